@@ -1,0 +1,39 @@
+//! The command line: arguments, one file per command, and all printing.
+
+mod output;
+mod platform;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Kind, Result};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Platform(platform::Arguments),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    run(Arguments::parse().command).unwrap_or_else(|error| {
+        output::error(&error);
+        ExitCode::from(match error.kind {
+            Kind::Failed => 1,
+            Kind::Input => 2,
+        })
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Platform(arguments) => platform::run(&arguments),
+    }
+}

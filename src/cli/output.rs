@@ -1,0 +1,67 @@
+//! Results on stdout and errors on stderr.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Escapes what a terminal would act on. Names and logs come from other people's files.
+pub(super) fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(acts) {
+        return text.into();
+    }
+    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Prints a result. A reader that has gone away, such as `head`, is not an error.
+pub(super) fn line(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{}", printable(&text.to_string())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::from(error).context("cannot print")),
+        _ => Ok(()),
+    }
+}
+
+/// Prints `fields` as one JSON object, with the schema's version first.
+pub(super) fn json(fields: &impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        schema: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    let text = serde_json::to_string_pretty(&Versioned { schema: 1, fields }).map_err(Error::failed)?;
+    // JSON leaves DEL and the C1 controls raw, and `line` would escape them in a way that is not JSON.
+    let escape = |c: char| if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    line(if matches!(printable(&text), Cow::Borrowed(_)) { text } else { text.chars().map(escape).collect() })
+}
+
+pub(super) fn error(error: &Error) {
+    let message = printable(&error.message);
+    let help: Vec<_> = error.help.iter().map(|advice| printable(advice)).collect();
+    let text = match &error.excerpt {
+        Some(excerpt) => {
+            let snippet = Snippet::source(&excerpt.text)
+                .path(printable(&excerpt.path))
+                .annotation(AnnotationKind::Primary.span(excerpt.span.clone()));
+            let group = Group::with_title(Level::ERROR.primary_title(message))
+                .element(snippet)
+                .elements(help.into_iter().map(|advice| Level::HELP.message(advice)));
+            Renderer::styled().render(&[group])
+        }
+        None => help.iter().fold(format!("error: {message}"), |text, advice| format!("{text}\n  help: {advice}")),
+    };
+    // If stderr is gone there is nowhere left to say so.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}

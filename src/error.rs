@@ -1,0 +1,93 @@
+//! The one error type: a cause, what to do about it, and where in a file it lies.
+
+use std::fmt;
+use std::ops::Range;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+const HELP_SEPARATOR: &str = "\nhelp: ";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Bad usage or unreadable input: exit status 2.
+    Input,
+    /// The work was attempted and failed: exit status 1.
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Error {
+    pub(crate) kind: Kind,
+    pub(crate) message: String,
+    pub(crate) help: Vec<String>,
+    pub(crate) excerpt: Option<Box<Excerpt>>,
+}
+
+/// The place in a file that an error points at.
+#[derive(Debug, Clone)]
+pub(crate) struct Excerpt {
+    pub(crate) path: String,
+    pub(crate) text: String,
+    pub(crate) span: Range<usize>,
+}
+
+impl Error {
+    pub(crate) fn input(message: impl fmt::Display) -> Self {
+        Self { kind: Kind::Input, message: message.to_string(), help: Vec::new(), excerpt: None }
+    }
+
+    pub(crate) fn failed(message: impl fmt::Display) -> Self {
+        Self { kind: Kind::Failed, ..Self::input(message) }
+    }
+
+    pub(crate) fn help(mut self, advice: impl Into<String>) -> Self {
+        self.help.push(advice.into());
+        self
+    }
+
+    pub(crate) fn maybe_help(mut self, advice: Option<String>) -> Self {
+        self.help.extend(advice);
+        self
+    }
+
+    /// The message and advice as one text, for passing through serde's errors. [`Self::from_help_lines`] undoes it.
+    pub(crate) fn with_help_lines(&self) -> String {
+        self.help.iter().fold(self.message.clone(), |text, advice| format!("{text}{HELP_SEPARATOR}{advice}"))
+    }
+
+    pub(crate) fn from_help_lines(text: &str) -> Self {
+        let mut parts = text.split(HELP_SEPARATOR);
+        let error = Self::input(parts.next().unwrap_or_default());
+        parts.fold(error, Self::help)
+    }
+
+    /// Puts what was being done in front of the cause.
+    pub(crate) fn context(mut self, doing: impl fmt::Display) -> Self {
+        self.message = format!("{doing}: {}", self.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::failed(with_causes(&error))
+    }
+}
+
+/// An error and its chain of causes on one line, leaving out those that it already quotes.
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        let cause = cause.to_string();
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}

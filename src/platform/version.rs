@@ -1,0 +1,37 @@
+//! Versions of system libraries, such as glibc's 2.17.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::Error;
+use crate::string_form::serde_as_string;
+
+/// Numbers separated by dots, ordered number by number.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct DottedVersion(Vec<u32>);
+
+impl DottedVersion {
+    /// The number at `index`, where a missing one is 0.
+    pub(crate) fn part(&self, index: usize) -> u32 {
+        self.0.get(index).copied().unwrap_or(0)
+    }
+}
+
+impl FromStr for DottedVersion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
+        text.split('.').map(number).collect::<Option<_>>().map(Self).ok_or_else(|| {
+            Error::input(format!("`{text}` is not a version")).help("write numbers and dots, such as \"2.28\"")
+        })
+    }
+}
+
+impl fmt::Display for DottedVersion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0.iter().map(u32::to_string).collect::<Vec<_>>().join("."))
+    }
+}
+
+serde_as_string!(DottedVersion);
