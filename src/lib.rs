@@ -5,7 +5,33 @@
 // From the top layer down: a module uses only those below it.
 pub mod cli;
 
+mod build;
+
+mod package;
+
+mod recipe;
+
+mod toolchain;
+
+mod artifact;
+
+mod fetch;
+
+mod sandbox;
+
 pub mod platform;
+
+mod catalog;
+
+mod document;
+
+mod files;
+
+mod names;
+
+mod digest;
+
+mod report;
 
 mod string_form;
 

@@ -29,3 +29,35 @@ macro_rules! serde_as_string {
 }
 
 pub(crate) use serde_as_string;
+
+/// Declares a string that has passed `$check`, a function from the text as typed to the text to keep.
+macro_rules! checked_string {
+    ($(#[$attribute:meta])* $name:ident, $check:expr) => {
+        $(#[$attribute])*
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) struct $name(String);
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::error::Error;
+            fn from_str(text: &str) -> $crate::error::Result<Self> {
+                $check(text).map(Self)
+            }
+        }
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(&self.0)
+            }
+        }
+
+        $crate::string_form::serde_as_string!($name);
+    };
+}
+pub(crate) use checked_string;

@@ -1,7 +1,13 @@
 //! The command line: arguments, one file per command, and all printing.
 
+mod build;
+mod fetch;
+mod lock;
 mod output;
 mod platform;
+mod progress;
+mod selection;
+mod settings;
 
 use std::process::ExitCode;
 
@@ -10,7 +16,7 @@ use clap::{Parser, Subcommand};
 use crate::error::{Kind, Result};
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = "Example:\n  abismith build oneapi-support")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -18,6 +24,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Build(build::Arguments),
+    Fetch(fetch::Arguments),
+    Lock(lock::Arguments),
     Platform(platform::Arguments),
 }
 
@@ -34,6 +43,9 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Build(arguments) => build::run(&arguments),
+        Command::Fetch(arguments) => fetch::run(&arguments),
+        Command::Lock(arguments) => lock::run(&arguments),
         Command::Platform(arguments) => platform::run(&arguments),
     }
 }

@@ -48,6 +48,14 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
 }
 
 pub(super) fn error(error: &Error) {
+    diagnostic("error", Level::ERROR, error);
+}
+
+pub(super) fn warning(warning: &Error) {
+    diagnostic("warning", Level::WARNING, warning);
+}
+
+fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
     let message = printable(&error.message);
     let help: Vec<_> = error.help.iter().map(|advice| printable(advice)).collect();
     let text = match &error.excerpt {
@@ -55,12 +63,12 @@ pub(super) fn error(error: &Error) {
             let snippet = Snippet::source(&excerpt.text)
                 .path(printable(&excerpt.path))
                 .annotation(AnnotationKind::Primary.span(excerpt.span.clone()));
-            let group = Group::with_title(Level::ERROR.primary_title(message))
+            let group = Group::with_title(level.primary_title(message))
                 .element(snippet)
                 .elements(help.into_iter().map(|advice| Level::HELP.message(advice)));
             Renderer::styled().render(&[group])
         }
-        None => help.iter().fold(format!("error: {message}"), |text, advice| format!("{text}\n  help: {advice}")),
+        None => help.iter().fold(format!("{label}: {message}"), |text, advice| format!("{text}\n  help: {advice}")),
     };
     // If stderr is gone there is nowhere left to say so.
     let _ = writeln!(anstream::stderr(), "{text}");

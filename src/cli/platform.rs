@@ -2,17 +2,93 @@
 
 use std::process::ExitCode;
 
-use super::output;
-use crate::error::Result;
-use crate::platform::Platform;
+use serde_json::json;
 
-/// Show a triple's canonical form
+use super::output::{self, Format};
+use super::settings;
+use crate::error::{Error, Result};
+use crate::platform::{Platform, Selector};
+use crate::toolchain::Definitions;
+
+/// Describe a platform, or list those that can be built
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  abismith platform x86_64-pc-windows-gnu\n  abismith platform --list windows\n  \
+    abismith platform x86_64-linux-gnu-cxx11 --best-of x86_64-linux-gnu-cxx03 x86_64-linux-gnu")]
 pub(super) struct Arguments {
-    triple: String,
+    /// In BinaryBuilder's, Rust's or LLVM's spelling
+    #[arg(required_unless_present = "list")]
+    triple: Option<String>,
+
+    /// List the platforms that have a toolchain, or those of them that a selector picks
+    #[arg(long, value_name = "SELECTOR", num_args = 0..=1, default_missing_value = "all", conflicts_with = "triple")]
+    list: Option<String>,
+
+    /// Print which of these suits a host of TRIPLE best, and exit with 1 if none does
+    #[arg(long, value_name = "TRIPLE", num_args = 1.., conflicts_with = "list")]
+    best_of: Vec<String>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    output::line(arguments.triple.parse::<Platform>()?)?;
+    let definitions = Definitions::load(&settings::catalog()?)?;
+    match &arguments.triple {
+        None => list(&definitions, &arguments.list.as_deref().unwrap_or("all").parse()?, arguments.format)?,
+        Some(triple) if arguments.best_of.is_empty() => describe(&definitions, &triple.parse()?, arguments.format)?,
+        Some(triple) => best(&triple.parse()?, &arguments.best_of, arguments.format)?,
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn list(definitions: &Definitions, selector: &Selector, format: Format) -> Result<()> {
+    let platforms: Vec<&Platform> = definitions.platforms().filter(|platform| selector.selects(platform)).collect();
+    match format {
+        Format::Json => output::json(&json!({ "platforms": platforms })),
+        Format::Text => platforms.iter().try_for_each(output::line),
+    }
+}
+
+fn best(host: &Platform, offered: &[String], format: Format) -> Result<()> {
+    let offered: Vec<Platform> = offered.iter().map(|triple| triple.parse()).collect::<Result<_, _>>()?;
+    let best = host.best_match(&offered).ok_or_else(|| Error::failed(format!("none of them suits {host}")))?;
+    match format {
+        Format::Json => output::json(&json!({ "triple": best })),
+        Format::Text => output::line(best),
+    }
+}
+
+fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> Result<()> {
+    let (system, toolchain) = (platform.system(), definitions.get(platform));
+    let c_library = toolchain.map_or(system.c_library(), |toolchain| &toolchain.c_library);
+    let glibc: Vec<String> =
+        toolchain.iter().flat_map(|toolchain| toolchain.glibc.keys()).map(ToString::to_string).collect();
+    if format == Format::Json {
+        return output::json(&json!({
+            "triple": platform,
+            "arch": platform.arch().name(),
+            "os": system.os(),
+            "tags": platform.tags(),
+            "format": system.binary_format(),
+            "cxx_abi": system.cxx_abi(),
+            "cxx_library": toolchain.map(|toolchain| &toolchain.cxx_library),
+            "c_library": c_library,
+            "glibc": glibc,
+            "toolchain": toolchain.map(|toolchain| &toolchain.description),
+        }));
+    }
+
+    output::line(platform)?;
+    let row = |label: &str, value: &str| output::line(format!("  {label:12} {value}"));
+    row("format", system.binary_format())?;
+    row("C++ ABI", system.cxx_abi())?;
+    toolchain.map_or(Ok(()), |toolchain| row("C++ library", &toolchain.cxx_library))?;
+    let floors = match &glibc[..] {
+        [] => String::new(),
+        [only] => format!(" {only}"),
+        [lowest, others @ ..] => format!(" {lowest}, or {} if a recipe asks", others.join(" or ")),
+    };
+    row(if system.is_windows() { "CRT" } else { "libc" }, &format!("{c_library}{floors}"))?;
+    platform.tags().iter().try_for_each(|(key, value)| row("tag", &format!("{key} = {value}")))?;
+    row("toolchain", toolchain.map_or("none, so it cannot be built", |toolchain| &toolchain.description))
 }

@@ -1,0 +1,9 @@
+#!/bin/bash
+# Makes a stand-in for Microsoft's SDK in $OUT. It runs once, in the sandbox, with the toolchain's own $CC and $CXX.
+set -euo pipefail
+here=$(dirname "$0")
+mkdir -p "$OUT/lib"
+cp -r "$here/include" "$OUT"
+bash "$here/build-crt.sh"
+bash "$here/port-libcxx.sh"
+bash "$here/build-libcxx.sh"

@@ -1,0 +1,73 @@
+//! An artifact's TOML file.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::layout::Glob;
+use crate::digest::Sha256;
+use crate::document::FormatVersion;
+use crate::fetch::{Addresses, Origin, Pin, conda, pypi};
+use crate::names::{InnerPath, Name, Variable, Version};
+use crate::platform::{DottedVersion, Selector};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Definition {
+    #[serde(default, rename = "format")]
+    _format: FormatVersion,
+    pub(super) artifact: About,
+    /// The first that selects a platform is used.
+    pub(super) target: IndexMap<Selector, Target>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct About {
+    pub(super) version: Version,
+    pub(super) license: String,
+    #[serde(rename = "description")]
+    _description: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Target {
+    pub(super) conda: Option<conda::Request>,
+    pub(super) pypi: Option<pypi::Request>,
+    pub(super) file: Vec<File>,
+    pub(super) only: Vec<Glob>,
+    pub(super) exclude: Vec<Glob>,
+    #[serde(rename = "move")]
+    pub(super) moves: IndexMap<InnerPath, InnerPath>,
+    /// Symbolic links to add, each with its target.
+    pub(super) links: IndexMap<InnerPath, String>,
+    /// The lowest that its binaries run on.
+    pub(super) glibc: Option<DottedVersion>,
+    pub(super) test: TestSetup,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    #[serde(default)]
+    url: Addresses,
+    debian: Option<InnerPath>,
+    sha256: Sha256,
+}
+
+impl File {
+    pub(super) fn pin(&self) -> Pin {
+        Pin::upstream(Origin::Upstream { url: self.url.clone(), debian: self.debian.clone() }, self.sha256)
+    }
+}
+
+/// What must be set before a test can use the artifact.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct TestSetup {
+    pub(crate) env: IndexMap<Variable, String>,
+    /// DLLs to load from the prefix in place of wine's own.
+    pub(crate) native_dlls: Vec<Name>,
+    /// Keys of the Windows registry, each with its DWORD values.
+    pub(crate) registry: IndexMap<String, IndexMap<String, u32>>,
+}

@@ -1,0 +1,99 @@
+//! Puts a finished build's tarball and manifest in the output folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::plan::{Plan, Provider, Source};
+use super::{Builder, Built};
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::package::manifest::{self, DependencyContent, Manifest, TestResult};
+use crate::recipe::Role;
+
+pub(crate) struct Exported {
+    pub(crate) tarball: PathBuf,
+    pub(crate) manifest: PathBuf,
+    pub(crate) sha256: Sha256,
+}
+
+fn tarball_name(plan: &Plan) -> String {
+    format!("{}.tar.zst", plan.recipe.file_stem())
+}
+
+impl Builder<'_> {
+    pub(super) fn export(&self, plan: &Plan, built: &Built, tests: TestResult) -> Result<Exported> {
+        let sha256 = built.packed.sha256;
+        let tarball = self.out.join(tarball_name(plan));
+        let manifest = self.out.join(format!("{}.json", plan.recipe.file_stem()));
+        let text = serde_json::to_string_pretty(&self.manifest(plan, built, tests)?).map_err(Error::failed)? + "\n";
+        if !holds(&tarball, sha256) {
+            files::write_atomically(&tarball, |to| io::copy(&mut fs_err::File::open(&built.tarball)?, to).map(drop))?;
+        }
+        if !holds(&manifest, Sha256::of_bytes(text.as_bytes())) {
+            files::write_atomically(&manifest, |to| to.write_all(text.as_bytes()))?;
+        }
+        Ok(Exported { tarball, manifest, sha256 })
+    }
+
+    fn manifest<'a>(&self, plan: &'a Plan, built: &'a Built, tests: TestResult) -> Result<Manifest<'a>> {
+        let (recipe, package) = (&plan.recipe, &plan.recipe.package);
+        let sources = plan.sources.iter().map(|(source, into)| match source {
+            Source::Folder(_, sha256) => manifest::Source::Folder { sha256: *sha256, into },
+            Source::Download(pin) => manifest::Source::Download { pin, into },
+        });
+        Ok(Manifest {
+            schema: manifest::SCHEMA,
+            name: &package.name,
+            version: &package.version,
+            revision: package.revision,
+            platform: &recipe.platform,
+            description: package.description.as_deref(),
+            license: &package.license,
+            tarball: tarball_name(plan),
+            sha256: built.packed.sha256,
+            size: built.packed.size,
+            tests,
+            abi: (&*plan.toolchain).into(),
+            products: &built.products,
+            runtime_dependencies: self.listed(plan, Role::Runtime)?,
+            inputs: manifest::Inputs {
+                key: plan.key,
+                sources: sources.collect(),
+                build: manifest::Build { method: &recipe.method, folder: &recipe.folder, env: &recipe.env },
+                build_dependencies: self.listed(plan, Role::Build)?,
+            },
+            toolchain: (&*plan.toolchain).into(),
+            files: &built.packed.files,
+        })
+    }
+
+    fn listed<'a>(&self, plan: &'a Plan, role: Role) -> Result<Vec<manifest::Dependency<'a>>> {
+        let entry = |need: &'a super::plan::Need| {
+            let constraint = Some(&need.constraint);
+            Ok(match &need.provider {
+                Provider::Artifact(artifact) => manifest::Dependency { constraint, ..(&**artifact).into() },
+                Provider::Recipe(other) => {
+                    let package = &other.recipe.package;
+                    let content = DependencyContent::Recipe {
+                        tarball: tarball_name(other),
+                        sha256: self.built(other)?.packed.sha256,
+                    };
+                    manifest::Dependency {
+                        name: &package.name,
+                        version: &package.version,
+                        constraint,
+                        license: &package.license,
+                        content,
+                    }
+                }
+            })
+        };
+        plan.needs.iter().filter(|need| need.role == role).map(entry).collect()
+    }
+}
+
+/// An unchanged file is left alone, so that its time tells `make` the truth.
+fn holds(file: &Path, sha256: Sha256) -> bool {
+    Sha256::of_file(file).is_ok_and(|found| found == sha256)
+}

@@ -1,0 +1,172 @@
+//! Builds: plan, compile or take from the cache, test, and put the results in the output folder.
+
+mod compile;
+mod export;
+mod plan;
+mod planner;
+mod prefix;
+mod script;
+mod testing;
+mod wine;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::artifact;
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::fetch::Fetcher;
+use crate::files::{self, Bucket};
+use crate::package::{Located, Packed};
+use crate::recipe::Role;
+use crate::sandbox::Sandbox;
+use crate::toolchain;
+
+pub(crate) use crate::package::manifest::TestResult;
+pub(crate) use plan::Plan;
+pub(crate) use planner::{Found, PlanOptions, Planner, find};
+
+/// What the cache keeps beside a tarball.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    products: Located,
+    packed: Packed,
+}
+
+struct Built {
+    tarball: PathBuf,
+    products: Located,
+    packed: Packed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Built,
+    Cached,
+    Failed,
+}
+
+pub(crate) struct Outcome {
+    pub(crate) status: Status,
+    pub(crate) tests: TestResult,
+    pub(crate) exported: Option<export::Exported>,
+    pub(crate) log: Option<PathBuf>,
+    pub(crate) test_log: Option<PathBuf>,
+    /// Why the build failed, or why its tests could not run.
+    pub(crate) problem: Option<Error>,
+}
+
+pub(crate) struct Builder<'a> {
+    fetcher: &'a Fetcher,
+    out: &'a Path,
+    rebuild: bool,
+    sandbox: OnceCell<Result<Sandbox>>,
+    /// The builds that have succeeded, by key.
+    finished: RefCell<HashMap<Sha256, Rc<Built>>>,
+}
+
+/// The plans and all the recipes that they need, each once and after its own.
+pub(crate) fn in_order(plans: &[Rc<Plan>]) -> Vec<Rc<Plan>> {
+    fn visit(plan: &Rc<Plan>, seen: &mut HashSet<Sha256>, ordered: &mut Vec<Rc<Plan>>) {
+        if seen.insert(plan.key) {
+            plan.prerequisites().for_each(|earlier| visit(earlier, seen, ordered));
+            ordered.push(plan.clone());
+        }
+    }
+    let (mut seen, mut ordered) = Default::default();
+    plans.iter().for_each(|plan| visit(plan, &mut seen, &mut ordered));
+    ordered
+}
+
+/// Fills the store with all that building and testing the plans needs, and gives the number of files.
+pub(crate) fn fetch(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
+    let bubblewrap = toolchain::bubblewrap()?;
+    let needed = plans.iter().flat_map(|plan| [Role::Build, Role::Test].map(|role| plan.artifacts(role))).flatten();
+    let artifacts: Vec<_> = needed.chain([&bubblewrap]).collect();
+    let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
+    artifact::fetch(fetcher, &artifacts, &downloads)?;
+    let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
+    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len())
+}
+
+/// A build's name in each bucket of the cache.
+fn entry_name(plan: &Plan) -> String {
+    format!("{}.{}.{}", plan.recipe.package.name, plan.recipe.platform, plan.key.short())
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn new(fetcher: &'a Fetcher, out: &'a Path, rebuild: bool) -> Self {
+        Self { fetcher, out, rebuild, sandbox: OnceCell::new(), finished: RefCell::default() }
+    }
+
+    fn sandbox(&self) -> Result<&Sandbox> {
+        self.sandbox.get_or_init(|| toolchain::start_sandbox(self.fetcher)).as_ref().map_err(Error::clone)
+    }
+
+    fn built(&self, plan: &Plan) -> Result<Rc<Built>> {
+        let finished = self.finished.borrow().get(&plan.key).cloned();
+        finished.ok_or_else(|| Error::failed(format!("it needs {}, which failed", plan.recipe.package.name)))
+    }
+
+    /// A plan's prerequisites must have been run before it. A failure is an outcome, so that other builds go on.
+    pub(crate) fn run(&self, plan: &Plan) -> Outcome {
+        let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
+        let mut outcome =
+            Outcome { status: Status::Failed, tests, exported: None, log: None, test_log: None, problem: None };
+        let log = |ending: &str| self.fetcher.cache.path(Bucket::Logs, &format!("{}.{ending}", entry_name(plan)));
+        let (log, test_log) = (log("log"), log("test.log"));
+        match self.attempt(plan, &log, &test_log, &mut outcome) {
+            Ok(status) => outcome.status = status,
+            Err(error) => outcome.problem = Some(error.context(plan.title())),
+        }
+        outcome.log = Some(log).filter(|log| log.is_file());
+        outcome.test_log = Some(test_log).filter(|log| log.is_file());
+        outcome
+    }
+
+    fn attempt(&self, plan: &Plan, log: &Path, test_log: &Path, outcome: &mut Outcome) -> Result<Status> {
+        plan.prerequisites().try_for_each(|earlier| self.built(earlier).map(drop))?;
+        let (cache, name) = (&self.fetcher.cache, entry_name(plan));
+        let _lock = cache.lock(&name)?;
+        cache.writable_path(Bucket::Logs, "")?;
+        let [tarball, record_path] =
+            ["tar.zst", "json"].map(|ending| cache.path(Bucket::Builds, &format!("{name}.{ending}")));
+
+        let cached = if self.rebuild { None } else { intact_record(&record_path, &tarball) };
+        let status = if cached.is_some() { Status::Cached } else { Status::Built };
+        let Record { products, packed } = match cached {
+            Some(record) => record,
+            None => {
+                let record = self.compile(plan, &tarball, log)?;
+                files::write_atomically(&record_path, |file| Ok(serde_json::to_writer(file, &record)?))?;
+                record
+            }
+        };
+        let built = Built { tarball, products, packed };
+
+        if !plan.recipe.tests.is_empty() {
+            match self.test(plan, &built, test_log)? {
+                testing::Verdict::Passed => outcome.tests = TestResult::Passed,
+                testing::Verdict::CannotRun(why) => outcome.problem = Some(why),
+                testing::Verdict::Failed(error) => {
+                    outcome.tests = TestResult::Failed;
+                    return Err(error);
+                }
+            }
+        }
+        outcome.exported = Some(self.export(plan, &built, outcome.tests)?);
+        self.finished.borrow_mut().insert(plan.key, Rc::new(built));
+        Ok(status)
+    }
+}
+
+/// A damaged entry is a miss.
+fn intact_record(record: &Path, tarball: &Path) -> Option<Record> {
+    let record: Record = serde_json::from_slice(&fs_err::read(record).ok()?).ok()?;
+    (Sha256::of_file(tarball).ok()? == record.packed.sha256).then_some(record)
+}

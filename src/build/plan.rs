@@ -1,0 +1,129 @@
+//! A build with all that it depends on.
+
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
+use crate::artifact::Artifact;
+use crate::digest::Sha256;
+use crate::fetch::Pin;
+use crate::files::Tree;
+use crate::names::{Constraint, InnerPath, Name, Version};
+use crate::platform::{DottedVersion, Platform};
+use crate::recipe::{Resolved, Role};
+use crate::toolchain::Toolchain;
+
+pub(crate) struct Plan {
+    pub(crate) recipe: Resolved,
+    pub(super) toolchain: Rc<Toolchain>,
+    /// For tests that another platform's compiler builds, or this one's.
+    pub(super) test_toolchains: HashMap<Platform, Rc<Toolchain>>,
+    pub(super) sources: Vec<(Source, InnerPath)>,
+    pub(super) needs: Vec<Need>,
+    pub(super) key: Sha256,
+}
+
+pub(super) enum Source {
+    Folder(Tree, Sha256),
+    Download(Pin),
+}
+
+pub(super) struct Need {
+    pub(super) role: Role,
+    pub(super) constraint: Constraint,
+    pub(super) provider: Provider,
+}
+
+pub(super) enum Provider {
+    Artifact(Box<Artifact>),
+    Recipe(Rc<Plan>),
+}
+
+impl Provider {
+    pub(super) fn name(&self) -> &Name {
+        match self {
+            Self::Artifact(artifact) => &artifact.name,
+            Self::Recipe(plan) => &plan.recipe.package.name,
+        }
+    }
+
+    pub(super) fn version(&self) -> &Version {
+        match self {
+            Self::Artifact(artifact) => &artifact.version,
+            Self::Recipe(plan) => &plan.recipe.package.version,
+        }
+    }
+
+    pub(super) fn glibc(&self) -> Option<&DottedVersion> {
+        match self {
+            Self::Artifact(artifact) => artifact.glibc.as_ref(),
+            Self::Recipe(plan) => plan.toolchain.glibc.as_ref(),
+        }
+    }
+
+    pub(super) fn key(&self) -> Sha256 {
+        match self {
+            Self::Artifact(artifact) => artifact.key(),
+            Self::Recipe(plan) => plan.key,
+        }
+    }
+
+    pub(super) fn artifact(&self) -> Option<&Artifact> {
+        match self {
+            Self::Artifact(artifact) => Some(artifact),
+            Self::Recipe(_) => None,
+        }
+    }
+}
+
+pub(super) fn mount_point(dependency: &str) -> String {
+    format!("/deps/{dependency}")
+}
+
+impl Plan {
+    /// The run-time dependencies and those in `role`, with all that they need at run time. Nearer ones come first.
+    pub(super) fn providers(&self, role: Role) -> Vec<&Provider> {
+        closure(&self.needs, role)
+    }
+
+    /// The artifacts that building needs, or testing.
+    pub(super) fn artifacts(&self, role: Role) -> Vec<&Artifact> {
+        let testers = self.test_toolchains.values().filter(|_| role == Role::Test);
+        let toolchains = testers.chain([&self.toolchain]).flat_map(|toolchain| &toolchain.packages);
+        toolchains.chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
+    }
+
+    pub(super) fn downloads(&self) -> Vec<&Pin> {
+        let pins = self.sources.iter().filter_map(|(source, _)| match source {
+            Source::Download(pin) => Some(pin),
+            Source::Folder(..) => None,
+        });
+        pins.collect()
+    }
+
+    /// The recipes that must be built first.
+    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Rc<Plan>> {
+        self.needs.iter().filter_map(|need| match &need.provider {
+            Provider::Recipe(plan) => Some(plan),
+            Provider::Artifact(_) => None,
+        })
+    }
+
+    /// Such as `zlib 1.3.1 for x86_64-linux-gnu`.
+    pub(crate) fn title(&self) -> String {
+        format!("{} {} for {}", self.recipe.package.name, self.recipe.package.version, self.recipe.platform)
+    }
+}
+
+pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
+    let mut found: Vec<&Provider> = Vec::new();
+    let mut pending: VecDeque<&Need> = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).collect();
+    while let Some(Need { provider, .. }) = pending.pop_front() {
+        if found.iter().all(|other| other.name() != provider.name()) {
+            found.push(provider);
+            if let Provider::Recipe(plan) = provider {
+                pending.extend(plan.needs.iter().filter(|need| need.role == Role::Runtime));
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,191 @@
+//! Works out all that a build depends on, and its cache key, without downloading or running anything.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::plan::{Need, Plan, Provider, Source, closure, mount_point};
+use super::script;
+use crate::artifact::Artifact;
+use crate::catalog::{Catalog, Location};
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::names::Name;
+use crate::platform::{DottedVersion, Platform};
+use crate::recipe::{self, Program, Recipe, Resolved, Role};
+use crate::suggest;
+use crate::toolchain::{Choices, Definitions, Toolchain};
+
+/// Raise this when a change to abismith gives another tarball from the same inputs.
+const BUILD_RULES: u32 = 1;
+
+#[derive(Default, Clone)]
+pub(crate) struct PlanOptions {
+    pub(crate) msvc_sdk: Option<PathBuf>,
+    /// Folders that are no part of a source even if they lie in it: the output and the cache.
+    pub(crate) not_source: Vec<PathBuf>,
+    /// Recipes that the command names. They come before the catalog's as dependencies too.
+    pub(crate) named: HashMap<Name, Location>,
+}
+
+pub(crate) struct Planner<'a> {
+    catalog: Catalog,
+    pub(crate) definitions: Definitions,
+    options: &'a PlanOptions,
+    toolchains: HashMap<(Platform, Option<DottedVersion>), Rc<Toolchain>>,
+    plans: HashMap<(Location, Platform), Rc<Plan>>,
+    /// The recipes being planned, outermost first.
+    chain: Vec<Name>,
+}
+
+impl<'a> Planner<'a> {
+    pub(crate) fn new(catalog: Catalog, options: &'a PlanOptions) -> Result<Self> {
+        let (toolchains, plans, chain) = Default::default();
+        Ok(Self { definitions: Definitions::load(&catalog)?, catalog, options, toolchains, plans, chain })
+    }
+
+    pub(crate) fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Rc<Plan>> {
+        let identity = (recipe.location.clone(), platform.clone());
+        if let Some(plan) = self.plans.get(&identity) {
+            return Ok(plan.clone());
+        }
+        if !recipe.supports(platform) {
+            return Err(recipe.refusal(platform, self.definitions.platforms()));
+        }
+        if self.definitions.get(platform).is_none() {
+            return Err(self.definitions.no_toolchain(platform));
+        }
+        self.chain.push(recipe.package().name.clone());
+        let plan = recipe.resolve(platform).and_then(|resolved| self.complete(resolved));
+        self.chain.pop();
+        Ok(self.plans.entry(identity).or_insert(Rc::new(plan?)).clone())
+    }
+
+    fn complete(&mut self, recipe: Resolved) -> Result<Plan> {
+        let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
+        let toolchain = self.toolchain(&recipe.platform, floor).map_err(|error| match &recipe.glibc {
+            Some((floor, span)) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
+                recipe.document.error_at(span.clone(), error)
+            }
+            _ => error,
+        })?;
+        let mut test_toolchains = HashMap::new();
+        for test in &recipe.tests {
+            if let Program::Compiled { platform, .. } = &test.program {
+                test_toolchains.insert(platform.clone(), self.toolchain(platform, floor)?);
+            }
+        }
+        let mut needs = Vec::new();
+        for dependency in &recipe.dependencies {
+            // An error inside another file already points there.
+            let located = |error: Error| {
+                if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
+            };
+            needs.push(self.need(dependency, &toolchain).map_err(located)?);
+        }
+        let sources: Vec<_> = recipe
+            .sources
+            .iter()
+            .map(|(source, into)| Ok((self.source(source)?, into.clone())))
+            .collect::<Result<_>>()?;
+
+        let source_keys = sources.iter().map(|(source, into)| match source {
+            Source::Folder(_, digest) => (*digest, None, into),
+            Source::Download(pin) => (pin.sha256, Some(pin.origin.file_name()), into),
+        });
+        let key = Sha256::of_inputs(&(
+            BUILD_RULES,
+            recipe.file_stem(),
+            (&recipe.package.license_files, &recipe.products),
+            (script::text(&recipe), &recipe.folder, script::variables(&recipe, &toolchain)),
+            source_keys.collect::<Vec<_>>(),
+            closure(&needs, Role::Build).into_iter().map(Provider::key).collect::<Vec<_>>(),
+            toolchain.key,
+        ));
+        Ok(Plan { recipe, toolchain, test_toolchains, sources, needs, key })
+    }
+
+    fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Rc<Toolchain>> {
+        let identity = (platform.clone(), glibc.cloned());
+        if !self.toolchains.contains_key(&identity) {
+            let choices = Choices { glibc, msvc_sdk: self.options.msvc_sdk.as_deref() };
+            self.toolchains
+                .insert(identity.clone(), Rc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
+        }
+        Ok(self.toolchains[&identity].clone())
+    }
+
+    fn source(&self, source: &recipe::Source) -> Result<Source> {
+        Ok(match source {
+            recipe::Source::Download(pin) => Source::Download(pin.clone()),
+            recipe::Source::Folder(folder) => {
+                let skip =
+                    |path: &Path| path.ends_with(".git") || self.options.not_source.iter().any(|other| other == path);
+                let tree = folder.tree(&skip).and_then(|tree| Ok((tree.digest()?, tree)));
+                let (digest, tree) = tree.map_err(|error| Error::input(error.message))?;
+                Source::Folder(tree, digest)
+            }
+        })
+    }
+
+    fn need(&mut self, dependency: &recipe::Dependency, toolchain: &Toolchain) -> Result<Need> {
+        let (name, constraint) = (&dependency.name, &dependency.constraint);
+        let provider = self.provider(name, &toolchain.platform)?;
+        if !constraint.allows(provider.version()) {
+            return Err(Error::input(format!(
+                "{name} is at {}, which does not meet `{constraint}`",
+                provider.version()
+            ))
+            .help("change the constraint, or put the version that you need in your recipes/ or artifacts/"));
+        }
+        if let Some((needed, floor)) =
+            provider.glibc().zip(toolchain.glibc.as_ref()).filter(|(needed, floor)| needed > floor)
+        {
+            return Err(Error::input(format!("{name} needs glibc {needed}, but this recipe is built for {floor}"))
+                .help(format!("add `glibc = \"{needed}\"` under [build]")));
+        }
+        Ok(Need { role: dependency.role, constraint: constraint.clone(), provider })
+    }
+
+    fn provider(&mut self, name: &Name, platform: &Platform) -> Result<Provider> {
+        if let Some(start) = self.chain.iter().position(|other| other == name) {
+            let cycle: Vec<&str> = self.chain[start..].iter().chain([name]).map(|name| &**name).collect();
+            return Err(Error::input(format!("these recipes depend on each other: {}", cycle.join(" -> ")))
+                .help("remove one of the dependencies"));
+        }
+        let named = self.options.named.get(name).map(|location| Found::Recipe(location.clone()));
+        match named.or_else(|| find(&self.catalog, name)) {
+            Some(Found::Recipe(location)) => {
+                let recipe = Recipe::load(location)?;
+                if recipe.package().name != *name {
+                    return Err(Error::input(format!(
+                        "{} is the recipe of {}, not {name}",
+                        recipe.location,
+                        recipe.package().name
+                    ))
+                    .help("give the folder and the package the same name"));
+                }
+                self.plan(&recipe, platform).map(Provider::Recipe)
+            }
+            Some(Found::Artifact(location)) => {
+                Ok(Provider::Artifact(Box::new(Artifact::load(&location, name, platform, mount_point(name))?)))
+            }
+            None => {
+                let known = recipe::names(&self.catalog).into_iter().chain(self.catalog.toml_names("artifacts"));
+                Err(Error::input(format!("there is no recipe or artifact named `{name}`"))
+                    .help(suggest::advice(name, known)))
+            }
+        }
+    }
+}
+
+pub(crate) enum Found {
+    Recipe(Location),
+    Artifact(Location),
+}
+
+/// What a dependency's name stands for. The user's artifact comes before a built-in recipe.
+pub(crate) fn find(catalog: &Catalog, name: &str) -> Option<Found> {
+    let (which, location) = catalog.find_any(&[recipe::catalog_path(name), format!("artifacts/{name}.toml")])?;
+    Some(if which == 0 { Found::Recipe(location) } else { Found::Artifact(location) })
+}

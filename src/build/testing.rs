@@ -1,0 +1,182 @@
+//! Runs a recipe's tests on the unpacked tarball, so that what is tested is what ships.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use super::plan::{Plan, Provider};
+use super::wine::Wine;
+use super::{Builder, Built, script};
+use crate::artifact::{self, TestSetup};
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::fetch::unpack::unpack;
+use crate::files::{self, Bucket};
+use crate::package::{self, PackedFile};
+use crate::platform::{Arch, System};
+use crate::recipe::{Program, Role, Test};
+use crate::sandbox::{Job, Log, View};
+use crate::toolchain::{PREFIX, mount_scratch, quoted, runs_natively};
+
+/// Where a test is compiled, and starts.
+const TEST_FOLDER: &str = "/workspace";
+
+pub(super) enum Verdict {
+    Passed,
+    Failed(Error),
+    CannotRun(Error),
+}
+
+enum Runner {
+    Native,
+    Wine(Wine),
+}
+
+/// What all the tests of one build share.
+struct Bench<'a> {
+    plan: &'a Plan,
+    built: &'a Built,
+    runner: Runner,
+    /// The package and its dependencies.
+    installed: View,
+    setups: Vec<&'a TestSetup>,
+}
+
+impl Builder<'_> {
+    /// Only a pass is cached. A failure may be the machine's, and so is tried again.
+    pub(super) fn test(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<Verdict> {
+        let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
+        let setups: Vec<&TestSetup> =
+            providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect();
+        let mark = fetcher.cache.path(Bucket::Tests, &key(plan, built, &providers, &setups)?.to_string());
+        if mark.is_file() && !self.rebuild {
+            return Ok(Verdict::Passed);
+        }
+        let runner = match self.runner(plan)? {
+            Ok(runner) => runner,
+            Err(why) => return Ok(Verdict::CannotRun(why)),
+        };
+        artifact::install(fetcher, &plan.artifacts(Role::Test), &[])?;
+        fetcher.reporter.step("Testing", &plan.title());
+        if mark.is_file() {
+            fs_err::remove_file(&mark)?;
+        }
+
+        let work = fetcher.cache.writable_path(Bucket::Work, &format!("{}.test", super::entry_name(plan)))?;
+        files::fresh_folder(&work)?;
+        let (prefix, dependencies) = (work.join("destdir"), self.dependencies(&providers)?);
+        dependencies.link_into(&prefix)?;
+        unpack(&built.tarball, &prefix, |path| Some(path.to_owned()))?;
+        let mut installed = dependencies.mounts;
+        installed.mount(&prefix, PREFIX);
+        let bench = Bench { plan, built, runner, installed, setups };
+
+        let mut log = Log::create(log_path, fetcher.reporter.clone())?;
+        for (index, test) in plan.recipe.tests.iter().enumerate() {
+            if let Err(error) = self.run_test(&bench, test, &work.join(index.to_string()), &mut log)? {
+                return Ok(Verdict::Failed(error.help(format!("the test's folders are kept in {}", work.display()))));
+            }
+        }
+        files::remove_folder(&work)?;
+        files::write_atomically(&mark, |_| Ok(()))?;
+        Ok(Verdict::Passed)
+    }
+
+    /// The inner error says why nothing here can run the platform's programs.
+    fn runner(&self, plan: &Plan) -> Result<Result<Runner>> {
+        let platform = &plan.recipe.platform;
+        Ok(if runs_natively(platform) {
+            Ok(Runner::Native)
+        } else if platform.system().is_windows() && platform.arch() == Arch::X86_64 {
+            match Wine::find() {
+                Ok(program) => Wine::prepare(program, self.fetcher, self.sandbox()?).map(Runner::Wine),
+                Err(why) => Err(why),
+            }
+        } else {
+            Err(Error::failed(format!("this machine cannot run programs for {platform}")))
+        })
+    }
+
+    /// The inner error is the test's own failure.
+    fn run_test(&self, bench: &Bench<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<Result<()>> {
+        let (plan, sandbox) = (bench.plan, self.sandbox()?);
+        let mut shared = View::default();
+        mount_scratch(&mut shared, folder)?;
+        shared.extend(&bench.installed);
+
+        let (name, program, toolchain) = match &test.program {
+            Program::Installed(name) => {
+                (name.to_string(), format!("{PREFIX}/{}", bench.built.products.executables[&**name]), &plan.toolchain)
+            }
+            Program::Compiled { file_name, is_cxx, flags, platform, files } => {
+                let (name, toolchain) = (format!("{file_name} ({platform})"), &plan.test_toolchains[platform]);
+                let program = format!("{TEST_FOLDER}/test-program{}", platform.system().executable_suffix());
+                files.write_to(&folder.join("workspace"))?;
+                let mut view = toolchain.view(self.fetcher, sandbox)?;
+                view.extend(&shared);
+                let start =
+                    [if *is_cxx { "c++" } else { "cc" }, &format!("./{file_name}"), "-o", &program].map(str::to_owned);
+                let libraries = libraries(bench.built, platform.system());
+                let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
+                writeln!(log, "$ {command}")?;
+                if let Err(error) =
+                    sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, TEST_FOLDER, &command), log)
+                {
+                    return Ok(Err(error));
+                }
+                (name, program, toolchain)
+            }
+        };
+
+        let mut command: Vec<String> = [program].into_iter().chain(test.args.iter().cloned()).collect();
+        writeln!(log, "$ {}", quoted(&command))?;
+        let mut view = match &bench.runner {
+            // This has the sysroot's C library and no other, so a pass also shows that the glibc floor holds.
+            Runner::Native => {
+                let mut view = toolchain.view(self.fetcher, sandbox)?;
+                view.set("LD_LIBRARY_PATH", script::library_path(toolchain));
+                view
+            }
+            Runner::Wine(wine) => {
+                command = wine.command(&bench.setups, &command);
+                let toolchains = [&**toolchain, &*plan.toolchain];
+                wine.view(self.fetcher, &folder.join("wine"), &toolchains, &bench.setups)?
+            }
+        };
+        view.extend(&shared);
+        let variables = bench.setups.iter().flat_map(|setup| &setup.env).chain(&test.env);
+        variables.for_each(|(name, value)| view.set(name, value));
+
+        let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
+        let ran = sandbox.run(
+            &format!("the test {name}"),
+            &Job { view: &view, folder: TEST_FOLDER, command, time_limit },
+            log,
+        );
+        if ran.is_ok() && matches!(bench.runner, Runner::Wine(_)) && super::wine::saw_heap_damage(log)? {
+            return Ok(Err(log.failure(&format!("the test {name} damaged the heap"))));
+        }
+        Ok(ran)
+    }
+}
+
+/// What a test links against. GNU ld can take a DLL itself when there is no import library.
+fn libraries(built: &Built, system: System) -> Vec<String> {
+    let installed: Vec<&str> = built.packed.files.iter().map(PackedFile::path).collect();
+    let to_link = built.products.libraries.iter().filter_map(|(name, path)| {
+        let import_library = package::import_library(name, system, &installed).filter(|_| system.is_windows());
+        import_library.or((system != System::WindowsMsvc).then_some(path))
+    });
+    to_link.map(|path| format!("{PREFIX}/{path}")).collect()
+}
+
+fn key(plan: &Plan, built: &Built, providers: &[&Provider], setups: &[&TestSetup]) -> Result<Sha256> {
+    let mut compiled = Vec::new();
+    for test in &plan.recipe.tests {
+        if let Program::Compiled { files, platform, .. } = &test.program {
+            compiled.push((files.digest()?, plan.test_toolchains[platform].key));
+        }
+    }
+    let providers: Vec<Sha256> = providers.iter().map(|provider| provider.key()).collect();
+    Ok(Sha256::of_inputs(&(plan.key, built.packed.sha256, &plan.recipe.tests, compiled, providers, setups)))
+}

@@ -1,0 +1,203 @@
+//! Finds recipes, artifacts and platforms: the user's own first, then those built into the program.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::document::{Document, LARGEST_DOCUMENT};
+use crate::error::{Error, Result, with_causes};
+use crate::files::{Tree, resolve_inside};
+
+static DATA_FOLDERS: [(&str, Dir<'_>); 3] = [
+    ("artifacts", include_dir!("$CARGO_MANIFEST_DIR/artifacts")),
+    ("platforms", include_dir!("$CARGO_MANIFEST_DIR/platforms")),
+    ("recipes", include_dir!("$CARGO_MANIFEST_DIR/recipes")),
+];
+
+/// Every built-in file, by a path that starts with `/`.
+static BUNDLED: LazyLock<BTreeMap<String, &'static [u8]>> = LazyLock::new(|| {
+    let mut files = BTreeMap::new();
+    let mut pending: Vec<_> = DATA_FOLDERS.iter().map(|(name, folder)| (*name, folder)).collect();
+    while let Some((top, folder)) = pending.pop() {
+        for entry in folder.entries() {
+            match entry {
+                DirEntry::Dir(inner) => pending.push((top, inner)),
+                DirEntry::File(file) => { files.insert(format!("/{top}/{}", file.path().display()), file.contents()); }
+            }
+        }
+    }
+    files
+});
+
+/// A file or folder, on disk or built in.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Location {
+    Disk(PathBuf),
+    Bundled(String),
+}
+
+impl Location {
+    pub(crate) fn join(&self, path: &str) -> Self {
+        match self {
+            _ if path == "." => self.clone(),
+            Self::Disk(folder) => Self::Disk(folder.join(path)),
+            Self::Bundled(folder) => Self::Bundled(format!("{folder}/{path}")),
+        }
+    }
+
+    pub(crate) fn parent(&self) -> Self {
+        match self {
+            Self::Disk(path) => Self::Disk(path.parent().unwrap_or(path).to_owned()),
+            Self::Bundled(path) => Self::Bundled(path.rsplit_once('/').unwrap_or_default().0.to_owned()),
+        }
+    }
+
+    pub(crate) fn is_file(&self) -> bool {
+        match self {
+            Self::Disk(path) => path.is_file(),
+            Self::Bundled(path) => BUNDLED.contains_key(path),
+        }
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        match self {
+            Self::Disk(path) => path.is_dir(),
+            Self::Bundled(path) => bundled_under(path).next().is_some(),
+        }
+    }
+
+    /// The names in a folder. One that cannot be listed has none.
+    pub(crate) fn names(&self) -> BTreeSet<String> {
+        match self {
+            Self::Disk(path) => {
+                let entries = fs_err::read_dir(path).into_iter().flatten().flatten();
+                entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+            }
+            Self::Bundled(path) => {
+                bundled_under(path).filter_map(|(path, _)| path.split('/').next()).map(Into::into).collect()
+            }
+        }
+    }
+
+    /// The file's bytes, or a few more than `limit` of them.
+    pub(crate) fn read(&self, limit: u64) -> Result<Vec<u8>> {
+        match self {
+            Self::Disk(path) => {
+                let mut bytes = Vec::new();
+                let read = fs_err::File::open(path)
+                    .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes));
+                read.map(|_| bytes).map_err(|error| Error::input(with_causes(&error)))
+            }
+            Self::Bundled(path) => BUNDLED
+                .get(path)
+                .map(|bytes| bytes.to_vec())
+                .ok_or_else(|| Error::input(format!("{self} does not exist"))),
+        }
+    }
+
+    /// As [`Self::join`], but refuses a link that leads out of this folder.
+    pub(crate) fn join_inside(&self, path: &str) -> Result<Self> {
+        match self {
+            Self::Disk(folder) if folder.join(path).exists() => {
+                resolve_inside(folder, &folder.join(path)).map(Self::Disk)
+            }
+            _ => Ok(self.join(path)),
+        }
+    }
+
+    pub(crate) fn document(&self) -> Result<Document> {
+        Document::new(&self.to_string(), &self.read(LARGEST_DOCUMENT)?)
+    }
+
+    /// All that is in a folder. Built-in files have no execute bit.
+    pub(crate) fn tree(&self, skip: &dyn Fn(&Path) -> bool) -> Result<Tree> {
+        match self {
+            Self::Disk(path) => Tree::scan(path, skip),
+            Self::Bundled(path) => {
+                let mut tree = Tree::default();
+                bundled_under(path).for_each(|(path, bytes)| tree.add_file(path, bytes, false));
+                Ok(tree)
+            }
+        }
+    }
+}
+
+fn bundled_under(folder: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    BUNDLED.iter().filter_map(move |(path, bytes)| Some((path.strip_prefix(folder)?.strip_prefix('/')?, *bytes)))
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Disk(path) => {
+                let here = std::env::current_dir().unwrap_or_default();
+                path.strip_prefix(here)
+                    .ok()
+                    .filter(|path| !path.as_os_str().is_empty())
+                    .unwrap_or(path)
+                    .display()
+                    .fmt(formatter)
+            }
+            Self::Bundled(path) => write!(formatter, "(built in){path}"),
+        }
+    }
+}
+
+/// The folders that may hold `recipes/`, `artifacts/` and `platforms/`, in the order that they are searched.
+#[derive(Clone)]
+pub(crate) struct Catalog {
+    roots: Vec<Location>,
+}
+
+impl Catalog {
+    pub(crate) fn built_in() -> Self {
+        Self { roots: vec![Location::Bundled(String::new())] }
+    }
+
+    /// Puts the repository around `folder` in front.
+    pub(crate) fn preferring(mut self, folder: &Path) -> Self {
+        if let Some(root) = repository_around(folder).map(|root| Location::Disk(root.to_owned())) {
+            self.roots.retain(|other| *other != root);
+            self.roots.insert(0, root);
+        }
+        self
+    }
+
+    /// The first file at `path`.
+    pub(crate) fn find(&self, path: &str) -> Option<Location> {
+        self.folders(path).find(Location::is_file)
+    }
+
+    /// The file at any of `paths` in the first root that has one, and which of them it is.
+    pub(crate) fn find_any(&self, paths: &[String]) -> Option<(usize, Location)> {
+        let candidates = self.roots.iter().flat_map(|root| paths.iter().map(|path| root.join(path)).enumerate());
+        candidates.into_iter().find(|(_, location)| location.is_file())
+    }
+
+    pub(crate) fn folders(&self, path: &str) -> impl Iterator<Item = Location> {
+        self.roots.iter().map(move |root| root.join(path))
+    }
+
+    /// The names, without `.toml`, of the TOML files in every `folder`.
+    pub(crate) fn toml_names(&self, folder: &str) -> BTreeSet<String> {
+        let names = self.folders(folder).flat_map(|folder| folder.names());
+        names.filter_map(|name| name.strip_suffix(".toml").map(Into::into)).collect()
+    }
+}
+
+/// The nearest folder with one of the data folders. The search stops at the top of a Git checkout. Outside one it goes
+/// up only from within a data folder, so that a stray `~/artifacts` is not taken for the user's repository.
+fn repository_around(folder: &Path) -> Option<&Path> {
+    let names = || DATA_FOLDERS.iter().map(|(name, _)| *name);
+    let checkout = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
+    folder.ancestors().find(|&root| {
+        let in_reach = root == folder
+            || checkout.is_some_and(|top| root.starts_with(top))
+            || names().any(|name| folder.starts_with(root.join(name)));
+        in_reach && names().any(|name| root.join(name).is_dir())
+    })
+}

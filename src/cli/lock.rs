@@ -1,0 +1,137 @@
+//! `abismith lock`
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::output::{self, Format};
+use super::selection::catalog_of;
+use super::settings;
+use crate::artifact;
+use crate::build::{self, Found};
+use crate::catalog::{Catalog, Location};
+use crate::error::{Error, Result};
+use crate::fetch::{self, Fetcher, conda};
+use crate::recipe::{self, Recipe};
+use crate::suggest;
+use crate::toolchain::PACKAGES_FOLDER;
+
+/// Pin the packages of artifacts and toolchains, and the downloads of recipes, by SHA-256
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith lock --update intel-sycl-rt")]
+pub(super) struct Arguments {
+    /// A recipe with its dependencies, an artifact or a toolchain package [default: all in this repository]
+    #[arg(value_name = "NAME")]
+    names: Vec<PathBuf>,
+
+    /// Resolve again even where the lock is current, to take newer packages
+    #[arg(long)]
+    update: bool,
+
+    /// Change nothing, and exit with 1 if anything is not locked
+    #[arg(long, conflicts_with = "update")]
+    check: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Row {
+    path: String,
+    /// `current`, `locked`, or with --check `stale`.
+    status: &'static str,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let catalog = settings::catalog()?;
+    let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let mut pending: VecDeque<Found> = match &arguments.names[..] {
+        [] => everything(&catalog).collect(),
+        names => names.iter().map(|name| named(&catalog, name)).collect::<Result<_>>()?,
+    };
+    if pending.is_empty() {
+        fetcher
+            .reporter
+            .note("there is no recipes/, artifacts/ or platforms/ here, and the built-in ones are locked already");
+    }
+    let mut resolver = conda::Resolver::default();
+    let mut rows: Vec<Row> = Vec::new();
+    while let Some(found) = pending.pop_front() {
+        let (Found::Recipe(location) | Found::Artifact(location)) = &found;
+        let path = location.to_string();
+        if rows.iter().any(|row| row.path == path) {
+            continue;
+        }
+        let status = match &found {
+            Found::Artifact(location) => lock_artifact(location, arguments, &fetcher, &mut resolver)?,
+            Found::Recipe(location) => {
+                let recipe = Recipe::load(location.clone())?;
+                let catalog = catalog_of(&recipe, &catalog);
+                pending.extend(recipe.dependency_names().filter_map(|name| build::find(&catalog, name)));
+                settle(location, recipe.unpinned().is_empty(), arguments, |path| recipe.pin_sources(path, &fetcher))?
+            }
+        };
+        rows.push(Row { path, status });
+    }
+
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({ "locks": rows }))?,
+        Format::Text => rows.iter().try_for_each(|row| output::line(format!("{:7} {}", row.status, row.path)))?,
+    }
+    Ok(if rows.iter().any(|row| row.status == "stale") { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn lock_artifact(
+    location: &Location,
+    arguments: &Arguments,
+    fetcher: &Fetcher,
+    resolver: &mut conda::Resolver,
+) -> Result<&'static str> {
+    let update = arguments.update && matches!(location, Location::Disk(_));
+    let current = !update && artifact::lock_is_current(location)?;
+    settle(location, current, arguments, |path| artifact::lock(path, fetcher, resolver, update))
+}
+
+fn settle(
+    location: &Location,
+    current: bool,
+    arguments: &Arguments,
+    lock: impl FnOnce(&Path) -> Result<()>,
+) -> Result<&'static str> {
+    match location {
+        _ if current => Ok("current"),
+        Location::Disk(path) if !arguments.check => lock(path).map(|()| "locked"),
+        _ => Ok("stale"),
+    }
+}
+
+fn everything(catalog: &Catalog) -> impl Iterator<Item = Found> {
+    let artifacts = ["artifacts", PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
+        catalog.toml_names(folder).into_iter().filter_map(move |name| catalog.find(&format!("{folder}/{name}.toml")))
+    });
+    let recipes = recipe::names(catalog).into_iter().filter_map(|name| catalog.find(&recipe::catalog_path(&name)));
+    let all = artifacts.map(Found::Artifact).chain(recipes.map(Found::Recipe));
+    all.filter(|(Found::Recipe(location) | Found::Artifact(location))| matches!(location, Location::Disk(_)))
+}
+
+fn named(catalog: &Catalog, argument: &Path) -> Result<Found> {
+    let name = argument.to_string_lossy();
+    if argument.is_file() && !argument.ends_with("recipe.toml") && name.ends_with(".toml") {
+        let location = Location::Disk(fs_err::canonicalize(argument)?);
+        let is_artifact = location.document()?.parse::<toml::Table>()?.contains_key("artifact");
+        return Ok(if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) });
+    }
+    if name.parse::<crate::names::Name>().is_err() || argument.join("recipe.toml").is_file() || name.ends_with(".toml")
+    {
+        return Ok(Found::Recipe(Recipe::find(catalog, argument)?.location));
+    }
+    let package = || catalog.find(&format!("{PACKAGES_FOLDER}/{name}.toml")).map(Found::Artifact);
+    build::find(catalog, &name).or_else(package).ok_or_else(|| {
+        let known = [recipe::names(catalog), catalog.toml_names("artifacts"), catalog.toml_names(PACKAGES_FOLDER)];
+        Error::input(format!("there is no recipe, artifact or toolchain package named `{name}`"))
+            .help(suggest::advice(&name, known.into_iter().flatten()))
+    })
+}

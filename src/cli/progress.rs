@@ -1,0 +1,53 @@
+//! Progress on stderr: a line for each step, and on a terminal a bar for each download.
+
+use std::io::Write;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::output::printable;
+use crate::report::{Reporter, Transfer};
+
+pub(super) struct Progress {
+    bars: MultiProgress,
+    show_build_output: bool,
+}
+
+impl Progress {
+    pub(super) fn new(show_build_output: bool) -> Self {
+        Self { bars: MultiProgress::new(), show_build_output }
+    }
+
+    /// Progress that cannot be shown is not worth stopping for.
+    fn write(&self, text: &str) {
+        let _ = self.bars.suspend(|| std::io::stderr().write_all(printable(text).as_bytes()));
+    }
+}
+
+impl Reporter for Progress {
+    fn step(&self, verb: &str, subject: &str) {
+        self.write(&format!("{verb:>10} {subject}\n"));
+    }
+
+    fn note(&self, message: &str) {
+        self.write(&format!("note: {message}\n"));
+    }
+
+    fn build_output(&self, bytes: &[u8]) {
+        if self.show_build_output {
+            self.write(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
+        }
+    }
+
+    fn download(&self, name: &str, total: Option<u64>) -> Box<dyn Transfer> {
+        let template = "{wide_msg} {bar:24} {bytes:>10} / {total_bytes:10} {bytes_per_sec:>12}";
+        let style = ProgressStyle::with_template(template).expect("the template is well formed");
+        let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
+        Box::new(self.bars.add(bar.with_style(style).with_message(printable(name).into_owned())))
+    }
+}
+
+impl Transfer for ProgressBar {
+    fn set_position(&self, bytes: u64) {
+        ProgressBar::set_position(self, bytes);
+    }
+}

@@ -1,0 +1,87 @@
+//! The arguments that `build` and `fetch` share: which recipes, for which platforms.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::settings;
+use crate::build::{self, Plan, PlanOptions, Planner};
+use crate::catalog::{Catalog, Location};
+use crate::error::{Error, Result};
+use crate::fetch;
+use crate::platform::{Platform, Selector};
+use crate::recipe::Recipe;
+
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// A recipe's name, its folder or its recipe.toml
+    #[arg(required = true, value_name = "RECIPE")]
+    recipes: Vec<PathBuf>,
+
+    /// A triple, a selector such as `windows`, or `all` [default: all of the recipe's platforms]
+    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
+    platforms: Vec<String>,
+
+    /// Look here, by hash, before downloading
+    #[arg(long, value_name = "DIR")]
+    sources_dir: Option<PathBuf>,
+
+    /// Your own Microsoft SDK, in xwin's layout, to use for MSVC platforms
+    #[arg(long, value_name = "DIR")]
+    msvc_sdk: Option<PathBuf>,
+}
+
+/// The catalog that a recipe's dependencies come from: its own repository's, then that of the current folder.
+pub(super) fn catalog_of(recipe: &Recipe, catalog: &Catalog) -> Catalog {
+    match recipe.location.parent() {
+        Location::Disk(folder) => catalog.clone().preferring(&folder),
+        Location::Bundled(_) => catalog.clone(),
+    }
+}
+
+impl Selection {
+    pub(super) fn fetch_options(&self, offline: bool) -> fetch::Options {
+        fetch::Options { offline, sources_dir: self.sources_dir.clone() }
+    }
+
+    /// Every build that is asked for or needed, in an order that works. Any refusal comes before any work.
+    pub(super) fn plans(&self, not_source: &[&std::path::Path]) -> Result<Vec<Rc<Plan>>> {
+        let catalog = settings::catalog()?;
+        let recipes: Vec<Recipe> =
+            self.recipes.iter().map(|argument| Recipe::find(&catalog, argument)).collect::<Result<_>>()?;
+        let mut options = PlanOptions { msvc_sdk: self.msvc_sdk.clone(), ..PlanOptions::default() };
+        options.not_source = not_source.iter().filter_map(|folder| fs_err::canonicalize(folder).ok()).collect();
+        options.named = recipes.iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect();
+
+        let mut plans = Vec::new();
+        for recipe in &recipes {
+            let mut planner = Planner::new(catalog_of(recipe, &catalog), &options)?;
+            let buildable: Vec<Platform> = planner.definitions.platforms().cloned().collect();
+            let all = ["all".to_owned()];
+            for argument in if self.platforms.is_empty() { &all[..] } else { &self.platforms } {
+                for platform in platforms(argument, recipe, &buildable)? {
+                    plans.push(planner.plan(recipe, &platform)?);
+                }
+            }
+        }
+        Ok(build::in_order(&plans))
+    }
+}
+
+fn platforms(argument: &str, recipe: &Recipe, buildable: &[Platform]) -> Result<Vec<Platform>> {
+    if let Ok(platform) = argument.parse() {
+        return Ok(vec![platform]);
+    }
+    let selector: Selector = argument.parse()?;
+    let selected: Vec<&Platform> = buildable.iter().filter(|platform| selector.selects(platform)).collect();
+    let supported: Vec<Platform> =
+        selected.iter().copied().filter(|platform| recipe.supports(platform)).cloned().collect();
+    match (&selected[..], supported.is_empty()) {
+        (_, false) => Ok(supported),
+        ([only], true) => Err(recipe.refusal(only, buildable.iter())),
+        _ => Err(Error::input(format!(
+            "{} has no platform that is `{selector}` and has a toolchain",
+            recipe.package().name
+        ))
+        .help("`abismith platform --list` shows those with a toolchain")),
+    }
+}

@@ -1,0 +1,98 @@
+//! What comes from the user's environment and configuration file: the cache, the mirrors, the repository.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::progress::Progress;
+use crate::catalog::{Catalog, Location};
+use crate::document::FormatVersion;
+use crate::error::{Error, Result};
+use crate::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda};
+use crate::files::Cache;
+use crate::report::Reporter;
+use crate::toolchain;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Config {
+    #[serde(rename = "format")]
+    _format: FormatVersion,
+    mirrors: MirrorConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MirrorConfig {
+    conda: Addresses,
+    pypi: Addresses,
+    debian: Addresses,
+    urls: IndexMap<Address, Address>,
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn config() -> Result<Config> {
+    let usual = || dirs::config_dir().map(|folder| folder.join("abismith/config.toml")).filter(|path| path.exists());
+    match variable("ABISMITH_CONFIG").map(PathBuf::from).or_else(usual) {
+        Some(path) => Location::Disk(path).document()?.parse(),
+        None => Ok(Config::default()),
+    }
+}
+
+/// The addresses in a variable, which spaces separate, with `ending` added to each.
+fn addresses_in(name: &str, ending: &str) -> Result<Vec<Address>> {
+    let text = variable(name).unwrap_or_default();
+    let parse = |address: &str| format!("{}{ending}", address.trim_end_matches('/')).parse();
+    text.to_string_lossy()
+        .split_whitespace()
+        .map(|address| parse(address).map_err(|error: Error| error.context(name)))
+        .collect()
+}
+
+fn first_given<const N: usize>(choices: [Vec<Address>; N]) -> Option<Vec<Address>> {
+    choices.into_iter().find(|addresses| !addresses.is_empty())
+}
+
+pub(super) fn catalog() -> Result<Catalog> {
+    Ok(Catalog::built_in().preferring(&std::env::current_dir()?))
+}
+
+pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Result<Fetcher> {
+    if let Some(folder) = options.sources_dir.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Error::input(format!("--sources-dir: there is no folder {}", folder.display())));
+    }
+    let reporter: Arc<dyn Reporter> = Arc::new(Progress::new(show_build_output));
+    let root = variable("ABISMITH_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("abismith")));
+    let root = root.ok_or_else(|| Error::input("there is no home folder for the cache").help("set ABISMITH_CACHE"))?;
+    let cache = Cache::new(&root, reporter.clone())?;
+
+    let configured = config()?.mirrors;
+    let conda = [
+        addresses_in("ABISMITH_CONDA_MIRROR", "")?,
+        configured.conda.0,
+        addresses_in("CONDA_CHANNEL_ALIAS", "/conda-forge")?,
+    ];
+    let conda = first_given(conda).unwrap_or_else(|| vec![conda::default_address()]);
+    let pypi = first_given([addresses_in("ABISMITH_PYPI_MIRROR", "")?, configured.pypi.0]);
+    let debian = first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.debian.0]);
+
+    // pip comes from conda-forge, so the fetcher that gets it needs no other registry.
+    let conda_only = Mirrors::new(conda.clone(), || Ok(Vec::new()), Vec::new, Vec::new());
+    let pip_fetcher = Fetcher::new(cache.clone(), reporter.clone(), conda_only, options.clone());
+    let as_pip_would = move || match addresses_in("PIP_INDEX_URL", "")? {
+        given if given.is_empty() => Ok(vec![toolchain::pip_index(&pip_fetcher)?]),
+        given => Ok(given),
+    };
+    let mirrors = Mirrors::new(
+        conda,
+        move || pypi.map_or_else(as_pip_would, Ok),
+        move || debian.unwrap_or_else(fetch::apt_mirrors),
+        configured.urls.into_iter().collect(),
+    );
+    Ok(Fetcher::new(cache, reporter, mirrors, options))
+}

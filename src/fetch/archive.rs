@@ -1,0 +1,170 @@
+//! Reads the entries of a tarball, a zip file, a wheel or a conda package. The kind is told from the bytes.
+
+use std::io::{self, BufReader, Read, Seek};
+use std::path::Path;
+
+use crate::error::{Error, Result, with_causes};
+
+const MOST_ENTRIES: usize = 1_000_000;
+/// An archive may unpack to this, or to [`LARGEST_RATIO`] times its size if that is more.
+const ALWAYS_ALLOWED: u64 = 1 << 30;
+const LARGEST_RATIO: u64 = 200;
+const LONGEST_LINK: u64 = 4096;
+
+pub(crate) struct Entry<'a> {
+    /// Relative, with `/` between its parts and no `..`.
+    pub(crate) path: String,
+    pub(crate) kind: Kind<'a>,
+}
+
+pub(crate) enum Kind<'a> {
+    Folder,
+    File {
+        content: &'a mut dyn Read,
+        executable: bool,
+    },
+    Link(String),
+    /// Another name for the earlier entry at this path.
+    HardLink(String),
+}
+
+type Visit<'v> = &'v mut dyn FnMut(Entry<'_>) -> Result<()>;
+
+/// Whether the file is of a kind that [`read`] takes.
+pub(crate) fn is_archive(file: &Path) -> Result<bool> {
+    let mut opened = fs_err::File::open(file)?;
+    if is_zip(&mut opened)? {
+        return Ok(true);
+    }
+    let mut start = Vec::new();
+    decompressed(opened)?.take(512).read_to_end(&mut start).map_err(|error| damaged(&error))?;
+    // The oldest tar format has no magic number, but every one has a checksum.
+    Ok(start.len() == 512
+        && tar::Archive::new(&start[..]).entries()?.raw(true).next().is_none_or(|entry| entry.is_ok()))
+}
+
+/// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it.
+pub(crate) fn read(file: &Path, visit: Visit<'_>) -> Result<()> {
+    let mut opened = fs_err::File::open(file)?;
+    let allowed = ALWAYS_ALLOWED.max(opened.metadata()?.len().saturating_mul(LARGEST_RATIO));
+    let mut reader = Reader { visit, allowed, bytes: 0, entries: 0 };
+    if is_zip(&mut opened)? { reader.zip(opened) } else { reader.tar(opened) }
+}
+
+fn is_zip(file: &mut fs_err::File) -> io::Result<bool> {
+    let mut magic = Vec::new();
+    file.take(4).read_to_end(&mut magic)?;
+    file.rewind()?;
+    Ok(magic == b"PK\x03\x04" || magic == b"PK\x05\x06")
+}
+
+fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut magic = Vec::new();
+    input.by_ref().take(6).read_to_end(&mut magic)?;
+    let input = BufReader::with_capacity(128 * 1024, io::Cursor::new(magic.clone()).chain(input));
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+        [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(input)),
+        [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(input)?),
+        _ => Box::new(input),
+    })
+}
+
+fn damaged(error: &dyn std::error::Error) -> Error {
+    Error::input(format!("the archive is damaged: {}", with_causes(error)))
+}
+
+/// An entry's name, made plain. `None` is the archive's own top.
+fn checked_path(name: &[u8]) -> Result<Option<String>> {
+    let refuse = |why: &str| Error::input(format!("its entry `{}` {why}", String::from_utf8_lossy(name)));
+    let text = std::str::from_utf8(name).map_err(|_| refuse("has a name that is not UTF-8"))?;
+    let parts: Vec<&str> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    if text.starts_with('/') || parts.contains(&"..") {
+        return Err(refuse("leads outside the folder"));
+    }
+    Ok((!parts.is_empty()).then(|| parts.join("/")))
+}
+
+struct Reader<'v> {
+    visit: Visit<'v>,
+    allowed: u64,
+    bytes: u64,
+    entries: usize,
+}
+
+impl Reader<'_> {
+    /// Sizes are counted as declared, so that a bomb is refused before it is unpacked.
+    fn offer(&mut self, name: &[u8], size: u64, kind: Kind<'_>) -> Result<()> {
+        self.entries += 1;
+        self.bytes = self.bytes.saturating_add(size);
+        if self.entries > MOST_ENTRIES {
+            return Err(Error::input(format!("it has more than the limit of {MOST_ENTRIES} entries")));
+        }
+        if self.bytes > self.allowed {
+            return Err(Error::input(format!(
+                "it unpacks to more than 1 GiB and {LARGEST_RATIO} times its size, the limit"
+            )));
+        }
+        checked_path(name)?.map_or(Ok(()), |path| (self.visit)(Entry { path, kind }))
+    }
+
+    fn tar(&mut self, input: impl Read) -> Result<()> {
+        let mut archive = tar::Archive::new(decompressed(input)?);
+        for entry in archive.entries().map_err(|error| damaged(&error))? {
+            let mut entry = entry.map_err(|error| damaged(&error))?;
+            let (name, size) = (entry.path_bytes().into_owned(), entry.size());
+            let target = entry.link_name_bytes().unwrap_or_default().into_owned();
+            let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
+            let kind = match entry.header().entry_type() {
+                tar::EntryType::Directory => Kind::Folder,
+                tar::EntryType::Regular if name.ends_with(b"/") => Kind::Folder,
+                tar::EntryType::Symlink => Kind::Link(String::from_utf8_lossy(&target).into_owned()),
+                tar::EntryType::Link => Kind::HardLink(checked_path(&target)?.unwrap_or_default()),
+                tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
+                    Kind::File { content: &mut entry, executable }
+                }
+                // Devices, pipes and Git's comment header are of no use to a build.
+                _ => continue,
+            };
+            self.offer(&name, size, kind)?;
+        }
+        Ok(())
+    }
+
+    fn zip(&mut self, input: impl Read + Seek) -> Result<()> {
+        let mut archive = zip::ZipArchive::new(BufReader::new(input)).map_err(|error| damaged(&error))?;
+        let names: Vec<String> = (0..archive.len())
+            .map(|index| Ok(archive.by_index_raw(index)?.name()?.replace('\\', "/")))
+            .collect::<Result<_, zip::result::ZipError>>()
+            .map_err(|error| damaged(&error))?;
+        let is_part =
+            |name: &str| name.ends_with(".tar.zst") && (name.starts_with("pkg-") || name.starts_with("info-"));
+        let is_conda = names.iter().all(|name| name == "metadata.json" || is_part(name));
+        for (index, name) in names.iter().enumerate() {
+            let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
+            let (size, is_link) = (entry.size(), entry.is_symlink());
+            let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
+            // One byte more lets the checksum be tested, and a false size cannot get past the limit.
+            let mut content = entry.take(size.saturating_add(1));
+            if is_conda {
+                if is_part(name) {
+                    self.tar(content)?;
+                }
+                continue;
+            }
+            let kind = if name.ends_with('/') {
+                Kind::Folder
+            } else if is_link {
+                Kind::Link(io::read_to_string(content.by_ref().take(LONGEST_LINK)).map_err(|error| damaged(&error))?)
+            } else {
+                Kind::File { content: &mut content, executable }
+            };
+            self.offer(name.as_bytes(), size, kind)?;
+            if content.limit() == 0 {
+                return Err(Error::input(format!("the archive is damaged: `{name}` is larger than it says")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! conda-forge: solving for pins, and moving an unpacked package to its place in the sandbox.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use rattler_conda_types::package::{FileMode, PathsJson};
+use rattler_conda_types::{
+    Channel, ChannelConfig, GenericVirtualPackage, MatchSpec, ParseStrictness, RepoData, RepoDataRecord,
+};
+use rattler_solve::{SolverImpl, SolverTask, resolvo::Solver};
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Fetcher, Origin, Pin, first_success};
+use crate::error::{Error, Result, with_causes};
+use crate::files;
+use crate::names::Name;
+use crate::string_form::checked_string;
+
+const LARGEST_REPODATA: u64 = 4 << 30;
+
+/// The conda packages that an artifact asks for.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Request {
+    subdir: Name,
+    packages: Vec<Spec>,
+    /// Dependencies to leave out of the solution.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    without: Vec<Name>,
+}
+
+checked_string!(Spec, |text: &str| match_spec(text).map(|_| text.to_owned()));
+
+fn match_spec(text: &str) -> Result<MatchSpec> {
+    MatchSpec::from_str(text, ParseStrictness::Lenient).map_err(|error| {
+        Error::input(format!("`{text}` is not a conda requirement: {error}"))
+            .help("write it like \"cmake\" or \"lld=20\"")
+    })
+}
+
+fn channel() -> Channel {
+    Channel::from_name("conda-forge", &ChannelConfig::default_with_root_dir(PathBuf::new()))
+}
+
+pub(crate) fn default_address() -> Address {
+    url::Url::from(channel().base_url).into()
+}
+
+fn records(fetcher: &Fetcher, subdir: &str) -> Result<Vec<RepoDataRecord>> {
+    fetcher.reporter.step("Reading", &format!("conda-forge's index of {subdir}"));
+    let repodata: RepoData = first_success(fetcher.mirrors.conda(), |channel| {
+        let (address, packed) = fetcher.http.page(&channel.join(&format!("{subdir}/repodata.json.zst"))?, "*/*")?;
+        let mut json = Vec::new();
+        zstd::Decoder::new(&packed[..])
+            .and_then(|decoder| decoder.take(LARGEST_REPODATA).read_to_end(&mut json))
+            .and_then(|_| Ok(serde_json::from_slice(&json)?))
+            .map_err(|error| Error::failed(format!("{address} is not a conda index: {error}")))
+    })?;
+    Ok(repodata.into_repo_data_records(&channel()))
+}
+
+/// What the solver may assume of a machine. Tools must run on the oldest sysroot, so they get its glibc.
+fn virtual_packages(subdir: &str) -> Vec<GenericVirtualPackage> {
+    let assumed: &[(&str, &str)] = match subdir.split('-').next() {
+        Some("linux") => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", "2.17")],
+        Some("osx") => &[("__unix", "0"), ("__osx", "11.0")],
+        Some("win") => &[("__win", "10")],
+        _ => &[],
+    };
+    let package = |(name, version): &(&str, &str)| {
+        Some(GenericVirtualPackage {
+            name: name.parse().ok()?,
+            version: version.parse().ok()?,
+            build_string: "0".parse().ok()?,
+        })
+    };
+    assumed.iter().filter_map(package).collect()
+}
+
+/// Keeps each index, as a lock of many artifacts would read the same ones again and again.
+#[derive(Default)]
+pub(crate) struct Resolver {
+    indexes: std::collections::HashMap<String, Vec<RepoDataRecord>>,
+}
+
+impl Resolver {
+    /// Pins the request and its dependencies, in the order to unpack them.
+    pub(crate) fn resolve(&mut self, fetcher: &Fetcher, request: &Request) -> Result<Vec<Pin>> {
+        let mut subdirs = vec![&*request.subdir, "noarch"];
+        subdirs.dedup();
+        for subdir in &subdirs {
+            if !self.indexes.contains_key(*subdir) {
+                self.indexes.insert((*subdir).to_owned(), records(fetcher, subdir)?);
+            }
+        }
+        let task = SolverTask {
+            specs: request.packages.iter().map(|spec| match_spec(spec)).collect::<Result<_>>()?,
+            virtual_packages: virtual_packages(&request.subdir),
+            ..SolverTask::from_iter(subdirs.iter().map(|subdir| &self.indexes[*subdir]))
+        };
+        let mut solution = Solver.solve(task).map_err(|error| Error::failed(with_causes(&error)))?.records;
+        solution.sort_by(|a, b| a.package_record.name.cmp(&b.package_record.name));
+        solution
+            .retain(|record| request.without.iter().all(|name| **name != *record.package_record.name.as_normalized()));
+        rattler_conda_types::PackageRecord::sort_topologically(solution)
+            .iter()
+            .map(|record| pin(fetcher, record))
+            .collect()
+    }
+}
+
+fn pin(fetcher: &Fetcher, record: &RepoDataRecord) -> Result<Pin> {
+    let package = &record.package_record;
+    let origin = Origin::Conda { file: format!("{}/{}", package.subdir, record.identifier).parse()? };
+    let sha256 = package.sha256.map_or_else(|| fetcher.fetch_unpinned(&origin), |hash| hex::encode(hash).parse())?;
+    Ok(Pin { origin, sha256, size: package.size, license: package.license.clone() })
+}
+
+/// Replaces the prefix that a package was built in with `mount_point`, then removes its `info` folder.
+/// `placed` says where each of the package's paths was unpacked, if it was.
+pub(crate) fn relocate(root: &Path, mount_point: &str, placed: impl Fn(&str) -> Option<String>) -> Result<()> {
+    let listing = PathsJson::from_package_directory_with_deprecated_fallback(root)
+        .map_err(|error| Error::from(error).context("its list of files cannot be read"))?;
+    for entry in listing.paths {
+        let (Some(prefix), Some(path)) = (entry.prefix_placeholder, placed(&entry.relative_path.to_string_lossy()))
+        else {
+            continue;
+        };
+        let path = files::resolve_inside(root, &root.join(path))?;
+        let (old, new) = (prefix.placeholder.as_bytes(), mount_point.as_bytes());
+        let bytes =
+            replace_prefix(&fs_err::read(&path)?, old, new, prefix.file_mode == FileMode::Binary).ok_or_else(|| {
+                Error::failed(format!("{} has no room for its new prefix", entry.relative_path.display()))
+            })?;
+        fs_err::OpenOptions::new().write(true).truncate(true).open(&path)?.write_all(&bytes)?;
+    }
+    Ok(files::remove_folder(&root.join("info"))?)
+}
+
+/// In a binary, each C string is padded back to its length so that no offset moves.
+fn replace_prefix(bytes: &[u8], old: &[u8], new: &[u8], binary: bool) -> Option<Vec<u8>> {
+    if old.is_empty() || binary && new.len() > old.len() {
+        return None;
+    }
+    let finder = memchr::memmem::Finder::new(old);
+    let (mut result, mut rest) = (Vec::with_capacity(bytes.len()), bytes);
+    while let Some(at) = finder.find(rest) {
+        result.extend_from_slice(&rest[..at]);
+        result.extend_from_slice(new);
+        rest = &rest[at + old.len()..];
+        let end = memchr::memchr(0, rest).unwrap_or(rest.len());
+        if binary && finder.find(&rest[..end]).is_none() {
+            result.extend_from_slice(&rest[..end]);
+            rest = &rest[end..];
+            result.resize(bytes.len() - rest.len(), 0);
+        }
+    }
+    result.extend_from_slice(rest);
+    Some(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::replace_prefix;
+
+    #[test]
+    fn a_binary_keeps_its_offsets_and_a_text_file_shrinks() {
+        let replace = |bytes: &[u8], binary| replace_prefix(bytes, b"/long", b"/s", binary).unwrap();
+        assert_eq!(replace(b"a\0/long/x:/long/y\0z/long", true), b"a\0/s/x:/s/y\0\0\0\0\0\0\0z/s\0\0\0");
+        assert_eq!(replace(b"/long/x:/long/y\n", false), b"/s/x:/s/y\n");
+        assert_eq!(replace_prefix(b"/a", b"/a", b"/longer", true), None);
+    }
+}

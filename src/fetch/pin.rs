@@ -1,0 +1,83 @@
+//! A file that is known by its hash, and where to get it.
+
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+
+use super::Address;
+use crate::digest::Sha256;
+use crate::names::{InnerPath, Name};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Pin {
+    #[serde(flatten)]
+    pub(crate) origin: Origin,
+    pub(crate) sha256: Sha256,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) size: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) license: Option<String>,
+}
+
+impl Pin {
+    /// A pin that no registry has described.
+    pub(crate) fn upstream(origin: Origin, sha256: Sha256) -> Self {
+        Self { origin, sha256, size: None, license: None }
+    }
+}
+
+/// A registry is named and never located, so that one lock works behind any mirror.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "registry", rename_all = "lowercase")]
+pub(crate) enum Origin {
+    #[serde(rename = "conda-forge")]
+    Conda {
+        /// With its subdir in front.
+        file: InnerPath,
+    },
+    Pypi {
+        project: Name,
+        file: InnerPath,
+    },
+    Upstream {
+        url: Addresses,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        debian: Option<InnerPath>,
+    },
+}
+
+impl Origin {
+    pub(crate) fn file_name(&self) -> String {
+        match self {
+            Self::Conda { file } | Self::Pypi { file, .. } | Self::Upstream { debian: Some(file), .. } => {
+                file.file_name().to_owned()
+            }
+            Self::Upstream { url, debian: None } => url.0.first().map(Address::file_name).unwrap_or_default(),
+        }
+    }
+}
+
+/// One address, or a list to try in order.
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Addresses(pub(crate) Vec<Address>);
+
+impl<'de> Deserialize<'de> for Addresses {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct OneOrMany;
+        impl<'de> Visitor<'de> for OneOrMany {
+            type Value = Vec<Address>;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str("a URL in quotes, or a list of them")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                Address::deserialize(de::value::StrDeserializer::new(text)).map(|address| vec![address])
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(list))
+            }
+        }
+        deserializer.deserialize_any(OneOrMany).map(Self)
+    }
+}

@@ -1,0 +1,72 @@
+//! Writes an archive's entries into a folder, and never outside it.
+
+use std::io;
+use std::path::Path;
+
+use super::archive::{self, Entry, Kind};
+use crate::error::Result;
+use crate::files;
+
+/// `place` gives each entry's path under `root`, or `None` to leave it out.
+///
+/// Links are made as they are, since only a sandbox follows them, but nothing is written through one that leaves `root`.
+pub(crate) fn unpack(file: &Path, root: &Path, place: impl Fn(&str) -> Option<String>) -> Result<()> {
+    fs_err::create_dir_all(root)?;
+    archive::read(file, &mut |Entry { path, kind }| {
+        let Some(path) = place(&path) else { return Ok(()) };
+        match kind {
+            Kind::Folder => drop(files::make_room(root, &format!("{path}/."))?),
+            Kind::Link(target) => files::symlink(&target, &files::make_room(root, &path)?)?,
+            Kind::File { content, executable } => {
+                files::create_file(&files::make_room(root, &path)?, executable, |to| io::copy(content, to))?;
+            }
+            Kind::HardLink(first) => {
+                let first = files::resolve_inside(root, &root.join(place(&first).unwrap_or(first)))?;
+                if first != root.join(&path) {
+                    fs_err::hard_link(first, files::make_room(root, &path)?)?;
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Unpacks an upstream download, without the one folder that such archives usually wrap everything in.
+/// A file that is not an archive is copied as `name`.
+pub(crate) fn unpack_upstream(
+    file: &Path,
+    name: &str,
+    root: &Path,
+    place: impl Fn(&str) -> Option<String>,
+) -> Result<()> {
+    if !archive::is_archive(file)? {
+        fs_err::create_dir_all(root)?;
+        if let Some(path) = place(name) {
+            files::create_file(&files::make_room(root, &path)?, false, |to| {
+                io::copy(&mut fs_err::File::open(file)?, to)
+            })?;
+        }
+        return Ok(());
+    }
+    let wrapper = wrapping_folder(file)?;
+    unpack(file, root, |path| match &wrapper {
+        Some(wrapper) => place(path.strip_prefix(wrapper)?.strip_prefix('/')?),
+        None => place(path),
+    })
+}
+
+fn wrapping_folder(file: &Path) -> Result<Option<String>> {
+    let mut tops = std::collections::BTreeSet::new();
+    archive::read(file, &mut |Entry { path, kind }| {
+        let top = match path.split_once('/') {
+            Some((top, _)) => Some(top),
+            None => matches!(kind, Kind::Folder).then_some(path.as_str()),
+        };
+        // A Mac adds these beside whatever it archives.
+        if top != Some("__MACOSX") && !path.starts_with("._") {
+            tops.insert(top.map(str::to_owned));
+        }
+        Ok(())
+    })?;
+    Ok(if tops.len() == 1 { tops.pop_first().flatten() } else { None })
+}

@@ -1,0 +1,103 @@
+//! The cache: versioned buckets whose entries appear whole or not at all.
+
+use std::fs::TryLockError;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::report::Reporter;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Bucket {
+    /// Downloads, named by SHA-256.
+    Store,
+    /// Unpacked artifacts and prepared toolchains.
+    Trees,
+    Builds,
+    /// A mark for each set of tests that passed.
+    Tests,
+    /// Folders of builds under way, and of those that failed.
+    Work,
+    Logs,
+    Locks,
+}
+
+impl Bucket {
+    /// A change to a bucket's layout needs a new number, and a migration from the old one.
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Store => "store-v1",
+            Self::Trees => "trees-v1",
+            Self::Builds => "builds-v1",
+            Self::Tests => "tests-v1",
+            Self::Work => "work-v1",
+            Self::Logs => "logs-v1",
+            Self::Locks => "locks-v1",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Cache {
+    root: PathBuf,
+    reporter: Arc<dyn Reporter>,
+}
+
+/// Keeps other threads and processes off an entry until it is dropped, or its process dies.
+pub(crate) struct Lock {
+    _held: fs_err::File,
+}
+
+impl Cache {
+    pub(crate) fn new(root: &Path, reporter: Arc<dyn Reporter>) -> Result<Self> {
+        Ok(Self { root: std::path::absolute(root)?, reporter })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn path(&self, bucket: Bucket, name: &str) -> PathBuf {
+        self.root.join(bucket.folder()).join(name)
+    }
+
+    /// As [`Self::path`], and makes sure that the bucket exists.
+    pub(crate) fn writable_path(&self, bucket: Bucket, name: &str) -> Result<PathBuf> {
+        fs_err::create_dir_all(self.root.join(bucket.folder()))
+            .map_err(|error| Error::from(error).help("ABISMITH_CACHE moves the cache"))?;
+        Ok(self.path(bucket, name))
+    }
+
+    pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
+        let path = self.writable_path(Bucket::Locks, name)?;
+        let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?;
+        let locked = match file.file().try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                self.reporter.step("Waiting", &format!("for another abismith to finish {name}"));
+                file.file().lock()
+            }
+            other => other.map_err(Into::into),
+        };
+        locked.map_err(|error| Error::from(error).context(format!("cannot lock {}", path.display())))?;
+        Ok(Lock { _held: file })
+    }
+
+    /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
+    pub(crate) fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self.path(Bucket::Trees, name);
+        if folder.is_dir() {
+            return Ok(folder);
+        }
+        let _lock = self.lock(name)?;
+        if !folder.is_dir() {
+            let partial = self.writable_path(Bucket::Trees, &format!("{name}.partial"))?;
+            super::fresh_folder(&partial)?;
+            if let Err(error) = fill(&partial) {
+                super::remove_folder(&partial)?;
+                return Err(error);
+            }
+            fs_err::rename(&partial, &folder)?;
+        }
+        Ok(folder)
+    }
+}

@@ -1,0 +1,105 @@
+//! Folders on disk: snapshots, safe writing, and the cache.
+
+mod cache;
+mod os;
+mod tree;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::error::{Error, Result};
+
+pub(crate) use cache::{Bucket, Cache};
+pub(crate) use os::{set_executable, symlink};
+pub(crate) use tree::{Content, Node, Tree};
+
+/// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
+pub(crate) const FIXED_TIME: u64 = 315_532_800;
+
+/// Writes a new file whose mode and time depend on neither the umask nor the clock.
+pub(crate) fn create_file<T>(
+    path: &Path,
+    executable: bool,
+    fill: impl FnOnce(&mut fs_err::File) -> io::Result<T>,
+) -> io::Result<T> {
+    let mut file = fs_err::OpenOptions::new().write(true).create_new(true).open(path)?;
+    let result = fill(&mut file)?;
+    file.file().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(FIXED_TIME))?;
+    set_executable(path, executable)?;
+    Ok(result)
+}
+
+/// Replaces `path` in one step, so that a reader or a crash never meets half a file.
+pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        fs_err::create_dir_all(folder)?;
+        let mut partial = tempfile::Builder::new().prefix(".abismith-").tempfile_in(folder)?;
+        fill(&mut partial)?;
+        set_executable(partial.path(), false)?;
+        partial.as_file().sync_all()?;
+        partial.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+}
+
+/// Makes the folders that lead to `root/path` and removes any file there, without following a link out of `root`.
+pub(crate) fn make_room(root: &Path, path: &str) -> Result<PathBuf> {
+    let mut folder = root.to_owned();
+    let (parents, name) = path.rsplit_once('/').unwrap_or(("", path));
+    for part in parents.split('/').filter(|part| !part.is_empty()) {
+        folder.push(part);
+        match folder.symlink_metadata() {
+            Ok(found) if found.is_symlink() => folder = resolve_inside(root, &folder)?,
+            Ok(_) => {}
+            Err(_) => fs_err::create_dir(&folder)?,
+        }
+    }
+    let place = folder.join(name);
+    if place.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
+        fs_err::remove_file(&place)?;
+    }
+    Ok(place)
+}
+
+/// Where `path` really is, if that is inside `root`.
+pub(crate) fn resolve_inside(root: &Path, path: &Path) -> Result<PathBuf> {
+    let (real_root, real) = (fs_err::canonicalize(root)?, fs_err::canonicalize(path)?);
+    match real.strip_prefix(real_root) {
+        Ok(inner) => Ok(root.join(inner)),
+        Err(_) => {
+            let shown = path.strip_prefix(root).unwrap_or(path).display();
+            Err(Error::input(format!("`{shown}` is a link that leads outside its folder")))
+        }
+    }
+}
+
+/// Removes a folder if it is there, even when a build has made parts of it read-only.
+pub(crate) fn remove_folder(folder: &Path) -> io::Result<()> {
+    match fs_err::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            unprotect(folder)?;
+            fs_err::remove_dir_all(folder)
+        }
+        other => other,
+    }
+}
+
+fn unprotect(folder: &Path) -> io::Result<()> {
+    set_executable(folder, true)?;
+    for entry in fs_err::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            unprotect(&entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// Empties a folder, or makes it.
+pub(crate) fn fresh_folder(folder: &Path) -> io::Result<()> {
+    remove_folder(folder)?;
+    fs_err::create_dir_all(folder)
+}

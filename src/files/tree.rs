@@ -1,0 +1,120 @@
+//! A listing of a folder, in a fixed order and without following links.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::os;
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+
+/// Entries by their path, which has `/` between its parts.
+#[derive(Default, Clone)]
+pub(crate) struct Tree(pub(crate) BTreeMap<String, Node>);
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    Folder,
+    File { content: Content, executable: bool },
+    Link(String),
+}
+
+#[derive(Clone)]
+pub(crate) enum Content {
+    Disk(PathBuf),
+    Memory(Cow<'static, [u8]>),
+}
+
+impl Content {
+    /// A reader, and how many bytes it has.
+    pub(crate) fn open(&self) -> io::Result<(Box<dyn Read + '_>, u64)> {
+        Ok(match self {
+            Self::Disk(path) => (Box::new(fs_err::File::open(path)?), fs_err::metadata(path)?.len()),
+            Self::Memory(bytes) => (Box::new(&bytes[..]), bytes.len() as u64),
+        })
+    }
+}
+
+impl Tree {
+    /// Lists `root`, leaving out whatever `skip` picks, with all below it.
+    pub(crate) fn scan(root: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<Self> {
+        let mut tree = Self::default();
+        let mut pending = vec![(root.to_owned(), String::new())];
+        while let Some((folder, prefix)) = pending.pop() {
+            for entry in fs_err::read_dir(folder)? {
+                let entry = entry?;
+                let path = entry.path();
+                if skip(&path) {
+                    continue;
+                }
+                let refuse = |why: &str| Error::failed(format!("{} {why}", path.display()));
+                let name = entry.file_name().into_string().map_err(|_| refuse("has a name that is not UTF-8"))?;
+                let metadata = entry.metadata()?;
+                let node = if metadata.is_dir() {
+                    pending.push((path, format!("{prefix}{name}/")));
+                    Node::Folder
+                } else if metadata.is_symlink() {
+                    let target = fs_err::read_link(&path)?.into_os_string().into_string();
+                    Node::Link(target.map_err(|_| refuse("links to a name that is not UTF-8"))?)
+                } else if metadata.is_file() {
+                    Node::File { content: Content::Disk(path), executable: os::is_executable(&metadata) }
+                } else {
+                    return Err(refuse("is not a file, a folder or a link"));
+                };
+                tree.0.insert(format!("{prefix}{name}"), node);
+            }
+        }
+        Ok(tree)
+    }
+
+    pub(crate) fn scan_all(root: &Path) -> Result<Self> {
+        Self::scan(root, &|_| false)
+    }
+
+    pub(crate) fn add_file(&mut self, path: impl Into<String>, bytes: impl Into<Cow<'static, [u8]>>, executable: bool) {
+        self.0.insert(path.into(), Node::File { content: Content::Memory(bytes.into()), executable });
+    }
+
+    /// Covers names, contents, links and execute bits. Folders are left out, as Git does not keep empty ones.
+    pub(crate) fn digest(&self) -> Result<Sha256> {
+        let mut listing = Vec::new();
+        for (path, node) in &self.0 {
+            match node {
+                Node::Folder => {}
+                Node::Link(target) => listing.push((path, "link", Sha256::of_bytes(target.as_bytes()))),
+                Node::File { content, executable } => {
+                    let kind = if *executable { "executable" } else { "file" };
+                    listing.push((path, kind, Sha256::of_copy(content.open()?.0, io::sink())?));
+                }
+            }
+        }
+        Ok(Sha256::of_inputs(&listing))
+    }
+
+    /// Copies the entries into `root`, over any files of the same names.
+    pub(crate) fn write_to(&self, root: &Path) -> Result<()> {
+        fs_err::create_dir_all(root)?;
+        for (path, node) in &self.0 {
+            match node {
+                Node::Folder => {}
+                Node::Link(target) => os::symlink(target, &super::make_room(root, path)?)?,
+                Node::File { content, executable } => {
+                    let mut from = content.open()?.0;
+                    super::create_file(&super::make_room(root, path)?, *executable, |to| io::copy(&mut from, to))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The same entries, with each file replaced by a link to where a sandbox will have it.
+    pub(crate) fn linked_from(mut self, mount_point: &str) -> Self {
+        for (path, node) in &mut self.0 {
+            if matches!(node, Node::File { .. }) {
+                *node = Node::Link(format!("{mount_point}/{path}"));
+            }
+        }
+        self
+    }
+}

@@ -1,0 +1,142 @@
+//! The JSON file beside a tarball. It holds no time and no path of the build machine, so it is reproducible too.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Located, PackedFile};
+use crate::artifact::Artifact;
+use crate::digest::Sha256;
+use crate::fetch::Pin;
+use crate::names::{Constraint, InnerPath, Name, Variable, Version};
+use crate::platform::{DottedVersion, Platform};
+use crate::recipe::Method;
+use crate::toolchain::Toolchain;
+
+pub(crate) const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+pub(crate) struct Manifest<'a> {
+    pub(crate) schema: u32,
+    pub(crate) name: &'a Name,
+    pub(crate) version: &'a Version,
+    pub(crate) revision: u32,
+    pub(crate) platform: &'a Platform,
+    pub(crate) description: Option<&'a str>,
+    pub(crate) license: &'a str,
+    pub(crate) tarball: String,
+    pub(crate) sha256: Sha256,
+    pub(crate) size: u64,
+    pub(crate) tests: TestResult,
+    pub(crate) abi: Abi<'a>,
+    pub(crate) products: &'a Located,
+    pub(crate) runtime_dependencies: Vec<Dependency<'a>>,
+    pub(crate) inputs: Inputs<'a>,
+    pub(crate) toolchain: Tools<'a>,
+    pub(crate) files: &'a [PackedFile],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum TestResult {
+    Passed,
+    Failed,
+    NotRun,
+    None,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Abi<'a> {
+    format: &'static str,
+    cxx_abi: &'static str,
+    cxx_library: &'a str,
+    c_library: &'a str,
+    glibc: Option<&'a DottedVersion>,
+}
+
+impl<'a> From<&'a Toolchain> for Abi<'a> {
+    fn from(toolchain: &'a Toolchain) -> Self {
+        let system = toolchain.platform.system();
+        Self {
+            format: system.binary_format(),
+            cxx_abi: system.cxx_abi(),
+            cxx_library: &toolchain.cxx_library,
+            c_library: &toolchain.c_library,
+            glibc: toolchain.glibc.as_ref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Dependency<'a> {
+    pub(crate) name: &'a Name,
+    pub(crate) version: &'a Version,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) constraint: Option<&'a Constraint>,
+    pub(crate) license: &'a str,
+    #[serde(flatten)]
+    pub(crate) content: DependencyContent<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(crate) enum DependencyContent<'a> {
+    Artifact { packages: &'a [Pin] },
+    Recipe { tarball: String, sha256: Sha256 },
+}
+
+impl<'a> From<&'a Artifact> for Dependency<'a> {
+    fn from(artifact: &'a Artifact) -> Self {
+        let content = DependencyContent::Artifact { packages: &artifact.pins };
+        Self { name: &artifact.name, version: &artifact.version, constraint: None, license: &artifact.license, content }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Inputs<'a> {
+    pub(crate) key: Sha256,
+    pub(crate) sources: Vec<Source<'a>>,
+    pub(crate) build: Build<'a>,
+    pub(crate) build_dependencies: Vec<Dependency<'a>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Build<'a> {
+    #[serde(flatten)]
+    pub(crate) method: &'a Method,
+    pub(crate) folder: &'a InnerPath,
+    pub(crate) env: &'a BTreeMap<Variable, String>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(crate) enum Source<'a> {
+    Folder {
+        sha256: Sha256,
+        into: &'a InnerPath,
+    },
+    Download {
+        #[serde(flatten)]
+        pin: &'a Pin,
+        into: &'a InnerPath,
+    },
+}
+
+#[derive(Serialize)]
+pub(crate) struct Tools<'a> {
+    description: &'a str,
+    key: Sha256,
+    msvc_sdk_sha256: Option<Sha256>,
+    packages: Vec<Dependency<'a>>,
+}
+
+impl<'a> From<&'a Toolchain> for Tools<'a> {
+    fn from(toolchain: &'a Toolchain) -> Self {
+        Self {
+            description: &toolchain.description,
+            key: toolchain.key,
+            msvc_sdk_sha256: toolchain.msvc_sdk.as_ref().map(|(_, digest)| *digest),
+            packages: toolchain.packages.iter().map(Dependency::from).collect(),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! What a build hands over: the tarball, and the manifest beside it.
+
+pub(crate) mod manifest;
+mod products;
+mod tarball;
+
+pub(crate) use products::{Located, import_library, locate};
+pub(crate) use tarball::{Packed, PackedFile, pack};

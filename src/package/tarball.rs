@@ -1,0 +1,84 @@
+//! Packs a tree so that the bytes depend on nothing but its names, contents and execute bits.
+
+use std::collections::BTreeSet;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Sha256;
+use crate::error::Result;
+use crate::files::{self, Node, Tree};
+
+/// Higher levels take several times as long for a few percent.
+const LEVEL: i32 = 10;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Packed {
+    pub(crate) sha256: Sha256,
+    pub(crate) size: u64,
+    pub(crate) files: Vec<PackedFile>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum PackedFile {
+    File { path: String, sha256: Sha256, size: u64, executable: bool },
+    Link { path: String, link: String },
+}
+
+impl PackedFile {
+    pub(crate) fn path(&self) -> &str {
+        match self {
+            Self::File { path, .. } | Self::Link { path, .. } => path,
+        }
+    }
+}
+
+/// Empty folders are left out, as Julia's two tree hashers disagree on them.
+pub(crate) fn pack(tree: &Tree, destination: &Path) -> Result<Packed> {
+    let mut listing = Vec::new();
+    files::write_atomically(destination, |file| {
+        let mut encoder = zstd::Encoder::new(file, LEVEL)?;
+        encoder.include_checksum(true)?;
+        // zstd writes the same bytes with any number of workers from 1 up.
+        encoder.multithread(std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16) as u32))?;
+        let mut archive = tar::Builder::new(encoder);
+        let mut folders = BTreeSet::new();
+        for (path, node) in tree.0.iter().filter(|(_, node)| !matches!(node, Node::Folder)) {
+            for (slash, _) in path.match_indices('/').filter(|(slash, _)| folders.insert(&path[..*slash])) {
+                archive.append_data(&mut header(tar::EntryType::Directory, true, 0), &path[..=slash], io::empty())?;
+            }
+            listing.extend(append(&mut archive, path.clone(), node)?);
+        }
+        archive.into_inner()?.finish().map(drop)
+    })?;
+    Ok(Packed { sha256: Sha256::of_file(destination)?, size: fs_err::metadata(destination)?.len(), files: listing })
+}
+
+fn append(archive: &mut tar::Builder<impl io::Write>, path: String, node: &Node) -> io::Result<Option<PackedFile>> {
+    Ok(match node {
+        Node::Folder => None,
+        Node::Link(link) => {
+            archive.append_link(&mut header(tar::EntryType::Symlink, true, 0), &path, link)?;
+            Some(PackedFile::Link { path, link: link.clone() })
+        }
+        Node::File { content, executable } => {
+            let (reader, size) = content.open()?;
+            archive.append_data(&mut header(tar::EntryType::Regular, *executable, size), &path, reader.take(size))?;
+            let sha256 = Sha256::of_copy(content.open()?.0, io::sink())?;
+            Some(PackedFile::File { path, sha256, size, executable: *executable })
+        }
+    })
+}
+
+fn header(kind: tar::EntryType, executable: bool, size: u64) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(kind);
+    header.set_mode(if executable { 0o755 } else { 0o644 });
+    header.set_size(size);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(0);
+    header
+}

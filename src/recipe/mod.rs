@@ -1,0 +1,107 @@
+//! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`Resolved`] for one.
+
+mod parsed;
+mod pinning;
+mod resolve;
+mod resolved;
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use toml::Spanned;
+
+use crate::catalog::{Catalog, Location};
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::platform::{Platform, Selector};
+use crate::suggest;
+use parsed::Layer;
+
+pub(crate) use parsed::{OptionValue, Package};
+pub(crate) use resolved::{Dependency, Method, Products, Program, Resolved, Role, Source, Test};
+
+const FILE_NAME: &str = "recipe.toml";
+
+pub(crate) struct Recipe {
+    pub(crate) location: Location,
+    document: Document,
+    package: Spanned<Package>,
+    base: Layer,
+    overrides: IndexMap<Selector, Layer>,
+}
+
+/// Where the catalog keeps the recipe of this name.
+pub(crate) fn catalog_path(name: &str) -> String {
+    format!("recipes/{name}/{FILE_NAME}")
+}
+
+pub(crate) fn names(catalog: &Catalog) -> std::collections::BTreeSet<String> {
+    let mut names: std::collections::BTreeSet<_> =
+        catalog.folders("recipes").flat_map(|folder| folder.names()).collect();
+    names.retain(|name| catalog.find(&catalog_path(name)).is_some());
+    names
+}
+
+impl Recipe {
+    /// `argument` is a recipe's file, its folder or its name.
+    pub(crate) fn find(catalog: &Catalog, argument: &Path) -> Result<Self> {
+        let file = if argument.is_dir() { argument.join(FILE_NAME) } else { argument.to_owned() };
+        let name = argument.to_str().filter(|name| name.parse::<crate::names::Name>().is_ok());
+        // A built program or a source folder may well have the recipe's name.
+        if file.is_file() && (name.is_none() || file.extension().is_some_and(|extension| extension == "toml")) {
+            return Self::load(Location::Disk(fs_err::canonicalize(file)?));
+        }
+        match name.filter(|name| !name.ends_with(".toml")) {
+            Some(name) => match catalog.find(&catalog_path(name)) {
+                Some(location) => Self::load(location),
+                None if argument.is_dir() => Err(Error::input(format!("{} does not exist", file.display()))),
+                None => Err(Error::input(format!("there is no recipe named `{name}`"))
+                    .help(suggest::advice(name, names(catalog)))),
+            },
+            None => Err(Error::input(format!("{} does not exist", file.display()))),
+        }
+    }
+
+    pub(crate) fn load(location: Location) -> Result<Self> {
+        let document = location.document()?;
+        let (package, base, overrides) = document.parse::<parsed::File>()?.into_parts();
+        Ok(Self { location, document, package, base, overrides })
+    }
+
+    pub(crate) fn package(&self) -> &Package {
+        self.package.get_ref()
+    }
+
+    pub(crate) fn supports(&self, platform: &Platform) -> bool {
+        let package = self.package();
+        package.platforms.as_ref().is_none_or(|listed| listed.iter().any(|selector| selector.selects(platform)))
+            && !package.unsupported.keys().any(|selector| selector.selects(platform))
+    }
+
+    /// Why `platform` is refused, and which of the `buildable` ones to ask for instead.
+    pub(crate) fn refusal<'a>(&self, platform: &Platform, buildable: impl Iterator<Item = &'a Platform>) -> Error {
+        let package = self.package();
+        let mut message = format!("{} cannot be built for {platform}", package.name);
+        if let Some((_, reason)) = package.unsupported.iter().find(|(selector, _)| selector.selects(platform)) {
+            message = format!("{message}: {reason}");
+        }
+        let supported: Vec<&Platform> = buildable.filter(|other| self.supports(other)).collect();
+        let same_machine =
+            |other: &&&Platform| other.arch() == platform.arch() && other.system().os() == platform.system().os();
+        let listed: Vec<String> = supported.iter().map(ToString::to_string).collect();
+        Error::input(message)
+            .maybe_help(supported.iter().find(same_machine).map(|other| format!("build it with `-p {other}`")))
+            .maybe_help((!listed.is_empty()).then(|| format!("its platforms are {}", listed.join(", "))))
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        [&self.base].into_iter().chain(self.overrides.values())
+    }
+
+    /// What it depends on, on any platform.
+    pub(crate) fn dependency_names(&self) -> impl Iterator<Item = &str> {
+        let tables =
+            self.layers().flat_map(|layer| [&layer.dependencies, &layer.build_dependencies, &layer.test_dependencies]);
+        tables.flatten().flat_map(IndexMap::keys).map(|name| &**name.get_ref())
+    }
+}

@@ -1,0 +1,203 @@
+//! Applies a recipe's overrides for one platform, and checks what only then can be checked.
+//!
+//! Overrides apply in the order written. A table is merged key by key, and a list is replaced.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use toml::Spanned;
+
+use super::parsed::{self, Build, Dependencies, Layer, System};
+use super::{Dependency, Method, Products, Program, Recipe, Resolved, Role, Source, Test};
+use crate::error::{Error, Result};
+use crate::fetch::Pin;
+use crate::files::Tree;
+use crate::names::InnerPath;
+use crate::platform::Platform;
+use crate::suggest;
+
+const DEFAULT_TEST_SECONDS: u32 = 300;
+const LARGEST_TEST_FILE: u64 = 16 << 20;
+const CXX_EXTENSIONS: [&str; 3] = ["cpp", "cc", "cxx"];
+const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inc"];
+
+impl Recipe {
+    pub(crate) fn resolve(&self, platform: &Platform) -> Result<Resolved> {
+        let overrides =
+            self.overrides.iter().filter(|(selector, _)| selector.selects(platform)).map(|(_, layer)| layer);
+        let layers: Vec<&Layer> = [&self.base].into_iter().chain(overrides).collect();
+        let builds: Vec<&Build> = layers.iter().filter_map(|layer| layer.build.as_ref()).collect();
+        let listed: Vec<_> = layers.iter().filter_map(|layer| layer.products.as_ref()).collect();
+        let products = Products {
+            libraries: last(&listed, |products| &products.libraries).cloned().unwrap_or_default(),
+            executables: last(&listed, |products| &products.executables).cloned().unwrap_or_default(),
+            files: last(&listed, |products| &products.files).cloned().unwrap_or_default(),
+        };
+        let sources = last(&layers, |layer| &layer.source).into_iter().flatten();
+        let tests = last(&layers, |layer| &layer.test).into_iter().flatten();
+        Ok(Resolved {
+            package: self.package().clone(),
+            platform: platform.clone(),
+            sources: sources.map(|source| self.source(source)).collect::<Result<_>>()?,
+            dependencies: [
+                dependencies(&layers, Role::Runtime, |layer| &layer.dependencies),
+                dependencies(&layers, Role::Build, |layer| &layer.build_dependencies),
+                dependencies(&layers, Role::Test, |layer| &layer.test_dependencies),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
+            method: self.method(&builds, platform)?,
+            folder: last(&builds, |build| &build.folder).cloned().unwrap_or_else(InnerPath::here),
+            env: builds.iter().flat_map(|build| build.env.clone()).collect(),
+            glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
+            tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
+            products,
+            document: self.document.clone(),
+        })
+    }
+
+    fn refuse(&self, span: Range<usize>, message: impl std::fmt::Display, advice: impl Into<String>) -> Error {
+        self.document.error_at(span, Error::input(message).help(advice))
+    }
+
+    fn missing_file(&self, path: &Spanned<InnerPath>, kind: &str) -> Error {
+        let place = self.location.parent().join(path.get_ref());
+        let advice = suggest::advice(path.get_ref().file_name(), place.parent().names());
+        self.refuse(path.span(), format!("there is no {kind} {place}"), advice)
+    }
+
+    fn source(&self, spanned: &Spanned<parsed::Source>) -> Result<(Source, InnerPath)> {
+        let source = spanned.get_ref();
+        let resolved = match (&source.path, source.origin(), source.sha256) {
+            (Some(path), None, None) => {
+                let folder = self.location.parent().join_inside(path.get_ref());
+                let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
+                if !folder.is_folder() {
+                    return Err(self.missing_file(path, "folder"));
+                }
+                Source::Folder(folder)
+            }
+            (None, Some(origin), Some(sha256)) => Source::Download(Pin::upstream(origin, sha256)),
+            (None, Some(_), None) => {
+                let advice = format!("add `sha256`, or run `abismith lock {}` to fill it in", self.location);
+                return Err(self.refuse(spanned.span(), "this download is not pinned", advice));
+            }
+            _ => {
+                let advice = "give `path` alone, or `url` or `debian` with `sha256`";
+                return Err(self.refuse(spanned.span(), "a source is either a folder or a download", advice));
+            }
+        };
+        Ok((resolved, source.into.clone().unwrap_or_else(InnerPath::here)))
+    }
+
+    fn method(&self, builds: &[&Build], platform: &Platform) -> Result<Method> {
+        let Some(chosen) = builds.iter().rposition(|build| build.system.is_some() || build.script.is_some()) else {
+            let message = format!("the recipe does not say how to build for {platform}");
+            return Err(self.refuse(
+                self.package.span(),
+                message,
+                "add [build] with `system = \"cmake\"` or a `script`",
+            ));
+        };
+        match (builds[chosen].system.as_ref().map(Spanned::get_ref), &builds[chosen].script) {
+            (Some(System::Cmake), None) => {
+                let options = builds.iter().flat_map(|build| &build.options);
+                Ok(Method::Cmake {
+                    options: options.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
+                })
+            }
+            (None, Some(script)) => match builds[chosen..].iter().find_map(|build| build.options.keys().next()) {
+                Some(option) => {
+                    Err(self.refuse(option.span(), "a script takes no options", "pass values to it in `env`"))
+                }
+                None => Ok(Method::Script { script: script.get_ref().clone() }),
+            },
+            (_, script) => {
+                let span = script.as_ref().map(Spanned::span).unwrap_or_default();
+                Err(self.refuse(span, "a build has a `system` or a `script`, not both", "remove one of them"))
+            }
+        }
+    }
+
+    fn test(&self, spanned: &Spanned<parsed::Test>, platform: &Platform, products: &Products) -> Result<Test> {
+        let test = spanned.get_ref();
+        let program = match (&test.source, &test.executable) {
+            (Some(source), None) => self.compiled_test(test, source, platform)?,
+            (None, Some(name)) if test.flags.is_empty() && test.platform.is_none() => {
+                if !products.executables.contains(name.get_ref()) {
+                    let message = format!("`{}` is not a product", name.get_ref());
+                    return Err(self.refuse(name.span(), message, "list it in `executables` under [products]"));
+                }
+                Program::Installed(name.get_ref().clone())
+            }
+            _ => {
+                let advice = "give `source`, with any `flags` and `platform`, or else `executable`";
+                return Err(self.refuse(
+                    spanned.span(),
+                    "a test either compiles a source file or runs a product",
+                    advice,
+                ));
+            }
+        };
+        let (args, env) = (test.args.clone(), test.env.clone().into_iter().collect::<BTreeMap<_, _>>());
+        Ok(Test { program, args, env, timeout_seconds: test.timeout.unwrap_or(DEFAULT_TEST_SECONDS) })
+    }
+
+    fn compiled_test(&self, test: &parsed::Test, source: &Spanned<InnerPath>, platform: &Platform) -> Result<Program> {
+        let extension_in =
+            |name: &str, listed: &[&str]| name.rsplit_once('.').is_some_and(|(_, end)| listed.contains(&end));
+        let file_name = source.get_ref().file_name();
+        let is_cxx = extension_in(file_name, &CXX_EXTENSIONS);
+        if !is_cxx && !extension_in(file_name, &["c"]) {
+            return Err(self.refuse(source.span(), "a test's source is C or C++", "name it .c, .cpp, .cc or .cxx"));
+        }
+        let recipe_folder = self.location.parent();
+        let location = recipe_folder.join(source.get_ref());
+        if !location.is_file() {
+            return Err(self.missing_file(source, "file"));
+        }
+        let mut files = Tree::default();
+        let subfolder = source.get_ref().strip_suffix(file_name).unwrap_or_default();
+        for name in
+            location.parent().names().iter().filter(|name| *name == file_name || extension_in(name, &HEADER_EXTENSIONS))
+        {
+            let bytes =
+                recipe_folder.join_inside(&format!("{subfolder}{name}")).and_then(|file| file.read(LARGEST_TEST_FILE));
+            let bytes = bytes.map_err(|error| self.document.error_at(source.span(), error))?;
+            if bytes.len() as u64 > LARGEST_TEST_FILE {
+                return Err(self.refuse(
+                    source.span(),
+                    format!("{name} is larger than the limit of 16 MiB"),
+                    "shorten it",
+                ));
+            }
+            files.add_file(name, bytes, false);
+        }
+
+        let same_machine =
+            |other: &Platform| (other.arch(), other.system().os()) == (platform.arch(), platform.system().os());
+        if let Some(other) = test.platform.as_ref().filter(|other| !same_machine(other.get_ref())) {
+            let message = format!("a program for {} cannot load libraries for {platform}", other.get_ref());
+            return Err(self.refuse(other.span(), message, "move this test under a [target] of that system and CPU"));
+        }
+        let platform = test.platform.as_ref().map_or(platform, Spanned::get_ref).clone();
+        Ok(Program::Compiled { file_name: file_name.to_owned(), is_cxx, flags: test.flags.clone(), platform, files })
+    }
+}
+
+/// The value from the last table that sets it.
+fn last<'a, Table, Value>(tables: &[&'a Table], field: impl Fn(&'a Table) -> &'a Option<Value>) -> Option<&'a Value> {
+    tables.iter().rev().find_map(|table| field(table).as_ref())
+}
+
+fn dependencies(layers: &[&Layer], role: Role, table: impl Fn(&Layer) -> &Option<Dependencies>) -> Vec<Dependency> {
+    let entries = layers.iter().flat_map(|layer| table(layer).iter().flatten());
+    let mut merged: IndexMap<_, _> = entries.map(|(name, wanted)| (name.get_ref(), (name.span(), wanted))).collect();
+    merged.sort_keys();
+    let dependency = |(name, (span, wanted)): (&crate::names::Name, (_, &parsed::Wanted))| {
+        Some(Dependency { name: name.clone(), constraint: wanted.0.clone()?, role, span })
+    };
+    merged.into_iter().filter_map(dependency).collect()
+}

@@ -1,0 +1,125 @@
+//! Runs one command under bubblewrap, with nothing of the host but what it is given.
+
+mod log;
+mod probe;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+
+pub(crate) use log::Log;
+
+/// The same user and host name on every machine, with no way back to the host's.
+const ISOLATION: &str = "--unshare-user --unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try \
+    --uid 1000 --gid 1000 --hostname abismith --cap-drop ALL --new-session --die-with-parent --proc /proc --dev /dev";
+
+/// What a command can see.
+#[derive(Default, Clone)]
+pub(crate) struct View {
+    mounts: Vec<OsString>,
+    variables: BTreeMap<String, String>,
+}
+
+impl View {
+    fn add(&mut self, option: &str, source: impl Into<OsString>, inside: &str) {
+        self.mounts.extend([option.into(), source.into(), inside.into()]);
+    }
+
+    pub(crate) fn mount(&mut self, host: &Path, inside: &str) {
+        self.add("--ro-bind", host, inside);
+    }
+
+    pub(crate) fn mount_if_present(&mut self, host: &Path, inside: &str) {
+        self.add("--ro-bind-try", host, inside);
+    }
+
+    /// Makes the host's folder if it is missing.
+    pub(crate) fn mount_writable(&mut self, host: &Path, inside: &str) -> io::Result<()> {
+        self.add("--bind", host, inside);
+        fs_err::create_dir_all(host)
+    }
+
+    pub(crate) fn link(&mut self, target: &str, inside: &str) {
+        self.add("--symlink", target, inside);
+    }
+
+    /// Adds the other's mounts after these, and lets its variables win.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.mounts.extend_from_slice(&other.mounts);
+        self.variables.extend(other.variables.clone());
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl ToString) {
+        self.variables.insert(name.to_owned(), value.to_string());
+    }
+}
+
+pub(crate) struct Job<'a> {
+    pub(crate) view: &'a View,
+    pub(crate) folder: &'a str,
+    pub(crate) command: Vec<String>,
+    pub(crate) time_limit: Option<Duration>,
+}
+
+impl<'a> Job<'a> {
+    /// A script for the sandbox's bash, under a umask that does not depend on the user's.
+    pub(crate) fn shell(view: &'a View, folder: &'a str, script: &str) -> Self {
+        let command = ["/bin/bash", "-e", "-c", &format!("umask 022; {script}")].map(str::to_owned).into();
+        Self { view, folder, command, time_limit: None }
+    }
+}
+
+pub(crate) struct Sandbox {
+    bwrap: PathBuf,
+}
+
+impl Sandbox {
+    /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
+    pub(crate) fn run(&self, what: &str, job: &Job<'_>, log: &mut Log) -> Result<()> {
+        // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
+        let (mut reader, writer) = io::pipe()?;
+        let mut command = Command::new(&self.bwrap);
+        command.args(ISOLATION.split_whitespace()).args(&job.view.mounts);
+        for (name, value) in &job.view.variables {
+            command.args(["--setenv", name, value]);
+        }
+        command.args(["--remount-ro", "/", "--chdir", job.folder, "--"]).args(&job.command);
+        // Bubblewrap's own environment can be read inside, as that of process 1.
+        command.env_clear().stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        let mut child = command.spawn().map_err(|error| Error::from(error).context("cannot start the sandbox"))?;
+        drop(command);
+
+        let (status, copied) = std::thread::scope(|scope| {
+            let log = &mut *log;
+            let copier = scope.spawn(move || io::copy(&mut reader, log));
+            (wait(&mut child, job.time_limit), copier.join().expect("copying does not panic"))
+        });
+        copied?;
+        let ending = match status?.map(|status| status.code()) {
+            Some(Some(0)) => return Ok(()),
+            Some(Some(code)) => format!("exited with status {code}"),
+            Some(None) => "was killed".to_owned(),
+            None => format!("did not finish in {} s", job.time_limit.unwrap_or_default().as_secs()),
+        };
+        Err(log.failure(&format!("{what} {ending}")))
+    }
+}
+
+/// `None` if the time ran out. Killing bubblewrap ends every process inside.
+fn wait(child: &mut Child, time_limit: Option<Duration>) -> io::Result<Option<ExitStatus>> {
+    let Some(time_limit) = time_limit else { return child.wait().map(Some) };
+    let start = Instant::now();
+    while start.elapsed() < time_limit {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)));
+    }
+    child.kill()?;
+    child.wait().map(|_| None)
+}

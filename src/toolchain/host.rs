@@ -1,0 +1,71 @@
+//! The locked programs that run on the build machine itself.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use crate::artifact::{self, Artifact};
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::fetch::{Address, Fetcher};
+use crate::platform::{Arch, Platform, System};
+use crate::sandbox::Sandbox;
+
+pub(crate) const PACKAGES_FOLDER: &str = "platforms/packages";
+pub(super) const TOOLS_SYSROOT: &str = "sysroot-x86_64-2.17";
+
+pub(crate) fn host_platform() -> Platform {
+    Platform::new(Arch::X86_64, System::LinuxGlibc)
+}
+
+fn require_host() -> Result<()> {
+    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        return Ok(());
+    }
+    Err(Error::input("building needs an x86_64 Linux host"))
+}
+
+pub(super) fn package(catalog: &Catalog, name: &str, mount_point: Option<&str>) -> Result<Artifact> {
+    let path = format!("{PACKAGES_FOLDER}/{name}.toml");
+    let location =
+        catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))?;
+    let mount_point = mount_point.map_or_else(|| format!("/opt/{name}"), str::to_owned);
+    Artifact::load(&location, &name.parse()?, &host_platform(), mount_point)
+}
+
+fn installed(package: &Artifact, fetcher: &Fetcher) -> Result<PathBuf> {
+    require_host()?;
+    artifact::install(fetcher, &[package], &[])?;
+    package.unpacked(fetcher)
+}
+
+/// Bubblewrap and pip run outside any sandbox, so they never come from the repository whose recipes are being built.
+fn trusted_package(name: &str) -> Result<Artifact> {
+    package(&Catalog::built_in(), name, None)
+}
+
+pub(crate) fn bubblewrap() -> Result<Artifact> {
+    trusted_package("bubblewrap")
+}
+
+pub(crate) fn start_sandbox(fetcher: &Fetcher) -> Result<Sandbox> {
+    // Ubuntu's AppArmor rules can allow user namespaces to the system's bubblewrap alone.
+    Sandbox::probe(&[installed(&bubblewrap()?, fetcher)?.join("bin/bwrap"), "/usr/bin/bwrap".into()])
+}
+
+/// The index that pip would use for this user, given their pip.conf and environment.
+pub(crate) fn pip_index(fetcher: &Fetcher) -> Result<Address> {
+    // pip has no command that prints this. Its version is locked, so its internals cannot change under us.
+    const PROGRAM: &str = "import sys; sys.path.insert(0, sys.argv[1]); \
+        from pip._internal.commands import create_command; \
+        print(create_command('download').parse_args([])[0].index_url)";
+    let advice = "set ABISMITH_PYPI_MIRROR to the index to use";
+    let root = installed(&trusted_package("pip")?, fetcher).map_err(|error| error.help(advice))?;
+    let mut python = Command::new(root.join("bin/python3"));
+    python.args(["-I", "-S", "-B", "-c", PROGRAM]).arg(root.join("site-packages")).stdin(Stdio::null());
+    let output = python.output().map_err(|error| Error::from(error).context("cannot run pip").help(advice))?;
+    String::from_utf8_lossy(&output.stdout).trim().parse().map_err(|error: Error| {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let cause = complaint.lines().last().unwrap_or(&error.message);
+        Error::failed(format!("pip did not name a usable index: {cause}")).help(advice)
+    })
+}

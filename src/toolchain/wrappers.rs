@@ -1,0 +1,104 @@
+//! The scripts that builds call as `cc`, `ar` and so on, and the CMake toolchain file that names them.
+
+use super::definition::{Definition, Flags};
+use super::{PREFIX, runs_natively};
+use crate::files::{Node, Tree};
+use crate::platform::{Arch, Platform, System};
+
+pub(super) const MOUNT_POINT: &str = "/opt/toolchain";
+pub(crate) const CMAKE_TOOLCHAIN: &str = "/opt/toolchain/toolchain.cmake";
+
+/// Words as bash must see them to take each literally.
+pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+    // No program's argument can hold a NUL, which is all that shlex refuses.
+    let quote = |word: S| shlex::try_quote(&word.as_ref().replace('\0', "")).unwrap_or_default().into_owned();
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// The variable that names a tool to a build, such as `CXX`.
+pub(super) fn variable(tool: &str) -> String {
+    match tool {
+        "c++" => "CXX".to_owned(),
+        "windres" => "RC".to_owned(),
+        _ => tool.to_uppercase().replace(['-', '.', '+'], "_"),
+    }
+}
+
+pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
+    let mut tree = Tree::default();
+    for (name, command) in &definition.tools {
+        let (body, usual_name) = match &**name {
+            "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
+            "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
+            _ => (format!("exec {} \"$@\"\n", quoted(command)), None),
+        };
+        tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
+        // Makefiles call gcc, and configure looks for names with the triple in front.
+        let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{platform}-{name}"));
+        for alias in prefixed.chain(usual_name.map(str::to_owned)) {
+            tree.0.insert(format!("bin/{alias}"), Node::Link(name.to_string()));
+        }
+    }
+    tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
+    tree
+}
+
+/// The build's own arguments come before the prefix's folders and the link flags, so that they are searched first.
+fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
+    let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
+    let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
+    let drop_ignored: String =
+        flags.ignored.iter().map(|flag| format!("        {}) continue ;;\n", quoted([flag]))).collect();
+    format!(
+        r#"link=({link})
+arguments=()
+for argument in "$@"; do
+    case $argument in
+{drop_ignored}        -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
+    esac
+    arguments+=("$argument")
+done
+# With link flags, a question such as -v would be taken for a link with no input.
+[[ $# -le 1 && ${{1:--}} == -* ]] && link=()
+exec {leading} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}"
+"#
+    )
+}
+
+fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
+    let system = match platform.system() {
+        System::LinuxGlibc | System::LinuxMusl => "Linux",
+        System::WindowsMingw | System::WindowsMsvc => "Windows",
+        System::MacOs => "Darwin",
+        System::FreeBsd => "FreeBSD",
+        System::OpenBsd => "OpenBSD",
+    };
+    let processor = match (platform.system(), platform.arch()) {
+        (System::WindowsMsvc, Arch::X86_64) => "AMD64",
+        (_, arch) => arch.name(),
+    };
+    let mut text = String::new();
+    let mut set = |name: &str, value: &str| text += &format!("set({name} [==[{value}]==] CACHE STRING \"\")\n");
+    for name in definition.tools.keys() {
+        let setting = match variable(name).as_str() {
+            "CC" => "CMAKE_C_COMPILER".to_owned(),
+            "LD" => "CMAKE_LINKER".to_owned(),
+            compiler @ ("CXX" | "RC") => format!("CMAKE_{compiler}_COMPILER"),
+            other => format!("CMAKE_{other}"),
+        };
+        set(&setting, &format!("{MOUNT_POINT}/bin/{name}"));
+    }
+    set("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER");
+    for kind in ["LIBRARY", "INCLUDE", "PACKAGE"] {
+        set(&format!("CMAKE_FIND_ROOT_PATH_MODE_{kind}"), "ONLY");
+    }
+    if runs_natively(platform) {
+        // This lets try_run and generated tools work, though CMake takes the build for a cross build.
+        set("CMAKE_CROSSCOMPILING_EMULATOR", "/usr/bin/env");
+    }
+    definition.cmake.iter().for_each(|(name, value)| set(name, value));
+    format!(
+        "set(CMAKE_SYSTEM_NAME {system})\nset(CMAKE_SYSTEM_PROCESSOR {processor})\n{text}\
+         list(PREPEND CMAKE_FIND_ROOT_PATH {PREFIX})\nlist(PREPEND CMAKE_PREFIX_PATH {PREFIX})\n"
+    )
+}
