@@ -26,7 +26,9 @@ static BUNDLED: LazyLock<BTreeMap<String, &'static [u8]>> = LazyLock::new(|| {
         for entry in folder.entries() {
             match entry {
                 DirEntry::Dir(inner) => pending.push((top, inner)),
-                DirEntry::File(file) => { files.insert(format!("/{top}/{}", file.path().display()), file.contents()); }
+                DirEntry::File(file) => {
+                    files.insert(format!("/{top}/{}", file.path().display()), file.contents());
+                }
             }
         }
     }

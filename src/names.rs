@@ -25,9 +25,9 @@ checked_string!(
 checked_string!(
     /// The versions that a dependency may have.
     Constraint,
-    |text: &str| match VersionSpec::from_str(text, ParseStrictness::Strict) {
-        Ok(_) => Ok(text.to_owned()),
-        Err(_) => Err(Error::input(format!("`{text}` is not a version constraint"))
+    |text: &str| match version_spec(text) {
+        Some(_) => Ok(text.to_owned()),
+        None => Err(Error::input(format!("`{text}` is not a version constraint"))
             .help("write it like \">=1.2,<2\", \"1.2.*\", \"==1.2.3\" or \"*\"")),
     }
 );
@@ -65,9 +65,15 @@ fn inner_path(text: &str) -> Result<String> {
     Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
 }
 
+/// A bare version means exactly that one.
+fn version_spec(text: &str) -> Option<VersionSpec> {
+    let parse = |text: &str| VersionSpec::from_str(text, ParseStrictness::Strict).ok();
+    parse(text).or_else(|| parse(&format!("=={text}")))
+}
+
 impl Constraint {
     pub(crate) fn allows(&self, version: &Version) -> bool {
-        let parsed = VersionSpec::from_str(self, ParseStrictness::Strict).ok().zip(version.parse().ok());
+        let parsed = version_spec(self).zip(version.parse().ok());
         parsed.is_some_and(|(constraint, version)| constraint.matches(&version))
     }
 }

@@ -51,7 +51,12 @@ impl Artifact {
             pins,
             test_setup: target.test,
             mount_point,
-            layout: Layout { only: target.only, exclude: target.exclude, moves: target.moves.into_iter().collect(), links: target.links.into_iter().collect() },
+            layout: Layout {
+                only: target.only,
+                exclude: target.exclude,
+                moves: target.moves.into_iter().collect(),
+                links: target.links.into_iter().collect(),
+            },
         })
     }
 
@@ -90,7 +95,10 @@ impl Artifact {
                 }
                 .map_err(|error| error.context(format!("cannot unpack {name}")))
             })?;
-            self.layout.links.iter().try_for_each(|(link, target)| Ok(files::symlink(target, &files::make_room(root, link)?)?))
+            self.layout
+                .links
+                .iter()
+                .try_for_each(|(link, target)| Ok(files::symlink(target, &files::make_room(root, link)?)?))
         })
     }
 }

@@ -44,7 +44,11 @@ impl Builder<'_> {
         view.extend(&dependencies.mounts);
         script::variables(recipe, &plan.toolchain).iter().for_each(|(name, value)| view.set(name, value));
         let folder = format!("{SOURCE_TREE}/{}", recipe.folder);
-        let job = Job::shell(&view, &folder, "export nproc=${nproc:-$JOBS}; exec bash -e /opt/build.sh");
+        let job = Job::shell(
+            &view,
+            folder.trim_end_matches("/."),
+            "export nproc=${nproc:-$JOBS}; exec bash -e /opt/build.sh",
+        );
 
         let packed =
             sandbox.run("the build", &job, &mut Log::create(log_path, fetcher.reporter.clone())?).and_then(|()| {

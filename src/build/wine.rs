@@ -16,7 +16,8 @@ const WINE_PREFIX: &str = "/wine/prefix";
 const TEMPLATE: &str = "/wine/template";
 /// With its debugger on, wine exits 0 after a crash. The others would offer to download Mono and Gecko.
 const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
-const HOST_PATHS: [&str; 7] = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"];
+const HOST_PATHS: [&str; 8] =
+    ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"];
 
 pub(super) struct Wine {
     program: PathBuf,

@@ -191,7 +191,10 @@ impl Client {
 }
 
 /// Proxies and certificates come from the system, through reqwest's defaults.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but downloads are public and it compiles minutes faster")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but downloads are public and it compiles minutes faster"
+)]
 fn connect() -> Result<reqwest::blocking::Client> {
     // This fails only if a provider is there already.
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::files::{self, Node, Tree};
+use crate::files::{self, Content, Node, Tree};
 
 /// Higher levels take several times as long for a few percent.
 const LEVEL: i32 = 10;
@@ -64,12 +64,26 @@ fn append(archive: &mut tar::Builder<impl io::Write>, path: String, node: &Node)
             Some(PackedFile::Link { path, link: link.clone() })
         }
         Node::File { content, executable } => {
-            let (reader, size) = content.open()?;
+            let (reader, size) = open_timeless(content)?;
             archive.append_data(&mut header(tar::EntryType::Regular, *executable, size), &path, reader.take(size))?;
-            let sha256 = Sha256::of_copy(content.open()?.0, io::sink())?;
+            let sha256 = Sha256::of_copy(open_timeless(content)?.0, io::sink())?;
             Some(PackedFile::File { path, sha256, size, executable: *executable })
         }
     })
+}
+
+/// Clears the date of a library archive's index. GNU ld writes the clock's time there for `--out-implib`, and has no
+/// option against it.
+fn open_timeless(content: &Content) -> io::Result<(impl Read, u64)> {
+    const INDEX_HEADER: &[u8] = b"!<arch>\n/               ";
+    const NO_DATE: &[u8] = b"0           ";
+    let (mut rest, size) = content.open()?;
+    let mut start = Vec::new();
+    rest.by_ref().take((INDEX_HEADER.len() + NO_DATE.len()) as u64).read_to_end(&mut start)?;
+    if start.strip_prefix(INDEX_HEADER).is_some_and(|date| date.len() == NO_DATE.len()) {
+        start = [INDEX_HEADER, NO_DATE].concat();
+    }
+    Ok((io::Cursor::new(start).chain(rest), size))
 }
 
 fn header(kind: tar::EntryType, executable: bool, size: u64) -> tar::Header {

@@ -10,8 +10,10 @@ use crate::suggest;
 
 const DEEPEST_NESTING: usize = 32;
 
+type Family = fn(System) -> bool;
+
 /// Words for groups of systems.
-const FAMILIES: [(&str, fn(System) -> bool); 12] = [
+const FAMILIES: [(&str, Family); 12] = [
     ("all", |_| true),
     ("linux", |system| system.os() == "linux"),
     ("windows", System::is_windows),
@@ -35,7 +37,7 @@ pub struct Selector {
 
 #[derive(Debug, Clone)]
 enum Condition {
-    Family(fn(System) -> bool),
+    Family(Family),
     Arch(Arch),
     Tag(String, String),
     Triple(Platform),

@@ -44,6 +44,7 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
 }
 
 /// The build's own arguments come before the prefix's folders and the link flags, so that they are searched first.
+/// Whatever follows `--` stays last.
 fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
     let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
     let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
@@ -53,14 +54,16 @@ fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> Str
         r#"link=({link})
 arguments=()
 for argument in "$@"; do
+    [[ $argument == -- ]] && break
+    shift
     case $argument in
 {drop_ignored}        -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
     esac
     arguments+=("$argument")
 done
 # With link flags, a question such as -v would be taken for a link with no input.
-[[ $# -le 1 && ${{1:--}} == -* ]] && link=()
-exec {leading} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}"
+[[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
+exec {leading} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
 "#
     )
 }
@@ -79,6 +82,8 @@ fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
     };
     let mut text = String::new();
     let mut set = |name: &str, value: &str| text += &format!("set({name} [==[{value}]==] CACHE STRING \"\")\n");
+    // The first value given to a cache entry stays.
+    definition.cmake.iter().for_each(|(name, value)| set(name, value));
     for name in definition.tools.keys() {
         let setting = match variable(name).as_str() {
             "CC" => "CMAKE_C_COMPILER".to_owned(),
@@ -96,7 +101,6 @@ fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
         // This lets try_run and generated tools work, though CMake takes the build for a cross build.
         set("CMAKE_CROSSCOMPILING_EMULATOR", "/usr/bin/env");
     }
-    definition.cmake.iter().for_each(|(name, value)| set(name, value));
     format!(
         "set(CMAKE_SYSTEM_NAME {system})\nset(CMAKE_SYSTEM_PROCESSOR {processor})\n{text}\
          list(PREPEND CMAKE_FIND_ROOT_PATH {PREFIX})\nlist(PREPEND CMAKE_PREFIX_PATH {PREFIX})\n"

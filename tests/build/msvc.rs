@@ -1,0 +1,106 @@
+use crate::harness::{Home, MSVC, fixture};
+
+#[test]
+fn the_runtime_starts_programs_and_dlls_and_has_its_libraries() {
+    assert_eq!(Home::new().build(&fixture("msvc-runtime"), MSVC).built()["tests"], "passed");
+}
+
+#[test]
+fn the_ported_types_cross_into_intels_dll() {
+    assert_eq!(Home::new().build(&fixture("msvc-boundary"), MSVC).built()["tests"], "passed");
+}
+
+#[test]
+fn only_the_ported_types_have_microsofts_names() {
+    let ported = [
+        "string",
+        "wstring",
+        "vector<int>",
+        "shared_ptr<int>",
+        "weak_ptr<int>",
+        "function<void()>",
+        "error_code",
+        "complex<float>",
+    ];
+    let others = [
+        "map<int, int>",
+        "list<int>",
+        "ostream",
+        "mutex",
+        "unique_ptr<int>",
+        "optional<int>",
+        "string_view",
+        "vector<std::pair<int, int>>",
+    ];
+    let headers =
+        ["complex", "functional", "list", "map", "memory", "mutex", "optional", "ostream", "system_error", "vector"];
+    let mut source: String = headers.map(|header| format!("#include <{header}>\n")).concat();
+    for (group, types) in [("ported", ported), ("other", others)] {
+        source.extend(types.map(|name| format!("void {group}(const std::{name} &) {{}}\n")));
+    }
+    let home = Home::new();
+    home.write("recipes/names/src/names.cpp", source);
+    home.recipe(
+        "names",
+        "[[source]]\npath = 'src'\n[build]\nscript = '$CXX -std=c++17 -Wall -Werror -c names.cpp; $NM names.o > $prefix/seen'",
+    );
+    let symbols = home.packed_file(&home.build("names", MSVC).built(), "seen");
+    let count = |group: &str, versioned| {
+        symbols.lines().filter(|line| line.contains(group) && line.contains("__1@") == versioned).count()
+    };
+    assert_eq!((count("?ported@", false), count("?other@", true)), (ported.len(), others.len()), "{symbols}");
+}
+
+#[test]
+fn every_standard_header_compiles_in_each_language_version() {
+    let script = "cd /opt/runtime/include/c++; for name in [a-z]*; do [[ -d $name || $name == *.* ]] || echo \"#include <$name>\"; done > /tmp/all.cpp
+        echo '#include <windows.h>' >> /tmp/all.cpp; test $(wc -l < /tmp/all.cpp) -gt 100
+        for flags in -std=c++11 -std=c++17 -std=c++23 '-fno-exceptions -fno-rtti'; do $CXX $flags -w -fsyntax-only /tmp/all.cpp; done";
+    Home::new().recipe("headers", &format!("[build]\nscript = '''{script}'''")).build("headers", MSVC).succeeds();
+}
+
+#[test]
+fn the_static_and_debug_runtimes_fail_to_link() {
+    let home = Home::new();
+    for (kind, library) in [("static", "libcmt.lib"), ("dll_dbg", "msvcrtd.lib")] {
+        home.recipe(
+            "crt",
+            &format!("[build]\nscript = 'echo \"int main(void) {{}}\" | $CC -fms-runtime-lib={kind} -xc -'"),
+        );
+        home.build("crt", MSVC).exits(1).says(library);
+    }
+}
+
+/// No real SDK is at hand, so this one has a marker in each folder that xwin would fill.
+#[test]
+fn a_users_sdk_replaces_the_stand_in() {
+    let home = Home::new();
+    let mut source =
+        "#if __has_include(<stdio.h>) || __has_include(<vector>) || defined(__GNUC__)\n#error stand-in\n#endif\n"
+            .to_owned();
+    for (index, folder) in
+        ["crt/include", "sdk/include/ucrt", "sdk/include/um", "sdk/include/shared"].iter().enumerate()
+    {
+        home.write(&format!("my sdk/{folder}/h{index}.h"), "");
+        source += &format!("#include <h{index}.h>\n");
+    }
+    home.write("recipes/sdk/src/lib.cpp", source + "__declspec(dllexport) int answer() { return 42; }");
+    let script = "$CXX -shared lib.cpp -o $libdir/sdk.dll -Wl,/noentry -lucrt -lkernel32";
+    home.recipe(
+        "sdk",
+        &format!("[[source]]\npath = 'src'\n[build]\nscript = '{script}'\n[products]\nlibraries = ['sdk']"),
+    );
+    let build = || home.run(&["build", "sdk", "-p", MSVC, "--msvc-sdk", "my sdk", "--format", "json"]);
+    build().exits(2).says("xwin").says("crt/lib/x86_64");
+
+    for library in
+        ["crt/lib/x86_64/msvcrt", "crt/lib/x86_64/oldnames", "sdk/lib/ucrt/x86_64/ucrt", "sdk/lib/um/x86_64/kernel32"]
+    {
+        home.write(&format!("my sdk/{library}.lib"), "!<arch>\n");
+    }
+    assert_eq!(home.manifest(&build().built())["abi"]["cxx_library"], "Microsoft's STL");
+    assert_eq!(build().built()["status"], "cached");
+    home.write("my sdk/crt/include/h0.h", "// a newer SDK");
+    assert_eq!(build().built()["status"], "built");
+    home.build("sdk", MSVC).exits(1).says("stand-in");
+}

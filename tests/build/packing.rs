@@ -1,0 +1,110 @@
+use crate::harness::{Home, LINUX, MINGW, MSVC, fixture, sha256};
+
+#[test]
+fn a_cmake_project_builds_and_passes_everywhere_with_the_same_bytes_each_time() {
+    let (first, second) = (Home::new(), Home::new());
+    let builds = first.run(&["build", &fixture("one"), "--format", "json"]).succeeds().builds();
+    assert_eq!(
+        builds.iter().map(|build| build["platform"].as_str().unwrap()).collect::<Vec<_>>(),
+        [LINUX, MINGW, MSVC]
+    );
+    for (build, library) in builds.iter().zip(["lib/libone.so", "bin/libone.dll", "bin/one.dll"]) {
+        assert_eq!((&build["status"], &build["tests"]), (&"built".into(), &"passed".into()));
+        assert_eq!(build["tarball"], format!("dist/one.v1.0.0.{}.tar.zst", build["platform"].as_str().unwrap()));
+        assert_eq!(build["sha256"], sha256(&fs_err::read(first.path(build["tarball"].as_str().unwrap())).unwrap()));
+        assert_eq!(first.manifest(build)["products"]["libraries"]["one"], library);
+    }
+
+    // Another folder, time, time zone, umask and number of cores.
+    let script = format!(
+        "umask 077; cp -r '{}' copy; TZ=Asia/Tokyo taskset -c 0 \"$ABISMITH\" build copy --rebuild",
+        fixture("one")
+    );
+    second.shell(&script).succeeds();
+    assert_eq!(first.list("dist").len(), 6);
+    assert_eq!(first.shell("sha256sum dist/*").stdout, second.shell("sha256sum dist/*").stdout);
+}
+
+#[test]
+fn each_tool_that_a_script_calls_leaves_the_time_out() {
+    let home = Home::new();
+    home.write("recipes/tools/src/a.c", "int answer(void) { return 42; }")
+        .write("recipes/tools/src/a.def", "LIBRARY a.dll\nEXPORTS\nanswer\n");
+    let script = "cd $prefix; $CC -g -c $OLDPWD/a.c -o a.o; $AR cru a.a a.o; $AR -qc b.a a.o; $RANLIB b.a; cp a.a c.a; $STRIP -g c.a
+        $CC -shared $OLDPWD/a.c -o a.$dlext; $STRIP a.$dlext -o b.$dlext
+        if [ $dlext = dll ]; then
+            $DLLTOOL -d $OLDPWD/a.def -l d.a; echo '1 RCDATA { 2 }' > /tmp/a.rc; $RC /tmp/a.rc -o rc.o
+        fi";
+    home.recipe("tools", &format!("[[source]]\npath = 'src'\n[build]\nscript = '''{script}'''"));
+    let build =
+        || home.shell("\"$ABISMITH\" build tools --rebuild >&2; grep -h sha256 dist/*.json; sleep 1").succeeds().stdout;
+    assert_eq!(build(), build());
+}
+
+#[test]
+fn entries_are_plain_sorted_and_listed_in_the_manifest() {
+    let home = Home::new();
+    let long = "n".repeat(120);
+    home.write("recipes/files/src/doc/COPYING", "terms").recipe(
+        "files",
+        &format!(
+            "revision = 2\nlicense-files = ['doc/COPYING']\n[[source]]\npath = 'src'\n[build]\nscript = '''
+            cd $prefix; mkdir -p empty/inner; echo z > z; ln z y; echo t > bin/tool; chmod 4710 bin/tool; chmod 600 z
+            ln -s {long} link; touch {long}'''"
+        ),
+    );
+    let build = home.build("files", LINUX).built();
+    assert_eq!(build["tarball"], "dist/files.v1.0+2.x86_64-linux-gnu.tar.zst");
+    assert_eq!(build["tests"], "none");
+    insta::assert_snapshot!(home.listing(&build).replace(&long, "LONG"));
+    let manifest = home.manifest(&build);
+    assert_eq!(manifest["sha256"], build["sha256"]);
+    assert_eq!(
+        manifest["files"][0],
+        serde_json::json!({"path": "bin/tool", "sha256": sha256(b"t\n"), "size": 2, "executable": true})
+    );
+}
+
+#[test]
+fn the_glibc_floor_chooses_the_sysroot() {
+    let home = Home::new();
+    home.write("recipes/floor/src/main.c", "#include <stdio.h>\nint main(void) { printf(\"2.%d\", __GLIBC_MINOR__); }");
+    for (setting, floor) in [("", "2.17"), ("glibc = '2.28'", "2.28"), ("glibc = '2.34'", "2.34")] {
+        let script = "$CC main.c; ./a.out > $prefix/seen; readelf -d a.out | grep -c PATH >> $prefix/seen || true";
+        let build = home
+            .recipe("floor", &format!("[[source]]\npath = 'src'\n[build]\nscript = '{script}'\n{setting}"))
+            .build("floor", LINUX)
+            .built();
+        assert_eq!(home.packed_file(&build, "seen"), format!("{floor}0\n"));
+        assert_eq!(home.manifest(&build)["abi"]["glibc"], floor);
+    }
+}
+
+#[test]
+fn a_missing_product_or_licence_fails_the_build() {
+    let home = Home::new();
+    home.recipe(
+        "lost",
+        "[build]\nscript = 'mkdir $prefix/lib64; touch $prefix/lib64/libz.so'\n[products]\nlibraries = ['z']",
+    );
+    home.build("lost", LINUX).exits(1).says("did not install the library `z`").says("it did install lib64/libz.so");
+    home.write("recipes/lost/src/LICENCE", "")
+        .recipe("lost", "license-files = ['LICENSE']\n[[source]]\npath = 'src'\n[build]\nscript = ''");
+    home.build("lost", LINUX).exits(1).says("did you mean `LICENCE`?");
+    assert!(home.list("dist").is_empty());
+}
+
+#[test]
+fn a_failure_shows_the_end_of_its_log_and_other_platforms_go_on() {
+    let home = Home::new();
+    home.recipe("half", "[build]\nscript = ''\n[target.linux.build]\nscript = '''seq 100; printf 'last\\033[2J' > /dev/stderr; false; echo unreached'''");
+    let run = home
+        .run(&["build", "half", "-p", LINUX, "-p", MINGW, "--format", "json"])
+        .exits(1)
+        .says("| 100\n  | last\\u{1b}[2J");
+    let builds = run.builds();
+    assert_eq!((&builds[0]["status"], &builds[1]["status"]), (&"failed".into(), &"built".into()));
+    let log = builds[0]["log"].as_str().unwrap();
+    assert!(run.stderr.contains(log) && !run.stderr.contains("| 1\n") && !run.stderr.contains("unreached"));
+    assert!(home.read(log).starts_with("1\n2\n"));
+}

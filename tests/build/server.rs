@@ -1,0 +1,79 @@
+//! A loopback HTTP server that can misbehave in ways that a real one cannot be asked to.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub(crate) path: String,
+    headers: Vec<String>,
+    /// How many came before it.
+    pub(crate) number: usize,
+}
+
+impl Request {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .filter_map(|line| line.split_once(": "))
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
+    }
+}
+
+pub(crate) fn reply(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
+    [
+        format!("HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", body.len())
+            .as_bytes(),
+        body,
+    ]
+    .concat()
+}
+
+pub(crate) struct Server {
+    pub(crate) url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Server {
+    pub(crate) fn new(answer: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let (requests, answer) = (server.requests.clone(), Arc::new(answer));
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let (requests, answer) = (requests.clone(), answer.clone());
+                std::thread::spawn(move || {
+                    let headers: Vec<String> = BufReader::new(&stream)
+                        .lines()
+                        .map_while(Result::ok)
+                        .take_while(|line| !line.is_empty())
+                        .collect();
+                    let path = headers.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default().to_owned();
+                    let mut seen = requests.lock().unwrap();
+                    let request = Request { path, headers, number: seen.len() };
+                    seen.push(request.clone());
+                    drop(seen);
+                    let _ = stream.write_all(&answer(&request));
+                });
+            }
+        });
+        server
+    }
+
+    /// Serves a folder, with `index.html` for a path that ends in `/`.
+    pub(crate) fn of_folder(folder: std::path::PathBuf) -> Self {
+        Self::new(move |request| {
+            let name = if request.path.ends_with('/') { "index.html" } else { "" };
+            match fs_err::read(folder.join(format!("{}{name}", &request.path[1..]))) {
+                Ok(bytes) => reply(200, "", &bytes),
+                Err(_) => reply(404, "", b""),
+            }
+        })
+    }
+
+    pub(crate) fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}

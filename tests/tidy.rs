@@ -1,0 +1,49 @@
+//! Rules about the source that the compiler cannot hold.
+
+use std::path::Path;
+
+fn sources(path: &Path) -> Vec<(String, String)> {
+    if path.is_dir() {
+        return fs_err::read_dir(path).unwrap().flat_map(|entry| sources(&entry.unwrap().path())).collect();
+    }
+    vec![(path.display().to_string(), fs_err::read_to_string(path).unwrap())]
+}
+
+/// The top-level modules in the order that `lib.rs` lists them, each with its files.
+fn modules() -> Vec<(&'static str, Vec<(String, String)>)> {
+    let names =
+        include_str!("../src/lib.rs").lines().filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod "));
+    let files = |name| {
+        Some(Path::new("src").join(name))
+            .filter(|folder| folder.is_dir())
+            .unwrap_or_else(|| format!("src/{name}.rs").into())
+    };
+    names.map(|name| name.trim_end_matches(';')).map(|name| (name, sources(&files(name)))).collect()
+}
+
+#[test]
+fn a_module_uses_only_those_below_it() {
+    let modules = modules();
+    assert_eq!(modules[0].0, "cli");
+    for (index, (_, files)) in modules.iter().enumerate() {
+        for (path, text) in files {
+            let used = text
+                .split("crate::")
+                .skip(1)
+                .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+            for name in used {
+                assert!(modules[..index].iter().all(|(above, _)| *above != name), "{path} uses {name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn only_one_file_needs_unix_and_only_the_command_line_prints() {
+    for (module, files) in modules() {
+        for (path, text) in files.iter().filter(|(path, _)| !path.contains("tests")) {
+            assert!(path == "src/files/os.rs" || !text.contains("os::unix"), "{path}");
+            assert!(module == "cli" || !(text.contains("io::stdout") || text.contains("io::stderr")), "{path}");
+        }
+    }
+}
