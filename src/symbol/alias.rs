@@ -105,7 +105,9 @@ impl fmt::Display for AliasHazard {
             Self::ReturnsClass(class) => write!(f, "this returns the class {class}, {ON_CLASSES}"),
             Self::This => write!(f, "this is a method, so it takes `this`, {ON_CLASSES}"),
             Self::TakesClass(class) => write!(f, "this passes the class {class} by value, {ON_CLASSES}"),
-            Self::StandardType(class) => write!(f, "this uses {class}, which each standard library lays out its own way"),
+            Self::StandardType(class) => {
+                write!(f, "this uses {class}, which each standard library lays out its own way")
+            }
             Self::VariableOfClass(class) => write!(f, "this is an object of the class {class}, {ON_CLASSES}"),
             Self::LongDouble => f.write_str("this uses `long double`, which Microsoft makes no wider than `double`"),
             Self::MemberPointer => f.write_str("this uses a pointer to a member, and the ABIs differ on those"),

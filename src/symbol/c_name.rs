@@ -40,16 +40,28 @@ pub(crate) enum CNameDifference {
     Same,
     /// Only in `__imp_`.
     Import,
-    CallingConvention { wanted: CallingConvention, offered: CallingConvention },
+    CallingConvention {
+        wanted: CallingConvention,
+        offered: CallingConvention,
+    },
     /// One convention, with parameters of another size.
-    ArgumentBytes { wanted: u32, offered: u32 },
+    ArgumentBytes {
+        wanted: u32,
+        offered: u32,
+    },
     LeadingUnderscore,
     /// Trailing underscores or capitals, as Fortran compilers differ on them.
     Fortran,
     /// The mark of a build with 64-bit integers: `64_`, `_64`, `_64_` or `$ILP64`.
-    Ilp64 { wanted: bool, offered: bool },
+    Ilp64 {
+        wanted: bool,
+        offered: bool,
+    },
     /// A suffix such as ICU's `_74`.
-    VersionSuffix { wanted: String, offered: String },
+    VersionSuffix {
+        wanted: String,
+        offered: String,
+    },
     Unrelated,
 }
 

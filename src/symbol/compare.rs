@@ -1,9 +1,7 @@
 //! Says why two C++ names are not one symbol, and picks the likeliest counterpart among overloads.
 
 use super::likeness::Likeness;
-use super::{
-    CallingConvention, CxxName, Member, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant,
-};
+use super::{CallingConvention, CxxName, Member, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant};
 
 /// The deepest reason why an offered name is not the wanted one.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,14 +9,31 @@ pub(crate) enum Difference {
     /// Nothing that the model holds. The symbols may still differ in decoration, such as `__imp_`.
     Same,
     /// Itanium against Microsoft. `signature` is empty when the two are the same overload.
-    CompilerAbi { signature: Vec<SignatureDifference> },
-    StandardLibrary { wanted: StandardLibrary, offered: StandardLibrary },
-    StringAbi { wanted: StringAbi, offered: StringAbi },
+    CompilerAbi {
+        signature: Vec<SignatureDifference>,
+    },
+    StandardLibrary {
+        wanted: StandardLibrary,
+        offered: StandardLibrary,
+    },
+    StringAbi {
+        wanted: StringAbi,
+        offered: StringAbi,
+    },
     /// A versioned namespace, around the entity or one of its types. `None` on a side that has none.
-    InlineNamespace { wanted: Option<String>, offered: Option<String> },
+    InlineNamespace {
+        wanted: Option<String>,
+        offered: Option<String>,
+    },
     /// ABI tags other than `cxx11`.
-    AbiTag { wanted: Option<String>, offered: Option<String> },
-    CallingConvention { wanted: CallingConvention, offered: CallingConvention },
+    AbiTag {
+        wanted: Option<String>,
+        offered: Option<String>,
+    },
+    CallingConvention {
+        wanted: CallingConvention,
+        offered: CallingConvention,
+    },
     /// Never empty.
     Signature(Vec<SignatureDifference>),
     /// Another of the functions made from one constructor or destructor.
@@ -30,14 +45,25 @@ pub(crate) enum Difference {
 /// Displays as a clause, such as "parameter 1 is wanted as `wchar_t` but offered as `unsigned short`".
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum SignatureDifference {
-    Type { place: Place, kind: TypeDifference, wanted: Type, offered: Type },
+    Type {
+        place: Place,
+        kind: TypeDifference,
+        wanted: Type,
+        offered: Type,
+    },
     /// In the template arguments of the entity or its class. Never [`TypeDifference::Other`].
     TemplateArgument(TypeDifference),
-    ParameterCount { wanted: usize, offered: usize },
+    ParameterCount {
+        wanted: usize,
+        offered: usize,
+    },
     /// `const`, `volatile`, `&` or `&&` on the method.
     MethodQualifiers,
     /// Access, `static` or `virtual`, which Microsoft mangles.
-    Membership { wanted: Option<Member>, offered: Option<Member> },
+    Membership {
+        wanted: Option<Member>,
+        offered: Option<Member>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

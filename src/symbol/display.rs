@@ -143,7 +143,9 @@ fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
         write_before(inner, f)?;
         f.write_str(if needs_parentheses(inner) { " (" } else { otherwise })?;
         match inner {
-            Type::Function(signature) if f.alternate() => signature.convention.iter().try_for_each(|it| write!(f, "{it} ")),
+            Type::Function(signature) if f.alternate() => {
+                signature.convention.iter().try_for_each(|it| write!(f, "{it} "))
+            }
             _ => Ok(()),
         }
     };
@@ -166,7 +168,7 @@ fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
         Type::Entity(name) => f.write_char('&').and_then(|()| name.path.fmt(f)),
         Type::Expression(_) => f.write_str("{expression}"),
         Type::Parameter(index) => write!(f, "auto:{}", index.saturating_add(1)),
-        Type::Pack(items) => write_list(items, f),
+        Type::Pack(items) => write_list(items.iter(), f),
     }
 }
 

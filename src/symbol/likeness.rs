@@ -78,7 +78,9 @@ impl Likeness {
             (Type::Builtin(a), Type::Builtin(b)) => self.builtins(*a, *b),
             (Type::Named(x, a), Type::Named(y, b)) => self.paths(a, b).max(keywords(*x, *y)),
             (Type::Dependent(a), Type::Dependent(b)) => self.paths(a, b),
-            (Type::Qualified(x, a), Type::Qualified(y, b)) => self.types(a, b).max(unless(x == y, TypeDifference::Const)),
+            (Type::Qualified(x, a), Type::Qualified(y, b)) => {
+                self.types(a, b).max(unless(x == y, TypeDifference::Const))
+            }
             (Type::Qualified(..), _) | (_, Type::Qualified(..)) => {
                 self.types(a.unqualified(), b.unqualified()).max(Some(TypeDifference::Const))
             }

@@ -16,6 +16,8 @@ mod limits;
 mod microsoft;
 mod name;
 mod standard_library;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub(crate) use alias::{AliasHazard, alias_hazards};

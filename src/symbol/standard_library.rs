@@ -120,9 +120,8 @@ pub(super) fn library_of(path: &Path, mangling: Mangling) -> Option<StandardLibr
 }
 
 pub(super) fn string_abi_of(path: &Path) -> Option<StringAbi> {
-    let is_new = |part: &Path| {
-        part.identifier.as_str() == Some("__cxx11") || part.abi_tags.iter().any(|tag| &**tag == "cxx11")
-    };
+    let is_new =
+        |part: &Path| part.identifier.as_str() == Some("__cxx11") || part.abi_tags.iter().any(|tag| &**tag == "cxx11");
     if path.ancestry().any(is_new) {
         return Some(StringAbi::New);
     }

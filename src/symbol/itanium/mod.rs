@@ -1,0 +1,252 @@
+//! Parses the Itanium C++ ABI's mangling, which GCC, Clang and MinGW use.
+
+mod expression;
+mod names;
+mod types;
+
+use std::sync::Arc;
+
+use super::limits::{Extent, MAX_DEPTH, MAX_SIZE};
+use super::{Builtin, CName, CxxName, Mangling, Path, Prefixing, Role, Signature, Type, Variant};
+
+/// `symbol` is `mangled` with its prefixes, which tell i686's calling conventions apart.
+pub(super) fn parse(mangled: &str, symbol: &str) -> Option<CxxName> {
+    let mut name = in_either_dialect(mangled, true, Parser::symbol)?;
+    let decorated = CName::parse(symbol, Prefixing::None);
+    if let (Some(signature), Some(_)) = (&mut name.signature, decorated.argument_bytes) {
+        signature.convention = Some(decorated.convention);
+    }
+    Some(name)
+}
+
+/// Reads only as far as the role and the path.
+pub(super) fn parse_without_parameters(mangled: &str) -> Option<CxxName> {
+    in_either_dialect(mangled, false, |mut parser| parser.encoding(true))
+}
+
+/// GCC and Clang spell a dependent name in an expression differently, and only trying tells which it is.
+fn in_either_dialect<'a>(
+    mangled: &'a str,
+    reads_parameters: bool,
+    read: fn(Parser<'a>) -> Option<CxxName>,
+) -> Option<CxxName> {
+    [true, false]
+        .into_iter()
+        .find_map(|is_from_clang| read(Parser { is_from_clang, ..Parser::new(mangled, reads_parameters)? }))
+}
+
+/// Renders a name with expressions in it, which the model keeps mangled.
+pub(super) fn demangle_expressions(mangled: &str) -> Option<String> {
+    cpp_demangle::Symbol::new(without_suffix(mangled)).ok()?.demangle().ok()
+}
+
+/// Drops an ELF version, a stdcall size, and a clone's suffix such as `.cold`.
+fn without_suffix(mangled: &str) -> &str {
+    &mangled[..memchr::memchr2(b'@', b'.', mangled.as_bytes()).unwrap_or(mangled.len())]
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    reads_parameters: bool,
+    is_from_clang: bool,
+    /// Each with whether it mentions a template parameter.
+    substitutions: Vec<(Type, bool)>,
+    /// What `T_` and its successors stand for.
+    template_arguments: Vec<Type>,
+    parameter_uses: usize,
+    in_pack_expansion: bool,
+    in_conversion: bool,
+    depth: usize,
+    /// The size of all that back-references have stood for so far.
+    repeated: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn new(mangled: &'a str, reads_parameters: bool) -> Option<Self> {
+        Some(Self {
+            rest: without_suffix(mangled).strip_prefix("_Z")?,
+            reads_parameters,
+            is_from_clang: false,
+            substitutions: Vec::with_capacity(16),
+            template_arguments: Vec::new(),
+            parameter_uses: 0,
+            in_pack_expansion: false,
+            in_conversion: false,
+            depth: 0,
+            repeated: 0,
+        })
+    }
+
+    fn symbol(mut self) -> Option<CxxName> {
+        self.encoding(true).filter(|_| self.rest.is_empty())
+    }
+
+    fn encoding(&mut self, is_outermost: bool) -> Option<CxxName> {
+        self.nested(|this| match this.peek()? {
+            b'T' | b'G' => this.special_name(is_outermost),
+            _ => this.function_or_data(is_outermost),
+        })
+    }
+
+    fn function_or_data(&mut self, is_outermost: bool) -> Option<CxxName> {
+        let head = self.name(true)?;
+        let has_return_type = head.has_return_type();
+        let mut name = CxxName { variant: head.variant, ..CxxName::new(Mangling::Itanium, Role::Data, head.path) };
+        if matches!(self.peek(), None | Some(b'E')) {
+            return Some(name);
+        }
+        name.role = Role::Function;
+        if is_outermost && !self.reads_parameters {
+            return Some(name);
+        }
+        if self.eat("Ua9enable_ifI") {
+            self.until_end(Self::template_argument)?;
+        }
+        let returns = if has_return_type { Some(self.any_type()?) } else { None };
+        let parameters = self.parameters()?;
+        if self.eat("Q") {
+            self.expression()?;
+        }
+        let (this, this_reference) = (head.this, head.this_reference);
+        name.signature = Some(Signature { parameters, returns, this, this_reference, ..Signature::default() });
+        Some(name)
+    }
+
+    fn parameters(&mut self) -> Option<Vec<Type>> {
+        let mut parameters = Vec::new();
+        loop {
+            let parameter = self.any_type()?;
+            Self::spread(parameter, false, &mut parameters);
+            if matches!(self.rest.as_bytes(), [] | [b'E' | b'Q', ..] | [b'R' | b'O', b'E', ..]) {
+                parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));
+                return Some(parameters);
+            }
+        }
+    }
+
+    fn special_name(&mut self, is_outermost: bool) -> Option<CxxName> {
+        let of_type = |role, of| Some(CxxName::new(Mangling::Itanium, role, Path::of_type(of)?));
+        let (role, is_of_function) = match self.take(2)? {
+            "TV" => return of_type(Role::Vtable, self.any_type()?),
+            "TI" => return of_type(Role::TypeInfo, self.any_type()?),
+            "TS" => return of_type(Role::TypeInfoName, self.any_type()?),
+            "TT" => return of_type(Role::ClassTable("VTT"), self.any_type()?),
+            "TA" => return of_type(Role::Helper("template parameter object"), self.template_argument()?),
+            "TC" => {
+                let class = self.any_type()?;
+                self.offsets(1)?;
+                self.any_type()?;
+                return of_type(Role::ClassTable("construction vtable"), class);
+            }
+            "Th" => self.offsets(1).map(|()| (Role::Thunk, true))?,
+            "Tv" => self.offsets(2).map(|()| (Role::Thunk, true))?,
+            "Tc" => {
+                for _ in 0..2 {
+                    let count = if self.take(1)? == "v" { 2 } else { 1 };
+                    self.offsets(count)?;
+                }
+                (Role::Thunk, true)
+            }
+            "GT" => self.take(1).map(|_| (Role::Helper("transaction clone"), true))?,
+            "GA" => (Role::Helper("hidden alias"), true),
+            "GV" => (Role::Guard, false),
+            "TH" => (Role::Helper("TLS init function"), false),
+            "TW" => (Role::Helper("TLS wrapper function"), false),
+            "GR" => {
+                let path = self.name(true)?.path;
+                self.take_while(|byte| byte.is_ascii_alphanumeric());
+                self.eat("_");
+                return Some(CxxName::new(Mangling::Itanium, Role::Helper("reference temporary"), path));
+            }
+            _ => return None,
+        };
+        if is_of_function {
+            return Some(CxxName { role, ..self.encoding(is_outermost)? });
+        }
+        Some(CxxName::new(Mangling::Itanium, role, self.name(true)?.path))
+    }
+
+    fn offsets(&mut self, count: usize) -> Option<()> {
+        (0..count).try_for_each(|_| {
+            self.eat("n");
+            self.number()?;
+            self.expect("_")
+        })
+    }
+
+    /// Every cycle of the grammar passes through here, which bounds the stack.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    /// Counts a type that is used once more against the limits.
+    fn repeat(&mut self, of: Type) -> Option<Type> {
+        let extent = Extent::of_type(&of);
+        self.repeated += extent.size;
+        (extent.is_allowed() && self.repeated <= MAX_SIZE).then_some(of)
+    }
+
+    fn until_end<T>(&mut self, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<()> {
+        while !self.eat("E") {
+            item(self)?;
+        }
+        Some(())
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.rest.bytes().next()
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expect(&mut self, prefix: &str) -> Option<()> {
+        self.eat(prefix).then_some(())
+    }
+
+    fn take(&mut self, length: usize) -> Option<&'a str> {
+        let (taken, rest) = self.rest.split_at_checked(length)?;
+        self.rest = rest;
+        Some(taken)
+    }
+
+    fn take_while(&mut self, accepts: impl Fn(u8) -> bool) -> &'a str {
+        self.take(self.rest.bytes().take_while(|byte| accepts(*byte)).count()).unwrap_or_default()
+    }
+
+    fn number(&mut self) -> Option<usize> {
+        self.take_while(|byte| byte.is_ascii_digit()).parse().ok()
+    }
+
+    /// `_` is 0, `0_` is 1, and so on.
+    fn index(&mut self, radix: u32) -> Option<usize> {
+        let digits = self.take_while(|byte| char::from(byte).is_digit(radix));
+        self.expect("_")?;
+        if digits.is_empty() { Some(0) } else { Some(usize::from(u16::from_str_radix(digits, radix).ok()?) + 1) }
+    }
+
+    fn source_name(&mut self) -> Option<&'a str> {
+        self.number().filter(|length| *length > 0).and_then(|length| self.take(length))
+    }
+
+    /// What was consumed since `start` was the rest, as an expression.
+    fn expression_since(&self, start: &str) -> Type {
+        Type::Expression(Arc::from(&start[..start.len() - self.rest.len()]))
+    }
+}
+
+fn variant_of(code: &str) -> Variant {
+    match code {
+        "0" => Variant::Deleting,
+        "1" => Variant::Complete,
+        "2" => Variant::Base,
+        _ => Variant::Other,
+    }
+}
