@@ -65,11 +65,6 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
 }
 
 fn settle_special_member(name: &mut CxxName, operator: Option<&Operator<'_>>) -> Option<()> {
-    let is_guard = name.path.identifier.as_str().and_then(|it| it.strip_prefix("_TSS").or(it.strip_prefix("_S")));
-    let is_local = name.path.ancestry().any(|part| matches!(part.identifier, Identifier::Enclosing(_)));
-    if is_local && is_guard.is_some_and(|number| number.parse::<u32>().is_ok()) {
-        (name.role, name.path, name.data_type) = (Role::Guard, name.path.scope.clone()?, None);
-    }
     let Some(signature) = &mut name.signature else { return Some(()) };
     match name.path.identifier {
         Identifier::Conversion(_) => {

@@ -43,17 +43,22 @@ impl<'a> Screen<'a> {
         if self.eat("?@") {
             return self.through_at();
         }
-        if self.rest.starts_with("$TSS") {
-            self.respell("$TSS", "_TSS");
-        }
-        let is_guard = self.rest.starts_with("?_B") || self.rest.starts_with("?__J");
-        // The crate misreads a string literal's text and a symbol that is only a template's name.
-        if self.rest.starts_with("?_C") || self.rest.starts_with('$') && !self.respell("$S", "_S") {
+        // The crate misreads a string literal's text.
+        if self.rest.starts_with("?_C") {
             return None;
         }
-        self.qualified_name(false)?;
+        let is_numbered_guard = self.respell("$TSS", "?_B") || self.respell("$S", "?_B");
+        let is_guard = is_numbered_guard || self.rest.starts_with("?_B") || self.rest.starts_with("?__J");
+        if is_numbered_guard {
+            self.rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix('@')?;
+        } else if self.rest.starts_with('$') {
+            return None;
+        } else {
+            self.unqualified_name(false)?;
+        }
+        self.scope()?;
         if is_guard {
-            (self.eat("4IA") || self.eat("5")).then_some(())?;
+            (self.eat("4IA") || self.respell("4HA", "4IA") || self.eat("5")).then_some(())?;
             return if self.rest.is_empty() { Some(()) } else { self.number().map(drop) };
         }
         // ARM64EC's mark.
