@@ -19,6 +19,8 @@ mod fetch;
 
 mod sandbox;
 
+mod symbol;
+
 pub mod platform;
 
 mod catalog;
