@@ -1,0 +1,188 @@
+//! ELF objects, programs and shared libraries.
+
+use std::collections::{HashMap, HashSet};
+
+use goblin::container::Ctx;
+use goblin::elf::section_header::{SHF_EXECINSTR, SHF_GROUP, SHN_COMMON, SHT_DYNSYM, SHT_NOBITS};
+use goblin::elf::{Elf, SectionHeader, Sym, Symtab, header, reloc, sym, symver};
+
+use super::{
+    Binary, Binding, Compiler, Directive, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind,
+    Version, Visibility, bytes, damage, elf_target, gcc_lto,
+};
+
+const SHN_X86_64_LARGE_COMMON: usize = 0xff02;
+
+pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+    let elf = Elf::parse(data)?;
+    let kind = match elf.header.e_type {
+        header::ET_REL => Kind::Object,
+        // glibc's libc.so.6 has an interpreter too, and older linkers do not flag a position-independent program.
+        header::ET_DYN if elf.is_lib && (elf.interpreter.is_none() || elf.soname.is_some()) => Kind::SharedLibrary,
+        header::ET_DYN | header::ET_EXEC => Kind::Program,
+        other => return Err(damage(format!("ELF type {other} is not an object, a program or a library"))),
+    };
+    let mut binary = Binary::new(Format::Elf, kind, elf_target::read(&elf, data));
+    for section in &elf.section_headers {
+        let contents = || section_data(section, data);
+        match elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default() {
+            // Start files come from GCC whatever compiled the rest, so Clang's mark says more.
+            ".comment" if bytes::contains(contents()?, "clang version") => binary.compiler = Some(Compiler::Clang),
+            ".comment" if bytes::contains(contents()?, "GCC: (") => binary.compiler = Some(Compiler::Gcc),
+            ".deplibs" => {
+                let names = contents()?.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+                binary.directives.extend(names.map(|name| Directive::DefaultLibrary(store.text(name))));
+            }
+            _ => {}
+        }
+    }
+    if kind == Kind::Object {
+        read_object(store, &elf, data, &mut binary)?;
+    } else {
+        read_linked(&elf, data, &mut binary)?;
+    }
+    Ok(binary)
+}
+
+pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> Parsed<&'a [u8]> {
+    if section.sh_type == SHT_NOBITS { Ok(&[]) } else { bytes::slice(data, section.sh_offset, section.sh_size) }
+}
+
+fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
+    for entry in elf.syms.iter() {
+        let Some(mut symbol) = convert(elf, &entry, elf.strtab.get_at(entry.st_name)) else { continue };
+        // `.symver` writes the version into the name.
+        if let Some((name, version)) = symbol.name.split_once('@') {
+            symbol.name = name;
+            symbol.version =
+                Some(Version { name: version.trim_start_matches('@'), is_default: version.starts_with('@') });
+        }
+        binary.symbols.push(symbol);
+    }
+    let named = |section: &SectionHeader| elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default();
+    let tables = elf.section_headers.iter().filter(|section| gcc_lto::is_symbol_table(named(section)));
+    gcc_lto::apply(store, binary, tables.map(|section| section_data(section, data)))
+}
+
+fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
+    for segment in elf.program_headers.iter().filter(|segment| segment.p_filesz > 0) {
+        bytes::slice(data, segment.p_offset, segment.p_filesz)?;
+    }
+    binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
+    binary.soname = elf.soname;
+    binary.needed = elf.libraries.iter().map(|name| Needed::new(name, Need::Required)).collect();
+    binary.rpath = elf.rpaths.iter().flat_map(|list| list.split(':')).collect();
+    binary.runpath = elf.runpaths.iter().flat_map(|list| list.split(':')).collect();
+
+    let versions = read_versions(elf, binary);
+    let copied = copied_symbols(elf, binary.kind);
+    let listed = listed_dynamic_symbols(elf, data)?;
+    for (index, entry) in listed.as_ref().unwrap_or(&elf.dynsyms).iter().enumerate() {
+        let Some(mut symbol) = convert(elf, &entry, elf.dynstrtab.get_at(entry.st_name)) else { continue };
+        if let Some(versym) = elf.versym.as_ref().and_then(|table| table.get_at(index))
+            && let Some(&(name, library)) = versions.get(&versym.version())
+        {
+            symbol.version = Some(Version { name, is_default: library.is_none() && !versym.is_hidden() });
+            symbol.library = library;
+        }
+        // The program holds the variable's storage, but a library must supply its first value.
+        if copied.contains(&index) {
+            symbol.state = State::Undefined;
+        }
+        binary.symbols.push(symbol);
+    }
+
+    if elf.syms.is_empty() {
+        return Ok(());
+    }
+    let dynamic: HashSet<&str> = binary.symbols.iter().map(|symbol| symbol.name).collect();
+    let unexported = (elf.syms.iter())
+        .filter_map(|entry| convert(elf, &entry, elf.strtab.get_at(entry.st_name)))
+        .filter(|symbol| symbol.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name));
+    binary.symbols.extend(unexported.map(|symbol| Symbol { visibility: Visibility::Local, ..symbol }));
+    Ok(())
+}
+
+/// goblin counts dynamic symbols by the hash table, which leaves out imports when nothing is exported.
+fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> Parsed<Option<Symtab<'a>>> {
+    let Some(section) = elf.section_headers.iter().find(|section| section.sh_type == SHT_DYNSYM) else {
+        return Ok(None);
+    };
+    let context = Ctx::new(elf.header.container()?, elf.header.endianness()?);
+    let table = section_data(section, data)?;
+    Ok(Some(Symtab::parse(table, 0, table.len() / Sym::size(context.container), context)?))
+}
+
+/// Records defined and required versions, and returns each index's name with the library that it is required of.
+fn read_versions<'a>(elf: &Elf<'a>, binary: &mut Binary<'a>) -> HashMap<u16, (&'a str, Option<&'a str>)> {
+    let mut by_index = HashMap::new();
+    for definition in elf.verdef.iter().flat_map(|section| section.iter()) {
+        let name = definition.iter().next().and_then(|first| elf.dynstrtab.get_at(first.vda_name));
+        if let Some(name) = name.filter(|_| definition.vd_flags & symver::VER_FLG_BASE == 0) {
+            binary.versions.push(name);
+            by_index.insert(definition.vd_ndx, (name, None));
+        }
+    }
+    for requirement in elf.verneed.iter().flat_map(|section| section.iter()) {
+        let library = elf.dynstrtab.get_at(requirement.vn_file);
+        for version in requirement.iter() {
+            let Some(name) = elf.dynstrtab.get_at(version.vna_name) else { continue };
+            by_index.insert(version.vna_other & symver::VERSYM_VERSION, (name, library));
+            let needed = binary.needed.iter_mut().find(|needed| Some(needed.name) == library);
+            if let Some(needed) = needed.filter(|_| version.vna_flags & symver::VER_FLG_WEAK == 0) {
+                needed.versions.push(name);
+            }
+        }
+    }
+    by_index
+}
+
+fn copied_symbols(elf: &Elf<'_>, kind: Kind) -> HashSet<usize> {
+    const R_PPC_COPY: u32 = 19;
+    const R_390_COPY: u32 = 9;
+    let copy = match elf.header.e_machine {
+        _ if kind != Kind::Program => return HashSet::new(),
+        header::EM_386 => reloc::R_386_COPY,
+        header::EM_X86_64 => reloc::R_X86_64_COPY,
+        header::EM_ARM => reloc::R_ARM_COPY,
+        header::EM_AARCH64 => reloc::R_AARCH64_COPY,
+        header::EM_RISCV => reloc::R_RISCV_COPY,
+        header::EM_PPC | header::EM_PPC64 => R_PPC_COPY,
+        header::EM_S390 => R_390_COPY,
+        _ => return HashSet::new(),
+    };
+    elf.dynrelas.iter().chain(&elf.dynrels).filter(|entry| entry.r_type == copy).map(|entry| entry.r_sym).collect()
+}
+
+fn convert<'a>(elf: &Elf<'_>, entry: &Sym, name: Option<&'a str>) -> Option<Symbol<'a>> {
+    let name = name.filter(|name| !name.is_empty())?;
+    let state = match entry.st_shndx {
+        0 => State::Undefined,
+        index if index == SHN_COMMON as usize || index == SHN_X86_64_LARGE_COMMON => State::Common,
+        _ => State::Defined,
+    };
+    let section = elf.section_headers.get(entry.st_shndx);
+    let in_section_with = |flag: u32| section.is_some_and(|section| section.sh_flags & u64::from(flag) != 0);
+    let kind = match entry.st_type() {
+        sym::STT_SECTION | sym::STT_FILE => return None,
+        sym::STT_FUNC | sym::STT_GNU_IFUNC => SymbolKind::Code,
+        sym::STT_OBJECT | sym::STT_COMMON => SymbolKind::Data,
+        sym::STT_TLS => SymbolKind::ThreadLocal,
+        _ if in_section_with(SHF_EXECINSTR) => SymbolKind::Code,
+        _ => SymbolKind::Unknown,
+    };
+    // Past 65,280 sections the index is kept elsewhere. Only groups make that many.
+    let in_group = in_section_with(SHF_GROUP) || entry.st_shndx == 0xffff;
+    let binding = match entry.st_bind() {
+        sym::STB_WEAK => Binding::Weak,
+        sym::STB_GNU_UNIQUE => Binding::Comdat,
+        _ if in_group => Binding::Comdat,
+        _ => Binding::Strong,
+    };
+    let visibility = match entry.st_other & 3 {
+        _ if entry.st_bind() == sym::STB_LOCAL => Visibility::Local,
+        sym::STV_HIDDEN | sym::STV_INTERNAL => Visibility::Hidden,
+        _ => Visibility::Public,
+    };
+    Some(Symbol { kind, binding, visibility, ..Symbol::new(name, state) })
+}

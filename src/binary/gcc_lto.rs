@@ -1,0 +1,45 @@
+//! The symbols of a slim GCC LTO object, which are kept apart from its ordinary symbol table.
+
+use super::{Binary, Binding, Compiler, Lto, Parsed, State, Store, Symbol, Visibility, bytes};
+
+pub(super) fn is_symbol_table(section: &str) -> bool {
+    section.starts_with(".gnu.lto_.symtab")
+}
+
+/// If `binary` has no machine code, replaces its symbols with those of `tables`.
+pub(super) fn apply<'a>(
+    store: &'a Store,
+    binary: &mut Binary<'a>,
+    tables: impl Iterator<Item = Parsed<&'a [u8]>>,
+) -> Parsed<()> {
+    if !binary.symbols.iter().any(|symbol| symbol.name.ends_with("__gnu_lto_slim")) {
+        return Ok(());
+    }
+    (binary.lto, binary.compiler) = (Some(Lto::Gcc), Some(Compiler::Gcc));
+    binary.symbols.clear();
+    for table in tables {
+        let mut rest = table?;
+        // COFF pads a section with zeros.
+        while rest.first().is_some_and(|&byte| byte != 0) {
+            let mut name = store.text(bytes::take_string(&mut rest)?);
+            if binary.prefixes_underscore() && !name.starts_with('@') {
+                name = store.keep(format!("_{name}"));
+            }
+            let in_comdat = !bytes::take_string(&mut rest)?.is_empty();
+            // A size and a slot follow, which nothing here needs.
+            let entry @ [kind, visibility, ..] = bytes::array::<14>(rest, 0)?;
+            rest = &rest[entry.len()..];
+            let (state, binding) = match kind {
+                0 if in_comdat => (State::Defined, Binding::Comdat),
+                0 => (State::Defined, Binding::Strong),
+                1 => (State::Defined, Binding::Weak),
+                2 => (State::Undefined, Binding::Strong),
+                3 => (State::Undefined, Binding::Weak),
+                _ => (State::Common, Binding::Strong),
+            };
+            let visibility = if visibility >= 2 { Visibility::Hidden } else { Visibility::Public };
+            binary.symbols.push(Symbol { binding, visibility, ..Symbol::new(name, state) });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! Reads ELF, COFF, PE, Mach-O, archives and their stand-ins into one format-neutral model.
+//!
+//! A [`Store`] maps files and owns what the model borrows from. Nothing that is read is ever run.
+
+mod archive;
+mod bitcode;
+mod bytes;
+mod coff;
+mod directives;
+mod elf;
+mod elf_target;
+mod gcc_lto;
+mod import;
+mod macho;
+mod macho_exports;
+mod model;
+mod pe;
+mod script;
+mod store;
+mod symbol;
+mod target;
+mod tbd;
+#[cfg(test)]
+mod tests;
+mod universal;
+
+pub(crate) use directives::Directive;
+pub(crate) use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
+pub(crate) use script::Script;
+pub(crate) use store::Store;
+pub(crate) use symbol::{Binding, IMPORT_PREFIX, State, Symbol, SymbolKind, Version, Visibility};
+pub(crate) use target::{Cpu, FloatAbi, Os, Target};
+
+/// Why bytes are not what their first few claim. The store adds the file's name.
+#[derive(Debug)]
+struct Damage(String);
+
+type Parsed<T> = Result<T, Damage>;
+
+impl<E: std::error::Error> From<E> for Damage {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+fn damage(reason: impl Into<String>) -> Damage {
+    Damage(reason.into())
+}
+
+/// Reads one object, program or library. `None` means that the bytes are in no such format.
+fn parse_binary<'a>(store: &'a Store, data: &'a [u8]) -> Option<Parsed<Binary<'a>>> {
+    Some(match data {
+        [0x7f, b'E', b'L', b'F', ..] => elf::parse(store, data),
+        [b'M', b'Z', ..] => pe::parse(store, data),
+        _ if macho::recognises(data) => macho::parse(store, data),
+        _ if bitcode::recognises(data) => bitcode::parse(store, data),
+        _ if import::recognises(data) => import::parse_short(store, data),
+        _ if coff::recognises(data) => coff::parse(store, data),
+        _ => return None,
+    })
+}

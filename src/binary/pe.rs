@@ -1,0 +1,159 @@
+//! Windows programs and DLLs. goblin drops delay imports and exports without names, so this uses `object`.
+
+use std::collections::HashSet;
+
+use object::read::pe::{
+    ExportTarget, ImageNtHeaders, ImageOptionalHeader, Import, ImportThunkList, PeFile, optional_header_magic,
+};
+use object::{LittleEndian as LE, pe};
+
+use super::target::version;
+use super::{
+    Binary, Cpu, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind, Visibility, WindowsToolchain,
+    bytes, coff,
+};
+
+pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+    if optional_header_magic(data)? == pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC {
+        Image::<pe::ImageNtHeaders64> { store, file: PeFile::parse(data)? }.read()
+    } else {
+        Image::<pe::ImageNtHeaders32> { store, file: PeFile::parse(data)? }.read()
+    }
+}
+
+struct Image<'a, Headers: ImageNtHeaders> {
+    store: &'a Store,
+    file: PeFile<'a, Headers>,
+}
+
+impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
+    fn read(&self) -> Parsed<Binary<'a>> {
+        bytes::slice(self.file.data(), 0, self.file.section_table().max_section_file_offset())?;
+        let (header, optional) = (self.file.nt_headers().file_header(), self.file.nt_headers().optional_header());
+        let is_dll = header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 != 0;
+        let kind = if is_dll { Kind::SharedLibrary } else { Kind::Program };
+        let mut binary = Binary::new(Format::Coff, kind, coff::target(header.machine.get(LE)));
+        binary.target.os_version =
+            version(&[optional.major_subsystem_version().into(), optional.minor_subsystem_version().into()]);
+        self.read_imports(&mut binary)?;
+        self.read_exports(&mut binary)?;
+        self.read_unexported(&mut binary);
+        binary.windows_toolchain = self.toolchain(&binary);
+        Ok(binary)
+    }
+
+    fn read_imports(&self, binary: &mut Binary<'a>) -> Parsed<()> {
+        if let Some(table) = self.file.import_table()? {
+            let mut descriptors = table.descriptors()?;
+            while let Some(descriptor) = descriptors.next()? {
+                let names = match descriptor.original_first_thunk.get(LE) {
+                    0 => descriptor.first_thunk.get(LE),
+                    names => names,
+                };
+                self.read_library(binary, descriptor.name.get(LE), names, Need::Required)?;
+            }
+        }
+        let (data, sections) = (self.file.data(), self.file.section_table());
+        if let Some(table) = self.file.data_directories().delay_load_import_table(data, &sections)? {
+            let mut descriptors = table.descriptors()?;
+            while let Some(descriptor) = descriptors.next()? {
+                let (library, names) = (descriptor.dll_name_rva.get(LE), descriptor.import_name_table_rva.get(LE));
+                self.read_library(binary, library, names, Need::Delayed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tables' parts may lie in different sections, so each address is looked up on its own.
+    fn read_library(&self, binary: &mut Binary<'a>, name: u32, thunks: u32, need: Need) -> Parsed<()> {
+        let (data, sections) = (self.file.data(), self.file.section_table());
+        let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
+        let library = self.store.text(table.name(name)?);
+        if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
+            binary.needed.push(Needed::new(library, need));
+        }
+        let mut thunks: ImportThunkList<'a> = table.thunks(thunks)?;
+        while let Some(thunk) = thunks.next::<Headers>()? {
+            let (name, ordinal) = match table.import::<Headers>(thunk)? {
+                Import::Ordinal(ordinal) => (self.ordinal_name(ordinal), Some(ordinal)),
+                Import::Name(_, name) => (self.store.text(name), None),
+            };
+            binary.symbols.push(Symbol { library: Some(library), ordinal, ..Symbol::new(name, State::Undefined) });
+        }
+        Ok(())
+    }
+
+    fn read_exports(&self, binary: &mut Binary<'a>) -> Parsed<()> {
+        let Some(table) = self.file.export_table()? else { return Ok(()) };
+        binary.soname = table.name_from_pointer(table.directory().name.get(LE)).ok().map(|name| self.store.text(name));
+        let mut names = vec![Vec::new(); table.addresses().len()];
+        for (pointer, index) in table.name_iter() {
+            if let Some(names) = names.get_mut(usize::from(index.0)) {
+                names.push(self.store.text(table.name_from_pointer(pointer)?));
+            }
+        }
+        for ((_, ordinal, address), mut names) in table.address_iter().zip(names) {
+            if address == 0 {
+                continue;
+            }
+            let mut export = Symbol { ordinal: Some(ordinal.0), ..Symbol::new("", State::Defined) };
+            match table.target_from_address(address)? {
+                ExportTarget::Address(address) => export.kind = self.kind_at(address),
+                ExportTarget::ForwardByName(library, name) => {
+                    (export.library, export.stands_for) = (Some(self.dll_name(library)), Some(self.store.text(name)));
+                }
+                ExportTarget::ForwardByOrdinal(library, to) => {
+                    (export.library, export.stands_for) = (Some(self.dll_name(library)), Some(self.ordinal_name(to.0)));
+                }
+            }
+            if names.is_empty() {
+                names.push(self.ordinal_name(ordinal.0));
+            }
+            binary.symbols.extend(names.into_iter().map(|name| Symbol { name, ..export }));
+        }
+        Ok(())
+    }
+
+    /// MinGW leaves a COFF symbol table in the image. The loader ignores it, so a damaged one is ignored too.
+    fn read_unexported(&self, binary: &mut Binary<'a>) {
+        let Ok(table) = self.file.nt_headers().symbols(self.file.data()) else { return };
+        let Ok(symbols) = coff::read_symbols(self.store, &table, &self.file.section_table()) else { return };
+        let mut seen: HashSet<&str> = binary.symbols.iter().map(|symbol| symbol.name).collect();
+        for symbol in symbols {
+            let name = symbol.name.strip_prefix('_').filter(|_| binary.target.cpu == Cpu::X86).unwrap_or(symbol.name);
+            let is_own = symbol.kind != SymbolKind::Unknown && !symbol.name.starts_with(super::IMPORT_PREFIX);
+            if is_own && symbol.is_defined() && !coff::is_bookkeeping(name) && seen.insert(name) {
+                binary.symbols.push(Symbol { name, visibility: Visibility::Local, ..symbol });
+            }
+        }
+    }
+
+    fn toolchain(&self, binary: &Binary<'_>) -> Option<WindowsToolchain> {
+        const GNU_LINKER_VERSION: u8 = 2;
+        let needs = |start: &str| binary.needed.iter().any(|dll| dll.name.to_ascii_lowercase().starts_with(start));
+        let uses = |start: &str| binary.symbols.iter().any(|symbol| symbol.name.starts_with(start));
+        if self.file.nt_headers().optional_header().major_linker_version() == GNU_LINKER_VERSION {
+            Some(WindowsToolchain::Mingw)
+        } else if self.file.rich_header_info().is_some() || needs("vcruntime") || needs("msvcp") || uses("?") {
+            Some(WindowsToolchain::Msvc)
+        } else {
+            (needs("libgcc") || needs("libunwind") || uses("_Z") || uses("__mingw")).then_some(WindowsToolchain::Mingw)
+        }
+    }
+
+    fn kind_at(&self, address: u32) -> SymbolKind {
+        let section = self.file.section_table().section_containing(address);
+        let flags = section.map_or(0, |section| section.characteristics.get(LE).0);
+        if flags & pe::IMAGE_SCN_MEM_EXECUTE.0 == 0 { SymbolKind::Data } else { SymbolKind::Code }
+    }
+
+    fn ordinal_name(&self, ordinal: u16) -> &'a str {
+        self.store.keep(format!("#{ordinal}"))
+    }
+
+    /// A forwarder leaves out `.dll`.
+    fn dll_name(&self, library: &'a [u8]) -> &'a str {
+        let library = self.store.text(library);
+        if library.contains('.') { library } else { self.store.keep(format!("{library}.dll")) }
+    }
+}

@@ -1,0 +1,127 @@
+//! Apple's text stubs for libraries: YAML up to version 4, JSON in version 5.
+
+use serde_json::Value;
+
+use super::{
+    Binary, Contents, Cpu, Format, Kind, Need, Needed, Os, Parsed, State, Store, Symbol, Target, bytes, damage,
+};
+
+/// Names under one key, for some targets or, if none is given, for all. A target is `arm64-macos`, or just `arm64`.
+struct Listing {
+    targets: Vec<String>,
+    key: String,
+    names: Vec<String>,
+}
+
+/// The first library in the file, with the exports of those that are inlined after it.
+#[derive(Default)]
+struct Stub {
+    targets: Vec<String>,
+    /// Before version 4, one platform holds for every target.
+    platform: Option<String>,
+    install_names: Vec<String>,
+    listings: Vec<Listing>,
+}
+
+pub(super) fn recognises(data: &[u8]) -> bool {
+    data.starts_with(b"--- !tapi-tbd")
+        || data.starts_with(b"---\narchs:")
+        || data.starts_with(b"{") && bytes::contains(data, "\"tapi_tbd_version\"")
+}
+
+pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Contents<'a>> {
+    let stub =
+        if data.starts_with(b"{") { read_json(&serde_json::from_slice(data)?) } else { read_yaml(store.text(data))? };
+    if stub.targets.is_empty() || stub.install_names.is_empty() {
+        return Err(damage("this text stub lacks its targets or its install name"));
+    }
+    let slices = stub.targets.iter().map(|target| Contents::Binary(Box::new(library(store, &stub, target))));
+    Ok(Contents::Universal(slices.collect()))
+}
+
+fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Binary<'a> {
+    let (cpu, platform) = target_name.split_once('-').unwrap_or((target_name, ""));
+    let mut target = Target::for_cpu_named(cpu);
+    target.os = match &stub.platform {
+        Some(old) if matches!(target.cpu, Cpu::X86 | Cpu::X86_64) => {
+            Os::apple_named(&format!("{old}-simulator")).or_else(|| Os::apple_named(old))
+        }
+        Some(old) => Os::apple_named(old),
+        None => Os::apple_named(platform),
+    };
+    let mut binary = Binary::new(Format::MachO, Kind::SharedLibrary, target);
+    binary.soname = stub.install_names.first().map(|name| store.keep(name.clone()));
+    let applies = |listing: &&Listing| listing.targets.is_empty() || listing.targets.iter().any(|t| t == target_name);
+    for Listing { key, names, .. } in stub.listings.iter().filter(applies) {
+        let prefixes: &[&str] = match key.replace('_', "-").as_str() {
+            "symbols" | "weak-symbols" | "weak-def-symbols" | "thread-local-symbols" => &[""],
+            "global" | "weak" | "thread-local" => &[""],
+            "objc-classes" | "objc-class" => &["_OBJC_CLASS_$_", "_OBJC_METACLASS_$_"],
+            "objc-eh-types" | "objc-eh-type" => &["_OBJC_EHTYPE_$_"],
+            "objc-ivars" | "objc-ivar" => &["_OBJC_IVAR_$_"],
+            "re-exports" | "libraries" | "names" => {
+                let elsewhere = names.iter().filter(|name| !stub.install_names.contains(name));
+                binary.needed.extend(elsewhere.map(|name| Needed::new(store.keep(name.clone()), Need::Reexported)));
+                continue;
+            }
+            _ => continue,
+        };
+        let spellings = names.iter().flat_map(|name| prefixes.iter().map(move |prefix| format!("{prefix}{name}")));
+        binary.symbols.extend(spellings.map(|name| Symbol::new(store.keep(name), State::Defined)));
+    }
+    binary
+}
+
+/// Stubs use a sliver of YAML: keys with a word or a bracketed list, under unindented headings.
+fn read_yaml(text: &str) -> Parsed<Stub> {
+    let mut stub = Stub::default();
+    let (mut heading, mut targets) = ("", Vec::new());
+    let mut lines = text.lines();
+    while let Some(line) = lines.next() {
+        let Some((key, value)) = line.split_once(':') else { continue };
+        let mut value = value.trim().to_owned();
+        while value.starts_with('[') && !value.ends_with(']') {
+            value.push_str(lines.next().ok_or_else(|| damage("a list in this text stub has no `]`"))?.trim());
+        }
+        let items = value.trim_matches(['[', ']']).split(',').map(|item| item.trim().trim_matches(['\'', '"']));
+        let names: Vec<String> = items.filter(|item| !item.is_empty()).map(str::to_owned).collect();
+        if !key.starts_with([' ', '-']) {
+            heading = key;
+        }
+        match (heading, key.trim_start_matches([' ', '-'])) {
+            ("targets" | "archs", _) if stub.targets.is_empty() => stub.targets = names,
+            ("platform", _) => stub.platform = names.into_iter().next(),
+            ("install-name", _) => stub.install_names.extend(names),
+            (_, "targets" | "archs") => targets = names,
+            ("exports" | "reexports" | "reexported-libraries", key) => {
+                stub.listings.push(Listing { targets: targets.clone(), key: key.to_owned(), names });
+            }
+            _ => {}
+        }
+    }
+    Ok(stub)
+}
+
+fn read_json(file: &Value) -> Stub {
+    fn items(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+    fn strings<'v>(values: impl Iterator<Item = &'v Value>) -> Vec<String> {
+        values.filter_map(Value::as_str).map(str::to_owned).collect()
+    }
+    let main = &file["main_library"];
+    let mut stub =
+        Stub { targets: strings(items(&main["target_info"]).map(|info| &info["target"])), ..Stub::default() };
+    for library in std::iter::once(main).chain(items(&file["libraries"])) {
+        stub.install_names.extend(strings(items(&library["install_names"]).map(|entry| &entry["name"])));
+        let headings = ["exported_symbols", "reexported_symbols", "reexported_libraries"];
+        for group in headings.iter().flat_map(|heading| items(&library[heading])) {
+            let tables = [group, &group["data"], &group["text"]];
+            for (key, names) in tables.into_iter().filter_map(Value::as_object).flatten() {
+                let targets = strings(items(&group["targets"]));
+                stub.listings.push(Listing { targets, key: key.clone(), names: strings(items(names)) });
+            }
+        }
+    }
+    stub
+}

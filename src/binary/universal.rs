@@ -1,0 +1,28 @@
+//! Apple's universal files: one binary or archive for each CPU.
+
+use std::path::Path;
+
+use super::{Contents, Parsed, Store, bytes, damage};
+
+const MAGIC: u32 = 0xcafe_babe;
+const MAGIC_64: u32 = 0xcafe_babf;
+/// A Java class starts with the same bytes, and has a version of at least this where the count would be.
+const FIRST_JAVA_VERSION: u32 = 45;
+
+pub(super) fn recognises(data: &[u8]) -> bool {
+    matches!((bytes::u32_be(data, 0), bytes::u32_be(data, 4)), (Ok(MAGIC | MAGIC_64), Ok(1..FIRST_JAVA_VERSION)))
+}
+
+pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Contents<'a>> {
+    let is_wide = bytes::u32_be(data, 0)? == MAGIC_64;
+    let (entry_size, field_size) = if is_wide { (32, 8) } else { (20, 4) };
+    let field = |at| {
+        if is_wide { bytes::array(data, at).map(u64::from_be_bytes) } else { bytes::u32_be(data, at).map(u64::from) }
+    };
+    let slice = |index: u64| {
+        let offset_at = 16 + index * entry_size;
+        let slice = bytes::slice(data, field(offset_at)?, field(offset_at + field_size)?)?;
+        store.parse_single(path, slice).unwrap_or_else(|| Err(damage("a slice is of no known format")))
+    };
+    (0..bytes::u32_be(data, 4)?.into()).map(slice).collect::<Parsed<_>>().map(Contents::Universal)
+}
