@@ -160,6 +160,8 @@ fn identify_toolchain(binary: &mut Binary<'_>, sections: &[Section<'_>]) {
         Some(Compiler::Msvc) => Some(WindowsToolchain::Msvc),
         _ if has_symbol(&|name| bare(name, "?")) => Some(WindowsToolchain::Msvc),
         _ if has_symbol(&is_itanium) || has_symbol(&is_mingw_helper) => Some(WindowsToolchain::Mingw),
+        // MinGW's compilers make `main` call `__main`.
+        Some(Compiler::Clang) if has_symbol(&|name| matches!(name, "main" | "_main")) => Some(WindowsToolchain::Msvc),
         _ if has_section(".debug$S") => Some(WindowsToolchain::Msvc),
         _ if binary.directives.iter().any(|directive| matches!(directive, Directive::DefaultLibrary(_))) => {
             Some(WindowsToolchain::Msvc)

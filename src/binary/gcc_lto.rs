@@ -21,10 +21,7 @@ pub(super) fn apply<'a>(
         let mut rest = table?;
         // COFF pads a section with zeros.
         while rest.first().is_some_and(|&byte| byte != 0) {
-            let mut name = store.text(bytes::take_string(&mut rest)?);
-            if binary.prefixes_underscore() && !name.starts_with('@') {
-                name = store.keep(format!("_{name}"));
-            }
+            let name = store.text(bytes::take_string(&mut rest)?);
             let in_comdat = !bytes::take_string(&mut rest)?.is_empty();
             // A size and a slot follow, which nothing here needs.
             let entry @ [kind, visibility, ..] = bytes::array::<14>(rest, 0)?;

@@ -72,7 +72,7 @@ inline int shared() { return 0; }
 extern "C" __declspec(dllexport) int single() { return shared(); }
 END
         clang-19 --target=x86_64-pc-windows-msvc -ffunction-sections -c one.cpp
-        echo 'int f(void) { return 0; }' >f.c
+        echo 'int main(void) { return 0; }' >f.c
         clang-19 --target=x86_64-pc-windows-msvc -c f.c -o msvc.o
         x86_64-w64-mingw32-gcc-posix -c f.c -o mingw.o"#,
     );
