@@ -21,6 +21,8 @@ mod sandbox;
 
 mod symbol;
 
+mod binary;
+
 pub mod platform;
 
 mod catalog;
