@@ -1,0 +1,44 @@
+//! `abismith implib`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::{self, Format};
+use crate::error::{Error, Result};
+use crate::{files, implib};
+
+/// Write a DLL's import libraries, for MSVC and for MinGW, and its .def file
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith implib sycl7.dll --out lib")]
+pub(super) struct Arguments {
+    dll: PathBuf,
+
+    /// Where the three files go
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+
+    /// Replace files that are there with other contents
+    #[arg(long)]
+    force: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let outputs = implib::from_dll(&arguments.dll)?.map(|(name, bytes)| (arguments.out.join(name), bytes));
+    // It may be the maker's own import library.
+    let in_the_way = outputs.iter().find(|(path, bytes)| fs_err::read(path).is_ok_and(|there| there != *bytes));
+    if let Some((path, _)) = in_the_way.filter(|_| !arguments.force) {
+        return Err(Error::input(format!("{} is there already", path.display())).help("pass --force to replace it, or choose another --out"));
+    }
+    for (path, bytes) in &outputs {
+        files::write_atomically(path, |file| file.write_all(bytes))?;
+    }
+    let [msvc, mingw, def] = outputs.map(|(path, _)| path.strip_prefix(".").unwrap_or(&path).display().to_string());
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({ "msvc": msvc, "mingw": mingw, "def": def }))?,
+        Format::Text => output::line([msvc, mingw, def].join("\n"))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,75 @@
+//! A file's symbols, one by one.
+
+use serde::Serialize;
+
+use crate::binary::{Binding, Contents, IMPORT_PREFIX, Symbol, SymbolKind};
+use crate::symbol::{Mangling, demangle};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    Export,
+    Import,
+    /// Defined, but no other file can use it.
+    Local,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub(crate) role: Role,
+    pub(crate) kind: &'static str,
+    pub(crate) weak: bool,
+    /// As the file spells it.
+    pub(crate) symbol: String,
+    /// Demangled, or as it is if it does not parse.
+    pub(crate) name: String,
+    pub(crate) version: Option<String>,
+    /// Whether a new link binds to this version.
+    pub(crate) default_version: bool,
+    pub(crate) library: Option<String>,
+    pub(crate) ordinal: Option<u16>,
+    pub(crate) member: Option<String>,
+}
+
+/// Those whose mangled or demangled name contains `filter`.
+pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> Vec<Listed> {
+    let mut listed = Vec::new();
+    for (member, binary) in contents.binaries() {
+        // Every member of an import library is named after the DLL.
+        let member = member.filter(|_| binary.soname.is_none());
+        for &role in roles {
+            let symbols: Box<dyn Iterator<Item = &Symbol<'_>>> = match role {
+                Role::Export => Box::new(binary.exports()),
+                Role::Import => Box::new(binary.imports()),
+                Role::Local => Box::new(binary.unexported()),
+            };
+            let all = symbols.map(|symbol| describe(symbol, role, member));
+            listed.extend(all.filter(|listed| listed.symbol.contains(filter) || listed.name.contains(filter)));
+        }
+    }
+    listed
+}
+
+fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
+    let mut name = demangle(symbol.name);
+    if symbol.name.starts_with(IMPORT_PREFIX) && Mangling::of(symbol.name).is_some() && name != symbol.name {
+        name.insert_str(0, "__declspec(dllimport) ");
+    }
+    Listed {
+        role,
+        kind: match symbol.kind {
+            SymbolKind::Code => "code",
+            SymbolKind::Data => "data",
+            SymbolKind::ThreadLocal => "tls",
+            SymbolKind::Unknown => "-",
+        },
+        weak: symbol.binding == Binding::Weak,
+        symbol: symbol.name.to_owned(),
+        name,
+        version: symbol.version.map(|version| version.name.to_owned()),
+        default_version: symbol.is_defined() && symbol.version.is_some_and(|version| version.is_default),
+        library: symbol.library.map(str::to_owned),
+        ordinal: symbol.ordinal,
+        member: member.map(str::to_owned),
+    }
+}
