@@ -71,6 +71,9 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
         if name == ".drectve" {
             binary.directives.extend(directives::parse(store, store.text(data)));
         }
+        if name == ".rdata$zzz" {
+            binary.compiler_banner = bytes::string_at(data, 0).ok().map(|banner| store.text(banner));
+        }
         sections.push(Section { name, data });
     }
     identify_toolchain(&mut binary, &sections);

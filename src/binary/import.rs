@@ -49,7 +49,7 @@ pub(super) fn recognise_long<'a>(store: &'a Store, binary: &mut Binary<'a>, sect
         Some([low, high, .., 0x80]) => (Some(u16::from_le_bytes([*low, *high])), None),
         _ => (None, section(".idata$6").and_then(|hint_and_name| bytes::string_at(hint_and_name, 2).ok())),
     };
-    binary.kind = Kind::Import;
+    (binary.kind, binary.windows_toolchain) = (Kind::Import, Some(super::WindowsToolchain::Mingw));
     binary.symbols.retain(|symbol| !symbol.name.starts_with("__nm_"));
     for symbol in binary.symbols.iter_mut().filter(|symbol| symbol.is_defined()) {
         symbol.kind = if has_thunk { SymbolKind::Code } else { SymbolKind::Data };

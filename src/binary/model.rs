@@ -121,6 +121,8 @@ pub(crate) struct Binary<'a> {
     pub(crate) target: Target,
     /// Known only where the file says so.
     pub(crate) compiler: Option<Compiler>,
+    /// What MinGW's GCC says of itself, which some builds end with their thread model.
+    pub(crate) compiler_banner: Option<&'a str>,
     /// Known only where the file shows it. An import member in the short form does not.
     pub(crate) windows_toolchain: Option<WindowsToolchain>,
     pub(crate) lto: Option<Lto>,
@@ -142,12 +144,13 @@ pub(crate) struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
-    pub(super) fn new(format: Format, kind: Kind, target: Target) -> Self {
+    pub(crate) fn new(format: Format, kind: Kind, target: Target) -> Self {
         Self {
             format,
             kind,
             target,
             compiler: None,
+            compiler_banner: None,
             windows_toolchain: None,
             lto: None,
             not_inspected: None,
@@ -191,7 +194,7 @@ impl<'a> Binary<'a> {
         }
     }
 
-    fn offers(&self, symbol: &Symbol<'_>) -> bool {
+    pub(crate) fn offers(&self, symbol: &Symbol<'_>) -> bool {
         use super::Visibility::{Hidden, Local, Public};
         symbol.is_defined()
             && self.kind != Kind::ImportTable

@@ -83,7 +83,7 @@ impl Os {
 }
 
 impl Target {
-    pub(super) fn new(cpu: Cpu, bits: u8) -> Self {
+    pub(crate) fn new(cpu: Cpu, bits: u8) -> Self {
         Self { cpu, bits, big_endian: false, float_abi: None, os: None, os_version: None }
     }
 

@@ -63,7 +63,7 @@ fn every_archive_format_lists_the_members_that_llvm_ar_does() {
         echo words >notes.txt
         for format in gnu bsd darwin coff; do llvm-ar-19 --format=$format qc out/$format.a a/*.o notes.txt b/*.o; done
         llvm-lib-19 /out:out/lib.a a/*.o b/*.o
-        SYM64_THRESHOLD=1 llvm-ar-19 qc out/wide.a a/*.o b/*.o
+        SYM64_THRESHOLD=1 llvm-ar-19 --format=gnu qc out/wide.a a/*.o b/*.o
         ar qcT out/thin.a a/*.o b/*.o",
     );
     for archive in ["gnu", "bsd", "darwin", "coff", "lib", "wide", "thin"] {
