@@ -7,6 +7,8 @@ pub mod cli;
 
 mod binary;
 
+mod symbol;
+
 pub mod platform;
 
 mod string_form;
