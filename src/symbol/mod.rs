@@ -18,6 +18,7 @@ mod name;
 mod standard_library;
 #[cfg(test)]
 mod tests;
+mod text;
 mod types;
 
 pub(crate) use alias::{AliasHazard, alias_hazards};
