@@ -1,7 +1,10 @@
 //! The command line: arguments, one file per command, and all printing.
 
+mod check;
+mod findings;
 mod output;
 mod platform;
+mod sarif;
 
 use std::process::ExitCode;
 
@@ -18,6 +21,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Arguments),
     Platform(platform::Arguments),
 }
 
@@ -34,6 +38,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Platform(arguments) => platform::run(&arguments),
     }
 }

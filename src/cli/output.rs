@@ -41,7 +41,12 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
         #[serde(flatten)]
         fields: T,
     }
-    let text = serde_json::to_string_pretty(&Versioned { schema: 1, fields }).map_err(Error::failed)?;
+    bare_json(&Versioned { schema: 1, fields })
+}
+
+/// Prints JSON whose schema is someone else's.
+pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value).map_err(Error::failed)?;
     // JSON leaves DEL and the C1 controls raw, and `line` would escape them in a way that is not JSON.
     let escape = |c: char| if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     line(if matches!(printable(&text), Cow::Borrowed(_)) { text } else { text.chars().map(escape).collect() })

@@ -1,0 +1,76 @@
+//! Findings as text, JSON or SARIF.
+
+use std::process::ExitCode;
+
+use super::{output, sarif};
+use crate::diagnose::{Code, Evidence, Finding, Severity};
+use crate::error::Result;
+
+const MOST_SYMBOLS_SHOWN: usize = 5;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+}
+
+/// Returns the exit status that the findings call for.
+pub(super) fn print(findings: &[Finding], format: Format) -> Result<ExitCode> {
+    #[derive(serde::Serialize)]
+    struct Report<'a> {
+        findings: &'a [Finding],
+    }
+    match format {
+        Format::Text if findings.is_empty() => output::line("no problems found"),
+        Format::Text => output::line(findings.iter().map(text).collect::<Vec<_>>().join("\n\n")),
+        Format::Json => output::json(&Report { findings }),
+        Format::Sarif => output::bare_json(&sarif::log(findings)),
+    }?;
+    Ok(ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error))))
+}
+
+pub(super) fn level(finding: &Finding) -> &'static str {
+    match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    }
+}
+
+pub(super) fn text(finding: &Finding) -> String {
+    let code = finding.code;
+    let mut lines = vec![format!("{}[{code}]: {}", level(finding), finding.message)];
+    lines.extend(details(finding));
+    lines.push(format!("  help: `abismith explain {code}` says more"));
+    lines.join("\n")
+}
+
+/// The evidence, the notes and the advice, indented.
+pub(super) fn details(finding: &Finding) -> Vec<String> {
+    let shown = finding.symbols.iter().take(MOST_SYMBOLS_SHOWN);
+    let mut lines: Vec<String> = shown.flat_map(|evidence| both_sides(evidence, finding.code)).collect();
+    if let rest @ 1.. = finding.symbols.len().saturating_sub(MOST_SYMBOLS_SHOWN) {
+        lines.push(format!("  and {rest} more, which --format json lists"));
+    }
+    lines.extend(finding.notes.iter().map(|note| format!("  note: {note}")));
+    lines.extend(finding.help.iter().map(|advice| format!("  help: {advice}")));
+    lines
+}
+
+fn both_sides(evidence: &Evidence, code: Code) -> Vec<String> {
+    let (wants, offers) = match code {
+        Code::DuplicateSymbol => ("defines", "defines"),
+        Code::SymbolHidden | Code::RttiMismatch => ("wants", "has"),
+        _ => ("wants", "offers"),
+    };
+    let mut sides = vec![(format!("{} {wants}", evidence.wanted_by), &evidence.wanted)];
+    if let (Some(offered), Some(by)) = (&evidence.offered, &evidence.offered_by) {
+        sides.push((format!("{by} {offers}"), offered));
+    }
+    let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0);
+    let mut lines = vec![format!("  {}", evidence.name)];
+    lines.extend(sides.iter().map(|(who, symbol)| format!("    {who:width$}  {symbol}")));
+    lines.extend(evidence.difference.iter().map(|difference| format!("    {difference}")));
+    lines
+}

@@ -1,0 +1,40 @@
+//! `cxx-abi-mismatch`: Itanium against Microsoft C++, and MinGW's models of exceptions.
+
+use super::{Pair, Scene, toolchain_name, windows_triple};
+use crate::binary::WindowsToolchain::{self, Mingw, Msvc};
+use crate::diagnose::runtime::Exceptions;
+use crate::diagnose::unit::Want;
+use crate::diagnose::{Code, Finding};
+use crate::symbol::{CxxName, Mangling, alias_hazards};
+
+pub(super) fn explain(pair: Pair<'_, '_>, wanted: &CxxName, offered: &CxxName) -> Finding {
+    let toolchain = if wanted.mangling == Mangling::Itanium { Mingw } else { Msvc };
+    between(pair, toolchain, alias_hazards(wanted, offered).first().map(ToString::to_string))
+}
+
+/// `ours` built the wanting side. `hazard` is why an alias would not do.
+pub(super) fn between(pair: Pair<'_, '_>, ours: WindowsToolchain, hazard: Option<String>) -> Finding {
+    let (user, library) = pair.files();
+    let (theirs, message) = match ours {
+        Mingw => (Msvc, format!("{user} uses MinGW's C++ ABI, but {library} uses Microsoft's")),
+        Msvc => (Mingw, format!("{user} uses Microsoft's C++ ABI, but {library} uses MinGW's")),
+    };
+    let finding = pair.finding(Code::CxxAbiMismatch, message);
+    let triple = windows_triple(&pair.want.unit, theirs);
+    let shim = format!("build this code for {triple}, export a C API, and call that from {}", toolchain_name(ours));
+    match hazard {
+        Some(hazard) => finding.needs_shim(&hazard).help(shim),
+        None => finding
+            .allows_alias(" if no exception crosses the call: only plain values are passed")
+            .help("alias the names in an import library's .def file, or declare them `extern \"C\"` on both sides")
+            .help(format!("or {shim}")),
+    }
+}
+
+pub(super) fn exceptions(want: &Want<'_>, wanted: Exceptions, present: Exceptions, scene: &Scene<'_, '_>) -> Finding {
+    let (file, other) = (want.file(), scene.runtime.cxx_library.as_ref().unwrap_or(&scene.consumer.file));
+    let flag = format!("-f{}-exceptions", present.to_string().to_lowercase());
+    Finding::error(Code::CxxAbiMismatch, file, format!("{file} uses {wanted} exceptions, but {other} uses {present}"))
+        .needs_rebuild("neither unwinder can pass through the other's frames")
+        .help(format!("rebuild {file} with a MinGW for {present} exceptions, or with Clang's {flag}"))
+}

@@ -1,0 +1,69 @@
+//! `missing-library`: a library that an object asks the linker for.
+
+use std::rc::Rc;
+
+use crate::binary::{Format, WindowsToolchain};
+use crate::diagnose::runtime::{is_default_library, is_msvc_library, is_windows_sdk_library};
+use crate::diagnose::unit::{Unit, Want};
+use crate::diagnose::{Code, Finding, Findings};
+
+pub(in crate::diagnose) fn stem(name: &str) -> String {
+    let name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_ascii_lowercase();
+    name.strip_suffix(".lib").unwrap_or(&name).to_owned()
+}
+
+pub(in crate::diagnose) fn is_named(file_name: &str, wanted_stem: &str) -> bool {
+    let file_name = file_name.to_ascii_lowercase();
+    let names = [Some(file_name.as_str()), file_name.strip_prefix("lib")];
+    names
+        .iter()
+        .flatten()
+        .any(|name| name.strip_prefix(wanted_stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+}
+
+/// Whether this is a part of the Windows SDK, and may define what else is wanted. Nearly every object names `uuid`.
+pub(in crate::diagnose) fn is_windows_sdk(name: &str) -> bool {
+    is_windows_sdk_library(&stem(name)) && stem(name) != "uuid"
+}
+
+/// Reports the `absent` libraries that the toolchain does not have. Returns whether they account for `unexplained`.
+pub(in crate::diagnose) fn report(
+    absent: &[(Rc<Unit<'_>>, &str)],
+    toolchain: Option<WindowsToolchain>,
+    unexplained: &[Want<'_>],
+    findings: &mut Findings,
+) -> bool {
+    let is_mingw = toolchain == Some(WindowsToolchain::Mingw);
+    let mut is_blamed = false;
+    for (unit, name) in absent {
+        let (file, stem, format) = (&unit.file, stem(name), unit.binary.format);
+        if format == Format::Coff && is_msvc_library(&stem) {
+            // Where the two toolchains already clash, this is the same cause.
+            if is_mingw && !findings.has_error(&[Code::CrtMismatch, Code::CxxAbiMismatch]) {
+                let asked =
+                    absent.iter().filter(|(other, name)| other.file == *file && is_msvc_library(&self::stem(name)));
+                let names: Vec<&str> = asked.map(|(_, name)| *name).collect();
+                let message =
+                    format!("{file} asks for Microsoft's default libraries, which MinGW lacks: {}", names.join(", "));
+                let finding = Finding::error(Code::MissingLibrary, file, message)
+                    .note("lld fails on this; GNU ld ignores the request");
+                findings.add(finding.help(format!("rebuild {file} with /Zl, or make it a DLL with a C API")));
+            }
+        } else if !is_default_library(&stem) && (format != Format::Coff || !is_windows_sdk_library(&stem)) {
+            let mut finding = Finding::error(
+                Code::MissingLibrary,
+                file,
+                format!("{file} asks for the library {name}, which is not found"),
+            )
+            .help("give it with --against, or its folder with -L");
+            if is_mingw || format == Format::Elf {
+                finding = finding.note("lld fails on this; GNU ld ignores the request");
+            }
+            let blamed = unexplained.iter().filter(|_| !is_blamed).map(|want| want.evidence(None));
+            // Apple's linker passes over a library that it cannot find, unless symbols are then missing.
+            findings.add(finding.showing(blamed).warning_if(format == Format::MachO && unexplained.is_empty()));
+            is_blamed = true;
+        }
+    }
+    is_blamed
+}

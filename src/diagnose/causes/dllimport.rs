@@ -1,0 +1,36 @@
+//! `dllimport-mismatch`: `dllimport` against a static library, or a DLL's data without it.
+
+use super::{Pair, Scene};
+use crate::binary::{IMPORT_PREFIX, Kind, WindowsToolchain};
+use crate::diagnose::{Code, Finding};
+
+pub(super) fn explain(pair: Pair<'_, '_>, scene: &Scene<'_, '_>) -> Option<Finding> {
+    if !pair.offer.is_exported() || !pair.offer.differs_in_import(pair.want) {
+        return None;
+    }
+    let (user, library) = pair.files();
+    let is_imported = pair.want.symbol.name.starts_with(IMPORT_PREFIX);
+    let finding = match (is_imported, pair.offer.unit.binary.kind) {
+        (true, Kind::Object) => {
+            let message = format!("{user} declares symbols dllimport, but {library} defines them statically");
+            let finding = pair.finding(Code::DllimportMismatch, message);
+            let is_mingw = scene.runtime.toolchain == Some(WindowsToolchain::Mingw);
+            let finding = if is_mingw {
+                finding.note("GNU ld fails; lld only warns if the object is linked anyway")
+            } else {
+                finding
+            };
+            finding.help(format!(
+                "define the library's macro for static use (often NAME_STATIC) and rebuild {user}, or link its DLL"
+            ))
+        }
+        (false, _) if pair.offer.symbol.kind != crate::binary::SymbolKind::Code => pair
+            .finding(
+                Code::DllimportMismatch,
+                format!("{user} uses data without dllimport, but {library} offers it from a DLL"),
+            )
+            .help(format!("declare it `__declspec(dllimport)` and rebuild {user}")),
+        _ => return None,
+    };
+    Some(finding.needs_rebuild("one name is the thing itself, and the other is a pointer to it"))
+}

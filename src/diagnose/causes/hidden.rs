@@ -1,0 +1,28 @@
+//! `symbol-hidden`: defined, but not exported.
+
+use super::Pair;
+use crate::binary::{Format, Kind, Visibility};
+use crate::diagnose::{Code, Finding};
+
+pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
+    let (user, library) = pair.files();
+    let binary = &pair.offer.unit.binary;
+    if pair.want.symbol.visibility == Visibility::Hidden && pair.offer.is_exported() {
+        return pair
+            .finding(
+                Code::SymbolHidden,
+                format!("{user} declares symbols hidden, so it cannot take them from {library}"),
+            )
+            .needs_rebuild("a hidden reference must be met inside the same link")
+            .help(format!("include the header outside `#pragma GCC visibility push(hidden)`, and rebuild {user}"));
+    }
+    let advice = match binary.format {
+        _ if binary.kind == Kind::Object && pair.offer.symbol.visibility == Visibility::Local => "remove `static`",
+        Format::Coff => "mark them `__declspec(dllexport)`, or list them in the .def file,",
+        _ if binary.kind == Kind::Program => "link with -rdynamic",
+        _ => "give them default visibility (see -fvisibility and any list of exports)",
+    };
+    pair.finding(Code::SymbolHidden, format!("{library} defines symbols that {user} wants, but does not export them"))
+        .needs_rebuild("nothing outside the file can reach them")
+        .help(format!("{advice} and rebuild {library}"))
+}

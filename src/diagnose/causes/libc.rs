@@ -1,0 +1,31 @@
+//! `libc-mismatch`: glibc against musl.
+
+use crate::binary::Kind;
+use crate::diagnose::runtime::{Libc, Runtime, musl_provides};
+use crate::diagnose::unit::{Sited, Unit};
+use crate::diagnose::{Code, Finding};
+
+pub(super) fn mismatch(file: &str, wanted: Libc, present: Libc, runtime: &Runtime) -> Finding {
+    let library = runtime.c_library.as_deref().unwrap_or("the C library");
+    Finding::error(Code::LibcMismatch, file, format!("{file} was built for {wanted}, but {library} is {present}"))
+        .needs_rebuild("the two lay out their types differently")
+        .help(format!("rebuild {file} with a toolchain for {present}, or use it with {wanted}"))
+}
+
+/// A program or shared library that was linked to the other libc.
+pub(in crate::diagnose) fn of_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Runtime) -> Option<Finding> {
+    let (wanted, present) = Libc::needed_by(unit).zip(runtime.libc).filter(|(wanted, present)| wanted != present)?;
+    let binary = &unit.binary;
+    let of_glibc = binary.imports().filter(|symbol| symbol.version.is_some_and(|it| it.name.starts_with("GLIBC_")));
+    let lacking: Vec<_> = of_glibc.filter(|symbol| !musl_provides(symbol.name)).collect();
+    let needs_loader = binary.kind == Kind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
+    let may_load = present == Libc::Musl && lacking.is_empty() && !needs_loader;
+    let finding = mismatch(&unit.file, wanted, present, runtime)
+        .showing(lacking.into_iter().map(|symbol| Sited::new(unit, symbol).evidence(None)))
+        .warning_if(may_load);
+    Some(if may_load {
+        finding.note("musl has every symbol that it uses, so it loads, but may misbehave")
+    } else {
+        finding
+    })
+}

@@ -1,0 +1,31 @@
+//! `missing-symbol`: nothing offers it, and no other cause explains why.
+
+use crate::binary::{Format, Kind};
+use crate::diagnose::unit::Want;
+use crate::diagnose::{Code, Finding, Findings};
+
+/// `is_partial` says that a file of the link could not be read, and may define them.
+pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings: &mut Findings) {
+    for want in wants {
+        let (file, binary) = (want.file(), &want.unit.binary);
+        let mut finding = match want.symbol.library {
+            Some(library) => {
+                Finding::error(Code::MissingSymbol, file, format!("{file} wants symbols that {library} does not have"))
+                    .help(format!("use the release of {library} that {file} was built with"))
+            }
+            None => Finding::error(Code::MissingSymbol, file, format!("{file} wants symbols that nothing defines"))
+                .help("add the library that defines them, or use the release that the headers belong to"),
+        };
+        finding = finding.note("there is no counterpart, so neither an alias nor a shim would help");
+        if binary.kind == Kind::SharedLibrary && want.symbol.library.is_none() {
+            finding = finding.help("if this is a plug-in, give the program that loads it with --against");
+        } else if binary.format == Format::Coff {
+            finding =
+                finding.help("a DLL offers only what is marked `__declspec(dllexport)` or listed in its .def file");
+        }
+        if is_partial {
+            finding = finding.note("a file of this link was not read, and may define them").warning_if(true);
+        }
+        findings.add(finding.showing([want.evidence(None)]));
+    }
+}

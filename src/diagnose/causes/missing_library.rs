@@ -1,0 +1,84 @@
+//! `missing-library`: a shared library that the loader does not find, or is not told to load.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::Pair;
+use crate::binary::Format;
+use crate::diagnose::inputs::Inputs;
+use crate::diagnose::unit::{Sited, Unit, Want};
+use crate::diagnose::{Code, Finding};
+
+const MOST_FOLDERS_SHOWN: usize = 6;
+
+/// `chain` starts with the file that needs `name`, and ends with the one being checked.
+pub(in crate::diagnose) fn needed(
+    chain: &[&Rc<Unit<'_>>],
+    name: &str,
+    given: &[Rc<Unit<'_>>],
+    searched: &[PathBuf],
+) -> Finding {
+    let user = chain[0];
+    let mut finding =
+        Finding::error(Code::MissingLibrary, &user.file, format!("{} needs {name}, which is not found", user.file));
+    if chain.len() > 1 {
+        let files: Vec<&str> = chain.iter().rev().map(|unit| unit.file.as_str()).collect();
+        finding = finding.note(format!("it is needed through {}", files.join(" -> ")));
+    }
+    let mut folders: Vec<_> = searched.iter().map(|folder| folder.display().to_string()).collect();
+    folders.dedup();
+    if folders.len() > MOST_FOLDERS_SHOWN {
+        let rest = folders.split_off(MOST_FOLDERS_SHOWN).len();
+        folders.push(format!("and {rest} more"));
+    }
+    if !folders.is_empty() {
+        finding = finding.note(format!("searched {}", folders.join(", ")));
+    }
+    match given.iter().find(|unit| !Rc::ptr_eq(unit, user) && family(unit.file_name()) == family(name)) {
+        Some(other) => finding
+            .needs_rebuild(&format!(
+                "{} is another release, and a library changes its name when its ABI changes",
+                other.file
+            ))
+            .help(format!("install {name}, or rebuild {} against {}", user.file, other.file)),
+        None => finding.help(format!("install {name}, or say where it is with --against, -L or --sysroot")),
+    }
+}
+
+/// A library's name without its folder, version and extension.
+fn family(name: &str) -> String {
+    let stem = name.rsplit('/').next().unwrap_or(name).split('.').next().unwrap_or(name);
+    stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_').to_ascii_lowercase()
+}
+
+pub(in crate::diagnose) fn interpreter(inputs: &Inputs<'_>, program: &Unit<'_>) -> Option<Finding> {
+    let sysroot = inputs.libraries.sysroot.as_ref().filter(|_| program.binary.format == Format::Elf)?;
+    let loader = program.binary.interpreter.filter(|_| program.binary.kind == crate::binary::Kind::Program)?;
+    (!inputs.is_file(&inputs.in_sysroot(loader))).then(|| {
+        let message = format!("{} needs the loader {loader}, which {} lacks", program.file, sysroot.display());
+        Finding::error(Code::MissingLibrary, &program.file, message)
+            .note("running it would say that the program itself is not found")
+            .help("install that C library, or relink with -Wl,--dynamic-linker")
+    })
+}
+
+/// The symbol is in a library that was given, but that nothing names as needed.
+pub(in crate::diagnose) fn not_named<'a>(want: &Want<'a>, unused: &[Rc<Unit<'a>>]) -> Option<Finding> {
+    let offer = unused.iter().find_map(|unit| Some(Sited::new(unit, unit.exports_named(want.symbol.name).first()?)))?;
+    Some(unnamed(Pair { want, offer: &offer }))
+}
+
+/// An import is tied to one library, and another has the symbol.
+pub(super) fn moved(pair: Pair<'_, '_>) -> Option<Finding> {
+    let is_tied = pair.want.symbol.library.is_some() && pair.want.unit.binary.format != Format::Elf;
+    (is_tied && pair.offer.is_exported() && pair.offer.symbol.library.is_none()).then(|| unnamed(pair))
+}
+
+fn unnamed(pair: Pair<'_, '_>) -> Finding {
+    let (user, library) = pair.files();
+    pair.finding(
+        Code::MissingLibrary,
+        format!("{user} wants symbols that are in {library}, but does not look for them there"),
+    )
+    .help(format!("relink {user} with {library}"))
+}

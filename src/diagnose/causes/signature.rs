@@ -1,0 +1,53 @@
+//! `signature-mismatch`: the same name with other types.
+
+use super::{Pair, differing};
+use crate::binary::{Format, SymbolKind};
+use crate::diagnose::unit::{Sited, Want};
+use crate::diagnose::{Code, Finding};
+use crate::symbol::{SignatureDifference, TypeDifference};
+
+pub(super) fn explain(pair: Pair<'_, '_>, differences: &[SignatureDifference]) -> Finding {
+    let kind = differences.iter().find_map(|difference| match difference {
+        SignatureDifference::Type { kind, .. } | SignatureDifference::TemplateArgument(kind) => Some(*kind),
+        _ => None,
+    });
+    let advice = match kind {
+        Some(TypeDifference::WideChar) => "build both sides with /Zc:wchar_t, or both with /Zc:wchar_t-",
+        Some(TypeDifference::Char8) => "build both sides with -fchar8_t (/Zc:char8_t), or neither",
+        Some(TypeDifference::Noexcept) => "build both sides as C++17 or later, or neither",
+        Some(TypeDifference::ClassOrStruct) => "declare the type `class` everywhere, or `struct` everywhere",
+        Some(TypeDifference::IntegerSpelling) => "see that typedefs such as `int64_t` are the same on both sides",
+        _ => "build both sides with the same -std and the same macros",
+    };
+    let finding = if kind == Some(TypeDifference::ClassOrStruct) && differences.len() == 1 {
+        mismatch(pair).allows_alias(": `class` and `struct` differ only in the name")
+    } else {
+        declarations_differ(pair)
+    };
+    differing(finding.help(advice), differences.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
+}
+
+fn mismatch(pair: Pair<'_, '_>) -> Finding {
+    let (user, library) = pair.files();
+    pair.finding(Code::SignatureMismatch, format!("{user} and {library} give the same name different types"))
+}
+
+pub(super) fn declarations_differ(pair: Pair<'_, '_>) -> Finding {
+    let (user, library) = pair.files();
+    mismatch(pair)
+        .needs_rebuild("the two sides were compiled from different declarations")
+        .help(format!("rebuild {user} with the headers that belong to {library}"))
+}
+
+/// A variable that is thread-local on one side only, which ELF linkers refuse though the names match.
+pub(in crate::diagnose) fn storage(reference: &Sited<'_>, definition: &Sited<'_>) -> Option<Finding> {
+    let is_plain_elf = |side: &Sited<'_>| side.unit.binary.format == Format::Elf && side.unit.binary.lto.is_none();
+    let is_local = |side: &Sited<'_>| side.symbol.kind == SymbolKind::ThreadLocal;
+    let is_known = definition.symbol.kind != SymbolKind::Unknown;
+    if !is_plain_elf(reference) || !is_plain_elf(definition) || !is_known || is_local(reference) == is_local(definition)
+    {
+        return None;
+    }
+    let finding = declarations_differ(Pair { want: &Want::new(reference.clone()), offer: definition });
+    Some(differing(finding, "it is thread-local on one side only".to_owned()))
+}

@@ -1,0 +1,54 @@
+//! `cxx11-string-abi`: libstdc++'s old against its new `string` and `list`.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Pair;
+use crate::diagnose::runtime::is_cxx_runtime;
+use crate::diagnose::string_boundary::{StringBoundary, string_boundary, strings_used};
+use crate::diagnose::unit::Sited;
+use crate::diagnose::{Code, Finding};
+use crate::symbol::{CxxName, StringAbi};
+
+const LAYOUTS: &str = "the old string is one pointer, and the new one is four words";
+
+pub(super) fn explain(pair: Pair<'_, '_>, wanted: StringAbi, offered: StringAbi) -> Finding {
+    let (user, library) = pair.files();
+    let age = |abi| if abi == StringAbi::Old { "old" } else { "new" };
+    let message =
+        format!("{user} uses libstdc++'s {} string ABI, but {library} uses the {}", age(wanted), age(offered));
+    pair.finding(Code::Cxx11StringAbi, message).needs_rebuild(LAYOUTS).help(format!(
+        "rebuild {library} with {}, or {user} with {}",
+        flag(wanted),
+        flag(offered)
+    ))
+}
+
+fn flag(abi: StringAbi) -> String {
+    format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == StringAbi::New))
+}
+
+/// Calls that link, from old-ABI code into C++ whose interface has new strings. A name does not show every string.
+pub(in crate::diagnose) fn silent_risks(bindings: &[(&Sited<'_>, &Sited<'_>)]) -> Vec<Finding> {
+    let (mut callers, mut libraries) = (HashMap::new(), HashMap::new());
+    let mut findings = Vec::new();
+    for (reference, definition) in bindings.iter().filter(|(reference, _)| reference.is_mangled()) {
+        let (caller, library) = (&reference.unit, &definition.unit);
+        let is_at_risk = *callers.entry(Rc::as_ptr(caller)).or_insert_with(|| strings_used(&caller.binary))
+            == StringBoundary::Old
+            && CxxName::parse(reference.symbol.name).is_some_and(|name| !is_cxx_runtime(&name))
+            && *libraries.entry(Rc::as_ptr(library)).or_insert_with(|| string_boundary([&library.binary]))
+                == StringBoundary::New;
+        if is_at_risk {
+            let (user, library) = (&caller.file, &library.file);
+            let message =
+                format!("{user} uses libstdc++'s old string ABI, and calls {library}, whose exports use the new");
+            let finding = Finding::error(Code::Cxx11StringAbi, user, message)
+                .note("this links, but symbols alone cannot prove it safe: a string inside a class leaves no mark on a name")
+                .needs_rebuild(LAYOUTS)
+                .help(format!("rebuild {user} with {}", flag(StringAbi::New)));
+            findings.push(finding.showing([reference.evidence(Some(definition))]).warning_if(true));
+        }
+    }
+    findings
+}

@@ -1,0 +1,59 @@
+//! Resolves a link or a load as the real tools would, and names the cause of what is left over.
+//!
+//! [`link`] and [`load`] find the references that nothing satisfies. [`causes`] explains each by the runtime that it
+//! belongs to or by its counterpart among the [`offers`].
+
+mod causes;
+mod code;
+mod finding;
+mod inputs;
+mod link;
+mod load;
+mod offers;
+mod runtime;
+mod string_boundary;
+mod symbol_table;
+mod unit;
+mod wanted;
+
+use std::path::PathBuf;
+
+pub(crate) use code::Code;
+pub(crate) use finding::{Evidence, Finding, Severity};
+pub(crate) use string_boundary::{StringBoundary, string_boundary};
+pub(crate) use wanted::{Wanted, explain};
+
+use crate::binary::Store;
+use crate::error::{Error, Result};
+use finding::Findings;
+use inputs::Inputs;
+
+/// What may satisfy the files under test.
+#[derive(Debug, Default)]
+pub(crate) struct Libraries {
+    pub(crate) against: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
+    /// The root of the system to look in. Without one, the platform's own libraries count as present.
+    pub(crate) sysroot: Option<PathBuf>,
+}
+
+/// Checks the objects and archives among `files` as one link, and each program or shared library as a load.
+pub(crate) fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
+    if let Some(folder) = libraries.folders.iter().chain(&libraries.sysroot).find(|folder| !folder.is_dir()) {
+        return Err(Error::input(format!("cannot search {}: it is not a folder", folder.display())));
+    }
+    let store = Store::default();
+    let inputs = Inputs::new(&store, libraries);
+    let checked = inputs.open_all(files)?;
+    let against = inputs.open_all(&libraries.against)?;
+    let mut findings = Findings::default();
+
+    let (loaded, linked): (Vec<_>, Vec<_>) = checked.into_iter().partition(|input| input.is_linked());
+    // Libraries named beside the objects or programs that use them are as good as given with `against`.
+    let offered: Vec<_> = loaded.iter().chain(&against).cloned().collect();
+    link::check(&inputs, &linked, &offered, &mut findings)?;
+    for root in loaded.iter().flat_map(|input| input.units()) {
+        load::check(&inputs, root, &offered, &mut findings)?;
+    }
+    Ok(findings.into_sorted())
+}

@@ -1,0 +1,130 @@
+//! What a file's symbols give away about the runtime that it was built for.
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::binary::{Format, Kind, Symbol, WindowsToolchain};
+use crate::diagnose::unit::{Unit, Want};
+use crate::symbol::{CxxName, Identifier, Mangling, Role, StandardLibrary};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::diagnose) enum Crt {
+    Ucrt,
+    Msvcrt,
+}
+
+impl Crt {
+    /// The CRT that this DLL is, or that this member imports from.
+    pub(super) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
+        let dll = unit.binary.soname.filter(|_| unit.binary.format == Format::Coff)?.to_ascii_lowercase();
+        let is_ucrt = dll.starts_with("ucrtbase") || dll.starts_with("api-ms-win-crt-");
+        is_ucrt.then_some(Self::Ucrt).or((dll == "msvcrt.dll").then_some(Self::Msvcrt))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::diagnose) enum Exceptions {
+    Dwarf,
+    Seh,
+    Sjlj,
+}
+
+impl Exceptions {
+    pub(super) fn of(identifier: &str) -> Option<Self> {
+        match ["__gxx_personality_", "__gcc_personality_"].iter().find_map(|start| identifier.strip_prefix(start)) {
+            Some("v0") => Some(Self::Dwarf),
+            Some("seh0") => Some(Self::Seh),
+            Some("sj0") => Some(Self::Sjlj),
+            _ => identifier.starts_with("_Unwind_SjLj_").then_some(Self::Sjlj),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::diagnose) enum Threads {
+    Posix,
+    Win32,
+}
+
+impl Threads {
+    /// The model that defines this symbol. Before GCC 13, only the posix model has `std::thread` and its kin.
+    pub(super) fn of(want: &Want<'_>) -> Option<Self> {
+        const CLASSES: [&str; 5] = ["thread", "condition_variable", "__future_base", "__once_call", "__once_callable"];
+        let identifier = want.c_name().identifier;
+        let is_in_class = |name: &CxxName| {
+            name.standard_library() == Some(StandardLibrary::Libstdcxx)
+                && name.path.ancestry().any(|part| part.identifier.as_str().is_some_and(|it| CLASSES.contains(&it)))
+        };
+        if identifier.starts_with("__gthr_win32_") {
+            Some(Self::Win32)
+        } else {
+            let is_std = want.outermost_scope() == Some("std") && want.name.as_ref().is_some_and(is_in_class);
+            (is_std || identifier == "__once_proxy").then_some(Self::Posix)
+        }
+    }
+
+    pub(super) fn of_compiler(unit: &Unit<'_>) -> Option<Self> {
+        let banner = unit.binary.compiler_banner?;
+        banner.contains("posix").then_some(Self::Posix).or(banner.contains("win32").then_some(Self::Win32))
+    }
+}
+
+macro_rules! display_as {
+    ($type:ty { $($variant:ident => $text:literal),* }) => {
+        impl fmt::Display for $type {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(match self { $(Self::$variant => $text),* })
+            }
+        }
+    };
+}
+
+display_as!(Crt { Ucrt => "the UCRT", Msvcrt => "msvcrt.dll" });
+display_as!(Exceptions { Dwarf => "DWARF", Seh => "SEH", Sjlj => "SJLJ" });
+display_as!(Threads { Posix => "posix", Win32 => "win32" });
+
+/// The first toolchain that any of a link's own objects shows.
+pub(in crate::diagnose) fn windows_toolchain(own: &[Rc<Unit<'_>>]) -> Option<WindowsToolchain> {
+    let mut objects = own.iter().filter(|unit| unit.binary.format == Format::Coff && unit.binary.kind == Kind::Object);
+    objects.find_map(|unit| unit.binary.windows_toolchain)
+}
+
+/// Whether a C++ runtime would define this: it is in a reserved namespace, or is one of the few that are in none.
+pub(in crate::diagnose) fn is_cxx_runtime(name: &CxxName) -> bool {
+    let Some(outermost) = name.path.ancestry().last() else { return false };
+    match &outermost.identifier {
+        Identifier::Source(scope) if name.path.scope.is_some() || name.role.describes_a_type() => {
+            matches!(&**scope, "std" | "stdext" | "type_info" | "Concurrency" | "__cxxabiv1")
+                || scope.starts_with("__gnu_")
+        }
+        Identifier::Source(function) => {
+            name.mangling == Mangling::Microsoft && (function.starts_with("__") || &**function == "terminate")
+        }
+        Identifier::Operator(operator) => operator.contains("new") || operator.contains("delete"),
+        Identifier::Type(_) => matches!(name.role, Role::TypeInfo | Role::TypeInfoName),
+        // Microsoft's iterators over arrays of objects.
+        Identifier::Unnamed(_) => name.mangling == Mangling::Microsoft,
+        _ => false,
+    }
+}
+
+pub(super) fn standard_library<'s>(symbols: impl Iterator<Item = &'s Symbol<'s>>) -> Option<StandardLibrary> {
+    symbols.filter_map(|symbol| CxxName::parse(symbol.name)?.standard_library()).next()
+}
+
+pub(super) fn is_cxx_library(unit: &Unit<'_>) -> bool {
+    library_named(unit).is_some()
+}
+
+/// The standard library that this file is, going by its name.
+pub(super) fn library_named(unit: &Unit<'_>) -> Option<StandardLibrary> {
+    let name = unit.binary.soname.and_then(|name| name.rsplit('/').next()).unwrap_or(unit.file_name());
+    let name = name.to_ascii_lowercase();
+    match name.split(['.', '-']).next()? {
+        "libstdc++" => Some(StandardLibrary::Libstdcxx),
+        "libc++" => Some(StandardLibrary::Libcxx),
+        "libc++_shared" | "libc++_static" => Some(StandardLibrary::NdkLibcxx),
+        "msvcp140" | "msvcp140d" | "msvcprt" | "libcpmt" => Some(StandardLibrary::Microsoft),
+        _ => None,
+    }
+}

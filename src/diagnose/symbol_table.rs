@@ -1,0 +1,134 @@
+//! A linker's symbol table: loads objects, and pulls archive members as references call for them.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
+
+use super::unit::{Sited, Unit};
+use crate::binary::{Binding, Directive, Format, IMPORT_PREFIX, Kind, State, Symbol, Visibility, WindowsToolchain};
+
+pub(super) struct SymbolTable<'a> {
+    toolchain: Option<WindowsToolchain>,
+    /// The objects and members that are part of the link.
+    pub(super) loaded: Vec<Rc<Unit<'a>>>,
+    is_loaded: HashSet<*const Unit<'a>>,
+    defined: HashMap<&'a str, Sited<'a>>,
+    /// What libraries offer, in their order.
+    lazy: HashMap<&'a str, Vec<Sited<'a>>>,
+    fallbacks: HashMap<&'a str, &'a str>,
+    pending: VecDeque<Sited<'a>>,
+    /// Every strong reference that has been looked up.
+    pub(super) references: Vec<Sited<'a>>,
+    pub(super) duplicates: Vec<(Sited<'a>, Sited<'a>)>,
+}
+
+impl<'a> SymbolTable<'a> {
+    pub(super) fn new(toolchain: Option<WindowsToolchain>) -> Self {
+        Self {
+            toolchain,
+            loaded: Vec::new(),
+            is_loaded: HashSet::new(),
+            defined: HashMap::new(),
+            lazy: HashMap::new(),
+            fallbacks: HashMap::new(),
+            pending: VecDeque::new(),
+            references: Vec::new(),
+            duplicates: Vec::new(),
+        }
+    }
+
+    /// Adds an archive member or a shared library, which counts only once it is referred to.
+    pub(super) fn offer(&mut self, unit: &Rc<Unit<'a>>) {
+        for symbol in unit.binary.exports() {
+            self.lazy.entry(symbol.name).or_default().push(Sited::new(unit, symbol));
+        }
+    }
+
+    pub(super) fn load(&mut self, unit: &Rc<Unit<'a>>) {
+        if !self.is_loaded.insert(Rc::as_ptr(unit)) {
+            return;
+        }
+        self.loaded.push(Rc::clone(unit));
+        for symbol in unit.binary.exports() {
+            self.define(Sited::new(unit, symbol));
+        }
+        self.refer_from(unit);
+        for directive in &unit.binary.directives {
+            match *directive {
+                Directive::Include(name) => {
+                    self.pending.push_back(Sited::new(unit, &Symbol::new(name, State::Undefined)))
+                }
+                Directive::AlternateName { name, fallback } => _ = self.fallbacks.insert(name, fallback),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn refer_from(&mut self, unit: &Rc<Unit<'a>>) {
+        let strong = unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak);
+        self.pending.extend(strong.map(|symbol| Sited::new(unit, symbol)));
+    }
+
+    fn define(&mut self, definition: Sited<'a>) {
+        let is_strong = |Sited { unit, symbol }: &Sited<'_>| {
+            (symbol.state, symbol.binding, unit.binary.kind) == (State::Defined, Binding::Strong, Kind::Object)
+                && symbol.version.is_none()
+        };
+        match self.defined.get(definition.symbol.name) {
+            Some(first) if is_strong(first) && is_strong(&definition) => {
+                self.duplicates.push((definition, first.clone()))
+            }
+            Some(_) if !is_strong(&definition) => {}
+            _ => _ = self.defined.insert(definition.symbol.name, definition),
+        }
+    }
+
+    /// Pulls members until no reference calls for another. Libraries are searched as one group.
+    pub(super) fn resolve(&mut self) {
+        while let Some(reference) = self.pending.pop_front() {
+            if let Some(definition) = self.find(&reference).filter(|found| !found.unit.binary.is_linked()) {
+                self.load(&Rc::clone(&definition.unit));
+            }
+            self.references.push(reference);
+        }
+    }
+
+    /// Looks every reference up anew, after a library was added.
+    pub(super) fn resolve_again(&mut self) {
+        self.pending.extend(self.references.drain(..));
+        self.resolve();
+    }
+
+    /// The definition that a reference binds to.
+    pub(super) fn find(&self, reference: &Sited<'a>) -> Option<&Sited<'a>> {
+        let name = reference.symbol.name;
+        let named = |name: &str| {
+            let candidates = self.defined.get(name).into_iter().chain(self.lazy.get(name).into_iter().flatten());
+            candidates.into_iter().find(|definition| binds(reference, definition))
+        };
+        named(name).or_else(|| named(self.fallbacks.get(name)?)).or_else(|| {
+            if reference.unit.binary.format != Format::Coff {
+                return None;
+            }
+            match name.strip_prefix(IMPORT_PREFIX) {
+                // Microsoft's linker and lld make the pointer themselves, but pull no member for it.
+                Some(plain) if self.toolchain != Some(WindowsToolchain::Mingw) => self.defined.get(plain),
+                // MinGW's linkers patch a plain reference to a DLL's data when the program starts.
+                None if self.toolchain != Some(WindowsToolchain::Msvc) => named(&format!("{IMPORT_PREFIX}{name}")),
+                _ => None,
+            }
+        })
+    }
+}
+
+fn binds(reference: &Sited<'_>, definition: &Sited<'_>) -> bool {
+    let versions_agree = match (reference.symbol.version, definition.symbol.version) {
+        (Some(wanted), Some(offered)) => wanted.name == offered.name,
+        (None, Some(offered)) => offered.is_default || reference.unit.binary.is_linked(),
+        (Some(_), None) => reference.unit.binary.is_linked(),
+        (None, None) => true,
+    };
+    // A hidden symbol does not cross the edge of a shared library, in either direction.
+    let crosses_edge = reference.unit.binary.is_linked() != definition.unit.binary.is_linked();
+    let is_hidden = [reference, definition].iter().any(|side| side.symbol.visibility == Visibility::Hidden);
+    versions_agree && !(crosses_edge && is_hidden)
+}
