@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::causes::{self, Scene, conflicts, default_library, duplicate, misfit, signature, string_abi};
+use super::causes::{self, Scene, conflicts, default_library, duplicate, misfit, signature, string_abi, version};
 use super::inputs::{Input, Inputs, library_files};
 use super::load::Process;
 use super::runtime::Runtime;
@@ -48,7 +48,7 @@ pub(super) fn check<'a>(
     if is_whole_archive {
         link.table.duplicates.clear();
     }
-    let process = link.follow_shared_libraries(against)?;
+    let process = link.follow_shared_libraries(against, findings)?;
     let absent = link.resolve_with_default_libraries(findings)?;
 
     let libraries: Vec<_> = link.units.iter().chain(&process.loaded).cloned().collect();
@@ -73,7 +73,7 @@ pub(super) fn check<'a>(
     process.blame_absent_libraries(&mut wants, findings);
 
     let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
-    let is_partial = table.loaded.iter().any(|unit| unit.binary.not_inspected.is_some() && unit.member.is_none())
+    let is_partial = libraries.iter().any(|unit| unit.binary.not_inspected.is_some() && unit.member.is_none())
         || absent.iter().any(|(_, name)| default_library::is_windows_sdk(name));
     let unexplained = causes::explain(wants, &Scene { consumer, runtime: &runtime, units: &libraries, used }, findings);
     let is_blamed = default_library::report(&absent, toolchain, &unexplained, findings);
@@ -124,16 +124,21 @@ impl<'a> Link<'a, '_> {
     }
 
     /// Opens what the shared libraries need. Linking an ELF program, their references must resolve too.
-    fn follow_shared_libraries(&mut self, against: &[Rc<Input<'a>>]) -> Result<Process<'a>> {
+    fn follow_shared_libraries(&mut self, against: &[Rc<Input<'a>>], findings: &mut Findings) -> Result<Process<'a>> {
         let fits = |unit: &&Rc<Unit<'a>>| unit.binary.is_linked() && misfit::between(&self.consumer, unit).is_none();
-        let shared: Vec<_> = self.units.iter().filter(fits).cloned().collect();
-        let process = Process::for_link(self.inputs, &self.consumer, &shared, against)?;
+        let mut shared: Vec<_> = self.units.iter().filter(fits).cloned().collect();
+        let given = shared.len();
+        let process = Process::for_link(self.inputs, &self.consumer, &mut shared, against)?;
+        shared.drain(given..).for_each(|libc| self.table.offer(&libc));
         for library in &shared {
             process.reexported_by(library).iter().for_each(|unit| self.table.offer(unit));
         }
         let is_program = self.table.loaded.iter().any(|unit| !unit.exports_named("main").is_empty());
         if is_program && self.consumer.binary.format == Format::Elf {
-            shared.iter().for_each(|library| self.table.refer_from(library));
+            for library in &shared {
+                let lacking = version::check_needs(library, &process, findings);
+                self.table.refer_from(library, &lacking);
+            }
         }
         Ok(process)
     }

@@ -35,12 +35,13 @@ impl<'a> Offers<'a> {
         index
     }
 
+    fn spellings(&self) -> &HashMap<&'a str, Vec<Sited<'a>>> {
+        self.by_spelling.get_or_init(|| self.index(|_, symbol| Some(symbol.name.trim_start_matches(IMPORT_PREFIX))))
+    }
+
     /// Definitions of this very name, with or without `__imp_`, exported or not.
     pub(super) fn spelled(&self, name: &str) -> &[Sited<'a>] {
-        let index = self
-            .by_spelling
-            .get_or_init(|| self.index(|_, symbol| Some(symbol.name.trim_start_matches(IMPORT_PREFIX))));
-        index.get(name.trim_start_matches(IMPORT_PREFIX)).map_or(&[], Vec::as_slice)
+        self.spellings().get(name.trim_start_matches(IMPORT_PREFIX)).map_or(&[], Vec::as_slice)
     }
 
     /// C++ definitions of the same qualified name, exported or not.
@@ -58,12 +59,20 @@ impl<'a> Offers<'a> {
         index.get(&CName::parse(identifier, Prefixing::None).key()).into_iter().flatten()
     }
 
+    /// Whether any Itanium symbol shows `scope` to be a class.
+    pub(super) fn has_class(&self, scope: &str) -> bool {
+        let spelled_out = format!("{}{scope}", scope.len());
+        let symbols = self.units.iter().flat_map(|unit| &unit.binary.symbols);
+        symbols.filter(|it| it.name.contains(&spelled_out)).filter_map(|it| CxxName::parse(it.name)).any(|name| {
+            let owner = name.path.scope.as_deref().filter(|_| name.takes_this() == Some(true));
+            name.described_class().or(owner).is_some_and(|class| class.identifier.as_str() == Some(scope))
+        })
+    }
+
     /// Exported C++ definitions that `extern "C"` would give this name.
     pub(super) fn mangled_forms(&self, identifier: &str) -> Vec<(&Sited<'a>, CxxName)> {
         // Both manglings spell an identifier out, which spares parsing nearly every name.
-        self.spelled("");
-        let all = self.by_spelling.get().into_iter().flatten();
-        let mut likely: Vec<_> = all.filter(|(name, _)| name.contains(identifier)).collect();
+        let mut likely: Vec<_> = self.spellings().iter().filter(|(name, _)| name.contains(identifier)).collect();
         likely.sort_by_key(|(name, _)| (name.len(), **name));
         let exported = likely.into_iter().flat_map(|(_, offers)| offers).filter(|offer| offer.is_exported());
         let mut forms = parsed(exported);

@@ -51,7 +51,7 @@ impl<'a> SymbolTable<'a> {
         for symbol in unit.binary.exports() {
             self.define(Sited::new(unit, symbol));
         }
-        self.refer_from(unit);
+        self.refer_from(unit, &[]);
         for directive in &unit.binary.directives {
             match *directive {
                 Directive::Include(name) => {
@@ -63,8 +63,10 @@ impl<'a> SymbolTable<'a> {
         }
     }
 
-    pub(super) fn refer_from(&mut self, unit: &Rc<Unit<'a>>) {
+    /// Leaves out references to the `reported` versions.
+    pub(super) fn refer_from(&mut self, unit: &Rc<Unit<'a>>, reported: &[&str]) {
         let strong = unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak);
+        let strong = strong.filter(|symbol| symbol.version.is_none_or(|version| !reported.contains(&version.name)));
         self.pending.extend(strong.map(|symbol| Sited::new(unit, symbol)));
     }
 

@@ -3,7 +3,7 @@
 use super::{Pair, Scene, toolchain_name, windows_triple};
 use crate::binary::WindowsToolchain::{self, Mingw, Msvc};
 use crate::diagnose::runtime::Exceptions;
-use crate::diagnose::unit::Want;
+use crate::diagnose::unit::{Unit, Want};
 use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, Mangling, alias_hazards};
 
@@ -37,4 +37,15 @@ pub(super) fn exceptions(want: &Want<'_>, wanted: Exceptions, present: Exception
     Finding::error(Code::CxxAbiMismatch, file, format!("{file} uses {wanted} exceptions, but {other} uses {present}"))
         .needs_rebuild("neither unwinder can pass through the other's frames")
         .help(format!("rebuild {file} with a MinGW for {present} exceptions, or with Clang's {flag}"))
+}
+
+pub(super) fn unwinders(user: &Unit<'_>, needed: &str, given: &Unit<'_>) -> Finding {
+    let (file, other) = (&user.file, &given.file);
+    Finding::error(
+        Code::CxxAbiMismatch,
+        file,
+        format!("{file} needs {needed}, but {other} has another model of exceptions"),
+    )
+    .needs_rebuild("neither unwinder can pass through the other's frames")
+    .help(format!("use the runtime of the MinGW that built {file}, or rebuild it with the one that {other} is from"))
 }

@@ -1,11 +1,11 @@
 //! `extern-c-mismatch`: a C name on one side and a C++ name on the other.
 
-use super::{Pair, cxx_abi};
+use super::{Pair, cxx_abi, namespace, string_abi};
 use crate::binary::{SymbolKind, WindowsToolchain};
 use crate::diagnose::offers::Offers;
 use crate::diagnose::unit::{Sited, Want};
 use crate::diagnose::{Code, Finding};
-use crate::symbol::{CxxName, Mangling, Role};
+use crate::symbol::{CxxName, Mangling, Role, StringAbi};
 
 const SAME_TYPES: &str = " if the two declarations have the same types, which a C name does not show";
 
@@ -18,7 +18,7 @@ pub(super) fn explain<'a>(
         Some(name) => {
             let identifier = name.c_identifier()?;
             let is_it = |offer: &&Sited<'a>| {
-                is_eligible(offer) && offer.c_name().identifier == identifier && may_be(offer, name)
+                is_eligible(offer) && offer.c_name().identifier == identifier && may_be(offer, name, offers)
             };
             let offer = offers.c_names(identifier).filter(is_it).min_by_key(|offer| offer.differs_in_import(want))?;
             Some(wanted_as_cxx(Pair { want, offer }, name))
@@ -26,7 +26,7 @@ pub(super) fn explain<'a>(
         None if want.is_mangled() => None,
         None => {
             let forms = offers.mangled_forms(want.c_name().identifier);
-            let fitting = forms.iter().filter(|(offer, name)| is_eligible(offer) && may_be(want, name));
+            let fitting = forms.iter().filter(|(offer, name)| is_eligible(offer) && may_be(want, name, offers));
             let (offer, name) =
                 fitting.min_by_key(|(offer, name)| (name.path.scope.is_some(), offer.differs_in_import(want)))?;
             Some(wanted_as_c(Pair { want, offer }, name))
@@ -34,11 +34,11 @@ pub(super) fn explain<'a>(
     }
 }
 
-/// A scope may be a class, and a method is no match. Scopes are told apart only by the habit of capitalising classes.
-fn may_be(plain: &Sited<'_>, name: &CxxName) -> bool {
+/// A method is no match. An Itanium name does not say that its scope is a class, but a capital or its other symbols do.
+fn may_be(plain: &Sited<'_>, name: &CxxName, offers: &Offers<'_>) -> bool {
     let scope = name.path.scope.as_ref().and_then(|scope| scope.identifier.as_str());
-    let may_be_method =
-        name.mangling == Mangling::Itanium && scope.is_some_and(|it| it.starts_with(char::is_uppercase));
+    let may_be_method = name.mangling == Mangling::Itanium
+        && scope.is_some_and(|it| it.starts_with(char::is_uppercase) || offers.has_class(it));
     let kinds_agree = match plain.symbol.kind {
         SymbolKind::Code => name.role == Role::Function,
         SymbolKind::Data | SymbolKind::ThreadLocal if plain.symbol.is_defined() => name.role == Role::Data,
@@ -54,11 +54,22 @@ fn is_global_across_abis(plain: &Sited<'_>, name: &CxxName) -> bool {
         && plain.unit.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
 }
 
+/// Itanium mangles a global variable only to give it an ABI tag, so there the cause is the tag.
+fn tag_of_global(name: &CxxName) -> Option<String> {
+    let is_global = name.role == Role::Data && name.path.scope.is_none();
+    name.path.abi_tags.first().filter(|_| is_global).map(ToString::to_string)
+}
+
 fn variable_hazard(name: &CxxName) -> Option<String> {
     crate::symbol::alias_hazards(name, name).first().map(ToString::to_string)
 }
 
 fn wanted_as_cxx(pair: Pair<'_, '_>, name: &CxxName) -> Finding {
+    match tag_of_global(name) {
+        Some(tag) if tag == "cxx11" => return string_abi::explain(pair, StringAbi::New, StringAbi::Old),
+        Some(tag) => return namespace::explain(pair, "ABI tag", Some(tag), None),
+        None => {}
+    }
     if is_global_across_abis(pair.offer, name) {
         return cxx_abi::between(pair, WindowsToolchain::Msvc, variable_hazard(name));
     }
@@ -71,6 +82,11 @@ fn wanted_as_cxx(pair: Pair<'_, '_>, name: &CxxName) -> Finding {
 }
 
 fn wanted_as_c(pair: Pair<'_, '_>, name: &CxxName) -> Finding {
+    match tag_of_global(name) {
+        Some(tag) if tag == "cxx11" => return string_abi::explain(pair, StringAbi::Old, StringAbi::New),
+        Some(tag) => return namespace::explain(pair, "ABI tag", None, Some(tag)),
+        None => {}
+    }
     if is_global_across_abis(pair.want, name) {
         return cxx_abi::between(pair, WindowsToolchain::Mingw, variable_hazard(name));
     }

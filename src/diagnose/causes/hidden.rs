@@ -4,6 +4,10 @@ use super::Pair;
 use crate::binary::{Format, Kind, Visibility};
 use crate::diagnose::{Code, Finding};
 
+pub(super) fn applies(pair: &Pair<'_, '_>) -> bool {
+    [pair.want.symbol, pair.offer.symbol].iter().any(|side| side.visibility != Visibility::Public)
+}
+
 pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
     let binary = &pair.offer.unit.binary;

@@ -10,6 +10,8 @@ use crate::diagnose::unit::{Sited, Unit, Want};
 use crate::diagnose::{Code, Finding};
 
 const MOST_FOLDERS_SHOWN: usize = 6;
+/// What follows this in a DLL's name is its model of exceptions.
+const MINGW_UNWINDER: &str = "libgcc_s_";
 
 /// `chain` starts with the file that needs `name`, and ends with the one being checked.
 pub(in crate::diagnose) fn needed(
@@ -34,7 +36,8 @@ pub(in crate::diagnose) fn needed(
     if !folders.is_empty() {
         finding = finding.note(format!("searched {}", folders.join(", ")));
     }
-    match given.iter().find(|unit| !Rc::ptr_eq(unit, user) && family(unit.file_name()) == family(name)) {
+    match other_release(name, given).filter(|other| !Rc::ptr_eq(other, user)) {
+        Some(other) if name.starts_with(MINGW_UNWINDER) => super::cxx_abi::unwinders(user, name, other),
         Some(other) => finding
             .needs_rebuild(&format!(
                 "{} is another release, and a library changes its name when its ABI changes",
@@ -43,6 +46,12 @@ pub(in crate::diagnose) fn needed(
             .help(format!("install {name}, or rebuild {} against {}", user.file, other.file)),
         None => finding.help(format!("install {name}, or say where it is with --against, -L or --sysroot")),
     }
+}
+
+/// A library that was given, and that is `name` but for its version.
+pub(in crate::diagnose) fn other_release<'g, 'a>(name: &str, given: &'g [Rc<Unit<'a>>]) -> Option<&'g Rc<Unit<'a>>> {
+    let are_unwinders = |other: &str| name.starts_with(MINGW_UNWINDER) && other.starts_with(MINGW_UNWINDER);
+    given.iter().find(|unit| family(unit.file_name()) == family(name) || are_unwinders(unit.file_name()))
 }
 
 /// A library's name without its folder, version and extension.
@@ -68,10 +77,11 @@ pub(in crate::diagnose) fn not_named<'a>(want: &Want<'a>, unused: &[Rc<Unit<'a>>
     Some(unnamed(Pair { want, offer: &offer }))
 }
 
-/// An import is tied to one library, and another has the symbol.
-pub(super) fn moved(pair: Pair<'_, '_>) -> Option<Finding> {
-    let is_tied = pair.want.symbol.library.is_some() && pair.want.unit.binary.format != Format::Elf;
-    (is_tied && pair.offer.is_exported() && pair.offer.symbol.library.is_none()).then(|| unnamed(pair))
+/// The very symbol is exported, by a library that the import is not tied to or that the link has only indirectly.
+pub(super) fn elsewhere(pair: Pair<'_, '_>) -> Option<Finding> {
+    let is_forwarder = pair.offer.unit.binary.is_linked() && pair.offer.symbol.library.is_some();
+    let is_usable = pair.offer.is_exported() && !pair.offer.differs_in_import(pair.want) && !is_forwarder;
+    (is_usable && !super::hidden::applies(&pair)).then(|| unnamed(pair))
 }
 
 fn unnamed(pair: Pair<'_, '_>) -> Finding {

@@ -88,6 +88,9 @@ pub(super) fn explain<'a>(wants: Vec<Want<'a>>, scene: &Scene<'a, '_>, findings:
         let finding = misfit::offering(&want, scene.consumer, &misfits)
             .or_else(|| of_another_runtime(&want, scene))
             .or_else(|| by_counterpart(&want, scene, &offers));
+        // Libraries carry private copies of the compiler's routines, which are no counterparts.
+        let is_chance = |code| matches!(code, Code::SymbolHidden | Code::NameDecoration | Code::MissingLibrary);
+        let finding = finding.filter(|finding| !(is_chance(finding.code) && scene.runtime.may_provide(&want)));
         let Some(finding) = finding else {
             unexplained.extend((!scene.runtime.may_provide(&want)).then_some(want));
             continue;
@@ -122,17 +125,19 @@ fn by_counterpart<'a>(want: &Want<'a>, scene: &Scene<'a, '_>, offers: &Offers<'a
     let same_name =
         || offers.spelled(want.symbol.name).iter().filter(|it| is_eligible(it)).map(|offer| Pair { want, offer });
     let exact = same_name().find_map(|pair| {
-        version::of_symbol(pair).or_else(|| dllimport::explain(pair, scene)).or_else(|| missing_library::moved(pair))
+        version::of_symbol(pair)
+            .or_else(|| dllimport::explain(pair, scene))
+            .or_else(|| missing_library::elsewhere(pair))
     });
     // A `static` of the same name in an object is as likely to be chance, so it is tried last.
     let is_surely_hidden = |pair: &Pair<'_, '_>| pair.offer.unit.binary.is_linked() || pair.offer.is_exported();
     exact
-        .or_else(|| same_name().find(is_surely_hidden).map(hidden::explain))
+        .or_else(|| same_name().filter(hidden::applies).find(is_surely_hidden).map(hidden::explain))
         .or_else(|| among_cxx_names(want, scene, offers, &is_eligible))
         .or_else(|| among_c_names(want, scene, offers, &is_eligible))
         .or_else(|| extern_c::explain(want, offers, &is_eligible))
         .or_else(|| rtti::explain(want, offers))
-        .or_else(|| same_name().next().map(hidden::explain))
+        .or_else(|| same_name().find(hidden::applies).map(hidden::explain))
 }
 
 fn among_cxx_names<'a>(

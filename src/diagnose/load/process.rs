@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::search::{Found, Search};
-use crate::binary::{Format, Kind, Need, Needed};
+use crate::binary::{Format, Kind, Need, Needed, Symbol};
 use crate::diagnose::causes::{misfit, missing_library};
 use crate::diagnose::inputs::{Input, Inputs};
 use crate::diagnose::runtime::{self, Libc};
@@ -61,13 +61,16 @@ impl<'a> Process<'a> {
         Self::start(&search, roots)
     }
 
+    /// Adds the sysroot's libc to `shared`.
     pub(in crate::diagnose) fn for_link(
         inputs: &Inputs<'a>,
         consumer: &Rc<Unit<'a>>,
-        shared: &[Rc<Unit<'a>>],
+        shared: &mut Vec<Rc<Unit<'a>>>,
         given: &[Rc<Input<'a>>],
     ) -> Result<Self> {
-        Self::start(&Search::new(inputs, consumer, given, true), shared.to_vec())
+        let search = Search::new(inputs, consumer, given, true);
+        shared.extend(search.libc_parts());
+        Self::start(&search, shared.clone())
     }
 
     fn start(search: &Search<'a, '_>, roots: Vec<Rc<Unit<'a>>>) -> Result<Self> {
@@ -177,11 +180,10 @@ impl<'a> Process<'a> {
         let wanted = symbol.version.filter(|_| self.libc != Some(Libc::Musl));
         for unit in &self.loaded {
             let exports = unit.exports_named(symbol.name);
-            let agrees = |export: &&&_| {
-                let export: &crate::binary::Symbol<'_> = export;
+            let agrees = |export: &&Symbol<'a>| {
                 wanted.zip(export.version).is_none_or(|(wanted, offered)| wanted.name == offered.name)
             };
-            if let Some(export) = exports.iter().find(agrees) {
+            if let Some(export) = exports.into_iter().find(agrees) {
                 return Bound::To(Sited::new(unit, export));
             }
         }

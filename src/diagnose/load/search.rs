@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::ld_so_conf;
 use crate::binary::{Format, Needed, WindowsToolchain};
-use crate::diagnose::causes::misfit;
+use crate::diagnose::causes::{misfit, missing_library};
 use crate::diagnose::inputs::{Input, Inputs};
 use crate::diagnose::runtime::{self, Libc};
 use crate::diagnose::unit::Unit;
@@ -78,6 +78,22 @@ impl<'a, 'i> Search<'a, 'i> {
         misfit::between(&self.root, &loader).is_none().then_some(loader)
     }
 
+    /// The parts of the sysroot's libc, where it has just one. A link takes them without being told.
+    pub(super) fn libc_parts(&self) -> Vec<Rc<Unit<'a>>> {
+        let is_given = self.given.iter().any(|unit| Libc::defined_by(unit).is_some());
+        if is_given || self.libc_of_sysroot().is_none() {
+            return Vec::new();
+        }
+        let library = |name| match self.find(name, &[&self.root]) {
+            Found::Library(library) => Some(library),
+            _ => None,
+        };
+        ["libc.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1"]
+            .into_iter()
+            .filter_map(library)
+            .collect()
+    }
+
     /// `chain` is the file that needs `name`, then the one that brought that in, and so on.
     pub(super) fn find(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> Found<'a> {
         let format = self.root.binary.format;
@@ -113,7 +129,9 @@ impl<'a, 'i> Search<'a, 'i> {
     fn open(&self, path: &Path) -> Result<Option<Rc<Unit<'a>>>, Error> {
         let inputs = self.inputs.open(path)?;
         let library = inputs.first().filter(|input| input.is_linked());
-        Ok(library.and_then(|input| input.slice_for(&self.root.binary.target).first().cloned()))
+        let unit = library.and_then(|input| input.slice_for(&self.root.binary.target).first());
+        // A loader does not follow a linker script.
+        Ok(unit.filter(|unit| unit.path == path).cloned())
     }
 
     fn answers_to(&self, unit: &Unit<'_>, name: &str) -> bool {
@@ -126,16 +144,22 @@ impl<'a, 'i> Search<'a, 'i> {
 
     fn is_assumed(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> bool {
         let (format, has_sysroot) = (self.root.binary.format, self.inputs.libraries.sysroot.is_some());
+        // A runtime that is given replaces the one that would be assumed.
+        let is_replaced =
+            !runtime::is_part_of_libc(name) && missing_library::other_release(name, &self.given).is_some();
         match format {
+            Format::Elf if is_replaced => false,
             Format::Elf => !has_sysroot && runtime::is_system_library(format, name),
             // macOS keeps its libraries in a cache, and Windows is seldom in a sysroot.
             _ if runtime::is_system_library(format, name) => true,
-            Format::Coff if !has_sysroot => match runtime::toolchain_of_dll(name) {
-                Some(WindowsToolchain::Mingw) => {
-                    chain.len() == 1 || self.root.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
+            Format::Coff if !has_sysroot && !(is_replaced && name.starts_with("lib")) => {
+                match runtime::toolchain_of_dll(name) {
+                    Some(WindowsToolchain::Mingw) => {
+                        chain.len() == 1 || self.root.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
+                    }
+                    other => other.is_some(),
                 }
-                other => other.is_some(),
-            },
+            }
             _ => false,
         }
     }

@@ -106,11 +106,15 @@ impl Runtime {
 
     /// Whether the runtime that is taken as present defines this.
     pub(super) fn provides(&self, want: &Want<'_>) -> bool {
-        if self.is_complete || self.foreign(want).is_some() {
+        if self.is_complete || want.symbol.library.is_some() || self.foreign(want).is_some() {
             return false;
         }
         if want.is_mangled() {
-            return self.cxx_library.is_none() && want.name.as_ref().is_some_and(is_cxx_runtime);
+            let Some(name) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) else { return false };
+            // libc++ leaves `new`, exceptions and RTTI to a library of their own.
+            let is_in_libcxxabi =
+                self.standard_library == Some(StandardLibrary::Libcxx) && name.standard_library().is_none();
+            return self.cxx_library.is_none() || is_in_libcxxabi;
         }
         // Apple marks variants with a suffix, such as `$INODE64`.
         let name = want.c_name().identifier.split('$').next().unwrap_or_default();

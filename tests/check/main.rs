@@ -1,0 +1,90 @@
+//! `abismith check`, through the real binary.
+
+mod bad_input;
+mod cases;
+mod machine;
+mod output;
+mod search;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn cases_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/abi-cases")
+}
+
+/// A temporary folder in which tools and abismith run.
+struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    fn new() -> Self {
+        Self(tempfile::tempdir().expect("a temporary folder"))
+    }
+
+    fn with(script: &str) -> Self {
+        let scratch = Self::new();
+        scratch.shell(script);
+        scratch
+    }
+
+    fn of_case(name: &str) -> Self {
+        let scratch = Self::new();
+        let built = scratch.step(&cases_folder().join(name), &["build"]);
+        assert!(built.status.success(), "{}", said(&built));
+        scratch
+    }
+
+    fn run(&self, command: &mut Command) -> Output {
+        command.current_dir(&self.0).output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
+    }
+
+    fn shell(&self, script: &str) {
+        let output = self.run(Command::new("sh").args(["-ec", script]));
+        assert!(output.status.success(), "{script}\n{}", said(&output));
+    }
+
+    fn step(&self, case: &Path, arguments: &[&str]) -> Output {
+        let wine_prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("check-wine");
+        self.run(Command::new(cases_folder().join("run")).arg(case).args(arguments).env("WINEPREFIX", wine_prefix))
+    }
+
+    fn check(&self, arguments: &str) -> Output {
+        self.run(Command::new(env!("CARGO_BIN_EXE_abismith")).arg("check").args(arguments.split(' ')))
+    }
+
+    fn findings(&self, arguments: &str) -> Vec<Value> {
+        let output = self.check(&format!("{arguments} --format json"));
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", said(&output)));
+        let findings = report["findings"].as_array().expect("a list of findings").clone();
+        let has_error = findings.iter().any(|finding| finding["severity"] == "error");
+        assert_eq!(output.status.code(), Some(has_error.into()));
+        findings
+    }
+
+    fn verdict(&self, arguments: &str) -> Vec<String> {
+        self.findings(arguments).iter().map(heading).collect()
+    }
+}
+
+/// Such as `error: missing-symbol`.
+fn heading(finding: &Value) -> String {
+    format!("{}: {}", finding["severity"], finding["code"]).replace('"', "")
+}
+
+fn said(output: &Output) -> String {
+    format!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr))
+}
+
+/// Runs `work` on every item, on every core, and gathers what it returns.
+fn in_parallel<T: Sync>(items: &[T], work: impl Fn(&T) -> Option<String> + Sync) -> Vec<String> {
+    let queue = std::sync::Mutex::new(items.iter());
+    let next = || queue.lock().expect("no worker panics in the queue").next();
+    std::thread::scope(|scope| {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let worker = || std::iter::from_fn(next).filter_map(&work).collect::<Vec<_>>();
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
+    })
+}
