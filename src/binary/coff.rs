@@ -77,6 +77,7 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
         sections.push(Section { name, data });
     }
     identify_toolchain(&mut binary, &sections);
+    binary.has_dwarf_unwind_tables = sections.iter().any(|section| section.name.starts_with(".eh_frame"));
     binary.symbols.retain(|symbol| !is_bookkeeping(symbol.name));
     import::recognise_long(store, &mut binary, &sections);
     let tables = sections.iter().filter(|section| gcc_lto::is_symbol_table(section.name));

@@ -125,6 +125,8 @@ pub(crate) struct Binary<'a> {
     pub(crate) compiler_banner: Option<&'a str>,
     /// Known only where the file shows it. An import member in the short form does not.
     pub(crate) windows_toolchain: Option<WindowsToolchain>,
+    /// Read only for COFF objects, where it shows MinGW's model of exceptions.
+    pub(crate) has_dwarf_unwind_tables: bool,
     pub(crate) lto: Option<Lto>,
     /// Why `symbols` is incomplete. Such a member has only what its archive's index lists.
     pub(crate) not_inspected: Option<&'static str>,
@@ -152,6 +154,7 @@ impl<'a> Binary<'a> {
             compiler: None,
             compiler_banner: None,
             windows_toolchain: None,
+            has_dwarf_unwind_tables: false,
             lto: None,
             not_inspected: None,
             interpreter: None,

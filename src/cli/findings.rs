@@ -1,5 +1,6 @@
 //! Findings as text, JSON or SARIF.
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use super::{output, sarif};
@@ -48,9 +49,12 @@ pub(super) fn text(finding: &Finding) -> String {
 
 /// The evidence, the notes and the advice, indented.
 pub(super) fn details(finding: &Finding) -> Vec<String> {
-    let shown = finding.symbols.iter().take(MOST_SYMBOLS_SHOWN);
-    let mut lines: Vec<String> = shown.flat_map(|evidence| both_sides(evidence, finding.code)).collect();
-    if let rest @ 1.. = finding.symbols.len().saturating_sub(MOST_SYMBOLS_SHOWN) {
+    // A symbol that many files want is shown once.
+    let mut seen = HashSet::new();
+    let shown: Vec<_> =
+        finding.symbols.iter().filter(|evidence| seen.insert(&evidence.wanted)).take(MOST_SYMBOLS_SHOWN).collect();
+    let mut lines: Vec<String> = shown.iter().flat_map(|evidence| both_sides(evidence, finding.code)).collect();
+    if let rest @ 1.. = finding.symbols.len() - shown.len() {
         lines.push(format!("  and {rest} more, which --format json lists"));
     }
     lines.extend(finding.notes.iter().map(|note| format!("  note: {note}")));

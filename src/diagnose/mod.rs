@@ -13,6 +13,8 @@ mod offers;
 mod runtime;
 mod string_boundary;
 mod symbol_table;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod wanted;
 

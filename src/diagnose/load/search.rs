@@ -152,14 +152,13 @@ impl<'a, 'i> Search<'a, 'i> {
             Format::Elf => !has_sysroot && runtime::is_system_library(format, name),
             // macOS keeps its libraries in a cache, and Windows is seldom in a sysroot.
             _ if runtime::is_system_library(format, name) => true,
-            Format::Coff if !has_sysroot && !(is_replaced && name.starts_with("lib")) => {
-                match runtime::toolchain_of_dll(name) {
-                    Some(WindowsToolchain::Mingw) => {
-                        chain.len() == 1 || self.root.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
-                    }
-                    other => other.is_some(),
+            Format::Coff if !has_sysroot => match runtime::toolchain_of_dll(name) {
+                Some(WindowsToolchain::Mingw) if is_replaced => false,
+                Some(WindowsToolchain::Mingw) => {
+                    chain.len() == 1 || self.root.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
                 }
-            }
+                other => other.is_some(),
+            },
             _ => false,
         }
     }

@@ -101,6 +101,7 @@ pub(in crate::diagnose) fn is_cxx_runtime(name: &CxxName) -> bool {
             name.mangling == Mangling::Microsoft && (function.starts_with("__") || &**function == "terminate")
         }
         Identifier::Operator(operator) => operator.contains("new") || operator.contains("delete"),
+        Identifier::Enclosing(function) => is_cxx_runtime(function),
         Identifier::Type(_) => matches!(name.role, Role::TypeInfo | Role::TypeInfoName),
         // Microsoft's iterators over arrays of objects.
         Identifier::Unnamed(_) => name.mangling == Mangling::Microsoft,

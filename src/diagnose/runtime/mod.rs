@@ -52,13 +52,16 @@ impl Runtime {
         if runtime.toolchain == Some(WindowsToolchain::Msvc) {
             runtime.crt.get_or_insert(Crt::Ucrt);
         }
-        let usual = (is_mingw && consumer.binary.target.cpu == Cpu::X86_64).then_some(Exceptions::Seh);
+        let usual = match consumer.binary.target.cpu {
+            Cpu::X86_64 if is_mingw => Some(Exceptions::Seh),
+            _ => consumer.binary.has_dwarf_unwind_tables.then_some(Exceptions::Dwarf),
+        };
         runtime.exceptions = runtime.exceptions.or_else(|| identifiers().find_map(Exceptions::of)).or(usual);
         runtime.threads = runtime.threads.or_else(|| Threads::of_compiler(consumer));
         let is_gcc_cxx = consumer.binary.compiler == Some(Compiler::Gcc)
             && consumer.binary.symbols.iter().any(|symbol| Mangling::of(symbol.name).is_some());
         runtime.standard_library = (runtime.standard_library)
-            .or_else(|| own.iter().find_map(|unit| marks::standard_library(unit.binary.imports())))
+            .or_else(|| own.iter().find_map(|unit| marks::standard_library(unit.binary.symbols.iter())))
             .or(is_gcc_cxx.then_some(StandardLibrary::Libstdcxx));
         runtime
     }

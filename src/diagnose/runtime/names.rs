@@ -48,7 +48,10 @@ pub(super) const OTHER_UNIX: Patterns = Patterns(
      getmntinfo chflags fchflags lchflags getpeereid setproctitle issetugid pledge unveil malloc_* pthread_* os_*
      memset_pattern* memset_s timingsafe_* mach_* vm_* host_* task_* thread_* semaphore_* dispatch_* objc_* OBJC_*
      sel_* class_* object_* dyld_* proc_* xpc_* notify_* copyfile* fcopyfile clonefile* getattrlist* setattrlist*
-     clock_gettime_nsec_np OSAtomic* OSSpinLock* CC_* android_* swift_*",
+     clock_gettime_nsec_np OSAtomic* OSSpinLock* CC_* android_* swift_* _tlv_* _os_* _dyld_* _dispatch_*
+     _objc_* _xpc_* _malloc_* _pthread_* posix_spawn* snprintf_l sprintf_l asprintf_l sscanf_l strtol_l strtoll_l
+     strtoul_l strtoull_l digittoint fmtcheck radixsort strmode setmode getmode lchmod fpurge srandomdev renamex_np
+     renameatx_np fsctl getfsstat uuid_* unw_* acl_* asl_* removefile* sys_icache_invalidate NDR_record",
 );
 
 /// Runtimes that a compiler's driver adds for a language or a flag.
@@ -86,11 +89,12 @@ pub(super) const MSVCRT_MARKS: Patterns =
 /// What only musl's headers lead to.
 pub(super) const MUSL_MARKS: Patterns = Patterns("__freadahead __freadptr __freadptrinc __fseterr");
 
-/// What a linker makes up.
+/// What a linker makes up, or a start file defines.
 pub(super) const LINKER_DEFINED: Patterns = Patterns(
     "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _TLS_MODULE_BASE_ __dso_handle __ImageBase __image_base__ __ehdr_start
      __executable_start __bss_start* __bss_end* __start_* __stop_* __init_array_* __fini_array_* __preinit_array_*
-     end _end etext _etext edata _edata data_start _start .TOC. _gp _gp_disp section$* segment$* _mh_* dyld_stub_binder",
+     end _end etext _etext edata _edata data_start _start _init _fini
+     .TOC. _gp _gp_disp section$* segment$* _mh_* dyld_stub_binder",
 );
 
 pub(super) const LIBC_PARTS: Patterns = Patterns(

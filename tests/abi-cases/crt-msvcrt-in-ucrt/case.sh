@@ -5,7 +5,8 @@
 # names: __iob_func
 
 build() {
-    put main.c "void *$(pick __iob_func __acrt_iob_func)(int);" "int main(void) { return !$(pick __iob_func __acrt_iob_func)(0); }" 'void __main(void) {}'
+    put main.c "void *$(pick __iob_func __acrt_iob_func)(int);" \
+        "int main(void) { return !$(pick __iob_func __acrt_iob_func)(0); }" 'void __main(void) {}'
     mingw -c main.c
     cp "$(mingw -print-file-name=libucrt.a)" .
 }

@@ -5,7 +5,8 @@
 # names: first call
 
 build() {
-    put main.c 'int one(void); volatile int never; void __delayLoadHelper2(void) {} int main(void) { return never ? one() : 0; }'
+    put main.c 'int one(void); volatile int never;' \
+        'void __delayLoadHelper2(void) {} int main(void) { return never ? one() : 0; }'
     put one.c '__declspec(dllexport) int one(void) { return 0; }'
     msvc main.c one.c
     link_dll one.obj

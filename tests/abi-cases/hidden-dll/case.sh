@@ -6,7 +6,8 @@
 
 build() {
     put main.c 'int first(void), second(void); int main(void) { return first() + second(); }'
-    put one.c '__declspec(dllexport) int first(void) { return 0; }' "$(pick '' '__declspec(dllexport)') int second(void) { return 0; }"
+    put one.c '__declspec(dllexport) int first(void) { return 0; }' "$(pick '' \
+        '__declspec(dllexport)') int second(void) { return 0; }"
     mingw32 -c main.c
     mingw32 -shared one.c -o one.dll
 }

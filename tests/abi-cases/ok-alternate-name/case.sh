@@ -3,7 +3,8 @@
 # check: main.obj --against one.lib
 
 build() {
-    put main.c '#pragma comment(linker, "/alternatename:hook=usual")' 'int hook(void); int tally; int main(void) { return hook(); }'
+    put main.c '#pragma comment(linker, "/alternatename:hook=usual")' \
+        'int hook(void); int tally; int main(void) { return hook(); }'
     put one.c 'int tally; int usual(void) { return tally; }'
     msvc /clang:-fcommon main.c one.c
     llvm-lib-19 /out:one.lib one.obj

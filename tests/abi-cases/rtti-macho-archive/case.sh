@@ -5,7 +5,8 @@
 # names: Sink
 
 build() {
-    put main.cpp 'struct Sink { virtual int put(); };' 'namespace std { class type_info; }' 'int main() { const void *volatile type = &typeid(Sink); }'
+    put main.cpp 'struct Sink { virtual int put(); };' 'namespace std { class type_info; }' \
+        'int main() { const void *volatile type = &typeid(Sink); }'
     put one.cpp 'struct Sink { virtual int put(); }; int Sink::put() { return 0; }'
     apple -w main.cpp
     apple "$(pick -fno-rtti -frtti)" one.cpp

@@ -5,7 +5,8 @@
 # names: vectorcall
 
 build() {
-    put main.cpp "int $(pick __vectorcall __cdecl) one(double); int main() { return one(0); }" 'extern "C" { int _fltused; }'
+    put main.cpp "int $(pick __vectorcall __cdecl) one(double); int main() { return one(0); }" \
+        'extern "C" { int _fltused; }'
     put one.cpp 'int one(double) { return 0; }'
     msvc main.cpp one.cpp
 }

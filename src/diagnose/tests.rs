@@ -1,0 +1,50 @@
+//! What only other commands reach. `tests/check` covers the rest through the binary.
+
+use std::process::Command;
+
+use super::*;
+
+/// Builds `one.so` from C++ sources, each with its own string ABI.
+fn library(sources: &[(u8, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let mut script = String::new();
+    for (index, (abi, source)) in sources.iter().enumerate() {
+        fs_err::write(folder.path().join(format!("{index}.cpp")), format!("#include <string>\n{source}")).unwrap();
+        script += &format!("g++ -fPIC -D_GLIBCXX_USE_CXX11_ABI={abi} -c {index}.cpp\n");
+    }
+    script += "g++ -shared *.o -o one.so";
+    assert!(Command::new("sh").args(["-ec", &script]).current_dir(&folder).status().unwrap().success());
+    folder
+}
+
+#[test]
+fn a_string_boundary_goes_by_the_interface_alone() {
+    let (takes, returns) = ("void take(const std::string &) {}", "std::string name() { return {}; }");
+    let inside = "int length(const char *text) { return (std::string(text) + text).size(); }";
+    for (sources, expected) in [
+        (&[(0, takes)][..], StringBoundary::Old),
+        (&[(1, returns)], StringBoundary::New),
+        (&[(0, takes), (1, takes)], StringBoundary::Both),
+        (&[(1, inside)], StringBoundary::Neutral),
+    ] {
+        let (folder, store) = (library(sources), Store::default());
+        let contents = store.read(&folder.path().join("one.so")).unwrap();
+        assert_eq!(string_boundary(contents.binaries().into_iter().map(|(_, binary)| binary)), expected);
+    }
+}
+
+#[test]
+fn symbols_are_explained_without_their_object() {
+    let folder = library(&[(1, "void take(const std::string &) {} void present() {} void plain(int) {}")]);
+    let libraries = Libraries { against: vec![folder.path().join("one.so")], ..Libraries::default() };
+    for (symbol, code) in [
+        ("_Z4takeRKSs", Code::Cxx11StringAbi),
+        ("plain", Code::ExternCMismatch),
+        ("_Z7presentv", Code::MissingLibrary),
+        ("absent", Code::MissingSymbol),
+    ] {
+        let wanted = Wanted { symbol: symbol.into(), name: None, wanted_by: "main.o".into(), toolchain: None };
+        let codes: Vec<Code> = explain(&[wanted], &libraries).unwrap().iter().map(|finding| finding.code).collect();
+        assert_eq!(codes, [code], "{symbol}");
+    }
+}
