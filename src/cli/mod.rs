@@ -9,6 +9,12 @@ mod progress;
 mod selection;
 mod settings;
 
+mod check;
+mod findings;
+mod output;
+mod platform;
+mod sarif;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -27,6 +33,8 @@ enum Command {
     Build(build::Arguments),
     Fetch(fetch::Arguments),
     Lock(lock::Arguments),
+
+    Check(check::Arguments),
     Platform(platform::Arguments),
 }
 
@@ -46,6 +54,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Lock(arguments) => lock::run(&arguments),
+
+        Command::Check(arguments) => check::run(arguments),
         Command::Platform(arguments) => platform::run(&arguments),
     }
 }
