@@ -3,6 +3,7 @@
 set -euo pipefail
 here=$(dirname "$0")
 mingw=/opt/mingw-sysroot/x86_64-w64-mingw32/sysroot/usr/lib
+mkdir "$OUT/lib"
 
 # mingw-w64's import libraries, under the names that Microsoft's linker looks for.
 for library in "$mingw"/lib*.a; do
@@ -19,9 +20,6 @@ done
 for empty in m oldnames; do
     printf '!<arch>\n' >"$OUT/lib/$empty.lib"
 done
-
-# mingw-w64's headers include these, which only winpthreads supplies.
-touch "$OUT"/include/c/pthread_{signal,time,unistd}.h
 
 for definition in "$here"/imports/*.def; do
     "$DLLTOOL" -d "$definition" -l "$OUT/lib/$(basename "$definition" .def).lib"

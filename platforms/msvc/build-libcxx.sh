@@ -32,6 +32,9 @@ edit new_handler.cpp 's/!defined(_LIBCPP_ABI_VCRUNTIME)/1/'
 
 # The C headers are mingw-w64's, though the compiler is not MinGW.
 edit locale.cpp 's/defined(__MINGW32__)/1/'
+# Facets are numbered on first use. Making the classic locale first numbers them alike in every module, so that one
+# module can write to another's stream.
+printf '%s\n' '#pragma init_seg(lib)' 'static const std::locale &numbered = std::locale::classic();' >>locale.cpp
 
 # Left out: parallel algorithms, time zones, and what is kept only for old binaries.
 printf '%s\n' ./*.cpp filesystem/*.cpp ryu/*.cpp support/win32/*.cpp |

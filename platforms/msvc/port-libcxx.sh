@@ -3,7 +3,8 @@
 # Every other type stays in std::__1, so a function that takes one from a Microsoft-built library fails to link.
 set -euo pipefail
 here=$(dirname "$0")
-cp -r /opt/libcxx-source/include/. "$OUT/include/c++"
+cp -r /opt/libcxx-source/include "$OUT/include/c++"
+cp -r "$here/include/c++/." "$OUT/include/c++"
 cd "$OUT/include/c++"
 
 # shellcheck source=platforms/msvc/edit.sh
@@ -26,6 +27,10 @@ done
 for header in complex string; do
     edit "$header" '/^inline namespace literals {/,/^} \/\/ namespace literals/{s/^inline namespace literals {/inline namespace __1 { &/;s/^} \/\/ namespace literals/} &/}'
 done
+# <istream> and <ostream> define these, in std::__1.
+for header in string __memory/shared_ptr.h; do
+    edit "$header" '/^template <class _CharT, class _Traits, class _[A-Za-z]*>$/{N;N;/stream<_CharT, _Traits>&\n.*;$/s/.*/inline namespace __1 { & }/}'
+done
 # Declarations made in passing would name a second type in the wrong namespace.
 edit __memory/allocator_traits.h '/^template <class>$/{N;/\nclass allocator;/d}'
 edit __memory/allocator_traits.h 's|^#include <__config>|&\n#include <__fwd/memory.h>|'
@@ -44,10 +49,12 @@ edit __functional/function.h '/^class _LIBCPP_TEMPLATE_VIS function<_Rp(_ArgType
 
 replace string '^#ifdef _LIBCPP_ABI_ALTERNATE_STRING_LAYOUT' '^  __compressed_pair<__rep, allocator_type> __r_;' '#include <abismith/string_storage.h>'
 replace string '^  __is_long() const _NOEXCEPT {' '^  }' '  __is_long() const _NOEXCEPT { return __r_.first().__capacity_ >= __min_cap; }'
-edit string 's/__r_.first().__s.__is_long_ = false;/__r_.first().__capacity_ = __min_cap - 1;/'
+edit string 's/__r_.first().__s.__is_long_ = false;/__r_.first().__become_short();/'
 edit string 's/__r_.first().__l.__cap_  *= __s .*;/__r_.first().__capacity_ = __s - 1;/'
 edit string 's/__r_.first().__l.__cap_ \* __endian_factor/__r_.first().__capacity_ + 1/'
 edit string '/__r_.first().__[ls].__is_long_/d'
+# A constant expression cannot write the buffer while it reads the pointer, and shrinking is only a request.
+edit string 's/::__shrink_or_extend(size_type __target_capacity) {$/&\n  if (__libcpp_is_constant_evaluated() \&\& __fits_in_sso(__target_capacity)) return;/'
 edit string 's/__r_.first().__[ls].__size_/__r_.first().__size_/'
 edit string 's/__r_.first().__l.__data_/__r_.first().__pointer_/'
 edit string 's/__r_.first().__s.__data_/__r_.first().__buffer_/'

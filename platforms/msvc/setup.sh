@@ -2,8 +2,9 @@
 # Makes a stand-in for Microsoft's SDK in $OUT. It runs once, in the sandbox, with the toolchain's own $CC and $CXX.
 set -euo pipefail
 here=$(dirname "$0")
-mkdir -p "$OUT/lib"
-cp -r "$here/include" "$OUT"
+bash "$here/port-headers.sh"
+bash "$here/ignore-case.sh" "$OUT/include/c" >"$OUT/headers.yaml"
 bash "$here/build-crt.sh"
 bash "$here/port-libcxx.sh"
 bash "$here/build-libcxx.sh"
+bash "$here/ignore-case.sh" "$OUT/lib" >"$OUT/libraries.yaml"

@@ -30,7 +30,10 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
         let (body, usual_name) = match &**name {
             "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
             "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
-            _ => (format!("exec {} \"$@\"\n", quoted(command)), None),
+            "clang-cl" => (plain(command, cl_flags(&[], &definition.flags)), None),
+            "clang-cl++" => (plain(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
+            "lld-link" => (plain(command, lld_link_flags(&definition.flags)), None),
+            _ => (plain(command, Vec::new()), None),
         };
         tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
         // Makefiles call gcc, and configure looks for names with the triple in front.
@@ -41,6 +44,25 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
     }
     tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
     tree
+}
+
+fn plain(command: &[String], flags: Vec<String>) -> String {
+    format!("exec {} \"$@\"\n", quoted(command.iter().chain(&flags)))
+}
+
+/// The compile flags for Clang's other driver, which takes arguments as Microsoft's compiler does.
+fn cl_flags(language_flags: &[String], flags: &Flags) -> Vec<String> {
+    let prefix = ["-isystem".to_owned(), format!("{PREFIX}/include")];
+    let all = language_flags.iter().chain(&flags.compile).chain(&prefix);
+    all.map(|flag| if flag.starts_with("--target=") { flag.clone() } else { format!("/clang:{flag}") }).collect()
+}
+
+/// The link flags that Clang would hand on, for a build that calls the linker itself.
+fn lld_link_flags(flags: &Flags) -> Vec<String> {
+    let folders = flags.link.iter().filter_map(|flag| flag.strip_prefix("-L"));
+    let options = flags.link.iter().filter_map(|flag| flag.strip_prefix("-Wl,")).flat_map(|list| list.split(','));
+    let folders = [format!("{PREFIX}/lib")].into_iter().chain(folders.map(str::to_owned));
+    folders.map(|folder| format!("/libpath:{folder}")).chain(options.map(str::to_owned)).collect()
 }
 
 /// The build's own arguments come before the prefix's folders and the link flags, so that they are searched first.

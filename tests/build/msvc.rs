@@ -71,6 +71,20 @@ fn the_static_and_debug_runtimes_fail_to_link() {
     }
 }
 
+#[test]
+fn third_party_code_written_for_msvc_builds() {
+    let home = Home::new();
+    home.write("recipes/lz4/test.c", "#include <lz4.h>\nint main(void) { char in[999] = {0}, out[99]; return LZ4_compress_default(in, out, 999, 99) < 1; }");
+    home.recipe(
+        "lz4",
+        "[[source]]\ndebian = 'pool/main/l/lz4/lz4_1.9.4.orig.tar.gz'
+        sha256 = '0b0e3aa07c8c063ddf40b082bdf7e37a1562bda40a0ff5272957f3e987e0e54b'
+        [build]\nsystem = 'cmake'\nfolder = 'build/cmake'
+        [products]\nlibraries = ['lz4']\nexecutables = ['lz4']\n[[test]]\nsource = 'test.c'",
+    );
+    assert_eq!(home.build("lz4", MSVC).built()["tests"], "passed");
+}
+
 /// No real SDK is at hand, so this one has a marker in each folder that xwin would fill.
 #[test]
 fn a_users_sdk_replaces_the_stand_in() {

@@ -9,7 +9,7 @@ add_library(oneapi_support SHARED oneapi_support.cpp)
 target_compile_features(oneapi_support PRIVATE cxx_std_17)
 # No device code is compiled, so an ordinary C++ compiler will do.
 target_compile_definitions(oneapi_support PRIVATE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING)
-target_compile_options(oneapi_support PRIVATE -Wall -Wextra)
+target_compile_options(oneapi_support PRIVATE -Wextra $<IF:$<BOOL:${MSVC}>,/W4,-Wall>)
 target_include_directories(oneapi_support SYSTEM PRIVATE ${SYCL_INCLUDE_DIR} ${LEVEL_ZERO_INCLUDE_DIR})
 target_link_libraries(oneapi_support PRIVATE ${SYCL_LIBRARY})
 # oneAPI.jl loads liboneapi_support on every system.

@@ -1,4 +1,4 @@
-/* setjmp as Clang expects it for Microsoft's ABI: the compiler supplies the frame that mingw-w64's macro passes. */
+/* mingw-w64's macro clashes with Clang's <intrin.h>, and Clang's own _setjmp loses its frame under -fno-builtin. */
 #pragma once
 #include <crtdefs.h>
 
@@ -9,10 +9,10 @@ typedef struct __declspec(align(16)) _SETJMP_FLOAT128 {
 #ifdef __cplusplus
 extern "C" {
 #endif
-int _setjmp(jmp_buf);
+__attribute__((returns_twice)) int __intrinsic_setjmp(jmp_buf, void *__frame);
 __declspec(noreturn) void longjmp(jmp_buf, int);
 #ifdef __cplusplus
 }
 #endif
 
-#define setjmp _setjmp
+#define setjmp(buffer) __intrinsic_setjmp((buffer), __builtin_frame_address(0))

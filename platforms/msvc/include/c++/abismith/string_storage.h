@@ -12,6 +12,13 @@ struct __rep {
   size_type __capacity_;
 
   _LIBCPP_CONSTEXPR_SINCE_CXX14 __rep() noexcept : __buffer_(), __size_(0), __capacity_(__min_cap - 1) {}
+
+  _LIBCPP_CONSTEXPR_SINCE_CXX14 void __become_short() noexcept {
+    // A constant expression must assign to a member of a union before it may use it.
+    if (__libcpp_is_constant_evaluated() && __capacity_ >= __min_cap)
+      __buffer_[0] = value_type();
+    __capacity_ = __min_cap - 1;
+  }
 };
 
 __compressed_pair<__rep, allocator_type> __r_;

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Makes mingw-w64's C and Windows headers behave as Microsoft's do, where code can tell the difference.
+set -euo pipefail
+here=$(dirname "$0")
+mkdir -p "$OUT/include/c"
+cd "$OUT/include/c"
+cp -rs /opt/mingw-sysroot/x86_64-w64-mingw32/sysroot/usr/include/. .
+cp -r --remove-destination "$here"/include/c/. .
+
+# shellcheck source=platforms/msvc/edit.sh
+source "$here/edit.sh"
+
+# Microsoft has none of these. A configure check that found one would go on to use functions that do not link.
+rm -f dirent.h ftw.h getopt.h glob.h libgen.h strings.h unistd.h sys/{file,param,time,unistd}.h
+# The other headers include these, which only winpthreads supplies.
+touch pthread_{signal,time,unistd}.h
+
+# Clang has the keyword. The macro has `extern` in it, which cannot go with `static`.
+edit _mingw.h '/define __forceinline/d'
+# __uuidof is Clang's too, and needs the attribute.
+edit winnt.h 's/^#define DECLSPEC_UUID(x)$/#ifdef __cplusplus\n& __declspec(uuid(x))\n#else\n&\n#endif/'
+edit rpcndr.h 's/^#define MIDL_INTERFACE(x) struct$/& DECLSPEC_UUID(x)/'
+# These functions exist only inline.
+edit strsafe.h 's/defined(__CRT__NO_INLINE)/0/'
+# Microsoft's have 32 bits.
+edit stdint.h 's/short  *\(u\?int_fast16_t\);/int \1;/; s/\(INT_FAST16_M.. U\?INT\)16/\132/'
