@@ -44,9 +44,11 @@ impl Document {
             #[serde(default, rename = "format")]
             _format: FormatVersion,
         }
-        toml::from_str::<Header>(&self.text)
-            .and_then(|_| toml::from_str(&self.text))
-            .map_err(|error| self.error_at(error.span().unwrap_or_default(), in_plain_words(error.message())))
+        toml::from_str::<Header>(&self.text).and_then(|_| toml::from_str(&self.text)).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let advice = self.text.get(span.start..).and_then(|rest| pasted_character(rest.lines().next()?));
+            self.error_at(span, in_plain_words(error.message()).maybe_help(advice))
+        })
     }
 
     pub(crate) fn error_at(&self, span: Range<usize>, mut error: Error) -> Error {
@@ -76,6 +78,16 @@ fn in_plain_words(message: &str) -> Error {
         None
     };
     reworded.unwrap_or_else(|| Error::from_help_lines(message))
+}
+
+/// What web pages and word processors put in place of TOML's own characters.
+fn pasted_character(rest_of_line: &str) -> Option<String> {
+    let advice = rest_of_line.split(' ').next()?.chars().find_map(|found| match found {
+        '\u{a0}' => Some("there is a no-break space here: replace it with a plain one"),
+        '“' | '”' | '‘' | '’' => Some("there is a curly quote here: replace it with a straight one"),
+        _ => None,
+    });
+    advice.map(str::to_owned)
 }
 
 fn wrong_type(expected: &str) -> Error {

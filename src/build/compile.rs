@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
+use super::Builder;
 use super::plan::{Plan, Source};
 use super::script::{self, SOURCE_TREE};
-use super::{Builder, Record};
 use crate::artifact;
 use crate::error::{Error, Result};
 use crate::fetch::unpack::unpack_upstream;
 use crate::files::{self, Bucket, Node, Tree};
-use crate::package;
+use crate::package::{self, Located, Packed};
 use crate::recipe::Role;
 use crate::sandbox::{Job, Log};
 use crate::toolchain::{PREFIX, mount_scratch};
 
 impl Builder<'_> {
-    pub(super) fn compile(&self, plan: &Plan, tarball: &Path, log_path: &Path) -> Result<Record> {
+    pub(super) fn compile(&self, plan: &Plan, tarball: &Path, log_path: &Path) -> Result<(Located, Packed)> {
         let (fetcher, sandbox, recipe) = (self.fetcher, self.sandbox()?, &plan.recipe);
         artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
         let mut view = plan.toolchain.view(fetcher, sandbox)?;
@@ -34,6 +34,8 @@ impl Builder<'_> {
         if !sources.join(&*recipe.folder).is_dir() {
             return Err(Error::failed(format!("the sources have no folder {}, which [build] names", recipe.folder)));
         }
+        files::settle_folders(&sources)?;
+        files::settle_folders(&prefix)?;
         fs_err::write(work.join("build.sh"), script::text(recipe))?;
 
         mount_scratch(&mut view, &work)?;
@@ -53,15 +55,16 @@ impl Builder<'_> {
         let packed =
             sandbox.run("the build", &job, &mut Log::create(log_path, fetcher.reporter.clone())?).and_then(|()| {
                 let mut installed = dependencies.installed_over(&prefix)?;
-                let paths: Vec<&str> = installed.0.keys().map(String::as_str).collect();
+                let paths: Vec<&str> =
+                    installed.0.keys().map(String::as_str).filter(|path| installed.leads_somewhere(path)).collect();
                 let products = package::locate(&recipe.products, recipe.platform.system(), &paths)?;
                 add_licenses(&mut installed, licenses)?;
-                Ok(Record { products, packed: package::pack(&installed, tarball)? })
+                Ok((products, package::pack(&installed, tarball)?))
             });
-        let record =
+        let packed =
             packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;
         files::remove_folder(&work)?;
-        Ok(record)
+        Ok(packed)
     }
 
     fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<()> {

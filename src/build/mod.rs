@@ -33,6 +33,8 @@ pub(crate) use planner::{Found, PlanOptions, Planner, find};
 /// What the cache keeps beside a tarball.
 #[derive(Serialize, Deserialize)]
 struct Record {
+    /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
+    built_against: Vec<Sha256>,
     products: Located,
     packed: Packed,
 }
@@ -113,6 +115,14 @@ impl<'a> Builder<'a> {
         finished.ok_or_else(|| Error::failed(format!("it needs {}, which failed", plan.recipe.package.name)))
     }
 
+    fn tarballs_of(&self, providers: &[&plan::Provider]) -> Result<Vec<Sha256>> {
+        providers
+            .iter()
+            .filter_map(|provider| provider.recipe())
+            .map(|plan| Ok(self.built(plan)?.packed.sha256))
+            .collect()
+    }
+
     /// A plan's prerequisites must have been run before it. A failure is an outcome, so that other builds go on.
     pub(crate) fn run(&self, plan: &Plan) -> Outcome {
         let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
@@ -137,12 +147,15 @@ impl<'a> Builder<'a> {
         let [tarball, record_path] =
             ["tar.zst", "json"].map(|ending| cache.path(Bucket::Builds, &format!("{name}.{ending}")));
 
+        let built_against = self.tarballs_of(&plan.providers(Role::Build))?;
         let cached = if self.rebuild { None } else { intact_record(&record_path, &tarball) };
+        let cached = cached.filter(|record| record.built_against == built_against);
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
-        let Record { products, packed } = match cached {
+        let Record { products, packed, .. } = match cached {
             Some(record) => record,
             None => {
-                let record = self.compile(plan, &tarball, log)?;
+                let (products, packed) = self.compile(plan, &tarball, log)?;
+                let record = Record { built_against, products, packed };
                 files::write_atomically(&record_path, |file| Ok(serde_json::to_writer(file, &record)?))?;
                 record
             }

@@ -67,6 +67,13 @@ impl Provider {
         }
     }
 
+    pub(super) fn recipe(&self) -> Option<&Rc<Plan>> {
+        match self {
+            Self::Recipe(plan) => Some(plan),
+            Self::Artifact(_) => None,
+        }
+    }
+
     pub(super) fn artifact(&self) -> Option<&Artifact> {
         match self {
             Self::Artifact(artifact) => Some(artifact),
@@ -102,10 +109,7 @@ impl Plan {
 
     /// The recipes that must be built first.
     pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Rc<Plan>> {
-        self.needs.iter().filter_map(|need| match &need.provider {
-            Provider::Recipe(plan) => Some(plan),
-            Provider::Artifact(_) => None,
-        })
+        self.needs.iter().filter_map(|need| need.provider.recipe())
     }
 
     /// Such as `zlib 1.3.1 for x86_64-linux-gnu`.

@@ -1,5 +1,6 @@
 //! Puts dependencies into a prefix as links to their read-only folders, so that a build finds them where it installs.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::Builder;
@@ -8,16 +9,19 @@ use crate::error::Result;
 use crate::fetch::unpack::unpack;
 use crate::files::{Node, Tree};
 use crate::sandbox::View;
+use crate::toolchain::PREFIX;
 
 /// The dependencies of one build or test: their mounts, and the links that stand for their files.
 pub(super) struct Dependencies {
     pub(super) mounts: View,
     links: Tree,
+    /// The files that those links lead to, by their paths in the sandbox.
+    files: HashMap<String, Node>,
 }
 
 impl Builder<'_> {
     pub(super) fn dependencies(&self, providers: &[&Provider]) -> Result<Dependencies> {
-        let (mut mounts, mut links) = (View::default(), Tree::default());
+        let (mut mounts, mut links, mut files) = (View::default(), Tree::default(), HashMap::new());
         // Where two have the same file, the nearer dependency's is used.
         for provider in providers.iter().rev() {
             let folder = match provider {
@@ -30,9 +34,11 @@ impl Builder<'_> {
             };
             let mount_point = mount_point(provider.name());
             mounts.mount(&folder, &mount_point);
-            links.0.extend(Tree::scan_all(&folder)?.linked_from(&mount_point).0);
+            let tree = Tree::scan_all(&folder)?;
+            files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));
+            links.0.extend(tree.linked_from(&mount_point).0);
         }
-        Ok(Dependencies { mounts, links })
+        Ok(Dependencies { mounts, links, files })
     }
 }
 
@@ -41,7 +47,7 @@ impl Dependencies {
         self.links.write_to(prefix)
     }
 
-    /// What the build itself left in `prefix`.
+    /// What the build itself left in `prefix`, with no link that works only in the sandbox.
     pub(super) fn installed_over(&self, prefix: &Path) -> Result<Tree> {
         let mut tree = Tree::scan_all(prefix)?;
         tree.0.retain(|path, node| match (node, self.links.0.get(path)) {
@@ -49,6 +55,15 @@ impl Dependencies {
             (Node::Folder, _) => false,
             _ => true,
         });
+        for (path, node) in &mut tree.0 {
+            let Node::Link(target) = node else { continue };
+            if let Some(file @ Node::File { .. }) = self.files.get(target) {
+                // `cp -a` of a dependency's file copied our link to it.
+                *node = file.clone();
+            } else if let Some(inner) = target.strip_prefix(PREFIX).and_then(|rest| rest.strip_prefix('/')) {
+                *target = format!("{}{inner}", "../".repeat(path.matches('/').count()));
+            }
+        }
         Ok(tree)
     }
 }

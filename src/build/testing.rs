@@ -48,7 +48,8 @@ impl Builder<'_> {
         let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
         let setups: Vec<&TestSetup> =
             providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect();
-        let mark = fetcher.cache.path(Bucket::Tests, &key(plan, built, &providers, &setups)?.to_string());
+        let key = Sha256::of_inputs(&(key(plan, built, &providers, &setups)?, self.tarballs_of(&providers)?));
+        let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
         if mark.is_file() && !self.rebuild {
             return Ok(Verdict::Passed);
         }

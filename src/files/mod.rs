@@ -30,6 +30,21 @@ pub(crate) fn create_file<T>(
     Ok(result)
 }
 
+/// Gives folders and links the fixed mode and time that [`create_file`] gives files.
+pub(crate) fn settle_folders(root: &Path) -> Result<()> {
+    let time = filetime::FileTime::from_unix_time(FIXED_TIME as i64, 0);
+    for (path, node) in Tree::scan_all(root)?.0.into_iter().chain([(".".to_owned(), Node::Folder)]) {
+        match node {
+            Node::File { .. } => continue,
+            Node::Folder => set_executable(&root.join(&path), true)?,
+            Node::Link(_) => {}
+        }
+        filetime::set_symlink_file_times(root.join(&path), time, time)
+            .map_err(|error| Error::from(error).context(path))?;
+    }
+    Ok(())
+}
+
 /// Replaces `path` in one step, so that a reader or a crash never meets half a file.
 pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));

@@ -92,6 +92,33 @@ impl Tree {
         Ok(Sha256::of_inputs(&listing))
     }
 
+    /// Whether `path` is an entry that is not a link, or a link that comes to one without leaving the tree.
+    pub(crate) fn leads_somewhere(&self, path: &str) -> bool {
+        const MOST_LINKS: usize = 40;
+        let (mut reached, mut links) = (Vec::new(), 0);
+        let mut pending: Vec<&str> = path.rsplit('/').collect();
+        while let Some(part) = pending.pop() {
+            match part {
+                "" | "." => continue,
+                ".." if reached.pop().is_some() => continue,
+                ".." => return false,
+                _ => reached.push(part),
+            }
+            if let Some(Node::Link(target)) = self.0.get(&reached.join("/")) {
+                links += 1;
+                if target.starts_with('/') || links > MOST_LINKS {
+                    return false;
+                }
+                reached.pop();
+                pending.extend(target.rsplit('/'));
+            }
+        }
+        let reached = reached.join("/");
+        let inside = format!("{reached}/");
+        self.0.contains_key(&reached)
+            || self.0.range(inside.clone()..).next().is_some_and(|(path, _)| path.starts_with(&inside))
+    }
+
     /// Copies the entries into `root`, over any files of the same names.
     pub(crate) fn write_to(&self, root: &Path) -> Result<()> {
         fs_err::create_dir_all(root)?;

@@ -22,7 +22,9 @@ pub(crate) fn locate(products: &Products, system: System, installed: &[&str]) ->
         let near = elsewhere.or_else(|| suggest::closest(expected, installed.iter().copied()));
         Error::failed(format!("the build did not install the {kind} `{name}`, as {expected}")).help(match near {
             Some(path) => format!("it did install {path}"),
-            None => "install it under $prefix, or take it out of [products]".to_owned(),
+            None => {
+                "install it under $prefix, as a file or a link to one there, or take it out of [products]".to_owned()
+            }
         })
     };
     let mut located = Located::default();

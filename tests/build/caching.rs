@@ -44,6 +44,14 @@ fn every_input_and_nothing_else_is_in_the_key() {
 }
 
 #[test]
+fn a_dependency_that_comes_out_differently_rebuilds_what_needs_it() {
+    let home = home();
+    home.recipe("base", "[build]\nscript = 'date +%N > $prefix/stamp'").build("top", LINUX).succeeds();
+    home.run(&["build", "base", "-p", LINUX, "--rebuild"]).succeeds();
+    assert_eq!(home.build("top", LINUX).built()["status"], "built");
+}
+
+#[test]
 fn a_damaged_entry_is_built_again() {
     let home = home();
     let first = home.build("top", LINUX).built();

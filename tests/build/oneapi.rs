@@ -45,6 +45,12 @@ fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
         assert_eq!(manifest["abi"]["glibc"].as_str(), (platform == LINUX).then_some("2.28"));
     }
 
+    // Intel's libsycl.so.8 needs GLIBCXX_3.4.22 and CXXABI_1.3.11, and a system with glibc 2.28 may have little more.
+    for (family, highest) in [("GLIBCXX_3.4", 22), ("CXXABI_1.3", 11)] {
+        let script = format!("readelf -V {LINUX}/lib/*.so | grep -oP '{family}.\\K[0-9]+' | sort -n | tail -n 1");
+        assert!(home.shell(&script).stdout.trim().parse::<u32>().unwrap() <= highest, "{family}");
+    }
+
     let elsewhere = Home::new();
     elsewhere
         .shell(&format!(

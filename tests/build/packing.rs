@@ -30,7 +30,7 @@ fn each_tool_that_a_script_calls_leaves_the_time_out() {
     let home = Home::new();
     home.write("recipes/tools/src/a.c", "int answer(void) { return 42; }")
         .write("recipes/tools/src/a.def", "LIBRARY a.dll\nEXPORTS\nanswer\n");
-    let script = "cd $prefix; $CC -g -c $OLDPWD/a.c -o a.o; $AR cru a.a a.o; $AR -qc b.a a.o; $RANLIB b.a; cp a.a c.a; $STRIP -g c.a
+    let script = "tar --sort=name -cf $prefix/sources.tar .; cd $prefix; $CC -g -c $OLDPWD/a.c -o a.o; $AR cru a.a a.o; $AR -qc b.a a.o; $RANLIB b.a; cp a.a c.a; $STRIP -g c.a
         $CC -shared $OLDPWD/a.c -o a.$dlext; $STRIP a.$dlext -o b.$dlext
         if [ $dlext = dll ]; then
             $DLLTOOL -d $OLDPWD/a.def -l d.a; echo '1 RCDATA { 2 }' > /tmp/a.rc; $RC /tmp/a.rc -o rc.o
@@ -77,6 +77,30 @@ fn the_glibc_floor_chooses_the_sysroot() {
             .built();
         assert_eq!(home.packed_file(&build, "seen"), format!("{floor}0\n"));
         assert_eq!(home.manifest(&build)["abi"]["glibc"], floor);
+    }
+}
+
+#[test]
+fn links_work_outside_the_sandbox_and_a_dangling_one_is_no_product() {
+    let home = Home::new();
+    home.recipe("base", "[build]\nscript = 'echo base > $includedir/base.h'");
+    let recipe = |script: &str| {
+        format!("[build-dependencies]\nbase = '*'\n[products]\nlibraries = ['z']\n[build]\nscript = '{script}'")
+    };
+    home.recipe(
+        "top",
+        &recipe(
+            "echo z > $libdir/real; ln -s $libdir/real $libdir/libz.so; cp -a $includedir/base.h $includedir/copy.h",
+        ),
+    );
+    let tarball = &home.build("top", LINUX).built()["tarball"];
+    assert_eq!(
+        home.shell(&format!("tar -xf {tarball}; cat lib/libz.so include/copy.h")).succeeds().stdout,
+        "z\nbase\n"
+    );
+    for target in ["nothing", "libz.so", "/lib64/libc.so.6"] {
+        home.recipe("top", &recipe(&format!("ln -s {target} $libdir/libz.so")));
+        home.build("top", LINUX).exits(1).says("did not install the library");
     }
 }
 

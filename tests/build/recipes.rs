@@ -14,6 +14,8 @@ fn each_mistake_gets_its_line_a_caret_and_advice() {
         "platforms = ['linux', 'widnows']",
         "platforms = ['x86_64-windows']",
         "[biuld]",
+        "description\u{a0}= 'a'",
+        "description = “a”",
         "[build]\nsystem = 'CMake'",
         "[build]\nsystem = 'cmake'\nscript = 'make'",
         "[build]\nsystem = 'cmake'\noptions = { A = 1.5 }",

@@ -11,6 +11,11 @@ using boundary::guarded;
 using boundary::produce;
 using boundary::required;
 
+#ifdef __GLIBCXX__
+// The one symbol that would need a newer libstdc++ than Intel's runtime does. The version script keeps it private.
+void std::__throw_bad_array_new_length() { throw std::bad_array_new_length(); }
+#endif
+
 struct syclPlatform_st {
   sycl::platform value;
   std::string name = value.get_info<sycl::info::platform::name>();
@@ -134,7 +139,9 @@ int syclDeviceName(const char **out, syclDevice_t device) {
 
 int syclQueueCreateOnDevice(syclQueue_t *out, syclDevice_t device) {
   return produce(out, [&] {
-    return new syclQueue_st{sycl::queue(required(device, "device")->value, sycl::property::queue::in_order{})};
+    // The default handler of asynchronous errors would end the caller's process.
+    return new syclQueue_st{
+        sycl::queue(required(device, "device")->value, sycl::async_handler{}, sycl::property::queue::in_order{})};
   });
 }
 
