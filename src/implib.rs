@@ -29,7 +29,9 @@ pub(crate) fn from_dll(path: &Path) -> Result<[(String, Vec<u8>); 3]> {
     let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
     let exports = exports(&dll, stem);
     if exports.is_empty() {
-        return Err(refuse("it exports nothing").help("mark its functions __declspec(dllexport), or list them in a .def file"));
+        return Err(
+            refuse("it exports nothing").help("mark its functions __declspec(dllexport), or list them in a .def file")
+        );
     }
     let mut names = exports.iter().map(|export| export.name.as_str()).chain([file_name]);
     if let Some(name) = names.find(|name| name.is_empty() || name.contains(|c: char| c == '"' || c.is_control())) {
@@ -38,7 +40,8 @@ pub(crate) fn from_dll(path: &Path) -> Result<[(String, Vec<u8>); 3]> {
 
     let members: Vec<COFFShortExport> = exports.iter().map(|export| export.member(machine)).collect();
     let mut library = Cursor::new(Vec::new());
-    write_import_library(&mut library, file_name, &members, machine, false, false, &[]).map_err(|error| refuse(&error.to_string()))?;
+    write_import_library(&mut library, file_name, &members, machine, false, false, &[])
+        .map_err(|error| refuse(&error.to_string()))?;
     // GNU ld and lld read Microsoft's form too, so the two differ only in the name that each linker looks for.
     let library = library.into_inner();
     Ok([
@@ -59,7 +62,8 @@ fn exports(dll: &Binary<'_>, stem: &str) -> Vec<Export> {
     let export = |symbol: &Symbol<'_>| {
         let only_ordinal = symbol.ordinal.filter(|_| symbol.is_ordinal_only());
         let identifier = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let name = only_ordinal.map_or_else(|| symbol.name.to_owned(), |ordinal| format!("{identifier}_ordinal_{ordinal}"));
+        let name =
+            only_ordinal.map_or_else(|| symbol.name.to_owned(), |ordinal| format!("{identifier}_ordinal_{ordinal}"));
         Export { name, only_ordinal, is_data: symbol.kind == SymbolKind::Data }
     };
     dll.exports().map(export).collect()
@@ -69,7 +73,9 @@ impl Export {
     fn member(&self, machine: MachineTypes) -> COFFShortExport {
         // On 32-bit x86 a C symbol has an underscore that its export lacks, unless its decoration says otherwise.
         let name = &self.name;
-        let is_whole = name.starts_with(['?', '@']) || name.contains("@@") || name.starts_with('_') && !name.starts_with("_Z") && name.contains('@');
+        let is_whole = name.starts_with(['?', '@'])
+            || name.contains("@@")
+            || name.starts_with('_') && !name.starts_with("_Z") && name.contains('@');
         let symbol = if machine == MachineTypes::I386 && !is_whole { format!("_{name}") } else { name.clone() };
         COFFShortExport {
             name: symbol,
@@ -90,7 +96,8 @@ fn definition(file_name: &str, exports: &[Export]) -> String {
     let mut text = format!("LIBRARY \"{file_name}\"\nEXPORTS\n");
     for Export { name, only_ordinal, is_data } in exports {
         // A name in capitals could be a keyword, such as DATA.
-        let is_plain = name.contains(|c: char| c.is_ascii_lowercase()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_?@$".contains(c));
+        let is_plain = name.contains(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_?@$".contains(c));
         let quote = if is_plain { "" } else { "\"" };
         let ordinal = only_ordinal.map(|ordinal| format!(" @{ordinal} NONAME")).unwrap_or_default();
         let _ = writeln!(text, "    {quote}{name}{quote}{ordinal}{}", if *is_data { " DATA" } else { "" });

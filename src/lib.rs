@@ -5,6 +5,8 @@
 // From the top layer down: a module uses only those below it.
 pub mod cli;
 
+mod inspect;
+
 mod build;
 
 mod package;
@@ -19,9 +21,13 @@ mod fetch;
 
 mod sandbox;
 
-mod symbol;
+mod implib;
+
+mod diagnose;
 
 mod binary;
+
+mod symbol;
 
 pub mod platform;
 

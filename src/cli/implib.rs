@@ -30,7 +30,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     // It may be the maker's own import library.
     let in_the_way = outputs.iter().find(|(path, bytes)| fs_err::read(path).is_ok_and(|there| there != *bytes));
     if let Some((path, _)) = in_the_way.filter(|_| !arguments.force) {
-        return Err(Error::input(format!("{} is there already", path.display())).help("pass --force to replace it, or choose another --out"));
+        return Err(Error::input(format!("{} is there already", path.display()))
+            .help("pass --force to replace it, or choose another --out"));
     }
     for (path, bytes) in &outputs {
         files::write_atomically(path, |file| file.write_all(bytes))?;

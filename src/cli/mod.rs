@@ -1,19 +1,19 @@
 //! The command line: arguments, one file per command, and all printing.
 
 mod build;
+mod check;
+mod explain;
 mod fetch;
+mod findings;
+mod implib;
+mod inspect;
 mod lock;
 mod output;
 mod platform;
 mod progress;
+mod sarif;
 mod selection;
 mod settings;
-
-mod check;
-mod findings;
-mod output;
-mod platform;
-mod sarif;
 
 use std::process::ExitCode;
 
@@ -33,9 +33,11 @@ enum Command {
     Build(build::Arguments),
     Fetch(fetch::Arguments),
     Lock(lock::Arguments),
-
-    Check(check::Arguments),
     Platform(platform::Arguments),
+    Check(check::Arguments),
+    Inspect(inspect::Arguments),
+    Explain(explain::Arguments),
+    Implib(implib::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -54,8 +56,10 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Lock(arguments) => lock::run(&arguments),
-
-        Command::Check(arguments) => check::run(arguments),
         Command::Platform(arguments) => platform::run(&arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Implib(arguments) => implib::run(&arguments),
     }
 }

@@ -9,6 +9,7 @@ mod finding;
 mod inputs;
 mod link;
 mod load;
+mod log;
 mod offers;
 mod runtime;
 mod string_boundary;
@@ -16,14 +17,14 @@ mod symbol_table;
 #[cfg(test)]
 mod tests;
 mod unit;
-mod wanted;
 
 use std::path::PathBuf;
 
 pub(crate) use code::Code;
 pub(crate) use finding::{Evidence, Finding, Severity};
+pub(crate) use log::explain_log;
+pub(crate) use runtime::{Profile, profile};
 pub(crate) use string_boundary::{StringBoundary, string_boundary};
-pub(crate) use wanted::{Wanted, explain};
 
 use crate::binary::Store;
 use crate::error::{Error, Result};

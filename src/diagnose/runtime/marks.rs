@@ -16,7 +16,11 @@ pub(in crate::diagnose) enum Crt {
 impl Crt {
     /// The CRT that this DLL is, or that this member imports from.
     pub(super) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
-        let dll = unit.binary.soname.filter(|_| unit.binary.format == Format::Coff)?.to_ascii_lowercase();
+        Self::of_dll(unit.binary.soname.filter(|_| unit.binary.format == Format::Coff)?)
+    }
+
+    pub(super) fn of_dll(name: &str) -> Option<Self> {
+        let dll = name.to_ascii_lowercase();
         let is_ucrt = dll.starts_with("ucrtbase") || dll.starts_with("api-ms-win-crt-");
         is_ucrt.then_some(Self::Ucrt).or((dll == "msvcrt.dll").then_some(Self::Msvcrt))
     }
@@ -119,8 +123,11 @@ pub(super) fn is_cxx_library(unit: &Unit<'_>) -> bool {
 
 /// The standard library that this file is, going by its name.
 pub(super) fn library_named(unit: &Unit<'_>) -> Option<StandardLibrary> {
-    let name = unit.binary.soname.and_then(|name| name.rsplit('/').next()).unwrap_or(unit.file_name());
-    let name = name.to_ascii_lowercase();
+    library_called(unit.binary.soname.unwrap_or(unit.file_name()))
+}
+
+pub(super) fn library_called(path: &str) -> Option<StandardLibrary> {
+    let name = path.rsplit('/').next()?.to_ascii_lowercase();
     match name.split(['.', '-']).next()? {
         "libstdc++" => Some(StandardLibrary::Libstdcxx),
         "libc++" => Some(StandardLibrary::Libcxx),

@@ -3,6 +3,7 @@
 mod libraries;
 mod marks;
 mod names;
+mod profile;
 
 use std::rc::Rc;
 
@@ -11,6 +12,7 @@ pub(super) use libraries::{
     toolchain_of_dll,
 };
 pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
+pub(crate) use profile::{Profile, profile};
 
 use super::unit::{Unit, Want};
 use crate::binary::{Compiler, Cpu, Format, Os, WindowsToolchain};

@@ -80,7 +80,9 @@ impl<'t> Reader<'t> {
 
     fn symbol(&mut self) -> Option<CxxName> {
         match self.one_of(&ITANIUM_PREFIXES) {
-            Some(role) if role.describes_a_type() => Some(CxxName::new(self.mangling, role, Path::of_type(self.any_type()?)?)),
+            Some(role) if role.describes_a_type() => {
+                Some(CxxName::new(self.mangling, role, Path::of_type(self.any_type()?)?))
+            }
             Some(role) => Some(CxxName { role, ..self.declaration()? }),
             None => self.attempt(Self::microsoft_table).or_else(|| self.declaration()),
         }
@@ -95,8 +97,13 @@ impl<'t> Reader<'t> {
     }
 
     fn declaration(&mut self) -> Option<CxxName> {
-        let access = self.one_of(&[("public:", Access::Public), ("protected:", Access::Protected), ("private:", Access::Private)]);
-        let dispatch = self.one_of(&[("static", Dispatch::Static), ("virtual", Dispatch::Virtual)]).unwrap_or(Dispatch::Direct);
+        let access = self.one_of(&[
+            ("public:", Access::Public),
+            ("protected:", Access::Protected),
+            ("private:", Access::Private),
+        ]);
+        let dispatch =
+            self.one_of(&[("static", Dispatch::Static), ("virtual", Dispatch::Virtual)]).unwrap_or(Dispatch::Direct);
         let name = self.attempt(|reader| reader.named(None)).or_else(|| {
             let leading = self.pointed_to_type()?;
             self.named(Some(leading))
@@ -124,7 +131,9 @@ impl<'t> Reader<'t> {
 
     fn path(&mut self) -> Option<Arc<Path>> {
         let mut path = self.part(None)?;
-        while let Some(inner) = self.attempt(|reader| reader.expect("::").and_then(|()| reader.part(Some(path.clone())))) {
+        while let Some(inner) =
+            self.attempt(|reader| reader.expect("::").and_then(|()| reader.part(Some(path.clone()))))
+        {
             path = inner;
         }
         Some(path)
@@ -148,11 +157,15 @@ impl<'t> Reader<'t> {
         }
         let mut arguments = if self.eat("<") { Some(self.list(">", Self::template_argument)?) } else { None };
 
-        let is_constructor = identifier.as_str().is_some() && identifier.as_str() == scope_name && self.rest.starts_with('(');
+        let is_constructor =
+            identifier.as_str().is_some() && identifier.as_str() == scope_name && self.rest.starts_with('(');
         let identifier = if is_constructor { Identifier::Constructor } else { identifier };
-        if self.mangling == Mangling::Microsoft && matches!(identifier, Identifier::Constructor | Identifier::Destructor) {
+        if self.mangling == Mangling::Microsoft
+            && matches!(identifier, Identifier::Constructor | Identifier::Destructor)
+        {
             // Microsoft repeats the class's template arguments here.
-            arguments = arguments.filter(|own| scope.as_ref().is_none_or(|class| class.arguments.as_ref() != Some(own)));
+            arguments =
+                arguments.filter(|own| scope.as_ref().is_none_or(|class| class.arguments.as_ref() != Some(own)));
         }
         match identifier.as_str().filter(|_| scope_name == Some("std") && arguments.is_none()).and_then(abbreviated) {
             Some(long_form) => Reader { rest: long_form, ..*self }.part(scope),
@@ -165,7 +178,8 @@ impl<'t> Reader<'t> {
         let is_whole = |reader: &mut Self, operator: &str| {
             reader.eat(operator) && (operator != "<<" || reader.rest.trim_start().starts_with(['(', '<', '[']))
         };
-        let symbolic = OPERATORS.iter().find(|operator| self.attempt(|reader| is_whole(reader, operator).then_some(())).is_some());
+        let symbolic =
+            OPERATORS.iter().find(|operator| self.attempt(|reader| is_whole(reader, operator).then_some(())).is_some());
         match symbolic {
             Some(operator) => Some(Identifier::Operator(operator)),
             None if self.eat("\"\"") => Some(Identifier::LiteralOperator(self.word()?.into())),

@@ -99,7 +99,12 @@ impl Reader<'_> {
         let base = match self.one_of(&BUILTINS) {
             Some(name) => Type::Builtin(Builtin(name)),
             None => {
-                let keywords = [("class", Keyword::Class), ("struct", Keyword::Struct), ("union", Keyword::Union), ("enum", Keyword::Enum)];
+                let keywords = [
+                    ("class", Keyword::Class),
+                    ("struct", Keyword::Struct),
+                    ("union", Keyword::Union),
+                    ("enum", Keyword::Enum),
+                ];
                 Type::Named(self.one_of(&keywords), self.path()?)
             }
         };
@@ -129,7 +134,11 @@ impl Reader<'_> {
         Some(steps.into_iter().fold(inner, |inner, step| step.to(inner)))
     }
 
-    pub(super) fn signature(&mut self, returns: Option<Type>, convention: Option<CallingConvention>) -> Option<Signature> {
+    pub(super) fn signature(
+        &mut self,
+        returns: Option<Type>,
+        convention: Option<CallingConvention>,
+    ) -> Option<Signature> {
         self.expect("(")?;
         let mut parameters = self.list(")", Self::any_type)?;
         parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));

@@ -65,19 +65,24 @@ const PATTERNS: &[(Code, &str)] = &[
     (Code::DuplicateSymbol, r#"^(?:\d+>)?(?<file>.+?) : error LNK2005: (?:".*" \((?<or>\S+)\)|(?<it>\S+)) already defined in (?<other>\S+)"#),
 ];
 
-static COMPILED: LazyLock<Vec<(Code, Regex)>> = LazyLock::new(|| PATTERNS.iter().map(|(code, pattern)| (*code, regex(pattern))).collect());
+static COMPILED: LazyLock<Vec<(Code, Regex)>> =
+    LazyLock::new(|| PATTERNS.iter().map(|(code, pattern)| (*code, regex(pattern))).collect());
 
 /// Colours, and the time that CI systems put before each line.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z "));
 
 /// Where GNU ld names the file: on the complaint's line, or for a run of them on an earlier one.
 static GNU_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?:^|: )(?<file>(?:[A-Za-z]:)?[^:]+\.(?:o|obj|a|lib|dll|so[.\d]*)(?:\([^)]+\))?):(?:[^ ]*: | [Ii]n function| )")
+    regex(
+        r"(?:^|: )(?<file>(?:[A-Za-z]:)?[^:]+\.(?:o|obj|a|lib|dll|so[.\d]*)(?:\([^)]+\))?):(?:[^ ]*: | [Ii]n function| )",
+    )
 });
 
 /// Where the other tools name it, on one of the next lines.
 static LATER_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^>>> +(?:referenced by |defined (?:at|in) +)?(?<file>[^:]+?\.(?:o|obj|a|lib|so[.\d]*)(?:\([^)]+\))?)(?::\(|$| \()|^\s+.* in (?<or>\S+\.o\)?)$|Referenced from: (?:<.*> )?'?(?<it>[^\s']+)")
+    regex(
+        r"^>>> +(?:referenced by |defined (?:at|in) +)?(?<file>[^:]+?\.(?:o|obj|a|lib|so[.\d]*)(?:\([^)]+\))?)(?::\(|$| \()|^\s+.* in (?<or>\S+\.o\)?)$|Referenced from: (?:<.*> )?'?(?<it>[^\s']+)",
+    )
 });
 
 fn regex(pattern: &str) -> Regex {
@@ -93,7 +98,10 @@ pub(super) fn complaints(log: &str) -> Vec<Complaint> {
     let (mut found, mut gnu_file) = (Vec::new(), None);
     for (index, line) in cleaned.iter().enumerate() {
         gnu_file = GNU_FILE.captures(line).and_then(|found| group(&found, &["file"])).or(gnu_file);
-        let Some((code, parts)) = COMPILED.iter().find_map(|(code, pattern)| Some((*code, pattern.captures(line)?))) else { continue };
+        let Some((code, parts)) = COMPILED.iter().find_map(|(code, pattern)| Some((*code, pattern.captures(line)?)))
+        else {
+            continue;
+        };
         let is_gnu = line.contains("undefined reference to") || line.contains("multiple definition of");
         let following = cleaned[index + 1..].iter().take(4).take_while(|line| line.starts_with([' ', '\t', '>']));
         let mut later = following.filter_map(|line| group(&LATER_FILE.captures(line)?, &["file", "or", "it"]));

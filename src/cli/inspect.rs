@@ -1,0 +1,184 @@
+//! `abismith inspect`
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::output::{self, Format};
+use crate::error::Result;
+use crate::inspect::{self, Listed, Role, Summary, Usable, Verdict};
+
+/// Say what binaries are built for, and who can use them
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  abismith inspect sycl8.dll\n  abismith inspect intel_sycl_rt.whl --symbols --filter make_platform"
+)]
+pub(super) struct Arguments {
+    /// Binaries, or folders, tarballs, wheels and conda packages that hold them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// List the symbols, demangled
+    #[arg(long)]
+    symbols: bool,
+
+    /// List only symbols whose mangled or demangled name contains TEXT
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+
+    /// List only what other files can use
+    #[arg(long)]
+    exports: bool,
+
+    /// List only what is needed from other files
+    #[arg(long)]
+    imports: bool,
+
+    /// List names as the file spells them
+    #[arg(long)]
+    mangled: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct File {
+    path: String,
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbols: Option<Vec<Listed>>,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    files: Vec<File>,
+    unreadable: Vec<Unreadable>,
+}
+
+#[derive(Serialize)]
+struct Unreadable {
+    path: String,
+    message: String,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let lists =
+        arguments.symbols || arguments.filter.is_some() || arguments.exports || arguments.imports || arguments.mangled;
+    let roles: &[Role] = match (arguments.exports, arguments.imports) {
+        (false, false) => &[Role::Export, Role::Import, Role::Local],
+        (true, false) => &[Role::Export],
+        (false, true) => &[Role::Import],
+        (true, true) => &[Role::Export, Role::Import],
+    };
+    let (mut report, mut found) = (Report::default(), 0);
+    for argument in &arguments.files {
+        inspect::walk(argument, &mut |path, contents| {
+            found += 1;
+            let contents = match contents {
+                Ok(contents) => contents,
+                Err(error) => {
+                    output::error(&error);
+                    report.unreadable.push(Unreadable { path: path.to_owned(), message: error.message });
+                    return Ok(());
+                }
+            };
+            let symbols =
+                lists.then(|| inspect::symbols(contents, roles, arguments.filter.as_deref().unwrap_or_default()));
+            match (arguments.format, symbols) {
+                (Format::Json, symbols) => {
+                    report.files.push(File { path: path.to_owned(), summary: inspect::summarise(contents), symbols })
+                }
+                (Format::Text, None) => output::line(summary(path, &inspect::summarise(contents)))?,
+                (Format::Text, Some(symbols)) if symbols.is_empty() => {}
+                (Format::Text, Some(symbols)) => {
+                    let is_only_file = arguments.files.len() == 1 && argument.as_os_str() == path;
+                    output::line(listing(&symbols, (!is_only_file).then_some(path), arguments.mangled))?;
+                }
+            }
+            Ok(())
+        })?;
+    }
+    match arguments.format {
+        Format::Json => output::json(&report)?,
+        Format::Text if found == 0 => output::line("no binaries found")?,
+        Format::Text => {}
+    }
+    Ok(ExitCode::from(if report.unreadable.is_empty() { 0 } else { 2 }))
+}
+
+/// A name in a file may hold a line break, which must not pass for another entry.
+fn one_line(text: &str) -> std::borrow::Cow<'_, str> {
+    if text.contains('\n') { text.replace('\n', "\\n").into() } else { text.into() }
+}
+
+fn listing(symbols: &[Listed], path: Option<&str>, mangled: bool) -> String {
+    let (mut text, mut line) = (String::new(), String::new());
+    for symbol in symbols {
+        line.clear();
+        let _ = match (path, &symbol.member) {
+            (None, None) => Ok(()),
+            (Some(path), Some(member)) => write!(line, "{path}({member}): "),
+            (path, member) => write!(line, "{}: ", path.or(member.as_deref()).unwrap_or_default()),
+        };
+        let role = match symbol.role {
+            Role::Export => "export",
+            Role::Import => "import",
+            Role::Local => "local ",
+        };
+        let _ = write!(line, "{role} {:4} {}", symbol.kind, if mangled { &symbol.symbol } else { &symbol.name });
+        if let Some(version) = &symbol.version {
+            line.extend([if symbol.default_version { "@@" } else { "@" }, version]);
+        }
+        if symbol.weak {
+            line.push_str(" (weak)");
+        }
+        if let Some(library) = &symbol.library {
+            line.extend([" (", library, ")"]);
+        }
+        text.extend([&*one_line(&line), "\n"]);
+    }
+    text.pop();
+    text
+}
+
+fn summary(path: &str, summary: &Summary) -> String {
+    let mut text = format!(
+        "{}: {}",
+        one_line(path),
+        summary.format.iter().map(String::as_str).chain([summary.kind]).collect::<Vec<_>>().join(" ")
+    );
+    let mut row = |label: &str, value: Option<String>| {
+        if let Some(value) = value.filter(|value| !value.is_empty()) {
+            let _ = write!(text, "\n  {label:14} {}", one_line(&value));
+        }
+    };
+    let joined = |items: &mut dyn Iterator<Item = String>| Some(items.collect::<Vec<_>>().join(", "));
+    let verdict = |Verdict { usable, reason }: &Verdict| {
+        let answer = match usable {
+            Usable::Yes => "yes",
+            Usable::Partly => "partly",
+            Usable::No => "no",
+        };
+        reason.as_ref().map_or(answer.to_owned(), |reason| format!("{answer}: {reason}"))
+    };
+    let caveat = if summary.triple_is_assumed { " (assumed: the file shows only its CPU and format)" } else { "" };
+    let (exports, is_windows) = (&summary.exports, summary.format.as_deref() == Some("PE/COFF"));
+    let is_read = summary.format.is_some() && summary.not_inspected.is_empty();
+    row("triple", summary.triple.as_ref().map(|triple| format!("{triple}{caveat}")));
+    row("name", summary.soname.clone());
+    row("exports", is_read.then(|| format!("{} C, {} C++", exports.c, exports.itanium + exports.microsoft)));
+    row("C++ ABI", summary.cxx_abi.map(str::to_owned));
+    row("C++ library", summary.cxx_library.clone());
+    row("string ABI", summary.string_abi.map(|abi| abi.to_string()));
+    row(if is_windows { "CRT" } else { "libc" }, summary.c_library.clone());
+    row("at least", joined(&mut summary.minimum.iter().map(|(name, version)| format!("{name} {version}"))));
+    row("needs", joined(&mut summary.needed.iter().cloned()));
+    row("MinGW callers", summary.callers.as_ref().map(|callers| verdict(&callers.mingw)));
+    row("MSVC callers", summary.callers.as_ref().map(|callers| verdict(&callers.msvc)));
+    row("not inspected", joined(&mut summary.not_inspected.iter().map(|reason| (*reason).to_owned())));
+    text
+}

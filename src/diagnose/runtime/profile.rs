@@ -1,0 +1,73 @@
+//! The runtimes that one binary was built for, as far as it shows.
+
+use std::path::PathBuf;
+
+use super::marks::{self, is_cxx_runtime};
+use super::{Crt, Libc, names};
+use crate::binary::{Binary, Directive, Format, WindowsToolchain};
+use crate::diagnose::unit::Unit;
+use crate::symbol::{CxxName, Mangling, StandardLibrary};
+
+pub(crate) struct Profile {
+    /// A libc, or a Windows CRT.
+    pub(crate) c_library: Option<String>,
+    pub(crate) cxx_library: Option<StandardLibrary>,
+    /// For an object: the toolchain whose support routines or C++ runtime it must be linked with.
+    pub(crate) tied_to: Option<WindowsToolchain>,
+}
+
+pub(crate) fn profile(binary: &Binary<'_>) -> Profile {
+    let unit = Unit::new(PathBuf::new(), None, binary.clone());
+    let c_library = match binary.format {
+        Format::Coff => crt(&unit),
+        Format::Elf => Libc::needed_by(&unit).or_else(|| Libc::defined_by(&unit)).map(|libc| libc.to_string()),
+        Format::MachO => Some("libSystem".to_owned()),
+    };
+    let needed = binary.needed.iter().map(|needed| needed.name);
+    let cxx_library = needed
+        .chain(binary.soname)
+        .find_map(marks::library_called)
+        .or_else(|| marks::standard_library(binary.symbols.iter()));
+    let is_windows_object = binary.format == Format::Coff && !binary.is_linked();
+    let tied_to = binary.imports().filter(|_| is_windows_object).find_map(|symbol| {
+        let identifier = unit.c_name(symbol.name).identifier;
+        match CxxName::parse(symbol.name).filter(is_cxx_runtime).map(|name| name.mangling) {
+            Some(Mangling::Microsoft) => Some(WindowsToolchain::Msvc),
+            Some(Mangling::Itanium) => Some(WindowsToolchain::Mingw),
+            None if names::MSVC_SUPPORT.has(identifier) => Some(WindowsToolchain::Msvc),
+            None => names::MINGW_SUPPORT.has(identifier).then_some(WindowsToolchain::Mingw),
+        }
+    });
+    Profile { c_library, cxx_library, tied_to }
+}
+
+fn crt(unit: &Unit<'_>) -> Option<String> {
+    let name = |crt| if crt == Crt::Ucrt { "UCRT" } else { "msvcrt" }.to_owned();
+    let by_dll = unit.binary.needed.iter().find_map(|needed| {
+        // Visual C++ had a CRT of its own for each release until 2015.
+        let dll = needed.name.to_ascii_lowercase();
+        Crt::of_dll(&dll)
+            .map(name)
+            .or_else(|| dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(str::to_owned))
+    });
+    let by_directive = || {
+        unit.binary.directives.iter().find_map(|directive| {
+            let Directive::DefaultLibrary(library) = directive else { return None };
+            let option = match library.to_ascii_lowercase().trim_end_matches(".lib") {
+                "msvcrt" => "/MD",
+                "msvcrtd" => "/MDd",
+                "libcmt" => "/MT",
+                "libcmtd" => "/MTd",
+                _ => return None,
+            };
+            Some(format!("UCRT ({option})"))
+        })
+    };
+    let by_name = |identifier| {
+        names::UCRT_MARKS
+            .has(identifier)
+            .then_some(Crt::Ucrt)
+            .or(names::MSVCRT_MARKS.has(identifier).then_some(Crt::Msvcrt))
+    };
+    by_dll.or_else(by_directive).or_else(|| unit.imported_identifiers().find_map(by_name).map(name))
+}
