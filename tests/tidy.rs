@@ -39,10 +39,11 @@ fn a_module_uses_only_those_below_it() {
 }
 
 #[test]
-fn only_one_file_needs_unix_and_only_the_command_line_prints() {
+fn unix_printing_and_file_formats_each_stay_in_one_place() {
     for (module, files) in modules() {
         for (path, text) in files.iter().filter(|(path, _)| !path.contains("tests")) {
             assert!(path == "src/files/os.rs" || !text.contains("os::unix"), "{path}");
+            assert!(module == "binary" || !(text.contains("goblin::") || text.contains("object::")), "{path}");
             assert!(module == "cli" || !(text.contains("io::stdout") || text.contains("io::stderr")), "{path}");
         }
     }

@@ -88,7 +88,7 @@ impl Target {
     }
 
     /// From the first part of a triple.
-    pub(super) fn for_cpu_named(name: &str) -> Self {
+    pub(crate) fn for_cpu_named(name: &str) -> Self {
         let (cpu, bits) = match name {
             "x86_64" | "x86_64h" | "amd64" => (Cpu::X86_64, 64),
             "i386" | "i486" | "i586" | "i686" => (Cpu::X86, 32),

@@ -9,6 +9,7 @@ use crate::error::Result;
 
 /// Resolve a link or a load, and name the cause of what does not fit
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  abismith check main.o --against sycl8.lib\n  abismith check app --sysroot /")]
 pub(super) struct Arguments {
     /// Objects and archives are checked as one link, programs and shared libraries each as a load
     #[arg(required = true, value_name = "FILE")]

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::causes::{self, Scene, conflicts, default_library, duplicate, misfit, signature, string_abi, version};
+use super::dll_in_link::as_linked;
 use super::inputs::{Input, Inputs, library_files};
 use super::load::Process;
 use super::runtime::Runtime;
 use super::symbol_table::SymbolTable;
 use super::unit::{Unit, Want};
 use super::{Findings, runtime};
-use crate::binary::{Binary, Cpu, Directive, Format, IMPORT_PREFIX, Kind, Store, Symbol, SymbolKind};
+use crate::binary::{Cpu, Directive, Format, Kind};
 use crate::error::Result;
 
 struct Link<'a, 'i> {
@@ -86,8 +87,7 @@ pub(super) fn check<'a>(
 impl<'a> Link<'a, '_> {
     fn add(&mut self, input: &Input<'a>, findings: &mut Findings) {
         for unit in input.slice_for(&self.consumer.binary.target) {
-            let is_dll = unit.binary.format == Format::Coff && unit.binary.is_linked();
-            let unit = if is_dll { self.as_import_library(unit) } else { Rc::clone(unit) };
+            let unit = as_linked(self.inputs.store, &self.consumer, unit);
             match misfit::between(&self.consumer, &unit) {
                 // A member that does not fit matters only if it has what is wanted.
                 Some(finding) => findings.extend(unit.member.is_none().then_some(finding)),
@@ -96,31 +96,6 @@ impl<'a> Link<'a, '_> {
             }
             self.units.push(unit);
         }
-    }
-
-    /// The symbols that an import library for this DLL would have. Its exports lack the object file's underscore.
-    fn as_import_library(&self, dll: &Unit<'a>) -> Rc<Unit<'a>> {
-        let store: &'a Store = self.inputs.store;
-        let mut binary = Binary { kind: Kind::Import, symbols: Vec::new(), needed: Vec::new(), ..dll.binary.clone() };
-        let referenced: Vec<&str> = self.consumer.binary.imports().map(|symbol| symbol.name).collect();
-        for symbol in dll.binary.symbols.iter().filter(|symbol| symbol.is_defined()) {
-            let is_decorated = symbol.name.starts_with(['?', '@']) || symbol.name.contains("@@");
-            let mut names = vec![symbol.name];
-            if binary.prefixes_underscore() && !is_decorated {
-                // Microsoft exports stdcall functions with the underscore, and system DLLs without the suffix.
-                names.retain(|name| name.starts_with('_') && name.contains('@'));
-                names.push(store.keep(format!("_{}", symbol.name)));
-                let stdcall = referenced.iter().map(|name| name.trim_start_matches(IMPORT_PREFIX));
-                names.extend(
-                    stdcall.filter(|name| name.contains('@') && self.consumer.c_name(name).identifier == symbol.name),
-                );
-            }
-            for name in names {
-                binary.symbols.push(Symbol { name: store.keep(format!("{IMPORT_PREFIX}{name}")), ..*symbol });
-                binary.symbols.extend((symbol.kind != SymbolKind::Data).then_some(Symbol { name, ..*symbol }));
-            }
-        }
-        Unit::new(dll.path.clone(), None, binary)
     }
 
     /// Opens what the shared libraries need. Linking an ELF program, their references must resolve too.

@@ -5,6 +5,7 @@
 
 mod causes;
 mod code;
+mod dll_in_link;
 mod finding;
 mod inputs;
 mod link;

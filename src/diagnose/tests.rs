@@ -32,19 +32,3 @@ fn a_string_boundary_goes_by_the_interface_alone() {
         assert_eq!(string_boundary(contents.binaries().into_iter().map(|(_, binary)| binary)), expected);
     }
 }
-
-#[test]
-fn symbols_are_explained_without_their_object() {
-    let folder = library(&[(1, "void take(const std::string &) {} void present() {} void plain(int) {}")]);
-    let libraries = Libraries { against: vec![folder.path().join("one.so")], ..Libraries::default() };
-    for (symbol, code) in [
-        ("_Z4takeRKSs", Code::Cxx11StringAbi),
-        ("plain", Code::ExternCMismatch),
-        ("_Z7presentv", Code::MissingLibrary),
-        ("absent", Code::MissingSymbol),
-    ] {
-        let wanted = Wanted { symbol: symbol.into(), name: None, wanted_by: "main.o".into(), toolchain: None };
-        let codes: Vec<Code> = explain(&[wanted], &libraries).unwrap().iter().map(|finding| finding.code).collect();
-        assert_eq!(codes, [code], "{symbol}");
-    }
-}

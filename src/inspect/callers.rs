@@ -29,13 +29,16 @@ pub(crate) enum Usable {
 pub(super) fn callers(exports: &Exports, ties: &[Option<WindowsToolchain>]) -> Callers {
     let verdict = |other: WindowsToolchain, other_name: &str, own: usize, foreign: usize| {
         let tied = ties.iter().filter(|tie| **tie == Some(other)).count();
-        let runtime = || format!("{tied} of its {} objects need {other_name} own runtime", ties.len());
+        let runtime = || {
+            format!("{} of its code needs {other_name} own runtime", if tied == ties.len() { "all" } else { "some" })
+        };
         let (usable, reason) = match (foreign, exports.c + own) {
             (1.., 0) => (Usable::No, Some(format!("all its exports use {other_name} C++ ABI"))),
             _ if tied > 0 => (if tied == ties.len() { Usable::No } else { Usable::Partly }, Some(runtime())),
-            (1.., rest) => {
-                (Usable::Partly, Some(format!("{rest} of its exports; the other {foreign} use {other_name} C++ ABI")))
-            }
+            (1.., rest) => (
+                Usable::Partly,
+                Some(format!("{other_name} C++ ABI rules out {foreign} of its {} exports", foreign + rest)),
+            ),
             (0, _) => (Usable::Yes, None),
         };
         Verdict { usable, reason }

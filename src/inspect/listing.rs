@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::binary::{Binding, Contents, IMPORT_PREFIX, Symbol, SymbolKind};
-use crate::symbol::{Mangling, demangle};
+use crate::binary::{Binding, Contents, Symbol, SymbolKind};
+use crate::symbol::demangle;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,10 +51,6 @@ pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> 
 }
 
 fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
-    let mut name = demangle(symbol.name);
-    if symbol.name.starts_with(IMPORT_PREFIX) && Mangling::of(symbol.name).is_some() && name != symbol.name {
-        name.insert_str(0, "__declspec(dllimport) ");
-    }
     Listed {
         role,
         kind: match symbol.kind {
@@ -65,7 +61,7 @@ fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
         },
         weak: symbol.binding == Binding::Weak,
         symbol: symbol.name.to_owned(),
-        name,
+        name: demangle(symbol.name),
         version: symbol.version.map(|version| version.name.to_owned()),
         default_version: symbol.is_defined() && symbol.version.is_some_and(|version| version.is_default),
         library: symbol.library.map(str::to_owned),

@@ -58,7 +58,9 @@ pub(crate) fn summarise(contents: &Contents<'_>) -> Summary {
     let cxx_library = profiles.iter().find_map(|profile| profile.cxx_library);
     let manglings: HashSet<Mangling> =
         binaries.iter().flat_map(|binary| &binary.symbols).filter_map(|symbol| Mangling::of(symbol.name)).collect();
-    let exports = count_exports(&binaries);
+    // A C++ library has a few C exports for the loader and the compiler, which no caller can use it by.
+    let is_interface =
+        |name: &str| Mangling::of(name).is_some() || !name.starts_with("__") && !name.contains("DllMain");
     let (triple, triple_is_assumed) = triple(&binaries, c_libraries.first().copied(), &manglings);
 
     let offering = binaries.iter().zip(&profiles).filter(|(binary, _)| binary.exports().next().is_some());
@@ -82,8 +84,9 @@ pub(crate) fn summarise(contents: &Contents<'_>) -> Summary {
         c_library: (!c_libraries.is_empty()).then(|| Vec::from_iter(c_libraries).join(" and ")),
         minimum: minimum(&binaries),
         needed: binaries.iter().flat_map(|binary| &binary.needed).map(|needed| needed.name.to_owned()).collect(),
-        callers: (first.format == Format::Coff && !ties.is_empty()).then(|| callers(&exports, &ties)),
-        exports,
+        callers: (first.format == Format::Coff && !ties.is_empty())
+            .then(|| callers(&count_exports(&binaries, is_interface), &ties)),
+        exports: count_exports(&binaries, |_| true),
         not_inspected: binaries.iter().filter_map(|binary| binary.not_inspected).collect(),
     }
 }
@@ -100,10 +103,10 @@ fn kind(contents: &Contents<'_>, binaries: &[&Binary<'_>]) -> &'static str {
 }
 
 /// An import library has two symbols for most exports, and a library may have several versions of one.
-fn count_exports(binaries: &[&Binary<'_>]) -> Exports {
+fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> Exports {
     let names: HashSet<&str> =
         binaries.iter().flat_map(|binary| binary.exports()).map(|symbol| strip_import(symbol.name).0).collect();
-    let count = |mangling| names.iter().filter(|name| Mangling::of(name) == mangling).count();
+    let count = |mangling| names.iter().filter(|name| Mangling::of(name) == mangling && counts(name)).count();
     Exports { c: count(None), itanium: count(Some(Mangling::Itanium)), microsoft: count(Some(Mangling::Microsoft)) }
 }
 

@@ -1,7 +1,6 @@
 //! What object formats, calling conventions and build options add to a C name.
 
 use super::CallingConvention;
-use crate::platform::{Arch, System};
 
 /// Takes off the prefix of an import address table entry, and says whether there was one.
 pub(crate) fn strip_import(symbol: &str) -> (&str, bool) {
@@ -15,12 +14,6 @@ pub(crate) enum Prefixing {
     None,
     /// Mach-O and i686 COFF.
     Underscore,
-}
-
-impl Prefixing {
-    pub(crate) fn of(arch: Arch, system: System) -> Self {
-        if system == System::MacOs || system.is_windows() && arch == Arch::I686 { Self::Underscore } else { Self::None }
-    }
 }
 
 /// A C symbol, taken apart.

@@ -3,8 +3,6 @@
 //! To find the counterpart of a missing C++ symbol, index what is offered by [`entity_key`], parse the few
 //! candidates with the same key, and let [`best_match`] choose. For C names, index by [`CName::key`].
 
-#![allow(dead_code, unused_imports)]
-
 mod alias;
 mod c_name;
 mod compare;
@@ -21,7 +19,7 @@ mod tests;
 mod text;
 mod types;
 
-pub(crate) use alias::{AliasHazard, alias_hazards};
+pub(crate) use alias::alias_hazards;
 pub(crate) use c_name::{CName, CNameDifference, Prefixing, strip_import};
 pub(crate) use compare::{Difference, Place, SignatureDifference, best_match};
 pub(crate) use display::{demangle, readable};

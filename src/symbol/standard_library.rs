@@ -1,9 +1,7 @@
 //! What a name gives away about the standard library that it was compiled with.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
-use super::key::lasting_parts;
 use super::{CxxName, Mangling, Path, Type};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,26 +68,6 @@ impl CxxName {
             self.visit_paths(&mut |path| found = found.max(string_abi_of(path)));
         }
         found
-    }
-
-    /// The `std::` types in the name, sorted, without template arguments or inline namespaces: `std::vector`.
-    pub(crate) fn standard_types(&self) -> Vec<String> {
-        let mut found = BTreeSet::new();
-        let mut add = |path: &Path| {
-            if standard_member(path).is_some() {
-                let mut names: Vec<&str> = lasting_parts(path).filter_map(|(_, name)| name).collect();
-                names.reverse();
-                found.insert(names.join("::"));
-            }
-        };
-        let is_in_a_class = |scope: &&Path| scope.arguments.is_some() || self.takes_this() == Some(true);
-        self.described_class().or(self.path.scope.as_deref().filter(is_in_a_class)).into_iter().for_each(&mut add);
-        self.visit_types(&mut |inner| {
-            if let Type::Named(_, path) = inner {
-                add(path);
-            }
-        });
-        found.into_iter().collect()
     }
 
     fn visit_paths(&self, visit: &mut dyn FnMut(&Path)) {

@@ -1,5 +1,6 @@
 //! The well-formed names here are what GCC and Clang made of small sources, for Linux and for Microsoft's ABI.
 
+use super::alias::AliasHazard;
 use super::*;
 
 const NEW_STRING: &str = "_Z3sayRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE";
@@ -69,7 +70,6 @@ fn tells_string_abis_from_standard_libraries() {
     );
     assert_eq!([OLD_STRING, NEW_STRING, LIBCXX_STRING].map(|it| name(it).string_abi()), [Some(old), Some(new), None]);
     assert_eq!(readable(LIBCXX_STRING), "say(std::string const&)");
-    assert!(name(NEW_STRING).standard_types().contains(&"std::basic_string".to_owned()));
 }
 
 #[test]

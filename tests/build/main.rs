@@ -1,9 +1,11 @@
-//! Drives the real binary, with real toolchains, through `build`, `fetch`, `lock` and `platform`.
+//! Drives the real binary, with real toolchains, through `build`, `fetch`, `lock` and `platform`,
+//! and through the other commands where they need Intel's packages.
 
 mod caching;
 mod dependencies;
 mod downloads;
 mod harness;
+mod intel;
 mod msvc;
 mod oneapi;
 mod packing;

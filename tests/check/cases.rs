@@ -52,7 +52,18 @@ impl Case {
         if lacks_tool || oracle.status.success() != (is_fixed || self.field("error").is_none()) {
             return Err(format!("the oracle disagrees ({}): {}", oracle.status, said(&oracle)));
         }
-        Ok(())
+        if oracle.status.success() { Ok(()) } else { self.explain(&scratch, &said(&oracle)) }
+    }
+
+    /// The oracle's own words must lead to the same cause, unless the case's `log` says that they show less.
+    fn explain(&self, scratch: &Scratch, log: &str) -> Result<(), String> {
+        let against =
+            self.field("check").into_iter().flat_map(|line| line.split(' ')).skip_while(|word| *word != "--against");
+        let against: Vec<&str> = against.take_while(|word| *word == "--against" || !word.starts_with('-')).collect();
+        let mut found = scratch.explained(log, &against.join(" "));
+        found.dedup();
+        let expected = self.field("log").or(self.field("error")).filter(|code| *code != "nothing");
+        if found == Vec::from_iter(expected) { Ok(()) } else { Err(format!("explain gives {found:?} for: {log}")) }
     }
 }
 

@@ -1,7 +1,10 @@
-//! `abismith check`, through the real binary.
+//! `abismith check`, `inspect`, `explain` and `implib`, through the real binary.
 
 mod bad_input;
 mod cases;
+mod explain;
+mod implib;
+mod inspect;
 mod machine;
 mod output;
 mod search;
@@ -51,7 +54,23 @@ impl Scratch {
     }
 
     fn check(&self, arguments: &str) -> Output {
-        self.run(Command::new(env!("CARGO_BIN_EXE_abismith")).arg("check").args(arguments.split(' ')))
+        self.abismith(&format!("check {arguments}"))
+    }
+
+    fn abismith(&self, arguments: &str) -> Output {
+        self.run(Command::new(env!("CARGO_BIN_EXE_abismith")).args(arguments.split_whitespace()))
+    }
+
+    /// The codes that `explain --log` finds. With none, it must say that it does not know the log.
+    fn explained(&self, log: impl AsRef<[u8]>, options: &str) -> Vec<String> {
+        fs_err::write(self.0.path().join("tool.log"), log).expect("a log");
+        let output = self.abismith(&format!("explain --log tool.log --format json {options}"));
+        if output.status.code() == Some(2) && said(&output).contains("tool.log has no linker or loader error") {
+            return Vec::new();
+        }
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", said(&output)));
+        let findings = report["findings"].as_array().expect("a list of findings");
+        findings.iter().map(|finding| finding["code"].as_str().expect("a code").to_owned()).collect()
     }
 
     fn findings(&self, arguments: &str) -> Vec<Value> {

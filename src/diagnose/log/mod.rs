@@ -1,6 +1,7 @@
 //! Diagnoses a failed link or load from what the tool printed, with no object file at hand.
 
 mod complaint;
+mod tool;
 mod undefined;
 
 use super::inputs::Inputs;
@@ -8,6 +9,7 @@ use super::{Code, Evidence, Finding, Findings, Libraries};
 use crate::binary::Store;
 use crate::error::Result;
 use complaint::Complaint;
+use tool::Tool;
 
 /// What stands for a file that the log does not name.
 const UNNAMED: &str = "the program";
@@ -16,6 +18,7 @@ const UNNAMED: &str = "the program";
 pub(crate) fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
     let store = Store::default();
     let against = Inputs::new(&store, libraries).open_all(&libraries.against)?;
+
     let units: Vec<_> = against.iter().flat_map(|input| input.units()).cloned().collect();
     let (undefined, others): (Vec<_>, Vec<_>) =
         complaint::complaints(log).into_iter().partition(|complaint| complaint.code == Code::MissingSymbol);
@@ -24,7 +27,7 @@ pub(crate) fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Findin
     findings.extend(others.iter().map(stated));
     // A library that was refused or not found leaves all its symbols undefined, which is no second fault.
     let is_library_lost = findings.has_error(&[Code::ArchMismatch, Code::FormatMismatch, Code::MissingLibrary]);
-    let symbols = undefined::explain(&undefined, undefined::Linker::of(log), &units, &store);
+    let symbols = undefined::explain(&undefined, &Tool::of(log), &units, &store);
     let is_consequence =
         |finding: &Finding| is_library_lost && matches!(finding.code, Code::MissingLibrary | Code::MissingSymbol);
     findings.extend(symbols.into_iter().filter(|finding| !is_consequence(finding)));
@@ -58,6 +61,10 @@ fn stated(complaint: &Complaint) -> Finding {
             .needs_rebuild("a hidden symbol is not exported under any name")
             .help(format!("give them default visibility, and rebuild {other}"))
             .showing(evidence),
+        Code::SignatureMismatch => finding(format!("{subject} is thread-local on one side only"))
+            .note(quoted)
+            .needs_rebuild("a thread-local variable is reached in another way")
+            .help("declare it the same way everywhere"),
         Code::CrtMismatch => finding(format!("the objects disagree on {subject}"))
             .note(quoted)
             .needs_rebuild("the setting changes the layout of types, or which runtime owns them")

@@ -5,72 +5,45 @@ use std::rc::Rc;
 
 use super::UNNAMED;
 use super::complaint::Complaint;
+use super::tool::Tool;
 use crate::binary::{
     Binary, Cpu, Format, IMPORT_PREFIX, Kind, State, Store, Symbol, Target, Version, WindowsToolchain,
 };
-use crate::diagnose::causes::{self, Scene, missing};
+use crate::diagnose::causes::{self, Scene, misfit, missing};
+use crate::diagnose::dll_in_link::as_linked;
 use crate::diagnose::offers::Offers;
-use crate::diagnose::runtime::Runtime;
+use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
 use crate::diagnose::unit::{Sited, Unit, Want};
 use crate::diagnose::{Code, Finding, Findings};
-use crate::symbol::{CxxName, Difference, Mangling};
+use crate::symbol::{CxxName, Difference, Mangling, StandardLibrary};
 
-/// Whose output a log is, where it shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Linker {
-    Windows(WindowsToolchain),
-    Apple,
-    Other,
-}
-
-impl Linker {
-    pub(super) fn of(log: &str) -> Self {
-        let has = |marks: &[&str]| marks.iter().any(|mark| log.contains(mark));
-        if has(&["lld-link", "error LNK"]) {
-            Self::Windows(WindowsToolchain::Msvc)
-        } else if has(&["mingw32-ld", "mingw32/bin/ld", "ld.exe"]) {
-            Self::Windows(WindowsToolchain::Mingw)
-        } else if has(&["Undefined symbols for architecture", "ld64.lld", "dyld"]) {
-            Self::Apple
-        } else {
-            Self::Other
-        }
-    }
-}
-
-/// The log does not give the CPU, so that is taken from the first library.
 pub(super) fn explain<'a>(
     complaints: &[Complaint],
-    linker: Linker,
+    tool: &Tool,
     units: &[Rc<Unit<'a>>],
     store: &'a Store,
 ) -> Vec<Finding> {
-    let first = units.first().map(|unit| &unit.binary);
-    let format = match linker {
-        Linker::Windows(_) => Format::Coff,
-        Linker::Apple => Format::MachO,
-        Linker::Other => first.map_or(Format::Elf, |binary| binary.format),
-    };
-    let mut model =
-        Binary::new(format, Kind::Object, first.map_or(Target::new(Cpu::Any, 64), |binary| binary.target.clone()));
-    let wants: Vec<Want<'a>> = complaints.iter().map(|complaint| want(complaint, &model, linker, store)).collect();
+    let mut model = model(complaints, tool, units.first().map(|unit| &unit.binary));
+    let wants: Vec<Want<'a>> = complaints.iter().map(|complaint| want(complaint, &model, tool, store)).collect();
     let Some(first_want) = wants.first() else { return Vec::new() };
-    model.windows_toolchain = if let Linker::Windows(toolchain) = linker {
-        Some(toolchain)
-    } else {
-        first_want.unit.binary.windows_toolchain
-    };
+    model.windows_toolchain = tool.toolchain.or(first_want.unit.binary.windows_toolchain);
+    let all_wanted = Unit::new(
+        UNNAMED.into(),
+        None,
+        Binary { symbols: wants.iter().map(|want| want.symbol).collect(), ..model.clone() },
+    );
+    let units: &[_] = &units.iter().map(|unit| as_linked(store, &all_wanted, unit)).collect::<Vec<_>>();
     let consumer = Unit::new(first_want.unit.path.clone(), None, model);
     // Where a symbol was rebuilt from text, the finding should show the text.
     let shown: HashMap<String, (String, Option<String>)> = (wants.iter().zip(complaints))
-        .filter(|(want, _)| want.name.is_some() && !want.is_mangled())
+        .filter(|(want, _)| Mangling::of(want.symbol.name).is_none())
         .map(|(want, complaint)| {
             (want.evidence(None).wanted, (complaint.subject.clone(), want.name.as_ref().map(CxxName::to_string)))
         })
         .collect();
 
     let mut findings = Findings::default();
-    let offers = Offers::new(units.iter().filter(|unit| unit.binary.format == format).cloned().collect());
+    let offers = Offers::new(units.iter().filter(|unit| misfit::between(&consumer, unit).is_none()).cloned().collect());
     let mut absent = Vec::new();
     for want in wants {
         match exact_offer(&want, &offers) {
@@ -78,10 +51,19 @@ pub(super) fn explain<'a>(
             None => absent.push(want),
         }
     }
-    // The link has failed on these, so no runtime is taken to have them.
-    let runtime = Runtime::for_link(&consumer, std::slice::from_ref(&consumer), units).complete();
+    let runtime = runtime(&consumer, tool, units);
     let scene = Scene { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
-    let unexplained = causes::explain(absent, &scene, &mut findings);
+    let is_runtimes = |want: &Want<'_>| {
+        want.name.as_ref().is_some_and(is_cxx_runtime)
+            || ["__cxa_", "__gxx_personality"].iter().any(|start| want.c_name().identifier.starts_with(start))
+    };
+    let (of_runtime, unexplained): (Vec<_>, Vec<_>) =
+        causes::explain(absent, &scene, &mut findings).into_iter().partition(is_runtimes);
+    findings.extend(of_runtime.iter().map(no_cxx_runtime));
+    let is_defined = |version: Version<'_>| units.iter().any(|unit| unit.binary.versions.contains(&version.name));
+    let (of_version, unexplained): (Vec<_>, Vec<_>) =
+        unexplained.into_iter().partition(|want| want.symbol.version.is_some_and(|it| !is_defined(it)));
+    findings.extend(of_version.iter().filter_map(lacking_version));
     if units.is_empty() {
         findings.extend(unexplained.iter().map(not_compared));
     } else {
@@ -97,7 +79,42 @@ pub(super) fn explain<'a>(
     findings
 }
 
-fn want<'a>(complaint: &Complaint, model: &Binary<'a>, linker: Linker, store: &'a Store) -> Want<'a> {
+/// An object like those of the link. What the log does not show is taken from the first library.
+fn model<'a>(complaints: &[Complaint], tool: &Tool, library: Option<&Binary<'_>>) -> Binary<'a> {
+    let format = tool.format.or(library.map(|binary| binary.format)).unwrap_or(Format::Elf);
+    // Microsoft's linkers print a C name as it is, and on 32-bit x86 none starts with a letter.
+    let is_bare = |complaint: &Complaint| {
+        complaint.subject.starts_with(char::is_alphabetic) && !complaint.subject.contains([' ', '@'])
+    };
+    let is_64_bit = tool.toolchain == Some(WindowsToolchain::Msvc) && complaints.iter().any(is_bare);
+    let target = match (&tool.target, library) {
+        (Some(target), _) => target.clone(),
+        (None, Some(binary)) if binary.target.cpu == Cpu::X86 && is_64_bit => Target::new(Cpu::X86_64, 64),
+        (None, Some(binary)) => binary.target.clone(),
+        (None, None) => Target::new(Cpu::Any, 64),
+    };
+    Binary::new(format, Kind::Object, target)
+}
+
+/// The link has failed on these symbols, so nothing is taken as present. What is not given is taken to be the usual.
+fn runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runtime {
+    let mut runtime = Runtime::for_link(consumer, std::slice::from_ref(consumer), units).complete();
+    runtime.libc = runtime.libc.or(tool.libc);
+    if tool.toolchain == Some(WindowsToolchain::Mingw) {
+        runtime.exceptions.get_or_insert(if consumer.binary.target.cpu == Cpu::X86 {
+            Exceptions::Dwarf
+        } else {
+            Exceptions::Seh
+        });
+        runtime.threads.get_or_insert(Threads::Posix);
+    }
+    if consumer.binary.format == Format::Elf {
+        runtime.standard_library.get_or_insert(StandardLibrary::Libstdcxx);
+    }
+    runtime
+}
+
+fn want<'a>(complaint: &Complaint, model: &Binary<'a>, tool: &Tool, store: &'a Store) -> Want<'a> {
     let written = complaint.subject.as_str();
     // GNU ld takes the first underscore off `__imp_` too.
     let imported = ["__declspec(dllimport) ", IMPORT_PREFIX, "_imp_"]
@@ -105,12 +122,12 @@ fn want<'a>(complaint: &Complaint, model: &Binary<'a>, linker: Linker, store: &'
         .find_map(|mark| Some((*mark, written.strip_prefix(mark)?)));
     let text = imported.map_or(written, |(_, rest)| rest);
     let is_microsofts =
-        linker == Linker::Windows(WindowsToolchain::Msvc) || text.contains("__cdecl") || text.contains("__thiscall");
+        tool.toolchain == Some(WindowsToolchain::Msvc) || text.contains("__cdecl") || text.contains("__thiscall");
     let mangling = if is_microsofts { Mangling::Microsoft } else { Mangling::Itanium };
     let name = CxxName::parse(text).or_else(|| CxxName::from_text(text, mangling));
 
     let is_stripped =
-        complaint.strips_underscore && imported.is_none() || linker == Linker::Apple && !text.starts_with('_');
+        complaint.strips_underscore && imported.is_none() || tool.toolchain.is_none() && !text.starts_with('_');
     let needs_underscore = model.prefixes_underscore()
         && is_stripped
         && !text.starts_with('@')
@@ -124,6 +141,8 @@ fn want<'a>(complaint: &Complaint, model: &Binary<'a>, linker: Linker, store: &'
         Mangling::Itanium => WindowsToolchain::Mingw,
         Mangling::Microsoft => WindowsToolchain::Msvc,
     });
+    // A reserved C name may be a support routine of the other toolchain. Any other is the link's own.
+    let toolchain = toolchain.or(tool.toolchain.filter(|_| !text.starts_with('_')));
     let binary = Binary { windows_toolchain: toolchain, symbols: vec![symbol], ..model.clone() };
     let unit = Unit::new(complaint.file.as_deref().unwrap_or(UNNAMED).into(), None, binary);
     Want { site: Sited::new(&unit, &symbol), name }
@@ -143,7 +162,7 @@ fn exact_offer<'o, 'a>(want: &Want<'a>, offers: &'o Offers<'a>) -> Option<&'o Si
             (Some(wanted), offered) => offered.is_some_and(|offered| offered.name == wanted.name),
             (None, offered) => offered.is_none_or(|offered| offered.is_default),
         };
-        offer.is_exported() && has_version && (offer.unit.binary.is_linked() || !offer.differs_in_import(want))
+        offer.is_exported() && has_version && !offer.differs_in_import(want)
     })
 }
 
@@ -168,6 +187,26 @@ fn not_searched(want: &Want<'_>, offer: &Sited<'_>) -> Finding {
         .help(format!("add {library} after the files that use it, and see that no other copy is found first"))
     };
     finding.showing([want.evidence(Some(offer))])
+}
+
+fn no_cxx_runtime(want: &Want<'_>) -> Finding {
+    Finding::error(
+        Code::MissingLibrary,
+        want.file(),
+        format!("{} needs a C++ runtime that the link does not have", want.file()),
+    )
+    .help("link with the C++ driver, such as g++ in place of gcc")
+    .help("if you did, it was compiled with a newer C++ library than the one found")
+    .showing([want.evidence(None)])
+}
+
+fn lacking_version(want: &Want<'_>) -> Option<Finding> {
+    let (file, version) = (want.file(), want.symbol.version?.name);
+    let finding =
+        Finding::error(Code::SymbolVersion, file, format!("{file} needs {version}, which no library at hand has"))
+            .needs_rebuild("a new version marks a change in behaviour or layout")
+            .help(format!("rebuild {file} against the libraries that you have, or use one that has {version}"));
+    Some(finding.showing([want.evidence(None)]))
 }
 
 fn not_compared(want: &Want<'_>) -> Finding {

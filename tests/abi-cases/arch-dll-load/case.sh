@@ -2,6 +2,7 @@
 # A 64-bit program finds a 32-bit DLL in its folder.
 # check: app.exe
 # error: arch-mismatch
+# log: nothing
 # names: one.dll
 
 build() {

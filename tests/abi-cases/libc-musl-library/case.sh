@@ -2,6 +2,7 @@
 # A glibc program loads a library that was linked to musl.
 # check: app --against libone.so
 # error: libc-mismatch
+# log: format-mismatch
 # names: musl
 
 build() {

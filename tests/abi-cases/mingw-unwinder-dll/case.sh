@@ -2,6 +2,7 @@
 # A program needs the SJLJ unwinder's DLL, and the SEH one is there.
 # check: app.exe --against libgcc_s_seh-1.dll
 # error: cxx-abi-mismatch
+# log: nothing
 # names: libgcc_s_sjlj-1.dll
 
 build() {

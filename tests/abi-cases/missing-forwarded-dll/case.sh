@@ -2,6 +2,7 @@
 # A DLL forwards an imported function to one that is absent. Their names differ in case.
 # check: app.exe
 # error: missing-library
+# log: missing-symbol
 # names: inner.dll
 
 build() {

@@ -2,6 +2,7 @@
 # An object uses a library that the link has only as the need of another.
 # check: main.o --against libouter.so
 # error: missing-library
+# log: missing-symbol
 # names: libinner.so
 
 build() {

@@ -2,6 +2,7 @@
 # The library has one of two overloads, and the caller uses both.
 # check: main.o --against libone.so
 # error: missing-symbol
+# log: signature-mismatch
 # names: put(double)
 
 build() {

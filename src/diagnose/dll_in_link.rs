@@ -1,0 +1,34 @@
+//! Lets a DLL stand in for its import library.
+
+use std::rc::Rc;
+
+use super::unit::Unit;
+use crate::binary::{Binary, Format, IMPORT_PREFIX, Kind, Store, Symbol, SymbolKind};
+
+/// A library as the link of `consumer` sees it.
+pub(super) fn as_linked<'a>(store: &'a Store, consumer: &Unit<'a>, unit: &Rc<Unit<'a>>) -> Rc<Unit<'a>> {
+    let is_dll = unit.binary.format == Format::Coff && unit.binary.is_linked();
+    if is_dll { as_import_library(store, consumer, unit) } else { Rc::clone(unit) }
+}
+
+/// The symbols that an import library for this DLL would have. Its exports lack the object file's underscore.
+fn as_import_library<'a>(store: &'a Store, consumer: &Unit<'a>, dll: &Unit<'a>) -> Rc<Unit<'a>> {
+    let mut binary = Binary { kind: Kind::Import, symbols: Vec::new(), needed: Vec::new(), ..dll.binary.clone() };
+    let referenced: Vec<&str> = consumer.binary.imports().map(|symbol| symbol.name).collect();
+    for symbol in dll.binary.symbols.iter().filter(|symbol| symbol.is_defined()) {
+        let is_decorated = symbol.name.starts_with(['?', '@']) || symbol.name.contains("@@");
+        let mut names = vec![symbol.name];
+        if binary.prefixes_underscore() && !is_decorated {
+            // Microsoft exports stdcall functions with the underscore, and system DLLs without the suffix.
+            names.retain(|name| name.starts_with('_') && name.contains('@'));
+            names.push(store.keep(format!("_{}", symbol.name)));
+            let stdcall = referenced.iter().map(|name| name.trim_start_matches(IMPORT_PREFIX));
+            names.extend(stdcall.filter(|name| name.contains('@') && consumer.c_name(name).identifier == symbol.name));
+        }
+        for name in names {
+            binary.symbols.push(Symbol { name: store.keep(format!("{IMPORT_PREFIX}{name}")), ..*symbol });
+            binary.symbols.extend((symbol.kind != SymbolKind::Data).then_some(Symbol { name, ..*symbol }));
+        }
+    }
+    Unit::new(dll.path.clone(), None, binary)
+}
