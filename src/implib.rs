@@ -9,8 +9,14 @@ use ar_archive_writer::{COFFShortExport, MachineTypes, write_import_library};
 use crate::binary::{Binary, Contents, Cpu, Format, Store, Symbol, SymbolKind};
 use crate::error::{Error, Result};
 
-/// Each file's name and bytes: for MSVC, for MinGW, and the `.def`.
-pub(crate) fn from_dll(path: &Path) -> Result<[(String, Vec<u8>); 3]> {
+pub(crate) struct Made {
+    /// Each file's name and bytes: for MSVC, for MinGW, and the `.def`.
+    pub(crate) files: [(String, Vec<u8>); 3],
+    /// Whether some 32-bit function may be `__stdcall` without showing it.
+    pub(crate) assumes_cdecl: bool,
+}
+
+pub(crate) fn from_dll(path: &Path) -> Result<Made> {
     let refuse = |why: &str| Error::input(format!("cannot make an import library for {}: {why}", path.display()));
     let store = Store::default();
     let dll = match store.read(path)? {
@@ -44,11 +50,14 @@ pub(crate) fn from_dll(path: &Path) -> Result<[(String, Vec<u8>); 3]> {
         .map_err(|error| refuse(&error.to_string()))?;
     // GNU ld and lld read Microsoft's form too, so the two differ only in the name that each linker looks for.
     let library = library.into_inner();
-    Ok([
+    let is_undecorated =
+        |export: &Export| !export.is_data && !export.name.contains('@') && !export.name.starts_with("_Z");
+    let files = [
         (format!("{stem}.lib"), library.clone()),
         (format!("lib{}.dll.a", stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(stem)), library),
         (format!("{stem}.def"), definition(file_name, &exports).into_bytes()),
-    ])
+    ];
+    Ok(Made { files, assumes_cdecl: machine == MachineTypes::I386 && exports.iter().any(is_undecorated) })
 }
 
 struct Export {

@@ -26,7 +26,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let outputs = implib::from_dll(&arguments.dll)?.map(|(name, bytes)| (arguments.out.join(name), bytes));
+    let made = implib::from_dll(&arguments.dll)?;
+    let outputs = made.files.map(|(name, bytes)| (arguments.out.join(name), bytes));
     // It may be the maker's own import library.
     let in_the_way = outputs.iter().find(|(path, bytes)| fs_err::read(path).is_ok_and(|there| there != *bytes));
     if let Some((path, _)) = in_the_way.filter(|_| !arguments.force) {
@@ -35,6 +36,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     for (path, bytes) in &outputs {
         files::write_atomically(path, |file| file.write_all(bytes))?;
+    }
+    if made.assumes_cdecl {
+        let doubt = Error::input("undecorated 32-bit exports were taken to be __cdecl");
+        output::warning(&doubt.help("for any that is __stdcall, add `@N` to the .def file and use `dlltool -k`"));
     }
     let [msvc, mingw, def] = outputs.map(|(path, _)| path.strip_prefix(".").unwrap_or(&path).display().to_string());
     match arguments.format {

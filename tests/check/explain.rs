@@ -80,6 +80,14 @@ fn a_coloured_log_on_stdin_names_a_wrong_order_or_driver() {
 }
 
 #[test]
+fn both_files_of_a_duplicate_are_named() {
+    let scratch = Scratch::with(
+        "echo 'int main(void) { return 0; }' >a.c; cp a.c b.c; gcc -c a.c b.c; ! LC_ALL=C gcc a.o b.o 2>link.log",
+    );
+    assert!(said(&scratch.abismith("explain --log link.log")).contains(": b.o and a.o define the same"));
+}
+
+#[test]
 fn an_absurd_name_is_shown_raw() {
     let scratch = Scratch::new();
     for name in

@@ -16,10 +16,9 @@ fn both_linkers_use_the_libraries_and_the_def_file() {
         let scratch = Scratch::with(&format!(
             "{SOURCES}\necho {standard} >>exports.def; {gcc} -shared one.c exports.def -o libone.dll"
         ));
-        assert_eq!(
-            said(&scratch.abismith("implib libone.dll --out lib")),
-            "lib/libone.lib\nlib/libone.dll.a\nlib/libone.def\n"
-        );
+        let made = scratch.abismith("implib libone.dll --out lib");
+        assert_eq!(made.stdout, b"lib/libone.lib\nlib/libone.dll.a\nlib/libone.def\n");
+        assert_eq!(said(&made).contains("taken to be __cdecl"), cpu == "i686");
         scratch.shell(&format!(
             "{gcc} main.c lib/libone.dll.a -o mingw.exe
             {cpu}-w64-mingw32-dlltool -d lib/libone.def -l from-def.a; {gcc} main.c from-def.a -o def.exe

@@ -1,11 +1,27 @@
 //! `calling-convention`: one function under two conventions.
 
 use super::{Pair, differing};
+use crate::binary::Kind;
 use crate::diagnose::{Code, Finding};
 use crate::symbol::CallingConvention;
 
 pub(super) fn explain(pair: Pair<'_, '_>, wanted: CallingConvention, offered: CallingConvention) -> Finding {
     let (user, library) = pair.files();
+    if (wanted, offered, pair.offer.unit.binary.kind)
+        == (CallingConvention::Stdcall, CallingConvention::Cdecl, Kind::Import)
+    {
+        // Declaring it __cdecl would link, and unbalance the stack if the DLL only dropped the decoration.
+        return pair
+            .finding(
+                Code::CallingConvention,
+                format!("{user} calls with {wanted}, but {library} offers undecorated names"),
+            )
+            .needs_rebuild(
+                "an undecorated export may be __cdecl or __stdcall, and only the DLL's own header says which",
+            )
+            .help("if it is __stdcall, add each `@N` to the .def file and remake the import library with `dlltool -k`")
+            .help(format!("if it is __cdecl, declare it so and rebuild {user}"));
+    }
     let flag = match offered {
         CallingConvention::Cdecl => " (the default: drop -mrtd, /Gz, /Gr or /Gv)",
         CallingConvention::Stdcall => " (/Gz makes it the default)",

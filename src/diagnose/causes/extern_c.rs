@@ -3,6 +3,7 @@
 use super::{Pair, cxx_abi, namespace, string_abi};
 use crate::binary::{SymbolKind, WindowsToolchain};
 use crate::diagnose::offers::Offers;
+use crate::diagnose::runtime::is_standard_c;
 use crate::diagnose::unit::{Sited, Want};
 use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, Mangling, Role, StringAbi};
@@ -44,7 +45,9 @@ fn may_be(plain: &Sited<'_>, name: &CxxName, offers: &Offers<'_>) -> bool {
         SymbolKind::Data | SymbolKind::ThreadLocal if plain.symbol.is_defined() => name.role == Role::Data,
         _ => true,
     };
-    kinds_agree && !may_be_method
+    // `sycl::free` is a function of its own, and not a slip for libc's.
+    let is_namesake = scope.is_some() && is_standard_c(plain.c_name().identifier);
+    kinds_agree && !may_be_method && !is_namesake
 }
 
 /// Microsoft mangles global variables and MinGW does not, so there the cause is the compiler.

@@ -3,6 +3,7 @@
 use crate::binary::{Format, Kind};
 use crate::diagnose::unit::Want;
 use crate::diagnose::{Code, Finding, Findings};
+use crate::symbol::Role;
 
 /// `is_partial` says that a file of the link could not be read, and may define them.
 pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings: &mut Findings) {
@@ -22,6 +23,10 @@ pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings
         } else if binary.format == Format::Coff {
             finding =
                 finding.help("a DLL offers only what is marked `__declspec(dllexport)` or listed in its .def file");
+        }
+        if want.name.as_ref().is_some_and(|name| name.role == Role::Vtable) {
+            finding =
+                finding.help("a vtable is made where the class's first virtual function that is not inline is defined");
         }
         if is_partial {
             finding = finding.note("a file of this link was not read, and may define them").warning_if(true);

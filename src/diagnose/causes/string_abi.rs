@@ -3,16 +3,23 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::Pair;
-use crate::diagnose::runtime::is_cxx_runtime;
+use super::{Pair, stdlib};
+use crate::diagnose::runtime::{is_cxx_runtime, standard_library_of};
 use crate::diagnose::string_boundary::{StringBoundary, string_boundary, strings_used};
 use crate::diagnose::unit::Sited;
 use crate::diagnose::{Code, Finding};
-use crate::symbol::{CxxName, StringAbi};
+use crate::symbol::{CxxName, StandardLibrary, StringAbi};
 
 const LAYOUTS: &str = "the old string is one pointer, and the new one is four words";
 
 pub(super) fn explain(pair: Pair<'_, '_>, wanted: StringAbi, offered: StringAbi) -> Finding {
+    // A name that only returns a string has no mark under the old ABI, and none under another library either.
+    let unmarked = if wanted == StringAbi::Old { &pair.want.unit } else { &pair.offer.unit };
+    match (standard_library_of(&unmarked.binary), wanted) {
+        (None | Some(StandardLibrary::Libstdcxx), _) => {}
+        (Some(other), StringAbi::Old) => return stdlib::explain(pair, other, StandardLibrary::Libstdcxx),
+        (Some(other), StringAbi::New) => return stdlib::explain(pair, StandardLibrary::Libstdcxx, other),
+    }
     let (user, library) = pair.files();
     let age = |abi| if abi == StringAbi::Old { "old" } else { "new" };
     let message =

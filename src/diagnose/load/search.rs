@@ -48,12 +48,13 @@ impl<'a, 'i> Search<'a, 'i> {
         search
     }
 
-    /// Settled only where the system has one libc. Many have both.
+    /// Many systems have both. A program then names its own, and a link gets the compiler's default.
     fn libc_of_sysroot(&self) -> Option<Libc> {
         self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == Format::Elf)?;
         let has_glibc = self.system_folders().iter().any(|folder| self.inputs.is_file(&folder.join("libc.so.6")));
         match (has_glibc, self.musl_of_sysroot().is_some()) {
             (true, false) => Some(Libc::Glibc),
+            (true, true) if self.is_link => Some(Libc::Glibc),
             (false, true) => Some(Libc::Musl),
             _ => None,
         }

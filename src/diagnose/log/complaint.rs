@@ -98,7 +98,9 @@ pub(super) fn complaints(log: &str) -> Vec<Complaint> {
     let cleaned: Vec<_> = log.lines().map(|line| NOISE.replace_all(line.trim_end(), "")).collect();
     let (mut found, mut gnu_file) = (Vec::new(), None);
     for (index, line) in cleaned.iter().enumerate() {
-        gnu_file = GNU_FILE.captures(line).and_then(|found| group(&found, &["file"])).or(gnu_file);
+        // A duplicate's line goes on to name the other file.
+        let own_part = line.split("multiple definition of").next().unwrap_or_default();
+        gnu_file = GNU_FILE.captures(own_part).and_then(|found| group(&found, &["file"])).or(gnu_file);
         let Some((code, parts)) = COMPILED.iter().find_map(|(code, pattern)| Some((*code, pattern.captures(line)?)))
         else {
             continue;

@@ -30,7 +30,15 @@ pub(crate) fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Findin
     let symbols = undefined::explain(&undefined, &Tool::of(log), &units, &store);
     let is_consequence =
         |finding: &Finding| is_library_lost && matches!(finding.code, Code::MissingLibrary | Code::MissingSymbol);
-    findings.extend(symbols.into_iter().filter(|finding| !is_consequence(finding)));
+    // A name that only returns a string looks the same under libc++ and under libstdc++'s old ABI.
+    let other_library = symbols.iter().find(|finding| finding.code == Code::CxxStdlibMismatch).cloned();
+    for finding in symbols.into_iter().filter(|finding| !is_consequence(finding)) {
+        match other_library.as_ref().filter(|other| finding.code == Code::Cxx11StringAbi && other.file == finding.file)
+        {
+            Some(other) => findings.add(other.clone().showing(finding.symbols)),
+            None => findings.add(finding),
+        }
+    }
     Ok(findings.into_sorted())
 }
 

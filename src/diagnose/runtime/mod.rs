@@ -12,6 +12,7 @@ pub(super) use libraries::{
     toolchain_of_dll,
 };
 pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
+pub(super) use profile::standard_library_of;
 pub(crate) use profile::{Profile, profile};
 
 use super::unit::{Unit, Want};
@@ -139,14 +140,13 @@ impl Runtime {
                 }
                 _ if self.libc == Some(Libc::Musl) => assumes_c && names::MUSL.has(name),
                 _ => {
-                    let is_other_unix = self.libc.is_none() && names::OTHER_UNIX.has(name);
                     names::GLIBC_PARTS.has(name)
-                        || assumes_c && (names::GLIBC.has(name) || names::NEWER_GLIBC.has(name) || is_other_unix)
+                        || assumes_c && (names::GLIBC.has(name) || names::NEWER_GLIBC.has(name))
                 }
             }
     }
 
-    /// Whether this looks like one of the many routines that compilers call, which no list could keep up with.
+    /// Whether this looks like one of the many routines of a compiler, or of Apple's or a BSD's libc, which no list could keep up with.
     pub(super) fn may_provide(&self, want: &Want<'_>) -> bool {
         let name = want.c_name().identifier;
         let is_reserved =
@@ -158,7 +158,9 @@ impl Runtime {
         if want.is_mangled() || self.is_complete || is_pinned {
             return false;
         }
+        let is_other_unix = !self.is_linux && self.format != Format::Coff && self.c_library.is_none();
         is_reserved && !is_fortran_module && !is_of_given_libc
+            || is_other_unix && names::OTHER_UNIX.has(name.split('$').next().unwrap_or_default())
     }
 
     pub(super) fn foreign(&self, want: &Want<'_>) -> Option<Foreign> {
@@ -223,6 +225,11 @@ impl Runtime {
 
 fn only_ucrt_has(name: &str) -> bool {
     names::UCRT.has(name) && ![&names::MSVCRT, &names::MINGW, &names::WIN32].iter().any(|list| list.has(name))
+}
+
+/// Whether every C library has a function of this name.
+pub(super) fn is_standard_c(name: &str) -> bool {
+    names::MUSL.has(name) && names::GLIBC.has(name)
 }
 
 pub(super) fn musl_provides(name: &str) -> bool {

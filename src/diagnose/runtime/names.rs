@@ -56,7 +56,7 @@ pub(super) const OTHER_UNIX: Patterns = Patterns(
 
 /// Runtimes that a compiler's driver adds for a language or a flag.
 pub(super) const DRIVER_LIBRARIES: Patterns =
-    Patterns("_gfortran_* GOMP_* omp_* GOACC_* llvm_gcda_* llvm_gcov_* mcount");
+    Patterns("_gfortran_* quadmath_* strtoflt128 _dl_* GOMP_* omp_* GOACC_* llvm_gcda_* llvm_gcov_* mcount");
 
 /// What Microsoft's compiler calls, and MinGW's runtime lacks.
 pub(super) const MSVC_SUPPORT: Patterns = Patterns(

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::marks::{self, is_cxx_runtime};
-use super::{Crt, Libc, names};
+use super::{Crt, Libc, is_msvc_library, names};
 use crate::binary::{Binary, Directive, Format, WindowsToolchain};
+use crate::diagnose::causes::default_library;
 use crate::diagnose::unit::Unit;
 use crate::symbol::{CxxName, Mangling, StandardLibrary};
 
@@ -12,7 +13,7 @@ pub(crate) struct Profile {
     /// A libc, or a Windows CRT.
     pub(crate) c_library: Option<String>,
     pub(crate) cxx_library: Option<StandardLibrary>,
-    /// For an object: the toolchain whose support routines or C++ runtime it must be linked with.
+    /// For an object: the toolchain whose support routines, default libraries or C++ runtime it must be linked with.
     pub(crate) tied_to: Option<WindowsToolchain>,
 }
 
@@ -23,11 +24,7 @@ pub(crate) fn profile(binary: &Binary<'_>) -> Profile {
         Format::Elf => Libc::needed_by(&unit).or_else(|| Libc::defined_by(&unit)).map(|libc| libc.to_string()),
         Format::MachO => Some("libSystem".to_owned()),
     };
-    let needed = binary.needed.iter().map(|needed| needed.name);
-    let cxx_library = needed
-        .chain(binary.soname)
-        .find_map(marks::library_called)
-        .or_else(|| marks::standard_library(binary.symbols.iter()));
+
     let is_windows_object = binary.format == Format::Coff && !binary.is_linked();
     let tied_to = binary.imports().filter(|_| is_windows_object).find_map(|symbol| {
         let identifier = unit.c_name(symbol.name).identifier;
@@ -38,7 +35,14 @@ pub(crate) fn profile(binary: &Binary<'_>) -> Profile {
             None => names::MINGW_SUPPORT.has(identifier).then_some(WindowsToolchain::Mingw),
         }
     });
-    Profile { c_library, cxx_library, tied_to }
+    let asks_for_msvcs = |directive: &Directive<'_>| matches!(directive, Directive::DefaultLibrary(name) if is_msvc_library(&default_library::stem(name)));
+    let tied_to = tied_to.or(binary.directives.iter().any(asks_for_msvcs).then_some(WindowsToolchain::Msvc));
+    Profile { c_library, cxx_library: standard_library_of(binary), tied_to }
+}
+
+pub(in crate::diagnose) fn standard_library_of(binary: &Binary<'_>) -> Option<StandardLibrary> {
+    let mut named = binary.needed.iter().map(|needed| needed.name).chain(binary.soname);
+    named.find_map(marks::library_called).or_else(|| marks::standard_library(binary.symbols.iter()))
 }
 
 fn crt(unit: &Unit<'_>) -> Option<String> {
