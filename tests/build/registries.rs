@@ -108,7 +108,9 @@ fn after_fetch_a_fresh_cache_builds_offline() {
     let (online, offline) = (Home::new(), Home::new());
     let recipe = crate::harness::fixture("one");
     online.run(&["fetch", &recipe, "-p", LINUX]).succeeds();
-    offline.shell("rm cache/trees-v1").succeeds();
+    // The shared store holds more than this recipe needs, so a second fetch picks from it into an empty one.
+    let fetch = format!("\"$ABISMITH\" fetch '{recipe}' -p {LINUX} --offline --sources-dir carried");
+    offline.shell(&format!("cd cache; mkdir ../carried; ln -s \"$(realpath store-v1)\"/*[0-9a-f] ../carried; rm store-v1 trees-v1; cd ..; {fetch}")).succeeds();
     let run = offline.run(&["build", &recipe, "-p", LINUX, "--offline", "--format", "json"]).says("Unpacking gcc");
     // A toolchain unpacked at another time and place also gives the same bytes.
     assert_eq!(run.built()["sha256"], online.build(&recipe, LINUX).built()["sha256"]);
