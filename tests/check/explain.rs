@@ -20,6 +20,8 @@ fn link_exes_errors_are_read() {
     let as_powershell_saves: Vec<u8> =
         format!("\u{feff}{unresolved}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(scratch.explained(as_powershell_saves, "--against libphoto.dll.a"), ["cxx-abi-mismatch"]);
+    let as_pasted = format!("[1/2] Linking\r{}", unresolved.replace(' ', "\u{a0}"));
+    assert_eq!(scratch.explained(as_pasted, "--against libphoto.dll.a"), ["cxx-abi-mismatch"]);
     for (line, code) in [
         ("a.obj : error LNK2001: unresolved external symbol absent", "missing-symbol"),
         ("a.obj : error LNK2001: unresolved external symbol ___chkstk_ms", "crt-mismatch"),

@@ -95,6 +95,8 @@ fn group(found: &Captures<'_>, names: &[&str]) -> Option<String> {
 }
 
 pub(super) fn complaints(log: &str) -> Vec<Complaint> {
+    // A progress line ends in a lone CR, and text copied from a web page has no-break spaces.
+    let log = log.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let cleaned: Vec<_> = log.lines().map(|line| NOISE.replace_all(line.trim_end(), "")).collect();
     let (mut found, mut gnu_file) = (Vec::new(), None);
     for (index, line) in cleaned.iter().enumerate() {
