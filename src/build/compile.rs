@@ -6,12 +6,14 @@ use super::Builder;
 use super::plan::{Plan, Source};
 use super::script::{self, SOURCE_TREE};
 use crate::artifact;
+use crate::catalog::Location;
 use crate::error::{Error, Result};
 use crate::fetch::unpack::unpack_upstream;
 use crate::files::{self, Bucket, Node, Tree};
 use crate::package::{self, Located, Packed};
 use crate::recipe::Role;
 use crate::sandbox::{Job, Log};
+use crate::suggest;
 use crate::toolchain::{PREFIX, mount_scratch};
 
 impl Builder<'_> {
@@ -99,9 +101,9 @@ fn licenses(plan: &Plan, sources: &Path) -> Result<Tree> {
     for path in &package.license_files {
         let file = sources.join(&**path);
         if !file.is_file() {
-            let names = crate::catalog::Location::Disk(file.parent().unwrap_or(sources).to_owned()).names();
+            let names = Location::Disk(file.parent().unwrap_or(sources).to_owned()).names();
             return Err(Error::failed(format!("the sources have no licence file {path}"))
-                .help(crate::suggest::advice(path.file_name(), names)));
+                .help(suggest::advice(path.file_name(), names)));
         }
         let shares_its_name =
             package.license_files.iter().any(|other| other != path && other.file_name() == path.file_name());

@@ -48,7 +48,7 @@ impl Builder<'_> {
         let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
         let setups: Vec<&TestSetup> =
             providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect();
-        let key = Sha256::of_inputs(&(key(plan, built, &providers, &setups)?, self.tarballs_of(&providers)?));
+        let key = key(plan, built, &providers, &self.tarballs_of(&providers)?, &setups)?;
         let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
         if mark.is_file() && !self.rebuild {
             return Ok(Verdict::Passed);
@@ -171,7 +171,13 @@ fn libraries(built: &Built, system: System) -> Vec<String> {
     to_link.map(|path| format!("{PREFIX}/{path}")).collect()
 }
 
-fn key(plan: &Plan, built: &Built, providers: &[&Provider], setups: &[&TestSetup]) -> Result<Sha256> {
+fn key(
+    plan: &Plan,
+    built: &Built,
+    providers: &[&Provider],
+    tarballs: &[Sha256],
+    setups: &[&TestSetup],
+) -> Result<Sha256> {
     let mut compiled = Vec::new();
     for test in &plan.recipe.tests {
         if let Program::Compiled { files, platform, .. } = &test.program {
@@ -179,5 +185,5 @@ fn key(plan: &Plan, built: &Built, providers: &[&Provider], setups: &[&TestSetup
         }
     }
     let providers: Vec<Sha256> = providers.iter().map(|provider| provider.key()).collect();
-    Ok(Sha256::of_inputs(&(plan.key, built.packed.sha256, &plan.recipe.tests, compiled, providers, setups)))
+    Ok(Sha256::of_inputs(&(plan.key, built.packed.sha256, &plan.recipe.tests, compiled, providers, tarballs, setups)))
 }

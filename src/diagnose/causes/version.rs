@@ -9,7 +9,7 @@ use crate::diagnose::unit::{Sited, Unit};
 use crate::diagnose::{Code, Finding, Findings};
 use crate::platform::DottedVersion;
 
-const REASON: &str = "a new version marks a change in behaviour or layout";
+pub(in crate::diagnose) const REASON: &str = "a new version marks a change in behaviour or layout";
 
 /// Reports the versions that `unit` requires and its libraries do not define, and returns them.
 pub(in crate::diagnose) fn check_needs<'a>(

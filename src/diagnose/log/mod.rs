@@ -4,6 +4,7 @@ mod complaint;
 mod tool;
 mod undefined;
 
+use super::causes::version;
 use super::inputs::Inputs;
 use super::{Code, Evidence, Finding, Findings, Libraries};
 use crate::binary::Store;
@@ -58,7 +59,7 @@ fn stated(complaint: &Complaint) -> Finding {
     let quoted = format!("the log says: {line}");
     match code {
         Code::SymbolVersion => finding(format!("{file} needs {subject}, but {other} does not have it"))
-            .needs_rebuild("a new version marks a change in behaviour or layout")
+            .needs_rebuild(version::REASON)
             .help(format!("rebuild {file} against this library, or use one that has {subject}"))
             .help(format!("`abismith check {file} --against {other}` names the symbols that need it")),
         Code::DuplicateSymbol => finding(format!("{file} and {other} define the same symbols"))

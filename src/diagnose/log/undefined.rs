@@ -9,7 +9,7 @@ use super::tool::Tool;
 use crate::binary::{
     Binary, Cpu, Format, IMPORT_PREFIX, Kind, State, Store, Symbol, Target, Version, WindowsToolchain,
 };
-use crate::diagnose::causes::{self, Scene, misfit, missing};
+use crate::diagnose::causes::{self, Scene, misfit, missing, version};
 use crate::diagnose::dll_in_link::as_linked;
 use crate::diagnose::offers::Offers;
 use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
@@ -204,7 +204,7 @@ fn lacking_version(want: &Want<'_>) -> Option<Finding> {
     let (file, version) = (want.file(), want.symbol.version?.name);
     let finding =
         Finding::error(Code::SymbolVersion, file, format!("{file} needs {version}, which no library at hand has"))
-            .needs_rebuild("a new version marks a change in behaviour or layout")
+            .needs_rebuild(version::REASON)
             .help(format!("rebuild {file} against the libraries that you have, or use one that has {version}"));
     Some(finding.showing([want.evidence(None)]))
 }
