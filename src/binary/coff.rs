@@ -148,7 +148,9 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
 fn identify_toolchain(binary: &mut Binary<'_>, sections: &[Section<'_>]) {
     let has_section = |name: &str| sections.iter().any(|section| section.name == name);
     let has_symbol = |test: &dyn Fn(&str) -> bool| binary.symbols.iter().any(|symbol| test(symbol.name));
-    let bare = |name: &str, start: &str| name.trim_start_matches("__imp_").trim_start_matches('_').starts_with(start);
+    let bare = |name: &str, start: &str| {
+        name.trim_start_matches(super::IMPORT_PREFIX).trim_start_matches('_').starts_with(start)
+    };
     let is_itanium = |name: &str| name.starts_with('_') && name.contains("_Z") && bare(name, "Z");
     let is_mingw_helper = |name: &str| name.starts_with(".refptr.") || name.ends_with("__main");
 

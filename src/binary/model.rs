@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Directive, Script, Symbol, Target};
+use crate::symbol::Mangling;
 
 #[derive(Debug)]
 pub(crate) enum Contents<'a> {
@@ -72,6 +73,16 @@ pub(crate) enum Compiler {
 pub(crate) enum WindowsToolchain {
     Mingw,
     Msvc,
+}
+
+/// On Windows each toolchain has a mangling of its own.
+impl From<Mangling> for WindowsToolchain {
+    fn from(mangling: Mangling) -> Self {
+        match mangling {
+            Mangling::Itanium => Self::Mingw,
+            Mangling::Microsoft => Self::Msvc,
+        }
+    }
 }
 
 /// A compiler's intermediate code, in an object that has no machine code.

@@ -31,7 +31,7 @@ impl Builder<'_> {
         let dependencies = self.dependencies(&plan.providers(Role::Build))?;
         dependencies.link_into(&prefix)?;
         for usual in ["bin", "include", "lib"] {
-            files::make_room(&prefix, &format!("{usual}/."))?;
+            files::make_folder(&prefix, usual)?;
         }
         if !sources.join(&*recipe.folder).is_dir() {
             return Err(Error::failed(format!("the sources have no folder {}, which [build] names", recipe.folder)));
@@ -72,7 +72,7 @@ impl Builder<'_> {
     fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<()> {
         fs_err::create_dir_all(root)?;
         for (source, into) in &plan.sources {
-            let folder = files::make_room(root, &format!("{into}/."))?;
+            let folder = files::make_folder(root, into)?;
             match source {
                 Source::Download(pin) => {
                     let name = pin.origin.file_name();

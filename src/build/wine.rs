@@ -84,7 +84,7 @@ impl Wine {
         );
         copy.write_to(folder)?;
         for (path, _) in template.0.iter().filter(|(_, node)| matches!(node, Node::Folder)) {
-            files::make_room(folder, &format!("{path}/."))?;
+            files::make_folder(folder, path)?;
         }
 
         let mut view = host_view(&self.program);

@@ -15,7 +15,7 @@ pub(crate) fn unpack(file: &Path, root: &Path, place: impl Fn(&str) -> Option<St
     archive::read(file, &mut |Entry { path, kind }| {
         let Some(path) = place(&path) else { return Ok(()) };
         match kind {
-            Kind::Folder => drop(files::make_room(root, &format!("{path}/."))?),
+            Kind::Folder => drop(files::make_folder(root, &path)?),
             Kind::Link(target) => files::symlink(&target, &files::make_room(root, &path)?)?,
             Kind::File { content, executable } => {
                 files::create_file(&files::make_room(root, &path)?, executable, |to| io::copy(content, to))?;

@@ -78,6 +78,11 @@ pub(crate) fn make_room(root: &Path, path: &str) -> Result<PathBuf> {
     Ok(place)
 }
 
+/// Makes the folder `root/path` and those that lead to it, as safely as [`make_room`].
+pub(crate) fn make_folder(root: &Path, path: &str) -> Result<PathBuf> {
+    make_room(root, &format!("{path}/."))
+}
+
 /// Where `path` really is, if that is inside `root`.
 pub(crate) fn resolve_inside(root: &Path, path: &Path) -> Result<PathBuf> {
     let (real_root, real) = (fs_err::canonicalize(root)?, fs_err::canonicalize(path)?);

@@ -112,9 +112,10 @@ fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> Exp
 
 /// A universal file has several, with commas between.
 fn triple(binaries: &[&Binary<'_>], c_library: Option<&str>, manglings: &HashSet<Mangling>) -> (Option<String>, bool) {
-    let by_mangling = [(Mangling::Microsoft, WindowsToolchain::Msvc), (Mangling::Itanium, WindowsToolchain::Mingw)];
-    let toolchain =
-        by_mangling.into_iter().find(|(mangling, _)| manglings.contains(mangling)).map(|(_, toolchain)| toolchain);
+    let toolchain = [Mangling::Microsoft, Mangling::Itanium]
+        .into_iter()
+        .find(|mangling| manglings.contains(mangling))
+        .map(WindowsToolchain::from);
     let toolchain = toolchain.or_else(|| binaries.iter().find_map(|binary| binary.windows_toolchain));
     let (mut triples, mut is_assumed) = (IndexSet::new(), false);
     for Binary { format, target, .. } in binaries.iter().filter(|binary| binary.target.cpu != Cpu::Any) {

@@ -11,6 +11,11 @@ impl Platform {
             && self.tags.iter().all(|(key, ours)| offered.tag(key).is_none_or(|theirs| tag_accepts(key, ours, theirs)))
     }
 
+    /// Whether the two have one CPU and operating system, as MinGW and MSVC do, whatever their ABIs.
+    pub(crate) fn shares_machine_with(&self, other: &Platform) -> bool {
+        (self.arch, self.system.os()) == (other.arch, other.system.os())
+    }
+
     /// Of the platforms that this host accepts, the one with the fewest tags on one side only.
     /// A tie goes to the greatest triple, which is usually the newest.
     pub fn best_match<'a>(&self, offered: impl IntoIterator<Item = &'a Platform>) -> Option<&'a Platform> {

@@ -86,11 +86,10 @@ impl Recipe {
             message = format!("{message}: {reason}");
         }
         let supported: Vec<&Platform> = buildable.filter(|other| self.supports(other)).collect();
-        let same_machine =
-            |other: &&&Platform| other.arch() == platform.arch() && other.system().os() == platform.system().os();
+        let nearest = supported.iter().find(|other| other.shares_machine_with(platform));
         let listed: Vec<String> = supported.iter().map(ToString::to_string).collect();
         Error::input(message)
-            .maybe_help(supported.iter().find(same_machine).map(|other| format!("build it with `-p {other}`")))
+            .maybe_help(nearest.map(|other| format!("build it with `-p {other}`")))
             .maybe_help((!listed.is_empty()).then(|| format!("its platforms are {}", listed.join(", "))))
     }
 

@@ -176,9 +176,7 @@ impl Recipe {
             files.add_file(name, bytes, false);
         }
 
-        let same_machine =
-            |other: &Platform| (other.arch(), other.system().os()) == (platform.arch(), platform.system().os());
-        if let Some(other) = test.platform.as_ref().filter(|other| !same_machine(other.get_ref())) {
+        if let Some(other) = test.platform.as_ref().filter(|other| !platform.shares_machine_with(other.get_ref())) {
             let message = format!("a program for {} cannot load libraries for {platform}", other.get_ref());
             return Err(self.refuse(other.span(), message, "move this test under a [target] of that system and CPU"));
         }

@@ -137,10 +137,7 @@ fn want<'a>(complaint: &Complaint, model: &Binary<'a>, tool: &Tool, store: &'a S
     let version = complaint.version.clone().map(|name| Version { name: store.keep(name), is_default: false });
     let symbol = Symbol { version, ..Symbol::new(store.keep(spelling), State::Undefined) };
 
-    let toolchain = name.as_ref().filter(|_| model.format == Format::Coff).map(|name| match name.mangling {
-        Mangling::Itanium => WindowsToolchain::Mingw,
-        Mangling::Microsoft => WindowsToolchain::Msvc,
-    });
+    let toolchain = name.as_ref().filter(|_| model.format == Format::Coff).map(|name| name.mangling.into());
     // A reserved C name may be a support routine of the other toolchain. Any other is the link's own.
     let toolchain = toolchain.or(tool.toolchain.filter(|_| !text.starts_with('_')));
     let binary = Binary { windows_toolchain: toolchain, symbols: vec![symbol], ..model.clone() };

@@ -212,8 +212,7 @@ impl Runtime {
         let mangling = want.name.as_ref().filter(|name| is_cxx_runtime(name)).map(|name| name.mangling);
         let is_stack_probe = matches!((binary.target.cpu, name), (Cpu::X86_64, "__chkstk") | (Cpu::X86, "_chkstk"));
         let wanted = match mangling {
-            Some(Mangling::Microsoft) => WindowsToolchain::Msvc,
-            Some(Mangling::Itanium) => WindowsToolchain::Mingw,
+            Some(mangling) => mangling.into(),
             None if names::MSVC_SUPPORT.has(name) || is_stack_probe => WindowsToolchain::Msvc,
             None if names::MINGW_SUPPORT.has(name) => WindowsToolchain::Mingw,
             None if names::MINGW.has(name) && name.starts_with("pthread_") => binary.windows_toolchain?,

@@ -7,7 +7,7 @@ use super::{Crt, Libc, is_msvc_library, names};
 use crate::binary::{Binary, Directive, Format, WindowsToolchain};
 use crate::diagnose::causes::default_library;
 use crate::diagnose::unit::Unit;
-use crate::symbol::{CxxName, Mangling, StandardLibrary};
+use crate::symbol::{CxxName, StandardLibrary};
 
 pub(crate) struct Profile {
     /// A libc, or a Windows CRT.
@@ -29,8 +29,7 @@ pub(crate) fn profile(binary: &Binary<'_>) -> Profile {
     let tied_to = binary.imports().filter(|_| is_windows_object).find_map(|symbol| {
         let identifier = unit.c_name(symbol.name).identifier;
         match CxxName::parse(symbol.name).filter(is_cxx_runtime).map(|name| name.mangling) {
-            Some(Mangling::Microsoft) => Some(WindowsToolchain::Msvc),
-            Some(Mangling::Itanium) => Some(WindowsToolchain::Mingw),
+            Some(mangling) => Some(mangling.into()),
             None if names::MSVC_SUPPORT.has(identifier) => Some(WindowsToolchain::Msvc),
             None => names::MINGW_SUPPORT.has(identifier).then_some(WindowsToolchain::Mingw),
         }
