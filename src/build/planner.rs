@@ -22,6 +22,7 @@ const BUILD_RULES: u32 = 1;
 #[derive(Default, Clone)]
 pub(crate) struct PlanOptions {
     pub(crate) msvc_sdk: Option<PathBuf>,
+    pub(crate) macos_sdk: Option<PathBuf>,
     /// Folders that are no part of a source even if they lie in it: the output and the cache.
     pub(crate) not_source: Vec<PathBuf>,
     /// Recipes that the command names. They come before the catalog's as dependencies too.
@@ -108,7 +109,8 @@ impl<'a> Planner<'a> {
     fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Rc<Toolchain>> {
         let identity = (platform.clone(), glibc.cloned());
         if !self.toolchains.contains_key(&identity) {
-            let choices = Choices { glibc, msvc_sdk: self.options.msvc_sdk.as_deref() };
+            let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
+            let choices = Choices { glibc, msvc_sdk, macos_sdk };
             self.toolchains
                 .insert(identity.clone(), Rc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
         }

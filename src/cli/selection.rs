@@ -28,6 +28,10 @@ pub(super) struct Selection {
     /// Your own Microsoft SDK, in xwin's layout, to use for MSVC platforms
     #[arg(long, value_name = "DIR")]
     msvc_sdk: Option<PathBuf>,
+
+    /// Your own macOS SDK, for recipes that need Apple's frameworks
+    #[arg(long, value_name = "DIR")]
+    macos_sdk: Option<PathBuf>,
 }
 
 /// The catalog that a recipe's dependencies come from: its own repository's, then that of the current folder.
@@ -48,7 +52,11 @@ impl Selection {
         let catalog = settings::catalog()?;
         let recipes: Vec<Recipe> =
             self.recipes.iter().map(|argument| Recipe::find(&catalog, argument)).collect::<Result<_>>()?;
-        let mut options = PlanOptions { msvc_sdk: self.msvc_sdk.clone(), ..PlanOptions::default() };
+        let mut options = PlanOptions {
+            msvc_sdk: self.msvc_sdk.clone(),
+            macos_sdk: self.macos_sdk.clone(),
+            ..PlanOptions::default()
+        };
         options.not_source = not_source.iter().filter_map(|folder| fs_err::canonicalize(folder).ok()).collect();
         options.named = recipes.iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect();
 

@@ -30,6 +30,10 @@ pub(crate) struct Definition {
     /// The package to mount at `/opt/sysroot` for each glibc floor. The lowest is the default.
     #[serde(default)]
     pub(crate) glibc: BTreeMap<DottedVersion, Name>,
+    /// The newest `GLIBCXX_` version that a package may need, unless its triple has a tag for that.
+    pub(crate) libstdcxx: Option<DottedVersion>,
+    /// The oldest release of the system that a package must run on, unless its triple has one.
+    pub(crate) os_version: Option<DottedVersion>,
     /// Commands, by the name that a build calls them.
     pub(super) tools: BTreeMap<Name, Vec<String>>,
     #[serde(default)]

@@ -24,7 +24,7 @@ fn require_host() -> Result<()> {
     Err(Error::input("building needs an x86_64 Linux host"))
 }
 
-pub(super) fn package(catalog: &Catalog, name: &str, mount_point: Option<&str>) -> Result<Artifact> {
+pub(crate) fn package(catalog: &Catalog, name: &str, mount_point: Option<&str>) -> Result<Artifact> {
     let path = format!("{PACKAGES_FOLDER}/{name}.toml");
     let location =
         catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))?;

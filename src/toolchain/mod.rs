@@ -13,10 +13,10 @@ use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files::Tree;
 use crate::names::{InnerPath, Name};
-use crate::platform::{DottedVersion, Platform};
+use crate::platform::{DottedVersion, Platform, System};
 
 pub(crate) use definition::Definitions;
-pub(crate) use host::{PACKAGES_FOLDER, bubblewrap, host_platform, pip_index, start_sandbox};
+pub(crate) use host::{PACKAGES_FOLDER, bubblewrap, host_platform, package as host_package, pip_index, start_sandbox};
 pub(crate) use mount::mount_scratch;
 pub(crate) use wrappers::{CMAKE_TOOLCHAIN, quoted};
 
@@ -28,6 +28,7 @@ pub(crate) const PREFIX: &str = "/workspace/destdir";
 pub(crate) struct Choices<'a> {
     pub(crate) glibc: Option<&'a DottedVersion>,
     pub(crate) msvc_sdk: Option<&'a Path>,
+    pub(crate) macos_sdk: Option<&'a Path>,
 }
 
 pub(crate) struct Toolchain {
@@ -36,6 +37,10 @@ pub(crate) struct Toolchain {
     pub(crate) c_library: String,
     pub(crate) cxx_library: String,
     pub(crate) glibc: Option<DottedVersion>,
+    pub(crate) libstdcxx: Option<DottedVersion>,
+    pub(crate) os_version: Option<DottedVersion>,
+    /// Whether Microsoft's SDK is replaced by our runtime, in which only some standard types have its layout.
+    pub(crate) has_stand_in_sdk: bool,
     pub(crate) packages: Vec<Artifact>,
     pub(crate) runtime_path: Vec<String>,
     /// The user's SDK, and the digest of its files.
@@ -46,7 +51,7 @@ pub(crate) struct Toolchain {
     runtime_sources: Option<Tree>,
 }
 
-const SYSROOT: &str = "/opt/sysroot";
+pub(crate) const SYSROOT: &str = "/opt/sysroot";
 /// The C library that the tools themselves run on.
 const HOST_SYSROOT: &str = "/opt/host-sysroot";
 
@@ -104,6 +109,9 @@ impl Definitions {
             c_library: definition.c_library,
             cxx_library: definition.cxx_library,
             glibc,
+            libstdcxx: definition.libstdcxx,
+            os_version: definition.os_version,
+            has_stand_in_sdk: platform.system() == System::WindowsMsvc && runtime_sources.is_some(),
             packages,
             runtime_path: definition.runtime_path,
             msvc_sdk,

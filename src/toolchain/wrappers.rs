@@ -7,6 +7,10 @@ use crate::platform::{Arch, Platform, System};
 
 pub(super) const MOUNT_POINT: &str = "/opt/toolchain";
 pub(crate) const CMAKE_TOOLCHAIN: &str = "/opt/toolchain/toolchain.cmake";
+/// Runs the command after its first argument, and records it if it is a link that fails.
+const WATCH_LINK: &str = "/opt/toolchain/watch-link";
+/// Keeps the build's folders out of `__FILE__` and debug information.
+const HIDE_WORKSPACE: &str = "-ffile-prefix-map=/workspace=.";
 
 /// Words as bash must see them to take each literally.
 pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
@@ -32,7 +36,8 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
             "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
             "clang-cl" => (plain(command, cl_flags(&[], &definition.flags)), None),
             "clang-cl++" => (plain(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
-            "lld-link" => (plain(command, lld_link_flags(&definition.flags)), None),
+            "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
+            "ld" if !command.iter().any(|word| word.starts_with(MOUNT_POINT)) => (linker(command, Vec::new()), None),
             _ => (plain(command, Vec::new()), None),
         };
         tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
@@ -42,6 +47,7 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
             tree.0.insert(format!("bin/{alias}"), Node::Link(name.to_string()));
         }
     }
+    tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), true);
     tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
     tree
 }
@@ -50,9 +56,13 @@ fn plain(command: &[String], flags: Vec<String>) -> String {
     format!("exec {} \"$@\"\n", quoted(command.iter().chain(&flags)))
 }
 
+fn linker(command: &[String], flags: Vec<String>) -> String {
+    format!("exec {WATCH_LINK} linker {} \"$@\"\n", quoted(command.iter().chain(&flags)))
+}
+
 /// The compile flags for Clang's other driver, which takes arguments as Microsoft's compiler does.
 fn cl_flags(language_flags: &[String], flags: &Flags) -> Vec<String> {
-    let prefix = ["-isystem".to_owned(), format!("{PREFIX}/include")];
+    let prefix = [HIDE_WORKSPACE.to_owned(), "-isystem".to_owned(), format!("{PREFIX}/include")];
     let all = language_flags.iter().chain(&flags.compile).chain(&prefix);
     all.map(|flag| if flag.starts_with("--target=") { flag.clone() } else { format!("/clang:{flag}") }).collect()
 }
@@ -85,7 +95,7 @@ for argument in "$@"; do
 done
 # With link flags, a question such as -v would be taken for a link with no input.
 [[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
-exec {leading} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
+exec ${{link:+{WATCH_LINK} compiler}} {leading} {HIDE_WORKSPACE} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
 "#
     )
 }
