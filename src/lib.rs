@@ -5,9 +5,15 @@
 // From the top layer down: a module uses only those below it.
 pub mod cli;
 
-mod inspect;
-
 mod build;
+
+mod diff;
+
+mod repair;
+
+mod audit;
+
+mod inspect;
 
 mod package;
 

@@ -1,9 +1,12 @@
 //! Names, versions and paths as users write them, checked so that they are safe in file names and commands.
 
+use std::fmt;
+use std::str::FromStr;
+
 use rattler_conda_types::{ParseStrictness, VersionSpec};
 
 use crate::error::{Error, Result};
-use crate::string_form::checked_string;
+use crate::string_form::{checked_string, serde_as_string};
 
 const LONGEST_NAME: usize = 64;
 
@@ -87,6 +90,33 @@ impl InnerPath {
         self.rsplit('/').next().unwrap_or_default()
     }
 }
+
+/// `*` stays within one part of a path, and `**` crosses parts.
+#[derive(Clone)]
+pub(crate) struct Glob(glob::Pattern);
+
+impl Glob {
+    pub(crate) fn matches(&self, path: &str) -> bool {
+        self.0.matches_with(path, glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() })
+    }
+}
+
+impl FromStr for Glob {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let bad = |error: glob::PatternError| Error::input(format!("`{text}` is not a pattern: {}", error.msg));
+        text.parse().map(Self).map_err(|error| bad(error).help("write it like \"lib/*.so\" or \"share/**\""))
+    }
+}
+
+impl fmt::Display for Glob {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+serde_as_string!(Glob);
 
 #[cfg(test)]
 mod tests {

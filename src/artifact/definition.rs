@@ -3,11 +3,10 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::layout::Glob;
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::fetch::{Addresses, Origin, Pin, conda, pypi};
-use crate::names::{InnerPath, Name, Variable, Version};
+use crate::names::{Glob, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Selector};
 
 #[derive(Deserialize)]

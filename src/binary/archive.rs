@@ -7,7 +7,12 @@ use object::read::archive::ArchiveFile;
 use super::{Damage, Member, Parsed, State, Store, Symbol, damage, import, parse_binary};
 
 pub(super) fn recognises(data: &[u8]) -> bool {
-    data.starts_with(b"!<arch>\n") || data.starts_with(b"!<thin>\n")
+    data.starts_with(b"!<arch>\n") || is_thin(data)
+}
+
+/// Whether this is an archive that names its members' files in place of holding them.
+pub(crate) fn is_thin(data: &[u8]) -> bool {
+    data.starts_with(b"!<thin>\n")
 }
 
 pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Vec<Member<'a>>> {

@@ -74,6 +74,9 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
         if name == ".rdata$zzz" {
             binary.compiler_banner = bytes::string_at(data, 0).ok().map(|banner| store.text(banner));
         }
+        if section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 != 0 {
+            binary.code.push(data);
+        }
         sections.push(Section { name, data });
     }
     identify_toolchain(&mut binary, &sections);

@@ -1,6 +1,7 @@
 //! ELF objects, programs and shared libraries.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use goblin::container::Ctx;
 use goblin::elf::section_header::{SHF_EXECINSTR, SHF_GROUP, SHN_COMMON, SHT_DYNSYM, SHT_NOBITS};
@@ -33,6 +34,7 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
                 let names = contents()?.split(|&byte| byte == 0).filter(|name| !name.is_empty());
                 binary.directives.extend(names.map(|name| Directive::DefaultLibrary(store.text(name))));
             }
+            _ if section.is_executable() => binary.code.push(contents()?),
             _ => {}
         }
     }
@@ -42,6 +44,13 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
         read_linked(&elf, data, &mut binary)?;
     }
     Ok(binary)
+}
+
+/// Where a program or shared library keeps the names that the loader reads.
+pub(crate) fn dynamic_strings(data: &[u8]) -> Option<Range<usize>> {
+    let table = Elf::parse(data).ok()?.dynamic?.info;
+    let range = table.strtab..table.strtab.checked_add(table.strsz)?;
+    data.get(range.clone()).map(|_| range)
 }
 
 pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> Parsed<&'a [u8]> {
@@ -184,5 +193,6 @@ fn convert<'a>(elf: &Elf<'_>, entry: &Sym, name: Option<&'a str>) -> Option<Symb
         sym::STV_HIDDEN | sym::STV_INTERNAL => Visibility::Hidden,
         _ => Visibility::Public,
     };
-    Some(Symbol { kind, binding, visibility, ..Symbol::new(name, state) })
+    let size = u32::try_from(entry.st_size).ok().filter(|_| kind == SymbolKind::Data);
+    Some(Symbol { kind, binding, visibility, size, ..Symbol::new(name, state) })
 }

@@ -38,6 +38,10 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
     let mut binary = Binary::new(Format::MachO, kind, target);
     (binary.soname, binary.rpath) = (macho.name, macho.rpaths.clone());
 
+    let sections = macho.segments.iter().flatten().flatten();
+    let code = sections.filter(|(section, _)| section.flags & constants::S_ATTR_PURE_INSTRUCTIONS != 0);
+    binary.code = code.map(|(_, data)| data).collect();
+
     let trie = read_commands(store, &macho, data, &mut binary)?;
     binary.symbols = read_symbols(&macho, &binary.needed)?;
     // Where there is a trie, it alone says what the loader can bind to.

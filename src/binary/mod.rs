@@ -24,7 +24,9 @@ mod tbd;
 mod tests;
 mod universal;
 
+pub(crate) use archive::is_thin as is_thin_archive;
 pub(crate) use directives::Directive;
+pub(crate) use elf::dynamic_strings;
 pub(crate) use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
 pub(crate) use script::Script;
 pub(crate) use store::Store;
@@ -45,6 +47,13 @@ impl<E: std::error::Error> From<E> for Damage {
 
 fn damage(reason: impl Into<String>) -> Damage {
     Damage(reason.into())
+}
+
+/// Whether the bytes start like an object, a program, a library or an archive.
+pub(crate) fn is_binary(data: &[u8]) -> bool {
+    let formats =
+        [macho::recognises, bitcode::recognises, coff::recognises, archive::recognises, universal::recognises];
+    data.starts_with(b"\x7fELF") || data.starts_with(b"MZ") || formats.iter().any(|recognises| recognises(data))
 }
 
 /// Reads one object, program or library. `None` means that the bytes are in no such format.

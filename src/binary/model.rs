@@ -154,6 +154,8 @@ pub(crate) struct Binary<'a> {
     /// For programs and libraries: imports, exports, then the unexported definitions that survive stripping.
     pub(crate) symbols: Vec<Symbol<'a>>,
     pub(crate) directives: Vec<Directive<'a>>,
+    /// The sections of machine code.
+    pub(crate) code: Vec<&'a [u8]>,
 }
 
 impl<'a> Binary<'a> {
@@ -176,6 +178,7 @@ impl<'a> Binary<'a> {
             versions: Vec::new(),
             symbols: Vec::new(),
             directives: Vec::new(),
+            code: Vec::new(),
         }
     }
 

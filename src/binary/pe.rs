@@ -9,8 +9,8 @@ use object::{LittleEndian as LE, pe};
 
 use super::target::version;
 use super::{
-    Binary, Cpu, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind, Visibility, WindowsToolchain,
-    bytes, coff,
+    Binary, Compiler, Cpu, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind, Visibility,
+    WindowsToolchain, bytes, coff,
 };
 
 pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
@@ -39,6 +39,10 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         self.read_exports(&mut binary)?;
         self.read_unexported(&mut binary);
         binary.windows_toolchain = self.toolchain(&binary);
+        binary.compiler = self.file.rich_header_info().map(|_| Compiler::Msvc);
+        let sections = self.file.section_table();
+        let code = sections.iter().filter(|section| section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 != 0);
+        binary.code = code.filter_map(|section| section.pe_data(self.file.data()).ok()).collect();
         Ok(binary)
     }
 

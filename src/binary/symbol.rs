@@ -16,6 +16,8 @@ pub(crate) struct Symbol<'a> {
     pub(crate) library: Option<&'a str>,
     /// Of a DLL's export, or of an import by ordinal.
     pub(crate) ordinal: Option<u16>,
+    /// Of a variable in an ELF file. A program that uses it sets aside that much.
+    pub(crate) size: Option<u32>,
     /// The name that this one stands for: a forwarder's or an alias's target, or the export behind an import member.
     pub(crate) stands_for: Option<&'a str>,
 }
@@ -72,8 +74,14 @@ impl<'a> Symbol<'a> {
             version: None,
             library: None,
             ordinal: None,
+            size: None,
             stands_for: None,
         }
+    }
+
+    /// Such as `memcpy@GLIBC_2.14`.
+    pub(crate) fn versioned_name(&self) -> String {
+        self.version.map_or_else(|| self.name.to_owned(), |version| format!("{}@{}", self.name, version.name))
     }
 
     pub(crate) fn is_defined(&self) -> bool {

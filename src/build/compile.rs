@@ -1,23 +1,41 @@
-//! Runs one build in the sandbox and packs what it installs.
+//! Runs one build in the sandbox, then repairs and packs what it installs.
 
 use std::path::Path;
 
-use super::Builder;
-use super::plan::{Plan, Source};
+use serde::{Deserialize, Serialize};
+
+use super::plan::Plan;
 use super::script::{self, SOURCE_TREE};
+use super::{Builder, failed_links};
 use crate::artifact;
 use crate::catalog::Location;
+use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::fetch::unpack::unpack_upstream;
 use crate::files::{self, Bucket, Node, Tree};
+use crate::package::manifest::Repair;
 use crate::package::{self, Located, Packed};
 use crate::recipe::Role;
+use crate::repair::{self, Workshop};
 use crate::sandbox::{Job, Log};
 use crate::suggest;
 use crate::toolchain::{PREFIX, mount_scratch};
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Compiled {
+    pub(super) products: Located,
+    pub(super) packed: Packed,
+    pub(super) repairs: Vec<Repair>,
+}
+
 impl Builder<'_> {
-    pub(super) fn compile(&self, plan: &Plan, tarball: &Path, log_path: &Path) -> Result<(Located, Packed)> {
+    /// If a link fails, its cause is added to `findings`.
+    pub(super) fn compile(
+        &self,
+        plan: &Plan,
+        tarball: &Path,
+        log_path: &Path,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Compiled> {
         let (fetcher, sandbox, recipe) = (self.fetcher, self.sandbox()?, &plan.recipe);
         artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
         let mut view = plan.toolchain.view(fetcher, sandbox)?;
@@ -48,49 +66,30 @@ impl Builder<'_> {
         view.extend(&dependencies.mounts);
         script::variables(recipe, &plan.toolchain).iter().for_each(|(name, value)| view.set(name, value));
         let folder = format!("{SOURCE_TREE}/{}", recipe.folder);
-        let job = Job::shell(
-            &view,
-            folder.trim_end_matches("/."),
-            "export nproc=${nproc:-$JOBS}; exec bash -e /opt/build.sh",
-        );
+        let watching = failed_links::watch(&mut view, &work)?;
+        let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e /opt/build.sh");
+        let job = Job::shell(&view, folder.trim_end_matches("/."), &command);
 
-        let packed =
-            sandbox.run("the build", &job, &mut Log::create(log_path, fetcher.reporter.clone())?).and_then(|()| {
-                let mut installed = dependencies.installed_over(&prefix)?;
-                let paths: Vec<&str> =
-                    installed.0.keys().map(String::as_str).filter(|path| installed.leads_somewhere(path)).collect();
-                let products = package::locate(&recipe.products, recipe.platform.system(), &paths)?;
-                add_licenses(&mut installed, licenses)?;
-                Ok((products, package::pack(&installed, tarball)?))
-            });
+        let mut log = Log::create(log_path, fetcher.reporter.clone())?;
+        let ran = sandbox.run("the build", &job, &mut log).map_err(|error| {
+            let causes = failed_links::diagnose(&view, log_path);
+            let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
+            findings.extend(causes);
+            error
+        });
+        let packed = ran.and_then(|()| {
+            let mut installed = dependencies.installed_over(&prefix)?;
+            let workshop = Workshop { fetcher, sandbox, folder: &work.join("repair"), log: &mut log };
+            let repairs =
+                repair::repair(&mut installed, &recipe.platform, &self.unpacked_dependencies(plan)?, workshop)?;
+            add_licenses(&mut installed, licenses)?;
+            let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
+            Ok(Compiled { products, packed: package::pack(&installed, tarball)?, repairs })
+        });
         let packed =
             packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;
         files::remove_folder(&work)?;
         Ok(packed)
-    }
-
-    fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<()> {
-        fs_err::create_dir_all(root)?;
-        for (source, into) in &plan.sources {
-            let folder = files::make_folder(root, into)?;
-            match source {
-                Source::Download(pin) => {
-                    let name = pin.origin.file_name();
-                    unpack_upstream(&self.fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
-                        .map_err(|error| error.context(format!("cannot unpack {name}")))?;
-                }
-                Source::Folder(tree, digest) => {
-                    tree.write_to(&folder)?;
-                    // Otherwise the new files' build would be cached under the old files' key.
-                    if tree.digest()? != *digest {
-                        return Err(
-                            Error::failed("a source file changed after abismith started").help("run the command again")
-                        );
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Builder, Built};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::package::manifest::{self, DependencyContent, Manifest, TestResult};
+use crate::package::manifest::{self, DependencyContent, Manifest, Runtime, TestResult};
 use crate::recipe::Role;
 
 pub(crate) struct Exported {
@@ -22,11 +22,18 @@ fn tarball_name(plan: &Plan) -> String {
 }
 
 impl Builder<'_> {
-    pub(super) fn export(&self, plan: &Plan, built: &Built, tests: TestResult) -> Result<Exported> {
+    pub(super) fn export(
+        &self,
+        plan: &Plan,
+        built: &Built,
+        runtimes: &[Runtime],
+        tests: TestResult,
+    ) -> Result<Exported> {
         let sha256 = built.packed.sha256;
         let tarball = self.out.join(tarball_name(plan));
         let manifest = self.out.join(format!("{}.json", plan.recipe.file_stem()));
-        let text = serde_json::to_string_pretty(&self.manifest(plan, built, tests)?).map_err(Error::failed)? + "\n";
+        let text =
+            serde_json::to_string_pretty(&self.manifest(plan, built, runtimes, tests)?).map_err(Error::failed)? + "\n";
         if !holds(&tarball, sha256) {
             files::write_atomically(&tarball, |to| io::copy(&mut fs_err::File::open(&built.tarball)?, to).map(drop))?;
         }
@@ -36,7 +43,13 @@ impl Builder<'_> {
         Ok(Exported { tarball, manifest, sha256 })
     }
 
-    fn manifest<'a>(&self, plan: &'a Plan, built: &'a Built, tests: TestResult) -> Result<Manifest<'a>> {
+    fn manifest<'a>(
+        &self,
+        plan: &'a Plan,
+        built: &'a Built,
+        runtimes: &'a [Runtime],
+        tests: TestResult,
+    ) -> Result<Manifest<'a>> {
         let (recipe, package) = (&plan.recipe, &plan.recipe.package);
         let sources = plan.sources.iter().map(|(source, into)| match source {
             Source::Folder(_, sha256) => manifest::Source::Folder { sha256: *sha256, into },
@@ -57,6 +70,9 @@ impl Builder<'_> {
             abi: (&*plan.toolchain).into(),
             products: &built.products,
             runtime_dependencies: self.listed(plan, Role::Runtime)?,
+            compiler_runtimes: runtimes,
+            audit: &recipe.audit,
+            repairs: &built.repairs,
             inputs: manifest::Inputs {
                 key: plan.key,
                 sources: sources.collect(),

@@ -1,11 +1,14 @@
-//! Builds: plan, compile or take from the cache, test, and put the results in the output folder.
+//! Builds: plan, compile or take from the cache, audit, test, and put the results in the output folder.
 
+mod checks;
 mod compile;
 mod export;
+mod failed_links;
 mod plan;
 mod planner;
 mod prefix;
 mod script;
+mod sources;
 mod testing;
 mod wine;
 
@@ -17,14 +20,19 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact;
+use crate::audit::Allowances;
+use crate::diagnose::{Finding, Severity};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::files::{self, Bucket};
+use crate::package::manifest::Repair;
 use crate::package::{Located, Packed};
 use crate::recipe::Role;
+use crate::repair;
 use crate::sandbox::Sandbox;
 use crate::toolchain;
+use compile::Compiled;
 
 pub(crate) use crate::package::manifest::TestResult;
 pub(crate) use plan::Plan;
@@ -35,14 +43,17 @@ pub(crate) use planner::{Found, PlanOptions, Planner, find};
 struct Record {
     /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
     built_against: Vec<Sha256>,
-    products: Located,
-    packed: Packed,
+    /// With no allowance applied, as those are no part of the key.
+    preflight: Vec<Finding>,
+    #[serde(flatten)]
+    compiled: Compiled,
 }
 
 struct Built {
     tarball: PathBuf,
     products: Located,
     packed: Packed,
+    repairs: Vec<Repair>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -57,10 +68,25 @@ pub(crate) struct Outcome {
     pub(crate) status: Status,
     pub(crate) tests: TestResult,
     pub(crate) exported: Option<export::Exported>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) repairs: Vec<Repair>,
     pub(crate) log: Option<PathBuf>,
     pub(crate) test_log: Option<PathBuf>,
     /// Why the build failed, or why its tests could not run.
     pub(crate) problem: Option<Error>,
+}
+
+impl Outcome {
+    /// Fails if `stage` has found an error that the recipe does not allow.
+    fn heed(&mut self, stage: &str, findings: Vec<Finding>) -> Result<()> {
+        let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        self.findings.extend(findings);
+        match errors {
+            0 => Ok(()),
+            _ => Err(Error::failed(format!("{stage} found {errors} error{}", if errors == 1 { "" } else { "s" }))
+                .help("if one does no harm here, add its `code` and `path` to [[audit.allow]], with a `reason`")),
+        }
+    }
 }
 
 pub(crate) struct Builder<'a> {
@@ -88,8 +114,9 @@ pub(crate) fn in_order(plans: &[Rc<Plan>]) -> Vec<Rc<Plan>> {
 /// Fills the store with all that building and testing the plans needs, and gives the number of files.
 pub(crate) fn fetch(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
     let bubblewrap = toolchain::bubblewrap()?;
+    let editors = plans.iter().map(|plan| repair::tools(&plan.recipe.platform)).collect::<Result<Vec<_>>>()?.concat();
     let needed = plans.iter().flat_map(|plan| [Role::Build, Role::Test].map(|role| plan.artifacts(role))).flatten();
-    let artifacts: Vec<_> = needed.chain([&bubblewrap]).collect();
+    let artifacts: Vec<_> = needed.chain([&bubblewrap]).chain(&editors).collect();
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;
     let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
@@ -126,8 +153,16 @@ impl<'a> Builder<'a> {
     /// A plan's prerequisites must have been run before it. A failure is an outcome, so that other builds go on.
     pub(crate) fn run(&self, plan: &Plan) -> Outcome {
         let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
-        let mut outcome =
-            Outcome { status: Status::Failed, tests, exported: None, log: None, test_log: None, problem: None };
+        let mut outcome = Outcome {
+            status: Status::Failed,
+            tests,
+            exported: None,
+            findings: Vec::new(),
+            repairs: Vec::new(),
+            log: None,
+            test_log: None,
+            problem: None,
+        };
         let log = |ending: &str| self.fetcher.cache.path(Bucket::Logs, &format!("{}.{ending}", entry_name(plan)));
         let (log, test_log) = (log("log"), log("test.log"));
         match self.attempt(plan, &log, &test_log, &mut outcome) {
@@ -151,16 +186,25 @@ impl<'a> Builder<'a> {
         let cached = if self.rebuild { None } else { intact_record(&record_path, &tarball) };
         let cached = cached.filter(|record| record.built_against == built_against);
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
-        let Record { products, packed, .. } = match cached {
-            Some(record) => record,
+        let mut allowances = Allowances::new(&plan.recipe.audit.allow);
+        let preflight = cached.as_ref().map_or_else(|| self.preflight(plan), |record| Ok(record.preflight.clone()))?;
+        outcome.heed("the check of its dependencies", allowances.apply(preflight.clone()))?;
+        let Compiled { products, packed, repairs } = match cached {
+            Some(record) => record.compiled,
             None => {
-                let (products, packed) = self.compile(plan, &tarball, log)?;
-                let record = Record { built_against, products, packed };
+                let compiled = self.compile(plan, &tarball, log, &mut outcome.findings)?;
+                let record = Record { built_against, preflight, compiled };
                 files::write_atomically(&record_path, |file| Ok(serde_json::to_writer(file, &record)?))?;
-                record
+                record.compiled
             }
         };
-        let built = Built { tarball, products, packed };
+        outcome.repairs.clone_from(&repairs);
+        let built = Built { tarball, products, packed, repairs };
+
+        let report = self.audit(plan, &built)?;
+        let audited = outcome.heed("the audit", allowances.apply(report.findings));
+        outcome.findings.extend(allowances.unused());
+        audited.map_err(|error| error.help(format!("the tarball is kept as {}", built.tarball.display())))?;
 
         if !plan.recipe.tests.is_empty() {
             match self.test(plan, &built, test_log)? {
@@ -172,7 +216,7 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        outcome.exported = Some(self.export(plan, &built, outcome.tests)?);
+        outcome.exported = Some(self.export(plan, &built, &report.runtimes, outcome.tests)?);
         self.finished.borrow_mut().insert(plan.key, Rc::new(built));
         Ok(status)
     }
@@ -181,5 +225,5 @@ impl<'a> Builder<'a> {
 /// A damaged entry is a miss.
 fn intact_record(record: &Path, tarball: &Path) -> Option<Record> {
     let record: Record = serde_json::from_slice(&fs_err::read(record).ok()?).ok()?;
-    (Sha256::of_file(tarball).ok()? == record.packed.sha256).then_some(record)
+    (Sha256::of_file(tarball).ok()? == record.compiled.packed.sha256).then_some(record)
 }

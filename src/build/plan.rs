@@ -82,10 +82,6 @@ impl Provider {
     }
 }
 
-pub(super) fn mount_point(dependency: &str) -> String {
-    format!("/deps/{dependency}")
-}
-
 impl Plan {
     /// The run-time dependencies and those in `role`, with all that they need at run time. Nearer ones come first.
     pub(super) fn providers(&self, role: Role) -> Vec<&Provider> {

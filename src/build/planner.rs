@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::plan::{Need, Plan, Provider, Source, closure, mount_point};
+use super::plan::{Need, Plan, Provider, Source, closure};
 use super::script;
 use crate::artifact::Artifact;
+use crate::audit::Dependency;
 use crate::catalog::{Catalog, Location};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -17,7 +18,7 @@ use crate::suggest;
 use crate::toolchain::{Choices, Definitions, Toolchain};
 
 /// Raise this when a change to abismith gives another tarball from the same inputs.
-const BUILD_RULES: u32 = 1;
+const BUILD_RULES: u32 = 2;
 
 #[derive(Default, Clone)]
 pub(crate) struct PlanOptions {
@@ -101,6 +102,8 @@ impl<'a> Planner<'a> {
             (script::text(&recipe), &recipe.folder, script::variables(&recipe, &toolchain)),
             source_keys.collect::<Vec<_>>(),
             closure(&needs, Role::Build).into_iter().map(Provider::key).collect::<Vec<_>>(),
+            // Repairs lead only to the libraries that will be there at run time.
+            closure(&needs, Role::Runtime).into_iter().map(Provider::name).collect::<Vec<_>>(),
             toolchain.key,
         ));
         Ok(Plan { recipe, toolchain, test_toolchains, sources, needs, key })
@@ -169,9 +172,12 @@ impl<'a> Planner<'a> {
                 }
                 self.plan(&recipe, platform).map(Provider::Recipe)
             }
-            Some(Found::Artifact(location)) => {
-                Ok(Provider::Artifact(Box::new(Artifact::load(&location, name, platform, mount_point(name))?)))
-            }
+            Some(Found::Artifact(location)) => Ok(Provider::Artifact(Box::new(Artifact::load(
+                &location,
+                name,
+                platform,
+                Dependency::mount_point(name),
+            )?))),
             None => {
                 let known = recipe::names(&self.catalog).into_iter().chain(self.catalog.toml_names("artifacts"));
                 Err(Error::input(format!("there is no recipe or artifact named `{name}`"))

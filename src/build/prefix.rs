@@ -1,10 +1,11 @@
 //! Puts dependencies into a prefix as links to their read-only folders, so that a build finds them where it installs.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Builder;
-use super::plan::{Provider, mount_point};
+use super::plan::Provider;
+use crate::audit::Dependency;
 use crate::error::Result;
 use crate::fetch::unpack::unpack;
 use crate::files::{Node, Tree};
@@ -20,19 +21,23 @@ pub(super) struct Dependencies {
 }
 
 impl Builder<'_> {
+    pub(super) fn unpacked(&self, provider: &Provider) -> Result<PathBuf> {
+        match provider {
+            Provider::Artifact(artifact) => artifact.unpacked(self.fetcher),
+            Provider::Recipe(plan) => {
+                let built = self.built(plan)?;
+                let name = format!("{}-{}", provider.name(), built.packed.sha256.short());
+                self.fetcher.cache.tree(&name, |root| unpack(&built.tarball, root, |path| Some(path.to_owned())))
+            }
+        }
+    }
+
     pub(super) fn dependencies(&self, providers: &[&Provider]) -> Result<Dependencies> {
         let (mut mounts, mut links, mut files) = (View::default(), Tree::default(), HashMap::new());
         // Where two have the same file, the nearer dependency's is used.
         for provider in providers.iter().rev() {
-            let folder = match provider {
-                Provider::Artifact(artifact) => artifact.unpacked(self.fetcher)?,
-                Provider::Recipe(plan) => {
-                    let built = self.built(plan)?;
-                    let name = format!("{}-{}", provider.name(), built.packed.sha256.short());
-                    self.fetcher.cache.tree(&name, |root| unpack(&built.tarball, root, |path| Some(path.to_owned())))?
-                }
-            };
-            let mount_point = mount_point(provider.name());
+            let folder = self.unpacked(provider)?;
+            let mount_point = Dependency::mount_point(provider.name());
             mounts.mount(&folder, &mount_point);
             let tree = Tree::scan_all(&folder)?;
             files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));

@@ -7,14 +7,16 @@ use serde::Serialize;
 
 use super::output::{self, Format};
 use super::selection::Selection;
-use super::settings;
+use super::{findings, settings};
 use crate::build::{Builder, Outcome, Plan, Status, TestResult};
+use crate::diagnose::Finding;
 use crate::digest::Sha256;
 use crate::error::Result;
 use crate::names::{Name, Version};
+use crate::package::manifest::Repair;
 use crate::platform::Platform;
 
-/// Build, test and pack recipes, with the recipes that they depend on
+/// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith build oneapi-support -p x86_64-pc-windows-msvc")]
 pub(super) struct Arguments {
@@ -56,7 +58,8 @@ struct Row<'a> {
     manifest: Option<String>,
     sha256: Option<Sha256>,
     tests: TestResult,
-    findings: [(); 0],
+    findings: &'a [Finding],
+    repairs: &'a [Repair],
     log: Option<String>,
     test_log: Option<String>,
     message: Option<&'a str>,
@@ -70,6 +73,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut outcomes = Vec::new();
     for plan in &plans {
         let outcome = builder.run(plan);
+        outcome.findings.iter().for_each(findings::announce);
         match &outcome.problem {
             Some(error) if outcome.status == Status::Failed => output::error(error),
             Some(why) => output::warning(&why.clone().context(format!("the tests of {} were not run", plan.title()))),
@@ -99,7 +103,8 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
         manifest: exported.map(|exported| text(&exported.manifest)),
         sha256: exported.map(|exported| exported.sha256),
         tests: outcome.tests,
-        findings: [],
+        findings: &outcome.findings,
+        repairs: &outcome.repairs,
         log: outcome.log.as_deref().map(text),
         test_log: outcome.test_log.as_deref().map(text),
         message: outcome.problem.as_ref().map(|problem| problem.message.as_str()),

@@ -29,5 +29,5 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { files, against, folders, sysroot, format } = arguments;
-    findings::print(&diagnose::check(&files, &Libraries { against, folders, sysroot })?, format)
+    findings::print(&diagnose::check(&files, &Libraries { against, folders, sysroot, ..Libraries::default() })?, format)
 }

@@ -32,10 +32,18 @@ pub(super) fn print(findings: &[Finding], format: Format) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error))))
 }
 
+/// Shows a finding of a build on stderr, unless its recipe allows it.
+pub(super) fn announce(finding: &Finding) {
+    if finding.severity != Severity::Note {
+        output::aside(&text(finding));
+    }
+}
+
 pub(super) fn level(finding: &Finding) -> &'static str {
     match finding.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
+        Severity::Note => "note",
     }
 }
 
@@ -70,6 +78,8 @@ fn both_sides(evidence: &Evidence, code: Code) -> Vec<String> {
     };
     let mut sides = vec![(format!("{} {wants}", evidence.wanted_by), &evidence.wanted)];
     if let (Some(offered), Some(by)) = (&evidence.offered, &evidence.offered_by) {
+        // An export that is at fault in itself has one side.
+        sides.retain(|_| code == Code::DuplicateSymbol || (offered, by) != (&evidence.wanted, &evidence.wanted_by));
         sides.push((format!("{by} {offers}"), offered));
     }
     let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0);

@@ -52,6 +52,11 @@ pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
     line(if matches!(printable(&text), Cow::Borrowed(_)) { text } else { text.chars().map(escape).collect() })
 }
 
+/// Prints text on stderr. If that is gone there is nowhere left to say so.
+pub(super) fn aside(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
 pub(super) fn error(error: &Error) {
     diagnostic("error", Level::ERROR, error);
 }

@@ -5,7 +5,7 @@ use std::fmt;
 macro_rules! codes {
     ($($variant:ident $name:literal $summary:literal,)*) => {
         /// In the order that findings are reported: the deepest causes first.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub(crate) enum Code {
             $(#[serde(rename = $name)] $variant,)*
         }
@@ -44,6 +44,20 @@ codes! {
     SymbolHidden "symbol-hidden" "Defined, but not exported",
     DuplicateSymbol "duplicate-symbol" "Two strong definitions",
     MissingSymbol "missing-symbol" "Nothing offers the symbol, and no other cause explains why",
+    OsVersion "os-version" "A binary needs a newer system than the platform's oldest",
+    DllExports "dll-exports" "A DLL that exports nothing",
+    MissingImportLibrary "missing-import-library" "A DLL with no import library",
+    CxxExport "cxx-export" "A library that should export only C has C++ names",
+    UntestedStdType "untested-std-type" "A standard type without Microsoft's layout crosses a DLL's boundary",
+    InstructionSet "instruction-set" "x86 instructions beyond the platform's level",
+    MissingProduct "missing-product" "A declared product is not installed",
+    MissingLicense "missing-license" "A package with no licence file",
+    BuildPath "build-path" "A path of the build is left in a file",
+    SearchPath "search-path" "A library is in the package, but the loader is not led to it",
+    BrokenLink "broken-link" "A symbolic link dangles or leaves the prefix",
+    CaseCollision "case-collision" "Two names differ only by case",
+    UnusedDependency "unused-dependency" "A dependency or a needed library of which no symbol is used",
+    UnusedAllowance "unused-allowance" "An allowance that matches no finding",
     NotInspected "not-inspected" "A file whose symbols cannot be read",
 }
 

@@ -3,19 +3,23 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Code;
+use crate::binary::Symbol;
+use crate::symbol::readable;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Error,
     Warning,
+    /// A finding that a recipe allows.
+    Note,
 }
 
 /// The least that will put a fault right, the lightest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mend {
     /// Give the link or the loader another file.
@@ -26,7 +30,7 @@ pub(crate) enum Mend {
     Rebuild,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub(crate) code: Code,
     pub(crate) severity: Severity,
@@ -42,7 +46,7 @@ pub(crate) struct Finding {
     pub(super) cause: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Evidence {
     pub(crate) wanted: String,
     pub(crate) wanted_by: String,
@@ -51,6 +55,25 @@ pub(crate) struct Evidence {
     pub(crate) offered_by: Option<String>,
     /// How the two sides of this symbol differ, where the finding's message does not say.
     pub(crate) difference: Option<String>,
+}
+
+impl Evidence {
+    /// An export of `file` that is at fault in itself. It stands on both sides.
+    pub(crate) fn offered(file: &str, symbol: &Symbol<'_>) -> Self {
+        Self { offered: Some(symbol.versioned_name()), offered_by: Some(file.to_owned()), ..Self::alone(file, symbol) }
+    }
+
+    /// An import of `file` that has no counterpart.
+    pub(crate) fn alone(file: &str, symbol: &Symbol<'_>) -> Self {
+        Self {
+            wanted: symbol.versioned_name(),
+            wanted_by: file.to_owned(),
+            name: readable(symbol.name),
+            offered: None,
+            offered_by: None,
+            difference: None,
+        }
+    }
 }
 
 impl Finding {
@@ -68,6 +91,11 @@ impl Finding {
         }
     }
 
+    /// An error in how `file` was built or packed.
+    pub(crate) fn fault(code: Code, file: &str, message: String) -> Self {
+        Self { mend: Mend::Rebuild, ..Self::error(code, file, message) }
+    }
+
     pub(crate) fn warning_if(self, condition: bool) -> Self {
         if condition { Self { severity: Severity::Warning, ..self } } else { self }
     }
@@ -82,7 +110,7 @@ impl Finding {
         Self { mend: Mend::Rebuild, ..self }.note(format!("an alias would not be safe: {reason}"))
     }
 
-    pub(super) fn needs_shim(self, reason: &str) -> Self {
+    pub(crate) fn needs_shim(self, reason: &str) -> Self {
         Self { mend: Mend::Shim, ..self.needs_rebuild(reason) }
     }
 
@@ -101,7 +129,7 @@ impl Finding {
         self
     }
 
-    pub(super) fn showing(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+    pub(crate) fn showing(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
         self.symbols.extend(evidence);
         self
     }

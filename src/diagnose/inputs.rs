@@ -125,9 +125,21 @@ impl<'a> Inputs<'a> {
         self.follow_links(path).is_file()
     }
 
+    /// The file in `folder` that Windows would take for `name`.
+    pub(super) fn ignoring_case(&self, folder: &Path, name: &str) -> PathBuf {
+        let names = match &self.libraries.mounts {
+            Some(mounts) => mounts.names(folder),
+            None => fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect(),
+        };
+        folder.join(names.into_iter().find(|other| other.eq_ignore_ascii_case(name)).unwrap_or_else(|| name.into()))
+    }
+
     /// Inside a sysroot, an absolute symbolic link starts from that root and not from ours.
     pub(super) fn follow_links(&self, path: &Path) -> PathBuf {
         const MOST_LINKS: usize = 40;
+        if let Some(mounts) = &self.libraries.mounts {
+            return mounts.resolve(path).unwrap_or_default();
+        }
         let Some(root) = self.libraries.sysroot.as_ref().filter(|root| root.parent().is_some()) else {
             return path.to_owned();
         };

@@ -5,7 +5,9 @@
 
 mod causes;
 mod code;
+mod command_line;
 mod dll_in_link;
+mod failed_link;
 mod finding;
 mod inputs;
 mod link;
@@ -21,14 +23,18 @@ mod unit;
 
 use std::path::PathBuf;
 
+pub(crate) use causes::version::split as split_version;
 pub(crate) use code::Code;
+pub(crate) use failed_link::{FailedLink, explain_failed_links};
 pub(crate) use finding::{Evidence, Finding, Severity};
+pub(crate) use load::{Load, check_each};
 pub(crate) use log::explain_log;
-pub(crate) use runtime::{Profile, profile};
-pub(crate) use string_boundary::{StringBoundary, string_boundary};
+pub(crate) use runtime::{Profile, crt_of_dll, is_cxx_runtime, is_system_library, libc_needed, profile};
+pub(crate) use string_boundary::{StringBoundary, is_interface, string_boundary};
 
 use crate::binary::Store;
 use crate::error::{Error, Result};
+use crate::files::Mounts;
 use finding::Findings;
 use inputs::Inputs;
 
@@ -39,6 +45,12 @@ pub(crate) struct Libraries {
     pub(crate) folders: Vec<PathBuf>,
     /// The root of the system to look in. Without one, the platform's own libraries count as present.
     pub(crate) sysroot: Option<PathBuf>,
+    /// If given, all paths are in these, and nothing else of the host is read.
+    pub(crate) mounts: Option<Mounts>,
+    /// Where the platform's own libraries are read from, so that they need not be taken on trust.
+    pub(crate) runtime_folders: Vec<PathBuf>,
+    /// More libraries that count as present.
+    pub(crate) supplied: Vec<String>,
 }
 
 /// Checks the objects and archives among `files` as one link, and each program or shared library as a load.

@@ -17,9 +17,12 @@ pub(crate) enum StringBoundary {
 
 /// Goes by exports alone: imports show only what a library uses inside.
 pub(crate) fn string_boundary<'b>(binaries: impl IntoIterator<Item = &'b Binary<'b>>) -> StringBoundary {
-    // Instances of the standard library's own templates leak into exports, and are no part of an interface.
-    let is_interface = |symbol: &Symbol<'_>, name: &CxxName| symbol.binding == Binding::Strong || !is_cxx_runtime(name);
     of_symbols(binaries.into_iter().flat_map(Binary::exports), is_interface)
+}
+
+/// Instances of the standard library's own templates leak into exports, and are no part of an interface.
+pub(crate) fn is_interface(export: &Symbol<'_>, name: &CxxName) -> bool {
+    export.binding == Binding::Strong || !is_cxx_runtime(name)
 }
 
 /// Which ABI code was compiled with, as any of its symbols shows.

@@ -89,20 +89,13 @@ impl<'a> Sited<'a> {
         Mangling::of(self.symbol.name).is_some()
     }
 
-    fn spelling(&self) -> String {
-        match self.symbol.version {
-            Some(version) => format!("{}@{}", self.symbol.name, version.name),
-            None => self.symbol.name.to_owned(),
-        }
-    }
-
     /// This symbol as the wanted one, beside its counterpart.
     pub(super) fn evidence(&self, offer: Option<&Sited<'_>>) -> Evidence {
         Evidence {
-            wanted: self.spelling(),
+            wanted: self.symbol.versioned_name(),
             wanted_by: self.unit.label(),
             name: if self.is_mangled() { readable(self.symbol.name) } else { self.c_name().identifier.to_owned() },
-            offered: offer.map(Sited::spelling),
+            offered: offer.map(|offer| offer.symbol.versioned_name()),
             offered_by: offer.map(|offer| offer.unit.label()),
             difference: None,
         }

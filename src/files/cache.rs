@@ -14,6 +14,8 @@ pub(crate) enum Bucket {
     /// Unpacked artifacts and prepared toolchains.
     Trees,
     Builds,
+    /// What the audit found in each build.
+    Audits,
     /// A mark for each set of tests that passed.
     Tests,
     /// Folders of builds under way, and of those that failed.
@@ -29,6 +31,7 @@ impl Bucket {
             Self::Store => "store-v1",
             Self::Trees => "trees-v1",
             Self::Builds => "builds-v1",
+            Self::Audits => "audits-v1",
             Self::Tests => "tests-v1",
             Self::Work => "work-v1",
             Self::Logs => "logs-v1",

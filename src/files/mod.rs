@@ -1,6 +1,7 @@
 //! Folders on disk: snapshots, safe writing, and the cache.
 
 mod cache;
+mod mounts;
 mod os;
 mod tree;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use crate::error::{Error, Result};
 
 pub(crate) use cache::{Bucket, Cache};
+pub(crate) use mounts::Mounts;
 pub(crate) use os::{set_executable, symlink};
 pub(crate) use tree::{Content, Node, Tree};
 

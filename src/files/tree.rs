@@ -94,6 +94,18 @@ impl Tree {
 
     /// Whether `path` is an entry that is not a link, or a link that comes to one without leaving the tree.
     pub(crate) fn leads_somewhere(&self, path: &str) -> bool {
+        self.destination(path).is_some()
+    }
+
+    /// The entry at `path`, and all below it.
+    pub(crate) fn at_or_under(&self, path: &str) -> impl Iterator<Item = (&String, &Node)> {
+        let inside = format!("{path}/");
+        let below = self.0.range(inside.clone()..).take_while(move |(other, _)| other.starts_with(&inside));
+        self.0.get_key_value(path).into_iter().chain(below)
+    }
+
+    /// Where `path` leads, through any links.
+    pub(crate) fn destination(&self, path: &str) -> Option<String> {
         const MOST_LINKS: usize = 40;
         let (mut reached, mut links) = (Vec::new(), 0);
         let mut pending: Vec<&str> = path.rsplit('/').collect();
@@ -101,22 +113,21 @@ impl Tree {
             match part {
                 "" | "." => continue,
                 ".." if reached.pop().is_some() => continue,
-                ".." => return false,
+                ".." => return None,
                 _ => reached.push(part),
             }
             if let Some(Node::Link(target)) = self.0.get(&reached.join("/")) {
                 links += 1;
                 if target.starts_with('/') || links > MOST_LINKS {
-                    return false;
+                    return None;
                 }
                 reached.pop();
                 pending.extend(target.rsplit('/'));
             }
         }
         let reached = reached.join("/");
-        let inside = format!("{reached}/");
-        self.0.contains_key(&reached)
-            || self.0.range(inside.clone()..).next().is_some_and(|(path, _)| path.starts_with(&inside))
+        let exists = self.at_or_under(&reached).next().is_some();
+        exists.then_some(reached)
     }
 
     /// Copies the entries into `root`, over any files of the same names.

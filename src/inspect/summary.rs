@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::callers::{Callers, callers};
 use crate::binary::{Binary, Contents, Cpu, FloatAbi, Format, Kind, Os, WindowsToolchain};
-use crate::diagnose::{Profile, StringBoundary, profile, string_boundary};
-use crate::platform::DottedVersion;
+use crate::diagnose::{Profile, StringBoundary, profile, split_version, string_boundary};
 use crate::symbol::{Mangling, StandardLibrary, strip_import};
 
 #[derive(Default, Serialize)]
@@ -148,18 +147,10 @@ fn triple(binaries: &[&Binary<'_>], c_library: Option<&str>, manglings: &HashSet
 
 fn minimum(binaries: &[&Binary<'_>]) -> IndexMap<String, String> {
     let mut lowest = IndexMap::new();
-    for (name, family) in [("glibc", "GLIBC_"), ("libstdc++", "GLIBCXX_")] {
+    for (name, family) in [("glibc", "GLIBC"), ("libstdc++", "GLIBCXX")] {
         let versions = binaries.iter().flat_map(|binary| &binary.needed).flat_map(|needed| &needed.versions);
-        // Packed relocations are marked by a name, and came with glibc 2.36.
-        let numbers = versions
-            .filter_map(|version| version.strip_prefix(family))
-            .map(|number| if number == "ABI_DT_RELR" { "2.36" } else { number });
-        lowest.extend(
-            numbers
-                .filter_map(|number| number.parse::<DottedVersion>().ok())
-                .max()
-                .map(|version| (name.to_owned(), version.to_string())),
-        );
+        let numbers = versions.map(|version| split_version(version)).filter(|(its_family, _)| *its_family == family);
+        lowest.extend(numbers.filter_map(|(_, number)| number).max().map(|it| (name.to_owned(), it.to_string())));
     }
     let systems = binaries.iter().filter_map(|binary| binary.target.os.zip(binary.target.os_version.as_ref()));
     lowest

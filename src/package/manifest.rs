@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Located, PackedFile};
 use crate::artifact::Artifact;
@@ -10,7 +10,7 @@ use crate::digest::Sha256;
 use crate::fetch::Pin;
 use crate::names::{Constraint, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Platform};
-use crate::recipe::Method;
+use crate::recipe::{AuditSettings, Method};
 use crate::toolchain::Toolchain;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -31,6 +31,9 @@ pub(crate) struct Manifest<'a> {
     pub(crate) abi: Abi<'a>,
     pub(crate) products: &'a Located,
     pub(crate) runtime_dependencies: Vec<Dependency<'a>>,
+    pub(crate) compiler_runtimes: &'a [Runtime],
+    pub(crate) audit: &'a AuditSettings,
+    pub(crate) repairs: &'a [Repair],
     pub(crate) inputs: Inputs<'a>,
     pub(crate) toolchain: Tools<'a>,
     pub(crate) files: &'a [PackedFile],
@@ -43,6 +46,23 @@ pub(crate) enum TestResult {
     Failed,
     NotRun,
     None,
+}
+
+/// A library of the compiler's that the package needs, and that is neither in it nor part of the system.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Runtime {
+    pub(crate) name: String,
+    /// The files that the loader asks for.
+    pub(crate) libraries: Vec<String>,
+    /// The newest symbol version needed, of each family.
+    pub(crate) versions: Vec<String>,
+}
+
+/// A change to what the build installed.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Repair {
+    pub(crate) file: String,
+    pub(crate) change: String,
 }
 
 #[derive(Serialize)]

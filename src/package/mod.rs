@@ -4,5 +4,5 @@ pub(crate) mod manifest;
 mod products;
 mod tarball;
 
-pub(crate) use products::{Located, import_library, locate};
+pub(crate) use products::{Located, import_library, is_library, locate};
 pub(crate) use tarball::{Packed, PackedFile, pack};

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::diagnose::{Code, Finding};
+use crate::files::Tree;
 use crate::platform::System;
 use crate::recipe::Products;
 use crate::suggest;
@@ -15,46 +16,52 @@ pub(crate) struct Located {
     pub(crate) files: Vec<String>,
 }
 
-pub(crate) fn locate(products: &Products, system: System, installed: &[&str]) -> Result<Located> {
-    let missing = |kind: &str, name: &str, expected: &str| {
+/// The products that are there, and a finding for each that is not.
+pub(crate) fn locate(products: &Products, system: System, tree: &Tree) -> (Located, Vec<Finding>) {
+    let installed: Vec<&str> = tree.0.keys().map(String::as_str).filter(|path| tree.leads_somewhere(path)).collect();
+    let (mut located, mut findings) = (Located::default(), Vec::new());
+    let mut missing = |kind: &str, name: &str, expected: &str| {
         let file_name = expected.rsplit('/').next().unwrap_or_default();
         let elsewhere = installed.iter().copied().find(|path| path.rsplit('/').next() == Some(file_name));
         let near = elsewhere.or_else(|| suggest::closest(expected, installed.iter().copied()));
-        Error::failed(format!("the build did not install the {kind} `{name}`, as {expected}")).help(match near {
+        let message = format!("the build did not install the {kind} `{name}`, as {expected}");
+        findings.push(Finding::error(Code::MissingProduct, expected, message).help(match near {
             Some(path) => format!("it did install {path}"),
             None => {
                 "install it under $prefix, as a file or a link to one there, or take it out of [products]".to_owned()
             }
-        })
+        }));
     };
-    let mut located = Located::default();
     for name in &products.libraries {
         let (folder, extension) = (system.library_folder(), system.library_extension());
         // The shortest name is the one with no version in it.
-        let found = installed.iter().filter(|path| is_library(path, name, system)).min_by_key(|path| path.len());
-        let path = found.ok_or_else(|| missing("library", name, &format!("{folder}/lib{name}.{extension}")))?;
-        located.libraries.insert(name.to_string(), (*path).to_owned());
+        match installed.iter().filter(|path| is_library(path, name, system)).min_by_key(|path| path.len()) {
+            Some(path) => _ = located.libraries.insert(name.to_string(), (*path).to_owned()),
+            None => missing("library", name, &format!("{folder}/lib{name}.{extension}")),
+        }
     }
     for name in &products.executables {
         let path = format!("bin/{name}{}", system.executable_suffix());
-        if !installed.contains(&path.as_str()) {
-            return Err(missing("executable", name, &path));
+        if installed.contains(&path.as_str()) {
+            located.executables.insert(name.to_string(), path);
+        } else {
+            missing("executable", name, &path);
         }
-        located.executables.insert(name.to_string(), path);
     }
     for path in &products.files {
         let is_it =
             |other: &&str| other.strip_prefix(&**path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        if !installed.iter().any(is_it) {
-            return Err(missing("file", path.file_name(), path));
+        if installed.iter().any(is_it) {
+            located.files.push(path.to_string());
+        } else {
+            missing("file", path.file_name(), path);
         }
-        located.files.push(path.to_string());
     }
-    Ok(located)
+    (located, findings)
 }
 
 /// `libz.so`, `libz.so.1.3`, `libz.1.dylib`, `z.dll` and `libz-1.dll` are all the library `z`.
-fn is_library(path: &str, name: &str, system: System) -> bool {
+pub(crate) fn is_library(path: &str, name: &str, system: System) -> bool {
     let Some(file) = path.strip_prefix(system.library_folder()).and_then(|rest| rest.strip_prefix('/')) else {
         return false;
     };

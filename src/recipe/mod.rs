@@ -1,5 +1,6 @@
 //! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`Resolved`] for one.
 
+mod audit;
 mod parsed;
 mod pinning;
 mod resolve;
@@ -17,6 +18,7 @@ use crate::platform::{Platform, Selector};
 use crate::suggest;
 use parsed::Layer;
 
+pub(crate) use audit::{Allowance, AuditSettings};
 pub(crate) use parsed::{OptionValue, Package};
 pub(crate) use resolved::{Dependency, Method, Products, Program, Resolved, Role, Source, Test};
 

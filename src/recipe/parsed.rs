@@ -5,6 +5,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
+use super::audit;
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::error::Error;
@@ -25,6 +26,7 @@ pub(super) struct File {
     test_dependencies: Option<Dependencies>,
     build: Option<Build>,
     products: Option<Products>,
+    audit: Option<audit::Table>,
     test: Option<Vec<Spanned<Test>>>,
     #[serde(default)]
     target: IndexMap<Selector, Layer>,
@@ -33,8 +35,9 @@ pub(super) struct File {
 impl File {
     /// The package, the settings for every platform, and the overrides.
     pub(super) fn into_parts(self) -> (Spanned<Package>, Layer, IndexMap<Selector, Layer>) {
-        let Self { source, dependencies, build_dependencies, test_dependencies, build, products, test, .. } = self;
-        let base = Layer { source, dependencies, build_dependencies, test_dependencies, build, products, test };
+        let Self { source, dependencies, build_dependencies, test_dependencies, build, products, audit, test, .. } =
+            self;
+        let base = Layer { source, dependencies, build_dependencies, test_dependencies, build, products, audit, test };
         (self.package, base, self.target)
     }
 }
@@ -66,6 +69,7 @@ pub(super) struct Layer {
     pub(super) test_dependencies: Option<Dependencies>,
     pub(super) build: Option<Build>,
     pub(super) products: Option<Products>,
+    pub(super) audit: Option<audit::Table>,
     pub(super) test: Option<Vec<Spanned<Test>>>,
 }
 
@@ -159,7 +163,7 @@ impl<'de> Deserialize<'de> for OptionValue {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Products {
-    pub(super) libraries: Option<Vec<Name>>,
+    pub(super) libraries: Option<Vec<audit::Library>>,
     pub(super) executables: Option<Vec<Name>>,
     pub(super) files: Option<Vec<InnerPath>>,
 }

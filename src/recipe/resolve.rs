@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 use super::parsed::{self, Build, Dependencies, Layer, System};
-use super::{Dependency, Method, Products, Program, Recipe, Resolved, Role, Source, Test};
+use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Source, Test};
 use crate::error::{Error, Result};
 use crate::fetch::Pin;
 use crate::files::Tree;
@@ -29,8 +29,10 @@ impl Recipe {
         let layers: Vec<&Layer> = [&self.base].into_iter().chain(overrides).collect();
         let builds: Vec<&Build> = layers.iter().filter_map(|layer| layer.build.as_ref()).collect();
         let listed: Vec<_> = layers.iter().filter_map(|layer| layer.products.as_ref()).collect();
+        let libraries = last(&listed, |products| &products.libraries).map_or(&[][..], Vec::as_slice);
+        let audits: Vec<_> = layers.iter().filter_map(|layer| layer.audit.as_ref()).collect();
         let products = Products {
-            libraries: last(&listed, |products| &products.libraries).cloned().unwrap_or_default(),
+            libraries: libraries.iter().map(|library| library.name.clone()).collect(),
             executables: last(&listed, |products| &products.executables).cloned().unwrap_or_default(),
             files: last(&listed, |products| &products.files).cloned().unwrap_or_default(),
         };
@@ -54,6 +56,7 @@ impl Recipe {
             glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,
+            audit: AuditSettings::merge(&audits, libraries),
             document: self.document.clone(),
         })
     }
@@ -186,7 +189,10 @@ impl Recipe {
 }
 
 /// The value from the last table that sets it.
-fn last<'a, Table, Value>(tables: &[&'a Table], field: impl Fn(&'a Table) -> &'a Option<Value>) -> Option<&'a Value> {
+pub(super) fn last<'a, Table, Value>(
+    tables: &[&'a Table],
+    field: impl Fn(&'a Table) -> &'a Option<Value>,
+) -> Option<&'a Value> {
     tables.iter().rev().find_map(|table| field(table).as_ref())
 }
 

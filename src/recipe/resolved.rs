@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{OptionValue, Package};
+use super::{AuditSettings, OptionValue, Package};
 use crate::catalog::Location;
 use crate::document::Document;
 use crate::fetch::Pin;
@@ -25,6 +25,7 @@ pub(crate) struct Resolved {
     pub(crate) env: BTreeMap<Variable, String>,
     pub(crate) glibc: Option<(DottedVersion, Range<usize>)>,
     pub(crate) products: Products,
+    pub(crate) audit: AuditSettings,
     pub(crate) tests: Vec<Test>,
     /// What the spans refer to.
     pub(crate) document: Document,
@@ -67,7 +68,7 @@ pub(crate) enum Method {
     Script { script: String },
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Products {
     pub(crate) libraries: Vec<Name>,
     pub(crate) executables: Vec<Name>,

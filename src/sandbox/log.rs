@@ -29,8 +29,12 @@ impl Log {
         let tail = self.tail().unwrap_or_default();
         let lines: Vec<&str> = tail.lines().collect();
         let shown = &lines[lines.len().saturating_sub(TAIL_LINES)..];
-        Error::failed(shown.iter().fold(message.to_owned(), |text, line| format!("{text}\n  | {line}")))
-            .help(format!("the whole log is {}", self.path().display()))
+        self.explained_failure(&shown.iter().fold(message.to_owned(), |text, line| format!("{text}\n  | {line}")))
+    }
+
+    /// An error that only says where the log is.
+    pub(crate) fn explained_failure(&self, message: &str) -> Error {
+        Error::failed(message).help(format!("the whole log is {}", self.path().display()))
     }
 
     fn tail(&self) -> io::Result<String> {

@@ -11,6 +11,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+use crate::files::Mounts;
 
 pub(crate) use log::Log;
 
@@ -52,6 +53,17 @@ impl View {
     pub(crate) fn extend(&mut self, other: &Self) {
         self.mounts.extend_from_slice(&other.mounts);
         self.variables.extend(other.variables.clone());
+    }
+
+    /// The files as a command in `folder` sees them.
+    pub(crate) fn files(&self, folder: &str) -> Mounts {
+        let mut files = Mounts::starting_in(folder);
+        for [_, host, inside] in
+            self.mounts.as_chunks::<3>().0.iter().filter(|[option, ..]| option != "--symlink").rev()
+        {
+            files.add(Path::new(host), inside);
+        }
+        files
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl ToString) {

@@ -93,8 +93,12 @@ impl Home {
     }
 
     /// Writes a recipe at version 1.0. `rest` follows the keys of `[package]`.
+    /// Unless it has a licence file or an `[audit]` of its own, it is allowed to have no licence.
     pub(crate) fn recipe(&self, name: &str, rest: &str) -> &Self {
-        let package = format!("[package]\nname = \"{name}\"\nversion = \"1.0\"\nlicense = \"MIT\"\n");
+        let is_strict = rest.contains("license-files") || rest.contains("[audit");
+        let allowance = "audit.allow = [{ code = 'missing-license', path = 'share/licenses', reason = 'a test' }]";
+        let allowance = if is_strict { "" } else { allowance };
+        let package = format!("{allowance}\n[package]\nname = \"{name}\"\nversion = \"1.0\"\nlicense = \"MIT\"\n");
         self.write(&format!("recipes/{name}/recipe.toml"), package + rest)
     }
 

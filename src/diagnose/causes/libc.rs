@@ -14,7 +14,8 @@ pub(super) fn mismatch(file: &str, wanted: Libc, present: Libc, runtime: &Runtim
 
 /// A program or shared library that was linked to the other libc.
 pub(in crate::diagnose) fn of_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Runtime) -> Option<Finding> {
-    let (wanted, present) = Libc::needed_by(unit).zip(runtime.libc).filter(|(wanted, present)| wanted != present)?;
+    let (wanted, present) =
+        Libc::needed_by(&unit.binary).zip(runtime.libc).filter(|(wanted, present)| wanted != present)?;
     let binary = &unit.binary;
     let of_glibc = binary.imports().filter(|symbol| symbol.version.is_some_and(|it| it.name.starts_with("GLIBC_")));
     let lacking: Vec<_> = of_glibc.filter(|symbol| !musl_provides(symbol.name)).collect();

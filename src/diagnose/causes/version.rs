@@ -50,7 +50,10 @@ pub(in crate::diagnose) fn check_needs<'a>(
     all
 }
 
-fn split(version: &str) -> (&str, Option<DottedVersion>) {
+/// The family and the number of a version such as `GLIBC_2.17`.
+pub(crate) fn split(version: &str) -> (&str, Option<DottedVersion>) {
+    // Packed relocations are marked by a name, and came with glibc 2.36.
+    let version = if version == "GLIBC_ABI_DT_RELR" { "GLIBC_2.36" } else { version };
     version.rsplit_once('_').map_or((version, None), |(family, number)| (family, number.parse().ok()))
 }
 

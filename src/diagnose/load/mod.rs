@@ -1,5 +1,6 @@
 //! Checks a program or shared library as its loader would: finds what it needs, then binds every import.
 
+mod each;
 mod ld_so_conf;
 mod process;
 mod search;
@@ -7,6 +8,7 @@ mod search;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+pub(crate) use each::{Load, check_each};
 pub(super) use process::Process;
 
 use super::causes::{self, Scene, libc, missing, missing_library, string_abi, version};
@@ -32,15 +34,22 @@ pub(super) fn check<'a>(
     if !own.has_error(&[Code::LibcMismatch]) {
         own.extend(missing_library::interpreter(inputs, root));
         own.extend(process.absent.iter().map(|absent| absent.finding.clone()));
-        bind(&process, &runtime, root, &mut own);
+        bind(&process, &runtime, root, &process.loaded, &mut own);
     }
     findings.extend(own.into_sorted());
     Ok(())
 }
 
-fn bind<'a>(process: &Process<'a>, runtime: &Runtime, root: &Rc<Unit<'a>>, findings: &mut Findings) {
+/// Binds the imports of `importers`.
+fn bind<'a>(
+    process: &Process<'a>,
+    runtime: &Runtime,
+    root: &Rc<Unit<'a>>,
+    importers: &[Rc<Unit<'a>>],
+    findings: &mut Findings,
+) {
     let (mut wants, mut bindings) = (Vec::new(), Vec::new());
-    for unit in &process.loaded {
+    for unit in importers {
         let lacking = version::check_needs(unit, process, findings);
         for symbol in unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak) {
             let reference = Sited::new(unit, symbol);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::ld_so_conf;
 use crate::binary::{Format, Needed, WindowsToolchain};
+use crate::diagnose::Libraries;
 use crate::diagnose::causes::{misfit, missing_library};
 use crate::diagnose::inputs::{Input, Inputs};
 use crate::diagnose::runtime::{self, Libc};
@@ -43,8 +44,10 @@ impl<'a, 'i> Search<'a, 'i> {
             Self { inputs, root: Rc::clone(root), given, libc: None, is_link, system_folders: OnceCell::new() };
         let is_elf = root.binary.format == Format::Elf;
         let given_libc = search.given.iter().find_map(|unit| Libc::defined_by(unit));
-        search.libc =
-            given_libc.or_else(|| search.libc_of_sysroot()).or_else(|| Libc::needed_by(root)).filter(|_| is_elf);
+        search.libc = given_libc
+            .or_else(|| search.libc_of_sysroot())
+            .or_else(|| Libc::needed_by(&root.binary))
+            .filter(|_| is_elf);
         search
     }
 
@@ -106,7 +109,13 @@ impl<'a, 'i> Search<'a, 'i> {
         let is_it = |unit: &&Rc<Unit<'a>>| {
             if means_musl { Libc::defined_by(unit) == Some(Libc::Musl) } else { self.answers_to(unit, name) }
         };
-        let paths = if means_musl { self.musl_of_sysroot().into_iter().collect() } else { self.paths(name, chain) };
+        let mut paths = if means_musl { self.musl_of_sysroot().into_iter().collect() } else { self.paths(name, chain) };
+        let Libraries { mounts, runtime_folders, .. } = self.inputs.libraries;
+        if let Some(mounts) = mounts {
+            let runtime =
+                runtime_folders.iter().filter(|_| self.is_assumed(name, chain)).map(|folder| folder.join(name));
+            paths = paths.into_iter().chain(runtime).map(|path| mounts.tidy(path)).collect();
+        }
         let on_disk =
             paths.iter().filter(|path| self.inputs.is_file(path)).filter_map(|path| self.open(path).transpose());
         let mut failure = None;
@@ -149,6 +158,7 @@ impl<'a, 'i> Search<'a, 'i> {
         let is_replaced =
             !runtime::is_part_of_libc(name) && missing_library::other_release(name, &self.given).is_some();
         match format {
+            _ if self.inputs.libraries.supplied.iter().any(|supplied| supplied.eq_ignore_ascii_case(name)) => true,
             Format::Elf if is_replaced => false,
             Format::Elf => !has_sysroot && runtime::is_system_library(format, name),
             // macOS keeps its libraries in a cache, and Windows is seldom in a sysroot.
@@ -194,7 +204,7 @@ impl<'a, 'i> Search<'a, 'i> {
             Format::Coff => {
                 let beside = [folder_of(&self.root.path)];
                 let folders = beside.iter().chain(self.system_folders()).chain(&extra);
-                folders.map(|folder| ignoring_case(folder, name)).collect()
+                folders.map(|folder| self.inputs.ignoring_case(folder, name)).collect()
             }
         }
     }
@@ -218,7 +228,10 @@ impl<'a, 'i> Search<'a, 'i> {
 
     /// A program's origin is where its file really is. A library's is where it was found.
     fn origin(&self, unit: &Unit<'a>) -> PathBuf {
-        if unit.binary.kind != crate::binary::Kind::Program || !unit.path.is_symlink() {
+        if unit.binary.kind != crate::binary::Kind::Program
+            || self.inputs.libraries.mounts.is_some()
+            || !unit.path.is_symlink()
+        {
             return folder_of(&unit.path);
         }
         let real = self.inputs.follow_links(&unit.path);
@@ -229,10 +242,12 @@ impl<'a, 'i> Search<'a, 'i> {
         self.system_folders.get_or_init(|| match (&self.inputs.libraries.sysroot, self.root.binary.format) {
             (Some(_), Format::Elf) => ld_so_conf::system_folders(self.inputs),
             (Some(root), Format::Coff) => {
-                let windows = ignoring_case(root, "Windows");
-                let narrow = Some(ignoring_case(&windows, "SysWOW64")).filter(|_| self.root.binary.target.bits == 32);
-                let system =
-                    narrow.filter(|folder| folder.is_dir()).unwrap_or_else(|| ignoring_case(&windows, "System32"));
+                let windows = self.inputs.ignoring_case(root, "Windows");
+                let narrow = Some(self.inputs.ignoring_case(&windows, "SysWOW64"))
+                    .filter(|_| self.root.binary.target.bits == 32);
+                let system = narrow
+                    .filter(|folder| folder.is_dir())
+                    .unwrap_or_else(|| self.inputs.ignoring_case(&windows, "System32"));
                 vec![system, windows, root.join("bin"), root.join("lib")]
             }
             _ => Vec::new(),
@@ -242,10 +257,4 @@ impl<'a, 'i> Search<'a, 'i> {
 
 fn folder_of(path: &Path) -> PathBuf {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
-}
-
-fn ignoring_case(folder: &Path, name: &str) -> PathBuf {
-    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
-    let alike = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(name));
-    alike.map(|entry| entry.path()).min().unwrap_or_else(|| folder.join(name))
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::names;
-use crate::binary::{Format, Os, WindowsToolchain};
+use crate::binary::{Binary, Format, Os, WindowsToolchain};
 use crate::diagnose::unit::Unit;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,8 +27,7 @@ impl Libc {
         }
     }
 
-    pub(in crate::diagnose) fn needed_by(unit: &Unit<'_>) -> Option<Self> {
-        let binary = &unit.binary;
+    pub(in crate::diagnose) fn needed_by(binary: &Binary<'_>) -> Option<Self> {
         let loader = binary.interpreter.and_then(|path| path.rsplit('/').next());
         // Android's libc is also `libc.so`, but it has versions.
         let may_be_musl = matches!(binary.target.os, None | Some(Os::Linux))
@@ -48,11 +47,16 @@ impl fmt::Display for Libc {
     }
 }
 
+/// `glibc` or `musl`, for a program or shared library that shows which it was linked to.
+pub(crate) fn libc_needed(binary: &Binary<'_>) -> Option<String> {
+    Libc::needed_by(binary).map(|libc| libc.to_string())
+}
+
 pub(in crate::diagnose) fn is_part_of_libc(library: &str) -> bool {
     names::LIBC_PARTS.has(library)
 }
 
-pub(in crate::diagnose) fn is_system_library(format: Format, library: &str) -> bool {
+pub(crate) fn is_system_library(format: Format, library: &str) -> bool {
     match format {
         Format::Elf => is_part_of_libc(library) || names::ELF_SYSTEM.has(library),
         Format::Coff => names::WINDOWS_SYSTEM.has(&dll_stem(library)),

@@ -8,12 +8,13 @@ mod profile;
 use std::rc::Rc;
 
 pub(super) use libraries::{
-    Libc, is_default_library, is_msvc_library, is_part_of_libc, is_system_library, is_windows_sdk_library,
-    toolchain_of_dll,
+    Libc, is_default_library, is_msvc_library, is_part_of_libc, is_windows_sdk_library, toolchain_of_dll,
 };
-pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
+pub(crate) use libraries::{is_system_library, libc_needed};
+pub(crate) use marks::is_cxx_runtime;
+pub(super) use marks::{Crt, Exceptions, Threads, windows_toolchain};
 pub(super) use profile::standard_library_of;
-pub(crate) use profile::{Profile, profile};
+pub(crate) use profile::{Profile, crt_of_dll, profile};
 
 use super::unit::{Unit, Want};
 use crate::binary::{Compiler, Cpu, Format, Os, WindowsToolchain};

@@ -21,7 +21,7 @@ pub(crate) fn profile(binary: &Binary<'_>) -> Profile {
     let unit = Unit::new(PathBuf::new(), None, binary.clone());
     let c_library = match binary.format {
         Format::Coff => crt(&unit),
-        Format::Elf => Libc::needed_by(&unit).or_else(|| Libc::defined_by(&unit)).map(|libc| libc.to_string()),
+        Format::Elf => Libc::needed_by(binary).or_else(|| Libc::defined_by(&unit)).map(|libc| libc.to_string()),
         Format::MachO => Some("libSystem".to_owned()),
     };
 
@@ -44,15 +44,19 @@ pub(in crate::diagnose) fn standard_library_of(binary: &Binary<'_>) -> Option<St
     named.find_map(marks::library_called).or_else(|| marks::standard_library(binary.symbols.iter()))
 }
 
+fn crt_name(crt: Crt) -> String {
+    if crt == Crt::Ucrt { "UCRT" } else { "msvcrt" }.to_owned()
+}
+
+/// The CRT that a DLL is, or is part of. Visual C++ had one of its own for each release until 2015.
+pub(crate) fn crt_of_dll(name: &str) -> Option<String> {
+    let dll = name.to_ascii_lowercase();
+    let of_a_release = || dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(str::to_owned);
+    Crt::of_dll(&dll).map(crt_name).or_else(of_a_release)
+}
+
 fn crt(unit: &Unit<'_>) -> Option<String> {
-    let name = |crt| if crt == Crt::Ucrt { "UCRT" } else { "msvcrt" }.to_owned();
-    let by_dll = unit.binary.needed.iter().find_map(|needed| {
-        // Visual C++ had a CRT of its own for each release until 2015.
-        let dll = needed.name.to_ascii_lowercase();
-        Crt::of_dll(&dll)
-            .map(name)
-            .or_else(|| dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(str::to_owned))
-    });
+    let by_dll = unit.binary.needed.iter().find_map(|needed| crt_of_dll(needed.name));
     let by_directive = || {
         unit.binary.directives.iter().find_map(|directive| {
             let Directive::DefaultLibrary(library) = directive else { return None };
@@ -72,5 +76,5 @@ fn crt(unit: &Unit<'_>) -> Option<String> {
             .then_some(Crt::Ucrt)
             .or(names::MSVCRT_MARKS.has(identifier).then_some(Crt::Msvcrt))
     };
-    by_dll.or_else(by_directive).or_else(|| unit.imported_identifiers().find_map(by_name).map(name))
+    by_dll.or_else(by_directive).or_else(|| unit.imported_identifiers().find_map(by_name).map(crt_name))
 }

@@ -1,0 +1,78 @@
+//! Holds a package to its platform: the [`audit`] of what was built, and the [`preflight`] of what it builds on.
+//!
+//! Each pass is a file. None runs what it reads, or follows a link to a file of the host.
+
+mod allowances;
+mod build_paths;
+mod crt;
+mod cxx;
+mod dlls;
+mod imports;
+mod instructions;
+mod layout;
+mod machine;
+mod package;
+mod preflight;
+mod rules;
+mod runtimes;
+mod search_path;
+mod std_types;
+mod surroundings;
+mod versions;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::binary::Store;
+use crate::diagnose::{Code, Finding};
+use crate::error::Result;
+use crate::package::manifest::Runtime;
+use package::Package;
+
+pub(crate) use allowances::Allowances;
+pub(crate) use package::{file_name, folder_of, is_debug_file, is_shared_library_name};
+pub(crate) use preflight::preflight;
+pub(crate) use rules::Rules;
+pub(crate) use search_path::{folder_named, origin_token};
+pub(crate) use surroundings::{Dependency, Surroundings};
+
+/// Raise this when a change gives other findings for the same package, as reports are cached.
+pub(crate) const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) runtimes: Vec<Runtime>,
+}
+
+pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -> Result<Report> {
+    let store = Store::default();
+    let (mut package, mut findings) = Package::read(folder, &store, &build_paths::Search::new(folder, surroundings))?;
+    let files = surroundings.around(folder);
+    findings.extend(layout::check(&package, &files, rules));
+
+    // Of a file for another machine, nothing more is worth saying.
+    package.binaries.retain(|file| {
+        let misfit = machine::misfit(file, rules);
+        misfit.map(|finding| findings.push(finding)).is_none()
+    });
+    for file in &package.binaries {
+        findings.extend(machine::too_new(file, rules));
+        findings.extend(versions::check(file, rules));
+        findings.extend(cxx::check(file, &files, rules));
+        findings.extend(std_types::check(file, rules));
+        findings.extend(instructions::check(file, rules));
+    }
+    findings.extend(crt::check(&package.binaries, rules));
+    findings.extend(dlls::check(&package.binaries));
+
+    let mut unresolved = imports::check(&package, &files, rules, surroundings)?;
+    // The toolchain's own libraries lack the same versions that the floors rule out.
+    let is_version = |finding: &Finding| finding.code == Code::SymbolVersion;
+    unresolved.retain(|new| !is_version(new) || !findings.iter().any(|old| is_version(old) && old.file == new.file));
+    findings.extend(unresolved);
+
+    findings.sort_by_key(|finding| (finding.severity, finding.code));
+    Ok(Report { findings, runtimes: runtimes::needed(&package.binaries, &files) })
+}

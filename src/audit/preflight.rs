@@ -1,0 +1,76 @@
+//! Before a build: can the platform's compiler use the libraries of each dependency?
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::package::{File, file_name, is_library_name};
+use super::{Dependency, Rules, crt, cxx, machine, surroundings, versions};
+use crate::binary::{Kind, Store};
+use crate::diagnose::{Finding, Severity};
+
+/// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
+const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
+
+/// A finding's file is the dependency's name, then the path in it.
+pub(crate) fn preflight(rules: &Rules, dependencies: &[Dependency]) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = dependencies.iter().flat_map(|dependency| check(dependency, rules)).collect();
+    findings.sort_by_key(|finding| (finding.severity, finding.code));
+    findings
+}
+
+fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
+    let files = surroundings::alone(&dependency.folder);
+    let (mut faults, mut sound, mut seen) = (Vec::new(), HashSet::new(), HashSet::new());
+    for folder in SEARCHED {
+        for name in files.names(Path::new(folder)).iter().filter_map(|name| name.to_str()) {
+            let place = files.resolve(format!("{folder}/{name}")).filter(|_| is_library_name(name));
+            let Some(place) = place.filter(|place| place.is_file() && seen.insert(place.clone())) else { continue };
+            let store = Store::default();
+            match File::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
+                Ok(file) => match fault(&file, rules) {
+                    Some(finding) => faults.push(finding),
+                    None if is_for_linking(&file) => _ = sound.insert(stem(name)),
+                    None => {}
+                },
+                Err(unread) => faults.extend(unread.map(|finding| finding.warning_if(true))),
+            }
+        }
+    }
+    // One package may have a library in a form for each toolchain, or both static and shared.
+    faults.retain(|finding| !sound.contains(&stem(file_name(&finding.file))));
+    // A DLL and its import library have one fault, and the import library is what a link would meet.
+    faults.sort_by_key(|finding| (finding.severity != Severity::Error, finding.file.ends_with(".dll")));
+    let mut reported = HashSet::new();
+    faults.retain(|finding| reported.insert((finding.code, stem(file_name(&finding.file)))));
+    faults
+}
+
+/// A linker takes a DLL's import library, and not the DLL.
+fn is_for_linking(file: &File<'_>) -> bool {
+    !file.path.to_lowercase().ends_with(".dll") && file.binaries().next().is_some()
+}
+
+/// `z` for `libz.so.1`, `libz.dll.a` and `z.lib`.
+fn stem(name: &str) -> String {
+    name.strip_prefix("lib").unwrap_or(name).split('.').next().unwrap_or_default().to_lowercase()
+}
+
+/// The deepest reason against a library. Where its C API would still work, that is at most a warning.
+fn fault(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let is_static = file.binaries().all(|binary| binary.kind == Kind::Object);
+    let strings = || cxx::other_strings(file, cxx::compiled_strings(rules)?, rules);
+    let other_crt = || {
+        let (platform, ours) = crt::of_platform(rules)?;
+        let finding = crt::other_than(file, &platform, &ours)?;
+        // A DLL keeps its runtime to itself, and a linker accepts C code for /MT among code for /MD.
+        let may_work = !is_static || finding.message.contains("(/M");
+        Some(finding.warning_if(may_work))
+    };
+    machine::misfit(file, rules)
+        .or_else(|| cxx::unusable(file, rules))
+        .or_else(|| crt::other_toolchain(file, rules).map(|finding| finding.warning_if(cxx::has_c_api(file))))
+        .or_else(|| versions::check(file, rules).into_iter().next())
+        .or_else(|| machine::too_new(file, rules))
+        .or_else(|| strings().map(|finding| finding.warning_if(cxx::has_c_api(file))))
+        .or_else(other_crt)
+}

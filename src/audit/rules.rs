@@ -1,0 +1,118 @@
+//! What a package is held to.
+
+use serde::Serialize;
+
+use crate::binary::{Cpu, FloatAbi, Format, Os, Target};
+use crate::names::Name;
+use crate::platform::{Arch, DottedVersion, Platform, System};
+use crate::recipe::{AuditSettings, Products};
+use crate::toolchain::{Definitions, Toolchain};
+
+#[derive(Serialize)]
+pub(crate) struct Rules {
+    pub(crate) platform: Platform,
+    pub(crate) glibc: Option<DottedVersion>,
+    /// The newest `GLIBCXX_` version that may be needed.
+    pub(crate) libstdcxx: Option<DottedVersion>,
+    pub(crate) os_version: Option<DottedVersion>,
+    /// These two are known only with the toolchain, as one triple can have several.
+    pub(crate) c_library: Option<String>,
+    pub(crate) cxx_library: Option<String>,
+    pub(crate) has_stand_in_sdk: bool,
+    pub(crate) products: Products,
+    /// The library products that may export no C++ name.
+    pub(crate) c_abi: Vec<Name>,
+    pub(crate) system_libraries: Vec<Name>,
+}
+
+impl Rules {
+    pub(crate) fn of(toolchain: &Toolchain) -> Self {
+        Self {
+            glibc: toolchain.glibc.clone(),
+            c_library: Some(toolchain.c_library.clone()),
+            cxx_library: Some(toolchain.cxx_library.clone()),
+            has_stand_in_sdk: toolchain.has_stand_in_sdk,
+            ..Self::new(&toolchain.platform, toolchain.libstdcxx.as_ref(), toolchain.os_version.as_ref())
+        }
+    }
+
+    /// For a package that any toolchain may have built.
+    pub(crate) fn of_platform(platform: &Platform, definitions: &Definitions) -> Self {
+        let machine = (platform.arch(), platform.system());
+        let nearest = definitions.platforms().find(|other| (other.arch(), other.system()) == machine);
+        let Some(definition) = definitions.get(platform).or_else(|| definitions.get(nearest?)) else {
+            return Self::new(platform, None, None);
+        };
+        let rules = Self::new(platform, definition.libstdcxx.as_ref(), definition.os_version.as_ref());
+        Self { glibc: definition.glibc.keys().next().cloned(), ..rules }
+    }
+
+    /// The triple's tags come before the toolchain's floors.
+    fn new(platform: &Platform, libstdcxx: Option<&DottedVersion>, os_version: Option<&DottedVersion>) -> Self {
+        let tagged = |key| platform.tag(key)?.parse::<DottedVersion>().ok();
+        let release = tagged("os_version").and_then(|version| match platform.system() {
+            System::MacOs => macos_of_darwin(version.part(0)),
+            _ => Some(version),
+        });
+        Self {
+            platform: platform.clone(),
+            glibc: None,
+            libstdcxx: tagged("libstdcxx_version").or(libstdcxx.cloned()),
+            os_version: release.or(os_version.cloned()),
+            c_library: None,
+            cxx_library: None,
+            has_stand_in_sdk: platform.system() == System::WindowsMsvc,
+            products: Products::default(),
+            c_abi: Vec::new(),
+            system_libraries: Vec::new(),
+        }
+    }
+
+    pub(crate) fn with(mut self, settings: &AuditSettings) -> Self {
+        self.libstdcxx = settings.libstdcxx.clone().or(self.libstdcxx);
+        self.c_abi.extend_from_slice(&settings.c_abi);
+        self.system_libraries.extend_from_slice(&settings.system_libraries);
+        self
+    }
+
+    pub(super) fn format(&self) -> Format {
+        match self.platform.system() {
+            System::WindowsMingw | System::WindowsMsvc => Format::Coff,
+            System::MacOs => Format::MachO,
+            _ => Format::Elf,
+        }
+    }
+
+    pub(super) fn target(&self) -> Target {
+        let arch = self.platform.arch();
+        let mut target = Target::for_cpu_named(arch.name());
+        match arch {
+            Arch::Armv6l => target.cpu = Cpu::Arm(Some(6)),
+            Arch::Armv7l => target.cpu = Cpu::Arm(Some(7)),
+            _ => {}
+        }
+        target.float_abi = match self.platform.tag("call_abi") {
+            Some("eabi") => Some(FloatAbi::Soft),
+            Some(_) => Some(FloatAbi::Hard),
+            None => (arch == Arch::Riscv64).then_some(FloatAbi::Hard),
+        };
+        target.os = Some(match self.platform.system() {
+            System::LinuxGlibc | System::LinuxMusl => Os::Linux,
+            System::WindowsMingw | System::WindowsMsvc => Os::Windows,
+            System::MacOs => Os::MAC_OS,
+            System::FreeBsd => Os::FreeBsd,
+            System::OpenBsd => Os::OpenBsd,
+        });
+        target
+    }
+}
+
+/// A triple has the kernel's version, and a binary that of the system.
+fn macos_of_darwin(kernel: u32) -> Option<DottedVersion> {
+    let release = match kernel {
+        ..20 => format!("10.{}", kernel.saturating_sub(4)),
+        20..25 => format!("{}.0", kernel - 9),
+        _ => format!("{}.0", kernel.saturating_add(1)),
+    };
+    release.parse().ok()
+}

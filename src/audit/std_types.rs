@@ -1,0 +1,90 @@
+//! Without Microsoft's SDK, only the standard types that were tested against its layout may cross a DLL's boundary.
+
+use std::collections::BTreeSet;
+
+use super::Rules;
+use super::package::File;
+use crate::binary::Compiler;
+use crate::diagnose::{Code, Evidence, Finding, is_cxx_runtime};
+use crate::symbol::{Builtin, CxxName, Mangling, Path, Role, Type};
+
+/// Those that docs/msvc.md lists as tested, and the helpers in their names.
+const TESTED: [&str; 12] = [
+    "basic_string",
+    "char_traits",
+    "allocator",
+    "vector",
+    "shared_ptr",
+    "weak_ptr",
+    "function",
+    "error_code",
+    "error_condition",
+    "error_category",
+    "exception",
+    "nullptr_t",
+];
+
+pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    // What Microsoft's own tools made has Microsoft's layouts.
+    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && binary.compiler != Some(Compiler::Msvc))?;
+    let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
+    for symbol in binary.imports().chain(binary.exports()) {
+        let Some(name) = CxxName::parse(symbol.name).filter(|name| name.mangling == Mangling::Microsoft) else {
+            continue;
+        };
+        // Our runtime itself calls a few functions of Microsoft's.
+        let is_runtime = symbol
+            .library
+            .is_some_and(|dll| ["vcruntime", "msvcp"].iter().any(|it| dll.to_lowercase().starts_with(it)));
+        let types = if is_runtime && is_cxx_runtime(&name) { BTreeSet::new() } else { untested(&name) };
+        if !types.is_empty() {
+            let site =
+                if symbol.is_defined() { Evidence::offered(path, symbol) } else { Evidence::alone(path, symbol) };
+            evidence.push(Evidence { difference: Some(format!("it has {}", listed(&types))), ..site });
+            all.extend(types);
+        }
+    }
+    (!evidence.is_empty()).then(|| {
+        Finding::fault(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
+            .showing(evidence)
+            .note(
+                "without Microsoft's SDK, such a type is not known to have the layout that code built by MSVC expects",
+            )
+            .help("keep it out of the interface, or build with --msvc-sdk")
+    })
+}
+
+fn listed(types: &BTreeSet<String>) -> String {
+    types.iter().map(|name| format!("std::{name}")).collect::<Vec<_>>().join(", ")
+}
+
+fn untested(name: &CxxName) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    // The name's own path counts where it is that of a class's member, or of its tables.
+    if name.member.is_some() || name.role != Role::Function {
+        found.extend(untested_class(&name.path));
+    }
+    name.visit_types(&mut |inner| {
+        if let Type::Named(_, path) = inner {
+            found.extend(untested_class(path));
+        }
+    });
+    found
+}
+
+fn untested_class(path: &Path) -> Option<String> {
+    let mut parts: Vec<&Path> = path.ancestry().collect();
+    parts.pop().filter(|outermost| outermost.identifier.as_str() == Some("std"))?;
+    let is_libcxx = parts.pop_if(|part| part.identifier.as_str() == Some("__1")).is_some();
+    let class = parts.pop()?;
+    let name = class.identifier.as_str()?;
+    let element = class.arguments.iter().flatten().next();
+    match (name, element) {
+        // These have a tested type's name, and not its layout or its test.
+        ("vector", Some(Type::Builtin(Builtin("bool")))) => Some("vector<bool>".to_owned()),
+        ("basic_string", Some(Type::Builtin(Builtin(unit)))) if *unit != "char" => {
+            Some(format!("basic_string<{unit}>"))
+        }
+        _ => (is_libcxx || !TESTED.contains(&name)).then(|| name.to_owned()),
+    }
+}

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Read before a build's script. A link that failed was a probe if the script goes on to do more than report and stop.
+unset BASH_ENV
+abismith_forget_links() {
+    case $BASH_COMMAND in
+        exit* | return* | echo* | printf* | cat\ * | tail\ * | wait*) ;;
+        *) [[ ! -s $ABISMITH_LINKS/failed ]] || : >"$ABISMITH_LINKS/failed" ;;
+    esac
+}
+# The last argument keeps the script's own $_, and the redirection keeps this out of `set -x`.
+trap '{ abismith_forget_links "$_"; } 2>/dev/null' DEBUG

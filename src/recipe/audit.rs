@@ -1,0 +1,103 @@
+//! A recipe's `[audit]` table, and the form of a library product that says more than its name.
+
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::diagnose::Code;
+use crate::error::{Error, Result};
+use crate::names::{Glob, Name};
+use crate::platform::DottedVersion;
+use crate::string_form::checked_string;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Table {
+    system_libraries: Option<Vec<Name>>,
+    libstdcxx: Option<DottedVersion>,
+    allow: Option<Vec<Allowance>>,
+}
+
+/// The table as it is for one platform. The manifest keeps it, so that a tarball can be audited again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AuditSettings {
+    /// Drivers or file names of libraries that the user's machine supplies.
+    pub(crate) system_libraries: Vec<Name>,
+    pub(crate) libstdcxx: Option<DottedVersion>,
+    /// The library products that export no C++ name.
+    pub(crate) c_abi: Vec<Name>,
+    pub(crate) allow: Vec<Allowance>,
+}
+
+impl AuditSettings {
+    pub(super) fn merge(tables: &[&Table], libraries: &[Library]) -> Self {
+        use super::resolve::last;
+        let in_c = libraries.iter().filter(|library| library.abi == Some(Abi::C));
+        Self {
+            system_libraries: last(tables, |table| &table.system_libraries).cloned().unwrap_or_default(),
+            libstdcxx: last(tables, |table| &table.libstdcxx).cloned(),
+            c_abi: in_c.map(|library| library.name.clone()).collect(),
+            allow: last(tables, |table| &table.allow).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Allowance {
+    #[serde(deserialize_with = "allowable")]
+    pub(crate) code: Code,
+    pub(crate) path: Glob,
+    pub(crate) reason: Reason,
+}
+
+fn allowable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Code, D::Error> {
+    match Code::deserialize(deserializer)? {
+        Code::MissingProduct => Err(D::Error::custom(
+            Error::input("a missing product cannot be allowed").help("take it out of [products]").with_help_lines(),
+        )),
+        code => Ok(code),
+    }
+}
+
+checked_string!(Reason, |text: &str| match text.trim() {
+    "" => Err(Error::input("an allowance needs a reason").help("say why this finding does no harm here")),
+    text => Ok(text.to_owned()),
+});
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Abi {
+    C,
+}
+
+/// `"one"`, or `{ name = "one", abi = "c" }`.
+#[derive(Clone, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub(super) struct Library {
+    pub(super) name: Name,
+    abi: Option<Abi>,
+}
+
+impl<'de> Deserialize<'de> for Library {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrTable;
+        impl<'de> Visitor<'de> for NameOrTable {
+            type Value = Library;
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a name in quotes, or { name = \"one\", abi = \"c\" }")
+            }
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Library, E> {
+                let name = text.parse().map_err(|error: Error| E::custom(error.with_help_lines()))?;
+                Ok(Library { name, abi: None })
+            }
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Library, A::Error> {
+                Library::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+        deserializer.deserialize_any(NameOrTable)
+    }
+}

@@ -1,0 +1,48 @@
+//! Makes pkg-config's and CMake's files find the prefix from their own place.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use regex::bytes::{Captures, Regex};
+
+use super::{Changes, prefixes, route};
+use crate::audit::{Dependency, folder_of};
+use crate::error::Result;
+use crate::files::{Content, Node, Tree};
+use crate::toolchain::SYSROOT;
+
+/// `moved` are the DLLs that went from `lib` to `bin`.
+pub(super) fn relocate(
+    tree: &mut Tree,
+    dependencies: &[Dependency],
+    moved: &[String],
+    changes: &mut Changes,
+) -> Result<()> {
+    let pattern = |text: String| Regex::new(&text).expect("names are escaped");
+    let either = |words: &[String]| words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
+    let prefix = pattern(format!(r"(?:{})((?-u:[^\w.+-])|$)", either(&prefixes(dependencies))));
+    // CMake records a system library by the file that it found, and its user has another.
+    let system_library = pattern(format!(r"{SYSROOT}/[\w/.+-]*/lib([\w+-]+)\.(?:so|a)\b"));
+    let moved_dll = pattern(format!(r#"/lib/({})(["\s])"#, either(moved)));
+
+    for (path, node) in &mut tree.0 {
+        let (own_folder, library_flag) = match path.rsplit('.').next() {
+            Some("pc") => ("${pcfiledir}", "-l"),
+            Some("cmake") => ("${CMAKE_CURRENT_LIST_DIR}", ""),
+            _ => continue,
+        };
+        let Node::File { content, .. } = node else { continue };
+        let mut old = Vec::new();
+        content.open()?.0.read_to_end(&mut old)?;
+
+        let top = format!("{own_folder}{}", route(folder_of(path), ""));
+        let text = prefix.replace_all(&old, |found: &Captures<'_>| [top.as_bytes(), &found[1]].concat());
+        let text = system_library.replace_all(&text, format!("{library_flag}${{1}}").as_bytes());
+        let text = if moved.is_empty() { text.clone() } else { moved_dll.replace_all(&text, &b"/bin/${1}${2}"[..]) };
+        if *text != *old {
+            *content = Content::Memory(Cow::Owned(text.into_owned()));
+            changes.record(path, format!("made its paths relative to {own_folder}"));
+        }
+    }
+    Ok(())
+}
