@@ -1,5 +1,8 @@
 //! Runs a recipe's tests on the unpacked tarball, so that what is tested is what ships.
 
+mod linux;
+mod machine;
+
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
@@ -17,6 +20,9 @@ use crate::platform::{Arch, System};
 use crate::recipe::{Program, Role, Test};
 use crate::sandbox::{Job, Log, View};
 use crate::toolchain::{PREFIX, mount_scratch, quoted, runs_natively};
+use linux::Linux;
+
+pub(super) use machine::find_program;
 
 /// Where a test is compiled, and starts.
 const TEST_FOLDER: &str = "/workspace";
@@ -29,6 +35,7 @@ pub(super) enum Verdict {
 
 enum Runner {
     Native,
+    Linux(Linux),
     Wine(Wine),
 }
 
@@ -86,8 +93,14 @@ impl Builder<'_> {
     /// The inner error says why nothing here can run the platform's programs.
     fn runner(&self, plan: &Plan) -> Result<Result<Runner>> {
         let platform = &plan.recipe.platform;
-        Ok(if runs_natively(platform) {
+        Ok(if let Err(why) = machine::require_features(&plan.toolchain) {
+            Err(why)
+        } else if runs_natively(platform) {
             Ok(Runner::Native)
+        } else if platform.system().os() == "linux" {
+            // A cached build has unpacked nothing, and the C library is needed to see whether it runs here.
+            artifact::install(self.fetcher, &plan.toolchain.packages.iter().collect::<Vec<_>>(), &[])?;
+            Linux::choose(&plan.toolchain, self.fetcher, self.sandbox()?)?.map(Runner::Linux)
         } else if platform.system().is_windows() && platform.arch() == Arch::X86_64 {
             match Wine::find() {
                 Ok(program) => Wine::prepare(program, self.fetcher, self.sandbox()?).map(Runner::Wine),
@@ -137,6 +150,10 @@ impl Builder<'_> {
                 let mut view = toolchain.view(self.fetcher, sandbox)?;
                 view.set("LD_LIBRARY_PATH", script::library_path(toolchain));
                 view
+            }
+            Runner::Linux(linux) => {
+                command = linux.command(toolchain, &command);
+                linux.view(toolchain, self.fetcher)?
             }
             Runner::Wine(wine) => {
                 command = wine.command(&bench.setups, &command);

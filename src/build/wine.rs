@@ -4,6 +4,7 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::testing::find_program;
 use crate::artifact::TestSetup;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -28,19 +29,7 @@ pub(super) struct Wine {
 impl Wine {
     pub(super) fn find() -> Result<PathBuf> {
         let advice = "install wine, for example with `sudo apt-get install wine wine64`, and build again to run them";
-        let found = match std::env::var_os("ABISMITH_WINE") {
-            Some(chosen) => {
-                Some(PathBuf::from(chosen)).filter(|program| program.is_file()).ok_or("ABISMITH_WINE names no file")
-            }
-            None => {
-                let folders: Vec<PathBuf> =
-                    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-                let mut programs =
-                    ["wine64", "wine"].iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-                programs.find(|program| program.is_file()).ok_or("wine is not installed")
-            }
-        };
-        Ok(fs_err::canonicalize(found.map_err(|why| Error::failed(why).help(advice))?)?)
+        find_program("ABISMITH_WINE", &["wine64", "wine"]).map_err(|error| error.help(advice))
     }
 
     pub(super) fn prepare(program: PathBuf, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<Self> {

@@ -59,7 +59,8 @@ fn best(host: &Platform, offered: &[String], format: Format) -> Result<()> {
 }
 
 fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> Result<()> {
-    let (system, toolchain) = (platform.system(), definitions.get(platform));
+    let refusal = definitions.refusal_of_tags(platform);
+    let (system, toolchain) = (platform.system(), definitions.get(platform).filter(|_| refusal.is_none()));
     let c_library = toolchain.map_or(system.c_library(), |toolchain| &toolchain.c_library);
     let glibc: Vec<String> =
         toolchain.iter().flat_map(|toolchain| toolchain.glibc.keys()).map(ToString::to_string).collect();
@@ -74,6 +75,9 @@ fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> R
             "cxx_library": toolchain.map(|toolchain| &toolchain.cxx_library),
             "c_library": c_library,
             "glibc": glibc,
+            "os_version": toolchain.and_then(|toolchain| toolchain.os_version.as_ref()),
+            "fortran": toolchain.is_some_and(|toolchain| toolchain.has_fortran()),
+            "march": definitions.march_levels(platform.arch()),
             "toolchain": toolchain.map(|toolchain| &toolchain.description),
         }));
     }
@@ -90,5 +94,6 @@ fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> R
     };
     row(if system.is_windows() { "CRT" } else { "libc" }, &format!("{c_library}{floors}"))?;
     platform.tags().iter().try_for_each(|(key, value)| row("tag", &format!("{key} = {value}")))?;
-    row("toolchain", toolchain.map_or("none, so it cannot be built", |toolchain| &toolchain.description))
+    let none = refusal.map_or_else(|| "none, so it cannot be built".to_owned(), |why| format!("none: {}", why.message));
+    row("toolchain", toolchain.map_or(&none, |toolchain| &toolchain.description))
 }

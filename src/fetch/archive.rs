@@ -1,4 +1,4 @@
-//! Reads the entries of a tarball, a zip file, a wheel or a conda package. The kind is told from the bytes.
+//! Reads the entries of a tarball, a zip file, a wheel, or a conda or Debian package. The bytes tell the kind.
 
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
@@ -10,6 +10,8 @@ const MOST_ENTRIES: usize = 1_000_000;
 const ALWAYS_ALLOWED: u64 = 1 << 30;
 const LARGEST_RATIO: u64 = 200;
 const LONGEST_LINK: u64 = 4096;
+/// An `ar` archive whose first member marks it as a Debian package. A static library is no archive to unpack.
+const DEBIAN_MAGIC: &[u8] = b"!<arch>\ndebian-binary";
 
 pub(crate) struct Entry<'a> {
     /// Relative, with `/` between its parts and no `..`.
@@ -33,7 +35,7 @@ type Visit<'v> = &'v mut dyn FnMut(Entry<'_>) -> Result<()>;
 /// Whether the file is of a kind that [`read`] takes.
 pub(crate) fn is_archive(file: &Path) -> Result<bool> {
     let mut opened = fs_err::File::open(file)?;
-    if is_zip(&mut opened)? {
+    if is_zip(&mut opened)? || starts_with(&mut opened, DEBIAN_MAGIC)? {
         return Ok(true);
     }
     let mut start = Vec::new();
@@ -43,19 +45,46 @@ pub(crate) fn is_archive(file: &Path) -> Result<bool> {
         && tar::Archive::new(&start[..]).entries()?.raw(true).next().is_none_or(|entry| entry.is_ok()))
 }
 
-/// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it.
+/// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it, and a `.deb` its data.
 pub(crate) fn read(file: &Path, visit: Visit<'_>) -> Result<()> {
     let mut opened = fs_err::File::open(file)?;
     let allowed = ALWAYS_ALLOWED.max(opened.metadata()?.len().saturating_mul(LARGEST_RATIO));
     let mut reader = Reader { visit, allowed, bytes: 0, entries: 0 };
-    if is_zip(&mut opened)? { reader.zip(opened) } else { reader.tar(opened) }
+    if is_zip(&mut opened)? {
+        reader.zip(opened)
+    } else if starts_with(&mut opened, DEBIAN_MAGIC)? {
+        reader.tar(debian_data(opened)?)
+    } else {
+        reader.tar(opened)
+    }
 }
 
 fn is_zip(file: &mut fs_err::File) -> io::Result<bool> {
-    let mut magic = Vec::new();
-    file.take(4).read_to_end(&mut magic)?;
+    Ok(starts_with(file, b"PK\x03\x04")? || starts_with(file, b"PK\x05\x06")?)
+}
+
+fn starts_with(file: &mut fs_err::File, magic: &[u8]) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(magic.len() as u64).read_to_end(&mut start)?;
     file.rewind()?;
-    Ok(magic == b"PK\x03\x04" || magic == b"PK\x05\x06")
+    Ok(start == magic)
+}
+
+/// The tarball of the files that a Debian package installs.
+fn debian_data(mut file: fs_err::File) -> Result<impl Read> {
+    const FIRST_MEMBER: u64 = 8;
+    const SIZE_FIELD: std::ops::Range<usize> = 48..58;
+    file.seek(io::SeekFrom::Start(FIRST_MEMBER))?;
+    let mut header = [0; 60];
+    while file.read_exact(&mut header).is_ok() {
+        let Ok(size) = String::from_utf8_lossy(&header[SIZE_FIELD]).trim().parse::<u32>() else { break };
+        if header.starts_with(b"data.tar") {
+            return Ok(file.take(size.into()));
+        }
+        // Members start at even offsets.
+        file.seek_relative(i64::from(size) + i64::from(size % 2))?;
+    }
+    Err(Error::input("the archive is damaged: it is a Debian package with no data.tar"))
 }
 
 fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {

@@ -14,6 +14,7 @@ use super::{Address, Fetcher, Origin, Pin, first_success};
 use crate::error::{Error, Result, with_causes};
 use crate::files;
 use crate::names::Name;
+use crate::platform::DottedVersion;
 use crate::string_form::checked_string;
 
 const LARGEST_REPODATA: u64 = 4 << 30;
@@ -27,6 +28,9 @@ pub(crate) struct Request {
     /// Dependencies to leave out of the solution.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     without: Vec<Name>,
+    /// The glibc that the solver may assume, for packages that do not run on the build machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    glibc: Option<DottedVersion>,
 }
 
 checked_string!(Spec, |text: &str| match_spec(text).map(|_| text.to_owned()));
@@ -60,9 +64,10 @@ fn records(fetcher: &Fetcher, subdir: &str) -> Result<Vec<RepoDataRecord>> {
 }
 
 /// What the solver may assume of a machine. Tools must run on the oldest sysroot, so they get its glibc.
-fn virtual_packages(subdir: &str) -> Vec<GenericVirtualPackage> {
-    let assumed: &[(&str, &str)] = match subdir.split('-').next() {
-        Some("linux") => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", "2.17")],
+fn virtual_packages(request: &Request) -> Vec<GenericVirtualPackage> {
+    let glibc = request.glibc.as_ref().map_or_else(|| "2.17".to_owned(), ToString::to_string);
+    let assumed: &[(&str, &str)] = match request.subdir.split('-').next() {
+        Some("linux") => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", &glibc)],
         Some("osx") => &[("__unix", "0"), ("__osx", "11.0")],
         Some("win") => &[("__win", "10")],
         _ => &[],
@@ -95,7 +100,7 @@ impl Resolver {
         }
         let task = SolverTask {
             specs: request.packages.iter().map(|spec| match_spec(spec)).collect::<Result<_>>()?,
-            virtual_packages: virtual_packages(&request.subdir),
+            virtual_packages: virtual_packages(request),
             ..SolverTask::from_iter(subdirs.iter().map(|subdir| &self.indexes[*subdir]))
         };
         let mut solution = Solver.solve(task).map_err(|error| Error::failed(with_causes(&error)))?.records;

@@ -48,7 +48,8 @@ pub(crate) fn unpack_upstream(
         }
         return Ok(());
     }
-    let wrapper = wrapping_folder(file)?;
+    // A Debian package's one folder is `usr`, which is no wrapper.
+    let wrapper = if name.ends_with(".deb") { None } else { wrapping_folder(file)? };
     unpack(file, root, |path| match &wrapper {
         Some(wrapper) => place(path.strip_prefix(wrapper)?.strip_prefix('/')?),
         None => place(path),

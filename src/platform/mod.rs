@@ -137,11 +137,11 @@ pub struct Platform {
 }
 
 /// The tags that have a spelling of their own in a triple.
-mod tag {
+pub(crate) mod tag {
     pub(super) const CALL_ABI: &str = "call_abi";
-    pub(super) const OS_VERSION: &str = "os_version";
-    pub(super) const LIBGFORTRAN: &str = "libgfortran_version";
-    pub(super) const STRING_ABI: &str = "cxxstring_abi";
+    pub(crate) const OS_VERSION: &str = "os_version";
+    pub(crate) const LIBGFORTRAN: &str = "libgfortran_version";
+    pub(crate) const STRING_ABI: &str = "cxxstring_abi";
     pub(super) const LIBSTDCXX: &str = "libstdcxx_version";
     pub(super) const BUILT_IN: [&str; 5] = [CALL_ABI, OS_VERSION, LIBGFORTRAN, STRING_ABI, LIBSTDCXX];
 }
@@ -171,6 +171,28 @@ impl Platform {
 
     pub(crate) fn tags(&self) -> &BTreeMap<String, String> {
         &self.tags
+    }
+
+    /// Without the tags that only name a variant. ARM's `eabihf` is part of the triple that tools know, and stays.
+    pub(crate) fn untagged(&self) -> Self {
+        let mut platform = self.clone();
+        platform.tags.retain(|key, _| key == tag::CALL_ABI);
+        platform
+    }
+
+    /// Whether this is `base`, with or without further tags.
+    pub(crate) fn is_variant_of(&self, base: &Self) -> bool {
+        (self.arch, self.system) == (base.arch, base.system)
+            && base.tags.iter().all(|(key, value)| self.tag(key) == Some(value))
+    }
+
+    /// Whether the triple names an older release of its system than `release`, such as macOS's 11.0.
+    pub(crate) fn is_older_than(&self, release: &DottedVersion) -> bool {
+        let Some(Ok(named)) = self.tag(tag::OS_VERSION).map(str::parse::<DottedVersion>) else { return false };
+        match self.system {
+            System::MacOs => named.part(0) < parse::darwin_of(release),
+            _ => (named.part(0), named.part(1)) < (release.part(0), release.part(1)),
+        }
     }
 }
 

@@ -130,7 +130,7 @@ fn ambiguous_windows(arch: Arch) -> Error {
 }
 
 /// The kernel version of a macOS release. Apple went from 10.15 to 11, and from 15 to 26.
-fn darwin_of(macos: &DottedVersion) -> u32 {
+pub(super) fn darwin_of(macos: &DottedVersion) -> u32 {
     match macos.part(0) {
         ..=10 => macos.part(1).saturating_add(4),
         major @ 11..=25 => major + 9,

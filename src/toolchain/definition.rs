@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::template;
 use crate::catalog::{Catalog, Location};
 use crate::document::FormatVersion;
 use crate::error::Result;
@@ -16,7 +17,23 @@ use crate::platform::{DottedVersion, Platform};
 struct Family {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
+    #[serde(default)]
     toolchain: BTreeMap<Platform, Definition>,
+    /// By architecture, then by the value of the `march` tag.
+    #[serde(default)]
+    march: BTreeMap<Name, Levels>,
+}
+
+pub(super) type Levels = IndexMap<Name, Level>;
+
+/// A generation of an architecture's CPUs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Level {
+    pub(super) flags: Vec<String>,
+    /// What the build machine must list in `/proc/cpuinfo` to run the level's code itself.
+    #[serde(default)]
+    pub(super) cpu_features: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -30,6 +47,8 @@ pub(crate) struct Definition {
     /// The package to mount at `/opt/sysroot` for each glibc floor. The lowest is the default.
     #[serde(default)]
     pub(crate) glibc: BTreeMap<DottedVersion, Name>,
+    /// The package to mount there when the C library is not glibc.
+    pub(super) sysroot: Option<Name>,
     /// The newest `GLIBCXX_` version that a package may need, unless its triple has a tag for that.
     pub(crate) libstdcxx: Option<DottedVersion>,
     /// The oldest release of the system that a package must run on, unless its triple has one.
@@ -45,6 +64,30 @@ pub(crate) struct Definition {
     pub(super) cmake: IndexMap<Variable, String>,
     pub(super) runtime: Option<Runtime>,
     pub(super) msvc_sdk: Option<MsvcSdk>,
+    pub(super) macos_sdk: Option<MacosSdk>,
+    pub(super) fortran: Option<Fortran>,
+}
+
+impl Definition {
+    pub(crate) fn uses_libstdcxx(&self) -> bool {
+        self.cxx_library.starts_with("libstdc++")
+    }
+
+    pub(crate) fn has_fortran(&self) -> bool {
+        self.fortran.is_some()
+    }
+}
+
+/// What the tag `libgfortran5` adds.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Fortran {
+    pub(super) packages: Vec<Name>,
+    pub(super) command: Vec<String>,
+    #[serde(default)]
+    pub(super) flags: Flags,
+    #[serde(default)]
+    pub(super) runtime_path: Vec<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -73,8 +116,17 @@ impl Flags {
 pub(super) struct Runtime {
     /// Beside the platform's file. It holds `setup.sh`.
     pub(super) folder: InnerPath,
+    /// Further folders, which the script finds inside its own.
+    #[serde(default)]
+    pub(super) helpers: Vec<InnerPath>,
     #[serde(default)]
     pub(super) packages: Vec<Name>,
+    /// Variables for the script.
+    #[serde(default)]
+    pub(super) env: BTreeMap<Variable, String>,
+    /// The script gets these packages alone and no wrappers, so its result outlives a change to the toolchain's flags.
+    #[serde(default)]
+    pub(super) standalone: bool,
     #[serde(default)]
     pub(super) flags: Flags,
 }
@@ -90,24 +142,47 @@ pub(super) struct MsvcSdk {
     pub(super) flags: Flags,
 }
 
-/// Every platform that can be built, and the folder that defines it.
-pub(crate) struct Definitions(pub(super) BTreeMap<Platform, (Definition, Location)>);
+/// What is added when the user gives an SDK, which is mounted at `/opt/macos-sdk`.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct MacosSdk {
+    /// Folders that the SDK must have.
+    pub(super) folders: Vec<InnerPath>,
+    pub(super) flags: Flags,
+    #[serde(default)]
+    pub(super) cmake: IndexMap<Variable, String>,
+}
+
+/// Every platform that can be built.
+#[derive(Default)]
+pub(crate) struct Definitions {
+    /// Each with the folder that defines it.
+    toolchains: BTreeMap<Platform, (Definition, Location)>,
+    pub(super) march: BTreeMap<String, Levels>,
+}
 
 impl Definitions {
     pub(crate) fn load(catalog: &Catalog) -> Result<Self> {
-        let mut all = BTreeMap::new();
+        let mut all = Self::default();
         for folder in catalog.folders("platforms") {
             for name in folder.names().iter().filter(|name| name.ends_with(".toml")) {
-                for (platform, definition) in folder.join(name).document()?.parse::<Family>()?.toolchain {
-                    all.entry(platform).or_insert((definition, folder.clone()));
+                let family: Family = template::parse(&folder.join(name).document()?)?;
+                for (platform, definition) in family.toolchain {
+                    all.toolchains.entry(platform).or_insert((definition, folder.clone()));
+                }
+                for (arch, levels) in family.march {
+                    let known = all.march.entry(arch.to_string()).or_default();
+                    for (name, level) in levels {
+                        known.entry(name).or_insert(level);
+                    }
                 }
             }
         }
-        Ok(Self(all))
+        Ok(all)
     }
 
     pub(crate) fn platforms(&self) -> impl Iterator<Item = &Platform> {
-        self.0.keys()
+        self.toolchains.keys()
     }
 
     /// Whether the platform has glibc sysroots, but none of this version.
@@ -116,7 +191,14 @@ impl Definitions {
             .is_some_and(|definition| !definition.glibc.is_empty() && !definition.glibc.contains_key(floor))
     }
 
+    /// The definition that the platform is built from, before its tags are applied. They may yet be refused.
     pub(crate) fn get(&self, platform: &Platform) -> Option<&Definition> {
-        self.0.get(platform).map(|(definition, _)| definition)
+        self.base(platform).map(|(_, definition, _)| definition)
+    }
+
+    /// Of the defined platforms that this one is a variant of, that with the most tags.
+    pub(super) fn base(&self, platform: &Platform) -> Option<(&Platform, &Definition, &Location)> {
+        let bases = self.toolchains.iter().filter(|(base, _)| platform.is_variant_of(base));
+        bases.max_by_key(|(base, _)| base.tags().len()).map(|(base, (definition, folder))| (base, definition, folder))
     }
 }

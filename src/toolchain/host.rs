@@ -25,11 +25,21 @@ fn require_host() -> Result<()> {
 }
 
 pub(crate) fn package(catalog: &Catalog, name: &str, mount_point: Option<&str>) -> Result<Artifact> {
+    package_for(catalog, name, &host_platform(), mount_point)
+}
+
+/// A C library, whose file may have a table for each target, or one for the build machine.
+pub(super) fn sysroot(catalog: &Catalog, name: &str, target: &Platform) -> Result<Artifact> {
+    let load = |platform: &Platform| package_for(catalog, name, platform, Some(super::SYSROOT));
+    load(target).or_else(|_| load(&host_platform()))
+}
+
+fn package_for(catalog: &Catalog, name: &str, platform: &Platform, mount_point: Option<&str>) -> Result<Artifact> {
     let path = format!("{PACKAGES_FOLDER}/{name}.toml");
     let location =
         catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))?;
     let mount_point = mount_point.map_or_else(|| format!("/opt/{name}"), str::to_owned);
-    Artifact::load(&location, &name.parse()?, &host_platform(), mount_point)
+    Artifact::load(&location, &name.parse()?, platform, mount_point)
 }
 
 fn installed(package: &Artifact, fetcher: &Fetcher) -> Result<PathBuf> {

@@ -12,6 +12,11 @@ const WATCH_LINK: &str = "/opt/toolchain/watch-link";
 /// Keeps the build's folders out of `__FILE__` and debug information.
 const HIDE_WORKSPACE: &str = "-ffile-prefix-map=/workspace=.";
 
+/// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
+const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
+const REFUSE_NATIVE: &str = "echo \"abismith: $argument is refused, as the result would depend on the build machine's CPU. \
+    Turn off the project's native tuning, and build for a level such as -march+avx2 in the triple.\" >&2; exit 1";
+
 /// Words as bash must see them to take each literally.
 pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     // No program's argument can hold a NUL, which is all that shlex refuses.
@@ -23,26 +28,28 @@ pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> Strin
 pub(super) fn variable(tool: &str) -> String {
     match tool {
         "c++" => "CXX".to_owned(),
+        "gfortran" => "FC".to_owned(),
         "windres" => "RC".to_owned(),
         _ => tool.to_uppercase().replace(['-', '.', '+'], "_"),
     }
 }
 
 pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
-    let mut tree = Tree::default();
+    let (mut tree, triple) = (Tree::default(), platform.untagged());
     for (name, command) in &definition.tools {
         let (body, usual_name) = match &**name {
             "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
             "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
-            "clang-cl" => (plain(command, cl_flags(&[], &definition.flags)), None),
-            "clang-cl++" => (plain(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
+            "gfortran" => (compiler(command, &[], &definition.flags), Some("f77")),
+            "clang-cl" => (cl_compiler(command, cl_flags(&[], &definition.flags)), None),
+            "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
             "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
             "ld" if !command.iter().any(|word| word.starts_with(MOUNT_POINT)) => (linker(command, Vec::new()), None),
             _ => (plain(command, Vec::new()), None),
         };
         tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
         // Makefiles call gcc, and configure looks for names with the triple in front.
-        let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{platform}-{name}"));
+        let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{triple}-{name}"));
         for alias in prefixed.chain(usual_name.map(str::to_owned)) {
             tree.0.insert(format!("bin/{alias}"), Node::Link(name.to_string()));
         }
@@ -54,6 +61,11 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
 
 fn plain(command: &[String], flags: Vec<String>) -> String {
     format!("exec {} \"$@\"\n", quoted(command.iter().chain(&flags)))
+}
+
+fn cl_compiler(command: &[String], flags: Vec<String>) -> String {
+    let check = format!("for argument; do\n    case $argument in {NATIVE_FLAGS}) {REFUSE_NATIVE} ;; esac\ndone\n");
+    check + &plain(command, flags)
 }
 
 fn linker(command: &[String], flags: Vec<String>) -> String {
@@ -89,7 +101,10 @@ for argument in "$@"; do
     [[ $argument == -- ]] && break
     shift
     case $argument in
-{drop_ignored}        -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
+{drop_ignored}        {NATIVE_FLAGS}) {REFUSE_NATIVE} ;;
+        # A partial link has no entry point, so nothing in it may be taken for unused.
+        -r | -Wl,-r) link=(-L{PREFIX}/lib) ;;
+        -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
     esac
     arguments+=("$argument")
 done
@@ -110,6 +125,8 @@ fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
     };
     let processor = match (platform.system(), platform.arch()) {
         (System::WindowsMsvc, Arch::X86_64) => "AMD64",
+        (System::WindowsMsvc, Arch::Aarch64) => "ARM64",
+        (System::MacOs, Arch::Aarch64) => "arm64",
         (_, arch) => arch.name(),
     };
     let mut text = String::new();
@@ -119,6 +136,7 @@ fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
     for name in definition.tools.keys() {
         let setting = match variable(name).as_str() {
             "CC" => "CMAKE_C_COMPILER".to_owned(),
+            "FC" => "CMAKE_Fortran_COMPILER".to_owned(),
             "LD" => "CMAKE_LINKER".to_owned(),
             compiler @ ("CXX" | "RC") => format!("CMAKE_{compiler}_COMPILER"),
             other => format!("CMAKE_{other}"),

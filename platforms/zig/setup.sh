@@ -1,0 +1,19 @@
+#!/bin/bash
+# Has Zig compile its runtimes for $ZIG_TARGET, and lays them out in $OUT as the sysroot that Clang's driver expects.
+# Builds get the result read-only and never run Zig's own driver, so there is no cache for them to share or spoil.
+set -euo pipefail
+here=$(dirname "$0")
+# shellcheck source=platforms/zig/zig.sh
+source "$here/zig.sh"
+
+mkdir "$OUT/include" "$OUT/lib"
+ln -s . "$OUT/usr"
+bash "$here/headers.sh"
+collect_runtimes c++ runtimes
+cd runtimes
+bash "$here/cxx-library.sh"
+case $ZIG_TARGET in
+    *-windows-*) bash "$here/libraries-mingw.sh" ;;
+    *-macos*) bash "$here/libraries-macos.sh" ;;
+    *) bash "$here/libraries-elf.sh" ;;
+esac
