@@ -2,19 +2,8 @@
 # The C side of the stand-in SDK: import libraries, start-up code and compiler builtins.
 set -euo pipefail
 here=$(dirname "$0")
-mingw=/opt/mingw-sysroot/x86_64-w64-mingw32/sysroot/usr/lib
 mkdir "$OUT/lib"
-
-# mingw-w64's import libraries, under the names that Microsoft's linker looks for.
-for library in "$mingw"/lib*.a; do
-    name=${library##*/lib}
-    name=${name%.a}
-    case $name in
-        # These hold MinGW's start-up code, its 80-bit long double, or another C runtime.
-        m | mingw* | msvcr* | msvcp* | crtdll | ucrt?* | vcruntime* | *pthread*) ;;
-        *) ln -s "$library" "$OUT/lib/$name.lib" ;;
-    esac
-done
+bash "$here/libraries-$ARCH.sh"
 
 # ucrt.lib has the maths and the old POSIX names, but builds ask for them separately.
 for empty in m oldnames; do
@@ -24,10 +13,6 @@ done
 for definition in "$here"/imports/*.def; do
     "$DLLTOOL" -d "$definition" -l "$OUT/lib/$(basename "$definition" .def).lib"
 done
-
-# Clang calls the same helpers as GCC on this CPU. cpuinfo.o needs MinGW's constructor list, which nothing here runs.
-cp /opt/mingw-sysroot/lib/gcc/x86_64-w64-mingw32/*/libgcc.a "$OUT/lib/builtins.lib"
-"$AR" d "$OUT/lib/builtins.lib" cpuinfo.o
 
 mkdir crt
 # Without -fno-builtin, a wrapper such as frexpf is optimised into a call to itself.

@@ -27,6 +27,8 @@ definitions() { sed -n "/^-D$1/{s/^-D/#define /; /=/!s/\$/=1/; s/=/ /; p}" argum
     # Each module has its own copy of the standard types' descriptors, so a catch must compare them by name.
     [[ $ZIG_TARGET == aarch64-macos* ]] || echo '#define _LIBCPP_TYPEINFO_COMPARISON_IMPLEMENTATION 2'
 } >"$cxx/__config_site"
+# On Windows the annotations would import from a DLL. Elsewhere they keep libc++'s inline code out of a library's exports.
+[[ $ZIG_TARGET == *-windows-* ]] || sed -i /_DISABLE_VISIBILITY_ANNOTATIONS/d "$cxx/__config_site"
 prepend '#include <__config_site>' "$cxx/__config" "$cxx"/__configuration/*.h "$cxx/__cxxabi_config.h"
 
 case $ZIG_TARGET in
