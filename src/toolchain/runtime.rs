@@ -54,10 +54,12 @@ impl Runtime {
             }
         }
         let names = if runtime.standalone { &runtime.packages } else { &definition.packages };
-        let mut packages: Vec<_> = names.iter().map(|name| host::package(catalog, name, None)).collect::<Result<_>>()?;
+        let mut packages: Vec<_> =
+            names.iter().map(|name| host::package(catalog, name, None)).collect::<Result<_>>()?;
         let wrappers = (!runtime.standalone)
             .then(|| (wrappers::generate(platform, definition), definition.tools.keys().cloned().collect()));
-        let compiled_against = basics.iter().filter(|package| wrappers.is_some() && package.mount_point == super::SYSROOT);
+        let compiled_against =
+            basics.iter().filter(|package| wrappers.is_some() && package.mount_point == super::SYSROOT);
         let key = Sha256::of_inputs(&(
             packages.iter().chain(compiled_against).map(Artifact::key).collect::<Vec<_>>(),
             sources.digest()?,

@@ -23,7 +23,8 @@ pub(super) fn parse<T: DeserializeOwned>(document: &Document) -> Result<T> {
             let mut table = with_ancestors(document, templates, table_of(document, toolchain)?.clone(), &mut vec![])?;
             let variables = table.remove("variables");
             *toolchain.get_mut() = DeValue::Table(table);
-            for (name, value) in variables.as_ref().map(|all| table_of(document, all)).transpose()?.into_iter().flatten()
+            for (name, value) in
+                variables.as_ref().map(|all| table_of(document, all)).transpose()?.into_iter().flatten()
             {
                 substitute(toolchain.get_mut(), &format!("${{{}}}", name.get_ref()), text_of(document, value)?);
             }

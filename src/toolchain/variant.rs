@@ -29,8 +29,10 @@ impl Definitions {
         let added = |key: &str| platform.tag(key).filter(|_| base.tag(key).is_none());
         if let Some(oldest) = definition.os_version.as_ref().filter(|oldest| platform.is_older_than(oldest)) {
             let os = platform.system().os();
-            return Err(Error::input(format!("{platform} is older than {os} {oldest}, which its toolchain builds for"))
-                .help(format!("name a newer release, or none: {base}")));
+            return Err(Error::input(format!(
+                "{platform} is older than {os} {oldest}, which its toolchain builds for"
+            ))
+            .help(format!("name a newer release, or none: {base}")));
         }
         if let Some(abi) = added(tag::STRING_ABI) {
             if !definition.uses_libstdcxx() {

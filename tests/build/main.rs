@@ -15,4 +15,5 @@ mod registries;
 mod sandbox;
 mod server;
 mod testing;
+mod toolchains;
 mod unpacking;

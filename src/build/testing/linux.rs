@@ -25,8 +25,11 @@ impl Linux {
     /// The inner error says why neither way works here.
     pub(super) fn choose(toolchain: &Toolchain, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<Result<Self>> {
         if toolchain.packages.iter().all(|package| package.mount_point != SYSROOT) {
-            return Ok(Err(Error::failed(format!("the toolchain of {} has no C library to run on", toolchain.platform))
-                .help("give it `glibc` or `sysroot` in its platform file")));
+            return Ok(Err(Error::failed(format!(
+                "the toolchain of {} has no C library to run on",
+                toolchain.platform
+            ))
+            .help("give it `glibc` or `sysroot` in its platform file")));
         }
         let cpu = match toolchain.platform.arch() {
             Arch::X86_64 => return Ok(Ok(Self::Direct)),
@@ -36,7 +39,8 @@ impl Linux {
             Arch::Powerpc64le => "ppc64le",
             arch @ (Arch::Aarch64 | Arch::Riscv64) => arch.name(),
         };
-        let advice = "install qemu-user, for example with `sudo apt-get install qemu-user`, and build again to run them";
+        let advice =
+            "install qemu-user, for example with `sudo apt-get install qemu-user`, and build again to run them";
         let variable = format!("ABISMITH_QEMU_{}", cpu.to_uppercase());
         let found = find_program(&variable, &[&format!("qemu-{cpu}"), &format!("qemu-{cpu}-static")]);
         Ok(found.map(Self::Qemu).map_err(|error| error.help(advice)))
