@@ -3,6 +3,7 @@
 mod definition;
 mod layout;
 mod lock;
+mod unfiled;
 
 use std::path::PathBuf;
 
@@ -91,7 +92,9 @@ impl Artifact {
                     Origin::Pypi { project, .. } => {
                         unpack::unpack(&file, root, |path| place(&pypi::installed_path(project, path)?))
                     }
-                    Origin::Upstream { .. } => unpack::unpack_upstream(&file, &name, root, place),
+                    Origin::Upstream { .. } | Origin::Crate { .. } => {
+                        unpack::unpack_upstream(&file, &name, root, place)
+                    }
                 }
                 .map_err(|error| error.context(format!("cannot unpack {name}")))
             })?;

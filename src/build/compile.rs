@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::script::{self, SOURCE_TREE};
-use super::{Builder, failed_links};
+use super::{Builder, crates, failed_links, systems};
 use crate::artifact;
 use crate::catalog::Location;
 use crate::diagnose::Finding;
@@ -14,9 +14,9 @@ use crate::error::{Error, Result};
 use crate::files::{self, Bucket, Node, Tree};
 use crate::package::manifest::Repair;
 use crate::package::{self, Located, Packed};
-use crate::recipe::Role;
+use crate::recipe::{Method, Role};
 use crate::repair::{self, Workshop};
-use crate::sandbox::{Job, Log};
+use crate::sandbox::{Job, Log, View};
 use crate::suggest;
 use crate::toolchain::{PREFIX, mount_scratch};
 
@@ -56,7 +56,7 @@ impl Builder<'_> {
         }
         files::settle_folders(&sources)?;
         files::settle_folders(&prefix)?;
-        fs_err::write(work.join("build.sh"), script::text(recipe))?;
+        fs_err::write(work.join("build.sh"), script::text(recipe, &plan.setup))?;
 
         mount_scratch(&mut view, &work)?;
         // As mounts of their own, these two cannot be swapped for links to somewhere else.
@@ -64,7 +64,8 @@ impl Builder<'_> {
         view.mount_writable(&prefix, PREFIX)?;
         view.mount(&work.join("build.sh"), "/opt/build.sh");
         view.extend(&dependencies.mounts);
-        script::variables(recipe, &plan.toolchain).iter().for_each(|(name, value)| view.set(name, value));
+        self.mount_setup(plan, &sources, &work, &mut view)?;
+        script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
         let folder = format!("{SOURCE_TREE}/{}", recipe.folder);
         let watching = failed_links::watch(&mut view, &work)?;
         let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e /opt/build.sh");
@@ -90,6 +91,22 @@ impl Builder<'_> {
             packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;
         files::remove_folder(&work)?;
         Ok(packed)
+    }
+
+    /// Mounts what the build system and the recipe's `tools` add to the toolchain.
+    pub(super) fn mount_setup(&self, plan: &Plan, sources: &Path, work: &Path, view: &mut View) -> Result<()> {
+        for package in &plan.setup.packages {
+            view.mount(&package.unpacked(self.fetcher)?, &package.mount_point);
+        }
+        if !plan.setup.files.0.is_empty() {
+            plan.setup.files.write_to(&work.join("system"))?;
+            view.mount(&work.join("system"), systems::MOUNT_POINT);
+        }
+        if matches!(plan.recipe.method, Method::Cargo { .. }) {
+            crates::lay_out(self.fetcher, &crates::fetch(self.fetcher, plan, sources)?, &work.join("crates"))?;
+            view.mount(&work.join("crates"), systems::CRATES);
+        }
+        Ok(())
     }
 }
 

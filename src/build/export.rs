@@ -54,6 +54,7 @@ impl Builder<'_> {
         let sources = plan.sources.iter().map(|(source, into)| match source {
             Source::Folder(_, sha256) => manifest::Source::Folder { sha256: *sha256, into },
             Source::Download(pin) => manifest::Source::Download { pin, into },
+            Source::Git(checkout) => manifest::Source::Git { checkout, into },
         });
         Ok(Manifest {
             schema: manifest::SCHEMA,
@@ -76,7 +77,8 @@ impl Builder<'_> {
             inputs: manifest::Inputs {
                 key: plan.key,
                 sources: sources.collect(),
-                build: manifest::Build { method: &recipe.method, folder: &recipe.folder, env: &recipe.env },
+                patches: manifest::Patch::all_of(recipe),
+                build: manifest::Build::of(recipe, &plan.setup.packages),
                 build_dependencies: self.listed(plan, Role::Build)?,
             },
             toolchain: (&*plan.toolchain).into(),

@@ -2,13 +2,16 @@
 
 mod checks;
 mod compile;
+mod crates;
 mod export;
 mod failed_links;
+mod patches;
 mod plan;
 mod planner;
 mod prefix;
 mod script;
 mod sources;
+mod systems;
 mod testing;
 mod wine;
 
@@ -120,7 +123,7 @@ pub(crate) fn fetch(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;
     let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
-    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len())
+    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len() + sources::fetch_what_they_name(fetcher, plans)?)
 }
 
 /// A build's name in each bucket of the cache.

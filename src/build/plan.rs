@@ -3,9 +3,11 @@
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
+use super::systems::Setup;
 use crate::artifact::Artifact;
 use crate::digest::Sha256;
 use crate::fetch::Pin;
+use crate::fetch::git::Checkout;
 use crate::files::Tree;
 use crate::names::{Constraint, InnerPath, Name, Version};
 use crate::platform::{DottedVersion, Platform};
@@ -17,6 +19,7 @@ pub(crate) struct Plan {
     pub(super) toolchain: Rc<Toolchain>,
     /// For tests that another platform's compiler builds, or this one's.
     pub(super) test_toolchains: HashMap<Platform, Rc<Toolchain>>,
+    pub(super) setup: Setup,
     pub(super) sources: Vec<(Source, InnerPath)>,
     pub(super) needs: Vec<Need>,
     pub(super) key: Sha256,
@@ -25,6 +28,7 @@ pub(crate) struct Plan {
 pub(super) enum Source {
     Folder(Tree, Sha256),
     Download(Pin),
+    Git(Checkout),
 }
 
 pub(super) struct Need {
@@ -92,13 +96,14 @@ impl Plan {
     pub(super) fn artifacts(&self, role: Role) -> Vec<&Artifact> {
         let testers = self.test_toolchains.values().filter(|_| role == Role::Test);
         let toolchains = testers.chain([&self.toolchain]).flat_map(|toolchain| &toolchain.packages);
-        toolchains.chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
+        let tools = self.setup.packages.iter().filter(|_| role == Role::Build);
+        toolchains.chain(tools).chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
     }
 
     pub(super) fn downloads(&self) -> Vec<&Pin> {
         let pins = self.sources.iter().filter_map(|(source, _)| match source {
             Source::Download(pin) => Some(pin),
-            Source::Folder(..) => None,
+            Source::Folder(..) | Source::Git(_) => None,
         });
         pins.collect()
     }

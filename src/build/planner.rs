@@ -6,12 +6,14 @@ use std::rc::Rc;
 
 use super::plan::{Need, Plan, Provider, Source, closure};
 use super::script;
+use super::systems::Setup;
 use crate::artifact::Artifact;
 use crate::audit::Dependency;
 use crate::catalog::{Catalog, Location};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::names::Name;
+use crate::package::manifest::Patch;
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
@@ -71,6 +73,7 @@ impl<'a> Planner<'a> {
             }
             _ => error,
         })?;
+        let setup = Setup::of(&recipe, &toolchain, &self.catalog)?;
         let mut test_toolchains = HashMap::new();
         for test in &recipe.tests {
             if let Program::Compiled { platform, .. } = &test.program {
@@ -85,6 +88,7 @@ impl<'a> Planner<'a> {
             };
             needs.push(self.need(dependency, &toolchain).map_err(located)?);
         }
+        require_one_variant_of_each(&needs)?;
         let sources: Vec<_> = recipe
             .sources
             .iter()
@@ -94,19 +98,21 @@ impl<'a> Planner<'a> {
         let source_keys = sources.iter().map(|(source, into)| match source {
             Source::Folder(_, digest) => (*digest, None, into),
             Source::Download(pin) => (pin.sha256, Some(pin.origin.file_name()), into),
+            Source::Git(git) => (Sha256::of_inputs(&(&git.commit, git.submodules)), None, into),
         });
         let key = Sha256::of_inputs(&(
             BUILD_RULES,
             recipe.file_stem(),
             (&recipe.package.license_files, &recipe.products),
-            (script::text(&recipe), &recipe.folder, script::variables(&recipe, &toolchain)),
-            source_keys.collect::<Vec<_>>(),
+            (script::text(&recipe, &setup), &recipe.folder, script::variables(&recipe, &toolchain, &setup)),
+            (setup.packages.iter().map(Artifact::key).collect::<Vec<_>>(), setup.files.digest()?),
+            (source_keys.collect::<Vec<_>>(), Patch::all_of(&recipe)),
             closure(&needs, Role::Build).into_iter().map(Provider::key).collect::<Vec<_>>(),
             // Repairs lead only to the libraries that will be there at run time.
             closure(&needs, Role::Runtime).into_iter().map(Provider::name).collect::<Vec<_>>(),
             toolchain.key,
         ));
-        Ok(Plan { recipe, toolchain, test_toolchains, sources, needs, key })
+        Ok(Plan { recipe, toolchain, test_toolchains, setup, sources, needs, key })
     }
 
     fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Rc<Toolchain>> {
@@ -123,6 +129,7 @@ impl<'a> Planner<'a> {
     fn source(&self, source: &recipe::Source) -> Result<Source> {
         Ok(match source {
             recipe::Source::Download(pin) => Source::Download(pin.clone()),
+            recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
                 let skip =
                     |path: &Path| path.ends_with(".git") || self.options.not_source.iter().any(|other| other == path);
@@ -170,7 +177,8 @@ impl<'a> Planner<'a> {
                     ))
                     .help("give the folder and the package the same name"));
                 }
-                self.plan(&recipe, platform).map(Provider::Recipe)
+                let variant = recipe.variant_for(platform, &self.definitions)?;
+                self.plan(&recipe, &variant).map(Provider::Recipe)
             }
             Some(Found::Artifact(location)) => Ok(Provider::Artifact(Box::new(Artifact::load(
                 &location,
@@ -185,6 +193,34 @@ impl<'a> Planner<'a> {
             }
         }
     }
+}
+
+/// A prefix holds one build of each recipe. Any CPU level of it will do, but no other tag may differ.
+fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
+    let tags = |plan: &Plan| {
+        let mut tags = plan.recipe.platform.tags().clone();
+        tags.remove("march");
+        tags
+    };
+    for role in [Role::Build, Role::Test] {
+        let chosen: Vec<&Rc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
+        for user in &chosen {
+            let used = user.needs.iter().filter(|need| need.role == Role::Runtime);
+            for wanted in used.filter_map(|need| need.provider.recipe()) {
+                let name = &wanted.recipe.package.name;
+                let clash = chosen.iter().find(|plan| plan.recipe.package.name == *name && tags(plan) != tags(wanted));
+                if let Some(other) = clash {
+                    let user = &user.recipe.package.name;
+                    let (wanted, other) = (&wanted.recipe.platform, &other.recipe.platform);
+                    return Err(Error::input(format!(
+                        "{user} needs {name} for {wanted}, but this build has it for {other}"
+                    ))
+                    .help(format!("give {user} the same [variants] as {name}")));
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(crate) enum Found {

@@ -2,46 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use crate::recipe::{Method, OptionValue, Resolved};
+use super::systems::Setup;
+use crate::recipe::Resolved;
 use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, Toolchain, quoted, runs_natively};
 
 pub(super) const SOURCE_TREE: &str = "/workspace/srcdir";
-const BUILD_TREE: &str = "/workspace/build";
 
-pub(super) fn text(recipe: &Resolved) -> String {
-    match &recipe.method {
-        Method::Script { script } => script.clone(),
-        Method::Cmake { options } => {
-            let ours = [
-                ("CMAKE_TOOLCHAIN_FILE", CMAKE_TOOLCHAIN),
-                ("CMAKE_BUILD_TYPE", "Release"),
-                ("CMAKE_INSTALL_PREFIX", PREFIX),
-                ("CMAKE_INSTALL_LIBDIR", "lib"),
-                ("BUILD_SHARED_LIBS", "ON"),
-                // CMake 4 refuses projects that ask for anything older.
-                ("CMAKE_POLICY_VERSION_MINIMUM", "3.5"),
-            ];
-            let theirs = options.iter().map(|(name, value)| match value {
-                OptionValue::Switch(on) => format!("-D{name}={}", if *on { "ON" } else { "OFF" }),
-                OptionValue::Text(text) => format!("-D{name}={text}"),
-                OptionValue::List(items) => format!("-D{name}={}", items.join(";")),
-            });
-            let settings = quoted(ours.iter().map(|(name, value)| format!("-D{name}={value}")).chain(theirs));
-            format!(
-                "cmake -S . -B {BUILD_TREE} -G Ninja -Wno-unused-cli {settings}\n\
-                 cmake --build {BUILD_TREE} --parallel \"$JOBS\"\n\
-                 cmake --install {BUILD_TREE}\n"
-            )
-        }
+/// The parts share one shell, so that `before` can export variables, but each starts in the build's folder.
+pub(super) fn text(recipe: &Resolved, setup: &Setup) -> String {
+    if recipe.before.is_none() && recipe.after.is_none() {
+        return setup.commands.clone();
     }
+    let folder = quoted([format!("{SOURCE_TREE}/{}", recipe.folder)]);
+    // `eval` keeps an unclosed quote or a last backslash in one part from reaching into the next.
+    let parts = recipe.before.iter().chain([&setup.commands]).chain(&recipe.after);
+    parts.map(|part| format!("cd {folder}\neval {}\n", quoted([part]))).collect()
 }
 
 /// Those in lower case are BinaryBuilder's. The number of cores is set apart, as it must not be in a cache key.
-pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain) -> BTreeMap<String, String> {
+pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup) -> BTreeMap<String, String> {
     let (platform, system) = (&recipe.platform, recipe.platform.system());
+    let path = format!("/opt/toolchain/bin:{}:/opt/tools/bin", setup.path.join(":"));
     let mut variables: BTreeMap<String, String> = [
         ("PREFIX", PREFIX.to_owned()),
-        ("TARGET", platform.to_string()),
+        ("TARGET", platform.untagged().to_string()),
+        ("FULL_TARGET", platform.to_string()),
         ("WORKSPACE", "/workspace".to_owned()),
         ("CMAKE_TARGET_TOOLCHAIN", CMAKE_TOOLCHAIN.to_owned()),
         ("PKG_CONFIG_LIBDIR", format!("{PREFIX}/lib/pkgconfig:{PREFIX}/share/pkgconfig")),
@@ -49,15 +34,20 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain) -> BTreeMap<St
         ("bindir", format!("{PREFIX}/bin")),
         ("libdir", format!("{PREFIX}/{}", system.library_folder())),
         ("includedir", format!("{PREFIX}/include")),
-        ("target", platform.to_string()),
+        ("target", platform.untagged().to_string()),
+        ("bb_full_target", platform.to_string()),
         ("nbits", platform.arch().bits().to_string()),
         ("dlext", system.library_extension().to_owned()),
         ("exeext", system.executable_suffix().to_owned()),
     ]
     .into_iter()
     .chain(runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(toolchain))))
+    .chain((!setup.path.is_empty()).then_some(("PATH", path)))
     .map(|(name, value)| (name.to_owned(), value))
     .collect();
+    let tag_variable = |key: &str| format!("TAG_{}", key.to_uppercase().replace('.', "_"));
+    variables.extend(platform.tags().iter().map(|(key, value)| (tag_variable(key), value.clone())));
+    variables.extend(setup.variables.clone());
     variables.extend(recipe.env.iter().map(|(name, value)| (name.to_string(), value.clone())));
     variables
 }

@@ -1,35 +1,63 @@
 //! Makes a build's source tree.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::rc::Rc;
 
-use super::Builder;
 use super::plan::{Plan, Source};
+use super::{Builder, crates, patches};
 use crate::error::{Error, Result};
 use crate::fetch::unpack::unpack_upstream;
-use crate::files;
+use crate::fetch::{Fetcher, git};
+use crate::files::{self, Bucket};
+use crate::recipe::Method;
 
 impl Builder<'_> {
     pub(super) fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<()> {
-        fs_err::create_dir_all(root)?;
-        for (source, into) in &plan.sources {
-            let folder = files::make_folder(root, into)?;
-            match source {
-                Source::Download(pin) => {
-                    let name = pin.origin.file_name();
-                    unpack_upstream(&self.fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
-                        .map_err(|error| error.context(format!("cannot unpack {name}")))?;
-                }
-                Source::Folder(tree, digest) => {
-                    tree.write_to(&folder)?;
-                    // Otherwise the new files' build would be cached under the old files' key.
-                    if tree.digest()? != *digest {
-                        return Err(
-                            Error::failed("a source file changed after abismith started").help("run the command again")
-                        );
-                    }
+        lay_out(self.fetcher, plan, root)
+    }
+}
+
+fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
+    fs_err::create_dir_all(root)?;
+    for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {
+        let folder = files::make_folder(root, into)?;
+        match source {
+            Source::Download(pin) => {
+                let name = pin.origin.file_name();
+                unpack_upstream(&fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
+                    .map_err(|error| error.context(format!("cannot unpack {name}")))?;
+            }
+            Source::Git(checkout) => drop(git::check_out(fetcher, checkout, Some(&folder))?),
+            Source::Folder(tree, digest) => {
+                tree.write_to(&folder)?;
+                // Otherwise the new files' build would be cached under the old files' key.
+                if tree.digest()? != *digest {
+                    return Err(
+                        Error::failed("a source file changed after abismith started").help("run the command again")
+                    );
                 }
             }
         }
-        Ok(())
+        patches::apply(fetcher, plan, patches, &folder)?;
     }
+    Ok(())
+}
+
+/// Stores what only the sources themselves can name: commits with their submodules, and crates. Gives the number of files.
+pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
+    let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
+    for plan in plans {
+        for (source, _) in &plan.sources {
+            if let Source::Git(checkout) = source {
+                commits.extend(git::check_out(fetcher, checkout, None)?);
+            }
+        }
+        if matches!(plan.recipe.method, Method::Cargo { .. }) {
+            let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(Bucket::Work, "")?)?;
+            lay_out(fetcher, plan, scratch.path())?;
+            locked.extend(crates::fetch(fetcher, plan, scratch.path())?.iter().map(|pin| pin.sha256));
+        }
+    }
+    Ok(commits.len() + locked.len())
 }

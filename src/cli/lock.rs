@@ -18,7 +18,7 @@ use crate::recipe::{self, Recipe};
 use crate::suggest;
 use crate::toolchain::PACKAGES_FOLDER;
 
-/// Pin the packages of artifacts and toolchains, and the downloads of recipes, by SHA-256
+/// Pin the packages of artifacts and toolchains, and the downloads and tools of recipes, by SHA-256
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith lock --update intel-sycl-rt")]
 pub(super) struct Arguments {
@@ -71,7 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
                 let recipe = Recipe::load(location.clone())?;
                 let catalog = catalog_of(&recipe, &catalog);
                 pending.extend(recipe.dependency_names().filter_map(|name| build::find(&catalog, name)));
-                settle(location, recipe.unpinned().is_empty(), arguments, |path| recipe.pin_sources(path, &fetcher))?
+                lock_recipe(&recipe, arguments, &fetcher, &mut resolver)?
             }
         };
         rows.push(Row { path, status });
@@ -82,6 +82,22 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         Format::Text => rows.iter().try_for_each(|row| output::line(format!("{:7} {}", row.status, row.path)))?,
     }
     Ok(if rows.iter().any(|row| row.status == "stale") { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn lock_recipe(
+    recipe: &Recipe,
+    arguments: &Arguments,
+    fetcher: &Fetcher,
+    resolver: &mut conda::Resolver,
+) -> Result<&'static str> {
+    let update = arguments.update && recipe.has_tools() && matches!(recipe.location, Location::Disk(_));
+    let is_pinned = recipe.unpinned().is_empty();
+    settle(&recipe.location, is_pinned && !update && recipe.tools_are_locked()?, arguments, |path| {
+        if !is_pinned {
+            recipe.pin_sources(path, fetcher)?;
+        }
+        recipe.lock_tools(path, fetcher, resolver, update)
+    })
 }
 
 fn lock_artifact(

@@ -1,6 +1,7 @@
 //! The command line: arguments, one file per command, and all printing.
 
 mod build;
+mod cargo_index;
 mod check;
 mod explain;
 mod fetch;

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::fetch;
 use crate::platform::{Platform, Selector};
 use crate::recipe::Recipe;
+use crate::toolchain::Definitions;
 
 #[derive(clap::Args)]
 pub(super) struct Selection {
@@ -63,10 +64,9 @@ impl Selection {
         let mut plans = Vec::new();
         for recipe in &recipes {
             let mut planner = Planner::new(catalog_of(recipe, &catalog), &options)?;
-            let buildable: Vec<Platform> = planner.definitions.platforms().cloned().collect();
             let all = ["all".to_owned()];
             for argument in if self.platforms.is_empty() { &all[..] } else { &self.platforms } {
-                for platform in platforms(argument, recipe, &buildable)? {
+                for platform in platforms(argument, recipe, &planner.definitions)? {
                     plans.push(planner.plan(recipe, &platform)?);
                 }
             }
@@ -75,17 +75,24 @@ impl Selection {
     }
 }
 
-fn platforms(argument: &str, recipe: &Recipe, buildable: &[Platform]) -> Result<Vec<Platform>> {
+fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Result<Vec<Platform>> {
     if let Ok(platform) = argument.parse() {
-        return Ok(vec![platform]);
+        let variants = recipe.variants(&platform, definitions)?;
+        return if variants.is_empty() {
+            Err(recipe.refusal(&platform, definitions.platforms()))
+        } else {
+            Ok(variants)
+        };
     }
     let selector: Selector = argument.parse()?;
-    let selected: Vec<&Platform> = buildable.iter().filter(|platform| selector.selects(platform)).collect();
-    let supported: Vec<Platform> =
-        selected.iter().copied().filter(|platform| recipe.supports(platform)).cloned().collect();
+    let selected: Vec<&Platform> = definitions.platforms().filter(|platform| selector.selects(platform)).collect();
+    // A selector may name a tag, which only the variants have.
+    let variants = definitions.platforms().map(|platform| recipe.variants(platform, definitions));
+    let mut supported = variants.collect::<Result<Vec<_>>>()?.concat();
+    supported.retain(|variant| selector.selects(variant));
     match (&selected[..], supported.is_empty()) {
         (_, false) => Ok(supported),
-        ([only], true) => Err(recipe.refusal(only, buildable.iter())),
+        ([only], true) => Err(recipe.refusal(only, definitions.platforms())),
         _ => Err(Error::input(format!(
             "{} has no platform that is `{selector}` and has a toolchain",
             recipe.package().name

@@ -28,11 +28,12 @@ struct Config {
 struct MirrorConfig {
     conda: Addresses,
     pypi: Addresses,
+    cargo: Addresses,
     debian: Addresses,
     urls: IndexMap<Address, Address>,
 }
 
-fn variable(name: &str) -> Option<std::ffi::OsString> {
+pub(super) fn variable(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
@@ -80,10 +81,12 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
     let conda = first_given(conda).unwrap_or_else(|| vec![conda::default_address()]);
     let pypi = first_given([addresses_in("ABISMITH_PYPI_MIRROR", "")?, configured.pypi.0]);
     let debian = first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.debian.0]);
+    let cargo = first_given([addresses_in("ABISMITH_CARGO_MIRROR", "")?, configured.cargo.0]);
 
-    // pip comes from conda-forge, so the fetcher that gets it needs no other registry.
+    // pip and Cargo come from conda-forge, so the fetchers that get them need no other registry.
     let conda_only = Mirrors::new(conda.clone(), || Ok(Vec::new()), Vec::new, Vec::new());
-    let pip_fetcher = Fetcher::new(cache.clone(), reporter.clone(), conda_only, options.clone());
+    let [pip_fetcher, cargo_fetcher] =
+        [(); 2].map(|()| Fetcher::new(cache.clone(), reporter.clone(), conda_only.clone(), options.clone()));
     let as_pip_would = move || match addresses_in("PIP_INDEX_URL", "")? {
         given if given.is_empty() => Ok(vec![toolchain::pip_index(&pip_fetcher)?]),
         given => Ok(given),
@@ -93,6 +96,7 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
         move || pypi.map_or_else(as_pip_would, Ok),
         move || debian.unwrap_or_else(fetch::apt_mirrors),
         configured.urls.into_iter().collect(),
-    );
+    )
+    .with_cargo(move || cargo.map_or_else(|| Ok(vec![super::cargo_index::find(&cargo_fetcher)?]), Ok));
     Ok(Fetcher::new(cache, reporter, mirrors, options))
 }

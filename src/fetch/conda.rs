@@ -33,6 +33,12 @@ pub(crate) struct Request {
     glibc: Option<DottedVersion>,
 }
 
+impl Request {
+    pub(crate) fn new(subdir: Name, packages: Vec<Spec>) -> Self {
+        Self { subdir, packages, without: Vec::new(), glibc: None }
+    }
+}
+
 checked_string!(Spec, |text: &str| match_spec(text).map(|_| text.to_owned()));
 
 fn match_spec(text: &str) -> Result<MatchSpec> {

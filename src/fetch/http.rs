@@ -56,6 +56,11 @@ impl Address {
         format!("{}/{rest}", mirror.0.as_str().trim_end_matches('/')).parse().ok()
     }
 
+    /// For a program that makes the request itself.
+    pub(super) fn with_password(&self) -> &str {
+        self.0.as_str()
+    }
+
     pub(super) fn file_name(&self) -> String {
         let last = self.0.path().rsplit('/').find(|part| !part.is_empty()).unwrap_or("download");
         percent_encoding::percent_decode_str(last).decode_utf8_lossy().replace(['/', '\\'], "_")

@@ -7,11 +7,12 @@ use crate::error::{Error, Result};
 
 type Deferred<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
 
-/// Asking pip or apt for an address takes a while, so it waits until a file is needed from there.
+/// Asking pip, Cargo or apt for an address takes a while, so it waits until a file is needed from there.
 #[derive(Clone)]
 pub(crate) struct Mirrors {
     conda: Vec<Address>,
     pypi: Deferred<Result<Vec<Address>>>,
+    cargo: Deferred<Result<Vec<Address>>>,
     debian: Deferred<Vec<Address>>,
     /// The start of an upstream address, and what to try in its place.
     replacements: Vec<(Address, Address)>,
@@ -27,9 +28,18 @@ impl Mirrors {
         Self {
             conda,
             pypi: Arc::new(LazyLock::new(Box::new(pypi))),
+            cargo: Arc::new(LazyLock::new(Box::new(|| Err(Error::failed("no index of crates is known"))))),
             debian: Arc::new(LazyLock::new(Box::new(debian))),
             replacements,
         }
+    }
+
+    pub(crate) fn with_cargo(self, indexes: impl FnOnce() -> Result<Vec<Address>> + Send + 'static) -> Self {
+        Self { cargo: Arc::new(LazyLock::new(Box::new(indexes))), ..self }
+    }
+
+    pub(super) fn cargo(&self) -> Result<&[Address]> {
+        self.cargo.as_deref().map_err(Error::clone)
     }
 
     pub(super) fn conda(&self) -> &[Address] {

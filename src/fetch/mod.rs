@@ -2,8 +2,10 @@
 
 pub(crate) mod archive;
 pub(crate) mod conda;
+pub(crate) mod crates;
 mod debian;
 mod download;
+pub(crate) mod git;
 mod http;
 mod mirrors;
 mod pin;
@@ -43,13 +45,15 @@ pub(crate) struct Fetcher {
     http: http::Client,
     /// The stored files whose hashes this process has checked.
     verified: Mutex<HashMap<Sha256, PathBuf>>,
+    /// Where each index of crates has its files.
+    crate_patterns: Mutex<HashMap<Address, String>>,
 }
 
 impl Fetcher {
     pub(crate) fn new(cache: Cache, reporter: Arc<dyn Reporter>, mirrors: Mirrors, options: Options) -> Self {
         let http = http::Client::new(options.offline, reporter.clone());
-        let (sources, verified) = Default::default();
-        Self { cache, reporter, mirrors, sources_dir: options.sources_dir, sources, http, verified }
+        let (sources, verified, crate_patterns) = Default::default();
+        Self { cache, reporter, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }
     }
 
     pub(crate) fn has(&self, pin: &Pin) -> bool {
@@ -96,15 +100,22 @@ impl Fetcher {
             files::write_atomically(&stored, |to| io::copy(&mut fs_err::File::open(local)?, to).map(drop))?;
             return Ok(stored);
         }
+        self.require_online()?;
+        let partial = self.cache.writable_path(Bucket::Store, &format!("{name}.partial"))?;
+        self.first_that_works(&pin.origin, Some(pin.sha256), |address| {
+            download::pinned(&self.http, address, pin, &partial)
+        })?;
+        fs_err::rename(partial, &stored)?;
+        Ok(stored)
+    }
+
+    fn require_online(&self) -> Result<()> {
         if self.http.is_offline() {
             return Err(Error::failed("it is not in the store, and --offline was given").help(
                 "run `abismith fetch` on the recipe while online, or pass a folder that has it as --sources-dir",
             ));
         }
-        let partial = self.cache.writable_path(Bucket::Store, &format!("{name}.partial"))?;
-        self.first_that_works(&pin.origin, |address| download::pinned(&self.http, address, pin, &partial))?;
-        fs_err::rename(partial, &stored)?;
-        Ok(stored)
+        Ok(())
     }
 
     /// Stores a file whose hash is not known yet, and gives that hash.
@@ -112,17 +123,27 @@ impl Fetcher {
         let scratch =
             tempfile::Builder::new().suffix(".partial").tempdir_in(self.cache.writable_path(Bucket::Store, "")?)?;
         let partial = scratch.path().join("download");
-        let sha256 = self.first_that_works(origin, |address| download::unpinned(&self.http, address, &partial))?;
+        let sha256 =
+            self.first_that_works(origin, None, |address| download::unpinned(&self.http, address, &partial))?;
         fs_err::rename(&partial, self.cache.path(Bucket::Store, &sha256.to_string()))?;
         Ok(sha256)
     }
 
-    fn first_that_works<T>(&self, origin: &Origin, attempt: impl Fn(&Address) -> Result<T>) -> Result<T> {
+    fn first_that_works<T>(
+        &self,
+        origin: &Origin,
+        sha256: Option<Sha256>,
+        attempt: impl Fn(&Address) -> Result<T>,
+    ) -> Result<T> {
         match origin {
             Origin::Conda { file } => first_success(self.mirrors.conda(), |channel| attempt(&channel.join(file)?)),
             Origin::Pypi { project, file } => {
                 first_success(self.mirrors.pypi()?, |index| attempt(&pypi::locate(&self.http, index, project, file)?))
             }
+            Origin::Crate { name, version } => first_success(self.mirrors.cargo()?, |index| {
+                let sha256 = sha256.ok_or_else(|| Error::input("a crate is fetched by its checksum"))?;
+                attempt(&crates::locate(index, &self.crate_pattern(index)?, name, version, sha256)?)
+            }),
             Origin::Upstream { url, debian } => {
                 let mut addresses = Vec::new();
                 if let Some(pool_path) = debian {
@@ -133,6 +154,14 @@ impl Fetcher {
                 first_success(&addresses, attempt)
             }
         }
+    }
+
+    fn crate_pattern(&self, index: &Address) -> Result<String> {
+        let mut known = self.crate_patterns.lock().expect("no holder of this lock panics");
+        if !known.contains_key(index) {
+            known.insert(index.clone(), crates::download_pattern(&self.http, index)?);
+        }
+        Ok(known[index].clone())
     }
 
     fn sources(&self) -> Result<&HashMap<Sha256, PathBuf>> {

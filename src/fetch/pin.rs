@@ -38,6 +38,11 @@ pub(crate) enum Origin {
         project: Name,
         file: InnerPath,
     },
+    /// From Cargo's default registry.
+    Crate {
+        name: Name,
+        version: Name,
+    },
     Upstream {
         url: Addresses,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,6 +56,7 @@ impl Origin {
             Self::Conda { file } | Self::Pypi { file, .. } | Self::Upstream { debian: Some(file), .. } => {
                 file.file_name().to_owned()
             }
+            Self::Crate { name, version } => format!("{name}-{version}.crate"),
             Self::Upstream { url, debian: None } => url.0.first().map(Address::file_name).unwrap_or_default(),
         }
     }

@@ -8,9 +8,10 @@ use super::{Located, PackedFile};
 use crate::artifact::Artifact;
 use crate::digest::Sha256;
 use crate::fetch::Pin;
+use crate::fetch::git::Checkout;
 use crate::names::{Constraint, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Platform};
-use crate::recipe::{AuditSettings, Method};
+use crate::recipe::{AuditSettings, Method, Resolved};
 use crate::toolchain::Toolchain;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -116,6 +117,8 @@ impl<'a> From<&'a Artifact> for Dependency<'a> {
 pub(crate) struct Inputs<'a> {
     pub(crate) key: Sha256,
     pub(crate) sources: Vec<Source<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) patches: Vec<Patch<'a>>,
     pub(crate) build: Build<'a>,
     pub(crate) build_dependencies: Vec<Dependency<'a>>,
 }
@@ -126,6 +129,47 @@ pub(crate) struct Build<'a> {
     pub(crate) method: &'a Method,
     pub(crate) folder: &'a InnerPath,
     pub(crate) env: &'a BTreeMap<Variable, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    before: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after: Option<&'a str>,
+    /// What the build system and the recipe add to the toolchain.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Dependency<'a>>,
+}
+
+impl<'a> Build<'a> {
+    pub(crate) fn of(recipe: &'a Resolved, tools: &'a [Artifact]) -> Self {
+        Self {
+            method: &recipe.method,
+            folder: &recipe.folder,
+            env: &recipe.env,
+            before: recipe.before.as_deref(),
+            after: recipe.after.as_deref(),
+            tools: tools.iter().map(Dependency::from).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Patch<'a> {
+    /// Its source's place in `sources`.
+    source: usize,
+    path: &'a InnerPath,
+    sha256: Sha256,
+}
+
+impl<'a> Patch<'a> {
+    pub(crate) fn all_of(recipe: &'a Resolved) -> Vec<Self> {
+        let of_sources = recipe.patches.iter().enumerate().flat_map(|(source, patches)| {
+            patches.iter().map(move |patch| Self {
+                source,
+                path: &patch.path,
+                sha256: Sha256::of_bytes(&patch.content),
+            })
+        });
+        of_sources.collect()
+    }
 }
 
 #[derive(Serialize)]
@@ -138,6 +182,11 @@ pub(crate) enum Source<'a> {
     Download {
         #[serde(flatten)]
         pin: &'a Pin,
+        into: &'a InnerPath,
+    },
+    Git {
+        #[serde(flatten)]
+        checkout: &'a Checkout,
         into: &'a InnerPath,
     },
 }

@@ -5,6 +5,9 @@ mod parsed;
 mod pinning;
 mod resolve;
 mod resolved;
+mod sources;
+mod tools;
+mod variants;
 
 use std::path::Path;
 
@@ -20,7 +23,7 @@ use parsed::Layer;
 
 pub(crate) use audit::{Allowance, AuditSettings};
 pub(crate) use parsed::{OptionValue, Package};
-pub(crate) use resolved::{Dependency, Method, Products, Program, Resolved, Role, Source, Test};
+pub(crate) use resolved::{Dependency, Method, Options, Patch, Products, Program, Resolved, Role, Source, Test};
 
 const FILE_NAME: &str = "recipe.toml";
 
@@ -28,6 +31,7 @@ pub(crate) struct Recipe {
     pub(crate) location: Location,
     document: Document,
     package: Spanned<Package>,
+    variants: variants::Variants,
     base: Layer,
     overrides: IndexMap<Selector, Layer>,
 }
@@ -66,8 +70,8 @@ impl Recipe {
 
     pub(crate) fn load(location: Location) -> Result<Self> {
         let document = location.document()?;
-        let (package, base, overrides) = document.parse::<parsed::File>()?.into_parts();
-        Ok(Self { location, document, package, base, overrides })
+        let (package, variants, base, overrides) = document.parse::<parsed::File>()?.into_parts();
+        Ok(Self { location, document, package, variants, base, overrides })
     }
 
     pub(crate) fn package(&self) -> &Package {
@@ -97,6 +101,11 @@ impl Recipe {
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
         [&self.base].into_iter().chain(self.overrides.values())
+    }
+
+    fn layers_for(&self, platform: &Platform) -> Vec<&Layer> {
+        let overrides = self.overrides.iter().filter(|(selector, _)| selector.selects(platform));
+        [&self.base].into_iter().chain(overrides.map(|(_, layer)| layer)).collect()
     }
 
     /// What it depends on, on any platform.

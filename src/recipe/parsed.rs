@@ -6,9 +6,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
 use super::audit;
+use super::variants::Variants;
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::error::Error;
+use crate::fetch::conda::Spec;
+use crate::fetch::git::Commit;
 use crate::fetch::{Addresses, Origin};
 use crate::names::{Constraint, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Platform, Selector};
@@ -19,6 +22,9 @@ pub(super) struct File {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
     pub(super) package: Spanned<Package>,
+    /// The tags that each platform is built with.
+    #[serde(default)]
+    variants: Variants,
     // A `Layer` again, as serde cannot refuse unknown keys beside a flattened table.
     source: Option<Vec<Spanned<Source>>>,
     dependencies: Option<Dependencies>,
@@ -33,12 +39,12 @@ pub(super) struct File {
 }
 
 impl File {
-    /// The package, the settings for every platform, and the overrides.
-    pub(super) fn into_parts(self) -> (Spanned<Package>, Layer, IndexMap<Selector, Layer>) {
+    /// The package, its variants, the settings for every platform, and the overrides.
+    pub(super) fn into_parts(self) -> (Spanned<Package>, Variants, Layer, IndexMap<Selector, Layer>) {
         let Self { source, dependencies, build_dependencies, test_dependencies, build, products, audit, test, .. } =
             self;
         let base = Layer { source, dependencies, build_dependencies, test_dependencies, build, products, audit, test };
-        (self.package, base, self.target)
+        (self.package, self.variants, base, self.target)
     }
 }
 
@@ -76,11 +82,25 @@ pub(super) struct Layer {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Source {
+    /// A folder beside the recipe.
     pub(super) path: Option<Spanned<InnerPath>>,
+    /// The address of an archive or a single file, or a list to try in order.
     pub(super) url: Option<Spanned<Addresses>>,
+    /// The same file's path in Debian's pool.
     pub(super) debian: Option<Spanned<InnerPath>>,
+    /// The download's hash.
     pub(super) sha256: Option<Sha256>,
+    /// The address of a Git repository, or a list to try in order.
+    pub(super) git: Option<Addresses>,
+    /// The whole hash of the commit to take from it.
+    pub(super) commit: Option<Commit>,
+    /// Whether to take the commit's submodules too. The default is true.
+    pub(super) submodules: Option<bool>,
+    /// The folder of the source tree to put it in.
     pub(super) into: Option<InnerPath>,
+    /// Files beside the recipe, applied in order with `patch -p1`.
+    #[serde(default)]
+    pub(super) patches: Vec<Spanned<InnerPath>>,
 }
 
 impl Source {
@@ -117,20 +137,38 @@ impl<'de> Deserialize<'de> for Wanted {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Build {
+    /// The build system to configure, run and install with.
     pub(super) system: Option<Spanned<System>>,
+    /// A script for `bash -e`, in place of a system.
     pub(super) script: Option<Spanned<String>>,
+    /// A script to run first, in the same shell.
+    pub(super) before: Option<String>,
+    /// A script to run once the build has installed its files.
+    pub(super) after: Option<String>,
+    /// The folder of the source tree to start in.
     pub(super) folder: Option<InnerPath>,
+    /// The build system's own settings.
     #[serde(default)]
     pub(super) options: IndexMap<Spanned<Name>, OptionValue>,
+    /// More variables.
     #[serde(default)]
     pub(super) env: IndexMap<Variable, String>,
+    /// conda-forge packages to run on the build machine. `abismith lock` pins them beside the recipe.
+    pub(super) tools: Option<Spanned<Vec<Spec>>>,
+    /// Whether the build needs gfortran. This adds the tag `libgfortran5`.
+    pub(super) fortran: Option<bool>,
+    /// The oldest glibc to run on.
     pub(super) glibc: Option<Spanned<DottedVersion>>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum System {
     Cmake,
+    Meson,
+    Autotools,
+    Make,
+    Cargo,
 }
 
 #[derive(Clone, Serialize)]

@@ -9,9 +9,8 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 use super::parsed::{self, Build, Dependencies, Layer, System};
-use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Source, Test};
+use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Test};
 use crate::error::{Error, Result};
-use crate::fetch::Pin;
 use crate::files::Tree;
 use crate::names::InnerPath;
 use crate::platform::Platform;
@@ -24,9 +23,7 @@ const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inc"];
 
 impl Recipe {
     pub(crate) fn resolve(&self, platform: &Platform) -> Result<Resolved> {
-        let overrides =
-            self.overrides.iter().filter(|(selector, _)| selector.selects(platform)).map(|(_, layer)| layer);
-        let layers: Vec<&Layer> = [&self.base].into_iter().chain(overrides).collect();
+        let layers = self.layers_for(platform);
         let builds: Vec<&Build> = layers.iter().filter_map(|layer| layer.build.as_ref()).collect();
         let listed: Vec<_> = layers.iter().filter_map(|layer| layer.products.as_ref()).collect();
         let libraries = last(&listed, |products| &products.libraries).map_or(&[][..], Vec::as_slice);
@@ -38,10 +35,16 @@ impl Recipe {
         };
         let sources = last(&layers, |layer| &layer.source).into_iter().flatten();
         let tests = last(&layers, |layer| &layer.test).into_iter().flatten();
+        let tools = last(&builds, |build| &build.tools).filter(|tools| !tools.get_ref().is_empty());
+        let patches =
+            |source: &Spanned<parsed::Source>| source.get_ref().patches.iter().map(|path| self.patch(path)).collect();
+        let resolved_sources = sources.clone().map(|source| self.source(source)).collect::<Result<_>>()?;
+        let (method, method_span) = self.method(&builds, platform)?;
         Ok(Resolved {
             package: self.package().clone(),
             platform: platform.clone(),
-            sources: sources.map(|source| self.source(source)).collect::<Result<_>>()?,
+            sources: resolved_sources,
+            patches: sources.map(patches).collect::<Result<_>>()?,
             dependencies: [
                 dependencies(&layers, Role::Runtime, |layer| &layer.dependencies),
                 dependencies(&layers, Role::Build, |layer| &layer.build_dependencies),
@@ -50,7 +53,11 @@ impl Recipe {
             .into_iter()
             .flatten()
             .collect(),
-            method: self.method(&builds, platform)?,
+            method,
+            method_span,
+            before: last(&builds, |build| &build.before).cloned(),
+            after: last(&builds, |build| &build.after).cloned(),
+            tools: tools.map(|tools| self.locked_tools(tools)).transpose()?,
             folder: last(&builds, |build| &build.folder).cloned().unwrap_or_else(InnerPath::here),
             env: builds.iter().flat_map(|build| build.env.clone()).collect(),
             glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
@@ -61,41 +68,22 @@ impl Recipe {
         })
     }
 
-    fn refuse(&self, span: Range<usize>, message: impl std::fmt::Display, advice: impl Into<String>) -> Error {
+    pub(super) fn refuse(
+        &self,
+        span: Range<usize>,
+        message: impl std::fmt::Display,
+        advice: impl Into<String>,
+    ) -> Error {
         self.document.error_at(span, Error::input(message).help(advice))
     }
 
-    fn missing_file(&self, path: &Spanned<InnerPath>, kind: &str) -> Error {
+    pub(super) fn missing_file(&self, path: &Spanned<InnerPath>, kind: &str) -> Error {
         let place = self.location.parent().join(path.get_ref());
         let advice = suggest::advice(path.get_ref().file_name(), place.parent().names());
         self.refuse(path.span(), format!("there is no {kind} {place}"), advice)
     }
 
-    fn source(&self, spanned: &Spanned<parsed::Source>) -> Result<(Source, InnerPath)> {
-        let source = spanned.get_ref();
-        let resolved = match (&source.path, source.origin(), source.sha256) {
-            (Some(path), None, None) => {
-                let folder = self.location.parent().join_inside(path.get_ref());
-                let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
-                if !folder.is_folder() {
-                    return Err(self.missing_file(path, "folder"));
-                }
-                Source::Folder(folder)
-            }
-            (None, Some(origin), Some(sha256)) => Source::Download(Pin::upstream(origin, sha256)),
-            (None, Some(_), None) => {
-                let advice = format!("add `sha256`, or run `abismith lock {}` to fill it in", self.location);
-                return Err(self.refuse(spanned.span(), "this download is not pinned", advice));
-            }
-            _ => {
-                let advice = "give `path` alone, or `url` or `debian` with `sha256`";
-                return Err(self.refuse(spanned.span(), "a source is either a folder or a download", advice));
-            }
-        };
-        Ok((resolved, source.into.clone().unwrap_or_else(InnerPath::here)))
-    }
-
-    fn method(&self, builds: &[&Build], platform: &Platform) -> Result<Method> {
+    fn method(&self, builds: &[&Build], platform: &Platform) -> Result<(Method, Range<usize>)> {
         let Some(chosen) = builds.iter().rposition(|build| build.system.is_some() || build.script.is_some()) else {
             let message = format!("the recipe does not say how to build for {platform}");
             return Err(self.refuse(
@@ -104,18 +92,30 @@ impl Recipe {
                 "add [build] with `system = \"cmake\"` or a `script`",
             ));
         };
-        match (builds[chosen].system.as_ref().map(Spanned::get_ref), &builds[chosen].script) {
-            (Some(System::Cmake), None) => {
-                let options = builds.iter().flat_map(|build| &build.options);
-                Ok(Method::Cmake {
-                    options: options.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
-                })
+        match (&builds[chosen].system, &builds[chosen].script) {
+            (Some(system), None) => {
+                // Options that were written for another system mean nothing to this one.
+                let is_other =
+                    |build: &&Build| build.system.as_ref().is_some_and(|other| other.get_ref() != system.get_ref());
+                let start = builds.iter().rposition(is_other).map_or(0, |other| {
+                    (other + 1..=chosen).find(|index| builds[*index].system.is_some()).unwrap_or(chosen)
+                });
+                let options = builds[start..].iter().flat_map(|build| &build.options);
+                let options = options.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect();
+                let method = match system.get_ref() {
+                    System::Cmake => Method::Cmake { options },
+                    System::Meson => Method::Meson { options },
+                    System::Autotools => Method::Autotools { options },
+                    System::Make => Method::Make { options },
+                    System::Cargo => Method::Cargo { options },
+                };
+                Ok((method, system.span()))
             }
             (None, Some(script)) => match builds[chosen..].iter().find_map(|build| build.options.keys().next()) {
                 Some(option) => {
                     Err(self.refuse(option.span(), "a script takes no options", "pass values to it in `env`"))
                 }
-                None => Ok(Method::Script { script: script.get_ref().clone() }),
+                None => Ok((Method::Script { script: script.get_ref().clone() }, script.span())),
             },
             (_, script) => {
                 let span = script.as_ref().map(Spanned::span).unwrap_or_default();

@@ -6,9 +6,11 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::{AuditSettings, OptionValue, Package};
+use crate::artifact::Artifact;
 use crate::catalog::Location;
 use crate::document::Document;
 use crate::fetch::Pin;
+use crate::fetch::git::Checkout;
 use crate::files::Tree;
 use crate::names::{Constraint, InnerPath, Name, Variable};
 use crate::platform::{DottedVersion, Platform};
@@ -18,8 +20,15 @@ pub(crate) struct Resolved {
     pub(crate) platform: Platform,
     /// Each with its folder in the source tree.
     pub(crate) sources: Vec<(Source, InnerPath)>,
+    /// For each source, in the same order.
+    pub(crate) patches: Vec<Vec<Patch>>,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) method: Method,
+    pub(crate) method_span: Range<usize>,
+    pub(crate) before: Option<String>,
+    pub(crate) after: Option<String>,
+    /// The locked packages of `tools`.
+    pub(crate) tools: Option<Artifact>,
     /// The folder of the source tree that the build starts in.
     pub(crate) folder: InnerPath,
     pub(crate) env: BTreeMap<Variable, String>,
@@ -43,6 +52,13 @@ impl Resolved {
 pub(crate) enum Source {
     Folder(Location),
     Download(Pin),
+    Git(Checkout),
+}
+
+pub(crate) struct Patch {
+    pub(crate) path: InnerPath,
+    pub(crate) content: Vec<u8>,
+    pub(crate) span: Range<usize>,
 }
 
 pub(crate) struct Dependency {
@@ -61,10 +77,16 @@ pub(crate) enum Role {
     Test,
 }
 
+pub(crate) type Options = BTreeMap<Name, OptionValue>;
+
 #[derive(Serialize)]
 #[serde(tag = "system", rename_all = "lowercase")]
 pub(crate) enum Method {
-    Cmake { options: BTreeMap<Name, OptionValue> },
+    Cmake { options: Options },
+    Meson { options: Options },
+    Autotools { options: Options },
+    Make { options: Options },
+    Cargo { options: Options },
     Script { script: String },
 }
 

@@ -129,6 +129,12 @@ impl Definitions {
     }
 }
 
+impl Toolchain {
+    pub(crate) fn has_tool(&self, name: &str) -> bool {
+        self.tool_names.iter().any(|tool| &**tool == name)
+    }
+}
+
 /// Whether the platform's programs run on the build machine as they are.
 pub(crate) fn runs_natively(platform: &Platform) -> bool {
     host_platform().accepts(platform)

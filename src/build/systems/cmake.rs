@@ -1,0 +1,28 @@
+//! CMake, whose toolchain file comes with the toolchain.
+
+use super::BUILD_TREE;
+use crate::recipe::{OptionValue, Options};
+use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, quoted};
+
+pub(super) fn commands(options: &Options) -> String {
+    let ours = [
+        ("CMAKE_TOOLCHAIN_FILE", CMAKE_TOOLCHAIN),
+        ("CMAKE_BUILD_TYPE", "Release"),
+        ("CMAKE_INSTALL_PREFIX", PREFIX),
+        ("CMAKE_INSTALL_LIBDIR", "lib"),
+        ("BUILD_SHARED_LIBS", "ON"),
+        // CMake 4 refuses projects that ask for anything older.
+        ("CMAKE_POLICY_VERSION_MINIMUM", "3.5"),
+    ];
+    let theirs = options.iter().map(|(name, value)| match value {
+        OptionValue::Switch(on) => format!("-D{name}={}", if *on { "ON" } else { "OFF" }),
+        OptionValue::Text(text) => format!("-D{name}={text}"),
+        OptionValue::List(items) => format!("-D{name}={}", items.join(";")),
+    });
+    let settings = quoted(ours.iter().map(|(name, value)| format!("-D{name}={value}")).chain(theirs));
+    format!(
+        "cmake -S . -B {BUILD_TREE} -G Ninja -Wno-unused-cli {settings}\n\
+         cmake --build {BUILD_TREE} --parallel \"$JOBS\"\n\
+         cmake --install {BUILD_TREE}\n"
+    )
+}

@@ -1,0 +1,80 @@
+//! Meson, and its cross file.
+
+use super::{BUILD_TREE, MOUNT_POINT, Setup, WRAPPERS, host_compiler};
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::files::Node;
+use crate::platform::{Arch, System};
+use crate::recipe::{OptionValue, Options};
+use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
+
+/// Meson's name for each tool, and ours.
+const TOOLS: [(&str, &str); 11] = [
+    ("c", "cc"),
+    ("cpp", "c++"),
+    ("fortran", "gfortran"),
+    ("ar", "ar"),
+    ("nm", "nm"),
+    ("objcopy", "objcopy"),
+    ("ranlib", "ranlib"),
+    ("strip", "strip"),
+    ("windres", "windres"),
+    ("dlltool", "dlltool"),
+    ("install_name_tool", "install_name_tool"),
+];
+
+pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+    let meson = toolchain::host_package(catalog, "meson", None)?;
+    // conda makes a Python package's commands when it installs it, so the package has none.
+    setup.add_program("meson", &format!("exec {}/bin/python3 -m mesonbuild.mesonmain \"$@\"", meson.mount_point));
+    setup.add_tools(meson);
+    host_compiler::add(setup, toolchain, catalog)?;
+    let (text, path) = (cross_file(setup, toolchain), format!("{MOUNT_POINT}/cross.ini"));
+    setup.files.add_file("cross.ini", text.into_bytes(), false);
+    setup.set("MESON_TARGET_TOOLCHAIN", &path);
+    // Python orders sets by a hash that is otherwise random.
+    setup.set("PYTHONHASHSEED", 0);
+
+    let theirs = quoted(options.iter().map(|(name, value)| match value {
+        OptionValue::Switch(on) => format!("-D{name}={on}"),
+        OptionValue::Text(text) => format!("-D{name}={text}"),
+        OptionValue::List(items) => format!("-D{name}={}", serde_json::json!(items)),
+    }));
+    Ok(format!(
+        "meson setup {BUILD_TREE} --cross-file {path} {theirs}\n\
+         ninja -C {BUILD_TREE} -j \"$JOBS\"\n\
+         meson install -C {BUILD_TREE} --no-rebuild\n"
+    ))
+}
+
+/// Our settings are in this file, so that a recipe's options can override them.
+fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
+    let platform = &toolchain.platform;
+    let mut binaries: indexmap::IndexMap<&str, String> = TOOLS
+        .iter()
+        .filter(|(_, ours)| toolchain.has_tool(ours))
+        .map(|(theirs, ours)| (*theirs, format!("{WRAPPERS}/{ours}")))
+        .collect();
+    if platform.system() == System::WindowsMsvc {
+        // Meson knows this driver only by the file name clang-cl.
+        setup.files.0.insert("c++/clang-cl".to_owned(), Node::Link(format!("{WRAPPERS}/clang-cl++")));
+        binaries.extend([("c", format!("{WRAPPERS}/clang-cl")), ("cpp", format!("{MOUNT_POINT}/c++/clang-cl"))]);
+        binaries.extend(["c_ld", "cpp_ld"].map(|name| (name, "lld-link".to_owned())));
+    }
+    let binaries: String = binaries.iter().map(|(name, program)| format!("{name} = '{program}'\n")).collect();
+    let system = if platform.system() == System::MacOs { "darwin" } else { platform.system().os() };
+    let (cpu, needs_wrapper) = (platform.arch().name(), !runs_natively(platform));
+    let family = match platform.arch() {
+        Arch::I686 => "x86",
+        Arch::Armv6l | Arch::Armv7l => "arm",
+        Arch::Powerpc64le => "ppc64",
+        _ => cpu,
+    };
+    format!(
+        "[binaries]\n{binaries}pkg-config = 'pkg-config'\ncmake = 'cmake'\n\n\
+         [host_machine]\nsystem = '{system}'\ncpu_family = '{family}'\ncpu = '{cpu}'\nendian = 'little'\n\n\
+         [properties]\nneeds_exe_wrapper = {needs_wrapper}\n\n\
+         [built-in options]\nprefix = '{PREFIX}'\nlibdir = 'lib'\nbuildtype = 'release'\n\
+         default_library = 'shared'\nwrap_mode = 'nodownload'\ncmake_prefix_path = '{PREFIX}'\n"
+    )
+}

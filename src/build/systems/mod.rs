@@ -1,0 +1,85 @@
+//! The build systems: for each, the commands that configure it for a platform, and the tools that those need.
+
+mod autotools;
+mod cargo;
+mod cmake;
+mod host_compiler;
+mod make;
+mod meson;
+
+use std::collections::BTreeMap;
+
+use crate::artifact::Artifact;
+use crate::catalog::Catalog;
+use crate::error::{Error, Result};
+use crate::files::Tree;
+use crate::platform::Platform;
+use crate::recipe::{Method, Resolved};
+use crate::toolchain::Toolchain;
+
+pub(super) use cargo::CRATES;
+
+/// Where a sandbox has [`Setup::files`].
+pub(super) const MOUNT_POINT: &str = "/opt/system";
+const BUILD_TREE: &str = "/workspace/build";
+const WRAPPERS: &str = "/opt/toolchain/bin";
+
+/// What a build gets on top of its toolchain.
+#[derive(Default)]
+pub(super) struct Setup {
+    /// For `bash -e`, in the folder that the build starts in.
+    pub(super) commands: String,
+    /// Programs for the build machine.
+    pub(super) packages: Vec<Artifact>,
+    /// Generated files, such as a cross file.
+    pub(super) files: Tree,
+    /// Folders to search for programs, after the toolchain's wrappers.
+    pub(super) path: Vec<String>,
+    pub(super) variables: BTreeMap<String, String>,
+}
+
+impl Setup {
+    pub(super) fn of(recipe: &Resolved, toolchain: &Toolchain, catalog: &Catalog) -> Result<Self> {
+        let mut setup = Self::default();
+        if let Some(tools) = &recipe.tools {
+            setup.add_tools(tools.clone());
+        }
+        let commands = match &recipe.method {
+            Method::Script { script } => Ok(script.clone()),
+            Method::Cmake { options } => Ok(cmake::commands(options)),
+            Method::Meson { options } => meson::set_up(&mut setup, options, toolchain, catalog),
+            Method::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, catalog),
+            Method::Make { options } => make::set_up(&mut setup, options, toolchain, catalog),
+            Method::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, catalog),
+        };
+        // An error inside another file already points there.
+        setup.commands = commands.map_err(|error| match error.excerpt {
+            Some(_) => error,
+            None => recipe.document.error_at(recipe.method_span.clone(), error),
+        })?;
+        Ok(setup)
+    }
+
+    fn add_tools(&mut self, package: Artifact) {
+        self.path.push(format!("{}/bin", package.mount_point));
+        self.packages.push(package);
+    }
+
+    /// Puts a bash script on the path.
+    fn add_program(&mut self, name: &str, body: &str) {
+        self.files.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}\n").into_bytes(), true);
+        let folder = format!("{MOUNT_POINT}/bin");
+        if !self.path.contains(&folder) {
+            self.path.push(folder);
+        }
+    }
+
+    fn set(&mut self, name: &str, value: impl ToString) {
+        self.variables.insert(name.to_owned(), value.to_string());
+    }
+}
+
+fn cannot_target(system: &str, platform: &Platform, why: &str) -> Error {
+    Error::input(format!("{system} cannot build for {platform}: {why}"))
+        .help("leave the platform out in [package.unsupported], or give it another `system` under [target]")
+}
