@@ -59,16 +59,18 @@ fn other_abi(file: &File<'_>, rules: &Rules) -> Option<Finding> {
         System::WindowsMsvc => (Mangling::Itanium, "MinGW's", "Microsoft's", System::WindowsMingw),
         _ => return None,
     };
-    let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::of(symbol.name).is_some()).collect();
-    if mangled.is_empty() || mangled.iter().any(|symbol| Mangling::of(symbol.name) != Some(mangling)) {
+    // Microsoft's compiler gives string literals mangled names even in C, and those do not parse.
+    let mut mangled: Vec<_> = cxx_interface(file).collect();
+    if mangled.is_empty() || mangled.iter().any(|(_, name)| name.mangling != mangling) {
         return None;
     }
+    mangled.sort_by_key(|(symbol, _)| symbol.name.len());
     let message = format!("{path} offers only C++ in {theirs} ABI, but {platform} uses {ours}");
     let finding = Finding::error(Code::CxxAbiMismatch, path, message)
         .needs_shim("the ABIs differ on classes, exceptions and the standard library")
         .help(format!("build for {} instead", Platform::new(platform.arch(), system)))
         .help(format!("if that build exports a C API, programs for {platform} can call it"));
-    Some(finding.showing(mangled.iter().map(|symbol| Evidence::offered(path, symbol))))
+    Some(finding.showing(mangled.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
 }
 
 fn other_standard_library(file: &File<'_>, rules: &Rules) -> Option<Finding> {

@@ -17,6 +17,7 @@ mod rules;
 mod runtimes;
 mod search_path;
 mod std_types;
+mod stored;
 mod surroundings;
 mod versions;
 
@@ -31,10 +32,11 @@ use crate::package::manifest::Runtime;
 use package::Package;
 
 pub(crate) use allowances::Allowances;
-pub(crate) use package::{file_name, folder_of, is_debug_file, is_shared_library_name};
-pub(crate) use preflight::preflight;
+pub(crate) use package::{file_name, folder_of, is_debug_file, is_library_name, is_shared_library_name};
+pub(crate) use preflight::{by_dependency, preflight};
 pub(crate) use rules::Rules;
 pub(crate) use search_path::{folder_named, origin_token};
+pub(crate) use stored::{Stated, audit_stored};
 pub(crate) use surroundings::{Dependency, Surroundings};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.

@@ -97,7 +97,7 @@ pub(crate) fn is_shared_library_name(path: &str) -> bool {
     is_versioned || [".so", ".dylib", ".dll"].iter().any(|ending| name.ends_with(ending))
 }
 
-pub(super) fn is_library_name(path: &str) -> bool {
+pub(crate) fn is_library_name(path: &str) -> bool {
     is_shared_library_name(path) || path.ends_with(".a") || path.ends_with(".lib")
 }
 

@@ -1,12 +1,15 @@
 //! Before a build: can the platform's compiler use the libraries of each dependency?
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
+
+use indexmap::IndexMap;
 
 use super::package::{File, file_name, is_library_name};
 use super::{Dependency, Rules, crt, cxx, machine, surroundings, versions};
 use crate::binary::{Kind, Store};
-use crate::diagnose::{Finding, Severity};
+use crate::diagnose::Finding;
 
 /// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
 const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
@@ -28,21 +31,41 @@ fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
             let store = Store::default();
             match File::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
                 Ok(file) => match fault(&file, rules) {
-                    Some(finding) => faults.push(finding),
+                    Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
                     None if is_for_linking(&file) => _ = sound.insert(stem(name)),
                     None => {}
                 },
-                Err(unread) => faults.extend(unread.map(|finding| finding.warning_if(true))),
+                Err(unread) => faults.extend(unread.map(|finding| (finding.warning_if(true), false))),
             }
         }
     }
     // One package may have a library in a form for each toolchain, or both static and shared.
-    faults.retain(|finding| !sound.contains(&stem(file_name(&finding.file))));
-    // A DLL and its import library have one fault, and the import library is what a link would meet.
-    faults.sort_by_key(|finding| (finding.severity != Severity::Error, finding.file.ends_with(".dll")));
-    let mut reported = HashSet::new();
-    faults.retain(|finding| reported.insert((finding.code, stem(file_name(&finding.file)))));
-    faults
+    faults.retain(|(finding, _)| !sound.contains(&stem(file_name(&finding.file))));
+    // The library that a link most likely wants comes first: a large import library with a plain name.
+    faults.sort_by_key(|(finding, is_import_library)| {
+        (!is_import_library, Reverse(finding.symbols.len().checked_ilog2()), finding.file.len())
+    });
+    faults.into_iter().map(|(finding, _)| finding).collect()
+}
+
+/// Keeps one finding for each dependency and cause, once allowances have picked single libraries out.
+pub(crate) fn by_dependency(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut groups = IndexMap::<_, Vec<Finding>>::new();
+    for finding in findings {
+        let dependency = finding.file.split('/').next().unwrap_or_default().to_owned();
+        groups.entry((finding.severity, finding.code, dependency)).or_default().push(finding);
+    }
+    let summary = |mut group: Vec<Finding>| {
+        let first = group.remove(0);
+        let others: Vec<&str> = group.iter().map(|finding| file_name(&finding.file)).collect();
+        if others.is_empty() { first } else { first.note(format!("the same holds for {}", others.join(", "))) }
+    };
+    groups.into_values().map(summary).collect()
+}
+
+fn is_named_for_its_dll(file: &File<'_>) -> bool {
+    let mut imports = file.binaries().filter(|binary| binary.kind == Kind::Import);
+    imports.next().and_then(|binary| binary.soname).is_some_and(|dll| stem(dll) == stem(file_name(&file.path)))
 }
 
 /// A linker takes a DLL's import library, and not the DLL.

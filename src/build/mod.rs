@@ -20,7 +20,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact;
-use crate::audit::Allowances;
+use crate::audit::{self, Allowances};
 use crate::diagnose::{Finding, Severity};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -188,7 +188,7 @@ impl<'a> Builder<'a> {
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
         let mut allowances = Allowances::new(&plan.recipe.audit.allow);
         let preflight = cached.as_ref().map_or_else(|| self.preflight(plan), |record| Ok(record.preflight.clone()))?;
-        outcome.heed("the check of its dependencies", allowances.apply(preflight.clone()))?;
+        outcome.heed("the check of its dependencies", audit::by_dependency(allowances.apply(preflight.clone())))?;
         let Compiled { products, packed, repairs } = match cached {
             Some(record) => record.compiled,
             None => {

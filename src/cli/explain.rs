@@ -76,7 +76,7 @@ fn describe(codes: &[Code], format: Format) -> Result<ExitCode> {
             output::json(&serde_json::json!({ "codes": codes.iter().map(entry).collect::<Vec<_>>() }))?;
         }
         (Format::Text, [code]) => output::line(format!("{code}\n\n{}", page(*code).unwrap_or(code.summary())))?,
-        (Format::Text, _) => codes.iter().try_for_each(|code| output::line(format!("{code:20} {}", code.summary())))?,
+        (Format::Text, _) => codes.iter().try_for_each(|code| output::line(format!("{code:22} {}", code.summary())))?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -99,6 +99,19 @@ fn read_log(path: &Path) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_list_of_codes_is_current() {
+        let row = |code: &Code| format!("| [`{code}`](#{code}) | {} |\n", code.summary());
+        let rows: String = Code::ALL.iter().map(row).collect();
+        let (before, after) = (PAGES.find("| Code |").unwrap(), PAGES.find("\n## ").unwrap());
+        let page = format!("{}| Code | Cause |\n| --- | --- |\n{rows}{}", &PAGES[..before], &PAGES[after..]);
+        if std::env::var_os("ABISMITH_UPDATE_DOCS").is_some() {
+            fs_err::write(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/codes.md"), page).unwrap();
+        } else {
+            assert!(page == PAGES, "docs/codes.md is stale: run this test with ABISMITH_UPDATE_DOCS=1");
+        }
+    }
 
     #[test]
     fn the_pages_are_those_of_the_codes() {

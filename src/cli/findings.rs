@@ -29,7 +29,11 @@ pub(super) fn print(findings: &[Finding], format: Format) -> Result<ExitCode> {
         Format::Json => output::json(&Report { findings }),
         Format::Sarif => output::bare_json(&sarif::log(findings)),
     }?;
-    Ok(ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error))))
+    Ok(status(findings))
+}
+
+pub(super) fn status(findings: &[Finding]) -> ExitCode {
+    ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error)))
 }
 
 /// Shows a finding of a build on stderr, unless its recipe allows it.

@@ -1,7 +1,9 @@
 //! The command line: arguments, one file per command, and all printing.
 
+mod audit;
 mod build;
 mod check;
+mod diff;
 mod explain;
 mod fetch;
 mod findings;
@@ -35,6 +37,8 @@ enum Command {
     Lock(lock::Arguments),
     Platform(platform::Arguments),
     Check(check::Arguments),
+    Audit(audit::Arguments),
+    Diff(diff::Arguments),
     Inspect(inspect::Arguments),
     Explain(explain::Arguments),
     Implib(implib::Arguments),
@@ -58,6 +62,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Lock(arguments) => lock::run(&arguments),
         Command::Platform(arguments) => platform::run(&arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Audit(arguments) => audit::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Implib(arguments) => implib::run(&arguments),

@@ -4,6 +4,7 @@
 mod caching;
 mod dependencies;
 mod downloads;
+mod guards;
 mod harness;
 mod intel;
 mod msvc;
@@ -12,6 +13,7 @@ mod packing;
 mod platforms;
 mod recipes;
 mod registries;
+mod repairs;
 mod sandbox;
 mod server;
 mod testing;

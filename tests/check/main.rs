@@ -1,7 +1,9 @@
-//! `abismith check`, `inspect`, `explain` and `implib`, through the real binary.
+//! `abismith check`, `audit`, `diff`, `inspect`, `explain` and `implib`, through the real binary.
 
+mod audit;
 mod bad_input;
 mod cases;
+mod diff;
 mod explain;
 mod implib;
 mod inspect;
@@ -74,7 +76,11 @@ impl Scratch {
     }
 
     fn findings(&self, arguments: &str) -> Vec<Value> {
-        let output = self.check(&format!("{arguments} --format json"));
+        self.reported(&format!("check {arguments}"))
+    }
+
+    fn reported(&self, command: &str) -> Vec<Value> {
+        let output = self.abismith(&format!("{command} --format json"));
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", said(&output)));
         let findings = report["findings"].as_array().expect("a list of findings").clone();
         let has_error = findings.iter().any(|finding| finding["severity"] == "error");

@@ -1,0 +1,86 @@
+//! `abismith audit`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::findings::{self, Format};
+use super::{output, settings};
+use crate::audit::{Stated, audit_stored};
+use crate::diagnose::Severity;
+use crate::error::{Error, Result};
+use crate::fetch;
+use crate::recipe::AuditSettings;
+
+/// Check that a prefix or a tarball is sound for a platform
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  abismith audit dist/one.v1.0.0.x86_64-linux-gnu.tar.zst\n  abismith audit prefix -p x86_64-linux-gnu --glibc 2.28 --with zlib.tar.gz"
+)]
+pub(super) struct Arguments {
+    /// A folder, a tarball or a zip file
+    #[arg(value_name = "DIR|TARBALL")]
+    package: PathBuf,
+
+    /// The triple to hold it to [default: that of the manifest beside it]
+    #[arg(short, long, value_name = "PLATFORM")]
+    platform: Option<String>,
+
+    /// A run-time dependency, in place of those that the manifest lists
+    #[arg(long = "with", value_name = "DIR|TARBALL")]
+    dependencies: Vec<PathBuf>,
+
+    /// The oldest glibc that it must run on [default: the manifest's, or the platform's]
+    #[arg(long, value_name = "VERSION")]
+    glibc: Option<String>,
+
+    /// The newest GLIBCXX version that it may need, such as 3.4.22
+    #[arg(long, value_name = "VERSION")]
+    libstdcxx: Option<String>,
+
+    /// A library that the user's machine supplies: `level-zero`, `opencl`, `cuda` or a file's name
+    #[arg(long = "system-library", value_name = "NAME")]
+    system_libraries: Vec<String>,
+
+    /// A library that must be there and export no C++ name, such as `z` for libz.so
+    #[arg(long, value_name = "LIBRARY")]
+    c_abi: Vec<String>,
+
+    /// It was compiled with Microsoft's own headers, so any standard type may cross its boundary
+    #[arg(long)]
+    microsoft_stl: bool,
+
+    /// Download no dependency
+    #[arg(long)]
+    offline: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let names = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_>>();
+    let version = |version: &Option<String>| version.as_deref().map(str::parse).transpose();
+    let stated = Stated {
+        platform: arguments.platform.as_deref().map(str::parse).transpose().map_err(Error::from)?,
+        glibc: version(&arguments.glibc)?,
+        has_microsofts_stl: arguments.microsoft_stl,
+        settings: AuditSettings {
+            system_libraries: names(&arguments.system_libraries)?,
+            libstdcxx: version(&arguments.libstdcxx)?,
+            c_abi: names(&arguments.c_abi)?,
+            allow: Vec::new(),
+        },
+        dependencies: arguments.dependencies.clone(),
+    };
+    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None }, false)?;
+    let mut report = audit_stored(&arguments.package, stated, &settings::catalog()?, &fetcher)?;
+    match arguments.format {
+        Format::Json => {
+            output::json(&serde_json::json!({ "findings": report.findings, "compiler_runtimes": report.runtimes }))?;
+            return Ok(findings::status(&report.findings));
+        }
+        Format::Text => report.findings.retain(|finding| finding.severity != Severity::Note),
+        Format::Sarif => {}
+    }
+    findings::print(&report.findings, arguments.format)
+}

@@ -1,0 +1,76 @@
+//! `abismith diff`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::{self, Format};
+use crate::diff::{self, Change, Kind};
+use crate::error::Result;
+
+const MOST_SHOWN: usize = 20;
+
+/// Compare two releases of a library or a package, and exit with 1 if old callers can break
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith diff old/libone.so.1 dist/one.v1.1.0.x86_64-linux-gnu.tar.zst")]
+pub(super) struct Arguments {
+    /// A library, a folder or a tarball
+    old: PathBuf,
+    new: PathBuf,
+
+    /// List every change, and not only the first 20 of each kind in a file
+    #[arg(long)]
+    all: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let changes = diff::diff(&arguments.old, &arguments.new)?;
+    let breaks = changes.iter().filter(|change| change.breaking).count();
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({ "breaking": breaks > 0, "changes": changes }))?,
+        Format::Text => {
+            list(&changes, if arguments.all { usize::MAX } else { MOST_SHOWN })?;
+            output::line(match (changes.len(), breaks) {
+                (0, _) => "no change in the ABI".to_owned(),
+                (all, 0) => format!("compatible: {all} changed, and none breaks"),
+                (all, _) => format!("incompatible: {breaks} of {all} changes can break a caller"),
+            })?;
+        }
+    }
+    Ok(ExitCode::from(u8::from(breaks > 0)))
+}
+
+fn list(changes: &[Change], most: usize) -> Result<()> {
+    for of_file in changes.chunk_by(|a, b| a.file == b.file) {
+        output::line(&of_file[0].file)?;
+        for alike in of_file.chunk_by(|a, b| (a.kind, a.breaking) == (b.kind, b.breaking)) {
+            alike.iter().take(most).try_for_each(|change| output::line(line(change)))?;
+            if let rest @ 1.. = alike.len().saturating_sub(most) {
+                output::line(format!("         and {rest} more, which --all lists"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn line(change: &Change) -> String {
+    let Change { name, old, new, .. } = change;
+    let (old, new) = (old.as_deref(), new.as_deref().unwrap_or_default());
+    let text = match change.kind {
+        Kind::FileRemoved => "removed".to_owned(),
+        Kind::FileAdded => "added".to_owned(),
+        Kind::TargetChanged | Kind::NameChanged => format!("its {name} was {}, and is {new}", old.unwrap_or_default()),
+        Kind::ExportRemoved => format!("removed {name}"),
+        Kind::ExportChanged => format!("changed {name}"),
+        Kind::ExportAdded => format!("added {name}"),
+        Kind::VersionRaised => {
+            format!("needs {name} {new}{}", old.map(|old| format!(", up from {old}")).unwrap_or_default())
+        }
+        Kind::DependencyAdded => format!("now needs {name}"),
+        Kind::DependencyRemoved => format!("no longer needs {name}"),
+    };
+    let detail = change.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    format!("  {:6} {text}{detail}", if change.breaking { "break" } else { "" })
+}

@@ -1,0 +1,119 @@
+//! Exports that were removed, added or changed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::pairing::File;
+use super::{Change, Kind};
+use crate::binary::{self, Binding, Symbol, SymbolKind, Visibility};
+use crate::diagnose::is_interface;
+use crate::symbol::{CxxName, Difference, Role, best_match, entity_key, readable, strip_import};
+
+/// Some linkers export these from every library, and others from none.
+const LINKERS_OWN: [&str; 8] =
+    ["_init", "_fini", "_end", "_edata", "__bss_start", "__bss_start__", "__bss_end__", "__end__"];
+
+/// Each name with all its versions.
+type Exports<'f, 'a> = BTreeMap<&'a str, Vec<&'f Symbol<'a>>>;
+
+pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
+    let (before, after) = (exports(old), exports(new));
+    let mut added: HashMap<_, Vec<&str>> = HashMap::new();
+    for name in after.keys().filter(|name| !before.contains_key(*name)) {
+        added.entry(entity_key(name)).or_default().push(name);
+    }
+
+    let (mut changes, mut successors) = (Vec::new(), HashSet::new());
+    for (name, versions) in &before {
+        if let Some(now) = after.get(name) {
+            changes.extend(versions.iter().filter_map(|symbol| altered(new, symbol, now)));
+            let is_new = |symbol: &&&Symbol<'_>| versions.iter().all(|old| version_of(old) != version_of(symbol));
+            let is_kept = versions.iter().all(|old| now.iter().any(|symbol| version_of(old) == version_of(symbol)));
+            changes.extend(now.iter().filter(is_new).filter(|_| is_kept).map(|symbol| addition(new, symbol)));
+            continue;
+        }
+        let removal = Change::new(new, Kind::ExportRemoved, readable(name)).between(versions[0].versioned_name(), None);
+        let parsed = CxxName::parse(name);
+        let candidates = entity_key(name).and_then(|key| added.get(&Some(key)));
+        changes.push(
+            match parsed.as_ref().zip(candidates).and_then(|(name, candidates)| successor(name, candidates)) {
+                Some(other) => {
+                    successors.insert(other);
+                    let detail = Some(format!("it is now {}", crate::symbol::demangle(other)));
+                    Change { kind: Kind::ExportChanged, new: Some(other.to_owned()), detail, ..removal }
+                }
+                None if versions[0].binding != Binding::Strong
+                    && parsed.is_some_and(|it| it.role == Role::Function) =>
+                {
+                    let detail = Some("it is inline or a template, so callers usually have their own copy".to_owned());
+                    Change { breaking: false, detail, ..removal }
+                }
+                None => removal,
+            },
+        );
+    }
+    let added = added.into_values().flatten().filter(|name| !successors.contains(name));
+    changes.extend(added.map(|name| addition(new, after[name][0])));
+    changes
+}
+
+fn exports<'f, 'a>(file: &'f File<'a>) -> Exports<'f, 'a> {
+    let mut all = Exports::new();
+    // A program's exports are for its own plug-ins, and change with every link.
+    for binary in file.binaries.iter().filter(|binary| binary.kind != binary::Kind::Program) {
+        for symbol in binary.exports().filter(|symbol| symbol.visibility == Visibility::Public) {
+            let (name, _) = strip_import(symbol.name);
+            let is_leaked = || CxxName::parse(name).is_some_and(|parsed| !is_interface(symbol, &parsed));
+            if LINKERS_OWN.contains(&name)
+                || binary.versions.contains(&name)
+                || symbol.binding != Binding::Strong && is_leaked()
+            {
+                continue;
+            }
+            let versions = all.entry(name).or_default();
+            if versions.iter().all(|known| version_of(known) != version_of(symbol)) {
+                versions.push(symbol);
+            }
+        }
+    }
+    all
+}
+
+fn version_of<'a>(symbol: &Symbol<'a>) -> Option<&'a str> {
+    symbol.version.map(|version| version.name)
+}
+
+fn addition(file: &File<'_>, symbol: &Symbol<'_>) -> Change {
+    Change::new(file, Kind::ExportAdded, readable(strip_import(symbol.name).0)).between(None, symbol.versioned_name())
+}
+
+/// The new export that is the same function or variable, with other types or in another versioned namespace.
+fn successor<'a>(removed: &CxxName, candidates: &[&'a str]) -> Option<&'a str> {
+    let parsed: Vec<_> = candidates.iter().filter_map(|name| Some((*name, CxxName::parse(name)?))).collect();
+    let (name, difference) = best_match(removed, parsed.iter().map(|(name, parsed)| (*name, parsed)))?;
+    (!matches!(difference, Difference::Variant | Difference::Unrelated)).then_some(name)
+}
+
+/// A name that is still there, at another version, or as another kind or size of thing.
+fn altered(file: &File<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Option<Change> {
+    // A reference with no version takes whichever there is.
+    let same = now.iter().find(|symbol| old.version.is_none() || version_of(symbol) == version_of(old));
+    let word = |kind| match kind {
+        SymbolKind::Code => Some("a function"),
+        SymbolKind::Data => Some("a variable"),
+        SymbolKind::ThreadLocal => Some("a thread-local variable"),
+        SymbolKind::Unknown => None,
+    };
+    let detail = match same {
+        None => format!("it no longer has the version {}", version_of(old)?),
+        Some(new) => match (word(old.kind).zip(word(new.kind)), old.size.zip(new.size)) {
+            (Some((was, is)), _) if was != is => format!("it was {was}, and is {is}"),
+            (_, Some((was, is))) if was != is => format!("it had {was} bytes, and has {is}"),
+            _ => return None,
+        },
+    };
+    let change = Change::new(file, Kind::ExportChanged, readable(strip_import(old.name).0));
+    Some(Change {
+        detail: Some(detail),
+        ..change.between(old.versioned_name(), same.unwrap_or(&now[0]).versioned_name())
+    })
+}

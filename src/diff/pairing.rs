@@ -1,0 +1,104 @@
+//! Reads the two releases, and finds each file's counterpart whatever the version in its name.
+
+use std::path::Path;
+
+use crate::audit::{file_name, folder_of, is_debug_file, is_library_name};
+use crate::binary::{self, Binary, Contents, Kind, Store};
+use crate::error::{Error, Result};
+use crate::fetch::archive;
+use crate::files::{Node, Tree};
+use crate::package::Opened;
+
+pub(super) struct File<'a> {
+    pub(super) path: String,
+    /// Never empty.
+    pub(super) binaries: Vec<Binary<'a>>,
+}
+
+pub(super) struct Side<'a> {
+    files: Vec<File<'a>>,
+    is_package: bool,
+    _opened: Option<Opened>,
+}
+
+impl<'a> File<'a> {
+    fn new(path: &str, contents: &Contents<'a>) -> Option<Self> {
+        let binaries: Vec<_> = contents.binaries().into_iter().map(|(_, binary)| binary.clone()).collect();
+        (!binaries.is_empty()).then(|| Self { path: path.to_owned(), binaries })
+    }
+
+    /// The name that dependents record.
+    pub(super) fn soname(&self) -> Option<&str> {
+        self.binaries.iter().find_map(|binary| binary.soname)
+    }
+
+    /// The same for `libz.so.1.2`, `libz.1.dylib` and `libz-1.dll`, and another for the static and the import library.
+    fn identity(&self) -> (String, bool, bool) {
+        let name = file_name(&self.path);
+        let is_version = |c: char| c.is_ascii_digit() || c == '.';
+        let stem = if is_library_name(name) { name.split('.').next().unwrap_or(name) } else { name };
+        let stem = stem.rsplit_once('-').filter(|(_, end)| end.chars().all(is_version)).map_or(stem, |(stem, _)| stem);
+        let is_import = self.binaries.iter().any(|binary| binary.kind == Kind::Import);
+        (stem.to_owned(), self.binaries[0].is_linked(), is_import)
+    }
+}
+
+impl<'a> Side<'a> {
+    pub(super) fn read(path: &Path, store: &'a Store) -> Result<Self> {
+        let shown = path.display().to_string();
+        let is_package =
+            path.is_dir() || path.is_file() && !binary::is_binary(store.map(path)?) && archive::is_archive(path)?;
+        if !is_package {
+            let file = File::new(&shown, &store.read(path)?);
+            let file = file.ok_or_else(|| Error::input(format!("{shown} has no code of its own to compare")))?;
+            return Ok(Self { files: vec![file], is_package, _opened: None });
+        }
+        let (opened, mut files) = (Opened::new(path)?, Vec::new());
+        for (name, node) in &Tree::scan_all(&opened.folder)?.0 {
+            let place = opened.folder.join(name);
+            if matches!(node, Node::File { .. })
+                && !is_debug_file(name)
+                && binary::is_binary(Store::default().map(&place)?)
+            {
+                match store.parse(&path.join(name), store.map(&place)?) {
+                    Ok(contents) => files.extend(contents.and_then(|contents| File::new(name, &contents))),
+                    Err(error) if is_library_name(name) => return Err(error),
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(Self { files, is_package, _opened: Some(opened) })
+    }
+}
+
+type Pair<'s, 'a> = (Option<&'s File<'a>>, Option<&'s File<'a>>);
+
+/// A library given alone is compared with its counterpart in a package, and the rest of that is left out.
+pub(super) fn pairs<'s, 'a>(old: &'s Side<'a>, new: &'s Side<'a>) -> Vec<Pair<'s, 'a>> {
+    if !old.is_package && !new.is_package {
+        return vec![(old.files.first(), new.files.first())];
+    }
+    let both_packages = old.is_package && new.is_package;
+    let key = |file: &'s File<'a>, closeness: u8| {
+        let folder = if both_packages { folder_of(&file.path) } else { "" };
+        match closeness {
+            0 => (folder, None, Some(file_name(&file.path)), None),
+            1 => (folder, file.soname(), None, Some(file.identity())),
+            _ => (folder, None, None, Some(file.identity())),
+        }
+    };
+    let (mut pairs, mut unpaired_old) = (Vec::new(), old.files.iter().collect::<Vec<_>>());
+    let mut unpaired_new: Vec<_> = new.files.iter().map(Some).collect();
+    for closeness in 0..3 {
+        let places =
+            unpaired_new.iter().enumerate().filter_map(|(index, file)| Some((key((*file)?, closeness), index)));
+        let mut places: std::collections::HashMap<_, _> = places.collect();
+        unpaired_old.retain(|file| {
+            let counterpart = places.remove(&key(file, closeness)).and_then(|index| unpaired_new[index].take());
+            counterpart.map(|counterpart| pairs.push((Some(*file), Some(counterpart)))).is_none()
+        });
+    }
+    pairs.extend(unpaired_old.into_iter().filter(|_| new.is_package).map(|file| (Some(file), None)));
+    pairs.extend(unpaired_new.into_iter().flatten().filter(|_| old.is_package).map(|file| (None, Some(file))));
+    pairs
+}

@@ -1,0 +1,39 @@
+//! A package that is given as a folder or an archive, as a folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::fetch::archive;
+use crate::fetch::unpack::unpack;
+
+/// The folders that a prefix has at its top.
+const USUAL: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
+
+pub(crate) struct Opened {
+    pub(crate) folder: PathBuf,
+    _unpacked: Option<tempfile::TempDir>,
+}
+
+impl Opened {
+    /// Other tools' archives may wrap the prefix in one folder, which is passed over.
+    pub(crate) fn new(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Self { folder: path.to_owned(), _unpacked: None });
+        }
+        let unreadable = |why: &dyn std::fmt::Display| Error::input(format!("cannot read {}: {why}", path.display()));
+        if !path.is_file() {
+            return Err(unreadable(&"there is no such folder or file"));
+        }
+        if !archive::is_archive(path).map_err(|error| unreadable(&error))? {
+            return Err(unreadable(&"it is not a folder, a tarball or a zip file"));
+        }
+        let unpacked = tempfile::Builder::new().prefix("abismith-").tempdir()?;
+        unpack(path, unpacked.path(), |path| Some(path.to_owned())).map_err(|error| unreadable(&error))?;
+        let top: Vec<_> = fs_err::read_dir(unpacked.path())?.collect::<Result<_, _>>()?;
+        let folder = match &top[..] {
+            [only] if only.file_type()?.is_dir() && USUAL.iter().all(|usual| only.file_name() != *usual) => only.path(),
+            _ => unpacked.path().to_owned(),
+        };
+        Ok(Self { folder, _unpacked: Some(unpacked) })
+    }
+}
