@@ -76,5 +76,5 @@ pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -
     findings.extend(unresolved);
 
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    Ok(Report { findings, runtimes: runtimes::needed(&package.binaries, &files) })
+    Ok(Report { findings, runtimes: runtimes::needed(&package.binaries, &files, &surroundings.runtime_folders) })
 }

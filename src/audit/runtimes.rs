@@ -1,8 +1,10 @@
 //! The compiler's libraries that a package needs and does not bring.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::package::{File, file_name};
+use crate::binary::{Contents, Store};
 use crate::diagnose::split_version;
 use crate::files::Mounts;
 use crate::package::manifest::Runtime;
@@ -18,22 +20,29 @@ const RUNTIMES: [(&str, &str); 17] = [
     ("vcomp", REDISTRIBUTABLE), ("vccorlib", REDISTRIBUTABLE),
 ];
 
-pub(super) fn needed(binaries: &[File<'_>], files: &Mounts) -> Vec<Runtime> {
-    let mut found = BTreeMap::<&str, (BTreeSet<String>, BTreeMap<&str, _>)>::new();
-    // What a Mac has under /usr/lib is part of the system.
-    let needs = binaries.iter().filter_map(File::linked).flat_map(|binary| &binary.needed);
-    for needed in needs.filter(|needed| !needed.name.starts_with('/')) {
-        let (name, lower) = (file_name(needed.name), file_name(needed.name).to_lowercase());
+/// With the toolchain's `folders` at hand, what those libraries need in turn is included.
+pub(super) fn needed(binaries: &[File<'_>], files: &Mounts, folders: &[PathBuf]) -> Vec<Runtime> {
+    let (store, mut found) = (Store::default(), BTreeMap::<&str, (BTreeSet<String>, BTreeMap<&str, _>)>::new());
+    let own = binaries.iter().filter_map(File::linked).flat_map(|binary| &binary.needed);
+    let mut pending: Vec<(&str, &[&str])> = own.map(|needed| (needed.name, &needed.versions[..])).collect();
+    while let Some((path, versions)) = pending.pop() {
+        let (name, lower) = (file_name(path), file_name(path).to_lowercase());
         let Some((_, runtime)) = RUNTIMES.iter().find(|(start, _)| lower.starts_with(start)) else { continue };
-        if ["lib", "bin"].iter().any(|folder| files.is_file(format!("{folder}/{name}"))) {
+        // What a Mac has under /usr/lib is part of the system.
+        if path.starts_with('/') || ["lib", "bin"].iter().any(|folder| files.is_file(format!("{folder}/{name}"))) {
             continue;
         }
         let (libraries, newest) = found.entry(runtime).or_default();
-        libraries.insert(lower);
-        for version in &needed.versions {
+        for version in versions {
             let (family, number) = split_version(version);
             let known = newest.entry(family).or_insert((None, *version));
             *known = (number, *version).max(known.clone());
+        }
+        if libraries.insert(lower)
+            && let Some(place) = folders.iter().find_map(|folder| files.resolve(folder.join(name)))
+            && let Ok(Contents::Binary(library)) = store.read(&place)
+        {
+            pending.extend(library.needed.iter().map(|needed| (needed.name, &[][..])));
         }
     }
     let runtimes = found.into_iter().map(|(name, (libraries, newest))| Runtime {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Rules;
 use super::package::File;
-use crate::binary::Compiler;
-use crate::diagnose::{Code, Evidence, Finding, is_cxx_runtime};
+use crate::binary::{Binary, Compiler, Symbol};
+use crate::diagnose::{Code, Evidence, Finding};
 use crate::symbol::{Builtin, CxxName, Mangling, Path, Role, Type};
 
 /// Those that docs/msvc.md lists as tested, and the helpers in their names.
@@ -25,18 +25,14 @@ const TESTED: [&str; 12] = [
 ];
 
 pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
-    // What Microsoft's own tools made has Microsoft's layouts.
-    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && binary.compiler != Some(Compiler::Msvc))?;
+    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !has_microsofts_headers(binary))?;
     let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
     for symbol in binary.imports().chain(binary.exports()) {
         let Some(name) = CxxName::parse(symbol.name).filter(|name| name.mangling == Mangling::Microsoft) else {
             continue;
         };
         // Our runtime itself calls a few functions of Microsoft's.
-        let is_runtime = symbol
-            .library
-            .is_some_and(|dll| ["vcruntime", "msvcp"].iter().any(|it| dll.to_lowercase().starts_with(it)));
-        let types = if is_runtime && is_cxx_runtime(&name) { BTreeSet::new() } else { untested(&name) };
+        let types = if is_from_runtime(symbol) { BTreeSet::new() } else { untested(&name) };
         if !types.is_empty() {
             let site =
                 if symbol.is_defined() { Evidence::offered(path, symbol) } else { Evidence::alone(path, symbol) };
@@ -52,6 +48,17 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
             )
             .help("keep it out of the interface, or build with --msvc-sdk")
     })
+}
+
+fn is_from_runtime(symbol: &Symbol<'_>) -> bool {
+    symbol.library.is_some_and(|dll| ["vcruntime", "msvcp"].iter().any(|start| dll.to_lowercase().starts_with(start)))
+}
+
+/// Microsoft's linker leaves its mark, and only Microsoft's headers lead to the classes in its C++ runtime.
+fn has_microsofts_headers(binary: &Binary<'_>) -> bool {
+    let mut from_runtime = binary.imports().filter(|symbol| is_from_runtime(symbol));
+    binary.compiler == Some(Compiler::Msvc)
+        || from_runtime.any(|symbol| CxxName::parse(symbol.name).is_some_and(|name| name.member.is_some()))
 }
 
 fn listed(types: &BTreeSet<String>) -> String {

@@ -29,7 +29,7 @@ pub(crate) use failed_link::{FailedLink, explain_failed_links};
 pub(crate) use finding::{Evidence, Finding, Severity};
 pub(crate) use load::{Load, check_each};
 pub(crate) use log::explain_log;
-pub(crate) use runtime::{Profile, crt_of_dll, is_cxx_runtime, is_system_library, libc_needed, profile};
+pub(crate) use runtime::{Profile, crt_of_dll, is_system_library, libc_needed, profile};
 pub(crate) use string_boundary::{StringBoundary, is_interface, string_boundary};
 
 use crate::binary::Store;

@@ -25,7 +25,7 @@ fn prebuilt(home: &Home, script: &str) {
     let codes = "missing-license arch-mismatch format-mismatch libc-mismatch symbol-version cxx-abi-mismatch crt-mismatch cxx-stdlib-mismatch";
     let allow: String =
         codes.split(' ').map(|code| format!("{{ code = '{code}', path = '**', reason = 'planted' }},")).collect();
-    scripted(home, "base", "cp -r lib bin $prefix", &format!("[audit]\nallow = [{allow}]"));
+    scripted(home, "base", "cp -r * $prefix", &format!("[audit]\nallow = [{allow}]"));
     scripted(home, "top", "", "[build-dependencies]\nbase = '*'");
 }
 
@@ -283,7 +283,7 @@ fn the_manifest_lists_the_compilers_runtimes() {
     let linux = runtimes(LINUX);
     assert_eq!(names(&linux), ["libgcc", "libstdc++"]);
     assert_eq!(linux[1]["versions"], serde_json::json!(["CXXABI_1.3", "GLIBCXX_3.4.21"]));
-    assert_eq!(runtimes(MINGW)[1]["libraries"][0], "libstdc++-6.dll");
+    assert_eq!(names(&runtimes(MINGW)), ["libgcc", "libstdc++", "winpthreads"]);
     assert_eq!(names(&runtimes(MSVC)), ["Visual C++ Redistributable"]);
     scripted(&home, "app", &format!("{throws} -static-libstdc++ -static-libgcc"), "");
     assert!(names(&runtimes(LINUX)).is_empty());

@@ -20,6 +20,8 @@ fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
     assert_eq!(builds.len(), listers.len());
     for (build, (platform, list_exports)) in builds.iter().zip(listers) {
         assert_eq!((&build["platform"], &build["tests"]), (&platform.into(), &"passed".into()));
+        assert_eq!(build["findings"], serde_json::json!([]));
+        home.run(&["audit", build["tarball"].as_str().unwrap()]).succeeds();
         let log = home.read(build["test_log"].as_str().unwrap());
         for expected in
             ["copied data through", "caught from Intel's runtime: sycl error", "Level Zero with no driver: sycl error"]

@@ -94,7 +94,7 @@ pub(in crate::diagnose) fn windows_toolchain(own: &[Rc<Unit<'_>>]) -> Option<Win
 }
 
 /// Whether a C++ runtime would define this: it is in a reserved namespace, or is one of the few that are in none.
-pub(crate) fn is_cxx_runtime(name: &CxxName) -> bool {
+pub(in crate::diagnose) fn is_cxx_runtime(name: &CxxName) -> bool {
     let Some(outermost) = name.path.ancestry().last() else { return false };
     match &outermost.identifier {
         Identifier::Source(scope) if name.path.scope.is_some() || name.role.describes_a_type() => {

@@ -11,8 +11,7 @@ pub(super) use libraries::{
     Libc, is_default_library, is_msvc_library, is_part_of_libc, is_windows_sdk_library, toolchain_of_dll,
 };
 pub(crate) use libraries::{is_system_library, libc_needed};
-pub(crate) use marks::is_cxx_runtime;
-pub(super) use marks::{Crt, Exceptions, Threads, windows_toolchain};
+pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
 pub(super) use profile::standard_library_of;
 pub(crate) use profile::{Profile, crt_of_dll, profile};
 
