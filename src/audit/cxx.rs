@@ -59,6 +59,7 @@ fn other_abi(file: &File<'_>, rules: &Rules) -> Option<Finding> {
         System::WindowsMsvc => (Mangling::Itanium, "MinGW's", "Microsoft's", System::WindowsMingw),
         _ => return None,
     };
+    exports(file).find(|symbol| Mangling::of(symbol.name) == Some(mangling))?;
     // Microsoft's compiler gives string literals mangled names even in C, and those do not parse.
     let mut mangled: Vec<_> = cxx_interface(file).collect();
     if mangled.is_empty() || mangled.iter().any(|(_, name)| name.mangling != mangling) {
@@ -98,13 +99,16 @@ pub(super) fn compiled_strings(rules: &Rules) -> Option<StringAbi> {
     tagged_strings(rules).or(is_libstdcxx.then_some(StringAbi::New))
 }
 
-/// The one string ABI that a library's interface has, and the symbols that show it.
-fn strings_shown(file: &File<'_>) -> Option<(StringAbi, Vec<Evidence>)> {
+/// The one string ABI that a library's interface has if that is not `expected`, and the symbols that show it.
+fn strings_shown(file: &File<'_>, expected: Option<StringAbi>) -> Option<(StringAbi, Vec<Evidence>)> {
     let abi = match string_boundary(file.binaries()) {
         StringBoundary::Old => StringAbi::Old,
         StringBoundary::New => StringAbi::New,
         StringBoundary::Neutral | StringBoundary::Both => return None,
     };
+    if expected == Some(abi) {
+        return None;
+    }
     let showing = cxx_interface(file).filter(|(_, name)| name.string_abi() == Some(abi));
     let evidence: Vec<_> = showing.map(|(symbol, _)| Evidence::offered(&file.path, symbol)).collect();
     (!evidence.is_empty()).then_some((abi, evidence))
@@ -116,7 +120,7 @@ fn words(abi: StringAbi) -> (&'static str, &'static str, u8) {
 }
 
 pub(super) fn other_strings(file: &File<'_>, ours: StringAbi, rules: &Rules) -> Option<Finding> {
-    let (theirs, evidence) = strings_shown(file).filter(|(theirs, _)| *theirs != ours)?;
+    let (theirs, evidence) = strings_shown(file, Some(ours))?;
     let ((their_age, their_tag, _), (our_age, _, our_value), path) = (words(theirs), words(ours), &file.path);
     let message = format!(
         "{path} has libstdc++'s {their_age} strings in its interface, but {} uses the {our_age}",
@@ -128,7 +132,7 @@ pub(super) fn other_strings(file: &File<'_>, ours: StringAbi, rules: &Rules) -> 
 }
 
 fn untagged_strings(file: &File<'_>, rules: &Rules) -> Option<Finding> {
-    let (abi, evidence) = strings_shown(file)?;
+    let (abi, evidence) = strings_shown(file, None)?;
     let ((age, tag, _), path) = (words(abi), &file.path);
     let message =
         format!("{path} has libstdc++'s {age} strings in its interface, but {} does not say so", rules.platform);

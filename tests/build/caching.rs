@@ -1,4 +1,4 @@
-use crate::harness::{Home, LINUX};
+use crate::harness::{Home, LINUX, allowing};
 
 const RECIPE: &str = "[[source]]\npath = 'src'\n[dependencies]\nbase = '*'\n[build]\nscript = 'cp a $prefix'\n";
 
@@ -75,7 +75,7 @@ fn processes_that_race_build_once() {
 #[test]
 fn the_output_is_no_part_of_a_source_that_holds_it() {
     let home = Home::new();
-    home.write("recipe.toml", "[package]\nname = 'here'\nversion = '1'\nlicense = 'MIT'\n[[source]]\npath = '.'\n[build]\nscript = 'ls > $prefix/seen'");
+    home.write("recipe.toml", allowing(&[]) + "[package]\nname = 'here'\nversion = '1'\nlicense = 'MIT'\n[[source]]\npath = '.'\n[build]\nscript = 'ls > $prefix/seen'");
     assert_eq!(home.packed_file(&home.build(".", LINUX).built(), "seen"), "recipe.toml\n");
     assert_eq!(home.build("recipe.toml", LINUX).built()["status"], "cached");
 }

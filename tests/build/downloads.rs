@@ -207,7 +207,7 @@ fn lock_pins_a_recipes_downloads_and_keeps_the_rest_of_the_file() {
     let text = format!(
         "[package]\nname = 'data'\nversion = '1'\nlicense = 'MIT'\n[[source]]\nurl = '{url}/data.txt' # upstream\nPIN\
          [build]\nscript = 'cp data.txt $prefix'\n[target.windows]\nsource = [{{ url = '{url}/w.txt'INLINE }}]\n"
-    );
+    ) + &crate::harness::allowing(&[]);
     let saved = |pin: &str, inline: &str| text.replace("PIN", pin).replace("INLINE", inline).replace('\n', "\r\n");
     home.write("recipes/data/recipe.toml", saved("", ""));
     home.build("data", LINUX).exits(2).says("abismith lock");

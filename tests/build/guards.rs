@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Home, LINUX, MINGW, MSVC, Run};
+use crate::harness::{Home, LINUX, MINGW, MSVC, Run, allowing};
 
 /// The findings of the last build that its recipe does not allow, as `severity code file`.
 fn findings(run: &Run) -> Vec<String> {
@@ -22,10 +22,10 @@ fn prebuilt(home: &Home, script: &str) {
         "rm -rf recipes/base; mkdir -p recipes/base/src/lib recipes/base/src/bin; cd recipes/base/src\n{script}"
     ))
     .succeeds();
-    let codes = "missing-license arch-mismatch format-mismatch libc-mismatch symbol-version cxx-abi-mismatch crt-mismatch cxx-stdlib-mismatch";
-    let allow: String =
-        codes.split(' ').map(|code| format!("{{ code = '{code}', path = '**', reason = 'planted' }},")).collect();
-    scripted(home, "base", "cp -r * $prefix", &format!("[audit]\nallow = [{allow}]"));
+    let codes =
+        "arch-mismatch format-mismatch libc-mismatch symbol-version cxx-abi-mismatch crt-mismatch cxx-stdlib-mismatch";
+    let planted: Vec<_> = codes.split(' ').map(|code| (code, "**")).collect();
+    scripted(home, "base", "cp -r * $prefix", &allowing(&planted));
     scripted(home, "top", "", "[build-dependencies]\nbase = '*'");
 }
 
@@ -283,8 +283,15 @@ fn the_manifest_lists_the_compilers_runtimes() {
     let linux = runtimes(LINUX);
     assert_eq!(names(&linux), ["libgcc", "libstdc++"]);
     assert_eq!(linux[1]["versions"], serde_json::json!(["CXXABI_1.3", "GLIBCXX_3.4.21"]));
-    assert_eq!(names(&runtimes(MINGW)), ["libgcc", "libstdc++", "winpthreads"]);
+    assert_eq!(names(&runtimes(MINGW)), ["libgcc", "libstdc++"]);
     assert_eq!(names(&runtimes(MSVC)), ["Visual C++ Redistributable"]);
     scripted(&home, "app", &format!("{throws} -static-libstdc++ -static-libgcc"), "");
     assert!(names(&runtimes(LINUX)).is_empty());
+    scripted(
+        &home,
+        "app",
+        "echo 'int sched_yield(); int main() { return sched_yield(); }' | $CC -xc - -lwinpthread -o $bindir/app.exe",
+        "",
+    );
+    assert_eq!(runtimes(MINGW)[0]["libraries"][0], "libwinpthread-1.dll");
 }

@@ -16,6 +16,13 @@ fn shared_cache() -> PathBuf {
         .map_or_else(|| dirs::cache_dir().unwrap().join("abismith-tests"), PathBuf::from)
 }
 
+/// Entries of `[[audit.allow]]` for a recipe that tests something else, each of a code and a path.
+pub(crate) fn allowing(findings: &[(&str, &str)]) -> String {
+    let all = [("missing-license", "share/licenses")].iter().chain(findings);
+    all.map(|(code, path)| format!("\n[[audit.allow]]\ncode = '{code}'\npath = '{path}'\nreason = 'a test'\n"))
+        .collect()
+}
+
 pub(crate) fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }

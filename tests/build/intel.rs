@@ -10,7 +10,7 @@ use crate::harness::{Home, LINUX, fixture};
 fn home_with_libraries() -> Home {
     let home = Home::new();
     let build = home.build(&fixture("intel/recipes/intel-samples"), LINUX).built();
-    home.shell(&format!("tar -xf {}", build["tarball"])).succeeds();
+    home.shell(&format!("tar -xOf {} samples.tar | tar -x", build["tarball"])).succeeds();
     home
 }
 

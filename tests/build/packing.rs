@@ -1,4 +1,4 @@
-use crate::harness::{Home, LINUX, MINGW, MSVC, fixture, sha256};
+use crate::harness::{Home, LINUX, MINGW, MSVC, allowing, fixture, sha256};
 
 #[test]
 fn a_cmake_project_builds_and_passes_everywhere_with_the_same_bytes_each_time() {
@@ -35,7 +35,8 @@ fn each_tool_that_a_script_calls_leaves_the_time_out() {
         if [ $dlext = dll ]; then
             $DLLTOOL -d $OLDPWD/a.def -l d.a; echo '1 RCDATA { 2 }' > /tmp/a.rc; $RC /tmp/a.rc -o rc.o
         fi";
-    home.recipe("tools", &format!("[[source]]\npath = 'src'\n[build]\nscript = '''{script}'''"));
+    let allowed = allowing(&[("dll-exports", "*.dll"), ("missing-import-library", "*.dll")]);
+    home.recipe("tools", &format!("[[source]]\npath = 'src'\n[build]\nscript = '''{script}'''{allowed}"));
     let build =
         || home.shell("\"$ABISMITH\" build tools --rebuild >&2; grep -h sha256 dist/*.json; sleep 1").succeeds().stdout;
     assert_eq!(build(), build());
@@ -90,13 +91,13 @@ fn links_work_outside_the_sandbox_and_a_dangling_one_is_no_product() {
     home.recipe(
         "top",
         &recipe(
-            "echo z > $libdir/real; ln -s $libdir/real $libdir/libz.so; cp -a $includedir/base.h $includedir/copy.h",
+            "echo INPUT\\(z\\) > $libdir/real; ln -s $libdir/real $libdir/libz.so; cp -a $includedir/base.h $includedir/copy.h",
         ),
     );
     let tarball = &home.build("top", LINUX).built()["tarball"];
     assert_eq!(
         home.shell(&format!("tar -xf {tarball}; cat lib/libz.so include/copy.h")).succeeds().stdout,
-        "z\nbase\n"
+        "INPUT(z)\nbase\n"
     );
     for target in ["nothing", "libz.so", "/lib64/libc.so.6"] {
         home.recipe("top", &recipe(&format!("ln -s {target} $libdir/libz.so")));

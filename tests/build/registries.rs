@@ -88,7 +88,8 @@ fn conda_packages_are_solved_once_and_moved_to_their_prefix() {
     home.write("artifacts/lib.toml", format!("{ARTIFACT}conda = {{ subdir = 'linux-64', packages = ['top'] }}"));
     home.recipe(
         "user",
-        "[dependencies]\nlib = '*'\n[build]\nscript = 'cd $prefix; test ! -e info; cat top base > seen'",
+        &("[dependencies]\nlib = '*'\n[build]\nscript = 'cd $prefix; test ! -e info; cat top base > seen'".to_owned()
+            + &crate::harness::allowing(&[("build-path", "seen")])),
     );
 
     home.run(&["lock"]).succeeds();

@@ -1,9 +1,10 @@
-use crate::harness::{Home, LINUX, MINGW};
+use crate::harness::{Home, LINUX, MINGW, allowing};
 use crate::server::{Server, reply};
 
 /// What a script prints when it is a build for `platform`.
 fn in_build(home: &Home, platform: &str, script: &str) -> String {
-    home.recipe("probe", &format!("[build]\nscript = '''\n{{\n{script}\n}} > $prefix/seen'''"));
+    let allowed = allowing(&[("build-path", "seen")]);
+    home.recipe("probe", &format!("[build]\nscript = '''\n{{\n{script}\n}} > $prefix/seen'''{allowed}"));
     home.packed_file(&home.build("probe", platform).built(), "seen")
 }
 
@@ -76,8 +77,10 @@ fn a_link_to_a_host_file_is_packed_as_a_link() {
         home.path("secret").display(),
         home.path("").display()
     );
-    let listing =
-        home.listing(&home.recipe("links", &format!("[build]\nscript = '{script}'")).build("links", LINUX).built());
+    let allowed = allowing(&[("broken-link", "*")]);
+    let listing = home.listing(
+        &home.recipe("links", &format!("[build]\nscript = '{script}'{allowed}")).build("links", LINUX).built(),
+    );
     assert!(listing.lines().count() == 2 && listing.lines().all(|line| line.starts_with('l')), "{listing}");
 }
 
