@@ -1,6 +1,7 @@
 //! Drives the real binary, with real toolchains, through `build`, `fetch`, `lock` and `platform`,
 //! and through the other commands where they need Intel's packages.
 
+mod bundled;
 mod caching;
 mod dependencies;
 mod downloads;
@@ -16,6 +17,9 @@ mod registries;
 mod repairs;
 mod sandbox;
 mod server;
+mod sources;
+mod systems;
 mod testing;
 mod toolchains;
 mod unpacking;
+mod variants;

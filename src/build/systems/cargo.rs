@@ -21,7 +21,15 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
         flags.push(format!("--sysroot={}", library.mount_point));
         setup.packages.push(library);
     }
-    setup.add_tools(toolchain::host_package(catalog, "rust", None)?);
+    let rust = toolchain::host_package(catalog, "rust", None)?;
+    // This comes first on the path, so that a script's `cargo` is configured too.
+    setup
+        .add_program("cargo", &format!("exec {}/bin/cargo --config {MOUNT_POINT}/cargo.toml \"$@\"", rust.mount_point));
+    if !runs_natively(platform) {
+        // The linker that Rust brings for build scripts has no search path for libgcc. A native build has one already.
+        setup.set("LD_LIBRARY_PATH", format!("{}/lib", rust.mount_point));
+    }
+    setup.add_tools(rust);
     host_compiler::add(setup, toolchain, catalog)?;
 
     let is_msvc = platform.system() == System::WindowsMsvc;
@@ -52,7 +60,6 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     };
     setup.files.add_file("cargo.toml", configuration.to_string().into_bytes(), false);
     setup.files.add_file("install-cargo-products", include_bytes!("install-cargo-products.sh").as_slice(), true);
-    setup.add_program("cargo", &format!("exec /opt/rust/bin/cargo --config {MOUNT_POINT}/cargo.toml \"$@\""));
     setup.set("rust_target", &target);
     // What the `cc` and `pkg-config` crates read in a cross build.
     if !runs_natively(platform) {
