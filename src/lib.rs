@@ -5,6 +5,8 @@
 // From the top layer down: a module uses only those below it.
 pub mod cli;
 
+mod author;
+
 mod build;
 
 mod diff;

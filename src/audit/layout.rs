@@ -28,15 +28,15 @@ fn no_library(path: &str, files: &Mounts) -> Option<Finding> {
     is_unknown.then(|| Finding::fault(Code::MissingProduct, path, format!("{path} is not a library")))
 }
 
+pub(crate) fn is_license_name(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let is_source = [".h", ".c", ".py", ".rs"].iter().any(|ending| name.ends_with(ending));
+    let mut rests = ["license", "licence", "copying", "copyright"].iter().filter_map(|start| name.strip_prefix(start));
+    !is_source && rests.any(|rest| !rest.starts_with(char::is_alphabetic))
+}
+
 fn no_license(tree: &Tree) -> Option<Finding> {
-    let is_license = |path: &str| {
-        let name = file_name(path).to_lowercase();
-        path.starts_with("share/licenses/")
-            || ["license", "licence", "copying", "copyright"].iter().any(|start| {
-                name.strip_prefix(start)
-                    .is_some_and(|rest| !rest.ends_with(".h") && !rest.starts_with(char::is_alphabetic))
-            })
-    };
+    let is_license = |path: &str| path.starts_with("share/licenses/") || is_license_name(file_name(path));
     let has_text =
         |node: &Node| matches!(node, Node::File { content, .. } if content.open().is_ok_and(|(_, size)| size > 0));
     (!tree.0.iter().any(|(path, node)| is_license(path) && has_text(node))).then(|| {

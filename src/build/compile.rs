@@ -4,26 +4,28 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::outputs::{self, Part};
 use super::plan::Plan;
-use super::script::{self, SOURCE_TREE};
-use super::{Builder, crates, failed_links, systems};
-use crate::artifact;
+use super::workspace::Workspace;
+use super::{Builder, failed_links};
 use crate::catalog::Location;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::files::{self, Bucket, Node, Tree};
+use crate::files::{self, Node, Tree};
 use crate::package::manifest::Repair;
 use crate::package::{self, Located, Packed};
-use crate::recipe::{Method, Role};
 use crate::repair::{self, Workshop};
-use crate::sandbox::{Job, Log, View};
+use crate::sandbox::{Job, Log};
 use crate::suggest;
-use crate::toolchain::{PREFIX, mount_scratch};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
     pub(super) products: Located,
     pub(super) packed: Packed,
+    /// Empty unless the recipe has outputs.
+    #[serde(default)]
+    pub(super) parts: Vec<Part>,
+    #[serde(default)]
     pub(super) repairs: Vec<Repair>,
 }
 
@@ -37,39 +39,12 @@ impl Builder<'_> {
         findings: &mut Vec<Finding>,
     ) -> Result<Compiled> {
         let (fetcher, sandbox, recipe) = (self.fetcher, self.sandbox()?, &plan.recipe);
-        artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
-        let mut view = plan.toolchain.view(fetcher, sandbox)?;
+        let Workspace { folder: work, mut view, start, dependencies } = self.workspace(plan, false)?;
         fetcher.reporter.step("Building", &plan.title());
-
-        let work = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
-        let (sources, prefix) = (work.join("srcdir"), work.join("destdir"));
-        files::fresh_folder(&work)?;
-        self.lay_out_sources(plan, &sources)?;
-        let licenses = licenses(plan, &sources)?;
-        let dependencies = self.dependencies(&plan.providers(Role::Build))?;
-        dependencies.link_into(&prefix)?;
-        for usual in ["bin", "include", "lib"] {
-            files::make_folder(&prefix, usual)?;
-        }
-        if !sources.join(&*recipe.folder).is_dir() {
-            return Err(Error::failed(format!("the sources have no folder {}, which [build] names", recipe.folder)));
-        }
-        files::settle_folders(&sources)?;
-        files::settle_folders(&prefix)?;
-        fs_err::write(work.join("build.sh"), script::text(recipe, &plan.setup))?;
-
-        mount_scratch(&mut view, &work)?;
-        // As mounts of their own, these two cannot be swapped for links to somewhere else.
-        view.mount_writable(&sources, SOURCE_TREE)?;
-        view.mount_writable(&prefix, PREFIX)?;
-        view.mount(&work.join("build.sh"), "/opt/build.sh");
-        view.extend(&dependencies.mounts);
-        self.mount_setup(plan, &sources, &work, &mut view)?;
-        script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
-        let folder = format!("{SOURCE_TREE}/{}", recipe.folder);
+        let licenses = licenses(plan, &work.join("srcdir"))?;
         let watching = failed_links::watch(&mut view, &work)?;
         let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e /opt/build.sh");
-        let job = Job::shell(&view, folder.trim_end_matches("/."), &command);
+        let job = Job::shell(&view, &start, &command);
 
         let mut log = Log::create(log_path, fetcher.reporter.clone())?;
         let ran = sandbox.run("the build", &job, &mut log).map_err(|error| {
@@ -79,34 +54,22 @@ impl Builder<'_> {
             error
         });
         let packed = ran.and_then(|()| {
-            let mut installed = dependencies.installed_over(&prefix)?;
+            let mut installed = dependencies.installed_over(&work.join("destdir"))?;
+            if outputs::splits_debug_symbols(recipe) {
+                outputs::split_debug_symbols(&mut installed, &view, sandbox, &work.join("debug"), &mut log)?;
+            }
             let workshop = Workshop { fetcher, sandbox, folder: &work.join("repair"), log: &mut log };
             let repairs =
                 repair::repair(&mut installed, &recipe.platform, &self.unpacked_dependencies(plan)?, workshop)?;
             add_licenses(&mut installed, licenses)?;
             let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
-            Ok(Compiled { products, packed: package::pack(&installed, tarball)?, repairs })
+            let parts = outputs::pack_parts(&installed, recipe, tarball)?;
+            Ok(Compiled { products, packed: package::pack(&installed, tarball)?, parts, repairs })
         });
         let packed =
             packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;
         files::remove_folder(&work)?;
         Ok(packed)
-    }
-
-    /// Mounts what the build system and the recipe's `tools` add to the toolchain.
-    pub(super) fn mount_setup(&self, plan: &Plan, sources: &Path, work: &Path, view: &mut View) -> Result<()> {
-        for package in &plan.setup.packages {
-            view.mount(&package.unpacked(self.fetcher)?, &package.mount_point);
-        }
-        if !plan.setup.files.0.is_empty() {
-            plan.setup.files.write_to(&work.join("system"))?;
-            view.mount(&work.join("system"), systems::MOUNT_POINT);
-        }
-        if matches!(plan.recipe.method, Method::Cargo { .. }) {
-            crates::lay_out(self.fetcher, &crates::fetch(self.fetcher, plan, sources)?, &work.join("crates"))?;
-            view.mount(&work.join("crates"), systems::CRATES);
-        }
-        Ok(())
     }
 }
 

@@ -15,10 +15,13 @@ pub(crate) struct Exported {
     pub(crate) tarball: PathBuf,
     pub(crate) manifest: PathBuf,
     pub(crate) sha256: Sha256,
+    /// The other tarballs of a build that is split.
+    pub(crate) outputs: Vec<PathBuf>,
 }
 
-fn tarball_name(plan: &Plan) -> String {
-    format!("{}.tar.zst", plan.recipe.file_stem())
+/// An output comes last, where no other package's name can be taken for it.
+fn tarball_name(plan: &Plan, output: Option<&str>) -> String {
+    format!("{}{}.tar.zst", plan.recipe.file_stem(), output.map(|name| format!(".{name}")).unwrap_or_default())
 }
 
 impl Builder<'_> {
@@ -29,18 +32,28 @@ impl Builder<'_> {
         runtimes: &[Runtime],
         tests: TestResult,
     ) -> Result<Exported> {
-        let sha256 = built.packed.sha256;
-        let tarball = self.out.join(tarball_name(plan));
+        let (cached, packed) = built.shipped();
+        let (tarball, sha256) = (self.copy_out(&cached, &tarball_name(plan, None), packed.sha256)?, packed.sha256);
+        let outputs = built.parts.iter().skip(1).map(|part| {
+            let name = tarball_name(plan, part.output.as_deref());
+            self.copy_out(&part.beside(&built.tarball), &name, part.packed.sha256)
+        });
+        let outputs = outputs.collect::<Result<_>>()?;
         let manifest = self.out.join(format!("{}.json", plan.recipe.file_stem()));
         let text =
             serde_json::to_string_pretty(&self.manifest(plan, built, runtimes, tests)?).map_err(Error::failed)? + "\n";
-        if !holds(&tarball, sha256) {
-            files::write_atomically(&tarball, |to| io::copy(&mut fs_err::File::open(&built.tarball)?, to).map(drop))?;
-        }
         if !holds(&manifest, Sha256::of_bytes(text.as_bytes())) {
             files::write_atomically(&manifest, |to| to.write_all(text.as_bytes()))?;
         }
-        Ok(Exported { tarball, manifest, sha256 })
+        Ok(Exported { tarball, manifest, sha256, outputs })
+    }
+
+    fn copy_out(&self, cached: &Path, name: &str, sha256: Sha256) -> Result<PathBuf> {
+        let tarball = self.out.join(name);
+        if !holds(&tarball, sha256) {
+            files::write_atomically(&tarball, |to| io::copy(&mut fs_err::File::open(cached)?, to).map(drop))?;
+        }
+        Ok(tarball)
     }
 
     fn manifest<'a>(
@@ -52,9 +65,14 @@ impl Builder<'_> {
     ) -> Result<Manifest<'a>> {
         let (recipe, package) = (&plan.recipe, &plan.recipe.package);
         let sources = plan.sources.iter().map(|(source, into)| match source {
-            Source::Folder(_, sha256) => manifest::Source::Folder { sha256: *sha256, into },
+            Source::Folder(_, listing) => manifest::Source::Folder { sha256: listing.digest(), into },
             Source::Download(pin) => manifest::Source::Download { pin, into },
             Source::Git(checkout) => manifest::Source::Git { checkout, into },
+        });
+        let (_, packed) = built.shipped();
+        let outputs = built.parts.iter().filter_map(|part| {
+            let name = part.output.as_deref()?;
+            Some(manifest::Output { name, tarball: tarball_name(plan, Some(name)), packed: &part.packed })
         });
         Ok(Manifest {
             schema: manifest::SCHEMA,
@@ -64,9 +82,9 @@ impl Builder<'_> {
             platform: &recipe.platform,
             description: package.description.as_deref(),
             license: &package.license,
-            tarball: tarball_name(plan),
-            sha256: built.packed.sha256,
-            size: built.packed.size,
+            tarball: tarball_name(plan, None),
+            sha256: packed.sha256,
+            size: packed.size,
             tests,
             abi: (&*plan.toolchain).into(),
             products: &built.products,
@@ -82,7 +100,8 @@ impl Builder<'_> {
                 build_dependencies: self.listed(plan, Role::Build)?,
             },
             toolchain: (&*plan.toolchain).into(),
-            files: &built.packed.files,
+            files: &packed.files,
+            outputs: outputs.collect(),
         })
     }
 
@@ -94,8 +113,8 @@ impl Builder<'_> {
                 Provider::Recipe(other) => {
                     let package = &other.recipe.package;
                     let content = DependencyContent::Recipe {
-                        tarball: tarball_name(other),
-                        sha256: self.built(other)?.packed.sha256,
+                        tarball: tarball_name(other, None),
+                        sha256: self.built(other)?.shipped().1.sha256,
                     };
                     manifest::Dependency {
                         name: &package.name,

@@ -1,26 +1,32 @@
 //! Builds: plan, compile or take from the cache, audit, test, and put the results in the output folder.
 
+mod cached;
 mod checks;
 mod compile;
 mod crates;
 mod export;
 mod failed_links;
+mod inputs;
+mod outputs;
 mod patches;
 mod plan;
 mod planner;
 mod prefix;
+mod preview;
+mod schedule;
 mod script;
+mod shell;
 mod sources;
 mod systems;
 mod testing;
 mod wine;
+mod workspace;
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::artifact;
 use crate::audit::{self, Allowances};
@@ -28,35 +34,40 @@ use crate::diagnose::{Finding, Severity};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::files::{self, Bucket};
+use crate::files::Bucket;
 use crate::package::manifest::Repair;
 use crate::package::{Located, Packed};
 use crate::recipe::Role;
 use crate::repair;
 use crate::sandbox::Sandbox;
 use crate::toolchain;
+use cached::Record;
 use compile::Compiled;
 
 pub(crate) use crate::package::manifest::TestResult;
+pub(crate) use cached::damaged_builds;
 pub(crate) use plan::Plan;
 pub(crate) use planner::{Found, PlanOptions, Planner, find};
-
-/// What the cache keeps beside a tarball.
-#[derive(Serialize, Deserialize)]
-struct Record {
-    /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
-    built_against: Vec<Sha256>,
-    /// With no allowance applied, as those are no part of the key.
-    preflight: Vec<Finding>,
-    #[serde(flatten)]
-    compiled: Compiled,
-}
+pub(crate) use preview::Preview;
+pub(crate) use schedule::Budget;
+pub(crate) use shell::Visit;
+pub(crate) use testing::host_programs;
 
 struct Built {
     tarball: PathBuf,
     products: Located,
     packed: Packed,
+    parts: Vec<outputs::Part>,
     repairs: Vec<Repair>,
+}
+
+impl Built {
+    /// The main tarball that users get, and where the cache has it. Dependents, the audit and tests get the whole build.
+    fn shipped(&self) -> (PathBuf, &Packed) {
+        self.parts
+            .first()
+            .map_or((self.tarball.clone(), &self.packed), |main| (main.beside(&self.tarball), &main.packed))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -96,14 +107,22 @@ pub(crate) struct Builder<'a> {
     fetcher: &'a Fetcher,
     out: &'a Path,
     rebuild: bool,
-    sandbox: OnceCell<Result<Sandbox>>,
+    jobs: usize,
+    sandbox: OnceLock<Sandbox>,
+    shared: Arc<Shared>,
+}
+
+/// What the builds of one command have in common.
+#[derive(Default)]
+struct Shared {
+    sandbox: OnceLock<Result<Sandbox>>,
     /// The builds that have succeeded, by key.
-    finished: RefCell<HashMap<Sha256, Rc<Built>>>,
+    finished: Mutex<HashMap<Sha256, Arc<Built>>>,
 }
 
 /// The plans and all the recipes that they need, each once and after its own.
-pub(crate) fn in_order(plans: &[Rc<Plan>]) -> Vec<Rc<Plan>> {
-    fn visit(plan: &Rc<Plan>, seen: &mut HashSet<Sha256>, ordered: &mut Vec<Rc<Plan>>) {
+pub(crate) fn in_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
+    fn visit(plan: &Arc<Plan>, seen: &mut HashSet<Sha256>, ordered: &mut Vec<Arc<Plan>>) {
         if seen.insert(plan.key) {
             plan.prerequisites().for_each(|earlier| visit(earlier, seen, ordered));
             ordered.push(plan.clone());
@@ -115,7 +134,7 @@ pub(crate) fn in_order(plans: &[Rc<Plan>]) -> Vec<Rc<Plan>> {
 }
 
 /// Fills the store with all that building and testing the plans needs, and gives the number of files.
-pub(crate) fn fetch(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
+pub(crate) fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let bubblewrap = toolchain::bubblewrap()?;
     let editors = plans.iter().map(|plan| repair::tools(&plan.recipe.platform)).collect::<Result<Vec<_>>>()?.concat();
     let needed = plans.iter().flat_map(|plan| [Role::Build, Role::Test].map(|role| plan.artifacts(role))).flatten();
@@ -133,15 +152,26 @@ fn entry_name(plan: &Plan) -> String {
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(fetcher: &'a Fetcher, out: &'a Path, rebuild: bool) -> Self {
-        Self { fetcher, out, rebuild, sandbox: OnceCell::new(), finished: RefCell::default() }
+        Self { fetcher, out, rebuild, jobs: 1, sandbox: OnceLock::new(), shared: Arc::default() }
+    }
+
+    /// The same builder, for a build that may run this many processes at once.
+    pub(crate) fn with_jobs(&self, jobs: usize) -> Self {
+        Self { jobs, sandbox: OnceLock::new(), shared: self.shared.clone(), ..*self }
     }
 
     fn sandbox(&self) -> Result<&Sandbox> {
-        self.sandbox.get_or_init(|| toolchain::start_sandbox(self.fetcher)).as_ref().map_err(Error::clone)
+        let mut sandbox = self.shared.sandbox.get_or_init(|| toolchain::start_sandbox(self.fetcher)).clone()?;
+        sandbox.jobs = self.jobs;
+        Ok(self.sandbox.get_or_init(|| sandbox))
     }
 
-    fn built(&self, plan: &Plan) -> Result<Rc<Built>> {
-        let finished = self.finished.borrow().get(&plan.key).cloned();
+    fn finished(&self) -> MutexGuard<'_, HashMap<Sha256, Arc<Built>>> {
+        self.shared.finished.lock().expect("no holder of this lock panics")
+    }
+
+    fn built(&self, plan: &Plan) -> Result<Arc<Built>> {
+        let finished = self.finished().get(&plan.key).cloned();
         finished.ok_or_else(|| Error::failed(format!("it needs {}, which failed", plan.recipe.package.name)))
     }
 
@@ -154,7 +184,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A plan's prerequisites must have been run before it. A failure is an outcome, so that other builds go on.
-    pub(crate) fn run(&self, plan: &Plan) -> Outcome {
+    fn run(&self, plan: &Plan) -> Outcome {
         let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
         let mut outcome = Outcome {
             status: Status::Failed,
@@ -182,27 +212,26 @@ impl<'a> Builder<'a> {
         let (cache, name) = (&self.fetcher.cache, entry_name(plan));
         let _lock = cache.lock(&name)?;
         cache.writable_path(Bucket::Logs, "")?;
-        let [tarball, record_path] =
-            ["tar.zst", "json"].map(|ending| cache.path(Bucket::Builds, &format!("{name}.{ending}")));
+        let tarball = self.record_path(plan).with_extension("tar.zst");
 
         let built_against = self.tarballs_of(&plan.providers(Role::Build))?;
-        let cached = if self.rebuild { None } else { intact_record(&record_path, &tarball) };
+        let cached = if self.rebuild { None } else { self.intact_record(plan) };
         let cached = cached.filter(|record| record.built_against == built_against);
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
         let mut allowances = Allowances::new(&plan.recipe.audit.allow);
         let preflight = cached.as_ref().map_or_else(|| self.preflight(plan), |record| Ok(record.preflight.clone()))?;
         outcome.heed("the check of its dependencies", audit::by_dependency(allowances.apply(preflight.clone())))?;
-        let Compiled { products, packed, repairs } = match cached {
+        let Compiled { products, packed, parts, repairs } = match cached {
             Some(record) => record.compiled,
             None => {
                 let compiled = self.compile(plan, &tarball, log, &mut outcome.findings)?;
                 let record = Record { built_against, preflight, compiled };
-                files::write_atomically(&record_path, |file| Ok(serde_json::to_writer(file, &record)?))?;
+                self.save_record(plan, &record)?;
                 record.compiled
             }
         };
         outcome.repairs.clone_from(&repairs);
-        let built = Built { tarball, products, packed, repairs };
+        let built = Built { tarball, products, packed, parts, repairs };
 
         let report = self.audit(plan, &built)?;
         let audited = outcome.heed("the audit", allowances.apply(report.findings));
@@ -220,13 +249,7 @@ impl<'a> Builder<'a> {
             }
         }
         outcome.exported = Some(self.export(plan, &built, &report.runtimes, outcome.tests)?);
-        self.finished.borrow_mut().insert(plan.key, Rc::new(built));
+        self.finished().insert(plan.key, Arc::new(built));
         Ok(status)
     }
-}
-
-/// A damaged entry is a miss.
-fn intact_record(record: &Path, tarball: &Path) -> Option<Record> {
-    let record: Record = serde_json::from_slice(&fs_err::read(record).ok()?).ok()?;
-    (Sha256::of_file(tarball).ok()? == record.compiled.packed.sha256).then_some(record)
 }

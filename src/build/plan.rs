@@ -1,32 +1,37 @@
 //! A build with all that it depends on.
 
 use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
+use std::path::Path;
+use std::sync::Arc;
 
+use super::inputs::Inputs;
 use super::systems::Setup;
 use crate::artifact::Artifact;
 use crate::digest::Sha256;
+use crate::error::Error;
 use crate::fetch::Pin;
 use crate::fetch::git::Checkout;
-use crate::files::Tree;
+use crate::files::{Listing, Tree};
 use crate::names::{Constraint, InnerPath, Name, Version};
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{Resolved, Role};
+use crate::suggest;
 use crate::toolchain::Toolchain;
 
 pub(crate) struct Plan {
     pub(crate) recipe: Resolved,
-    pub(super) toolchain: Rc<Toolchain>,
+    pub(super) toolchain: Arc<Toolchain>,
     /// For tests that another platform's compiler builds, or this one's.
-    pub(super) test_toolchains: HashMap<Platform, Rc<Toolchain>>,
+    pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
     pub(super) setup: Setup,
     pub(super) sources: Vec<(Source, InnerPath)>,
     pub(super) needs: Vec<Need>,
+    pub(super) inputs: Inputs,
     pub(super) key: Sha256,
 }
 
 pub(super) enum Source {
-    Folder(Tree, Sha256),
+    Folder(Tree, Listing),
     Download(Pin),
     Git(Checkout),
 }
@@ -39,7 +44,7 @@ pub(super) struct Need {
 
 pub(super) enum Provider {
     Artifact(Box<Artifact>),
-    Recipe(Rc<Plan>),
+    Recipe(Arc<Plan>),
 }
 
 impl Provider {
@@ -71,7 +76,7 @@ impl Provider {
         }
     }
 
-    pub(super) fn recipe(&self) -> Option<&Rc<Plan>> {
+    pub(super) fn recipe(&self) -> Option<&Arc<Plan>> {
         match self {
             Self::Recipe(plan) => Some(plan),
             Self::Artifact(_) => None,
@@ -109,8 +114,24 @@ impl Plan {
     }
 
     /// The recipes that must be built first.
-    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Rc<Plan>> {
+    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.needs.iter().filter_map(|need| need.provider.recipe())
+    }
+
+    /// The licence files and the folder that the recipe names, and that its sources lack. Only local ones can be looked into.
+    pub(crate) fn missing_from_local_sources(&self) -> Vec<Error> {
+        let mut paths = Vec::new();
+        for ((source, into), patches) in self.sources.iter().zip(&self.recipe.patches) {
+            let (Source::Folder(tree, _), []) = (source, &patches[..]) else { return Vec::new() };
+            paths.extend(tree.0.keys().map(|path| format!("{into}/{path}").trim_start_matches("./").to_owned()));
+        }
+        let has = |named: &str| named == "." || paths.iter().any(|path| Path::new(path).starts_with(named));
+        let licenses = self.recipe.package.license_files.iter().map(|path| ("licence file", path));
+        let missing = licenses.chain([("folder", &self.recipe.folder)]).filter(|(_, path)| !has(path));
+        let error = |(kind, path): (&str, &InnerPath)| {
+            Error::input(format!("the sources have no {kind} {path}")).help(suggest::advice(path, &paths))
+        };
+        missing.map(error).collect()
     }
 
     /// Such as `zlib 1.3.1 for x86_64-linux-gnu`.

@@ -2,25 +2,20 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
+use super::inputs::Inputs;
 use super::plan::{Need, Plan, Provider, Source, closure};
-use super::script;
 use super::systems::Setup;
 use crate::artifact::Artifact;
 use crate::audit::Dependency;
 use crate::catalog::{Catalog, Location};
-use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::names::Name;
-use crate::package::manifest::Patch;
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
 use crate::toolchain::{Choices, Definitions, Toolchain};
-
-/// Raise this when a change to abismith gives another tarball from the same inputs.
-const BUILD_RULES: u32 = 2;
 
 #[derive(Default, Clone)]
 pub(crate) struct PlanOptions {
@@ -36,8 +31,8 @@ pub(crate) struct Planner<'a> {
     catalog: Catalog,
     pub(crate) definitions: Definitions,
     options: &'a PlanOptions,
-    toolchains: HashMap<(Platform, Option<DottedVersion>), Rc<Toolchain>>,
-    plans: HashMap<(Location, Platform), Rc<Plan>>,
+    toolchains: HashMap<(Platform, Option<DottedVersion>), Arc<Toolchain>>,
+    plans: HashMap<(Location, Platform), Arc<Plan>>,
     /// The recipes being planned, outermost first.
     chain: Vec<Name>,
 }
@@ -48,7 +43,7 @@ impl<'a> Planner<'a> {
         Ok(Self { definitions: Definitions::load(&catalog)?, catalog, options, toolchains, plans, chain })
     }
 
-    pub(crate) fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Rc<Plan>> {
+    pub(crate) fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Arc<Plan>> {
         let identity = (recipe.location.clone(), platform.clone());
         if let Some(plan) = self.plans.get(&identity) {
             return Ok(plan.clone());
@@ -62,7 +57,7 @@ impl<'a> Planner<'a> {
         self.chain.push(recipe.package().name.clone());
         let plan = recipe.resolve(platform).and_then(|resolved| self.complete(resolved));
         self.chain.pop();
-        Ok(self.plans.entry(identity).or_insert(Rc::new(plan?)).clone())
+        Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
     }
 
     fn complete(&mut self, recipe: Resolved) -> Result<Plan> {
@@ -95,33 +90,17 @@ impl<'a> Planner<'a> {
             .map(|(source, into)| Ok((self.source(source)?, into.clone())))
             .collect::<Result<_>>()?;
 
-        let source_keys = sources.iter().map(|(source, into)| match source {
-            Source::Folder(_, digest) => (*digest, None, into),
-            Source::Download(pin) => (pin.sha256, Some(pin.origin.file_name()), into),
-            Source::Git(git) => (Sha256::of_inputs(&(&git.commit, git.submodules)), None, into),
-        });
-        let key = Sha256::of_inputs(&(
-            BUILD_RULES,
-            recipe.file_stem(),
-            (&recipe.package.license_files, &recipe.products),
-            (script::text(&recipe, &setup), &recipe.folder, script::variables(&recipe, &toolchain, &setup)),
-            (setup.packages.iter().map(Artifact::key).collect::<Vec<_>>(), setup.files.digest()?),
-            (source_keys.collect::<Vec<_>>(), Patch::all_of(&recipe)),
-            closure(&needs, Role::Build).into_iter().map(Provider::key).collect::<Vec<_>>(),
-            // Repairs lead only to the libraries that will be there at run time.
-            closure(&needs, Role::Runtime).into_iter().map(Provider::name).collect::<Vec<_>>(),
-            toolchain.key,
-        ));
-        Ok(Plan { recipe, toolchain, test_toolchains, setup, sources, needs, key })
+        let inputs = Inputs::of(&recipe, &toolchain, &setup, &sources, &needs)?;
+        Ok(Plan { recipe, toolchain, test_toolchains, setup, sources, needs, key: inputs.key(), inputs })
     }
 
-    fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Rc<Toolchain>> {
+    fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Arc<Toolchain>> {
         let identity = (platform.clone(), glibc.cloned());
         if !self.toolchains.contains_key(&identity) {
             let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
             let choices = Choices { glibc, msvc_sdk, macos_sdk };
             self.toolchains
-                .insert(identity.clone(), Rc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
+                .insert(identity.clone(), Arc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
         }
         Ok(self.toolchains[&identity].clone())
     }
@@ -133,9 +112,9 @@ impl<'a> Planner<'a> {
             recipe::Source::Folder(folder) => {
                 let skip =
                     |path: &Path| path.ends_with(".git") || self.options.not_source.iter().any(|other| other == path);
-                let tree = folder.tree(&skip).and_then(|tree| Ok((tree.digest()?, tree)));
-                let (digest, tree) = tree.map_err(|error| Error::input(error.message))?;
-                Source::Folder(tree, digest)
+                let tree = folder.tree(&skip).and_then(|tree| Ok((tree.listing()?, tree)));
+                let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
+                Source::Folder(tree, listing)
             }
         })
     }
@@ -203,7 +182,7 @@ fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
         tags
     };
     for role in [Role::Build, Role::Test] {
-        let chosen: Vec<&Rc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
+        let chosen: Vec<&Arc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
         for user in &chosen {
             let used = user.needs.iter().filter(|need| need.role == Role::Runtime);
             for wanted in used.filter_map(|need| need.provider.recipe()) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::outputs;
 use super::systems::Setup;
 use crate::recipe::Resolved;
 use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, Toolchain, quoted, runs_natively};
@@ -47,6 +48,11 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup)
     .collect();
     let tag_variable = |key: &str| format!("TAG_{}", key.to_uppercase().replace('.', "_"));
     variables.extend(platform.tags().iter().map(|(key, value)| (tag_variable(key), value.clone())));
+    if outputs::splits_debug_symbols(recipe) {
+        // Autotools and Makefiles take these in place of their own optimisation, and the others add theirs after.
+        variables.extend(["CFLAGS", "CXXFLAGS", "FFLAGS"].map(|name| (name.to_owned(), "-g -O2".to_owned())));
+        variables.insert("CARGO_PROFILE_RELEASE_DEBUG".to_owned(), "true".to_owned());
+    }
     variables.extend(setup.variables.clone());
     variables.extend(recipe.env.iter().map(|(name, value)| (name.to_string(), value.clone())));
     variables

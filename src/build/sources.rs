@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::plan::{Plan, Source};
 use super::{Builder, crates, patches};
@@ -29,10 +29,10 @@ fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
                     .map_err(|error| error.context(format!("cannot unpack {name}")))?;
             }
             Source::Git(checkout) => drop(git::check_out(fetcher, checkout, Some(&folder))?),
-            Source::Folder(tree, digest) => {
+            Source::Folder(tree, listing) => {
                 tree.write_to(&folder)?;
                 // Otherwise the new files' build would be cached under the old files' key.
-                if tree.digest()? != *digest {
+                if tree.listing()? != *listing {
                     return Err(
                         Error::failed("a source file changed after abismith started").help("run the command again")
                     );
@@ -45,7 +45,7 @@ fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
 }
 
 /// Stores what only the sources themselves can name: commits with their submodules, and crates. Gives the number of files.
-pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Rc<Plan>]) -> Result<usize> {
+pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
     for plan in plans {
         for (source, _) in &plan.sources {

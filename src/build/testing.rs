@@ -24,6 +24,8 @@ use linux::Linux;
 
 pub(super) use machine::find_program;
 
+pub(crate) use machine::host_programs;
+
 /// Where a test is compiled, and starts.
 const TEST_FOLDER: &str = "/workspace";
 

@@ -1,5 +1,6 @@
 //! `abismith build`
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -8,7 +9,7 @@ use serde::Serialize;
 use super::output::{self, Format};
 use super::selection::Selection;
 use super::{findings, settings};
-use crate::build::{Builder, Outcome, Plan, Status, TestResult};
+use crate::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
 use crate::diagnose::Finding;
 use crate::digest::Sha256;
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub(super) struct Arguments {
     selection: Selection,
 
     /// Where the tarballs and manifests go
-    #[arg(long, value_name = "DIR", default_value = "dist")]
+    #[arg(long, value_name = "DIR", default_value = settings::DEFAULT_OUT)]
     out: PathBuf,
 
     /// Ignore cached builds and test results, but not downloads
@@ -35,7 +36,11 @@ pub(super) struct Arguments {
     #[arg(long)]
     offline: bool,
 
-    /// Show the output of builds and tests as they run
+    /// How many processes all builds together may run [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Show the output of builds and tests as they run, one build at a time
     #[arg(short, long)]
     verbose: bool,
 
@@ -57,6 +62,7 @@ struct Row<'a> {
     tarball: Option<String>,
     manifest: Option<String>,
     sha256: Option<Sha256>,
+    outputs: Vec<String>,
     tests: TestResult,
     findings: &'a [Finding],
     repairs: &'a [Repair],
@@ -69,18 +75,11 @@ struct Row<'a> {
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), arguments.verbose)?;
     let plans = arguments.selection.plans(&[&arguments.out, fetcher.cache.root()])?;
-    let builder = Builder::new(&fetcher, &arguments.out, arguments.rebuild);
-    let mut outcomes = Vec::new();
-    for plan in &plans {
-        let outcome = builder.run(plan);
-        outcome.findings.iter().for_each(findings::announce);
-        match &outcome.problem {
-            Some(error) if outcome.status == Status::Failed => output::error(error),
-            Some(why) => output::warning(&why.clone().context(format!("the tests of {} were not run", plan.title()))),
-            None => {}
-        }
-        outcomes.push(outcome);
-    }
+    let _in_use = fetcher.cache.hold();
+    // The output of builds side by side could not be told apart.
+    let budget =
+        Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };
+    let outcomes = Builder::new(&fetcher, &arguments.out, arguments.rebuild).run_all(&plans, budget, announce);
 
     let results = plans.iter().zip(&outcomes);
     match arguments.format {
@@ -89,6 +88,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let failed = outcomes.iter().any(|outcome| outcome.status == Status::Failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+pub(super) fn announce(plan: &Plan, outcome: &Outcome) {
+    outcome.findings.iter().for_each(findings::announce);
+    match &outcome.problem {
+        Some(error) if outcome.status == Status::Failed => output::error(error),
+        Some(why) => output::warning(&why.clone().context(format!("the tests of {} were not run", plan.title()))),
+        None => {}
+    }
 }
 
 fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
@@ -102,6 +110,7 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
         tarball: exported.map(|exported| text(&exported.tarball)),
         manifest: exported.map(|exported| text(&exported.manifest)),
         sha256: exported.map(|exported| exported.sha256),
+        outputs: exported.iter().flat_map(|exported| &exported.outputs).map(|path| text(path)).collect(),
         tests: outcome.tests,
         findings: &outcome.findings,
         repairs: &outcome.repairs,
@@ -126,5 +135,6 @@ fn summary(plan: &Plan, outcome: &Outcome) -> String {
         TestResult::NotRun => "tests not run",
         TestResult::None => "no tests",
     };
-    format!("{status:6} {subject} ({tests})")
+    let outputs = outcome.exported.iter().flat_map(|exported| &exported.outputs);
+    outputs.fold(format!("{status:6} {subject} ({tests})"), |text, path| format!("{text}\n{:6} {}", "", path.display()))
 }

@@ -26,7 +26,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), false)?;
-    let files = build::fetch(&fetcher, &arguments.selection.plans(&[fetcher.cache.root()])?)?;
+    let plans = arguments.selection.plans(&[fetcher.cache.root()])?;
+    let _in_use = fetcher.cache.hold();
+    let files = build::fetch(&fetcher, &plans)?;
     let store = fetcher.cache.path(Bucket::Store, "").display().to_string();
     match arguments.format {
         Format::Json => output::json(&serde_json::json!({ "files": files, "store": store }))?,

@@ -2,21 +2,28 @@
 
 mod audit;
 mod build;
+mod cache;
 mod cargo_index;
 mod check;
 mod diff;
+mod doctor;
+mod editors;
 mod explain;
 mod fetch;
 mod findings;
 mod implib;
 mod inspect;
+mod lint;
 mod lock;
+mod new;
 mod output;
+mod plan;
 mod platform;
 mod progress;
 mod sarif;
 mod selection;
 mod settings;
+mod shell;
 
 use std::process::ExitCode;
 
@@ -34,6 +41,10 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Build(build::Arguments),
+    New(new::Arguments),
+    Lint(lint::Arguments),
+    Plan(plan::Arguments),
+    Shell(shell::Arguments),
     Fetch(fetch::Arguments),
     Lock(lock::Arguments),
     Platform(platform::Arguments),
@@ -43,6 +54,10 @@ enum Command {
     Inspect(inspect::Arguments),
     Explain(explain::Arguments),
     Implib(implib::Arguments),
+    Doctor(doctor::Arguments),
+    Cache(cache::Arguments),
+    Schema(editors::Schema),
+    Completions(editors::Completions),
 }
 
 /// Runs the command that the process's arguments name.
@@ -59,6 +74,10 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Build(arguments) => build::run(&arguments),
+        Command::New(arguments) => new::run(&arguments),
+        Command::Lint(arguments) => lint::run(&arguments),
+        Command::Plan(arguments) => plan::run(&arguments),
+        Command::Shell(arguments) => shell::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Lock(arguments) => lock::run(&arguments),
         Command::Platform(arguments) => platform::run(&arguments),
@@ -68,5 +87,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Implib(arguments) => implib::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
+        Command::Schema(_) => editors::schema(),
+        Command::Completions(arguments) => editors::completions(&arguments),
     }
 }

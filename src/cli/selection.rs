@@ -1,7 +1,7 @@
-//! The arguments that `build` and `fetch` share: which recipes, for which platforms.
+//! The arguments that several commands share: which recipes, for which platforms.
 
-use std::path::PathBuf;
-use std::rc::Rc;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::settings;
 use crate::build::{self, Plan, PlanOptions, Planner};
@@ -12,7 +12,7 @@ use crate::platform::{Platform, Selector};
 use crate::recipe::Recipe;
 use crate::toolchain::Definitions;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(super) struct Selection {
     /// A recipe's name, its folder or its recipe.toml
     #[arg(required = true, value_name = "RECIPE")]
@@ -44,22 +44,36 @@ pub(super) fn catalog_of(recipe: &Recipe, catalog: &Catalog) -> Catalog {
 }
 
 impl Selection {
+    /// All the platforms of one recipe.
+    pub(super) fn of(recipe: &Path) -> Self {
+        Self { recipes: vec![recipe.to_owned()], ..Self::default() }
+    }
+
     pub(super) fn fetch_options(&self, offline: bool) -> fetch::Options {
         fetch::Options { offline, sources_dir: self.sources_dir.clone() }
     }
 
     /// Every build that is asked for or needed, in an order that works. Any refusal comes before any work.
-    pub(super) fn plans(&self, not_source: &[&std::path::Path]) -> Result<Vec<Rc<Plan>>> {
+    pub(super) fn plans(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        Ok(build::in_order(&self.asked(not_source)?))
+    }
+
+    /// The builds that the arguments name, of which there is at least one.
+    pub(super) fn asked(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        self.attempts(not_source)?.into_iter().collect()
+    }
+
+    /// The same, less the platforms that are refused.
+    pub(super) fn plannable(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        Ok(self.attempts(not_source)?.into_iter().flatten().collect())
+    }
+
+    fn attempts(&self, not_source: &[&Path]) -> Result<Vec<Result<Arc<Plan>>>> {
         let catalog = settings::catalog()?;
         let recipes: Vec<Recipe> =
             self.recipes.iter().map(|argument| Recipe::find(&catalog, argument)).collect::<Result<_>>()?;
-        let mut options = PlanOptions {
-            msvc_sdk: self.msvc_sdk.clone(),
-            macos_sdk: self.macos_sdk.clone(),
-            ..PlanOptions::default()
-        };
-        options.not_source = not_source.iter().filter_map(|folder| fs_err::canonicalize(folder).ok()).collect();
-        options.named = recipes.iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect();
+        let (msvc_sdk, macos_sdk) = (self.msvc_sdk.clone(), self.macos_sdk.clone());
+        let options = PlanOptions { msvc_sdk, macos_sdk, ..options_for(&recipes, not_source) };
 
         let mut plans = Vec::new();
         for recipe in &recipes {
@@ -67,11 +81,19 @@ impl Selection {
             let all = ["all".to_owned()];
             for argument in if self.platforms.is_empty() { &all[..] } else { &self.platforms } {
                 for platform in platforms(argument, recipe, &planner.definitions)? {
-                    plans.push(planner.plan(recipe, &platform)?);
+                    plans.push(planner.plan(recipe, &platform));
                 }
             }
         }
-        Ok(build::in_order(&plans))
+        Ok(plans)
+    }
+}
+
+pub(super) fn options_for<'a>(named: impl IntoIterator<Item = &'a Recipe>, not_source: &[&Path]) -> PlanOptions {
+    PlanOptions {
+        not_source: not_source.iter().filter_map(|folder| fs_err::canonicalize(folder).ok()).collect(),
+        named: named.into_iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect(),
+        ..PlanOptions::default()
     }
 }
 

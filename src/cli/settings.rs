@@ -59,6 +59,17 @@ fn first_given<const N: usize>(choices: [Vec<Address>; N]) -> Option<Vec<Address
     choices.into_iter().find(|addresses| !addresses.is_empty())
 }
 
+pub(super) const DEFAULT_OUT: &str = "dist";
+
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub(super) fn cache_folder() -> Result<PathBuf> {
+    let root = variable("ABISMITH_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("abismith")));
+    root.ok_or_else(|| Error::input("there is no home folder for the cache").help("set ABISMITH_CACHE"))
+}
+
 pub(super) fn catalog() -> Result<Catalog> {
     Ok(Catalog::built_in().preferring(&std::env::current_dir()?))
 }
@@ -68,9 +79,7 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
         return Err(Error::input(format!("--sources-dir: there is no folder {}", folder.display())));
     }
     let reporter: Arc<dyn Reporter> = Arc::new(Progress::new(show_build_output));
-    let root = variable("ABISMITH_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("abismith")));
-    let root = root.ok_or_else(|| Error::input("there is no home folder for the cache").help("set ABISMITH_CACHE"))?;
-    let cache = Cache::new(&root, reporter.clone())?;
+    let cache = Cache::new(&cache_folder()?, reporter.clone())?;
 
     let configured = config()?.mirrors;
     let conda = [

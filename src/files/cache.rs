@@ -7,6 +7,11 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::report::Reporter;
 
+/// Commands share a lock on this file, and a prune takes it alone.
+const IN_USE: &str = "in-use";
+/// The ending of the file whose time says when a tree was last used.
+pub(super) const USED: &str = "used";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Bucket {
     /// Downloads, named by SHA-256.
@@ -25,8 +30,11 @@ pub(crate) enum Bucket {
 }
 
 impl Bucket {
+    pub(crate) const ALL: [Self; 8] =
+        [Self::Store, Self::Trees, Self::Builds, Self::Audits, Self::Tests, Self::Work, Self::Logs, Self::Locks];
+
     /// A change to a bucket's layout needs a new number, and a migration from the old one.
-    fn folder(self) -> &'static str {
+    pub(crate) fn folder(self) -> &'static str {
         match self {
             Self::Store => "store-v1",
             Self::Trees => "trees-v1",
@@ -72,23 +80,45 @@ impl Cache {
     }
 
     pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
-        let path = self.writable_path(Bucket::Locks, name)?;
-        let file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?;
-        let locked = match file.file().try_lock() {
+        self.take(&self.writable_path(Bucket::Locks, name)?, false, &format!("another build to finish {name}"))
+    }
+
+    /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.
+    pub(crate) fn hold(&self) -> Option<Lock> {
+        fs_err::create_dir_all(&self.root).ok()?;
+        self.take(&self.root.join(IN_USE), true, "the cache to be pruned").ok()
+    }
+
+    pub(super) fn hold_alone(&self) -> Result<Lock> {
+        fs_err::create_dir_all(&self.root)?;
+        self.take(&self.root.join(IN_USE), false, "other commands to finish with the cache")
+    }
+
+    fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<Lock> {
+        let held = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+        let file = held.file();
+        let locked = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
             Err(TryLockError::WouldBlock) => {
-                self.reporter.step("Waiting", &format!("for another abismith to finish {name}"));
-                file.file().lock()
+                self.reporter.step("Waiting", &format!("for {awaited}"));
+                if is_shared { file.lock_shared() } else { file.lock() }
             }
             other => other.map_err(Into::into),
         };
         locked.map_err(|error| Error::from(error).context(format!("cannot lock {}", path.display())))?;
-        Ok(Lock { _held: file })
+        Ok(Lock { _held: held })
+    }
+
+    /// An entry's time is that of its last use, which a prune goes by. A cache that cannot be written is still used.
+    pub(crate) fn mark_used(entry: &Path) {
+        let _ = filetime::set_file_mtime(entry, filetime::FileTime::now());
     }
 
     /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
     pub(crate) fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let folder = self.path(Bucket::Trees, name);
         if folder.is_dir() {
+            // A sandbox sees the folder's own time, so the mark is beside it.
+            let _ = fs_err::write(folder.with_added_extension(USED), "");
             return Ok(folder);
         }
         let _lock = self.lock(name)?;

@@ -4,6 +4,7 @@ mod cache;
 mod mounts;
 mod os;
 mod tree;
+mod upkeep;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 pub(crate) use cache::{Bucket, Cache};
 pub(crate) use mounts::Mounts;
 pub(crate) use os::{set_executable, symlink};
-pub(crate) use tree::{Content, Node, Tree};
+pub(crate) use tree::{Content, Listing, Node, Tree};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
 pub(crate) const FIXED_TIME: u64 = 315_532_800;

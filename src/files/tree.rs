@@ -26,6 +26,16 @@ pub(crate) enum Content {
     Memory(Cow<'static, [u8]>),
 }
 
+/// Each file's and link's path, kind and hash.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Listing(pub(crate) Vec<(String, &'static str, Sha256)>);
+
+impl Listing {
+    pub(crate) fn digest(&self) -> Sha256 {
+        Sha256::of_inputs(&self.0)
+    }
+}
+
 impl Content {
     /// A reader, and how many bytes it has.
     pub(crate) fn open(&self) -> io::Result<(Box<dyn Read + '_>, u64)> {
@@ -78,18 +88,22 @@ impl Tree {
 
     /// Covers names, contents, links and execute bits. Folders are left out, as Git does not keep empty ones.
     pub(crate) fn digest(&self) -> Result<Sha256> {
+        Ok(self.listing()?.digest())
+    }
+
+    pub(crate) fn listing(&self) -> Result<Listing> {
         let mut listing = Vec::new();
         for (path, node) in &self.0 {
             match node {
                 Node::Folder => {}
-                Node::Link(target) => listing.push((path, "link", Sha256::of_bytes(target.as_bytes()))),
+                Node::Link(target) => listing.push((path.clone(), "link", Sha256::of_bytes(target.as_bytes()))),
                 Node::File { content, executable } => {
                     let kind = if *executable { "executable" } else { "file" };
-                    listing.push((path, kind, Sha256::of_copy(content.open()?.0, io::sink())?));
+                    listing.push((path.clone(), kind, Sha256::of_copy(content.open()?.0, io::sink())?));
                 }
             }
         }
-        Ok(Sha256::of_inputs(&listing))
+        Ok(Listing(listing))
     }
 
     /// Whether `path` is an entry that is not a link, or a link that comes to one without leaving the tree.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Located, PackedFile};
+use super::{Located, Packed, PackedFile};
 use crate::artifact::Artifact;
 use crate::digest::Sha256;
 use crate::fetch::Pin;
@@ -38,6 +38,16 @@ pub(crate) struct Manifest<'a> {
     pub(crate) inputs: Inputs<'a>,
     pub(crate) toolchain: Tools<'a>,
     pub(crate) files: &'a [PackedFile],
+    pub(crate) outputs: Vec<Output<'a>>,
+}
+
+/// Another tarball of the same build, to be unpacked into the same prefix.
+#[derive(Serialize)]
+pub(crate) struct Output<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) tarball: String,
+    #[serde(flatten)]
+    pub(crate) packed: &'a Packed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

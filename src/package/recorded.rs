@@ -22,6 +22,13 @@ pub(crate) struct Recorded {
     #[serde(default)]
     pub(crate) audit: AuditSettings,
     pub(crate) toolchain: Tools,
+    #[serde(default)]
+    pub(crate) outputs: Vec<Output>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Output {
+    pub(crate) tarball: InnerPath,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -12,11 +13,14 @@ use crate::names::{Glob, Name};
 use crate::platform::DottedVersion;
 use crate::string_form::checked_string;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Table {
+    /// What the user's machine supplies: `level-zero`, `opencl`, `cuda`, or a library's file name.
     system_libraries: Option<Vec<Name>>,
+    /// The newest `GLIBCXX_` version that the package may need.
     libstdcxx: Option<DottedVersion>,
+    /// Findings that do no harm here, each with its reason.
     allow: Option<Vec<Allowance>>,
 }
 
@@ -45,7 +49,7 @@ impl AuditSettings {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Allowance {
     #[serde(deserialize_with = "allowable")]

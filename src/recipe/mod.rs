@@ -5,6 +5,7 @@ mod parsed;
 mod pinning;
 mod resolve;
 mod resolved;
+mod schema;
 mod sources;
 mod tools;
 mod variants;
@@ -22,8 +23,9 @@ use crate::suggest;
 use parsed::Layer;
 
 pub(crate) use audit::{Allowance, AuditSettings};
-pub(crate) use parsed::{OptionValue, Package};
+pub(crate) use parsed::{OptionValue, Output, Package};
 pub(crate) use resolved::{Dependency, Method, Options, Patch, Products, Program, Resolved, Role, Source, Test};
+pub(crate) use schema::schema;
 
 const FILE_NAME: &str = "recipe.toml";
 
@@ -106,6 +108,10 @@ impl Recipe {
     fn layers_for(&self, platform: &Platform) -> Vec<&Layer> {
         let overrides = self.overrides.iter().filter(|(selector, _)| selector.selects(platform));
         [&self.base].into_iter().chain(overrides.map(|(_, layer)| layer)).collect()
+    }
+
+    pub(crate) fn target_selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.overrides.keys()
     }
 
     /// What it depends on, on any platform.

@@ -63,6 +63,7 @@ impl Recipe {
             glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,
+            outputs: layers.iter().filter_map(|layer| layer.outputs.clone()).flatten().collect(),
             audit: AuditSettings::merge(&audits, libraries),
             document: self.document.clone(),
         })

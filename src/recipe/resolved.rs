@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{AuditSettings, OptionValue, Package};
+use super::{AuditSettings, OptionValue, Output, Package};
 use crate::artifact::Artifact;
 use crate::catalog::Location;
 use crate::document::Document;
@@ -35,6 +36,7 @@ pub(crate) struct Resolved {
     pub(crate) glibc: Option<(DottedVersion, Range<usize>)>,
     pub(crate) products: Products,
     pub(crate) audit: AuditSettings,
+    pub(crate) outputs: IndexMap<Name, Output>,
     pub(crate) tests: Vec<Test>,
     /// What the spans refer to.
     pub(crate) document: Document,

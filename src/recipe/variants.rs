@@ -1,6 +1,7 @@
 //! A recipe's `[variants]`: the tagged platforms that one platform expands to, and which of them a dependent gets.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -18,18 +19,20 @@ const MOST_VARIANTS: usize = 256;
 const RESERVED: [&str; 9] =
     ["arch", "os", "libc", "call_abi", "libstdcxx_version", MARCH, tag::OS_VERSION, tag::LIBGFORTRAN, tag::STRING_ABI];
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Variants {
     /// libstdc++'s string ABIs to build for. Platforms with another C++ library do not expand.
     string_abi: Vec<StringAbi>,
     /// The CPU levels to build for, by architecture.
+    #[schemars(with = "IndexMap<Word, Vec<Word>>")]
     march: IndexMap<Spanned<Word>, Vec<Spanned<Word>>>,
     /// The recipe's own tags, each with its values.
+    #[schemars(with = "IndexMap<Word, Vec<Word>>")]
     tags: IndexMap<Spanned<Word>, Vec<Word>>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum StringAbi {
     Cxx03,

@@ -1,5 +1,6 @@
 //! Runs one command under bubblewrap, with nothing of the host but what it is given.
 
+mod interactive;
 mod log;
 mod probe;
 
@@ -86,23 +87,36 @@ impl<'a> Job<'a> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Sandbox {
     bwrap: PathBuf,
+    /// How many processes a job should run at once, which it gets as `$JOBS`.
+    pub(crate) jobs: usize,
 }
 
 impl Sandbox {
-    /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
-    pub(crate) fn run(&self, what: &str, job: &Job<'_>, log: &mut Log) -> Result<()> {
-        // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
-        let (mut reader, writer) = io::pipe()?;
+    fn command(&self, job: &Job<'_>) -> Command {
         let mut command = Command::new(&self.bwrap);
-        command.args(ISOLATION.split_whitespace()).args(&job.view.mounts);
+        command.args(ISOLATION.split_whitespace()).args(&job.view.mounts).args([
+            "--setenv",
+            "JOBS",
+            &self.jobs.to_string(),
+        ]);
         for (name, value) in &job.view.variables {
             command.args(["--setenv", name, value]);
         }
         command.args(["--remount-ro", "/", "--chdir", job.folder, "--"]).args(&job.command);
         // Bubblewrap's own environment can be read inside, as that of process 1.
-        command.env_clear().stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        command.env_clear();
+        command
+    }
+
+    /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
+    pub(crate) fn run(&self, what: &str, job: &Job<'_>, log: &mut Log) -> Result<()> {
+        // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
+        let (mut reader, writer) = io::pipe()?;
+        let mut command = self.command(job);
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut child = command.spawn().map_err(|error| Error::from(error).context("cannot start the sandbox"))?;
         drop(command);
 

@@ -15,7 +15,7 @@ impl Sandbox {
             // The only program sure to run with the host's libraries is bubblewrap itself.
             command.args(["--ro-bind", "/", "/"]).args(ISOLATION.split_whitespace()).arg(bwrap).arg("--version");
             let complaint = match command.env_clear().stdin(Stdio::null()).output() {
-                Ok(output) if output.status.success() => return Ok(Self { bwrap: bwrap.clone() }),
+                Ok(output) if output.status.success() => return Ok(Self { bwrap: bwrap.clone(), jobs: 1 }),
                 Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
                 Err(error) => format!("{}: {error}", bwrap.display()),
             };

@@ -64,7 +64,6 @@ pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<Vie
     view.set("LC_ALL", "C");
     view.set("TZ", "UTC");
     view.set("SOURCE_DATE_EPOCH", files::FIXED_TIME);
-    view.set("JOBS", std::thread::available_parallelism().map_or(1, usize::from));
     Ok(view)
 }
 

@@ -62,6 +62,7 @@ impl Home {
             let name = entry.unwrap().file_name().into_string().unwrap();
             if ["bubblewrap-", "gcc-", "pip-", "sysroot-", "tools-"].iter().any(|tool| name.starts_with(tool))
                 && !name.ends_with(".partial")
+                && !name.ends_with(".used")
             {
                 home.link(shared_cache().join("trees-v1").join(&name), &format!("cache/trees-v1/{name}"));
             }

@@ -1,10 +1,12 @@
 //! Drives the real binary, with real toolchains, through `build`, `fetch`, `lock` and `platform`,
 //! and through the other commands where they need Intel's packages.
 
+mod authoring;
 mod bundled;
 mod caching;
 mod dependencies;
 mod downloads;
+mod graphs;
 mod guards;
 mod harness;
 mod intel;
@@ -22,4 +24,5 @@ mod systems;
 mod testing;
 mod toolchains;
 mod unpacking;
+mod upkeep;
 mod variants;

@@ -21,6 +21,19 @@ pub(super) enum Linux {
     Qemu(PathBuf),
 }
 
+pub(super) fn find_qemu(arch: Arch) -> Result<PathBuf> {
+    let cpu = match arch {
+        Arch::I686 => "i386",
+        Arch::Armv6l | Arch::Armv7l => "arm",
+        Arch::Powerpc64le => "ppc64le",
+        arch => arch.name(),
+    };
+    let advice = "install qemu-user, for example with `sudo apt-get install qemu-user`, and build again to run them";
+    let variable = format!("ABISMITH_QEMU_{}", cpu.to_uppercase());
+    let found = find_program(&variable, &[&format!("qemu-{cpu}"), &format!("qemu-{cpu}-static")]);
+    found.map_err(|error| error.help(advice))
+}
+
 impl Linux {
     /// The inner error says why neither way works here.
     pub(super) fn choose(toolchain: &Toolchain, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<Result<Self>> {
@@ -31,19 +44,11 @@ impl Linux {
             ))
             .help("give it `glibc` or `sysroot` in its platform file")));
         }
-        let cpu = match toolchain.platform.arch() {
-            Arch::X86_64 => return Ok(Ok(Self::Direct)),
-            Arch::I686 if kernel_starts_loader(toolchain, fetcher, sandbox)? => return Ok(Ok(Self::Direct)),
-            Arch::I686 => "i386",
-            Arch::Armv6l | Arch::Armv7l => "arm",
-            Arch::Powerpc64le => "ppc64le",
-            arch @ (Arch::Aarch64 | Arch::Riscv64) => arch.name(),
-        };
-        let advice =
-            "install qemu-user, for example with `sudo apt-get install qemu-user`, and build again to run them";
-        let variable = format!("ABISMITH_QEMU_{}", cpu.to_uppercase());
-        let found = find_program(&variable, &[&format!("qemu-{cpu}"), &format!("qemu-{cpu}-static")]);
-        Ok(found.map(Self::Qemu).map_err(|error| error.help(advice)))
+        Ok(match toolchain.platform.arch() {
+            Arch::X86_64 => Ok(Self::Direct),
+            Arch::I686 if kernel_starts_loader(toolchain, fetcher, sandbox)? => Ok(Self::Direct),
+            arch => find_qemu(arch).map(Self::Qemu),
+        })
     }
 
     pub(super) fn view(&self, toolchain: &Toolchain, fetcher: &Fetcher) -> Result<View> {

@@ -3,22 +3,24 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::platform::Arch;
 use crate::toolchain::Toolchain;
 
 /// The file that `variable` names, or else the first of `names` on the `PATH`.
 pub(in crate::build) fn find_program(variable: &str, names: &[&str]) -> Result<PathBuf> {
-    let found = match std::env::var_os(variable) {
-        Some(chosen) => Some(PathBuf::from(chosen))
-            .filter(|program| program.is_file())
-            .ok_or_else(|| format!("{variable} names no file")),
-        None => {
-            let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-            let mut programs = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-            let usual_name = names.iter().min_by_key(|name| name.len()).unwrap_or(&variable);
-            programs.find(|program| program.is_file()).ok_or_else(|| format!("{usual_name} is not installed"))
-        }
-    };
-    Ok(fs_err::canonicalize(found.map_err(Error::failed)?)?)
+    match std::env::var_os(variable).map(PathBuf::from) {
+        Some(chosen) if chosen.is_file() => Ok(fs_err::canonicalize(chosen)?),
+        Some(_) => Err(Error::failed(format!("{variable} names no file"))),
+        None => on_path(names),
+    }
+}
+
+fn on_path(names: &[&str]) -> Result<PathBuf> {
+    let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let mut programs = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    let usual_name = names.iter().min_by_key(|name| name.len()).copied().unwrap_or_default();
+    let found = programs.find(|program| program.is_file());
+    Ok(fs_err::canonicalize(found.ok_or_else(|| Error::failed(format!("{usual_name} is not installed")))?)?)
 }
 
 /// Code for a newer CPU than this one would crash, through no fault of its own.
@@ -29,4 +31,19 @@ pub(super) fn require_features(toolchain: &Toolchain) -> Result<()> {
             .help(format!("to run them, build on a machine that can run {}", toolchain.platform))),
         None => Ok(()),
     }
+}
+
+/// The programs of the host that only some builds use, each with what it is for or why it is missed.
+pub(crate) fn host_programs() -> Vec<(&'static str, Result<String>)> {
+    let found = |program: Result<PathBuf>, purpose: &str| match program {
+        Ok(path) => Ok(format!("{}, for {purpose}", path.display())),
+        Err(error) => Err(Error { message: format!("{error}, and {purpose} need it"), ..error }),
+    };
+    let emulators = Arch::ALL.into_iter().filter(|arch| !matches!(arch, Arch::X86_64 | Arch::I686));
+    let qemu = emulators.map(super::linux::find_qemu).reduce(|first, next| first.and(next));
+    let git = on_path(&["git"]);
+    let mut all = vec![("wine", found(crate::build::wine::Wine::find(), "Windows tests"))];
+    all.extend(qemu.map(|qemu| ("qemu", found(qemu, "Linux tests for other CPUs"))));
+    all.push(("git", found(git, "Git sources")));
+    all
 }

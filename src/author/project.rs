@@ -1,0 +1,102 @@
+//! What a source tree says of itself: its build system, and perhaps its name and version.
+
+use regex::Regex;
+
+use crate::audit::{file_name, folder_of};
+use crate::files::{Mounts, Tree};
+
+const LARGEST_BUILD_FILE: u64 = 1 << 20;
+/// Where a project has several, the one that cross-compiles best comes first.
+const SYSTEMS: [(&str, &str); 8] = [
+    ("CMakeLists.txt", "cmake"),
+    ("meson.build", "meson"),
+    ("Cargo.toml", "cargo"),
+    ("configure.ac", "autotools"),
+    ("configure", "autotools"),
+    ("GNUmakefile", "make"),
+    ("Makefile", "make"),
+    ("makefile", "make"),
+];
+/// Folders whose build files are not those of the project itself.
+const ASIDE: [&str; 13] = [
+    "test",
+    "tests",
+    "example",
+    "examples",
+    "doc",
+    "docs",
+    "contrib",
+    "third_party",
+    "vendor",
+    "subprojects",
+    "fuzz",
+    "bench",
+    "benchmarks",
+];
+
+pub(super) struct Project {
+    pub(super) system: &'static str,
+    /// Empty for the top.
+    pub(super) folder: String,
+    pub(super) name: Option<String>,
+    pub(super) version: Option<String>,
+}
+
+pub(super) fn detect(tree: &Tree, files: &Mounts) -> Option<Project> {
+    let candidates = tree.0.keys().filter_map(|path| {
+        let rank = SYSTEMS.iter().position(|(name, _)| *name == file_name(path))?;
+        let parts: Vec<&str> = folder_of(path).split('/').filter(|part| !part.is_empty()).collect();
+        // Some projects keep a CMake build in a folder of that name, beside a plain Makefile.
+        let is_main = parts.iter().all(|part| ["build", "cmake"].contains(part));
+        let depth = if is_main && (rank == 0 || parts.is_empty()) { 0 } else { parts.len() };
+        (depth <= 1 && !parts.iter().any(|part| ASIDE.contains(part) || part.starts_with('.'))).then_some((
+            depth,
+            rank,
+            parts.len(),
+            path,
+        ))
+    });
+    let (_, rank, _, path) = candidates.min()?;
+    let (system, text) = (SYSTEMS[rank].1, files.text(path, LARGEST_BUILD_FILE).unwrap_or_default());
+    let (name, version) = match system {
+        "cmake" => {
+            (r#"(?im)^\s*project\s*\(\s*"?([\w.+-]+)"#, r#"(?im)^\s*project\s*\([^)]*?\bVERSION\s+"?(\d[\w.]*)"#)
+        }
+        "meson" => (r"(?m)^project\s*\(\s*'([\w.+-]+)'", r"(?m)^project\s*\([^)]*?\bversion\s*:\s*'(\d[\w.]*)'"),
+        "cargo" => (r#"(?m)^name\s*=\s*"([\w-]+)""#, r#"(?m)^version\s*=\s*"(\d[\w.-]*)""#),
+        "autotools" => (r"AC_INIT\(\s*\[?([\w.+-]+)\]?\s*,", r"AC_INIT\([^,)]*,\s*\[?(\d[\w.]*)"),
+        _ => (r"(?m)^(?:NAME|PROJECT)\s*[:?]?=\s*([\w.+-]+)", r"(?m)^VERSION\s*[:?]?=\s*(\d[\w.]*)"),
+    };
+    let find = |pattern: &str| Some(Regex::new(pattern).expect("it is well formed").captures(&text)?[1].to_owned());
+    Some(Project { system, folder: folder_of(path).to_owned(), name: find(name), version: find(version) })
+}
+
+/// The name and version in an archive's or a folder's name, such as `zlib-1.3.1.tar.gz` or `v1.3.1.zip`.
+pub(super) fn from_file_name(name: &str) -> (Option<String>, Option<String>) {
+    let endings =
+        Regex::new(r"(?i)(?:[.-](?:orig|src|source|tar|t?gz|t?bz2?|t?xz|zst|zip))*$").expect("it is well formed");
+    let stem = endings.replace(name, "");
+    let pattern = Regex::new(r"^(?:(.+?)[-_])??[vV]?(\d+(?:\.\d+)+[a-z]?\d*|\d+)$").expect("it is well formed");
+    match pattern.captures(&stem) {
+        Some(found) => (found.get(1).map(|name| name.as_str().to_owned()), Some(found[2].to_owned())),
+        None => (Some(stem.into_owned()), None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_file_name_gives_what_it_has() {
+        for (file, name, version) in [
+            ("expat_2.5.0.orig.tar.gz", Some("expat"), Some("2.5.0")),
+            ("level-zero-v1.8.12.tgz", Some("level-zero"), Some("1.8.12")),
+            ("pcre2-10.42.tar.bz2", Some("pcre2"), Some("10.42")),
+            ("openssl-1.1.1w.tar.gz", Some("openssl"), Some("1.1.1w")),
+            ("v1.9.4.zip", None, Some("1.9.4")),
+            ("lz4", Some("lz4"), None),
+        ] {
+            let found = super::from_file_name(file);
+            assert_eq!((found.0.as_deref(), found.1.as_deref()), (name, version), "{file}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! `abismith doctor`
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::output::{self, Format};
+use super::settings;
+use crate::build;
+use crate::error::{Error, Result};
+use crate::fetch::{self, Fetcher};
+use crate::files::Bucket;
+use crate::toolchain::{self, Definitions};
+
+/// Check that this machine can build, and say which tests it can run
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith doctor")]
+pub(super) struct Arguments {
+    /// Do not download bubblewrap to try the sandbox
+    #[arg(long)]
+    offline: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    /// `ok`, `missing` for what only some builds need, or `failed`.
+    status: &'static str,
+    message: String,
+    help: Vec<String>,
+}
+
+fn check(name: &'static str, if_not: &'static str, result: Result<String>) -> Check {
+    match result {
+        Ok(message) => Check { name, status: "ok", message, help: Vec::new() },
+        Err(Error { message, help, excerpt, .. }) => {
+            let place = excerpt.map(|excerpt| format!("{}: ", excerpt.path)).unwrap_or_default();
+            Check { name, status: if_not, message: place + &message, help }
+        }
+    }
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None }, false);
+    let platforms = settings::catalog().and_then(|catalog| Definitions::load(&catalog));
+    let mut checks = vec![
+        check("settings", "failed", fetcher.as_ref().map(|_| "read".to_owned()).map_err(Error::clone)),
+        check("platforms", "failed", platforms.map(|all| format!("{} have a toolchain", all.platforms().count()))),
+    ];
+    if let Ok(fetcher) = &fetcher {
+        checks.push(check("cache", "failed", writable_cache(fetcher)));
+        let _in_use = fetcher.cache.hold();
+        checks.push(check(
+            "sandbox",
+            "failed",
+            toolchain::start_sandbox(fetcher).map(|_| "bubblewrap runs".to_owned()),
+        ));
+    }
+    checks.extend(build::host_programs().into_iter().map(|(name, found)| check(name, "missing", found)));
+
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({ "checks": checks }))?,
+        Format::Text => checks.iter().try_for_each(|Check { name, status, message, help }| {
+            output::line(
+                help.iter()
+                    .fold(format!("{status:7} {name:9} {message}"), |text, it| format!("{text}\n{:18}help: {it}", "")),
+            )
+        })?,
+    }
+    Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.status == "failed"))))
+}
+
+fn writable_cache(fetcher: &Fetcher) -> Result<String> {
+    let folder = fetcher.cache.writable_path(Bucket::Work, "")?;
+    tempfile::tempfile_in(&folder).map_err(|error| {
+        Error::from(error)
+            .context(format!("cannot write in {}", folder.display()))
+            .help("ABISMITH_CACHE moves the cache")
+    })?;
+    Ok(fetcher.cache.root().display().to_string())
+}

@@ -1,0 +1,81 @@
+//! `abismith lint`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::output::{self, Format};
+use super::{selection, settings};
+use crate::author::{self, Problem};
+use crate::build::Planner;
+use crate::diagnose::Severity;
+use crate::error::{Error, Result};
+use crate::recipe::Recipe;
+
+/// Check recipes on all their platforms, without downloading or building
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith lint recipes/* --strict")]
+pub(super) struct Arguments {
+    /// A recipe's name, its folder or its recipe.toml
+    #[arg(required = true, value_name = "RECIPE")]
+    recipes: Vec<PathBuf>,
+
+    /// Exit with 1 for a warning too
+    #[arg(long)]
+    strict: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let catalog = settings::catalog()?;
+    let recipes: Vec<Result<Recipe>> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect();
+    let cache = settings::cache_folder()?;
+    let options = selection::options_for(recipes.iter().flatten(), &[settings::DEFAULT_OUT.as_ref(), &cache]);
+    let (mut rows, mut status) = (Vec::new(), 0);
+    for (argument, recipe) in arguments.recipes.iter().zip(&recipes) {
+        let (name, (problems, builds)) = match recipe {
+            Ok(recipe) => {
+                let mut planner = Planner::new(selection::catalog_of(recipe, &catalog), &options)?;
+                (recipe.location.to_string(), author::lint(recipe, &mut planner))
+            }
+            Err(error) => {
+                status = 2;
+                let problem = Problem { severity: Severity::Error, error: error.clone(), platforms: Vec::new() };
+                (argument.display().to_string(), (vec![problem], 0))
+            }
+        };
+        let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
+        status = status.max(u8::from(errors > 0 || arguments.strict && !problems.is_empty()));
+        if arguments.format == Format::Text {
+            problems.iter().for_each(|problem| show(&name, problem));
+            output::line(format!("{name}: builds {builds}, errors {errors}, warnings {}", problems.len() - errors))?;
+        }
+        rows.push(
+            json!({ "recipe": name, "builds": builds, "problems": problems.iter().map(row).collect::<Vec<_>>() }),
+        );
+    }
+    if arguments.format == Format::Json {
+        output::json(&json!({ "recipes": rows }))?;
+    }
+    Ok(ExitCode::from(status))
+}
+
+fn show(recipe: &str, Problem { severity, error, platforms }: &Problem) {
+    let listed: Vec<String> = platforms.iter().map(ToString::to_string).collect();
+    let error: Error =
+        error.clone().maybe_help((!listed.is_empty()).then(|| format!("this is so on {}", listed.join(", "))));
+    let error = if error.excerpt.is_some() { error } else { error.context(recipe) };
+    if *severity == Severity::Error { output::error(&error) } else { output::warning(&error) }
+}
+
+fn row(Problem { severity, error, platforms }: &Problem) -> serde_json::Value {
+    let place = error.excerpt.as_ref();
+    let line = place.and_then(|place| Some(place.text.get(..place.span.start)?.matches('\n').count() + 1));
+    json!({
+        "severity": severity, "message": error.message, "help": error.help,
+        "file": place.map(|place| &place.path), "line": line, "platforms": platforms,
+    })
+}

@@ -1,0 +1,68 @@
+//! `abismith shell`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::selection::Selection;
+use super::settings;
+use crate::build::{Budget, Builder, Status, Visit};
+use crate::error::{Error, Result};
+use crate::names::InnerPath;
+
+/// Open a build's sandbox, on its failed tree if there is one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith shell lz4 -p x86_64-w64-mingw32 --save-patch recipes/lz4/mingw.patch")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Run this in place of a prompt
+    #[arg(short, long)]
+    command: Option<String>,
+
+    /// Start from the recipe's sources, and drop what a failed build or an earlier shell left
+    #[arg(long)]
+    fresh: bool,
+
+    /// On exit, write the edits to the sources as a patch
+    #[arg(long, value_name = "FILE")]
+    save_patch: Option<PathBuf>,
+
+    /// A new file of the source tree to put in the patch
+    #[arg(long, value_name = "PATH", requires = "save_patch")]
+    add: Vec<String>,
+
+    /// Download nothing
+    #[arg(long)]
+    offline: bool,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let added: Vec<InnerPath> = arguments.add.iter().map(|path| path.parse()).collect::<Result<_>>()?;
+    if let Some(path) = arguments.save_patch.as_ref().filter(|path| path.exists()) {
+        return Err(Error::input(format!("{} exists already", path.display())).help("give the patch a new name"));
+    }
+    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), false)?;
+    let out = Path::new(settings::DEFAULT_OUT);
+    let asked = arguments.selection.asked(&[out, fetcher.cache.root()])?;
+    let [plan] = &asked[..] else {
+        return Err(Error::input(format!("a shell is for one build, and this names {}", asked.len()))
+            .help(format!("give one recipe and one triple, as in `-p {}`", asked[0].recipe.platform)));
+    };
+
+    let _in_use = fetcher.cache.hold();
+    let builder = Builder::new(&fetcher, out, false);
+    let mut needed = crate::build::in_order(&asked);
+    needed.pop();
+    let budget = Budget { jobs: settings::cores(), is_one_at_a_time: false };
+    if builder.run_all(&needed, budget, super::build::announce).iter().any(|it| it.status == Status::Failed) {
+        return Ok(ExitCode::FAILURE);
+    }
+    let visit = Visit {
+        command: arguments.command.as_deref(),
+        is_fresh: arguments.fresh,
+        patch: arguments.save_patch.as_deref(),
+        added: &added,
+    };
+    builder.with_jobs(budget.jobs).shell(plan, &visit).map(ExitCode::from)
+}
