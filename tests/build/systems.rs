@@ -3,9 +3,13 @@ use crate::server::Server;
 
 /// `answer()` is the number that the build's options give, and a generator that the build runs adds 2.
 fn library(home: &Home, build: &str) {
-    home.write("recipes/answer/src/answer.c", "#include \"extra.h\"\nint answer(void) { return NUMBER + EXTRA; }\n")
-        .write("recipes/answer/src/generate.c", "#include <stdio.h>\nint main(void) { puts(\"#define EXTRA 2\"); }\n")
-        .write("recipes/answer/smoke.c", "int answer(void);\nint main(void) { return answer() != 42; }\n");
+    let export = "#ifdef _MSC_VER\n__declspec(dllexport)\n#endif";
+    home.write(
+        "recipes/answer/src/answer.c",
+        format!("#include \"extra.h\"\n{export}\nint answer(void) {{ return NUMBER + EXTRA; }}\n"),
+    )
+    .write("recipes/answer/src/generate.c", "#include <stdio.h>\nint main(void) { puts(\"#define EXTRA 2\"); }\n")
+    .write("recipes/answer/smoke.c", "int answer(void);\nint main(void) { return answer() != 42; }\n");
     let rest = "[products]\nlibraries = ['answer']\n[[test]]\nsource = 'smoke.c'";
     home.recipe("answer", &format!("[[source]]\npath = 'src'\n[build]\n{build}\n{rest}"));
 }
@@ -27,13 +31,13 @@ fn meson_gets_a_cross_file_options_and_a_compiler_for_generators() {
     )
     .write(
         "recipes/answer/src/meson.build",
-        "project('answer', 'c')\nassert(get_option('on'))
+        "project('answer', 'c')\nassert(get_option('on') and meson.get_compiler('c').has_header('string.h'))
         generate = executable('generate', 'generate.c', native: true)
         extra = custom_target(output: 'extra.h', command: generate, capture: true)
         number = get_option('number') + get_option('words').length()
         library('answer', 'answer.c', extra, c_args: f'-DNUMBER=@number@', install: true)\n",
     );
-    passes_on(&home, &[LINUX, MINGW]);
+    passes_on(&home, &[LINUX, MSVC]);
 }
 
 #[test]
@@ -64,8 +68,8 @@ fn make_overrides_a_makefiles_compiler_and_prefix_and_answers_uname_for_the_targ
         "CC = false\nPREFIX = /usr/local\nNUMBER = 0
 OUT = $(if $(findstring MINGW,$(shell uname -s)),bin/libanswer.dll,lib/libanswer.so)
 built:\n\t$(HOSTCC) generate.c -o generate && ./generate > extra.h
-\t$(CC) -shared -fPIC -DNUMBER=$(NUMBER) answer.c -o $(notdir $(OUT))
-install:\n\tcp $(notdir $(OUT)) $(PREFIX)/$(OUT)\n",
+\t$(CC) -shared -fPIC -DNUMBER=$(NUMBER) answer.c -o $(notdir $(OUT)) $(if $(OS),-Xlinker --out-implib=import.a)
+install:\n\tcp $(notdir $(OUT)) $(PREFIX)/$(OUT)\n\t$(if $(OS),cp import.a $(PREFIX)/lib/libanswer.dll.a)\n",
     );
     passes_on(&home, &[LINUX, MINGW]);
 }
@@ -129,11 +133,12 @@ fn cargo_takes_locked_crates_from_the_users_registry_and_then_works_offline() {
 fn before_and_after_share_a_shell_start_in_the_folder_and_can_fail_the_build() {
     let home = Home::new();
     let recipe = |after: &str| {
-        let build = "before = '''export WORD=\"it's\"; cd /tmp'''\nscript = 'echo $WORD $PWD > $prefix/seen; cd /'";
+        let build =
+            "before = '''export WORD=\"it's\"; cd /tmp'''\nscript = 'echo $WORD ${PWD##*/} > $prefix/seen; cd /'";
         home.recipe("parts", &format!("[build]\n{build}\nafter = '{after}'")).build("parts", LINUX)
     };
-    let build = recipe("echo $PWD >> $prefix/seen").built();
-    assert_eq!(home.packed_file(&build, "seen").replace("/workspace/", ""), "it's srcdir\nsrcdir\n");
+    let build = recipe("echo ${PWD##*/} >> $prefix/seen").built();
+    assert_eq!(home.packed_file(&build, "seen"), "it's srcdir\nsrcdir\n");
     recipe("false; true").exits(1);
 }
 

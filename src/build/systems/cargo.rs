@@ -32,9 +32,11 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     setup.add_tools(rust);
     host_compiler::add(setup, toolchain, catalog)?;
 
-    let is_msvc = platform.system() == System::WindowsMsvc;
-    let linker = format!("{WRAPPERS}/{}", if is_msvc { "lld-link" } else { "cc" });
-    if is_msvc {
+    let mut linker = format!("{WRAPPERS}/cc");
+    if platform.system() == System::WindowsMsvc {
+        // By the name lld-link, rustc would pass `-flavor`, which has to come before the wrapper's own arguments.
+        setup.add_program("msvc-linker", &format!("exec {WRAPPERS}/lld-link \"$@\""));
+        linker = format!("{MOUNT_POINT}/bin/msvc-linker");
         // A PDB would be left behind, and its name and hash would be in the DLL.
         flags.push("-Clink-arg=/debug:none".to_owned());
     }

@@ -3,7 +3,6 @@
 use super::{BUILD_TREE, MOUNT_POINT, Setup, WRAPPERS, host_compiler};
 use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::files::Node;
 use crate::platform::{Arch, System};
 use crate::recipe::{OptionValue, Options};
 use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
@@ -56,9 +55,10 @@ fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
         .map(|(theirs, ours)| (*theirs, format!("{WRAPPERS}/{ours}")))
         .collect();
     if platform.system() == System::WindowsMsvc {
-        // Meson knows this driver only by the file name clang-cl.
-        setup.files.0.insert("c++/clang-cl".to_owned(), Node::Link(format!("{WRAPPERS}/clang-cl++")));
-        binaries.extend([("c", format!("{WRAPPERS}/clang-cl")), ("cpp", format!("{MOUNT_POINT}/c++/clang-cl"))]);
+        for language in ["c", "cpp"] {
+            setup.files.add_file(format!("{language}/clang-cl"), include_bytes!("clang-cl.sh").as_slice(), true);
+            binaries.insert(language, format!("{MOUNT_POINT}/{language}/clang-cl"));
+        }
         binaries.extend(["c_ld", "cpp_ld"].map(|name| (name, "lld-link".to_owned())));
     }
     let binaries: String = binaries.iter().map(|(name, program)| format!("{name} = '{program}'\n")).collect();
