@@ -29,6 +29,8 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup)
         ("FULL_TARGET", platform.to_string()),
         ("WORKSPACE", "/workspace".to_owned()),
         ("CMAKE_TARGET_TOOLCHAIN", CMAKE_TOOLCHAIN.to_owned()),
+        // CMake 4 refuses projects that ask for anything older. As a variable, this reaches those that a project starts.
+        ("CMAKE_POLICY_VERSION_MINIMUM", "3.5".to_owned()),
         ("PKG_CONFIG_LIBDIR", format!("{PREFIX}/lib/pkgconfig:{PREFIX}/share/pkgconfig")),
         ("prefix", PREFIX.to_owned()),
         ("bindir", format!("{PREFIX}/bin")),

@@ -11,8 +11,6 @@ pub(super) fn commands(options: &Options) -> String {
         ("CMAKE_INSTALL_PREFIX", PREFIX),
         ("CMAKE_INSTALL_LIBDIR", "lib"),
         ("BUILD_SHARED_LIBS", "ON"),
-        // CMake 4 refuses projects that ask for anything older.
-        ("CMAKE_POLICY_VERSION_MINIMUM", "3.5"),
     ];
     let theirs = options.iter().map(|(name, value)| match value {
         OptionValue::Switch(on) => format!("-D{name}={}", if *on { "ON" } else { "OFF" }),
