@@ -46,6 +46,7 @@ pub(crate) fn audit_stored(path: &Path, stated: Stated, catalog: &Catalog, fetch
     })?;
     let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &stated)?;
 
+    let _in_use = manifest.as_ref().filter(|it| !it.runtime_dependencies.is_empty()).map(|_| fetcher.cache.hold());
     let mut found = Dependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
     for path in &stated.dependencies {
         found.add_package(&path.display().to_string(), path, true)?;

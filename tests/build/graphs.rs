@@ -64,7 +64,11 @@ fn one_build_is_split_into_library_headers_and_debug_symbols() {
             let ask = format!("gdb -batch -ex 'info line one' {platform}/{library}");
             home.shell(&format!("mkdir -p {platform}; tar -C {platform} -xf {stem}{ending}.tar.zst; {ask}")).stdout
         };
-        assert!(!line("").contains("Line 3") && line(".debug").contains("Line 3 of \"one.c\""), "{}", line(""));
+        assert!(
+            !line("").contains("Line 3") && line(".debug").contains("Line 3 of \"./srcdir/one.c\""),
+            "{}",
+            line("")
+        );
     }
     let before = home.shell("sha256sum dist/one*").stdout;
     home.shell(&format!(
