@@ -62,6 +62,9 @@ pub(crate) struct Definition {
     pub(super) runtime_path: Vec<String>,
     #[serde(default)]
     pub(super) cmake: IndexMap<Variable, String>,
+    /// Variables for a build, besides those that name the tools.
+    #[serde(default)]
+    pub(super) env: BTreeMap<Variable, String>,
     pub(super) runtime: Option<Runtime>,
     pub(super) msvc_sdk: Option<MsvcSdk>,
     pub(super) macos_sdk: Option<MacosSdk>,

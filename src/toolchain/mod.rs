@@ -9,6 +9,7 @@ mod template;
 mod variant;
 mod wrappers;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::artifact::Artifact;
@@ -16,7 +17,7 @@ use crate::catalog::Catalog;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files::Tree;
-use crate::names::Name;
+use crate::names::{Name, Variable};
 use crate::platform::{DottedVersion, Platform, System};
 use runtime::Runtime;
 
@@ -55,6 +56,7 @@ pub(crate) struct Toolchain {
     pub(crate) cpu_features: Vec<String>,
     pub(crate) key: Sha256,
     tool_names: Vec<Name>,
+    variables: BTreeMap<Variable, String>,
     wrappers: Tree,
     runtime: Option<Runtime>,
 }
@@ -99,7 +101,7 @@ impl Definitions {
             wrappers.digest()?,
             runtime.as_ref().map(|runtime| runtime.key),
             [&msvc_sdk, &macos_sdk].map(|sdk| sdk.as_ref().map(|(_, digest)| digest)),
-            &definition.runtime_path,
+            (&definition.runtime_path, &definition.env),
         ));
         Ok(Toolchain {
             platform: platform.clone(),
@@ -117,6 +119,7 @@ impl Definitions {
             cpu_features,
             key,
             tool_names: definition.tools.into_keys().collect(),
+            variables: definition.env,
             wrappers,
             runtime,
         })

@@ -24,6 +24,7 @@ impl Toolchain {
     pub(crate) fn view(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<View> {
         let mut view = self.shell_view(fetcher)?;
         add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
+        self.variables.iter().for_each(|(name, value)| view.set(name, value));
         for (sdk, mount_point) in [(&self.msvc_sdk, "/opt/msvc-sdk"), (&self.macos_sdk, "/opt/macos-sdk")] {
             sdk.iter().for_each(|(folder, _)| view.mount(folder, mount_point));
         }

@@ -98,7 +98,9 @@ fn a_standard_exception_is_caught_in_another_module() {
 #[test]
 fn libtool_makes_a_shared_library_with_no_flags() {
     let home = home_with_script(
-        "./configure --host=$target --prefix=$prefix; make -C src -j$nproc install; make -C include install",
+        // libtool makes no DLL if it does not take a library that it is given for an import library.
+        "case $target in *-mingw32) export LIBS=-lws2_32; esac
+        ./configure --host=$target --prefix=$prefix; make -C src -j$nproc install; make -C include install",
         "[[source]]\ndebian = 'pool/main/libo/libogg/libogg_1.3.5.orig.tar.xz'
         sha256 = 'c4d91be36fc8e54deae7575241e03f4211eb102afb3fc0775fbbc1b740016705'
         [products]\nlibraries = ['ogg']\n[[test]]\nsource = 'pack.c'",
