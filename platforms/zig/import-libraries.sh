@@ -23,6 +23,8 @@ for folder in "${folders[@]}"; do
         seen[$name]=1
         if [[ $definition == *.in ]]; then
             /opt/zig/zig clang --target="$arch-w64-mingw32" -E -P -w -xc -I "$mingw/def-include" "$definition" -o "$name.def"
+            # A file for every CPU spells names as x86 does, with the size of the arguments.
+            [[ $arch == i686 ]] || sed -i -E 's/^([^ ]+)@[0-9]+( |$)/\1\2/' "$name.def"
             definition=$name.def
         fi
         printf '%s\n' -d "$definition" -l "${1/\%s/$name}"

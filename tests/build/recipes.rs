@@ -5,7 +5,7 @@ fn each_mistake_gets_its_line_a_caret_and_advice() {
     let home = Home::new();
     home.write("recipes/bad/src/a.c", "").write("recipes/bad/smoke.c", "");
     home.recipe("low", "[build]\nscript = ''").recipe("loop", "[dependencies]\nbad = '*'\n[build]\nscript = ''");
-    home.recipe("windows-only", "platforms = ['windows']\n[build]\nscript = ''");
+    home.recipe("windows-only", "platforms = ['x86_64 && windows']\n[build]\nscript = ''");
     let mut report = String::new();
     for mistake in [
         "licence-files = []",

@@ -127,6 +127,7 @@ fn the_usual_tools_work_under_their_usual_names() {
         case $target in *-mingw32 | *-msvc)
             printf '#include <windows.h>\n1 VERSIONINFO\nFILEVERSION 1,0,0,0\nBEGIN\nEND\n' > v.rc; windres v.rc -O coff -o v.o
             printf 'LIBRARY b.dll\nEXPORTS\nb\n' > b.def; dlltool -d b.def -l b.a; more='v.o b.a -lws2_32'
+            printf '#include <winsock2.h>\nint answer(void); int main(void) { return ntohs(answer()); }' > main.c
         esac
         gcc -g -fstack-protector-all main.c a.a $more -lm -pthread -o main.exe; strip main.exe
         case $target in *-darwin) install_name_tool -add_rpath @loader_path main.exe; otool -l main.exe | grep -q @loader_path; esac"#;
