@@ -98,7 +98,9 @@ fn a_standard_exception_is_caught_in_another_module() {
 #[test]
 fn libtool_makes_a_shared_library_with_no_flags() {
     let home = home_with_script(
-        "./configure --host=$target --prefix=$prefix; make -C src -j$nproc install; make -C include install",
+        // libtool makes no DLL if it does not take a library that it is given for an import library.
+        "case $target in *-mingw32) export LIBS=-lws2_32; esac
+        ./configure --host=$target --prefix=$prefix; make -C src -j$nproc install; make -C include install",
         "[[source]]\ndebian = 'pool/main/libo/libogg/libogg_1.3.5.orig.tar.xz'
         sha256 = 'c4d91be36fc8e54deae7575241e03f4211eb102afb3fc0775fbbc1b740016705'
         [products]\nlibraries = ['ogg']\n[[test]]\nsource = 'pack.c'",
@@ -125,6 +127,7 @@ fn the_usual_tools_work_under_their_usual_names() {
         case $target in *-mingw32 | *-msvc)
             printf '#include <windows.h>\n1 VERSIONINFO\nFILEVERSION 1,0,0,0\nBEGIN\nEND\n' > v.rc; windres v.rc -O coff -o v.o
             printf 'LIBRARY b.dll\nEXPORTS\nb\n' > b.def; dlltool -d b.def -l b.a; more='v.o b.a -lws2_32'
+            printf '#include <winsock2.h>\nint answer(void); int main(void) { return ntohs(answer()); }' > main.c
         esac
         gcc -g -fstack-protector-all main.c a.a $more -lm -pthread -o main.exe; strip main.exe
         case $target in *-darwin) install_name_tool -add_rpath @loader_path main.exe; otool -l main.exe | grep -q @loader_path; esac"#;
