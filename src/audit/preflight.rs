@@ -30,7 +30,7 @@ fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
             let Some(place) = place.filter(|place| place.is_file() && seen.insert(place.clone())) else { continue };
             let store = Store::default();
             match File::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
-                Ok(file) => match fault(&file, rules) {
+                Ok(file) => match fault(&file, dependency, rules) {
                     Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
                     None if is_for_linking(&file) => _ = sound.insert(stem(name)),
                     None => {}
@@ -79,7 +79,7 @@ fn stem(name: &str) -> String {
 }
 
 /// The deepest reason against a library. Where its C API would still work, that is at most a warning.
-fn fault(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+fn fault(file: &File<'_>, dependency: &Dependency, rules: &Rules) -> Option<Finding> {
     let is_static = file.binaries().all(|binary| binary.kind == Kind::Object);
     let strings = || cxx::other_strings(file, cxx::compiled_strings(rules)?, rules);
     let other_crt = || {
@@ -89,11 +89,13 @@ fn fault(file: &File<'_>, rules: &Rules) -> Option<Finding> {
         let may_work = !is_static || finding.message.contains("(/M");
         Some(finding.warning_if(may_work))
     };
+    // A link needs the floor's glibc to have every version. The other floors matter only where the library is to run.
+    let matters = |finding: &Finding| dependency.is_for_running || finding.message.contains(" GLIBC_");
     machine::misfit(file, rules)
         .or_else(|| cxx::unusable(file, rules))
         .or_else(|| crt::other_toolchain(file, rules).map(|finding| finding.warning_if(cxx::has_c_api(file))))
-        .or_else(|| versions::check(file, rules).into_iter().next())
-        .or_else(|| machine::too_new(file, rules))
+        .or_else(|| versions::check(file, rules).into_iter().find(matters))
+        .or_else(|| machine::too_new(file, rules).filter(matters))
         .or_else(|| strings().map(|finding| finding.warning_if(cxx::has_c_api(file))))
         .or_else(other_crt)
 }

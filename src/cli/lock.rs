@@ -48,6 +48,7 @@ struct Row {
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let catalog = settings::catalog()?;
     let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let _in_use = (!arguments.check).then(|| fetcher.cache.hold());
     let mut pending: VecDeque<Found> = match &arguments.names[..] {
         [] => everything(&catalog).collect(),
         names => names.iter().map(|name| named(&catalog, name)).collect::<Result<_>>()?,

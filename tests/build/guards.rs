@@ -108,6 +108,17 @@ fn a_dependencys_libraries_must_fit_the_target() {
     }
 }
 
+#[test]
+fn only_what_will_run_is_held_to_the_floor_of_libstdcxx() {
+    let home = Home::new();
+    let source = "#include <sstream>\nextern \"C\" int a() { return std::stringstream().get(); }";
+    scripted(&home, "base", &format!("echo '{source}' | $CXX -xc++ - -shared -fPIC -o $libdir/liba.so"), "");
+    for (table, expected) in [("build-dependencies", None), ("dependencies", Some("error symbol-version base/lib/liba.so"))] {
+        scripted(&home, "top", "", &format!("[{table}]\nbase = '*'\n[audit]\nlibstdcxx = '3.4.25'{}", allowing(&[])));
+        assert_eq!(findings(&home.build("top", LINUX)).first().map(String::as_str), expected);
+    }
+}
+
 fn home_with_strings() -> Home {
     let home = Home::new();
     home.write(
@@ -158,7 +169,7 @@ fn a_link_under_cmake_is_explained_on_each_toolchain_and_its_probes_are_not() {
             add_library(answer STATIC lib.c)\nadd_executable(app main.cpp)\ntarget_link_libraries(app answer)",
         )
         .recipe("app", "[[source]]\npath = 'src'\n[build]\nsystem = 'cmake'");
-    for platform in [LINUX, MSVC] {
+    for platform in [LINUX, MSVC, "aarch64-apple-darwin"] {
         let found = findings(&home.build("app", platform).exits(1));
         assert!(
             found.len() == 1 && found[0].starts_with("error extern-c-mismatch CMakeFiles/app.dir/main.cpp.o"),
