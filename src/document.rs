@@ -44,11 +44,16 @@ impl Document {
             #[serde(default, rename = "format")]
             _format: FormatVersion,
         }
-        toml::from_str::<Header>(&self.text).and_then(|_| toml::from_str(&self.text)).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let advice = self.text.get(span.start..).and_then(|rest| pasted_character(rest.lines().next()?));
-            self.error_at(span, in_plain_words(error.message()).maybe_help(advice))
-        })
+        toml::from_str::<Header>(&self.text)
+            .and_then(|_| toml::from_str(&self.text))
+            .map_err(|error| self.locate(&error))
+    }
+
+    /// An error of the parser, reworded and pointing at its line.
+    pub(crate) fn locate(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        let advice = self.text.get(span.start..).and_then(|rest| pasted_character(rest.lines().next()?));
+        self.error_at(span, in_plain_words(error.message()).maybe_help(advice))
     }
 
     pub(crate) fn error_at(&self, span: Range<usize>, mut error: Error) -> Error {

@@ -206,6 +206,7 @@ pub(crate) struct Tools<'a> {
     description: &'a str,
     key: Sha256,
     msvc_sdk_sha256: Option<Sha256>,
+    macos_sdk_sha256: Option<Sha256>,
     packages: Vec<Dependency<'a>>,
 }
 
@@ -214,6 +215,7 @@ impl<'a> From<&'a Toolchain> for Tools<'a> {
         Self {
             description: &toolchain.description,
             key: toolchain.key,
+            macos_sdk_sha256: toolchain.macos_sdk.as_ref().map(|(_, digest)| *digest),
             msvc_sdk_sha256: toolchain.msvc_sdk.as_ref().map(|(_, digest)| *digest),
             packages: toolchain.packages.iter().map(Dependency::from).collect(),
         }

@@ -10,9 +10,7 @@ use crate::error::{Error, Result};
 use crate::suggest;
 
 pub(super) fn parse<T: DeserializeOwned>(document: &Document) -> Result<T> {
-    let located = |error: toml::de::Error| {
-        document.error_at(error.span().unwrap_or_default(), Error::from_help_lines(error.message()))
-    };
+    let located = |error: toml::de::Error| document.locate(&error);
     let Ok(mut root) = DeTable::parse(document.text()) else { return document.parse() };
     let Some(templates) = root.get_mut().remove("template") else { return document.parse() };
     // This checks the format's number.

@@ -16,6 +16,15 @@ const HIDE_WORKSPACE: &str = "-ffile-prefix-map=/workspace=.";
 const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
 const REFUSE_NATIVE: &str = "echo \"abismith: $argument is refused, as the result would depend on the build machine's CPU. \
     Turn off the project's native tuning, and build for a level such as -march+avx2 in the triple.\" >&2; exit 1";
+/// gfortran keeps a source's path as given for its run-time errors, whatever `-ffile-prefix-map` says.
+const RELATIVE_SOURCES: &str = r#"for argument; do
+    shift
+    case $argument in
+        /workspace/*.[fF] | /workspace/*.[fF][09][0358] | /workspace/*.for) argument=$(realpath -sm --relative-to=. "$argument") ;;
+    esac
+    set -- "$@" "$argument"
+done
+"#;
 
 /// Words as bash must see them to take each literally.
 pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
@@ -40,7 +49,7 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
         let (body, usual_name) = match &**name {
             "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
             "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
-            "gfortran" => (compiler(command, &[], &definition.flags), Some("f77")),
+            "gfortran" => (RELATIVE_SOURCES.to_owned() + &compiler(command, &[], &definition.flags), Some("f77")),
             "clang-cl" => (cl_compiler(command, cl_flags(&[], &definition.flags)), None),
             "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
             "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),

@@ -33,7 +33,7 @@ fn every_input_and_nothing_else_is_in_the_key() {
         "sed -i 's/^license.*/&\\nlicense-files = [\"a\"]/' recipe.toml",
         "sed -i \"s/''/':'/\" ../base/recipe.toml",
         concat!(
-            "mkdir ../../platforms; sed 's/^compile = ./&\"-DX\", /' '",
+            "mkdir ../../platforms; sed 's/compile = ./&\"-DX\", /' '",
             env!("CARGO_MANIFEST_DIR"),
             "/platforms/linux-gnu.toml' > ../../platforms/mine.toml"
         ),
@@ -67,8 +67,9 @@ fn a_damaged_entry_is_built_again() {
 fn processes_that_race_build_once() {
     let home = Home::new();
     home.recipe("slow", "[build]\nscript = 'sleep 1'");
-    let run =
-        home.shell("for n in 1 2 3 4; do \"$ABISMITH\" build slow -p linux & done | cut -d ' ' -f 1 | sort").succeeds();
+    let run = home
+        .shell("for n in 1 2 3 4; do \"$ABISMITH\" build slow -p x86_64-linux-gnu & done | cut -d ' ' -f 1 | sort")
+        .succeeds();
     assert_eq!(run.stdout, "built\ncached\ncached\ncached\n");
 }
 

@@ -82,14 +82,15 @@ fn the_users_recipe_comes_before_a_built_in_one_from_any_folder() {
     home.recipe("oneapi-support", "[build]\nscript = ''")
         .recipe("top", "[dependencies]\noneapi-support = '1.0'\n[build]\nscript = ''");
     assert_eq!(home.build("oneapi-support", LINUX).built()["version"], "1.0");
-    home.shell("mkdir elsewhere; cd elsewhere; \"$ABISMITH\" build ../recipes/top -p linux; cd ../recipes/top; \"$ABISMITH\" build . -p linux").succeeds();
+    home.shell("mkdir elsewhere; cd elsewhere; \"$ABISMITH\" build ../recipes/top -p x86_64-linux-gnu; cd ../recipes/top; \"$ABISMITH\" build . -p x86_64-linux-gnu").succeeds();
 }
 
 #[test]
 fn recipes_named_together_find_each_other() {
     let home = Home::new();
     home.recipe("low", "[build]\nscript = ''").recipe("top", "[dependencies]\nlow = '*'\n[build]\nscript = ''");
-    let run =
-        home.shell("mv recipes/* .; rmdir recipes; \"$ABISMITH\" build top low -p linux --format json").succeeds();
+    let run = home
+        .shell("mv recipes/* .; rmdir recipes; \"$ABISMITH\" build top low -p x86_64-linux-gnu --format json")
+        .succeeds();
     assert_eq!(run.builds().len(), 2);
 }

@@ -177,8 +177,8 @@ fn only_the_systems_certificates_are_trusted() {
             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE
         openssl s_server -quiet -WWW -accept 127.0.0.1:{port} -cert cert.pem -key key.pem >/dev/null 2>&1 &
         trap 'kill %1' EXIT
-        \"$ABISMITH\" build data -p linux || echo refused
-        SSL_CERT_FILE=ca.pem \"$ABISMITH\" build data -p linux"
+        \"$ABISMITH\" build data -p x86_64-linux-gnu || echo refused
+        SSL_CERT_FILE=ca.pem \"$ABISMITH\" build data -p x86_64-linux-gnu"
     ));
     let run = run.succeeds().says("invalid peer certificate");
     assert!(run.stdout.contains("refused\nbuilt"), "{}", run.stdout);

@@ -113,7 +113,9 @@ fn only_what_will_run_is_held_to_the_floor_of_libstdcxx() {
     let home = Home::new();
     let source = "#include <sstream>\nextern \"C\" int a() { return std::stringstream().get(); }";
     scripted(&home, "base", &format!("echo '{source}' | $CXX -xc++ - -shared -fPIC -o $libdir/liba.so"), "");
-    for (table, expected) in [("build-dependencies", None), ("dependencies", Some("error symbol-version base/lib/liba.so"))] {
+    for (table, expected) in
+        [("build-dependencies", None), ("dependencies", Some("error symbol-version base/lib/liba.so"))]
+    {
         scripted(&home, "top", "", &format!("[{table}]\nbase = '*'\n[audit]\nlibstdcxx = '3.4.25'{}", allowing(&[])));
         assert_eq!(findings(&home.build("top", LINUX)).first().map(String::as_str), expected);
     }

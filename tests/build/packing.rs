@@ -37,8 +37,8 @@ fn each_tool_that_a_script_calls_leaves_the_time_out() {
         fi";
     let allowed = allowing(&[("dll-exports", "*.dll"), ("missing-import-library", "*.dll")]);
     home.recipe("tools", &format!("[[source]]\npath = 'src'\n[build]\nscript = '''{script}'''{allowed}"));
-    let build =
-        || home.shell("\"$ABISMITH\" build tools --rebuild >&2; grep -h sha256 dist/*.json; sleep 1").succeeds().stdout;
+    let command = format!("\"$ABISMITH\" build tools -p {LINUX},{MINGW},{MSVC} --rebuild >&2");
+    let build = || home.shell(&format!("{command}; grep -h sha256 dist/*.json; sleep 1")).succeeds().stdout;
     assert_eq!(build(), build());
 }
 

@@ -108,7 +108,7 @@ fn blocked_user_namespaces_are_explained() {
     home.recipe("plain", "[build]\nscript = ''");
     // The limit belongs to the new namespace, so the machine's own is untouched.
     home.shell(
-        "unshare -Ur sh -ec 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$ABISMITH\" build plain -p linux'",
+        "unshare -Ur sh -ec 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$ABISMITH\" build plain -p x86_64-linux-gnu'",
     )
     .exits(1)
     .says("needs user namespaces")
