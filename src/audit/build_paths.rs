@@ -9,6 +9,7 @@ use super::{Dependency, Surroundings};
 use crate::diagnose::{Code, Finding};
 
 const MOST_SHOWN: usize = 3;
+const LONGEST_OPTION: usize = 32;
 
 pub(super) struct Search {
     in_binaries: Regex,
@@ -35,11 +36,19 @@ impl Search {
     pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&File<'_>>) -> Option<Finding> {
         let is_text = memchr::memchr(0, data).is_none();
         let pattern = if is_text { &self.in_text } else { &self.in_binaries };
-        // Another path may merely end like one of ours, but an option such as -L comes right before one.
-        let starts_a_path = |at: usize| match data[..at] {
-            [.., b'-', _] => true,
-            [.., before] => !before.is_ascii_alphanumeric() && !b"._}".contains(&before) || !is_text && before != b'.',
-            [] => true,
+        // Another path may merely end like one of ours. An option such as -L or a variable such as $(DESTDIR) can come before one.
+        let starts_a_path = |at: usize| {
+            let before = &data[at.saturating_sub(LONGEST_OPTION)..at];
+            let word = before
+                .rsplit(|byte| !byte.is_ascii_graphic() || b"\"'`=:;,(<".contains(byte))
+                .next()
+                .unwrap_or_default();
+            match word {
+                [] | [.., b'}' | b')'] => true,
+                [b'-', option @ ..] if option.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'-') => true,
+                // In a binary, strings may follow each other with nothing between.
+                [.., last] => !is_text && *last != b'.',
+            }
         };
         let matches = pattern.find_iter(data).filter(|found| starts_a_path(found.start()));
         let texts = matches.map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned());
@@ -65,7 +74,9 @@ fn absolute_search_paths(file: Option<&File<'_>>) -> impl Iterator<Item = String
     let linked = file.and_then(File::linked).into_iter();
     let paths = linked.flat_map(|binary| {
         let names = binary.needed.iter().map(|needed| &needed.name).chain(&binary.soname);
-        binary.rpath.iter().chain(&binary.runpath).chain(names)
+        let loader =
+            binary.interpreter.iter().filter(|path| !path.starts_with("/lib") && !path.starts_with("/usr/lib"));
+        binary.rpath.iter().chain(&binary.runpath).chain(names).chain(loader)
     });
     let is_systems = |path: &str| {
         path.starts_with("/usr/lib/") && path.ends_with(".dylib")

@@ -3,19 +3,22 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::package::{File, Package, file_name, folder_of, is_shared_library_name};
+use super::package::{File, Package, file_name, folder_of, is_for_loading};
 use super::{Dependency, Rules, Surroundings, search_path};
 use crate::binary::{Binary, Format};
 use crate::diagnose::{self, Code, Finding, Libraries, Load};
 use crate::error::Result;
 use crate::files::{Mounts, Tree};
 
-/// A name for `system-libraries`, the files that it stands for, and how the names of their functions start.
+/// A name for `system-libraries`, the files that it stands for, and what comes before the first capital in their functions' names.
 const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
-    ("level-zero", &["libze_loader.so.1", "ze_loader.dll"], &["ze"]),
+    ("level-zero", &["libze_loader.so.1", "ze_loader.dll"], &["ze", "zes", "zet", "zel"]),
     ("opencl", &["libOpenCL.so.1", "OpenCL.dll"], &["cl"]),
     ("cuda", &["libcuda.so.1", "nvcuda.dll", "libnvidia-ml.so.1", "nvml.dll"], &["cu", "nvml"]),
 ];
+
+/// The DLLs of Windows that MinGW has import libraries for. `list-windows-dlls` writes it.
+const WINDOWS: &str = include_str!("windows-dlls.txt");
 
 /// A dependency with its shared libraries.
 type Offer<'d> = (&'d Dependency, Vec<String>);
@@ -38,12 +41,13 @@ pub(super) fn check(
     let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_for_running).flat_map(|(_, all)| all);
     let own = shared_libraries(&package.tree);
     let folders: BTreeSet<&str> = own.iter().chain(at_run_time.clone()).map(|path| folder_of(path)).collect();
+    let windows = WINDOWS.split_ascii_whitespace().filter(|_| rules.format() == Format::Coff).map(str::to_owned);
     let libraries = Libraries {
         against: paths.iter().cloned().chain(at_run_time.map(PathBuf::from)).collect(),
         folders: folders.into_iter().map(PathBuf::from).collect(),
         mounts: Some(files.clone()),
         runtime_folders: around.runtime_folders.clone(),
-        supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).collect(),
+        supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).chain(windows).collect(),
         sysroot: None,
     };
 
@@ -63,7 +67,7 @@ pub(super) fn check(
 }
 
 fn shared_libraries(tree: &Tree) -> Vec<String> {
-    tree.0.keys().filter(|path| is_shared_library_name(path)).cloned().collect()
+    tree.0.keys().filter(|path| is_for_loading(path)).cloned().collect()
 }
 
 fn supplied_files(name: &str) -> Vec<String> {
@@ -78,9 +82,11 @@ fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> 
     }
     for name in &rules.system_libraries {
         if binary.needed.iter().any(|needed| supplied_files(name).iter().any(|file| file == needed.name)) {
-            let starts =
-                DRIVERS.iter().find(|(driver, ..)| *driver == &**name).map_or(&[""][..], |(.., starts)| starts);
-            finding.symbols.retain(|symbol| !starts.iter().any(|start| symbol.wanted.starts_with(start)));
+            let driver = DRIVERS.iter().find(|(driver, ..)| *driver == &**name);
+            let is_drivers = |symbol: &str, starts: &[&str]| {
+                symbol.split_once(char::is_uppercase).is_some_and(|(start, _)| starts.contains(&start))
+            };
+            finding.symbols.retain(|symbol| driver.is_some_and(|(.., starts)| !is_drivers(&symbol.wanted, starts)));
         }
     }
     (!finding.symbols.is_empty()).then_some(finding)

@@ -16,7 +16,7 @@ pub(super) fn check(package: &Package<'_>, files: &Mounts, rules: &Rules) -> Vec
     let (products, mut findings) = locate(&rules.products, rules.platform.system(), tree);
     findings.extend(products.libraries.values().filter_map(|path| no_library(path, files)));
     findings.extend(no_license(tree));
-    findings.extend(broken_links(tree, files));
+    findings.extend(broken_links(tree, files, rules));
     findings.extend(case_collisions(tree));
     findings
 }
@@ -36,7 +36,10 @@ pub(crate) fn is_license_name(name: &str) -> bool {
 }
 
 fn no_license(tree: &Tree) -> Option<Finding> {
-    let is_license = |path: &str| path.starts_with("share/licenses/") || is_license_name(file_name(path));
+    let is_license = |path: &str| {
+        let is_code = path.starts_with("include/") || path.starts_with("bin/");
+        path.starts_with("share/licenses/") || !is_code && is_license_name(file_name(path))
+    };
     let has_text =
         |node: &Node| matches!(node, Node::File { content, .. } if content.open().is_ok_and(|(_, size)| size > 0));
     (!tree.0.iter().any(|(path, node)| is_license(path) && has_text(node))).then(|| {
@@ -46,13 +49,15 @@ fn no_license(tree: &Tree) -> Option<Finding> {
 }
 
 /// A link may lead to a file of a run-time dependency, which is installed in the same prefix.
-fn broken_links(tree: &Tree, files: &Mounts) -> impl Iterator<Item = Finding> {
+fn broken_links(tree: &Tree, files: &Mounts, rules: &Rules) -> impl Iterator<Item = Finding> {
     tree.0.iter().filter_map(|(path, node)| {
         let Node::Link(target) = node else { return None };
         let fault = if files.tidy(format!("{path}/../{target}")).is_absolute() || target.starts_with('/') {
             "is outside the prefix"
         } else if files.resolve(path).is_none() {
             "does not exist"
+        } else if rules.platform.system().is_windows() {
+            "few users of Windows are allowed to link to"
         } else {
             return None;
         };

@@ -33,7 +33,9 @@ use package::Package;
 
 pub(crate) use allowances::Allowances;
 pub(crate) use layout::is_license_name;
-pub(crate) use package::{file_name, folder_of, is_debug_file, is_library_name, is_shared_library_name};
+pub(crate) use package::{
+    file_name, folder_of, is_debug_file, is_for_loading, is_library_name, is_shared_library_name,
+};
 pub(crate) use preflight::{by_dependency, preflight};
 pub(crate) use rules::Rules;
 pub(crate) use search_path::{folder_named, origin_token};

@@ -97,6 +97,11 @@ pub(crate) fn is_shared_library_name(path: &str) -> bool {
     is_versioned || [".so", ".dylib", ".dll"].iter().any(|ending| name.ends_with(ending))
 }
 
+/// A library in a `stubs` folder is only for linking, and stands in for a driver's.
+pub(crate) fn is_for_loading(path: &str) -> bool {
+    is_shared_library_name(path) && file_name(folder_of(path)) != "stubs"
+}
+
 pub(crate) fn is_library_name(path: &str) -> bool {
     is_shared_library_name(path) || path.ends_with(".a") || path.ends_with(".lib")
 }

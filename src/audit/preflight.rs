@@ -1,7 +1,7 @@
 //! Before a build: can the platform's compiler use the libraries of each dependency?
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -10,6 +10,7 @@ use super::package::{File, file_name, is_library_name};
 use super::{Dependency, Rules, crt, cxx, machine, surroundings, versions};
 use crate::binary::{Kind, Store};
 use crate::diagnose::Finding;
+use crate::platform::System;
 
 /// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
 const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
@@ -23,7 +24,7 @@ pub(crate) fn preflight(rules: &Rules, dependencies: &[Dependency]) -> Vec<Findi
 
 fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
     let files = surroundings::alone(&dependency.folder);
-    let (mut faults, mut sound, mut seen) = (Vec::new(), HashSet::new(), HashSet::new());
+    let (mut faults, mut sound, mut seen) = (Vec::new(), Sound::default(), HashSet::new());
     for folder in SEARCHED {
         for name in files.names(Path::new(folder)).iter().filter_map(|name| name.to_str()) {
             let place = files.resolve(format!("{folder}/{name}")).filter(|_| is_library_name(name));
@@ -32,15 +33,13 @@ fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
             match File::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
                 Ok(file) => match fault(&file, dependency, rules) {
                     Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
-                    None if is_for_linking(&file) => _ = sound.insert(stem(name)),
-                    None => {}
+                    None => sound.add(&file, rules),
                 },
                 Err(unread) => faults.extend(unread.map(|finding| (finding.warning_if(true), false))),
             }
         }
     }
-    // One package may have a library in a form for each toolchain, or both static and shared.
-    faults.retain(|(finding, _)| !sound.contains(&stem(file_name(&finding.file))));
+    faults.retain(|(finding, _)| !sound.replaces(&finding.file, rules));
     // The library that a link most likely wants comes first: a large import library with a plain name.
     faults.sort_by_key(|(finding, is_import_library)| {
         (!is_import_library, Reverse(finding.symbols.len().checked_ilog2()), finding.file.len())
@@ -68,9 +67,39 @@ fn is_named_for_its_dll(file: &File<'_>) -> bool {
     imports.next().and_then(|binary| binary.soname).is_some_and(|dll| stem(dll) == stem(file_name(&file.path)))
 }
 
-/// A linker takes a DLL's import library, and not the DLL.
-fn is_for_linking(file: &File<'_>) -> bool {
-    !file.path.to_lowercase().ends_with(".dll") && file.binaries().next().is_some()
+/// A dependency's libraries that fit. One package may have a library in a form for each toolchain.
+#[derive(Default)]
+struct Sound {
+    /// For each name, the place of the best of them in the linker's order.
+    ranks: HashMap<String, usize>,
+    imported_dlls: HashSet<String>,
+}
+
+impl Sound {
+    fn add(&mut self, file: &File<'_>, rules: &Rules) {
+        let imports = file.binaries().filter(|binary| binary.kind == Kind::Import);
+        self.imported_dlls.extend(imports.filter_map(|binary| binary.soname).map(str::to_lowercase));
+        if file.binaries().next().is_some() {
+            let best = self.ranks.entry(stem(file_name(&file.path))).or_insert(usize::MAX);
+            *best = rank(&file.path, rules).min(*best);
+        }
+    }
+
+    /// Whether a link takes one of these, and so never meets the file at `path`.
+    fn replaces(&self, path: &str, rules: &Rules) -> bool {
+        let name = file_name(path);
+        self.ranks.get(&stem(name)).is_some_and(|best| *best < rank(path, rules))
+            && !self.imported_dlls.contains(&name.to_lowercase())
+    }
+}
+
+fn rank(path: &str, rules: &Rules) -> usize {
+    let endings: &[&str] = match rules.platform.system() {
+        System::WindowsMsvc => &[".lib"],
+        System::WindowsMingw => &[".dll.a", ".a", ".lib"],
+        _ => &[".so", ".dylib", ".a"],
+    };
+    endings.iter().position(|ending| path.ends_with(ending)).unwrap_or(endings.len())
 }
 
 /// `z` for `libz.so.1`, `libz.dll.a` and `z.lib`.

@@ -8,7 +8,7 @@ use crate::files::Mounts;
 use crate::toolchain::{SYSROOT, Toolchain};
 
 /// Where the package is taken to be installed. No file may count on that, so it is not the prefix of a build.
-const INSTALLED: &str = "/(installed)/prefix";
+const INSTALLED: &str = "/(installed)/(prefix)";
 
 pub(crate) struct Dependency {
     pub(crate) name: String,

@@ -53,6 +53,16 @@ pub(crate) fn dynamic_strings(data: &[u8]) -> Option<Range<usize>> {
     data.get(range.clone()).map(|_| range)
 }
 
+/// Whether an ELF file goes on past all that its headers describe.
+pub(crate) fn has_appended_data(data: &[u8]) -> bool {
+    let Ok(elf) = Elf::parse(data) else { return false };
+    let table = elf.header.e_shoff.saturating_add(u64::from(elf.header.e_shentsize) * elf.section_headers.len() as u64);
+    let sections = elf.section_headers.iter().filter_map(SectionHeader::file_range);
+    let ends = sections.chain(elf.program_headers.iter().map(|segment| segment.file_range())).map(|range| range.end);
+    let end = ends.fold(usize::try_from(table).unwrap_or(usize::MAX), usize::max);
+    data.get(end..).is_some_and(|rest| rest.iter().any(|byte| *byte != 0))
+}
+
 pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> Parsed<&'a [u8]> {
     if section.sh_type == SHT_NOBITS { Ok(&[]) } else { bytes::slice(data, section.sh_offset, section.sh_size) }
 }

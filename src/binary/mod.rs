@@ -26,7 +26,7 @@ mod universal;
 
 pub(crate) use archive::is_thin as is_thin_archive;
 pub(crate) use directives::Directive;
-pub(crate) use elf::dynamic_strings;
+pub(crate) use elf::{dynamic_strings, has_appended_data};
 pub(crate) use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
 pub(crate) use script::Script;
 pub(crate) use store::Store;

@@ -48,7 +48,7 @@ impl Builder<'_> {
 
         let mut log = Log::create(log_path, fetcher.reporter.clone())?;
         let ran = sandbox.run("the build", &job, &mut log).map_err(|error| {
-            let causes = failed_links::diagnose(&view, log_path);
+            let causes = failed_links::diagnose(&view, log_path, plan.toolchain.glibc.as_ref());
             let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
             findings.extend(causes);
             error

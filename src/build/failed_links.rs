@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use regex::bytes::Regex;
+
 use crate::binary::Store;
 use crate::diagnose::{self, FailedLink, Finding};
 use crate::error::Result;
 use crate::files::Mounts;
+use crate::platform::DottedVersion;
 use crate::sandbox::View;
 
 const RECORDS: &str = "/opt/links";
@@ -24,23 +27,34 @@ pub(super) fn watch(view: &mut View, work: &Path) -> Result<String> {
 }
 
 /// A build wrote the records, so one that is missing or makes no sense is passed over.
-pub(super) fn diagnose(view: &View, log: &Path) -> Vec<Finding> {
+pub(super) fn diagnose(view: &View, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
     let (root, store) = (view.files("/"), Store::default());
     let log = store.map(log).unwrap_or_default();
     let listed = root.text(format!("{RECORDS}/failed"), LARGEST_RECORD).unwrap_or_default();
     let links = listed.lines().rev().filter_map(|name| {
         let record = format!("{RECORDS}/{name}");
         let output = root.text(format!("{record}.log"), LARGEST_RECORD)?;
-        // A configure script keeps the complaints of its probes to itself.
-        let is_shown = |line: &str| memchr::memmem::find(log, line.trim().as_bytes()).is_some();
-        let mut complaints = output.lines().filter(|line| !line.trim().is_empty()).peekable();
-        (complaints.peek().is_some() && complaints.take(3).all(is_shown)).then_some(())?;
-        recorded(view, &root, &record, output)
+        stopped_the_build(&output, log).then(|| recorded(view, &root, &record, output, glibc))?
     });
     diagnose::explain_failed_links(links.take(MOST_DIAGNOSED))
 }
 
-fn recorded(view: &View, root: &Mounts, record: &str, output: String) -> Option<FailedLink> {
+/// A probe's complaints are kept out of the log, or else the build goes on to fail for another reason.
+fn stopped_the_build(output: &str, log: &[u8]) -> bool {
+    let another_error = r"(?m)[:(]\d+(?:[:,]\d+)?\)?: (?:fatal )?error|^(?:configure: error|CMake Error|Error: )";
+    let complaints = output.lines().map(str::trim).filter(|line| !line.is_empty()).take(3);
+    let places: Option<Vec<usize>> = complaints.map(|line| memchr::memmem::rfind(log, line.as_bytes())).collect();
+    let last = places.and_then(|places| places.into_iter().max());
+    last.is_some_and(|last| !Regex::new(another_error).expect("it is well formed").is_match(&log[last..]))
+}
+
+fn recorded(
+    view: &View,
+    root: &Mounts,
+    record: &str,
+    mut output: String,
+    glibc: Option<&DottedVersion>,
+) -> Option<FailedLink> {
     let words = |name: &str| {
         let list = root.text(format!("{record}/{name}"), LARGEST_RECORD).unwrap_or_default();
         list.split_terminator('\0').map(str::to_owned).collect::<Vec<_>>()
@@ -50,8 +64,14 @@ fn recorded(view: &View, root: &Mounts, record: &str, output: String) -> Option<
     let mut files = view.files(folder);
     files.add(&root.resolve(format!("{record}/files"))?, "/");
     // Each source's object takes the source's place, so that findings name a file that the user knows.
-    for (index, source) in words("sources").into_iter().enumerate() {
-        files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.tidy(&source)));
+    let sources = words("sources");
+    if let [only] = &sources[..] {
+        let temporary = regex::Regex::new(r"/tmp/[\w-]+\.o\b").expect("it is well formed");
+        let object = Path::new(only).with_extension("o");
+        output = temporary.replace_all(&output, regex::NoExpand(&object.to_string_lossy())).into_owned();
     }
-    Some(FailedLink { arguments: arguments.to_vec(), files, output })
+    for (index, source) in sources.iter().enumerate() {
+        files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.tidy(source)));
+    }
+    Some(FailedLink { arguments: arguments.to_vec(), files, output, glibc: glibc.cloned() })
 }

@@ -4,25 +4,45 @@ use std::path::PathBuf;
 
 use super::command_line::link_inputs;
 use super::inputs::Inputs;
-use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link};
+use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link, runtime};
 use crate::binary::Store;
 use crate::files::Mounts;
+use crate::platform::DottedVersion;
 
 pub(crate) struct FailedLink {
     pub(crate) arguments: Vec<String>,
     /// The files as the linker saw them. A source that the command compiled reads as its object.
     pub(crate) files: Mounts,
     pub(crate) output: String,
+    /// The version that was linked against.
+    pub(crate) glibc: Option<DottedVersion>,
 }
 
 /// One finding for each cause. A link whose cause is not known gives none.
 pub(crate) fn explain_failed_links(links: impl Iterator<Item = FailedLink>) -> Vec<Finding> {
     let mut findings = Findings::default();
-    links.for_each(|link| findings.extend(explain(link)));
+    for link in links {
+        let glibc = link.glibc.clone();
+        findings.extend(explain(link).into_iter().map(|finding| with_advice(finding, glibc.as_ref())));
+    }
     findings.into_sorted()
 }
 
-fn explain(FailedLink { arguments, files, output }: FailedLink) -> Vec<Finding> {
+/// Replaces the advice of `check` and `explain`, which speaks of their own options.
+fn with_advice(mut finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
+    finding.help.retain(|advice| !advice.contains("--against"));
+    let is_glibcs = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
+    match glibc.filter(|_| is_glibcs && finding.code == Code::MissingSymbol) {
+        Some(floor) => finding
+            .note(format!("a newer glibc has such a name in libc itself, and this build is for glibc {floor}"))
+            .help(
+                "raise `glibc` under [build], or link with -lpthread, -ldl or -lrt if the function was in one of those",
+            ),
+        None => finding,
+    }
+}
+
+fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Finding> {
     let named = link_inputs(&arguments, &files);
     let searched = Libraries { folders: named.folders, mounts: Some(files), ..Libraries::default() };
     let (mut from_inputs, against) = resolve(&named.files, &searched);

@@ -1,12 +1,13 @@
 //! Exports that were removed, added or changed.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::pairing::File;
 use super::{Change, Kind};
 use crate::binary::{self, Binding, Symbol, SymbolKind, Visibility};
 use crate::diagnose::is_interface;
-use crate::symbol::{CxxName, Difference, Role, best_match, entity_key, readable, strip_import};
+use crate::symbol::{CxxName, Difference, best_match, entity_key, readable, strip_import};
 
 /// Some linkers export these from every library, and others from none.
 const LINKERS_OWN: [&str; 8] =
@@ -22,6 +23,13 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
         added.entry(entity_key(name)).or_default().push(name);
     }
 
+    // A class's tables are weak, but only its library has them if it has a member that is not inline.
+    let anchored = LazyCell::new(|| {
+        let strong = before.iter().filter(|(_, versions)| versions[0].binding == Binding::Strong);
+        strong
+            .filter_map(|(name, _)| Some(CxxName::parse(name)?.path.scope.as_ref()?.to_string()))
+            .collect::<HashSet<_>>()
+    });
     let (mut changes, mut successors) = (Vec::new(), HashSet::new());
     for (name, versions) in &before {
         if let Some(now) = after.get(name) {
@@ -33,6 +41,13 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
         }
         let removal = Change::new(new, Kind::ExportRemoved, readable(name)).between(versions[0].versioned_name(), None);
         let parsed = CxxName::parse(name);
+        let is_copied =
+            |name: &CxxName| name.described_class().is_none_or(|class| !anchored.contains(&class.to_string()));
+        if versions[0].binding != Binding::Strong && parsed.as_ref().is_some_and(is_copied) {
+            let detail = Some("it is inline or a template, so callers usually have their own copy".to_owned());
+            changes.push(Change { breaking: false, detail, ..removal });
+            continue;
+        }
         let candidates = entity_key(name).and_then(|key| added.get(&Some(key)));
         changes.push(
             match parsed.as_ref().zip(candidates).and_then(|(name, candidates)| successor(name, candidates)) {
@@ -40,12 +55,6 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
                     successors.insert(other);
                     let detail = Some(format!("it is now {}", crate::symbol::demangle(other)));
                     Change { kind: Kind::ExportChanged, new: Some(other.to_owned()), detail, ..removal }
-                }
-                None if versions[0].binding != Binding::Strong
-                    && parsed.is_some_and(|it| it.role == Role::Function) =>
-                {
-                    let detail = Some("it is inline or a template, so callers usually have their own copy".to_owned());
-                    Change { breaking: false, detail, ..removal }
                 }
                 None => removal,
             },

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::binary::Store;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use pairing::{File, Side};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,9 +55,13 @@ impl Change {
 /// Each side is a binary, a folder or an archive. A file's changes come together, the gravest first.
 pub(crate) fn diff(old: &Path, new: &Path) -> Result<Vec<Change>> {
     let store = Store::default();
-    let (old, new) = (Side::read(old, &store)?, Side::read(new, &store)?);
+    let (before, after) = (Side::read(old, &store)?, Side::read(new, &store)?);
+    let pairs = pairing::pairs(&before, &after);
+    if before.is_package && !after.is_package && pairs.is_empty() {
+        return Err(Error::input(format!("{} has no earlier release of {}", old.display(), new.display())));
+    }
     let mut changes = Vec::new();
-    for pair in pairing::pairs(&old, &new) {
+    for pair in pairs {
         match pair {
             (Some(old), Some(new)) => {
                 changes.extend(needs::compare(old, new));

@@ -25,6 +25,10 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
     if let Some((before, after)) = old.soname().zip(new.soname()).filter(|(a, b)| file_name(a) != file_name(b)) {
         changes.push(Change::new(new, Kind::NameChanged, "name").between(before.to_owned(), after.to_owned()));
     }
+    if let (Some(true), Some(false), Some(name)) = (old.is_found_by_name, new.is_found_by_name, new.soname()) {
+        let detail = Some(format!("the link {name}, by which it is loaded"));
+        changes.push(Change { detail, ..Change::new(new, Kind::FileRemoved, name) });
+    }
 
     let (before, after) = (needed(old), needed(new));
     changes.extend(after.difference(&before).map(|name| Change::new(new, Kind::DependencyAdded, name)));

@@ -13,18 +13,20 @@ pub(super) struct File<'a> {
     pub(super) path: String,
     /// Never empty.
     pub(super) binaries: Vec<Binary<'a>>,
+    /// Whether its package has a file or link by the name that dependents ask for.
+    pub(super) is_found_by_name: Option<bool>,
 }
 
 pub(super) struct Side<'a> {
     files: Vec<File<'a>>,
-    is_package: bool,
+    pub(super) is_package: bool,
     _opened: Option<Opened>,
 }
 
 impl<'a> File<'a> {
     fn new(path: &str, contents: &Contents<'a>) -> Option<Self> {
         let binaries: Vec<_> = contents.binaries().into_iter().map(|(_, binary)| binary.clone()).collect();
-        (!binaries.is_empty()).then(|| Self { path: path.to_owned(), binaries })
+        (!binaries.is_empty()).then(|| Self { path: path.to_owned(), binaries, is_found_by_name: None })
     }
 
     /// The name that dependents record.
@@ -54,7 +56,8 @@ impl<'a> Side<'a> {
             return Ok(Self { files: vec![file], is_package, _opened: None });
         }
         let (opened, mut files) = (Opened::new(path)?, Vec::new());
-        for (name, node) in &Tree::scan_all(&opened.folder)?.0 {
+        let tree = Tree::scan_all(&opened.folder)?;
+        for (name, node) in &tree.0 {
             let place = opened.folder.join(name);
             if matches!(node, Node::File { .. })
                 && !is_debug_file(name)
@@ -66,6 +69,10 @@ impl<'a> Side<'a> {
                     Err(_) => {}
                 }
             }
+        }
+        for file in files.iter_mut().filter(|file| file.binaries[0].is_linked()) {
+            let beside = |name| format!("{}/{}", folder_of(&file.path), file_name(name));
+            file.is_found_by_name = file.soname().map(|name| tree.leads_somewhere(&beside(name)));
         }
         Ok(Self { files, is_package, _opened: Some(opened) })
     }
@@ -99,6 +106,6 @@ pub(super) fn pairs<'s, 'a>(old: &'s Side<'a>, new: &'s Side<'a>) -> Vec<Pair<'s
         });
     }
     pairs.extend(unpaired_old.into_iter().filter(|_| new.is_package).map(|file| (Some(file), None)));
-    pairs.extend(unpaired_new.into_iter().flatten().filter(|_| old.is_package).map(|file| (None, Some(file))));
+    pairs.extend(unpaired_new.into_iter().flatten().filter(|_| both_packages).map(|file| (None, Some(file))));
     pairs
 }

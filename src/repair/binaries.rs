@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::editor::{self, Edit};
 use super::{Changes, Workshop, prefixes, route};
 use crate::audit::{
-    Dependency, file_name, folder_named, folder_of, is_debug_file, is_shared_library_name, origin_token,
+    Dependency, file_name, folder_named, folder_of, is_debug_file, is_for_loading, is_shared_library_name, origin_token,
 };
 use crate::binary::{self, Binary, Contents, Format, Kind, Store};
 use crate::error::Result;
@@ -28,7 +28,7 @@ pub(super) fn repair(
 ) -> Result<()> {
     let names = mark_and_name(tree, changes)?;
     let mut prefix = Prefix { spellings: prefixes(dependencies), libraries: BTreeSet::new() };
-    let mut add = |tree: &Tree| prefix.libraries.extend(tree.0.keys().filter(|it| is_shared_library_name(it)).cloned());
+    let mut add = |tree: &Tree| prefix.libraries.extend(tree.0.keys().filter(|it| is_for_loading(it)).cloned());
     add(tree);
     for dependency in dependencies.iter().filter(|dependency| dependency.is_for_running && !names.is_empty()) {
         add(&Tree::scan_all(&dependency.folder)?);
@@ -39,6 +39,10 @@ pub(super) fn repair(
         let Some(Node::File { content: Content::Disk(file), .. }) = tree.0.get(&path) else { continue };
         let store = Store::default();
         let contents = store.read(file)?;
+        // An editor would move data that is appended to a program, which finds it from the end.
+        if binary::has_appended_data(store.map(file)?) {
+            continue;
+        }
         // A file for another system is left for the audit to name.
         if let Some(binary) = linked(&contents).filter(|binary| editor::edits(platform) == Some(binary.format)) {
             edits.extend(Some(prefix.edit(&path, file, binary)).filter(|edit| edit.describe(changes)));
@@ -127,7 +131,7 @@ impl Prefix {
             renamed,
             old_folders: old_folders.iter().map(|entry| (*entry).to_owned()).collect(),
             folders,
-            is_inherited: binary.runpath.is_empty() && !binary.rpath.is_empty(),
+            is_inherited: binary.runpath.is_empty(),
         }
     }
 

@@ -25,7 +25,7 @@ pub(super) struct Edit {
     pub(super) renamed: Vec<(String, String)>,
     pub(super) old_folders: Vec<String>,
     pub(super) folders: Vec<String>,
-    /// `DT_RPATH` also serves the libraries that a file loads, so it is not turned into `DT_RUNPATH`.
+    /// Whether to use `DT_RPATH`. A new `DT_RUNPATH` would turn off the search path that the file inherits from its program.
     pub(super) is_inherited: bool,
 }
 

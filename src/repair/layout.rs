@@ -15,16 +15,18 @@ pub(super) fn remove_libtool_files(tree: &mut Tree, changes: &mut Changes) {
     });
 }
 
-/// Windows lets few users make symbolic links. One that leads nowhere, or to a folder around itself, is left.
+/// Windows lets few users make symbolic links. One that leads to nothing in the package is left for the audit.
 pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
     for _ in 0..DEEPEST_LINKED_FOLDERS {
         let links = tree.0.iter().filter(|(_, node)| matches!(node, Node::Link(_)));
         let links = links.filter_map(|(path, _)| Some((path.clone(), tree.destination(path)?)));
-        let links: Vec<_> = links.filter(|(path, to)| !to.is_empty() && !path.starts_with(&format!("{to}/"))).collect();
+        let links: Vec<_> = links.filter(|(_, to)| !to.is_empty()).collect();
         let mut copies = Vec::new();
         for (path, destination) in &links {
             for (source, node) in tree.at_or_under(destination) {
                 let node = match (node, tree.destination(source)) {
+                    // `include/ncurses -> .` would otherwise hold itself without end.
+                    (Node::Link(_), Some(end)) if source.starts_with(&format!("{end}/")) => continue,
                     // From its new place, a link needs another way to the same file.
                     (Node::Link(_), Some(end)) => {
                         let folder = folder_of(&format!("{path}{}", &source[destination.len()..])).to_owned();

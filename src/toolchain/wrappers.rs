@@ -9,8 +9,8 @@ pub(super) const MOUNT_POINT: &str = "/opt/toolchain";
 pub(crate) const CMAKE_TOOLCHAIN: &str = "/opt/toolchain/toolchain.cmake";
 /// Runs the command after its first argument, and records it if it is a link that fails.
 const WATCH_LINK: &str = "/opt/toolchain/watch-link";
-/// Keeps the build's folders out of `__FILE__` and debug information.
-const HIDE_WORKSPACE: &str = "-ffile-prefix-map=/workspace=.";
+/// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link leads.
+const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
 
 /// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
 const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
@@ -83,8 +83,9 @@ fn linker(command: &[String], flags: Vec<String>) -> String {
 
 /// The compile flags for Clang's other driver, which takes arguments as Microsoft's compiler does.
 fn cl_flags(language_flags: &[String], flags: &Flags) -> Vec<String> {
-    let prefix = [HIDE_WORKSPACE.to_owned(), "-isystem".to_owned(), format!("{PREFIX}/include")];
-    let all = language_flags.iter().chain(&flags.compile).chain(&prefix);
+    let prefix = ["-isystem".to_owned(), format!("{PREFIX}/include")];
+    let hide = HIDE_FOLDERS.map(str::to_owned);
+    let all = language_flags.iter().chain(&flags.compile).chain(&hide).chain(&prefix);
     all.map(|flag| if flag.starts_with("--target=") { flag.clone() } else { format!("/clang:{flag}") }).collect()
 }
 
@@ -101,6 +102,7 @@ fn lld_link_flags(flags: &Flags) -> Vec<String> {
 fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
     let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
     let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
+    let hide = HIDE_FOLDERS.join(" ");
     let drop_ignored: String =
         flags.ignored.iter().map(|flag| format!("        {}) continue ;;\n", quoted([flag]))).collect();
     format!(
@@ -119,7 +121,7 @@ for argument in "$@"; do
 done
 # With link flags, a question such as -v would be taken for a link with no input.
 [[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
-exec ${{link:+{WATCH_LINK} compiler}} {leading} {HIDE_WORKSPACE} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
+exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
 "#
     )
 }

@@ -67,7 +67,12 @@ fn a_dependencys_libraries_must_fit_the_target() {
             "format-mismatch base/lib/liba.a",
         ),
         (LINUX, shared("musl-gcc -xc", prints), shared("gcc -xc", prints), "libc-mismatch base/lib/liba.so"),
-        (LINUX, shared("gcc -xc", entropy), shared("gcc -xc", prints), "symbol-version base/lib/liba.so"),
+        (
+            LINUX,
+            format!("{}; {}", shared("gcc -xc", entropy), object("gcc -xc", plain)),
+            shared("gcc -xc", prints),
+            "symbol-version base/lib/liba.so",
+        ),
         (
             LINUX,
             object("g++ -D_GLIBCXX_USE_CXX11_ABI=0 -xc++", strings),
@@ -148,6 +153,8 @@ fn a_failed_link_gives_its_cause_in_place_of_the_linkers_output() {
             "$CXX -c main.cpp; echo main.o libold.a > 'the inputs'; bash -c '$CXX \"@the inputs\"; rm main.o; false'",
             "main.o",
         ),
+        (LINUX, "trap 'rm -f scratch' EXIT; $CXX main.cpp libold.a", "main.cpp"),
+        (LINUX, "die() { echo $1; exit 1; }; $CXX main.cpp libold.a || die failed", "main.cpp"),
         (MINGW, "mkdir sub; cd sub; $CXX ../main.cpp -L .. -l old", "/workspace/srcdir/main.cpp"),
     ] {
         scripted(&home, "app", &format!("{OLD_ARCHIVE}; {link}"), "");
@@ -188,7 +195,7 @@ fn only_the_link_that_stopped_the_build_is_blamed() {
         ("$CC probe.c || true", 0),
         ("$CC probe.c || true; test -f needed", 1),
         ("sh -c '$CC probe.c 2> config.log; echo no such tool; exit 1'", 1),
-        ("echo 'syntax error' > bad.c; $CC bad.c", 1),
+        ("echo 'syntax error' > bad.c; ($CC probe.c || true; $CC bad.c)", 1),
     ] {
         scripted(&home, "app", script, "");
         assert_eq!(findings(&home.build("app", LINUX).exits(code)), [""; 0], "{script}");
@@ -268,7 +275,24 @@ fn imports_come_from_run_time_dependencies_or_the_floors_own_libc() {
     let newer = "echo 'int getentropy(), getpid(); int f(void) { return getentropy(0, getpid()); }' | $CC -xc - -shared -fPIC -o $libdir/libf.so";
     scripted(&home, "top", newer, "");
     assert_eq!(findings(&home.build("top", LINUX).exits(1).says("getentropy")), ["error missing-symbol lib/libf.so"]);
+    scripted(&home, "top", "echo 'int getentropy(); int main() { return getentropy(); }' > a.c; $CC a.c", "");
+    assert!(!home.build("top", LINUX).exits(1).says("raise `glibc`").stderr.contains("--against"));
     scripted(&home, "top", newer, "glibc = '2.28'");
+    home.build("top", LINUX).succeeds();
+}
+
+#[test]
+fn a_dependencys_header_leaves_no_path_in_an_assertion_or_debug_information() {
+    let home = Home::new();
+    scripted(
+        &home,
+        "base",
+        "printf '#include <assert.h>\\nstatic int f(int x) { assert(x); return x; }' > $includedir/f.h",
+        "",
+    );
+    let script =
+        "printf '#include <f.h>\\nint g(int x) { return f(x); }' | $CC -g -xc - -shared -fPIC -o $libdir/libg.so";
+    scripted(&home, "top", script, "[build-dependencies]\nbase = '*'");
     home.build("top", LINUX).succeeds();
 }
 

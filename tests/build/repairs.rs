@@ -1,6 +1,6 @@
 //! What a careless build installs works from any folder once it is repaired.
 
-use crate::harness::{Home, LINUX, MINGW, sha256};
+use crate::harness::{Home, LINUX, MINGW, allowing, sha256};
 
 fn home_with(script: &str, rest: &str) -> Home {
     let home = Home::new();
@@ -67,6 +67,29 @@ fn a_dependency_is_reached_and_never_edited() {
 }
 
 #[test]
+fn a_repair_keeps_what_worked() {
+    let home = home_with(
+        r#"mkdir -p $libdir/plugins $libdir/stubs $libdir/pkgconfig $libdir/app/pkgconfig
+        $CC -shared -fPIC low.c -o $libdir/liblow.so; cp $libdir/liblow.so $libdir/plugins/plug.so
+        echo 'void *dlopen(const char *, int); int low(void); int high(void) { return low() + (dlopen("plug.so", 1) ? 22 : 0); }' > high.c
+        $CC -shared -fPIC high.c -llow -ldl -o $libdir/libhigh.so
+        $CC main.c -lhigh '-Wl,-rpath,$ORIGIN/../lib:$ORIGIN/../lib/plugins' -o $bindir/app
+        $CC -shared -fPIC high.c low.c -ldl -Wl,-soname,libcuda.so.1 -o $libdir/stubs/libcuda.so; $CC main.c $libdir/stubs/libcuda.so -o $bindir/gpu
+        $CC main.c -lhigh -o $bindir/packed; echo payload >> $bindir/packed
+        printf 'Name: a\nDescription: a\nVersion: 1\nLibs: %s/libhigh.so\n' $libdir > $libdir/app/pkgconfig/a.pc; ln -s ../app/pkgconfig/a.pc $libdir/pkgconfig
+        printf 'function(find_app)\nset(app %s/app PARENT_SCOPE)\nendfunction()\n' $bindir > $libdir/app/app.cmake"#,
+        &format!("[audit]\nsystem-libraries = ['cuda']{}", allowing(&[])),
+    );
+    home.shell(&format!("mkdir moved; tar -C moved -xf {}", home.build("app", LINUX).built()["tarball"])).succeeds();
+    home.shell("moved/bin/app").exits(42);
+    home.shell("! readelf -d moved/bin/gpu | grep stubs").succeeds();
+    assert_eq!(home.shell("tail -c 8 moved/bin/packed").stdout, "payload\n");
+    home.shell("test -f $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --libs a)").succeeds();
+    home.write("use.cmake", "include(moved/lib/app/app.cmake)\nfind_app()\nfile(SIZE \"${app}\" size)");
+    home.shell("cmake -P use.cmake").succeeds();
+}
+
+#[test]
 fn a_sound_package_is_left_as_it_is() {
     let script = "$CC -shared -fPIC low.c high.c -Wl,-soname,libhigh.so -o $libdir/libhigh.so
         $CC main.c -lhigh '-Wl,-rpath,$ORIGIN/../lib' -o $bindir/app";
@@ -78,13 +101,13 @@ fn windows_gets_its_dlls_in_bin_and_no_links() {
     let home = home_with(
         r#"$CC -shared low.c high.c -o $prefix/lib/libhigh.dll -Wl,--out-implib,$prefix/lib/libhigh.dll.a; $CC main.c -lhigh -o $bindir/app.exe
         cd $prefix; echo 'set(location "${_IMPORT_PREFIX}/lib/libhigh.dll" "${_IMPORT_PREFIX}/lib/libhigh.dll.a")' > lib/high.cmake
-        ln -s app.exe bin/alias.exe; mkdir include/v1; echo header > include/v1/a.h; ln -s a.h include/v1/b.h; ln -s v1 include/current"#,
+        ln -s app.exe bin/alias.exe; mkdir include/v1; echo header > include/v1/a.h; ln -s a.h include/v1/b.h; ln -s v1 include/current; ln -s . include/v1/again"#,
         "[products]\nlibraries = ['high']\nexecutables = ['alias']",
     );
     let build = home.build("app", MINGW).built();
     let listing = home.listing(&build);
     assert!(listing.contains(" bin/libhigh.dll") && !listing.contains(" -> "), "{listing}");
-    assert_eq!(home.packed_file(&build, "include/current/b.h"), "header\n");
+    assert_eq!(home.packed_file(&build, "include/v1/again/b.h"), "header\n");
     assert_eq!(
         home.packed_file(&build, "lib/high.cmake"),
         "set(location \"${_IMPORT_PREFIX}/bin/libhigh.dll\" \"${_IMPORT_PREFIX}/lib/libhigh.dll.a\")\n"

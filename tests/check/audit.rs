@@ -104,6 +104,13 @@ fn imports_resolve_symbol_by_symbol() {
 }
 
 #[test]
+fn the_rarer_dlls_of_windows_count_as_present() {
+    let script =
+        "echo 'int CreateTransaction(); int f(void) { return CreateTransaction(); }' > a.c; mingw a -xc a.c -lktmw32";
+    assert!(audit(&prefix(script), MINGW).is_empty());
+}
+
+#[test]
 fn a_plug_in_may_call_the_program_that_loads_it() {
     let script = "so two two.c; echo 'int main(void) { return 0; }' > main.c; gcc main.c one.c @@ -o p/bin/host";
     let findings = audit(&prefix(&script.replace("@@", "-s")), LINUX);
@@ -135,14 +142,11 @@ fn dependencies_and_drivers_are_declared() {
     );
 
     let driver = "echo 'int zeInit(int flags) { return 0; }' | gcc -xc - -shared -o libze_loader.so.1
-        echo 'int zeInit(int), absent(int); int start(void) { return zeInit(0) @@; }' > a.c; so a a.c -L. -l:libze_loader.so.1";
+        echo 'int zeInit(int), zero(int); int start(void) { return zeInit(0) @@; }' > a.c; so a a.c -L. -l:libze_loader.so.1";
     let findings = audit(&prefix(&driver.replace("@@", "")), LINUX);
     assert!(findings[0]["help"].to_string().contains("level-zero"), "{findings:#?}");
     let supplied = format!("{LINUX} --system-library level-zero");
-    assert_eq!(
-        names(&varied(&supplied, driver, ["+ absent(0)", ""], "error: missing-symbol", "lib/liba.so")),
-        ["absent"]
-    );
+    assert_eq!(names(&varied(&supplied, driver, ["+ zero(0)", ""], "error: missing-symbol", "lib/liba.so")), ["zero"]);
 }
 
 #[test]
@@ -271,17 +275,22 @@ fn no_path_of_the_build_is_left() {
     varied(LINUX, data, ["/workspace/destdir", "/usr"], "error: build-path", "lib/liba.so");
     varied(LINUX, "echo Libs: -L@@/lib > p/lib/a.pc", ["$(pwd -P)/p", "'${prefix}'"], "error: build-path", "lib/a.pc");
     varied(LINUX, "so one one.c -Wl,-rpath,@@", ["/home/me/lib", "'$ORIGIN/..'"], "error: build-path", "lib/libone.so");
+    varied(LINUX, "echo '@@/workspace/destdir' > p/flags", ["-isystem", "."], "error: build-path", "flags");
+    let program =
+        "echo 'int main(void) {}' | gcc -xc - -o p/bin/app -Wl,--dynamic-linker=@@/lib64/ld-linux-x86-64.so.2";
+    varied(LINUX, program, ["/opt/sysroot", ""], "error: build-path", "bin/app");
     varied(LINUX, "echo 'see @@/workspace/build' > p/notes", ["", "https://example.org"], "error: build-path", "notes");
 }
 
 #[test]
 fn the_layout_works_on_any_file_system() {
-    let findings = audit(&prefix("rm -r p/share"), LINUX);
+    let findings = audit(&prefix("rm -r p/share; echo code > p/bin/license"), LINUX);
     assert_eq!(findings.iter().map(heading).collect::<Vec<_>>(), ["error: missing-license"]);
     assert!(audit(&prefix("rm -r p/share; echo terms > p/COPYING.txt"), LINUX).is_empty());
     for target in ["absent", "/etc/hostname", "../../one.c", "link", "../../p/bin"] {
         varied(LINUX, "ln -s @@ p/lib/link", [target, "../share"], "error: broken-link", "lib/link");
     }
+    varied(MINGW, "@@ $PWD/p/share/licenses/x/LICENSE p/bin/link", ["ln -sr", "cp"], "error: broken-link", "bin/link");
     varied(LINUX, "touch p/lib/A.h p/lib/@@.h", ["a", "b"], "error: case-collision", "lib/a.h");
     varied(LINUX, "mkdir p/É p/@@; touch p/É/x p/@@/x", ["é", "e"], "error: case-collision", "é");
 }

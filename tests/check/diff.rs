@@ -60,6 +60,17 @@ fn templates_and_inline_functions_come_and_go() {
 }
 
 #[test]
+fn a_classs_tables_matter_only_if_callers_cannot_make_their_own() {
+    for (body, rest, expected) in
+        [("{}", "", "export-removed vtable for A"), (";", "void A::f() {}", "!export-removed vtable for A")]
+    {
+        let old = format!("struct A {{ virtual void f() {body} }}; {rest} void *make() {{ return new A; }}");
+        let found = changes(&releases("g++ -xc++", &old, "void *make() { return 0; }"), "old new");
+        assert!(found.contains(&expected.to_owned()), "{found:?}");
+    }
+}
+
+#[test]
 fn symbol_versions_are_followed() {
     let scratch = Scratch::with(
         r#"echo 'int f(void) { return 0; }' > f.c; echo 'V1 { f; };' > 1.map; echo 'V2 { f; };' > 2.map
@@ -96,6 +107,9 @@ fn tarballs_are_paired_whatever_the_versions_in_their_names() {
         ["export-added more", "!name-changed name", "!file-removed lib/libc.so.1.0", "file-added lib/libd.so.1.0"]
     );
     assert_eq!(changes(&scratch, "old/lib/liba.so new.tar.zst"), ["export-added more"]);
+    scratch.shell("cp -a old linked; ln -s liba.so.1.0 linked/lib/liba.so.1");
+    assert_eq!(changes(&scratch, "linked old"), ["!file-removed liba.so.1"]);
+    assert_eq!(scratch.abismith("diff old new/lib/libd.so").status.code(), Some(2));
     let output = scratch.abismith("diff old.tar.gz absent");
     assert!(output.status.code() == Some(2) && said(&output).contains("absent"));
 }

@@ -139,10 +139,7 @@ impl Runtime {
                         || names::MINGW.has(name) && names::MUSL.has(name) && !name.starts_with("pthread_")
                 }
                 _ if self.libc == Some(Libc::Musl) => assumes_c && names::MUSL.has(name),
-                _ => {
-                    names::GLIBC_PARTS.has(name)
-                        || assumes_c && (names::GLIBC.has(name) || names::NEWER_GLIBC.has(name))
-                }
+                _ => names::GLIBC_PARTS.has(name) || assumes_c && newest_glibc_has(name),
             }
     }
 
@@ -151,8 +148,7 @@ impl Runtime {
         let name = want.c_name().identifier;
         let is_reserved =
             name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
-        let is_of_given_libc =
-            self.is_linux && self.c_library.is_some() && (names::GLIBC.has(name) || names::NEWER_GLIBC.has(name));
+        let is_of_given_libc = self.is_linux && self.c_library.is_some() && newest_glibc_has(name);
         let is_fortran_module = name.contains("_MOD_");
         let is_pinned = want.symbol.library.is_some() || want.symbol.version.is_some();
         if want.is_mangled() || self.is_complete || is_pinned {
@@ -229,6 +225,10 @@ fn only_ucrt_has(name: &str) -> bool {
 /// Whether every C library has a function of this name.
 pub(super) fn is_standard_c(name: &str) -> bool {
     names::MUSL.has(name) && names::GLIBC.has(name)
+}
+
+pub(super) fn newest_glibc_has(name: &str) -> bool {
+    names::GLIBC.has(name) || names::NEWER_GLIBC.has(name)
 }
 
 pub(super) fn musl_provides(name: &str) -> bool {
