@@ -38,9 +38,10 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
     let mut binary = Binary::new(Format::MachO, kind, target);
     (binary.soname, binary.rpath) = (macho.name, macho.rpaths.clone());
 
-    let sections = macho.segments.iter().flatten().flatten();
-    let code = sections.filter(|(section, _)| section.flags & constants::S_ATTR_PURE_INSTRUCTIONS != 0);
-    binary.code = code.map(|(_, data)| data).collect();
+    for section in macho.segments.iter().flatten() {
+        let (section, data) = section?;
+        binary.code.extend((section.flags & constants::S_ATTR_PURE_INSTRUCTIONS != 0).then_some(data));
+    }
 
     let trie = read_commands(store, &macho, data, &mut binary)?;
     binary.symbols = read_symbols(&macho, &binary.needed)?;
