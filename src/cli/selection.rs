@@ -111,10 +111,12 @@ fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Resu
     // A selector may name a tag, which only the variants have.
     let variants = definitions.platforms().map(|platform| recipe.variants(platform, definitions));
     let mut supported = variants.collect::<Result<Vec<_>>>()?.concat();
+    // A refusal is most use for a platform that has another to offer in its place.
+    let nearest = selected.iter().find(|it| supported.iter().any(|other| other.shares_machine_with(it)));
     supported.retain(|variant| selector.selects(variant));
-    match (&selected[..], supported.is_empty()) {
-        (_, false) => Ok(supported),
-        ([only], true) => Err(recipe.refusal(only, definitions.platforms())),
+    match (nearest, &selected[..]) {
+        _ if !supported.is_empty() => Ok(supported),
+        (Some(refused), _) | (None, [refused]) => Err(recipe.refusal(refused, definitions.platforms())),
         _ => Err(Error::input(format!(
             "{} has no platform that is `{selector}` and has a toolchain",
             recipe.package().name
