@@ -30,4 +30,11 @@ fn bundled_recipes_build_pass_the_audit_and_pass_their_tests() {
             assert_eq!(builds.len(), buildable, "{name}");
         }
     }
+    if all {
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/oneapi-support");
+        home.shell(&format!("cp -r '{source}' own; sed -i s/level-zero-headers/level-zero/ own/recipe.toml"))
+            .succeeds();
+        let builds = home.build("./own", "all").succeeds().builds();
+        assert!(builds.len() == 4 && builds.iter().all(|build| build["tests"] == "passed"), "{builds:#?}");
+    }
 }

@@ -92,3 +92,21 @@ fn bash_completes_commands_and_flags() {
     assert_eq!(complete("au"), "audit\n");
     assert_eq!(complete("build --reb"), "--rebuild\n");
 }
+
+#[test]
+fn what_the_first_release_stored_is_still_read() {
+    let home = used_home();
+    let without = |path: &str, keys: &[&str]| {
+        let mut stored: Value = serde_json::from_str(&home.read(path)).unwrap();
+        keys.iter().for_each(|key| drop(stored.as_object_mut().unwrap().remove(*key).unwrap()));
+        home.write(path, stored.to_string());
+    };
+    let stem = format!("dist/good.v1.0.{LINUX}");
+    without(&format!("{stem}.json"), &["compiler_runtimes", "audit", "repairs", "outputs"]);
+    let audited = home.run(&["audit", &format!("{stem}.tar.zst"), "--format", "json"]).exits(1).json();
+    assert_eq!(audited["findings"][0]["code"], "missing-license");
+
+    let record = home.list("cache/builds-v1").into_iter().find(|name| name.ends_with(".json")).unwrap();
+    without(&format!("cache/builds-v1/{record}"), &["preflight", "parts", "repairs"]);
+    assert_eq!(cache(&home, "verify", 0)["builds"], 1);
+}
