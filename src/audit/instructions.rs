@@ -7,7 +7,7 @@ use iced_x86::{CpuidFeature as Feature, Decoder, DecoderOptions, FlowControl, In
 use super::Rules;
 use super::package::File;
 use crate::diagnose::{Code, Finding};
-use crate::platform::Arch;
+use crate::platform::{Arch, System};
 
 /// The `march` tags, lowest first, each with what it adds. An extension that no compiler uses unasked is not listed.
 #[rustfmt::skip]
@@ -19,6 +19,9 @@ const LEVELS: [(&str, &[Feature]); 5] = [
     ("avx512", &[Feature::AVX512F, Feature::AVX512CD, Feature::AVX512BW, Feature::AVX512DQ, Feature::AVX512VL]),
 ];
 
+/// What the oldest CPU that runs macOS has, and so what compilers use there unasked.
+const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
+
 pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let (arch, platform) = (rules.platform.arch(), &rules.platform);
     let ours = match (arch, platform.tag("march")) {
@@ -29,7 +32,8 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let (mut scan, target) = (Scan::default(), rules.target());
     let fitting = file.binaries().filter(|binary| binary.target.mixes_with(&target));
     fitting.flat_map(|binary| &binary.code).for_each(|code| scan.read(code, arch.bits()));
-    scan.found.retain(|(level, _), _| *level > ours);
+    let is_given = |feature| platform.system() == System::MacOs && EVERY_MAC.contains(&feature);
+    scan.found.retain(|(level, feature), _| *level > ours && !is_given(*feature));
 
     let (&(highest, _), _) = scan.found.last_key_value()?;
     // x86_64 has no tag between its baseline and AVX.

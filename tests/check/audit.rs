@@ -265,6 +265,8 @@ fn instructions_are_within_the_level() {
     assert!(finding["help"].to_string().contains("march+avx2"));
     let levels = ["-march=skylake-avx512 -mprefer-vector-width=512", "-march=haswell"];
     varied("-p x86_64-linux-gnu-march+avx2", script, levels, "warning: instruction-set", "lib/liba.so");
+    let mac = "echo 'float f(float x) { return __builtin_floorf(x); }' | clang-19 --target=x86_64-apple-macos11 -O2 @@ -xc -c - -o p/lib/f.o";
+    varied("-p x86_64-apple-darwin", mac, ["-mavx", "-msse4.1"], "warning: instruction-set", "lib/f.o");
     let dll = "echo 'int f(unsigned x) { return __builtin_popcount(x); }' > a.c; mingw a -xc a.c -O2 @@";
     varied(MINGW, dll, ["-mpopcnt", ""], "warning: instruction-set", "bin/a.dll");
 }
