@@ -7,6 +7,12 @@ pub mod cli;
 
 mod author;
 
+mod overview;
+
+mod ci;
+
+mod distribute;
+
 mod build;
 
 mod diff;
@@ -25,11 +31,15 @@ mod toolchain;
 
 mod artifact;
 
+mod remote;
+
 mod fetch;
 
 mod sandbox;
 
 mod implib;
+
+mod device;
 
 mod diagnose;
 

@@ -5,7 +5,9 @@ mod build;
 mod cache;
 mod cargo_index;
 mod check;
+mod ci;
 mod diff;
+mod distribute;
 mod doctor;
 mod editors;
 mod explain;
@@ -17,6 +19,7 @@ mod lint;
 mod lock;
 mod new;
 mod output;
+mod overview;
 mod plan;
 mod platform;
 mod progress;
@@ -54,6 +57,12 @@ enum Command {
     Inspect(inspect::Arguments),
     Explain(explain::Arguments),
     Implib(implib::Arguments),
+    #[command(flatten)]
+    Ci(ci::Command),
+    #[command(flatten)]
+    Overview(overview::Command),
+    #[command(flatten)]
+    Distribute(distribute::Command),
     Doctor(doctor::Arguments),
     Cache(cache::Arguments),
     Schema(editors::Schema),
@@ -87,6 +96,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Implib(arguments) => implib::run(&arguments),
+        Command::Ci(command) => ci::run(command),
+        Command::Overview(command) => overview::run(command),
+        Command::Distribute(command) => distribute::run(command),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
         Command::Schema(_) => editors::schema(),
