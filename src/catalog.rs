@@ -174,12 +174,6 @@ impl Catalog {
         self.folders(path).find(Location::is_file)
     }
 
-    /// The file at any of `paths` in the first root that has one, and which of them it is.
-    pub(crate) fn find_any(&self, paths: &[String]) -> Option<(usize, Location)> {
-        let candidates = self.roots.iter().flat_map(|root| paths.iter().map(|path| root.join(path)).enumerate());
-        candidates.into_iter().find(|(_, location)| location.is_file())
-    }
-
     pub(crate) fn folders(&self, path: &str) -> impl Iterator<Item = Location> {
         self.roots.iter().map(move |root| root.join(path))
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::fetch::{Addresses, Origin, Pin, conda, pypi};
-use crate::names::{Glob, InnerPath, Name, Variable, Version};
+use crate::names::{Constraint, Glob, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Selector};
 
 #[derive(Deserialize)]
@@ -24,6 +24,9 @@ pub(super) struct Definition {
 pub(super) struct About {
     pub(super) version: Version,
     pub(super) license: String,
+    /// The versions of other packages that it can share a prefix with.
+    #[serde(default, rename = "works-with")]
+    pub(super) works_with: IndexMap<Name, Constraint>,
     #[serde(rename = "description")]
     _description: Option<String>,
 }
@@ -40,6 +43,9 @@ pub(super) struct Target {
     pub(super) moves: IndexMap<InnerPath, InnerPath>,
     /// Symbolic links to add, each with its target.
     pub(super) links: IndexMap<InnerPath, String>,
+    /// Import libraries to make, each with its DLL.
+    #[serde(rename = "import-libraries")]
+    pub(super) import_libraries: IndexMap<InnerPath, InnerPath>,
     /// The lowest that its binaries run on.
     pub(super) glibc: Option<DottedVersion>,
     pub(super) test: TestSetup,

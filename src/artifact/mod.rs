@@ -4,6 +4,7 @@ mod definition;
 mod layout;
 mod lock;
 mod unfiled;
+pub(crate) mod versions;
 
 use std::path::PathBuf;
 
@@ -11,8 +12,8 @@ use crate::catalog::Location;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::{self, Fetcher, Origin, Pin, conda, pypi, unpack};
-use crate::files::{self, Bucket};
-use crate::names::{Name, Version};
+use crate::files::Bucket;
+use crate::names::{Constraint, Name, Version};
 use crate::platform::{DottedVersion, Platform};
 use definition::Definition;
 use layout::Layout;
@@ -27,6 +28,7 @@ pub(crate) struct Artifact {
     pub(crate) version: Version,
     pub(crate) license: String,
     pub(crate) glibc: Option<DottedVersion>,
+    pub(crate) works_with: Vec<(Name, Constraint)>,
     pub(crate) pins: Vec<Pin>,
     pub(crate) test_setup: TestSetup,
     /// Where a sandbox has it. Conda packages have this written into them.
@@ -49,6 +51,7 @@ impl Artifact {
             version: about.version,
             license: about.license,
             glibc: target.glibc,
+            works_with: about.works_with.into_iter().collect(),
             pins,
             test_setup: target.test,
             mount_point,
@@ -57,6 +60,7 @@ impl Artifact {
                 exclude: target.exclude,
                 moves: target.moves.into_iter().collect(),
                 links: target.links.into_iter().collect(),
+                import_libraries: target.import_libraries.into_iter().collect(),
             },
         })
     }
@@ -98,10 +102,7 @@ impl Artifact {
                 }
                 .map_err(|error| error.context(format!("cannot unpack {name}")))
             })?;
-            self.layout
-                .links
-                .iter()
-                .try_for_each(|(link, target)| Ok(files::symlink(target, &files::make_room(root, link)?)?))
+            self.layout.complete(root)
         })
     }
 }

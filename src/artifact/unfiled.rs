@@ -28,9 +28,10 @@ impl Artifact {
             version: "1".parse()?,
             license: Vec::from_iter(licenses).join(", "),
             glibc: None,
+            works_with: Vec::new(),
             pins,
             test_setup: Default::default(),
-            layout: Layout { only: Vec::new(), exclude: Vec::new(), moves, links: Vec::new() },
+            layout: Layout { moves, ..Layout::default() },
         })
     }
 

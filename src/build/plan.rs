@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::systems::Setup;
 use crate::artifact::Artifact;
 use crate::digest::Sha256;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::fetch::Pin;
 use crate::fetch::git::Checkout;
 use crate::files::{Listing, Tree};
@@ -152,4 +152,42 @@ pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
         }
     }
     found
+}
+
+/// A prefix holds one version of each artifact, and only those that work with each other.
+pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[Need]) -> Result<()> {
+    for role in [Role::Build, Role::Test] {
+        let providers = closure(needs, role);
+        let own = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).map(|need| (recipe, need));
+        let inherited = providers.iter().filter_map(|provider| provider.recipe()).flat_map(|plan| {
+            plan.needs.iter().filter(|need| need.role == Role::Runtime).map(|need| (&plan.recipe.package.name, need))
+        });
+        let mut first = HashMap::new();
+        for (user, need) in own.chain(inherited).filter(|(_, need)| need.provider.artifact().is_some()) {
+            let (name, version) = (need.provider.name(), need.provider.version());
+            let (other_user, other) = *first.entry(name).or_insert((user, need));
+            let other_version = other.provider.version();
+            if other_version != version {
+                return Err(Error::input(format!(
+                    "{recipe} would have two versions of {name}: {other_user} takes {other_version} for `{}`, \
+                     and {user} takes {version} for `{}`",
+                    other.constraint, need.constraint
+                ))
+                .help(format!("a prefix holds one, so give both the same constraint on {name}")));
+            }
+        }
+        for artifact in providers.iter().filter_map(|provider| provider.artifact()) {
+            for (name, constraint) in &artifact.works_with {
+                let other = providers.iter().find(|other| other.name() == name);
+                if let Some(version) = other.map(|other| other.version()).filter(|it| !constraint.allows(it)) {
+                    return Err(Error::input(format!(
+                        "{} {} works with {name} `{constraint}`, but {recipe} would have {name} {version}",
+                        artifact.name, artifact.version
+                    ))
+                    .help(format!("change the constraint on {} or on {name}", artifact.name)));
+                }
+            }
+        }
+    }
+    Ok(())
 }

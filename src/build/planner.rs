@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::inputs::Inputs;
-use super::plan::{Need, Plan, Provider, Source, closure};
+use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
 use super::systems::Setup;
-use crate::artifact::Artifact;
+use crate::artifact::versions::{self, Versions};
 use crate::audit::Dependency;
 use crate::catalog::{Catalog, Location};
 use crate::error::{Error, Result};
-use crate::names::Name;
+use crate::names::{Name, Version};
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
@@ -33,14 +33,15 @@ pub(crate) struct Planner<'a> {
     options: &'a PlanOptions,
     toolchains: HashMap<(Platform, Option<DottedVersion>), Arc<Toolchain>>,
     plans: HashMap<(Location, Platform), Arc<Plan>>,
+    artifacts: HashMap<Name, Versions>,
     /// The recipes being planned, outermost first.
     chain: Vec<Name>,
 }
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(catalog: Catalog, options: &'a PlanOptions) -> Result<Self> {
-        let (toolchains, plans, chain) = Default::default();
-        Ok(Self { definitions: Definitions::load(&catalog)?, catalog, options, toolchains, plans, chain })
+        let (toolchains, plans, artifacts, chain) = Default::default();
+        Ok(Self { definitions: Definitions::load(&catalog)?, catalog, options, toolchains, plans, artifacts, chain })
     }
 
     pub(crate) fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Arc<Plan>> {
@@ -75,14 +76,8 @@ impl<'a> Planner<'a> {
                 test_toolchains.insert(platform.clone(), self.toolchain(platform, floor)?);
             }
         }
-        let mut needs = Vec::new();
-        for dependency in &recipe.dependencies {
-            // An error inside another file already points there.
-            let located = |error: Error| {
-                if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
-            };
-            needs.push(self.need(dependency, &toolchain).map_err(located)?);
-        }
+        let needs = self.needs(&recipe, &toolchain)?;
+        require_one_version_of_each(&recipe.package.name, &needs)?;
         require_one_variant_of_each(&needs)?;
         let sources: Vec<_> = recipe
             .sources
@@ -119,9 +114,35 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn need(&mut self, dependency: &recipe::Dependency, toolchain: &Toolchain) -> Result<Need> {
+    /// Recipes are planned first, so that an artifact can be taken at the version that they bring with them.
+    fn needs(&mut self, recipe: &Resolved, toolchain: &Toolchain) -> Result<Vec<Need>> {
+        let mut pending = Vec::new();
+        for (place, dependency) in recipe.dependencies.iter().enumerate() {
+            let named = self.options.named.get(&dependency.name).map(|location| Found::Recipe(location.clone()));
+            pending.push((place, dependency, named.or_else(|| find(&self.catalog, &dependency.name))));
+        }
+        pending.sort_by_key(|(.., found)| matches!(found, Some(Found::Artifact(_))));
+        let (mut places, mut needs) = (Vec::new(), Vec::new());
+        for (place, dependency, found) in pending {
+            // An error inside another file already points there.
+            let located = |error: Error| {
+                if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
+            };
+            let provider = match found {
+                Some(Found::Recipe(location)) => self.recipe(&dependency.name, location, &toolchain.platform),
+                Some(Found::Artifact(_)) => self.artifact(dependency, &needs, &toolchain.platform),
+                None => Err(self.unknown(&dependency.name)),
+            };
+            needs.push(provider.and_then(|provider| Self::need(dependency, provider, toolchain)).map_err(located)?);
+            places.push(place);
+        }
+        let mut needs: Vec<_> = places.into_iter().zip(needs).collect();
+        needs.sort_by_key(|(place, _)| *place);
+        Ok(needs.into_iter().map(|(_, need)| need).collect())
+    }
+
+    fn need(dependency: &recipe::Dependency, provider: Provider, toolchain: &Toolchain) -> Result<Need> {
         let (name, constraint) = (&dependency.name, &dependency.constraint);
-        let provider = self.provider(name, &toolchain.platform)?;
         if !constraint.allows(provider.version()) {
             return Err(Error::input(format!(
                 "{name} is at {}, which does not meet `{constraint}`",
@@ -138,39 +159,41 @@ impl<'a> Planner<'a> {
         Ok(Need { role: dependency.role, constraint: constraint.clone(), provider })
     }
 
-    fn provider(&mut self, name: &Name, platform: &Platform) -> Result<Provider> {
+    fn recipe(&mut self, name: &Name, location: Location, platform: &Platform) -> Result<Provider> {
         if let Some(start) = self.chain.iter().position(|other| other == name) {
             let cycle: Vec<&str> = self.chain[start..].iter().chain([name]).map(|name| &**name).collect();
             return Err(Error::input(format!("these recipes depend on each other: {}", cycle.join(" -> ")))
                 .help("remove one of the dependencies"));
         }
-        let named = self.options.named.get(name).map(|location| Found::Recipe(location.clone()));
-        match named.or_else(|| find(&self.catalog, name)) {
-            Some(Found::Recipe(location)) => {
-                let recipe = Recipe::load(location)?;
-                if recipe.package().name != *name {
-                    return Err(Error::input(format!(
-                        "{} is the recipe of {}, not {name}",
-                        recipe.location,
-                        recipe.package().name
-                    ))
-                    .help("give the folder and the package the same name"));
-                }
-                let variant = recipe.variant_for(platform, &self.definitions)?;
-                self.plan(&recipe, &variant).map(Provider::Recipe)
-            }
-            Some(Found::Artifact(location)) => Ok(Provider::Artifact(Box::new(Artifact::load(
-                &location,
-                name,
-                platform,
-                Dependency::mount_point(name),
-            )?))),
-            None => {
-                let known = recipe::names(&self.catalog).into_iter().chain(self.catalog.toml_names("artifacts"));
-                Err(Error::input(format!("there is no recipe or artifact named `{name}`"))
-                    .help(suggest::advice(name, known)))
-            }
+        let recipe = Recipe::load(location)?;
+        if recipe.package().name != *name {
+            return Err(Error::input(format!(
+                "{} is the recipe of {}, not {name}",
+                recipe.location,
+                recipe.package().name
+            ))
+            .help("give the folder and the package the same name"));
         }
+        let variant = recipe.variant_for(platform, &self.definitions)?;
+        self.plan(&recipe, &variant).map(Provider::Recipe)
+    }
+
+    fn artifact(&mut self, dependency: &recipe::Dependency, others: &[Need], platform: &Platform) -> Result<Provider> {
+        let name = &dependency.name;
+        if !self.artifacts.contains_key(name) {
+            self.artifacts.insert(name.clone(), Versions::of(&self.catalog, name)?);
+        }
+        // What only the tests need has no say in the build.
+        let beside = closure(others, if dependency.role == Role::Test { Role::Test } else { Role::Build });
+        let in_use: Option<&Version> = beside.into_iter().find(|other| other.name() == name).map(Provider::version);
+        let artifact =
+            self.artifacts[name].choose(&dependency.constraint, in_use, platform, Dependency::mount_point(name))?;
+        Ok(Provider::Artifact(Box::new(artifact)))
+    }
+
+    fn unknown(&self, name: &Name) -> Error {
+        let known = recipe::names(&self.catalog).into_iter().chain(versions::names(&self.catalog));
+        Error::input(format!("there is no recipe or artifact named `{name}`")).help(suggest::advice(name, known))
     }
 }
 
@@ -204,11 +227,17 @@ fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
 
 pub(crate) enum Found {
     Recipe(Location),
+    /// The file of one of its versions.
     Artifact(Location),
 }
 
 /// What a dependency's name stands for. The user's artifact comes before a built-in recipe.
 pub(crate) fn find(catalog: &Catalog, name: &str) -> Option<Found> {
-    let (which, location) = catalog.find_any(&[recipe::catalog_path(name), format!("artifacts/{name}.toml")])?;
-    Some(if which == 0 { Found::Recipe(location) } else { Found::Artifact(location) })
+    let recipe = recipe::catalog_path(name);
+    catalog.folders(&recipe).zip(catalog.folders(versions::FOLDER)).find_map(|(recipe, artifacts)| {
+        if recipe.is_file() {
+            return Some(Found::Recipe(recipe));
+        }
+        versions::file_names(&artifacts, name).next().map(|file| Found::Artifact(artifacts.join(&file)))
+    })
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::output::{self, Format};
 use super::selection::catalog_of;
 use super::settings;
-use crate::artifact;
+use crate::artifact::{self, versions};
 use crate::build::{self, Found};
 use crate::catalog::{Catalog, Location};
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::toolchain::PACKAGES_FOLDER;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith lock --update intel-sycl-rt")]
 pub(super) struct Arguments {
-    /// A recipe with its dependencies, an artifact or a toolchain package [default: all in this repository]
+    /// A recipe with its dependencies, an artifact, its file NAME@LABEL, or a toolchain package [default: all in this repository]
     #[arg(value_name = "NAME")]
     names: Vec<PathBuf>,
 
@@ -51,7 +51,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let _in_use = (!arguments.check).then(|| fetcher.cache.hold());
     let mut pending: VecDeque<Found> = match &arguments.names[..] {
         [] => everything(&catalog).collect(),
-        names => names.iter().map(|name| named(&catalog, name)).collect::<Result<_>>()?,
+        names => {
+            names.iter().map(|name| named(&catalog, name)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+        }
     };
     if pending.is_empty() {
         fetcher
@@ -71,7 +73,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             Found::Recipe(location) => {
                 let recipe = Recipe::load(location.clone())?;
                 let catalog = catalog_of(&recipe, &catalog);
-                pending.extend(recipe.dependency_names().filter_map(|name| build::find(&catalog, name)));
+                pending.extend(recipe.dependency_names().flat_map(|name| files_of(&catalog, name)));
                 lock_recipe(&recipe, arguments, &fetcher, &mut resolver)?
             }
         };
@@ -126,7 +128,7 @@ fn settle(
 }
 
 fn everything(catalog: &Catalog) -> impl Iterator<Item = Found> {
-    let artifacts = ["artifacts", PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
+    let artifacts = [versions::FOLDER, PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
         catalog.toml_names(folder).into_iter().filter_map(move |name| catalog.find(&format!("{folder}/{name}.toml")))
     });
     let recipes = recipe::names(catalog).into_iter().filter_map(|name| catalog.find(&recipe::catalog_path(&name)));
@@ -134,20 +136,29 @@ fn everything(catalog: &Catalog) -> impl Iterator<Item = Found> {
     all.filter(|(Found::Recipe(location) | Found::Artifact(location))| matches!(location, Location::Disk(_)))
 }
 
-fn named(catalog: &Catalog, argument: &Path) -> Result<Found> {
+/// A recipe, or every version of an artifact.
+fn files_of(catalog: &Catalog, name: &str) -> Vec<Found> {
+    match build::find(catalog, name) {
+        Some(Found::Artifact(_)) => versions::files(catalog, name).into_iter().map(Found::Artifact).collect(),
+        other => other.into_iter().collect(),
+    }
+}
+
+fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<Found>> {
     let name = argument.to_string_lossy();
     if argument.is_file() && !argument.ends_with("recipe.toml") && name.ends_with(".toml") {
         let location = Location::Disk(fs_err::canonicalize(argument)?);
         let is_artifact = location.document()?.parse::<toml::Table>()?.contains_key("artifact");
-        return Ok(if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) });
+        return Ok(vec![if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) }]);
     }
-    if name.parse::<crate::names::Name>().is_err() || argument.join("recipe.toml").is_file() || name.ends_with(".toml")
-    {
-        return Ok(Found::Recipe(Recipe::find(catalog, argument)?.location));
+    let is_name = name.splitn(2, '@').all(|part| part.parse::<crate::names::Name>().is_ok());
+    if !is_name || argument.join("recipe.toml").is_file() || name.ends_with(".toml") {
+        return Ok(vec![Found::Recipe(Recipe::find(catalog, argument)?.location)]);
     }
-    let package = || catalog.find(&format!("{PACKAGES_FOLDER}/{name}.toml")).map(Found::Artifact);
-    build::find(catalog, &name).or_else(package).ok_or_else(|| {
-        let known = [recipe::names(catalog), catalog.toml_names("artifacts"), catalog.toml_names(PACKAGES_FOLDER)];
+    let file_in = |folder| Some(vec![Found::Artifact(catalog.find(&format!("{folder}/{name}.toml"))?)]);
+    let found = Some(files_of(catalog, &name)).filter(|found| !found.is_empty());
+    found.or_else(|| [versions::FOLDER, PACKAGES_FOLDER].into_iter().find_map(file_in)).ok_or_else(|| {
+        let known = [recipe::names(catalog), catalog.toml_names(versions::FOLDER), catalog.toml_names(PACKAGES_FOLDER)];
         Error::input(format!("there is no recipe, artifact or toolchain package named `{name}`"))
             .help(suggest::advice(&name, known.into_iter().flatten()))
     })
