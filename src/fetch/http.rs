@@ -18,7 +18,7 @@ const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// How long a server may stay silent. A download that keeps moving has no time limit.
-const SILENCE_LIMIT: Duration = Duration::from_secs(60);
+pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 const LARGEST_INDEX: u64 = 1 << 30;
 
 /// An HTTP or HTTPS URL. It prints without its user name and password.
@@ -27,7 +27,7 @@ pub(crate) struct Address(Url);
 
 impl Address {
     /// `path` below this address.
-    pub(super) fn join(&self, path: &str) -> Result<Self> {
+    pub(crate) fn join(&self, path: &str) -> Result<Self> {
         let mut url = self.0.clone();
         url.path_segments_mut()
             .map_err(|()| Error::input(format!("{self} cannot have a path")))?
@@ -121,7 +121,7 @@ impl From<std::io::Error> for Setback {
     }
 }
 
-pub(super) struct Client {
+pub(crate) struct Client {
     offline: bool,
     pub(super) reporter: Arc<dyn Reporter>,
     /// Made on first use, as loading the system's certificates would slow a cached build.
@@ -129,7 +129,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(offline: bool, reporter: Arc<dyn Reporter>) -> Self {
+    pub(crate) fn new(offline: bool, reporter: Arc<dyn Reporter>) -> Self {
         Self { offline, reporter, inner: OnceLock::new() }
     }
 
@@ -143,24 +143,20 @@ impl Client {
         address: &Address,
         prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, Setback> {
+        accepted(self.request(address, prepare)?)
+    }
+
+    fn request(
+        &self,
+        address: &Address,
+        prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Setback> {
         let client = self.inner.get_or_init(connect).as_ref().map_err(|error| Setback::Final(error.clone()))?;
-        let response = prepare(client.get(address.0.clone())).send().map_err(|error| {
+        prepare(client.get(address.0.clone())).send().map_err(|error| {
             let hopeless = error.is_redirect() || error.is_builder();
             let reason = with_causes(&error.without_url());
             if hopeless { Setback::Final(Error::failed(reason)) } else { Setback::Passing(reason, Duration::ZERO) }
-        })?;
-        let status = response.status();
-        let reason = format!("the server answered {status}");
-        if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
-            Ok(response)
-        } else if status.is_server_error()
-            || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
-        {
-            let asked = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            Err(Setback::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
-        } else {
-            Err(Setback::Final(Error::failed(reason)))
-        }
+        })
     }
 
     pub(super) fn retrying<T>(&self, address: &Address, mut attempt: impl FnMut() -> Result<T, Setback>) -> Result<T> {
@@ -180,6 +176,24 @@ impl Client {
         unreachable!("the last attempt returns")
     }
 
+    /// Hands a file to `consume`, afresh after each break, unless the server has none.
+    pub(crate) fn read_if_there(
+        &self,
+        address: &Address,
+        consume: &mut dyn FnMut(&mut dyn Read) -> std::io::Result<()>,
+    ) -> Result<bool> {
+        self.retrying(address, || {
+            let response = self.request(address, |request| request)?;
+            if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE) {
+                return Ok(false);
+            }
+            consume(&mut accepted(response)?).map(|()| true).map_err(|error| match error.kind() {
+                std::io::ErrorKind::FileTooLarge | std::io::ErrorKind::StorageFull => error.into(),
+                _ => Setback::interrupted(&error),
+            })
+        })
+    }
+
     /// Reads an index into memory, and gives the address that it ended up at.
     pub(super) fn page(&self, address: &Address, accept: &str) -> Result<(Address, Vec<u8>)> {
         self.retrying(address, || {
@@ -195,14 +209,33 @@ impl Client {
     }
 }
 
-/// Proxies and certificates come from the system, through reqwest's defaults.
+fn accepted(response: Response) -> Result<Response, Setback> {
+    let status = response.status();
+    let reason = format!("the server answered {status}");
+    if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
+        Ok(response)
+    } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+    {
+        let asked = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(Setback::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
+    } else {
+        Err(Setback::Final(Error::failed(reason)))
+    }
+}
+
+/// Must come before any client of reqwest's is made.
 #[expect(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but downloads are public and it compiles minutes faster"
 )]
-fn connect() -> Result<reqwest::blocking::Client> {
+pub(crate) fn choose_cryptography() {
     // This fails only if a provider is there already.
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Proxies and certificates come from the system, through reqwest's defaults.
+fn connect() -> Result<reqwest::blocking::Client> {
+    choose_cryptography();
     reqwest::blocking::Client::builder()
         .user_agent(concat!("abismith/", env!("CARGO_PKG_VERSION")))
         .timeout(SILENCE_LIMIT)

@@ -6,7 +6,7 @@ pub(crate) mod crates;
 mod debian;
 mod download;
 pub(crate) mod git;
-mod http;
+pub(crate) mod http;
 mod mirrors;
 mod pin;
 pub(crate) mod pypi;

@@ -1,0 +1,46 @@
+//! A store as any web server shows it.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::{Backend, Change, Consume};
+use crate::error::{Error, Result};
+use crate::fetch::http::{Address, Client};
+use crate::report::Reporter;
+
+pub(super) struct Site {
+    root: Address,
+    http: Client,
+}
+
+impl Site {
+    pub(super) fn new(root: &Address, reporter: Arc<dyn Reporter>) -> Self {
+        Self { root: root.clone(), http: Client::new(false, reporter) }
+    }
+
+    fn refusal(&self) -> Error {
+        Error::input(format!("{} can only be read", self.root)).help("write to the folder or bucket that it serves")
+    }
+}
+
+impl Backend for Site {
+    fn exists(&self, key: &str) -> Result<bool> {
+        self.get(key, &mut |_| Ok(()))
+    }
+
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool> {
+        self.http.read_if_there(&self.root.join(key)?, consume)
+    }
+
+    fn put(&self, _: &str, _: &mut dyn Read) -> Result<()> {
+        Err(self.refusal())
+    }
+
+    fn update(&self, _: &str, _: Change<'_>) -> Result<bool> {
+        Err(self.refusal())
+    }
+
+    fn list(&self, _: &str) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+}
