@@ -27,7 +27,7 @@ mod flag {
     pub(super) const EXECUTABLE: u32 = 1 << 12;
 }
 
-pub(super) fn recognises(data: &[u8]) -> bool {
+pub(crate) fn recognises(data: &[u8]) -> bool {
     data.starts_with(MAGIC) || data.starts_with(APPLE_WRAPPER)
 }
 

@@ -2,16 +2,24 @@
 
 use super::{Parsed, damage};
 
-pub(super) fn slice(data: &[u8], offset: u64, length: u64) -> Parsed<&[u8]> {
+pub(crate) fn slice(data: &[u8], offset: u64, length: u64) -> Parsed<&[u8]> {
     let range = || data.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(length).ok()?);
     range().ok_or_else(|| damage(format!("{length} bytes at offset {offset} lie past its end")))
 }
 
-pub(super) fn array<const N: usize>(data: &[u8], offset: u64) -> Parsed<[u8; N]> {
+pub(crate) fn array<const N: usize>(data: &[u8], offset: u64) -> Parsed<[u8; N]> {
     Ok(slice(data, offset, N as u64)?.try_into()?)
 }
 
-pub(super) fn u32_le(data: &[u8], offset: u64) -> Parsed<u32> {
+pub(crate) fn u16_le(data: &[u8], offset: u64) -> Parsed<u16> {
+    array(data, offset).map(u16::from_le_bytes)
+}
+
+pub(crate) fn u64_le(data: &[u8], offset: u64) -> Parsed<u64> {
+    array(data, offset).map(u64::from_le_bytes)
+}
+
+pub(crate) fn u32_le(data: &[u8], offset: u64) -> Parsed<u32> {
     array(data, offset).map(u32::from_le_bytes)
 }
 
@@ -20,14 +28,14 @@ pub(super) fn u32_be(data: &[u8], offset: u64) -> Parsed<u32> {
 }
 
 /// Takes a string and its NUL off the front.
-pub(super) fn take_string<'a>(data: &mut &'a [u8]) -> Parsed<&'a [u8]> {
+pub(crate) fn take_string<'a>(data: &mut &'a [u8]) -> Parsed<&'a [u8]> {
     let end = memchr::memchr(0, data).ok_or_else(|| damage("a name has no end"))?;
     let text = &data[..end];
     *data = &data[end + 1..];
     Ok(text)
 }
 
-pub(super) fn string_at(data: &[u8], offset: usize) -> Parsed<&[u8]> {
+pub(crate) fn string_at(data: &[u8], offset: usize) -> Parsed<&[u8]> {
     take_string(&mut data.get(offset..).ok_or_else(|| damage("a name lies outside its table"))?)
 }
 

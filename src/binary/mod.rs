@@ -4,18 +4,20 @@
 
 mod archive;
 mod bitcode;
-mod bytes;
+pub(crate) mod bytes;
 mod coff;
 mod directives;
 mod elf;
 mod elf_target;
 mod gcc_lto;
 mod import;
+mod loaded;
 mod macho;
 mod macho_exports;
 mod model;
 mod pe;
 mod script;
+mod sections;
 mod store;
 mod symbol;
 mod target;
@@ -25,19 +27,22 @@ mod tests;
 mod universal;
 
 pub(crate) use archive::is_thin as is_thin_archive;
+pub(crate) use bitcode::recognises as is_bitcode;
 pub(crate) use directives::Directive;
 pub(crate) use elf::{dynamic_strings, has_appended_data};
+pub(crate) use loaded::Loaded;
 pub(crate) use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
 pub(crate) use script::Script;
+pub(crate) use sections::{Section, sections};
 pub(crate) use store::Store;
 pub(crate) use symbol::{Binding, IMPORT_PREFIX, State, Symbol, SymbolKind, Version, Visibility};
 pub(crate) use target::{Cpu, FloatAbi, Os, Target};
 
 /// Why bytes are not what their first few claim. The store adds the file's name.
 #[derive(Debug)]
-struct Damage(String);
+pub(crate) struct Damage(pub(crate) String);
 
-type Parsed<T> = Result<T, Damage>;
+pub(crate) type Parsed<T> = Result<T, Damage>;
 
 impl<E: std::error::Error> From<E> for Damage {
     fn from(error: E) -> Self {
@@ -45,7 +50,7 @@ impl<E: std::error::Error> From<E> for Damage {
     }
 }
 
-fn damage(reason: impl Into<String>) -> Damage {
+pub(crate) fn damage(reason: impl Into<String>) -> Damage {
     Damage(reason.into())
 }
 
@@ -58,7 +63,7 @@ pub(crate) fn is_binary(data: &[u8]) -> bool {
 
 /// Reads one object, program or library. `None` means that the bytes are in no such format.
 fn parse_binary<'a>(store: &'a Store, data: &'a [u8]) -> Option<Parsed<Binary<'a>>> {
-    Some(match data {
+    let binary = match data {
         [0x7f, b'E', b'L', b'F', ..] => elf::parse(store, data),
         [b'M', b'Z', ..] => pe::parse(store, data),
         _ if macho::recognises(data) => macho::parse(store, data),
@@ -66,5 +71,6 @@ fn parse_binary<'a>(store: &'a Store, data: &'a [u8]) -> Option<Parsed<Binary<'a
         _ if import::recognises(data) => import::parse_short(store, data),
         _ if coff::recognises(data) => coff::parse(store, data),
         _ => return None,
-    })
+    };
+    Some(binary.map(|binary| Binary { data, ..binary }))
 }

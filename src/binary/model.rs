@@ -156,6 +156,8 @@ pub(crate) struct Binary<'a> {
     pub(crate) directives: Vec<Directive<'a>>,
     /// The sections of machine code.
     pub(crate) code: Vec<&'a [u8]>,
+    /// The whole file or member.
+    pub(crate) data: &'a [u8],
 }
 
 impl<'a> Binary<'a> {
@@ -179,6 +181,7 @@ impl<'a> Binary<'a> {
             symbols: Vec::new(),
             directives: Vec::new(),
             code: Vec::new(),
+            data: &[],
         }
     }
 

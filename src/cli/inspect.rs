@@ -6,14 +6,16 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
+use super::devices;
 use super::output::{self, Format};
+use crate::device::DeviceCode;
 use crate::error::Result;
-use crate::inspect::{self, Listed, Role, Summary, Usable, Verdict};
+use crate::inspect::{self, Found, Listed, Role, Summary, Usable, Verdict, Visit};
 
 /// Say what binaries are built for, and who can use them
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  abismith inspect sycl8.dll\n  abismith inspect intel_sycl_rt.whl --symbols --filter make_platform"
+    after_help = "Examples:\n  abismith inspect sycl8.dll\n  abismith inspect intel_sycl_rt.whl --symbols --filter make_platform\n  abismith inspect libmkl_sycl_blas.so.5 --devices"
 )]
 pub(super) struct Arguments {
     /// Binaries, or folders, tarballs, wheels and conda packages that hold them
@@ -40,6 +42,10 @@ pub(super) struct Arguments {
     #[arg(long)]
     mangled: bool,
 
+    /// List the images for GPUs and other devices, in the order that they are registered
+    #[arg(long)]
+    devices: bool,
+
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -48,9 +54,11 @@ pub(super) struct Arguments {
 struct File {
     path: String,
     #[serde(flatten)]
-    summary: Summary,
+    summary: Option<Summary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     symbols: Option<Vec<Listed>>,
+    #[serde(flatten)]
+    devices: Option<serde_json::Value>,
 }
 
 #[derive(Default, Serialize)]
@@ -74,37 +82,55 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         (false, true) => &[Role::Import],
         (true, true) => &[Role::Export, Role::Import],
     };
-    let (mut report, mut found) = (Report::default(), 0);
+    let (mut report, mut found, mut shown) = (Report::default(), 0, 0);
     for argument in &arguments.files {
-        inspect::walk(argument, &mut |path, contents| {
+        let mut visit = |path: &str, file: Result<Found<'_>>| {
             found += 1;
-            let contents = match contents {
-                Ok(contents) => contents,
+            let read = file.and_then(|file| match file {
+                Found::Binary(contents) => {
+                    Ok((Some(contents), arguments.devices.then(|| DeviceCode::of(path, contents)).transpose()?))
+                }
+                Found::Device(data) => Ok((None, Some(DeviceCode::of_device_file(path, data)?))),
+            });
+            let (contents, code) = match read {
+                Ok(read) => read,
                 Err(error) => {
                     output::error(&error);
                     report.unreadable.push(Unreadable { path: path.to_owned(), message: error.message });
                     return Ok(());
                 }
             };
-            let symbols =
-                lists.then(|| inspect::symbols(contents, roles, arguments.filter.as_deref().unwrap_or_default()));
-            match (arguments.format, symbols) {
-                (Format::Json, symbols) => {
-                    report.files.push(File { path: path.to_owned(), summary: inspect::summarise(contents), symbols })
-                }
-                (Format::Text, None) => output::line(summary(path, &inspect::summarise(contents)))?,
-                (Format::Text, Some(symbols)) if symbols.is_empty() => {}
-                (Format::Text, Some(symbols)) => {
-                    let is_only_file = arguments.files.len() == 1 && argument.as_os_str() == path;
-                    output::line(listing(&symbols, (!is_only_file).then_some(path), arguments.mangled))?;
-                }
+            let filter = arguments.filter.as_deref().unwrap_or_default();
+            let symbols = contents.filter(|_| lists).map(|contents| inspect::symbols(contents, roles, filter));
+            if arguments.format == Format::Json {
+                let (summary, devices) = (contents.map(inspect::summarise), code.map(|code| serde_json::json!(code)));
+                report.files.push(File { path: path.to_owned(), summary, symbols, devices });
+                return Ok(());
             }
-            Ok(())
-        })?;
+            let is_named = argument.as_os_str() == path;
+            // Most files of a package have no device code.
+            if let Some(code) = code.filter(|code| is_named || !code.is_empty()) {
+                let lines: Vec<_> = devices::summary(&code).iter().map(|line| one_line(line).into_owned()).collect();
+                output::line(format!("{}: {}", one_line(path), lines.join("\n")))?;
+                shown += 1;
+            }
+            match (contents, symbols) {
+                (Some(contents), None) if !arguments.devices => output::line(summary(path, &inspect::summarise(contents))),
+                (_, Some(symbols)) if !symbols.is_empty() => {
+                    let is_only_file = arguments.files.len() == 1 && is_named;
+                    output::line(listing(&symbols, (!is_only_file).then_some(path), arguments.mangled))
+                }
+                _ => Ok(()),
+            }
+        };
+        inspect::walk(argument, &mut Visit { wants_device_files: arguments.devices, visit: &mut visit })?;
     }
     match arguments.format {
         Format::Json => output::json(&report)?,
         Format::Text if found == 0 => output::line("no binaries found")?,
+        Format::Text if arguments.devices && shown == 0 && report.unreadable.is_empty() => {
+            output::line("no device images found")?;
+        }
         Format::Text => {}
     }
     Ok(ExitCode::from(if report.unreadable.is_empty() { 0 } else { 2 }))

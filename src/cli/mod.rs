@@ -6,6 +6,7 @@ mod cache;
 mod cargo_index;
 mod check;
 mod ci;
+mod devices;
 mod diff;
 mod distribute;
 mod doctor;

@@ -1,1 +1,17 @@
-//! device
+//! Code for GPUs and other devices: the images in fat binaries, which backends get one, and whether builtins bind.
+
+mod backend;
+mod binding;
+mod builtin;
+mod check;
+mod image;
+mod module;
+mod offload;
+mod target;
+
+pub(crate) use backend::{Backend, check_backends};
+pub(crate) use check::check;
+pub(crate) use image::{DeviceCode, Image, Model, State, kernel_name};
+pub(crate) use module::Module;
+pub(crate) use offload::is_device_file;
+pub(crate) use target::SyclTarget;

@@ -115,7 +115,7 @@ impl Finding {
     }
 
     /// An alias will do, on a condition or for a reason that follows "an alias would be safe".
-    pub(super) fn allows_alias(self, condition: &str) -> Self {
+    pub(crate) fn allows_alias(self, condition: &str) -> Self {
         Self { mend: Mend::Alias, ..self }.note(format!("an alias would be safe{condition}"))
     }
 
@@ -137,10 +137,10 @@ impl Finding {
 
 /// Keeps one finding for each cause.
 #[derive(Default)]
-pub(super) struct Findings(IndexMap<(Severity, Code, String), Finding>);
+pub(crate) struct Findings(IndexMap<(Severity, Code, String), Finding>);
 
 impl Findings {
-    pub(super) fn add(&mut self, mut finding: Finding) {
+    pub(crate) fn add(&mut self, mut finding: Finding) {
         let key = (finding.severity, finding.code, finding.cause.clone());
         let Some(known) = self.0.get_mut(&key) else {
             self.0.insert(key, finding);
@@ -153,7 +153,7 @@ impl Findings {
         known.symbols.append(&mut finding.symbols);
     }
 
-    pub(super) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+    pub(crate) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
         findings.into_iter().for_each(|finding| self.add(finding));
     }
 
@@ -161,7 +161,7 @@ impl Findings {
         self.0.keys().any(|(severity, code, _)| *severity == Severity::Error && codes.contains(code))
     }
 
-    pub(super) fn into_sorted(self) -> Vec<Finding> {
+    pub(crate) fn into_sorted(self) -> Vec<Finding> {
         let mut findings: Vec<Finding> = self.0.into_values().collect();
         findings.sort_by_key(|finding| (finding.severity, finding.code));
         for finding in &mut findings {

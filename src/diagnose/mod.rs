@@ -26,7 +26,7 @@ use std::path::PathBuf;
 pub(crate) use causes::version::split as split_version;
 pub(crate) use code::Code;
 pub(crate) use failed_link::{FailedLink, explain_failed_links};
-pub(crate) use finding::{Evidence, Finding, Severity};
+pub(crate) use finding::{Evidence, Finding, Findings, Severity};
 pub(crate) use load::{Load, check_each};
 pub(crate) use log::explain_log;
 pub(crate) use runtime::{Profile, crt_of_dll, is_system_library, libc_needed, profile};
@@ -35,7 +35,6 @@ pub(crate) use string_boundary::{StringBoundary, is_interface, string_boundary};
 use crate::binary::Store;
 use crate::error::{Error, Result};
 use crate::files::Mounts;
-use finding::Findings;
 use inputs::Inputs;
 
 /// What may satisfy the files under test.

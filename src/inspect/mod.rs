@@ -8,4 +8,4 @@ mod walk;
 pub(crate) use callers::{Usable, Verdict};
 pub(crate) use listing::{Listed, Role, symbols};
 pub(crate) use summary::{Summary, summarise};
-pub(crate) use walk::walk;
+pub(crate) use walk::{Found, Visit, walk};

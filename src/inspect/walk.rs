@@ -3,42 +3,68 @@
 use std::path::Path;
 
 use crate::binary::{Contents, Store};
+use crate::device::is_device_file;
 use crate::error::{Error, Result, with_causes};
 use crate::fetch::archive::{self, Entry, Kind};
 
-/// Gets each binary's label and contents, or why a file that claims to be one cannot be read.
-pub(crate) type Visit<'v> = &'v mut dyn FnMut(&str, Result<&Contents<'_>>) -> Result<()>;
+pub(crate) enum Found<'a> {
+    Binary(&'a Contents<'a>),
+    /// SPIR-V or other device code, with no host file around it.
+    Device(&'a [u8]),
+}
+
+pub(crate) struct Visit<'v> {
+    pub(crate) wants_device_files: bool,
+    /// Gets each file's label and contents, or why a file that claims to be a binary cannot be read.
+    pub(crate) visit: &'v mut dyn FnMut(&str, Result<Found<'_>>) -> Result<()>,
+}
+
+impl Visit<'_> {
+    fn fault(&mut self, label: &str, error: Error) -> Result<()> {
+        (self.visit)(label, Err(error))
+    }
+
+    fn takes_as_device_file(&self, bytes: &Result<&[u8]>) -> bool {
+        self.wants_device_files && bytes.as_ref().is_ok_and(|bytes| is_device_file(bytes))
+    }
+}
 
 /// In a folder or a package, links and files of no known format are passed over.
-pub(crate) fn walk(path: &Path, visit: Visit<'_>) -> Result<()> {
+pub(crate) fn walk(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     if path.is_dir() {
         return folder(path, visit);
     }
     let (store, label) = (Store::default(), path.display().to_string());
+    if visit.wants_device_files && visit.takes_as_device_file(&store.map(path)) {
+        return offer(&store, &label, store.map(path), visit);
+    }
     match store.read(path) {
-        Ok(contents) => visit(&label, Ok(&contents)),
-        Err(error) if !path.is_file() => visit(&label, Err(error)),
+        Ok(contents) => (visit.visit)(&label, Ok(Found::Binary(&contents))),
+        Err(error) if !path.is_file() => visit.fault(&label, error),
         Err(error) => match archive::is_archive(path).and_then(|is| is.then(|| package(path, visit)).transpose()) {
             Ok(Some(())) => Ok(()),
-            Ok(None) => visit(&label, Err(error)),
-            Err(damage) => visit(&label, Err(Error::input(format!("cannot read {label}: {damage}")))),
+            Ok(None) => visit.fault(&label, error),
+            Err(damage) => visit.fault(&label, Error::input(format!("cannot read {label}: {damage}"))),
         },
     }
 }
 
-fn offer(store: &Store, label: &str, bytes: Result<&[u8]>, visit: Visit<'_>) -> Result<()> {
+fn offer(store: &Store, label: &str, bytes: Result<&[u8]>, visit: &mut Visit<'_>) -> Result<()> {
+    if visit.takes_as_device_file(&bytes) {
+        return (visit.visit)(label, bytes.map(Found::Device));
+    }
     match bytes.and_then(|bytes| store.parse(Path::new(label), bytes)) {
         Ok(None) => Ok(()),
-        Ok(Some(contents)) => visit(label, Ok(&contents)),
-        Err(error) => visit(label, Err(error)),
+        Ok(Some(contents)) => (visit.visit)(label, Ok(Found::Binary(&contents))),
+        Err(error) => visit.fault(label, error),
     }
 }
 
-fn folder(path: &Path, visit: Visit<'_>) -> Result<()> {
+fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let listing = fs_err::read_dir(path).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let mut entries = match listing {
         Ok(entries) => entries,
-        Err(error) => return visit(&path.display().to_string(), Err(Error::input(with_causes(&error)))),
+        Err(error) => return visit.fault(&path.display().to_string(), Error::input(with_causes(&error))),
     };
     entries.sort_by_key(fs_err::DirEntry::file_name);
     for entry in entries {
@@ -52,7 +78,7 @@ fn folder(path: &Path, visit: Visit<'_>) -> Result<()> {
     Ok(())
 }
 
-fn package(file: &Path, visit: Visit<'_>) -> Result<()> {
+fn package(file: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let mut bytes = Vec::new();
     archive::read(file, &mut |Entry { path, kind }| {
         let Kind::File { content, .. } = kind else { return Ok(()) };

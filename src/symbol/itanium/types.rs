@@ -96,7 +96,9 @@ impl Parser<'_> {
                         Type::Named(None, path)
                     });
                 }
-                name
+                // With any `const` after it, it is one substitution.
+                let qualifiers = self.qualifiers();
+                return Some(Type::Extended(name, Arc::new(self.any_type()?.qualified(qualifiers))));
             }
             _ => return None,
         };

@@ -1,0 +1,188 @@
+//! Binds what device modules call to what kernel and device libraries define, and explains what is left over.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::builtin::{Builtin, Space, identifier, without_prefix};
+use super::module::{Convention, Module, opencl};
+use crate::diagnose::{Code, Evidence, Finding, Findings};
+use crate::symbol::readable;
+
+/// The start of the names in Intel's fallback libraries, which its runtime links in by itself.
+const FALLBACK: &str = "__devicelib_";
+
+/// A module, and the file that findings name for it.
+pub(super) type Named = (String, Module);
+
+#[derive(Clone, Copy)]
+struct Offer<'a> {
+    symbol: &'a str,
+    convention: Option<Convention>,
+    by: &'a str,
+}
+
+struct Want<'a> {
+    symbol: String,
+    builtin: Builtin,
+    convention: Option<Convention>,
+    /// An instruction of SPIR-V, for which we made the symbol up.
+    is_rebuilt: bool,
+    by: &'a str,
+}
+
+struct Offers<'a> {
+    /// By name, without parameters or a library's prefix.
+    overloads: HashMap<&'a str, Vec<Offer<'a>>>,
+    /// Without one of these, builtins are the runtime's to supply.
+    kernel_libraries: Vec<&'a str>,
+    has_fallback_library: bool,
+}
+
+pub(super) fn check(modules: &[Named], libraries: &[Named], findings: &mut Findings) {
+    let offers = Offers::of(modules, libraries);
+    for (by, module) in modules {
+        let imports = module.imports.iter().map(|symbol| Want {
+            symbol: symbol.name.clone(),
+            builtin: Builtin::of(&symbol.name),
+            convention: symbol.convention,
+            is_rebuilt: false,
+            by,
+        });
+        let instructions = module.instructions.iter().map(|builtin| Want {
+            symbol: builtin.mangled(),
+            builtin: builtin.clone(),
+            convention: None,
+            is_rebuilt: true,
+            by,
+        });
+        findings.extend(imports.chain(instructions).filter_map(|want| offers.explain(&want)));
+    }
+}
+
+impl Want<'_> {
+    fn is_builtin(&self) -> bool {
+        let name = &self.builtin.name;
+        let is_overloaded = self.builtin.parameters.is_some() && opencl::is_builtin(without_prefix(name));
+        self.is_rebuilt || is_overloaded || name == "printf" || name.starts_with("__spirv_")
+    }
+
+    fn may_be_lowered(&self) -> bool {
+        let name = &self.builtin.name;
+        opencl::may_be_lowered(name) || name.starts_with("__spirv_") || self.is_rebuilt && name.starts_with("atom")
+    }
+
+    fn is_spelled_as(&self, offer: &Offer<'_>) -> bool {
+        let is_spirs = || identifier(offer.symbol) == self.builtin.name && !Space::is_named_in(offer.symbol);
+        offer.symbol == self.symbol || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&Builtin::of(offer.symbol), false)
+    }
+
+    fn can_call(&self, offer: &Offer<'_>) -> bool {
+        self.convention.zip(offer.convention).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+
+    /// How the offer differs from what is wanted, the deepest first.
+    fn differences(&self, offer: &Offer<'_>) -> Vec<(Code, &'static str)> {
+        let is_respelled = Space::is_named_in(&self.symbol) != Space::is_named_in(offer.symbol);
+        let all = [
+            (identifier(offer.symbol) != self.builtin.name, Code::BuiltinRenamed, "name"),
+            (is_respelled, Code::BuiltinAddressSpace, "address spaces"),
+            (!self.can_call(offer), Code::BuiltinConvention, "calling convention"),
+        ];
+        all.into_iter().filter_map(|(differs, code, part)| differs.then_some((code, part))).collect()
+    }
+
+    fn evidence(&self, offer: Option<&Offer<'_>>, difference: Option<String>) -> Evidence {
+        Evidence {
+            wanted: self.symbol.clone(),
+            wanted_by: self.by.to_owned(),
+            name: readable(&self.symbol),
+            offered: offer.map(|offer| offer.symbol.to_owned()),
+            offered_by: offer.map(|offer| offer.by.to_owned()),
+            difference,
+        }
+    }
+}
+
+impl<'a> Offers<'a> {
+    fn of(modules: &'a [Named], libraries: &'a [Named]) -> Self {
+        let mut overloads: HashMap<_, Vec<_>> = HashMap::new();
+        for (by, module) in modules.iter().chain(libraries) {
+            for export in &module.exports {
+                let offer = Offer { symbol: &export.name, convention: export.convention, by };
+                overloads.entry(without_prefix(identifier(&export.name))).or_default().push(offer);
+            }
+        }
+        let is_builtin = |symbol: &str| symbol.starts_with("_Z") && opencl::is_builtin(without_prefix(identifier(symbol)));
+        let kernel_libraries = libraries.iter().filter(|(_, module)| module.exported_names().any(is_builtin));
+        let mut names = libraries.iter().flat_map(|(_, module)| module.exported_names());
+        Self {
+            overloads,
+            kernel_libraries: kernel_libraries.map(|(by, _)| &**by).collect(),
+            has_fallback_library: names.any(|name| name.starts_with(FALLBACK)),
+        }
+    }
+
+    fn explain(&self, want: &Want<'_>) -> Option<Finding> {
+        let overloads = self.overloads.get(without_prefix(&want.builtin.name)).map_or(&[][..], Vec::as_slice);
+        let same: Vec<_> = overloads.iter().filter(|offer| want.is_spelled_as(offer)).collect();
+        if same.iter().any(|offer| want.can_call(offer)) {
+            return None;
+        }
+        let finding = if let Some(offer) = same.first() {
+            mismatch(want, offer)?
+        } else if !want.is_builtin() {
+            return Some(self.undefined(want));
+        } else {
+            let library = self.kernel_libraries.first()?;
+            let alike = overloads.iter().filter(|offer| want.builtin.takes_as(&Builtin::of(offer.symbol), false));
+            let nearest = alike.min_by_key(|offer| (!want.can_call(offer), want.differences(offer).len()));
+            nearest.and_then(|offer| mismatch(want, offer)).unwrap_or_else(|| absent(want, library, overloads))
+        };
+        Some(if want.may_be_lowered() {
+            finding.warning_if(true).note("a runtime may lower these by itself, as PoCL does with ids, barriers and printf")
+        } else {
+            finding
+        })
+    }
+
+    fn undefined(&self, want: &Want<'_>) -> Finding {
+        let (by, is_fallback) = (want.by, want.symbol.starts_with(FALLBACK));
+        let message = format!("the device code in {by} imports what no module or library defines");
+        let finding = Finding::error(Code::MissingSymbol, by, message).showing([want.evidence(None, None)]);
+        if is_fallback && !self.has_fallback_library {
+            let note = "Intel's runtime may supply these; to be sure, give its libsycl-fallback-*.spv with --against";
+            return finding.warning_if(true).note(note);
+        }
+        finding.help("give the device library that defines it with --against, and link it into the kernel's program")
+    }
+}
+
+fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
+    let (by, library, differences) = (want.by, offer.by, want.differences(offer));
+    let code = differences.first()?.0;
+    let convention = |it| if it == Some(Convention::SpirFunction) { "spir_func" } else { "the native convention" };
+    let message = match code {
+        Code::BuiltinRenamed => format!("{by} calls builtins that {library} has under other names"),
+        Code::BuiltinAddressSpace => format!("{by} and {library} mangle address spaces in different ways"),
+        _ => format!("{by} calls with {}, but {library} defines with {}", convention(want.convention), convention(offer.convention)),
+    };
+    let parts: Vec<_> = differences.iter().map(|(_, part)| *part).collect();
+    let finding = Finding::error(code, by, message)
+        .showing([want.evidence(Some(offer), Some(format!("differs in: {}", parts.join(", "))))])
+        .help("link in a wrapper for each; --renames prints the table");
+    // What SPIR-V's consumer makes of an instruction is a call with spir_func.
+    Some(if want.can_call(offer) && !(want.is_rebuilt && offer.convention == Some(Convention::Native)) {
+        finding.allows_alias(": the types and the calling convention agree")
+    } else {
+        finding.needs_shim("LLVM deletes a call with the wrong convention, and a CPU's passes small vectors as other types")
+    })
+}
+
+fn absent(want: &Want<'_>, library: &str, overloads: &[Offer<'_>]) -> Finding {
+    let elsewhere = overloads.iter().map(|offer| Builtin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
+    let spaces: BTreeSet<Space> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
+    let spaces: Vec<String> = spaces.iter().map(Space::to_string).collect();
+    let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));
+    Finding::error(Code::BuiltinMissing, want.by, format!("{} calls builtins that {library} lacks", want.by))
+        .showing([want.evidence(None, difference)])
+        .help("use a runtime whose library has them, or compile for an older OpenCL C, such as -cl-std=CL1.2")
+}

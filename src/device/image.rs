@@ -1,0 +1,148 @@
+//! What a fat binary holds, whichever compiler made it.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::module::Module;
+use super::offload::{self, Payload};
+use crate::binary::{Contents, Damage, Parsed};
+use crate::error::{Error, Result};
+
+/// The device code of one file.
+#[derive(Default, Serialize)]
+pub(crate) struct DeviceCode<'a> {
+    /// In the order that a linked file registers them, or else that of the file.
+    #[serde(rename = "device_images")]
+    pub(crate) images: Vec<Image<'a>>,
+    /// SYCL kernels that went into a link that made no image.
+    #[serde(rename = "unregistered_kernels")]
+    pub(crate) lost_kernels: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Image<'a> {
+    /// The first part of the device's triple, such as `spir64`, `spir64_gen`, `nvptx64` or `amdgcn`.
+    pub(crate) target: String,
+    /// Such as `sm_80` or `gfx90a`.
+    pub(crate) arch: Option<String>,
+    pub(crate) format: Format,
+    pub(crate) compression: Option<Compression>,
+    /// As stored. An image in a bundle that is compressed as a whole has its unpacked size.
+    pub(crate) size: usize,
+    pub(crate) model: Option<Model>,
+    pub(crate) state: State,
+    pub(crate) member: Option<String>,
+    pub(crate) kernels: Vec<String>,
+    /// Absent where it would have to be kept unpacked.
+    #[serde(skip)]
+    pub(super) payload: Option<Payload<'a>>,
+}
+
+macro_rules! named {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident $text:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+        pub(crate) enum $name {
+            $($(#[$doc])* #[serde(rename = $text)] $variant,)*
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(match self { $(Self::$variant => $text,)* })
+            }
+        }
+    };
+}
+
+named!(Format {
+    SpirV "spirv",
+    Bitcode "bitcode",
+    Ptx "ptx",
+    Cubin "cubin",
+    /// CUDA's container, inside one of SYCL's images.
+    Fatbin "fatbin",
+    /// An AMD code object.
+    Hsaco "hsaco",
+    Elf "elf",
+    /// Intel's code for several GPUs.
+    Archive "archive",
+    Unknown "unknown",
+});
+
+named!(Compression {
+    Zstd "zstd",
+    Zlib "zlib",
+    Lz4 "lz4",
+});
+
+named!(
+    /// The programming model whose runtime takes an image.
+    Model {
+        Sycl "sycl",
+        Cuda "cuda",
+        Hip "hip",
+        OpenMp "openmp",
+    }
+);
+
+named!(State {
+    /// Handed to the runtime when the file is loaded.
+    Registered "registered",
+    /// In an object or a file of its own.
+    Unlinked "unlinked",
+    /// Left in a linked file by a linker that did not know what it was.
+    Unregistered "unregistered",
+});
+
+impl<'a> DeviceCode<'a> {
+    pub(crate) fn of(path: &str, contents: &Contents<'a>) -> Result<Self> {
+        let mut code = Self::default();
+        for (member, binary) in contents.binaries() {
+            let place = member.map_or_else(|| path.to_owned(), |member| format!("{path}({member})"));
+            let found = offload::embedded(binary).map_err(damaged(&place))?;
+            let member = || member.map(str::to_owned);
+            code.images.extend(found.images.into_iter().map(|image| Image { member: member(), ..image }));
+            code.lost_kernels.extend(found.lost_kernels);
+        }
+        Ok(code)
+    }
+
+    /// Reads a file for which [`super::is_device_file`] holds.
+    pub(crate) fn of_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
+        Ok(Self { images: offload::alone(data).map_err(damaged(path))?, lost_kernels: Vec::new() })
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.images.is_empty() && self.lost_kernels.is_empty()
+    }
+
+    pub(crate) fn read(store: &'a crate::binary::Store, path: &Path) -> Result<Self> {
+        let (label, data) = (path.display().to_string(), store.map(path)?);
+        if super::is_device_file(data) { Self::of_device_file(&label, data) } else { Self::of(&label, &store.read(path)?) }
+    }
+}
+
+impl Image<'_> {
+    /// What the image defines and needs, if it is SPIR-V or bitcode.
+    pub(crate) fn module(&self, path: &str) -> Result<Option<Module>> {
+        let payload = self.payload.filter(|_| matches!(self.format, Format::SpirV | Format::Bitcode));
+        let read = |bytes: Cow<'_, [u8]>| -> Parsed<Module> { Module::read(&bytes) };
+        payload.map(|payload| payload.unpacked().and_then(read)).transpose().map_err(damaged(path))
+    }
+
+    /// Such as `nvptx64 sm_80`.
+    pub(crate) fn full_target(&self) -> String {
+        self.arch.as_ref().map_or_else(|| self.target.clone(), |arch| format!("{} {arch}", self.target))
+    }
+}
+
+/// SYCL names a kernel after the type information of its class.
+pub(crate) fn kernel_name(symbol: &str) -> String {
+    crate::symbol::readable(symbol).trim_start_matches("typeinfo name for ").to_owned()
+}
+
+fn damaged(path: &str) -> impl Fn(Damage) -> Error {
+    move |Damage(reason)| Error::input(format!("cannot read {path}: its device code is damaged: {reason}"))
+}

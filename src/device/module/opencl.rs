@@ -1,0 +1,133 @@
+//! OpenCL C's builtins, and which of them SPIR-V's instructions stand for.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use spirv::{BuiltIn, Op, OpenclStd100Op};
+
+use crate::device::builtin::{Builtin, Scalar, Shape};
+
+/// Families of builtins that SPIR-V has core instructions or variables for, by the start of their names.
+const CORE: [&str; 17] = [
+    "async_work_group_", "atom_", "atomic_", "barrier", "convert_", "get_", "intel_sub_group_", "mem_fence", "read_image",
+    "read_mem_fence", "sub_group_", "to_global", "to_local", "to_private", "wait_group_events", "work_group_", "write_",
+];
+const RELATIONS: [&str; 17] = [
+    "all", "any", "dot", "isequal", "isfinite", "isgreater", "isgreaterequal", "isinf", "isless", "islessequal",
+    "islessgreater", "isnan", "isnormal", "isnotequal", "isordered", "isunordered", "signbit",
+];
+
+pub(in crate::device) fn is_builtin(name: &str) -> bool {
+    static EXTENDED: LazyLock<HashSet<String>> =
+        LazyLock::new(|| (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| plain_name(op).0).collect());
+    let mut families = CORE.iter().chain(&["vload", "vstore"]);
+    EXTENDED.contains(name) || RELATIONS.contains(&name) || families.any(|start| name.starts_with(start))
+}
+
+/// Those that depend on how work-items are run, which a runtime's own passes replace.
+pub(in crate::device) fn may_be_lowered(name: &str) -> bool {
+    let is_query = name.starts_with("get_") && !name.starts_with("get_image");
+    let families = ["work_group_", "sub_group_", "intel_sub_group_", "to_"];
+    is_query || families.iter().any(|start| name.starts_with(start)) || ["barrier", "printf"].contains(&name)
+}
+
+/// Also says whether its integers are signed, where the instruction does.
+fn plain_name(op: OpenclStd100Op) -> (String, Option<bool>) {
+    let name = format!("{op:?}");
+    let (plain, is_signed) = match name.split_once('_') {
+        Some(("s", rest)) => (rest, Some(true)),
+        Some(("u", rest)) => (rest, Some(false)),
+        Some((bound, "common")) => (&bound[1..], None),
+        _ if op == OpenclStd100Op::fclamp => ("clamp", None),
+        _ => (&*name, None),
+    };
+    (plain.to_owned(), is_signed)
+}
+
+/// `last` is the last operand, which for some loads and stores is a number that goes in the name.
+pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<Shape>>, last: u32) -> Builtin {
+    use OpenclStd100Op as Std;
+    let (mut name, is_signed) = plain_name(op);
+    let stored_lanes = parameters.first().and_then(Option::as_ref).map_or(1, |shape| shape.lanes);
+    let sized = |stem: &str, lanes: u64| if lanes > 1 { format!("{stem}{lanes}") } else { stem.to_owned() };
+    match op {
+        Std::vloadn | Std::vload_halfn | Std::vloada_halfn => {
+            parameters.pop();
+            name = sized(name.trim_end_matches('n'), last.into());
+        }
+        Std::vstoren | Std::vstore_halfn | Std::vstorea_halfn => name = sized(name.trim_end_matches('n'), stored_lanes),
+        Std::vstore_half_r | Std::vstore_halfn_r | Std::vstorea_halfn_r => {
+            parameters.pop();
+            let rounding = ["_rte", "_rtz", "_rtp", "_rtn"].get(last as usize).unwrap_or(&"");
+            name = sized(name.trim_end_matches("_r").trim_end_matches('n'), stored_lanes) + rounding;
+        }
+        Std::printf => return Builtin { name, parameters: None },
+        _ => {}
+    }
+    let unsigned = match &*name {
+        "nan" => Some(0),
+        "upsample" | "prefetch" | "shuffle" => Some(1),
+        "shuffle2" => Some(2),
+        _ if name.starts_with("vload") => Some(0),
+        _ => name.starts_with("vstore").then_some(1),
+    };
+    for (place, shape) in parameters.iter_mut().enumerate() {
+        if let Some(Shape { scalar: Scalar::Integer { is_signed: sign, .. }, .. }) = shape {
+            *sign = if unsigned == Some(place) { Some(false) } else { is_signed };
+        }
+    }
+    Builtin { name, parameters: Some(parameters) }
+}
+
+/// The name's end, and how many values follow the pointer.
+fn atomic_operation(op: Op) -> Option<(&'static str, usize)> {
+    Some(match op {
+        Op::AtomicIIncrement => ("inc", 0),
+        Op::AtomicIDecrement => ("dec", 0),
+        Op::AtomicIAdd => ("add", 1),
+        Op::AtomicISub => ("sub", 1),
+        Op::AtomicSMin | Op::AtomicUMin => ("min", 1),
+        Op::AtomicSMax | Op::AtomicUMax => ("max", 1),
+        Op::AtomicAnd => ("and", 1),
+        Op::AtomicOr => ("or", 1),
+        Op::AtomicXor => ("xor", 1),
+        Op::AtomicExchange => ("xchg", 1),
+        Op::AtomicCompareExchange => ("cmpxchg", 2),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_atomic(op: Op) -> bool {
+    atomic_operation(op).is_some()
+}
+
+/// In the spelling of OpenCL 1.2, though a consumer may choose that of 2.0.
+pub(super) fn atomic(op: Op, pointer: Option<Shape>) -> Option<Builtin> {
+    let ((operation, values), pointer) = (atomic_operation(op)?, pointer?);
+    let stem = if matches!(pointer.scalar, Scalar::Integer { bits: 64, .. }) { "atom" } else { "atomic" };
+    let value = Shape { space: None, ..pointer.clone() };
+    let parameters = [pointer].into_iter().chain(std::iter::repeat_n(value, values)).map(Some).collect();
+    Some(Builtin { name: format!("{stem}_{operation}"), parameters: Some(parameters) })
+}
+
+pub(super) fn barrier() -> Builtin {
+    taking_a_number("barrier")
+}
+
+pub(super) fn work_item_function(variable: u32) -> Option<Builtin> {
+    Some(taking_a_number(match BuiltIn::from_u32(variable)? {
+        BuiltIn::GlobalInvocationId => "get_global_id",
+        BuiltIn::GlobalSize => "get_global_size",
+        BuiltIn::GlobalOffset => "get_global_offset",
+        BuiltIn::LocalInvocationId => "get_local_id",
+        BuiltIn::WorkgroupSize => "get_local_size",
+        BuiltIn::WorkgroupId => "get_group_id",
+        BuiltIn::NumWorkgroups => "get_num_groups",
+        _ => return None,
+    }))
+}
+
+fn taking_a_number(name: &str) -> Builtin {
+    let number = Shape { scalar: Scalar::Integer { bits: 32, is_signed: Some(false) }, lanes: 1, space: None };
+    Builtin { name: name.to_owned(), parameters: Some(vec![Some(number)]) }
+}

@@ -1,0 +1,67 @@
+//! Clang's offload bundles: a section for each target in an object, or a table as in HIP's fat binaries.
+
+use super::Allowance;
+use super::payload::Payload;
+use crate::binary::{Parsed, bytes, damage};
+use crate::device::image::{Compression, Image, Model};
+
+/// Starts a table, and the name of a section.
+pub(super) const MAGIC: &str = "__CLANG_OFFLOAD_BUNDLE__";
+const COMPRESSED: &[u8] = b"CCOB";
+
+pub(super) fn recognises(data: &[u8]) -> bool {
+    data.starts_with(MAGIC.as_bytes()) || data.starts_with(COMPRESSED) && matches!(bytes::u16_le(data, 4), Ok(1..=9))
+}
+
+/// Also gives the container's length.
+pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+    if !data.starts_with(COMPRESSED) {
+        return table(data);
+    }
+    let (header, length) = match bytes::u16_le(data, 4)? {
+        // The first version does not say where it ends.
+        1 => (20, memchr::memmem::find(&data[4..], b"CCOB\x01\x00").map_or(data.len(), |next| next + 4) as u64),
+        2 => (24, bytes::u32_le(data, 8)?.into()),
+        3 => (32, bytes::u64_le(data, 8)?),
+        other => return Err(damage(format!("a compressed bundle has the unknown version {other}"))),
+    };
+    let compression = Some(if bytes::u16_le(data, 6)? == 0 { Compression::Zlib } else { Compression::Zstd });
+    let stored = bytes::slice(data, header, length.saturating_sub(header))?;
+    let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked()?;
+    let detached = |image: Image<'_>| {
+        let Image { target, arch, format, size, model, state, member, kernels, .. } = image;
+        Image { target, arch, format, compression, size, model, state, member, kernels, payload: None }
+    };
+    Ok((table(&unpacked)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
+}
+
+fn table(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+    if !data.starts_with(MAGIC.as_bytes()) {
+        return Err(damage("an offload bundle has no header"));
+    }
+    let (mut images, mut allowance) = (Vec::new(), Allowance::of(data));
+    let (mut at, mut end) = (MAGIC.len() as u64 + 8, 0);
+    for _ in 0..bytes::u64_le(data, at - 8)? {
+        let offset = bytes::u64_le(data, at)?;
+        let content = allowance.take(data, offset, bytes::u64_le(data, at + 8)?)?;
+        let id = bytes::slice(data, at + 24, bytes::u64_le(data, at + 16)?)?;
+        images.extend(entry(&String::from_utf8_lossy(id), content)?);
+        at += 24 + id.len() as u64;
+        end = end.max(offset + content.len() as u64);
+    }
+    Ok((images, end.max(at) as usize))
+}
+
+/// An id is `MODEL-TRIPLE`, which may end with a GPU's name: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
+pub(super) fn entry<'a>(id: &str, content: &'a [u8]) -> Parsed<Option<Image<'a>>> {
+    let (model, triple) = id.split_once('-').unwrap_or((id, ""));
+    let model = match model {
+        "sycl" => Model::Sycl,
+        "cuda" => Model::Cuda,
+        "hip" | "hipv4" => Model::Hip,
+        "openmp" => Model::OpenMp,
+        _ => return Ok(None),
+    };
+    let arch = ["-sm_", "-gfx", "-amdgcnspirv"].iter().find_map(|start| Some(&triple[triple.find(start)? + 1..]));
+    Payload::sniffed(content).image(Some(model), triple, arch).map(Some)
+}

@@ -1,0 +1,40 @@
+//! LLVM's offload binary, which OpenMP and Clang's newer driver embed.
+
+use super::Allowance;
+use super::payload::Payload;
+use crate::binary::{Parsed, bytes, damage};
+use crate::device::image::{Image, Model};
+
+pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+
+/// Also gives the container's length.
+pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+    match (data.starts_with(MAGIC), bytes::u32_le(data, 4)?) {
+        (true, 1) => {}
+        (true, other) => return Err(damage(format!("an offload binary has the unknown version {other}"))),
+        (false, _) => return Err(damage("an offload binary has no header")),
+    }
+    let data = bytes::slice(data, 0, bytes::u64_le(data, 8)?)?;
+    let (entry, mut allowance) = (bytes::slice(data, bytes::u64_le(data, 16)?, 40)?, Allowance::of(data));
+    let field = |offset| bytes::u64_le(entry, offset);
+    let (mut triple, mut arch) = (String::new(), None);
+    for pair in bytes::slice(data, field(8)?, field(16)?.saturating_mul(16))?.chunks_exact(16) {
+        let mut text = |at| allowance.text(data.get(bytes::u64_le(pair, at)? as usize..).unwrap_or_default());
+        match &*text(0)? {
+            "triple" => triple = text(8)?,
+            "arch" => arch = Some(text(8)?),
+            _ => {}
+        }
+    }
+    // LLVM 21 made these numbers bits, which gave HIP the one that Intel's compilers had for SYCL.
+    let model = match bytes::u16_le(entry, 2)? {
+        1 => Some(Model::OpenMp),
+        2 => Some(Model::Cuda),
+        3 => Some(Model::Hip),
+        4 if triple.contains("-amd-") => Some(Model::Hip),
+        4 | 8 => Some(Model::Sycl),
+        _ => None,
+    };
+    let payload = Payload::sniffed(bytes::slice(data, field(24)?, field(32)?)?);
+    Ok((vec![payload.image(model, &triple, arch.as_deref())?], data.len()))
+}

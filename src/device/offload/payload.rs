@@ -1,0 +1,133 @@
+//! One image's bytes: their compression, their format and the kernels in them.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+
+use super::cuda;
+use crate::binary::{self, Contents, Parsed, Store, bytes, damage};
+use crate::device::image::{Compression, Format, Image, Model, State};
+use crate::device::module::{Module, spirv};
+
+const LARGEST_UNPACKED: u64 = 512 << 20;
+/// Enough of an image to tell its format.
+const START: u64 = 512;
+
+#[derive(Clone, Copy)]
+pub(in crate::device) struct Payload<'a> {
+    pub(super) stored: &'a [u8],
+    pub(super) compression: Option<Compression>,
+    /// LZ4's blocks do not record this themselves.
+    pub(super) unpacked_size: u64,
+}
+
+impl<'a> Payload<'a> {
+    pub(super) fn sniffed(stored: &'a [u8]) -> Self {
+        Self { stored, compression: stored.starts_with(b"\x28\xb5\x2f\xfd").then_some(Compression::Zstd), unpacked_size: 0 }
+    }
+
+    pub(in crate::device) fn unpacked(self) -> Parsed<Cow<'a, [u8]>> {
+        let whole = self.start(LARGEST_UNPACKED + 1)?;
+        if self.compression.is_some() && whole.len() as u64 > LARGEST_UNPACKED { Err(too_large()) } else { Ok(whole) }
+    }
+
+    /// At least the first `length` bytes, if there are as many.
+    fn start(self, length: u64) -> Parsed<Cow<'a, [u8]>> {
+        let mut unpacked = Vec::new();
+        match self.compression {
+            None => return Ok(self.stored.into()),
+            Some(Compression::Zstd) => {
+                if zstd::zstd_safe::get_frame_content_size(self.stored).is_ok_and(|size| size > Some(LARGEST_UNPACKED)) {
+                    return Err(too_large());
+                }
+                zstd::Decoder::with_buffer(self.stored)?.single_frame().take(length).read_to_end(&mut unpacked)?
+            }
+            Some(Compression::Zlib) => flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?,
+            Some(Compression::Lz4) if self.unpacked_size > LARGEST_UNPACKED => return Err(too_large()),
+            Some(Compression::Lz4) => return Ok(lz4_flex::decompress(self.stored, self.unpacked_size as usize)?.into()),
+        };
+        Ok(unpacked.into())
+    }
+
+    /// For a container that does not list kernels. `triple` may be whole or its first part.
+    pub(super) fn image(self, model: Option<Model>, triple: &str, arch: Option<&str>) -> Parsed<Image<'a>> {
+        let unpacked = self.unpacked()?;
+        let mut image = self.described(&unpacked, model, triple)?;
+        image.arch = arch.filter(|arch| !arch.is_empty() && *arch != "generic").map(str::to_owned).or(image.arch);
+        image.kernels = kernels(image.format, &unpacked)?;
+        Ok(image)
+    }
+
+    /// Unpacks little, as a library may have thousands.
+    pub(super) fn image_with(self, kernels: Vec<String>, target: &str) -> Parsed<Image<'a>> {
+        let mut start = self.start(START)?;
+        if format(&start) == Format::Fatbin {
+            start = self.unpacked()?;
+        }
+        Ok(Image { kernels, state: State::Registered, ..self.described(&start, Some(Model::Sycl), target)? })
+    }
+
+    fn described(self, unpacked: &[u8], model: Option<Model>, triple: &str) -> Parsed<Image<'a>> {
+        let format = format(unpacked);
+        Ok(Image {
+            target: triple.split('-').next().unwrap_or_default().to_owned(),
+            arch: if format == Format::Fatbin { cuda::lowest_arch(unpacked)? } else { None },
+            format,
+            compression: self.compression,
+            size: self.stored.len(),
+            model,
+            state: State::Unlinked,
+            member: None,
+            kernels: Vec::new(),
+            payload: Some(self),
+        })
+    }
+}
+
+fn too_large() -> binary::Damage {
+    damage(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20))
+}
+
+pub(super) fn format(data: &[u8]) -> Format {
+    const NVIDIA: u16 = 190;
+    const AMD: u16 = 224;
+    let start = &data[..data.len().min(START as usize)];
+    match data {
+        _ if spirv::recognises(data) => Format::SpirV,
+        _ if binary::is_bitcode(data) => Format::Bitcode,
+        _ if data.starts_with(cuda::MAGIC) => Format::Fatbin,
+        _ if data.starts_with(b"!<arch>\n") => Format::Archive,
+        [0x7f, b'E', b'L', b'F', ..] => match bytes::u16_le(data, 18) {
+            Ok(NVIDIA) => Format::Cubin,
+            Ok(AMD) => Format::Hsaco,
+            _ => Format::Elf,
+        },
+        _ if memchr::memmem::find(start, b".version ").is_some() => Format::Ptx,
+        _ => Format::Unknown,
+    }
+}
+
+fn kernels(format: Format, data: &[u8]) -> Parsed<Vec<String>> {
+    Ok(match format {
+        Format::SpirV | Format::Bitcode => Module::read(data)?.kernels,
+        Format::Ptx => {
+            let entries = memchr::memmem::find_iter(data, b".entry ").map(|at| data[at + 7..].trim_ascii_start());
+            let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$%".contains(byte);
+            entries.map(|rest| rest.iter().take_while(is_in_name).map(|byte| char::from(*byte)).collect()).collect()
+        }
+        Format::Cubin => {
+            // Only a kernel has a bank of constants for its parameters.
+            const PARAMETERS: &str = ".nv.constant0.";
+            let banks = binary::sections(data, |name| name.starts_with(PARAMETERS))?;
+            banks.iter().map(|bank| bank.name[PARAMETERS.len()..].to_owned()).collect()
+        }
+        Format::Hsaco => {
+            let store = Store::default();
+            let contents = store.parse(Path::new("a code object"), data).map_err(|error| damage(error.message))?;
+            let binaries = contents.iter().flat_map(Contents::binaries);
+            let names = binaries.flat_map(|(_, binary)| &binary.symbols).map(|symbol| symbol.name);
+            names.filter_map(|name| name.strip_suffix(".kd")).map(str::to_owned).collect()
+        }
+        Format::Fatbin | Format::Elf | Format::Archive | Format::Unknown => Vec::new(),
+    })
+}

@@ -1,0 +1,106 @@
+//! The descriptors that a linked file's constructors hand to the SYCL runtime. No symbol is needed to find them.
+
+use std::collections::BTreeSet;
+
+use super::Allowance;
+use super::payload::Payload;
+use crate::binary::{Binary, Loaded, Parsed, bytes, damage};
+use crate::device::image::Image;
+
+/// The `kind` of SYCL's images.
+const SYCL: u8 = 4;
+/// A constructor loads its descriptor's address within this many bytes.
+const STUB: usize = 32;
+
+pub(super) fn registered<'a>(binary: &Binary<'a>) -> Parsed<Vec<Image<'a>>> {
+    let mut reader = Reader { memory: Loaded::of(binary)?, allowance: Allowance::of(binary.data) };
+    let mut images = Vec::new();
+    for descriptor in in_order(&reader.memory) {
+        let mut at = reader.memory.pointer(descriptor + 8)?;
+        for _ in 0..bytes::u16_le(reader.memory.from(descriptor)?, 2)? {
+            let (image, length) = reader.image(at)?;
+            images.push(image);
+            at += length;
+        }
+    }
+    Ok(images)
+}
+
+/// Only x86's constructors are read. Descriptors that none is seen to load come last, in the order of the link.
+fn in_order(memory: &Loaded<'_>) -> Vec<u64> {
+    let candidates = memory.words().filter(|(address, word)| is_descriptor(memory, *address, *word));
+    let mut left: BTreeSet<u64> = candidates.map(|(address, _)| address).collect();
+    let (mut ordered, mut constructors) = (Vec::new(), memory.constructors());
+    while left.len() > 1
+        && let Some(constructor) = constructors.next()
+    {
+        ordered.extend(loaded_addresses(memory, constructor).find_map(|address| left.take(&address)));
+    }
+    ordered.into_iter().chain(left).collect()
+}
+
+/// A descriptor is a version of 1, a count, padding, and a pointer to images that start with their target's name.
+fn is_descriptor(memory: &Loaded<'_>, address: u64, word: u64) -> bool {
+    let leads_to_an_image = || -> Parsed<bool> {
+        let image = memory.pointer(address + 8)?;
+        let is_sycl = matches!(bytes::array(memory.from(image)?, 0)?, [1..=15, 0, SYCL, _, 0, 0, 0, 0]);
+        Ok(is_sycl && memory.from(memory.pointer(image + 8)?)?[0].is_ascii_graphic())
+    };
+    word & 0xffff_ffff_0000_ffff == 1 && word > 1 && leads_to_an_image().unwrap_or(false)
+}
+
+/// What a stub may put in the register of a first argument, on Linux or on Windows.
+fn loaded_addresses(memory: &Loaded<'_>, stub: u64) -> impl Iterator<Item = u64> {
+    let code = memory.from(stub).unwrap_or_default();
+    (0..code.len().min(STUB)).filter_map(move |at| match code[at..] {
+        [0x48, 0x8d, 0x3d | 0x0d, a, b, c, d, ..] => {
+            (stub + at as u64 + 7).checked_add_signed(i32::from_le_bytes([a, b, c, d]).into())
+        }
+        [0x48, 0xbf | 0xb9, ..] => bytes::u64_le(code, at as u64 + 2).ok(),
+        [0xbf | 0xb9, a, b, c, d, ..] => Some(u32::from_le_bytes([a, b, c, d]).into()),
+        _ => None,
+    })
+}
+
+struct Reader<'a> {
+    memory: Loaded<'a>,
+    allowance: Allowance,
+}
+
+impl<'a> Reader<'a> {
+    /// Also gives the length of its record.
+    fn image(&mut self, at: u64) -> Parsed<(Image<'a>, u64)> {
+        let record = self.memory.from(at)?;
+        let (content, length) = match bytes::u16_le(record, 0)? {
+            1 | 2 => (at + 48, 96),
+            // This has no manifest before the image.
+            3 => (at + 32, 80),
+            other => return Err(damage(format!("a SYCL image has the unknown version {other}"))),
+        };
+        self.allowance.take(record, 0, length)?;
+        let (target, (_, stored)) = (self.text(at + 8)?, self.range(content)?);
+        let (first, entries) = self.range(content + 16)?;
+        // The newer entry starts with a zero and a version, where the older has two pointers.
+        let is_newer = entries.len() >= 56 && entries[8..10] == [1, 0] && self.text(first + 24).is_ok_and(|name| !name.is_empty());
+        let (size, name) = if is_newer { (56, 24) } else { (32, 8) };
+        let names = (0..entries.len() as u64 / size).map(|index| self.text(first + index * size + name));
+        let kernels = names.collect::<Parsed<_>>()?;
+        Ok((Payload::sniffed(stored).image_with(kernels, &target)?, length))
+    }
+
+    fn text(&mut self, pointer: u64) -> Parsed<String> {
+        match self.memory.pointer(pointer)? {
+            0 => Ok(String::new()),
+            address => self.allowance.text(self.memory.from(address)?),
+        }
+    }
+
+    /// What lies between a pair of pointers, with its address.
+    fn range(&mut self, pair: u64) -> Parsed<(u64, &'a [u8])> {
+        let (start, end) = (self.memory.pointer(pair)?, self.memory.pointer(pair + 8)?);
+        if start == end {
+            return Ok((start, &[]));
+        }
+        Ok((start, self.allowance.take(self.memory.from(start)?, 0, end.wrapping_sub(start))?))
+    }
+}
