@@ -6,6 +6,7 @@ mod allowances;
 mod build_paths;
 mod crt;
 mod cxx;
+mod devices;
 mod dlls;
 mod imports;
 mod instructions;
@@ -43,7 +44,7 @@ pub(crate) use stored::{Stated, audit_stored};
 pub(crate) use surroundings::{Dependency, Surroundings};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Report {
@@ -71,6 +72,7 @@ pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -
     }
     findings.extend(crt::check(&package.binaries, rules));
     findings.extend(dlls::check(&package.binaries));
+    findings.extend(devices::check(&package, folder, rules));
 
     let mut unresolved = imports::check(&package, &files, rules, surroundings)?;
     // The toolchain's own libraries lack the same versions that the floors rule out.

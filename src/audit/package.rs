@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::build_paths;
 use crate::binary::{self, Binary, Contents, Kind, Store};
+use crate::device::is_device_file;
 use crate::diagnose::{Code, Finding};
 use crate::error::Result;
 use crate::files::{Node, Tree};
@@ -11,6 +12,8 @@ use crate::files::{Node, Tree};
 pub(super) struct Package<'a> {
     pub(super) tree: Tree,
     pub(super) binaries: Vec<File<'a>>,
+    /// SPIR-V and the like, which a driver loads whatever the host is.
+    pub(super) device_files: Vec<String>,
 }
 
 pub(super) struct File<'a> {
@@ -23,11 +26,15 @@ impl<'a> Package<'a> {
     /// Also gives the files that cannot be read, and those that hold a path of the build.
     pub(super) fn read(folder: &Path, store: &'a Store, search: &build_paths::Search) -> Result<(Self, Vec<Finding>)> {
         let (tree, mut binaries, mut findings) = (Tree::scan_all(folder)?, Vec::new(), Vec::new());
+        let mut device_files = Vec::new();
         for (path, _) in tree.0.iter().filter(|(_, node)| matches!(node, Node::File { .. })) {
             // A process can map only so many files, so those that are no binaries are let go at once.
             let (place, brief) = (folder.join(path), Store::default());
             let data = brief.map(&place)?;
-            let file = if binary::is_binary(data) && !is_debug_file(path) {
+            let file = if is_device_file(data) {
+                device_files.push(path.clone());
+                None
+            } else if binary::is_binary(data) && !is_debug_file(path) {
                 File::read(store, &place, path).map_err(|finding| findings.extend(finding.map(|it| *it))).ok()
             } else {
                 None
@@ -36,7 +43,7 @@ impl<'a> Package<'a> {
             findings.extend(file.iter().flat_map(File::not_inspected));
             binaries.extend(file);
         }
-        Ok((Self { tree, binaries }, findings))
+        Ok((Self { tree, binaries, device_files }, findings))
     }
 }
 

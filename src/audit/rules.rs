@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::binary::{Cpu, FloatAbi, Format, Os, Target};
 use crate::names::Name;
 use crate::platform::{Arch, DottedVersion, Platform, System};
-use crate::recipe::{AuditSettings, Products};
+use crate::recipe::{AuditSettings, DeviceSettings, Products};
 use crate::toolchain::{Definitions, Toolchain};
 
 #[derive(Serialize)]
@@ -23,6 +23,7 @@ pub(crate) struct Rules {
     /// The library products that may export no C++ name.
     pub(crate) c_abi: Vec<Name>,
     pub(crate) system_libraries: Vec<Name>,
+    pub(crate) devices: DeviceSettings,
 }
 
 impl Rules {
@@ -65,6 +66,7 @@ impl Rules {
             products: Products::default(),
             c_abi: Vec::new(),
             system_libraries: Vec::new(),
+            devices: DeviceSettings::default(),
         }
     }
 
@@ -72,6 +74,9 @@ impl Rules {
         self.libstdcxx = settings.libstdcxx.clone().or(self.libstdcxx);
         self.c_abi.extend_from_slice(&settings.c_abi);
         self.system_libraries.extend_from_slice(&settings.system_libraries);
+        self.devices.backends.extend_from_slice(&settings.devices.backends);
+        self.devices.targets.extend_from_slice(&settings.devices.targets);
+        self.devices.libraries.extend(settings.devices.libraries.clone());
         self
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Allowances, Dependency, Report, Rules, Surroundings};
-use crate::artifact::{self, Artifact};
+use crate::artifact::{self, versions::Versions};
 use crate::catalog::Catalog;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -116,12 +116,8 @@ impl Dependencies<'_> {
 
     fn artifact(&self, wanted: &recorded::Dependency, platform: &Platform) -> Result<PathBuf> {
         let name = &wanted.name;
-        let location = self.catalog.find(&format!("artifacts/{name}.toml"));
-        let location = location.ok_or_else(|| Error::input("there is no artifact of that name"))?;
-        let artifact = Artifact::load(&location, name, platform, Dependency::mount_point(name))?;
-        if artifact.version != wanted.version {
-            return Err(Error::input(format!("{location} is at {}, not {}", artifact.version, wanted.version)));
-        }
+        let exactly = format!("=={}", wanted.version).parse()?;
+        let artifact = Versions::of(self.catalog, name)?.choose(&exactly, None, platform, Dependency::mount_point(name))?;
         artifact::install(self.fetcher, &[&artifact], &[])?;
         artifact.unpacked(self.fetcher)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::outputs::{self, Part};
 use super::plan::Plan;
 use super::workspace::Workspace;
-use super::{Builder, failed_links};
+use super::{Builder, failed_links, systems};
 use crate::catalog::Location;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
@@ -51,6 +51,9 @@ impl Builder<'_> {
             let causes = failed_links::diagnose(&view, log_path, plan.toolchain.glibc.as_ref());
             let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
             findings.extend(causes);
+            if recipe.sycl.is_some() {
+                findings.extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
+            }
             error
         });
         let packed = ran.and_then(|()| {

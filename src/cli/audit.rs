@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use super::findings::{self, Format};
 use super::{output, settings};
 use crate::audit::{Stated, audit_stored};
+use crate::device::Backend;
 use crate::diagnose::Severity;
 use crate::error::{Error, Result};
 use crate::fetch;
-use crate::recipe::AuditSettings;
+use crate::recipe::{AuditSettings, DeviceSettings};
 
 /// Check that a prefix or a tarball is sound for a platform
 #[derive(clap::Args)]
@@ -45,6 +46,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "LIBRARY")]
     c_abi: Vec<String>,
 
+    /// A backend that must get an image for every kernel
+    #[arg(long = "backend", value_enum, value_delimiter = ',', value_name = "BACKEND")]
+    backends: Vec<Backend>,
+
     /// It was compiled with Microsoft's own headers, so any standard type may cross its boundary
     #[arg(long)]
     microsoft_stl: bool,
@@ -69,6 +74,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             libstdcxx: version(&arguments.libstdcxx)?,
             c_abi: names(&arguments.c_abi)?,
             allow: Vec::new(),
+            devices: DeviceSettings { backends: arguments.backends.clone(), ..DeviceSettings::default() },
         },
         dependencies: arguments.dependencies.clone(),
     };

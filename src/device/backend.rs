@@ -2,6 +2,8 @@
 //!
 //! For each kernel, a SYCL runtime takes the first image compiled for its type of device, or else SPIR-V.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,7 +76,7 @@ type Kernels<'a> = IndexMap<&'a str, Vec<&'a Image<'a>>>;
 pub(crate) fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], whole: &str) -> Vec<Finding> {
     let mut findings: Vec<_> = files.iter().filter_map(|(path, code)| not_registered(path, code)).collect();
     let has_lost_kernels = !findings.is_empty();
-    for &backend in backends {
+    for backend in BTreeSet::from_iter(backends.iter().copied()) {
         let before = findings.len();
         findings.extend(files.iter().flat_map(|(path, code)| of_file(path, code, backend)));
         let images = || files.iter().flat_map(|(_, code)| &code.images);
@@ -110,6 +112,11 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
     let mut kernels = Kernels::new();
     for image in images.clone().filter(|image| image.model != Some(Model::OpenMp)) {
         image.kernels.iter().for_each(|kernel| kernels.entry(kernel).or_default().push(image));
+    }
+    // Older compilers list device functions too, of which each target has its own.
+    let is_kernel = |name: &str| name.starts_with("_ZTS") || name.contains("__sycl_kernel_");
+    if kernels.keys().any(|name| is_kernel(name)) {
+        kernels.retain(|name, _| is_kernel(name));
     }
     let showing = |finding: Finding, applies: &dyn Fn(&[&Image<'_>]) -> bool| {
         let chosen = kernels.iter().filter(|(_, images)| applies(images));
@@ -174,12 +181,6 @@ fn targets<'a>(images: impl Iterator<Item = &'a Image<'a>>) -> String {
 }
 
 fn evidence(path: &str, kernel: &str, images: &[&Image<'_>]) -> Evidence {
-    Evidence {
-        wanted: kernel.to_owned(),
-        wanted_by: path.to_owned(),
-        name: kernel_name(kernel),
-        offered: None,
-        offered_by: None,
-        difference: (!images.is_empty()).then(|| format!("has images for: {}", targets(images.iter().copied()))),
-    }
+    let difference = (!images.is_empty()).then(|| format!("has images for: {}", targets(images.iter().copied())));
+    Evidence { name: kernel_name(kernel), ..Evidence::unmet(kernel, path, difference) }
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use super::builtin::{Builtin, Space, identifier, without_prefix};
 use super::module::{Convention, Module, opencl};
 use crate::diagnose::{Code, Evidence, Finding, Findings};
-use crate::symbol::readable;
 
 /// The start of the names in Intel's fallback libraries, which its runtime links in by itself.
 const FALLBACK: &str = "__devicelib_";
@@ -91,14 +90,8 @@ impl Want<'_> {
     }
 
     fn evidence(&self, offer: Option<&Offer<'_>>, difference: Option<String>) -> Evidence {
-        Evidence {
-            wanted: self.symbol.clone(),
-            wanted_by: self.by.to_owned(),
-            name: readable(&self.symbol),
-            offered: offer.map(|offer| offer.symbol.to_owned()),
-            offered_by: offer.map(|offer| offer.by.to_owned()),
-            difference,
-        }
+        let (offered, offered_by) = offer.map(|offer| (offer.symbol.to_owned(), offer.by.to_owned())).unzip();
+        Evidence { offered, offered_by, ..Evidence::unmet(&self.symbol, self.by, difference) }
     }
 }
 
@@ -127,18 +120,22 @@ impl<'a> Offers<'a> {
         if same.iter().any(|offer| want.can_call(offer)) {
             return None;
         }
-        let finding = if let Some(offer) = same.first() {
-            mismatch(want, offer)?
-        } else if !want.is_builtin() {
-            return Some(self.undefined(want));
-        } else {
-            let library = self.kernel_libraries.first()?;
+        let mut finding = if want.is_builtin() && (!same.is_empty() || !self.kernel_libraries.is_empty()) {
             let alike = overloads.iter().filter(|offer| want.builtin.takes_as(&Builtin::of(offer.symbol), false));
             let nearest = alike.min_by_key(|offer| (!want.can_call(offer), want.differences(offer).len()));
+            let library = self.kernel_libraries.first().unwrap_or(&want.by);
             nearest.and_then(|offer| mismatch(want, offer)).unwrap_or_else(|| absent(want, library, overloads))
+        } else if let Some(offer) = same.first() {
+            mismatch(want, offer)?
+        } else {
+            return (!want.is_builtin()).then(|| self.undefined(want));
         };
         Some(if want.may_be_lowered() {
-            finding.warning_if(true).note("a runtime may lower these by itself, as PoCL does with ids, barriers and printf")
+            (finding.notes, finding.help) = Default::default();
+            finding
+                .warning_if(true)
+                .note("a runtime may lower these by itself, as PoCL does with ids, barriers, printf and SPIR-V's own")
+                .help("if the runtime fails to build the kernel, look here first")
         } else {
             finding
         })
@@ -173,7 +170,7 @@ fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
     Some(if want.can_call(offer) && !(want.is_rebuilt && offer.convention == Some(Convention::Native)) {
         finding.allows_alias(": the types and the calling convention agree")
     } else {
-        finding.needs_shim("LLVM deletes a call with the wrong convention, and a CPU's passes small vectors as other types")
+        finding.needs_shim("LLVM deletes a call with the wrong convention, and the native one passes small vectors as other types")
     })
 }
 

@@ -12,6 +12,10 @@ mod target;
 pub(crate) use backend::{Backend, check_backends};
 pub(crate) use check::check;
 pub(crate) use image::{DeviceCode, Image, Model, State, kernel_name};
-pub(crate) use module::Module;
 pub(crate) use offload::is_device_file;
 pub(crate) use target::SyclTarget;
+
+/// Where a package has a device library's SPIR-V module and its fat object.
+pub(crate) fn library_files(name: &str) -> [String; 2] {
+    ["spv", "o"].map(|ending| format!("lib/{name}.{ending}"))
+}

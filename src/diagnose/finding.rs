@@ -65,14 +65,12 @@ impl Evidence {
 
     /// An import of `file` that has no counterpart.
     pub(crate) fn alone(file: &str, symbol: &Symbol<'_>) -> Self {
-        Self {
-            wanted: symbol.versioned_name(),
-            wanted_by: file.to_owned(),
-            name: readable(symbol.name),
-            offered: None,
-            offered_by: None,
-            difference: None,
-        }
+        Self { wanted: symbol.versioned_name(), ..Self::unmet(symbol.name, file, None) }
+    }
+
+    pub(crate) fn unmet(symbol: &str, wanted_by: &str, difference: Option<String>) -> Self {
+        let (wanted, wanted_by) = (symbol.to_owned(), wanted_by.to_owned());
+        Self { wanted, wanted_by, name: readable(symbol), offered: None, offered_by: None, difference }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A recipe's `[audit]` table, and the form of a library product that says more than its name.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -7,6 +8,8 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Sycl;
+use crate::device::{Backend, SyclTarget};
 use crate::diagnose::Code;
 use crate::error::{Error, Result};
 use crate::names::{Glob, Name};
@@ -20,6 +23,8 @@ pub(super) struct Table {
     system_libraries: Option<Vec<Name>>,
     /// The newest `GLIBCXX_` version that the package may need.
     libstdcxx: Option<DottedVersion>,
+    /// Backends that must get an image for every kernel.
+    backends: Option<Vec<Backend>>,
     /// Findings that do no harm here, each with its reason.
     allow: Option<Vec<Allowance>>,
 }
@@ -34,17 +39,41 @@ pub(crate) struct AuditSettings {
     /// The library products that export no C++ name.
     pub(crate) c_abi: Vec<Name>,
     pub(crate) allow: Vec<Allowance>,
+    #[serde(skip_serializing_if = "DeviceSettings::is_empty")]
+    pub(crate) devices: DeviceSettings,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct DeviceSettings {
+    pub(crate) backends: Vec<Backend>,
+    /// Each file with SYCL images has one for each of these.
+    pub(crate) targets: Vec<SyclTarget>,
+    /// The declared exports of each device library.
+    pub(crate) libraries: BTreeMap<Name, Vec<String>>,
+}
+
+impl DeviceSettings {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl AuditSettings {
-    pub(super) fn merge(tables: &[&Table], libraries: &[Library]) -> Self {
+    pub(super) fn merge(tables: &[&Table], libraries: &[Library], sycl: Option<&Sycl>) -> Self {
         use super::resolve::last;
         let in_c = libraries.iter().filter(|library| library.abi == Some(Abi::C));
+        let device_libraries = sycl.iter().flat_map(|sycl| &sycl.libraries);
         Self {
             system_libraries: last(tables, |table| &table.system_libraries).cloned().unwrap_or_default(),
             libstdcxx: last(tables, |table| &table.libstdcxx).cloned(),
             c_abi: in_c.map(|library| library.name.clone()).collect(),
             allow: last(tables, |table| &table.allow).cloned().unwrap_or_default(),
+            devices: DeviceSettings {
+                backends: last(tables, |table| &table.backends).cloned().unwrap_or_default(),
+                targets: sycl.iter().flat_map(|sycl| sycl.targets.clone()).collect(),
+                libraries: device_libraries.map(|(name, library)| (name.clone(), library.exports.clone())).collect(),
+            },
         }
     }
 }

@@ -7,6 +7,7 @@ mod resolve;
 mod resolved;
 mod schema;
 mod sources;
+mod sycl;
 mod tools;
 mod variants;
 
@@ -22,10 +23,11 @@ use crate::platform::{Platform, Selector};
 use crate::suggest;
 use parsed::Layer;
 
-pub(crate) use audit::{Allowance, AuditSettings};
+pub(crate) use audit::{Allowance, AuditSettings, DeviceSettings};
 pub(crate) use parsed::{OptionValue, Output, Package};
 pub(crate) use resolved::{Dependency, Method, Options, Patch, Products, Program, Resolved, Role, Source, Test};
 pub(crate) use schema::schema;
+pub(crate) use sycl::Sycl;
 
 const FILE_NAME: &str = "recipe.toml";
 

@@ -6,7 +6,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
-use super::audit;
+use super::{audit, sycl};
 use super::variants::Variants;
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
@@ -215,6 +215,8 @@ pub(super) struct Build {
     pub(super) tools: Option<Spanned<Vec<Spec>>>,
     /// Whether the build needs gfortran. This adds the tag `libgfortran5`.
     pub(super) fortran: Option<bool>,
+    /// Makes Intel's `icpx -fsycl` the C++ compiler.
+    pub(super) sycl: Option<sycl::Table>,
     /// The oldest glibc to run on.
     #[schemars(with = "Option<DottedVersion>")]
     pub(super) glibc: Option<Spanned<DottedVersion>>,

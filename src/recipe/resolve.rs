@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 use super::parsed::{self, Build, Dependencies, Layer, System};
-use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Test};
+use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Sycl, Test};
 use crate::error::{Error, Result};
 use crate::files::Tree;
 use crate::names::InnerPath;
@@ -28,18 +28,23 @@ impl Recipe {
         let listed: Vec<_> = layers.iter().filter_map(|layer| layer.products.as_ref()).collect();
         let libraries = last(&listed, |products| &products.libraries).map_or(&[][..], Vec::as_slice);
         let audits: Vec<_> = layers.iter().filter_map(|layer| layer.audit.as_ref()).collect();
-        let products = Products {
+        let mut products = Products {
             libraries: libraries.iter().map(|library| library.name.clone()).collect(),
             executables: last(&listed, |products| &products.executables).cloned().unwrap_or_default(),
             files: last(&listed, |products| &products.files).cloned().unwrap_or_default(),
         };
+        let sycl: Vec<_> = builds.iter().filter_map(|build| build.sycl.as_ref()).collect();
+        let sycl = self.sycl(&sycl, self.package.span())?;
+        for file in sycl.as_ref().map(Sycl::installed_files).transpose()?.into_iter().flatten() {
+            products.files.extend((!products.files.contains(&file)).then_some(file));
+        }
         let sources = last(&layers, |layer| &layer.source).into_iter().flatten();
         let tests = last(&layers, |layer| &layer.test).into_iter().flatten();
         let tools = last(&builds, |build| &build.tools).filter(|tools| !tools.get_ref().is_empty());
         let patches =
             |source: &Spanned<parsed::Source>| source.get_ref().patches.iter().map(|path| self.patch(path)).collect();
         let resolved_sources = sources.clone().map(|source| self.source(source)).collect::<Result<_>>()?;
-        let (method, method_span) = self.method(&builds, platform)?;
+        let (method, method_span) = self.method(&builds, platform, sycl.as_ref())?;
         Ok(Resolved {
             package: self.package().clone(),
             platform: platform.clone(),
@@ -64,7 +69,8 @@ impl Recipe {
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,
             outputs: layers.iter().filter_map(|layer| layer.outputs.clone()).flatten().collect(),
-            audit: AuditSettings::merge(&audits, libraries),
+            audit: AuditSettings::merge(&audits, libraries, sycl.as_ref()),
+            sycl,
             document: self.document.clone(),
         })
     }
@@ -84,8 +90,11 @@ impl Recipe {
         self.refuse(path.span(), format!("there is no {kind} {place}"), advice)
     }
 
-    fn method(&self, builds: &[&Build], platform: &Platform) -> Result<(Method, Range<usize>)> {
+    fn method(&self, builds: &[&Build], platform: &Platform, sycl: Option<&Sycl>) -> Result<(Method, Range<usize>)> {
         let Some(chosen) = builds.iter().rposition(|build| build.system.is_some() || build.script.is_some()) else {
+            if let Some(sycl) = sycl.filter(|sycl| !sycl.libraries.is_empty()) {
+                return Ok((Method::Script { script: String::new() }, sycl.span.clone()));
+            }
             let message = format!("the recipe does not say how to build for {platform}");
             return Err(self.refuse(
                 self.package.span(),

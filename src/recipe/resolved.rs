@@ -6,7 +6,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{AuditSettings, OptionValue, Output, Package};
+use super::{AuditSettings, OptionValue, Output, Package, Sycl};
 use crate::artifact::Artifact;
 use crate::catalog::Location;
 use crate::document::Document;
@@ -34,6 +34,7 @@ pub(crate) struct Resolved {
     pub(crate) folder: InnerPath,
     pub(crate) env: BTreeMap<Variable, String>,
     pub(crate) glibc: Option<(DottedVersion, Range<usize>)>,
+    pub(crate) sycl: Option<Sycl>,
     pub(crate) products: Products,
     pub(crate) audit: AuditSettings,
     pub(crate) outputs: IndexMap<Name, Output>,

@@ -3,6 +3,7 @@
 mod autotools;
 mod cargo;
 mod cmake;
+mod device_library;
 mod host_compiler;
 mod make;
 mod meson;
@@ -18,6 +19,7 @@ use crate::recipe::{Method, Resolved};
 use crate::toolchain::Toolchain;
 
 pub(super) use cargo::CRATES;
+pub(super) use device_library::clashes;
 
 /// Where a sandbox has [`Setup::files`].
 pub(super) const MOUNT_POINT: &str = "/opt/system";
@@ -57,6 +59,9 @@ impl Setup {
             Some(_) => error,
             None => recipe.document.error_at(recipe.method_span.clone(), error),
         })?;
+        if let Some(sycl) = &recipe.sycl {
+            setup.commands = device_library::set_up(&mut setup, sycl) + &setup.commands;
+        }
         Ok(setup)
     }
 

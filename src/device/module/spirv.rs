@@ -45,7 +45,7 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
     if is_in_function || module.target.is_empty() {
         return Err(cut_short());
     }
-    let functions = imports.into_iter().filter(|(id, _)| !built_in_variables.contains(id));
+    let functions = imports.into_iter().filter(|(id, name)| !built_in_variables.contains(id) && !name.starts_with("llvm."));
     module.imports = functions.map(|(_, name)| Symbol { name, convention: None }).collect();
     module.instructions = instructions.into_iter().collect();
     Ok(module)

@@ -84,7 +84,9 @@ impl<'a> Reader<'a> {
         let is_newer = entries.len() >= 56 && entries[8..10] == [1, 0] && self.text(first + 24).is_ok_and(|name| !name.is_empty());
         let (size, name) = if is_newer { (56, 24) } else { (32, 8) };
         let names = (0..entries.len() as u64 / size).map(|index| self.text(first + index * size + name));
-        let kernels = names.collect::<Parsed<_>>()?;
+        let mut kernels = names.collect::<Parsed<Vec<_>>>()?;
+        // The hooks of Intel's profiler are listed as if they were kernels.
+        kernels.retain(|name| !name.starts_with("__itt_offload_"));
         Ok((Payload::sniffed(stored).image_with(kernels, &target)?, length))
     }
 
