@@ -33,7 +33,9 @@ pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<
 
     for (library, exports) in &rules.devices.libraries {
         // One that is not there at all is a missing product.
-        for path in library_files(library).iter().filter(|path| matches!(package.tree.0.get(*path), Some(Node::File { .. }))) {
+        for path in
+            library_files(library).iter().filter(|path| matches!(package.tree.0.get(*path), Some(Node::File { .. })))
+        {
             let code = listed.iter().find(|(other, _)| other == path).map(|(_, code)| *code);
             let unread = |error: crate::error::Error| Some(Finding::fault(Code::NotInspected, path, error.message));
             findings.extend(missing_exports(path, code, exports).unwrap_or_else(unread));
@@ -69,15 +71,20 @@ fn missing_exports(path: &str, code: Option<&DeviceCode<'_>>, exports: &[String]
         let module = image.module(path)?;
         let symbols = module.iter().flat_map(|module| module.exported_names());
         let qualified = |symbol| CxxName::parse(symbol).map(|name| name.path.to_string());
-        defined.push((image.full_target(), symbols.flat_map(|it| qualified(it).into_iter().chain([it.to_owned()])).collect()));
+        defined.push((
+            image.full_target(),
+            symbols.flat_map(|it| qualified(it).into_iter().chain([it.to_owned()])).collect(),
+        ));
     }
     let evidence = exports.iter().filter_map(|export| {
-        let lacking: Vec<_> = defined.iter().filter(|(_, names)| !names.contains(export)).map(|(target, _)| &**target).collect();
+        let lacking: Vec<_> =
+            defined.iter().filter(|(_, names)| !names.contains(export)).map(|(target, _)| &**target).collect();
         let difference = (!lacking.is_empty()).then(|| format!("not defined for: {}", lacking.join(", ")));
         (defined.is_empty() || difference.is_some()).then(|| Evidence::unmet(export, "the recipe", difference))
     });
-    let finding = Finding::fault(Code::DeviceExportMissing, path, format!("{path} lacks exports that its recipe declares"))
-        .showing(evidence)
-        .help("mark each SYCL_EXTERNAL, and list its file in the library's `sources`");
+    let finding =
+        Finding::fault(Code::DeviceExportMissing, path, format!("{path} lacks exports that its recipe declares"))
+            .showing(evidence)
+            .help("mark each SYCL_EXTERNAL, and list its file in the library's `sources`");
     Ok(Some(finding).filter(|finding| !finding.symbols.is_empty()))
 }

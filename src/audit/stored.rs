@@ -117,7 +117,8 @@ impl Dependencies<'_> {
     fn artifact(&self, wanted: &recorded::Dependency, platform: &Platform) -> Result<PathBuf> {
         let name = &wanted.name;
         let exactly = format!("=={}", wanted.version).parse()?;
-        let artifact = Versions::of(self.catalog, name)?.choose(&exactly, None, platform, Dependency::mount_point(name))?;
+        let artifact =
+            Versions::of(self.catalog, name)?.choose(&exactly, None, platform, Dependency::mount_point(name))?;
         artifact::install(self.fetcher, &[&artifact], &[])?;
         artifact.unpacked(self.fetcher)
     }

@@ -52,7 +52,8 @@ impl Builder<'_> {
             let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
             findings.extend(causes);
             if recipe.sycl.is_some() {
-                findings.extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
+                findings
+                    .extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
             }
             error
         });

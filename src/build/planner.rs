@@ -17,6 +17,8 @@ use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
 use crate::toolchain::{Choices, Definitions, Toolchain};
 
+type Targets = std::collections::BTreeSet<crate::device::SyclTarget>;
+
 #[derive(Default, Clone)]
 pub(crate) struct PlanOptions {
     pub(crate) msvc_sdk: Option<PathBuf>,
@@ -31,7 +33,7 @@ pub(crate) struct Planner<'a> {
     catalog: Catalog,
     pub(crate) definitions: Definitions,
     options: &'a PlanOptions,
-    toolchains: HashMap<(Platform, Option<DottedVersion>), Arc<Toolchain>>,
+    toolchains: HashMap<(Platform, Option<DottedVersion>, Option<Targets>), Arc<Toolchain>>,
     plans: HashMap<(Location, Platform), Arc<Plan>>,
     artifacts: HashMap<Name, Versions>,
     /// The recipes being planned, outermost first.
@@ -63,17 +65,21 @@ impl<'a> Planner<'a> {
 
     fn complete(&mut self, recipe: Resolved) -> Result<Plan> {
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
-        let toolchain = self.toolchain(&recipe.platform, floor).map_err(|error| match &recipe.glibc {
-            Some((floor, span)) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
-                recipe.document.error_at(span.clone(), error)
-            }
-            _ => error,
-        })?;
+        let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
+        let toolchain =
+            self.toolchain(&recipe.platform, floor, sycl).map_err(|error| match (&recipe.glibc, &recipe.sycl) {
+                (Some((floor, span)), _) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
+                    recipe.document.error_at(span.clone(), error)
+                }
+                (_, Some(sycl)) if error.excerpt.is_none() => recipe.document.error_at(sycl.span.clone(), error),
+                _ => error,
+            })?;
         let setup = Setup::of(&recipe, &toolchain, &self.catalog)?;
         let mut test_toolchains = HashMap::new();
         for test in &recipe.tests {
             if let Program::Compiled { platform, .. } = &test.program {
-                test_toolchains.insert(platform.clone(), self.toolchain(platform, floor)?);
+                let sycl = sycl.filter(|_| *platform == recipe.platform);
+                test_toolchains.insert(platform.clone(), self.toolchain(platform, floor, sycl)?);
             }
         }
         let needs = self.needs(&recipe, &toolchain)?;
@@ -89,11 +95,16 @@ impl<'a> Planner<'a> {
         Ok(Plan { recipe, toolchain, test_toolchains, setup, sources, needs, key: inputs.key(), inputs })
     }
 
-    fn toolchain(&mut self, platform: &Platform, glibc: Option<&DottedVersion>) -> Result<Arc<Toolchain>> {
-        let identity = (platform.clone(), glibc.cloned());
+    fn toolchain(
+        &mut self,
+        platform: &Platform,
+        glibc: Option<&DottedVersion>,
+        sycl: Option<&Targets>,
+    ) -> Result<Arc<Toolchain>> {
+        let identity = (platform.clone(), glibc.cloned(), sycl.cloned());
         if !self.toolchains.contains_key(&identity) {
             let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
-            let choices = Choices { glibc, msvc_sdk, macos_sdk };
+            let choices = Choices { glibc, sycl, msvc_sdk, macos_sdk };
             self.toolchains
                 .insert(identity.clone(), Arc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
         }

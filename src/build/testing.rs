@@ -11,6 +11,7 @@ use super::plan::{Plan, Provider};
 use super::wine::Wine;
 use super::{Builder, Built, script};
 use crate::artifact::{self, TestSetup};
+use crate::device::library_files;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::unpack::unpack;
@@ -132,7 +133,10 @@ impl Builder<'_> {
                 view.extend(&shared);
                 let start =
                     [if *is_cxx { "c++" } else { "cc" }, &format!("./{file_name}"), "-o", &program].map(str::to_owned);
-                let libraries = libraries(bench.built, platform.system());
+                let mut libraries = libraries(bench.built, platform.system());
+                let device_libraries =
+                    plan.recipe.sycl.iter().filter(|_| *is_cxx).flat_map(|sycl| sycl.libraries.keys());
+                libraries.extend(device_libraries.map(|name| format!("{PREFIX}/{}", library_files(name)[1])));
                 let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
                 writeln!(log, "$ {command}")?;
                 if let Err(error) =

@@ -41,12 +41,16 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
         let kernels: Vec<_> = row.iter().flat_map(|image| &image.kernels).filter(|name| seen.insert(*name)).collect();
         let size = indicatif::BinaryBytes(row.iter().map(|image| image.size as u64).sum());
         let (images, count) = (counted(row.len(), "image"), counted(kernels.len(), "kernel"));
-        let line = format!("{model:model_width$}  {target:target_width$}  {format:format_width$}  {images}, {size}, {count}");
+        let line =
+            format!("{model:model_width$}  {target:target_width$}  {format:format_width$}  {images}, {size}, {count}");
         lines.push(format!("  {}", if model_width == 0 { line.trim_start() } else { &line }));
         lines.extend(names(&kernels));
     }
     if !code.lost_kernels.is_empty() {
-        lines.push(format!("  linked without -fsycl, so no image is registered for {}", counted(code.lost_kernels.len(), "kernel")));
+        lines.push(format!(
+            "  linked without -fsycl, so no image is registered for {}",
+            counted(code.lost_kernels.len(), "kernel")
+        ));
         lines.extend(names(&Vec::from_iter(&code.lost_kernels)));
     }
     lines
@@ -60,7 +64,12 @@ fn names(kernels: &[&String]) -> Vec<String> {
         format!("    {}", cut.unwrap_or(name))
     };
     let rest = kernels.len().saturating_sub(MOST_KERNELS_SHOWN);
-    kernels.iter().take(MOST_KERNELS_SHOWN).map(name).chain((rest > 0).then(|| format!("    and {rest} more"))).collect()
+    kernels
+        .iter()
+        .take(MOST_KERNELS_SHOWN)
+        .map(name)
+        .chain((rest > 0).then(|| format!("    and {rest} more")))
+        .collect()
 }
 
 fn counted(number: usize, noun: &str) -> String {

@@ -115,7 +115,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
                 shown += 1;
             }
             match (contents, symbols) {
-                (Some(contents), None) if !arguments.devices => output::line(summary(path, &inspect::summarise(contents))),
+                (Some(contents), None) if !arguments.devices => {
+                    output::line(summary(path, &inspect::summarise(contents)))
+                }
                 (_, Some(symbols)) if !symbols.is_empty() => {
                     let is_only_file = arguments.files.len() == 1 && is_named;
                     output::line(listing(&symbols, (!is_only_file).then_some(path), arguments.mangled))

@@ -65,7 +65,9 @@ impl Backend {
             Self::Hip => "an AMD GPU, such as amd_gpu_gfx90a,",
             _ => "spir64",
         };
-        format!("add {target} to the targets of every compile and of the link: [build.sycl] `targets`, or -fsycl-targets")
+        format!(
+            "add {target} to the targets of every compile and of the link: [build.sycl] `targets`, or -fsycl-targets"
+        )
     }
 }
 
@@ -98,7 +100,8 @@ fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
 }
 
 fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a Image<'a>>) -> Finding {
-    let finding = Finding::fault(Code::DeviceImageMissing, path, format!("{path} has no image for {}", backend.title()));
+    let finding =
+        Finding::fault(Code::DeviceImageMissing, path, format!("{path} has no image for {}", backend.title()));
     match targets(images) {
         none if none.is_empty() => finding.note("it has no device code at all"),
         targets => finding.note(format!("its images are for {targets}")).help(backend.advice()),
@@ -120,7 +123,8 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
     }
     let showing = |finding: Finding, applies: &dyn Fn(&[&Image<'_>]) -> bool| {
         let chosen = kernels.iter().filter(|(_, images)| applies(images));
-        Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images)))).filter(|it| !it.symbols.is_empty())
+        Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
+            .filter(|it| !it.symbols.is_empty())
     };
     let serves = |backend: Backend, images: &[&Image<'_>]| images.iter().any(|image| backend.takes(image));
     // A device file of its own is one of a set, from which a program picks.
@@ -130,7 +134,11 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
     if !images.clone().any(|image| backend.takes(image)) {
         let finding = nothing_for(path, backend, images.clone());
         let is_for_gpus = backend == Backend::Opencl && images.clone().any(|image| image.target == INTEL_GPU);
-        return vec![if is_for_gpus { finding.help("if it is meant for GPUs alone, name the backend opencl-gpu") } else { finding }];
+        return vec![if is_for_gpus {
+            finding.help("if it is meant for GPUs alone, name the backend opencl-gpu")
+        } else {
+            finding
+        }];
     }
 
     let lacking = |backend: Backend| {
@@ -140,7 +148,8 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
     let mut findings = Vec::from_iter(showing(lacking(backend), &|images| !serves(backend, images)));
     if backend == Backend::Opencl {
         let gpu = Backend::OpenclGpu;
-        findings.extend(showing(lacking(gpu).warning_if(true), &|images| serves(backend, images) && !serves(gpu, images)));
+        findings
+            .extend(showing(lacking(gpu).warning_if(true), &|images| serves(backend, images) && !serves(gpu, images)));
         findings.extend(showing(shadowed(path, gpu), &|images| has(images, INTEL_GPU)));
     }
     if matches!(backend, Backend::Opencl | Backend::OpenclGpu) {

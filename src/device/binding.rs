@@ -71,7 +71,8 @@ impl Want<'_> {
 
     fn is_spelled_as(&self, offer: &Offer<'_>) -> bool {
         let is_spirs = || identifier(offer.symbol) == self.builtin.name && !Space::is_named_in(offer.symbol);
-        offer.symbol == self.symbol || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&Builtin::of(offer.symbol), false)
+        offer.symbol == self.symbol
+            || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&Builtin::of(offer.symbol), false)
     }
 
     fn can_call(&self, offer: &Offer<'_>) -> bool {
@@ -104,7 +105,8 @@ impl<'a> Offers<'a> {
                 overloads.entry(without_prefix(identifier(&export.name))).or_default().push(offer);
             }
         }
-        let is_builtin = |symbol: &str| symbol.starts_with("_Z") && opencl::is_builtin(without_prefix(identifier(symbol)));
+        let is_builtin =
+            |symbol: &str| symbol.starts_with("_Z") && opencl::is_builtin(without_prefix(identifier(symbol)));
         let kernel_libraries = libraries.iter().filter(|(_, module)| module.exported_names().any(is_builtin));
         let mut names = libraries.iter().flat_map(|(_, module)| module.exported_names());
         Self {
@@ -160,7 +162,11 @@ fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
     let message = match code {
         Code::BuiltinRenamed => format!("{by} calls builtins that {library} has under other names"),
         Code::BuiltinAddressSpace => format!("{by} and {library} mangle address spaces in different ways"),
-        _ => format!("{by} calls with {}, but {library} defines with {}", convention(want.convention), convention(offer.convention)),
+        _ => format!(
+            "{by} calls with {}, but {library} defines with {}",
+            convention(want.convention),
+            convention(offer.convention)
+        ),
     };
     let parts: Vec<_> = differences.iter().map(|(_, part)| *part).collect();
     let finding = Finding::error(code, by, message)
@@ -170,12 +176,15 @@ fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
     Some(if want.can_call(offer) && !(want.is_rebuilt && offer.convention == Some(Convention::Native)) {
         finding.allows_alias(": the types and the calling convention agree")
     } else {
-        finding.needs_shim("LLVM deletes a call with the wrong convention, and the native one passes small vectors as other types")
+        finding.needs_shim(
+            "LLVM deletes a call with the wrong convention, and the native one passes small vectors as other types",
+        )
     })
 }
 
 fn absent(want: &Want<'_>, library: &str, overloads: &[Offer<'_>]) -> Finding {
-    let elsewhere = overloads.iter().map(|offer| Builtin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
+    let elsewhere =
+        overloads.iter().map(|offer| Builtin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
     let spaces: BTreeSet<Space> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
     let spaces: Vec<String> = spaces.iter().map(Space::to_string).collect();
     let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));

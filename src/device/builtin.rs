@@ -38,8 +38,13 @@ pub(super) struct Shape {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Scalar {
     /// SPIR-V's types have no sign.
-    Integer { bits: u32, is_signed: Option<bool> },
-    Float { bits: u32 },
+    Integer {
+        bits: u32,
+        is_signed: Option<bool>,
+    },
+    Float {
+        bits: u32,
+    },
     Other(String),
 }
 
@@ -58,7 +63,8 @@ impl Space {
 
     /// SPIR has `AS1` where a CPU has `CLglobal`.
     fn mangled_as(qualifier: &str) -> Option<Self> {
-        let (number, name) = (qualifier.strip_prefix("AS").and_then(|it| it.parse().ok()), qualifier.strip_prefix("CL"));
+        let (number, name) =
+            (qualifier.strip_prefix("AS").and_then(|it| it.parse().ok()), qualifier.strip_prefix("CL"));
         Self::ALL.into_iter().find(|space| number == Some(*space as u8) || name == Some(&space.to_string()))
     }
 
@@ -118,7 +124,10 @@ impl Builtin {
             for shape in self.parameters.as_ref()? {
                 let shape = shape.as_ref()?;
                 if let Some(space) = shape.space {
-                    text += &format!("P{}", if space == Space::Private { String::new() } else { format!("U3AS{}", space as u8) });
+                    text += &format!(
+                        "P{}",
+                        if space == Space::Private { String::new() } else { format!("U3AS{}", space as u8) }
+                    );
                     text += if self.name.starts_with("atom") { "V" } else { "" };
                     text += if self.name.starts_with("vload") || self.name == "prefetch" { "K" } else { "" };
                 }
@@ -182,9 +191,11 @@ fn shape(parameter: &Type) -> Shape {
             "half" | "_Float16" => plain(Scalar::Float { bits: 16 }),
             "float" => plain(Scalar::Float { bits: 32 }),
             "double" => plain(Scalar::Float { bits: 64 }),
-            name => INTEGERS.iter().find(|(spelling, ..)| *spelling == name).map_or_else(other, |(_, bits, sign, _)| {
-                plain(Scalar::Integer { bits: *bits, is_signed: Some(*sign) })
-            }),
+            name => {
+                INTEGERS.iter().find(|(spelling, ..)| *spelling == name).map_or_else(other, |(_, bits, sign, _)| {
+                    plain(Scalar::Integer { bits: *bits, is_signed: Some(*sign) })
+                })
+            }
         },
         _ => other(),
     }

@@ -20,7 +20,8 @@ pub(crate) fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Bac
 
     let mut findings = Findings::default();
     // A question about backends or device libraries is not one about the host's libraries, unless some are given.
-    let names_host_libraries = !libraries.against.is_empty() || !libraries.folders.is_empty() || libraries.sysroot.is_some();
+    let names_host_libraries =
+        !libraries.against.is_empty() || !libraries.folders.is_empty() || libraries.sysroot.is_some();
     let of_host = if host_files.is_empty() || (binds || !backends.is_empty()) && !names_host_libraries {
         Vec::new()
     } else {

@@ -120,7 +120,11 @@ impl<'a> DeviceCode<'a> {
 
     pub(crate) fn read(store: &'a crate::binary::Store, path: &Path) -> Result<Self> {
         let (label, data) = (path.display().to_string(), store.map(path)?);
-        if super::is_device_file(data) { Self::of_device_file(&label, data) } else { Self::of(&label, &store.read(path)?) }
+        if super::is_device_file(data) {
+            Self::of_device_file(&label, data)
+        } else {
+            Self::of(&label, &store.read(path)?)
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::string_form::serde_as_string;
 
 /// Sorts in the safe order. Runtimes of 2020 gave CUDA the first image of all, and later ones give it the first of
 /// its own, which a newer GPU can always run if it is for the oldest. The other backends look at every image.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum SyclTarget {
     /// With the compiler's default, `sm_50`.
     Nvptx,
@@ -45,7 +45,8 @@ impl FromStr for SyclTarget {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let is_word = |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_word =
+            |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let nvidia = |number: &str| {
             let digits = number.strip_suffix('a');
             Some(Self::NvidiaGpu(digits.unwrap_or(number).parse().ok()?, digits.map(|_| 'a')))

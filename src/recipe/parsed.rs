@@ -6,8 +6,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
-use super::{audit, sycl};
 use super::variants::Variants;
+use super::{audit, sycl};
 use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::error::Error;

@@ -69,6 +69,7 @@ pub(crate) struct Definition {
     pub(super) msvc_sdk: Option<MsvcSdk>,
     pub(super) macos_sdk: Option<MacosSdk>,
     pub(super) fortran: Option<Fortran>,
+    pub(super) sycl: Option<Sycl>,
 }
 
 impl Definition {
@@ -91,6 +92,27 @@ pub(super) struct Fortran {
     pub(super) flags: Flags,
     #[serde(default)]
     pub(super) runtime_path: Vec<String>,
+}
+
+/// What a recipe's `[build.sycl]` adds.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sycl {
+    pub(super) description: String,
+    pub(super) packages: Vec<Name>,
+    /// The lowest floor that the compiler and its runtime work on.
+    pub(super) glibc: DottedVersion,
+    pub(super) command: Vec<String>,
+    #[serde(default)]
+    pub(super) nvidia: SyclVendor,
+}
+
+/// What is added when a target is for a vendor's GPUs.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct SyclVendor {
+    pub(super) packages: Vec<Name>,
+    pub(super) flags: Vec<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -5,15 +5,17 @@ mod host;
 mod mount;
 mod runtime;
 mod sdk;
+mod sycl;
 mod template;
 mod variant;
 mod wrappers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::artifact::Artifact;
 use crate::catalog::Catalog;
+use crate::device::SyclTarget;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files::Tree;
@@ -33,6 +35,7 @@ pub(crate) const PREFIX: &str = "/workspace/destdir";
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Choices<'a> {
     pub(crate) glibc: Option<&'a DottedVersion>,
+    pub(crate) sycl: Option<&'a BTreeSet<SyclTarget>>,
     pub(crate) msvc_sdk: Option<&'a Path>,
     pub(crate) macos_sdk: Option<&'a Path>,
 }
@@ -70,7 +73,9 @@ impl Definitions {
         let (base, definition, folder) = self.base(platform).ok_or_else(|| self.no_toolchain(platform))?;
         let mut definition = definition.clone();
 
-        let glibc = choices.glibc.or(definition.glibc.keys().next()).filter(|_| !definition.glibc.is_empty()).cloned();
+        let for_sycl = choices.sycl.map(|targets| self.use_sycl(platform, &mut definition, targets, choices.glibc));
+        let floor = for_sycl.transpose()?.or(choices.glibc.or(definition.glibc.keys().next()).cloned());
+        let glibc = floor.filter(|_| !definition.glibc.is_empty());
         let sysroot = match &glibc {
             Some(floor) => Some(definition.glibc.get(floor).ok_or_else(|| {
                 let locked: Vec<String> = definition.glibc.keys().map(ToString::to_string).collect();
@@ -95,7 +100,10 @@ impl Definitions {
             packages.push(host::package(catalog, name, None)?);
         }
 
-        let wrappers = wrappers::generate(platform, &definition);
+        let mut wrappers = wrappers::generate(platform, &definition);
+        if choices.sycl.is_some() {
+            sycl::add_driver(&mut wrappers);
+        }
         let key = Sha256::of_inputs(&(
             packages.iter().map(Artifact::key).collect::<Vec<_>>(),
             wrappers.digest()?,

@@ -46,13 +46,20 @@ pub(crate) fn clashes(log: &str) -> Vec<Finding> {
         }
     }
     let finding = |(library, name, first, second): (_, _, (String, String), (String, String))| {
-        let ([one, other], is_one_place) = ([&first, &second].map(|(file, line)| format!("{file}:{line}")), first == second);
+        let ([one, other], is_one_place) =
+            ([&first, &second].map(|(file, line)| format!("{file}:{line}")), first == second);
         let (message, advice) = match first.0 == second.0 {
-            false => (format!("{one} and {other} both define `{name}`"), "rename one, or move it to a header that both include"),
-            true if is_one_place => (format!("{one} defines `{name}` each time that it is included"), "give it #pragma once"),
+            false => (
+                format!("{one} and {other} both define `{name}`"),
+                "rename one, or move it to a header that both include",
+            ),
+            true if is_one_place => {
+                (format!("{one} defines `{name}` each time that it is included"), "give it #pragma once")
+            }
             true => return None,
         };
-        let note = format!("the files of the device library {library} are compiled as one, so their private names meet");
+        let note =
+            format!("the files of the device library {library} are compiled as one, so their private names meet");
         Some(Finding::fault(Code::DeviceSourceClash, &second.0, message).note(note).help(advice))
     };
     found.into_iter().filter_map(finding).collect()

@@ -29,7 +29,9 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
             [FUNCTION, offset, length, _, convention, is_prototype, linkage, ..] => {
                 (offset, length, Some(convention_numbered(convention)), is_prototype == 0, linkage)
             }
-            [VARIABLE, offset, length, _, _, first_value, linkage, ..] => (offset, length, None, first_value != 0, linkage),
+            [VARIABLE, offset, length, _, _, first_value, linkage, ..] => {
+                (offset, length, None, first_value != 0, linkage)
+            }
             [ALIAS, offset, length, _, _, _, linkage, ..] => (offset, length, None, true, linkage),
             _ => continue,
         };
@@ -80,6 +82,7 @@ fn convention_numbered(number: u64) -> Convention {
 
 /// Before LLVM 20 only metadata marks a kernel for NVIDIA, but SYCL and OpenMP give theirs telling names.
 fn is_kernel(name: &str, convention: Option<Convention>, target: &str) -> bool {
-    let is_named_so = target.starts_with("nvptx") && (name.starts_with("_ZTS") || name.starts_with("__omp_offloading_"));
+    let is_named_so =
+        target.starts_with("nvptx") && (name.starts_with("_ZTS") || name.starts_with("__omp_offloading_"));
     convention.is_some_and(|convention| convention == Convention::Kernel || is_named_so)
 }

@@ -127,7 +127,10 @@ impl<'a> Block<'a> {
     }
 
     fn width(&mut self, bits: u32) -> Parsed<u32> {
-        u32::try_from(self.variable(bits)?).ok().filter(|width| *width <= 32).ok_or_else(|| damage("a bitcode field is too wide"))
+        u32::try_from(self.variable(bits)?)
+            .ok()
+            .filter(|width| *width <= 32)
+            .ok_or_else(|| damage("a bitcode field is too wide"))
     }
 
     fn fixed(&mut self, width: u32) -> Parsed<u64> {

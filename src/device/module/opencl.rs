@@ -9,12 +9,42 @@ use crate::device::builtin::{Builtin, Scalar, Shape};
 
 /// Families of builtins that SPIR-V has core instructions or variables for, by the start of their names.
 const CORE: [&str; 17] = [
-    "async_work_group_", "atom_", "atomic_", "barrier", "convert_", "get_", "intel_sub_group_", "mem_fence", "read_image",
-    "read_mem_fence", "sub_group_", "to_global", "to_local", "to_private", "wait_group_events", "work_group_", "write_",
+    "async_work_group_",
+    "atom_",
+    "atomic_",
+    "barrier",
+    "convert_",
+    "get_",
+    "intel_sub_group_",
+    "mem_fence",
+    "read_image",
+    "read_mem_fence",
+    "sub_group_",
+    "to_global",
+    "to_local",
+    "to_private",
+    "wait_group_events",
+    "work_group_",
+    "write_",
 ];
 const RELATIONS: [&str; 17] = [
-    "all", "any", "dot", "isequal", "isfinite", "isgreater", "isgreaterequal", "isinf", "isless", "islessequal",
-    "islessgreater", "isnan", "isnormal", "isnotequal", "isordered", "isunordered", "signbit",
+    "all",
+    "any",
+    "dot",
+    "isequal",
+    "isfinite",
+    "isgreater",
+    "isgreaterequal",
+    "isinf",
+    "isless",
+    "islessequal",
+    "islessgreater",
+    "isnan",
+    "isnormal",
+    "isnotequal",
+    "isordered",
+    "isunordered",
+    "signbit",
 ];
 
 pub(in crate::device) fn is_builtin(name: &str) -> bool {

@@ -29,10 +29,12 @@ struct Reader {
 }
 
 pub(super) fn read(data: &[u8]) -> Parsed<Module> {
-    let word = if data.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { u32::from_le_bytes } else { u32::from_be_bytes };
+    let word =
+        if data.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { u32::from_le_bytes } else { u32::from_be_bytes };
     let words: Vec<u32> = data.as_chunks().0.iter().map(|bytes| word(*bytes)).collect();
     let cut_short = || damage("the SPIR-V is cut short");
-    let (mut rest, mut reader, mut is_in_function) = (words.get(HEADER_WORDS..).ok_or_else(cut_short)?, Reader::default(), false);
+    let (mut rest, mut reader, mut is_in_function) =
+        (words.get(HEADER_WORDS..).ok_or_else(cut_short)?, Reader::default(), false);
     // Containers pad with zeros.
     while let Some(&first) = rest.first().filter(|first| **first != 0 || rest.iter().any(|word| *word != 0)) {
         let operands = rest.get(1..(first >> 16) as usize).ok_or_else(cut_short)?;
@@ -45,7 +47,8 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
     if is_in_function || module.target.is_empty() {
         return Err(cut_short());
     }
-    let functions = imports.into_iter().filter(|(id, name)| !built_in_variables.contains(id) && !name.starts_with("llvm."));
+    let functions =
+        imports.into_iter().filter(|(id, name)| !built_in_variables.contains(id) && !name.starts_with("llvm."));
     module.imports = functions.map(|(_, name)| Symbol { name, convention: None }).collect();
     module.instructions = instructions.into_iter().collect();
     Ok(module)
@@ -57,7 +60,8 @@ impl Reader {
         const BUILT_IN: u32 = Decoration::BuiltIn as u32;
         match (op, operands) {
             (Op::MemoryModel, [addressing, ..]) => {
-                self.module.target = ["spirv", "spir", "spir64"].get(*addressing as usize).unwrap_or(&"spirv").to_string();
+                self.module.target =
+                    ["spirv", "spir", "spir64"].get(*addressing as usize).unwrap_or(&"spirv").to_string();
             }
             (Op::EntryPoint, [_, _, name @ ..]) => self.module.kernels.push(text(name)),
             (Op::ExtInstImport, [id, name @ ..]) if text(name) == "OpenCL.std" => self.opencl = Some(*id),

@@ -38,7 +38,8 @@ fn entries(data: &[u8]) -> Parsed<(Vec<Entry<'_>>, usize)> {
             return Err(damage("an entry of a CUDA fat binary is too short"));
         }
         let (padded, flags) = (bytes::slice(rest, header, bytes::u64_le(rest, 8)?)?, bytes::u64_le(rest, 40)?);
-        let compression = [(LZ4, Compression::Lz4), (ZSTD, Compression::Zstd)].into_iter().find(|(bit, _)| flags & bit != 0);
+        let compression =
+            [(LZ4, Compression::Lz4), (ZSTD, Compression::Zstd)].into_iter().find(|(bit, _)| flags & bit != 0);
         let payload = match compression {
             None => Payload::sniffed(padded),
             Some((_, compression)) => Payload {

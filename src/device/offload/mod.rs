@@ -94,7 +94,8 @@ fn container_reader(data: &[u8]) -> Option<Reader> {
 /// Whether the bytes are device code with no host file around them.
 pub(crate) fn is_device_file(data: &[u8]) -> bool {
     let is_for_a_gpu = data.starts_with(b"\x7fELF") && payload::format(data) != Format::Elf;
-    let is_device_bitcode = || binary::is_bitcode(data) && Module::read(data).is_ok_and(|module| module.is_for_a_device());
+    let is_device_bitcode =
+        || binary::is_bitcode(data) && Module::read(data).is_ok_and(|module| module.is_for_a_device());
     spirv::recognises(data) || container_reader(data).is_some() || is_for_a_gpu || is_device_bitcode()
 }
 

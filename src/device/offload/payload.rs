@@ -23,7 +23,11 @@ pub(in crate::device) struct Payload<'a> {
 
 impl<'a> Payload<'a> {
     pub(super) fn sniffed(stored: &'a [u8]) -> Self {
-        Self { stored, compression: stored.starts_with(b"\x28\xb5\x2f\xfd").then_some(Compression::Zstd), unpacked_size: 0 }
+        Self {
+            stored,
+            compression: stored.starts_with(b"\x28\xb5\x2f\xfd").then_some(Compression::Zstd),
+            unpacked_size: 0,
+        }
     }
 
     pub(in crate::device) fn unpacked(self) -> Parsed<Cow<'a, [u8]>> {
@@ -37,12 +41,15 @@ impl<'a> Payload<'a> {
         match self.compression {
             None => return Ok(self.stored.into()),
             Some(Compression::Zstd) => {
-                if zstd::zstd_safe::get_frame_content_size(self.stored).is_ok_and(|size| size > Some(LARGEST_UNPACKED)) {
+                if zstd::zstd_safe::get_frame_content_size(self.stored).is_ok_and(|size| size > Some(LARGEST_UNPACKED))
+                {
                     return Err(too_large());
                 }
                 zstd::Decoder::with_buffer(self.stored)?.single_frame().take(length).read_to_end(&mut unpacked)?
             }
-            Some(Compression::Zlib) => flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?,
+            Some(Compression::Zlib) => {
+                flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?
+            }
             Some(Compression::Lz4) if self.unpacked_size > LARGEST_UNPACKED => return Err(too_large()),
             Some(Compression::Lz4) => return Ok(lz4_flex::decompress(self.stored, self.unpacked_size as usize)?.into()),
         };

@@ -81,7 +81,8 @@ impl<'a> Reader<'a> {
         let (target, (_, stored)) = (self.text(at + 8)?, self.range(content)?);
         let (first, entries) = self.range(content + 16)?;
         // The newer entry starts with a zero and a version, where the older has two pointers.
-        let is_newer = entries.len() >= 56 && entries[8..10] == [1, 0] && self.text(first + 24).is_ok_and(|name| !name.is_empty());
+        let is_newer =
+            entries.len() >= 56 && entries[8..10] == [1, 0] && self.text(first + 24).is_ok_and(|name| !name.is_empty());
         let (size, name) = if is_newer { (56, 24) } else { (32, 8) };
         let names = (0..entries.len() as u64 / size).map(|index| self.text(first + index * size + name));
         let mut kernels = names.collect::<Parsed<Vec<_>>>()?;
