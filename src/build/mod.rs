@@ -25,6 +25,7 @@ mod workspace;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -82,6 +83,9 @@ pub(crate) struct Outcome {
     pub(crate) status: Status,
     pub(crate) tests: TestResult,
     pub(crate) exported: Option<export::Exported>,
+    /// Of the exported tarball.
+    pub(crate) size: Option<u64>,
+    pub(crate) time: Duration,
     pub(crate) findings: Vec<Finding>,
     pub(crate) repairs: Vec<Repair>,
     pub(crate) log: Option<PathBuf>,
@@ -185,11 +189,14 @@ impl<'a> Builder<'a> {
 
     /// A plan's prerequisites must have been run before it. A failure is an outcome, so that other builds go on.
     fn run(&self, plan: &Plan) -> Outcome {
+        let started = Instant::now();
         let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
         let mut outcome = Outcome {
             status: Status::Failed,
             tests,
             exported: None,
+            size: None,
+            time: Duration::ZERO,
             findings: Vec::new(),
             repairs: Vec::new(),
             log: None,
@@ -202,6 +209,7 @@ impl<'a> Builder<'a> {
             Ok(status) => outcome.status = status,
             Err(error) => outcome.problem = Some(error.context(plan.title())),
         }
+        outcome.time = started.elapsed();
         outcome.log = Some(log).filter(|log| log.is_file());
         outcome.test_log = Some(test_log).filter(|log| log.is_file());
         outcome
@@ -249,6 +257,7 @@ impl<'a> Builder<'a> {
             }
         }
         outcome.exported = Some(self.export(plan, &built, &report.runtimes, outcome.tests)?);
+        outcome.size = Some(built.shipped().1.size);
         self.finished().insert(plan.key, Arc::new(built));
         Ok(status)
     }

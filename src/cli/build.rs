@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -12,7 +13,8 @@ use super::{findings, settings};
 use crate::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
 use crate::diagnose::Finding;
 use crate::digest::Sha256;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files;
 use crate::names::{Name, Version};
 use crate::package::manifest::Repair;
 use crate::platform::Platform;
@@ -44,6 +46,10 @@ pub(super) struct Arguments {
     #[arg(short, long)]
     verbose: bool,
 
+    /// Add this run's JSON and logs to a folder, for `abismith report`
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -62,6 +68,8 @@ struct Row<'a> {
     tarball: Option<String>,
     manifest: Option<String>,
     sha256: Option<Sha256>,
+    size: Option<u64>,
+    seconds: f64,
     outputs: Vec<String>,
     tests: TestResult,
     findings: &'a [Finding],
@@ -74,7 +82,11 @@ struct Row<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), arguments.verbose)?;
-    let plans = arguments.selection.plans(&[&arguments.out, fetcher.cache.root()])?;
+    let written = [Some(&*arguments.out), Some(fetcher.cache.root()), arguments.results.as_deref()];
+    let plans = arguments.selection.plans(&Vec::from_iter(written.into_iter().flatten()))?;
+    if let Some(folder) = &arguments.results {
+        fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
+    }
     let _in_use = fetcher.cache.hold();
     // The output of builds side by side could not be told apart.
     let budget =
@@ -82,12 +94,28 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let outcomes = Builder::new(&fetcher, &arguments.out, arguments.rebuild).run_all(&plans, budget, announce);
 
     let results = plans.iter().zip(&outcomes);
+    let report = Report { builds: results.clone().map(|(plan, outcome)| row(plan, outcome)).collect() };
     match arguments.format {
-        Format::Json => output::json(&Report { builds: results.map(|(plan, outcome)| row(plan, outcome)).collect() })?,
+        Format::Json => output::json(&report)?,
         Format::Text => results.into_iter().try_for_each(|(plan, outcome)| output::line(summary(plan, outcome)))?,
+    }
+    if let Some(folder) = &arguments.results {
+        save(folder, &report, &outcomes)?;
     }
     let failed = outcomes.iter().any(|outcome| outcome.status == Status::Failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// The names sort by time, and those of different workers' runs do not clash when their folders are merged.
+fn save(folder: &Path, report: &Report<'_>, outcomes: &[Outcome]) -> Result<()> {
+    for log in outcomes.iter().flat_map(|outcome| [&outcome.log, &outcome.test_log]).flatten() {
+        let copy = folder.join("logs").join(log.file_name().unwrap_or_default());
+        files::write_atomically(&copy, |to| std::io::copy(&mut fs_err::File::open(log)?, to).map(drop))?;
+    }
+    let text = serde_json::to_string_pretty(&output::versioned(report)).map_err(Error::failed)? + "\n";
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+    let name = format!("{now}-{}.json", Sha256::of_bytes(text.as_bytes()).short());
+    files::write_atomically(&folder.join(name), |to| to.write_all(text.as_bytes()))
 }
 
 pub(super) fn announce(plan: &Plan, outcome: &Outcome) {
@@ -110,6 +138,8 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
         tarball: exported.map(|exported| text(&exported.tarball)),
         manifest: exported.map(|exported| text(&exported.manifest)),
         sha256: exported.map(|exported| exported.sha256),
+        size: outcome.size,
+        seconds: outcome.time.as_millis() as f64 / 1000.0,
         outputs: exported.iter().flat_map(|exported| &exported.outputs).map(|path| text(path)).collect(),
         tests: outcome.tests,
         findings: &outcome.findings,

@@ -33,15 +33,19 @@ pub(super) fn line(text: impl Display) -> Result<()> {
     }
 }
 
-/// Prints `fields` as one JSON object, with the schema's version first.
-pub(super) fn json(fields: &impl Serialize) -> Result<()> {
+/// `fields` as one object, with the schema's version first.
+pub(super) fn versioned(fields: impl Serialize) -> impl Serialize {
     #[derive(Serialize)]
     struct Versioned<T> {
         schema: u32,
         #[serde(flatten)]
         fields: T,
     }
-    bare_json(&Versioned { schema: 1, fields })
+    Versioned { schema: 1, fields }
+}
+
+pub(super) fn json(fields: &impl Serialize) -> Result<()> {
+    bare_json(&versioned(fields))
 }
 
 /// Prints JSON whose schema is someone else's.

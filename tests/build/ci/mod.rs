@@ -1,1 +1,1 @@
-//! ci
+mod results;
