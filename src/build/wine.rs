@@ -92,10 +92,16 @@ impl Wine {
         Ok(view)
     }
 
-    /// Sets the registry values that dependencies ask for, then runs `command`.
+    /// Installs the DLLs and registry values that dependencies ask for, then runs `command`.
     pub(super) fn command(&self, setups: &[&TestSetup], command: &[String]) -> Vec<String> {
         let wine = quoted([self.program.to_string_lossy()]);
         let mut script = String::new();
+        // Some programs look for a system DLL nowhere else, as SYCL 2026 does for OpenCL's.
+        for dll in setups.iter().flat_map(|setup| &setup.native_dlls).map(|dll| format!("{}.dll", dll.to_lowercase())) {
+            let (folder, link) = (format!("{PREFIX}/bin"), format!("{WINE_PREFIX}/drive_c/windows/system32/{dll}"));
+            let find = ["find", &folder, "-maxdepth", "1", "-iname", &dll, "-exec", "ln", "-sf", "{}", &link, ";"];
+            script += &format!("[ ! -d {folder} ] || {}\n", quoted(find));
+        }
         for (key, values) in setups.iter().flat_map(|setup| &setup.registry) {
             for (name, value) in values {
                 let arguments =
