@@ -2,7 +2,9 @@
 
 use crate::harness::{Home, LINUX};
 
-/// The others take minutes. `oneapi-support` has tests of its own.
+/// These have tests of their own.
+const TESTED_APART: [&str; 3] = ["oneapi-support", "onemkl-support", "sycl-geometry"];
+/// The others take minutes.
 const QUICK: [&str; 2] = ["libvorbis", "checksum"];
 
 fn can_run(platform: &str) -> bool {
@@ -12,10 +14,10 @@ fn can_run(platform: &str) -> bool {
 #[test]
 fn bundled_recipes_build_pass_the_audit_and_pass_their_tests() {
     let home = Home::new();
-    let all = std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1");
+    let all = crate::oneapi::tests_everything();
     let folders = fs_err::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes")).unwrap();
     let mut names: Vec<String> = folders.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.retain(|name| if all { name != "oneapi-support" } else { QUICK.contains(&&**name) });
+    names.retain(|name| if all { !TESTED_APART.contains(&&**name) } else { QUICK.contains(&&**name) });
     assert!(names.len() >= QUICK.len());
 
     let buildable = home.run(&["platform", "--list"]).succeeds().stdout.lines().count();

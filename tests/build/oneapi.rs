@@ -1,24 +1,41 @@
+use serde_json::Value;
+
 use crate::harness::{Home, LINUX, MINGW, MSVC};
 
-/// The functions that the header declares.
-fn declared(header: &str) -> Vec<String> {
-    let lines = header.lines().filter(|line| line.starts_with("ONEAPI_SUPPORT_API"));
-    let mut names: Vec<String> =
-        lines.map(|line| line[line.find("sycl").unwrap()..line.find('(').unwrap()].to_owned()).collect();
+pub(crate) fn tests_everything() -> bool {
+    std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1")
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut names: Vec<String> = names.map(str::to_owned).collect();
     names.sort();
     names
+}
+
+/// The functions that a support library's header declares.
+pub(crate) fn declared(header: &str) -> Vec<String> {
+    let lines = header.lines().filter(|line| line.starts_with("ONE") && line.contains("_SUPPORT_API "));
+    sorted(lines.map(|line| line.split('(').next().unwrap().rsplit([' ', '*']).next().unwrap()))
+}
+
+/// What binutils finds a build's library to export. The tarball is left unpacked in a folder named for its platform.
+pub(crate) fn exported(home: &Home, build: &Value, library: &str) -> Vec<String> {
+    let (platform, tarball) = (&build["platform"], &build["tarball"]);
+    let list = if platform == LINUX {
+        format!("nm -Dj --defined-only lib/lib{library}.so")
+    } else {
+        format!("objdump -p bin/lib{library}.dll | sed -n '/Name Pointer. Table/,/^$/s/.* //p' | tail -n +2")
+    };
+    let script = format!("mkdir {platform}; tar -C {platform} -xf {tarball}; cd {platform}; {list}");
+    sorted(home.shell(&script).succeeds().stdout.lines())
 }
 
 #[test]
 fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
     let home = Home::new();
     let builds = home.run(&["build", "oneapi-support", "--format", "json"]).succeeds().builds();
-    let listers = [
-        (LINUX, "nm -Dj --defined-only lib/liboneapi_support.so"),
-        (MSVC, "objdump -p bin/liboneapi_support.dll | sed -n '/Name Pointer. Table/,/^$/s/.* //p' | tail -n +2"),
-    ];
-    assert_eq!(builds.len(), listers.len());
-    for (build, (platform, list_exports)) in builds.iter().zip(listers) {
+    assert_eq!(builds.len(), 2);
+    for (build, platform) in builds.iter().zip([LINUX, MSVC]) {
         assert_eq!((&build["platform"], &build["tests"]), (&platform.into(), &"passed".into()));
         assert_eq!(build["findings"], serde_json::json!([]));
         home.run(&["audit", build["tarball"].as_str().unwrap()]).succeeds();
@@ -29,12 +46,7 @@ fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
             assert!(log.contains(expected), "{log}");
         }
 
-        let exports = home.shell(&format!(
-            "mkdir {platform}; tar -C {platform} -xf {}; cd {platform}; {list_exports}",
-            build["tarball"]
-        ));
-        let mut exports: Vec<String> = exports.succeeds().stdout.lines().map(str::to_owned).collect();
-        exports.sort();
+        let exports = exported(&home, build, "oneapi_support");
         assert_eq!(exports, declared(&home.read(format!("{platform}/include/oneapi_support.h"))));
         assert!(exports.contains(&"syclQueueWait".to_owned()));
 
@@ -61,6 +73,22 @@ fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
         ))
         .succeeds();
     assert_eq!(home.shell("sha256sum dist/*").stdout, elsewhere.shell("sha256sum dist/*").stdout);
+}
+
+#[test]
+fn under_all_the_support_library_runs_on_the_runtime_of_2026() {
+    if !tests_everything() {
+        return;
+    }
+    let home = Home::new();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/oneapi-support");
+    home.shell(&format!("cp -r '{source}' own; sed -i 's/\"2025.3.[*]\"/\"2026.*\"/' own/recipe.toml")).succeeds();
+    for (platform, runtime) in [(LINUX, "libsycl.so.9"), (MSVC, "sycl9.dll")] {
+        let build = home.build("./own", platform).built();
+        assert_eq!((&build["tests"], &build["findings"]), (&"passed".into(), &serde_json::json!([])));
+        assert_eq!(home.manifest(&build)["runtime_dependencies"][0]["version"], "2026.2.1");
+        home.shell(&format!("tar -xOf {} | grep -aF {runtime} >/dev/null", build["tarball"])).succeeds();
+    }
 }
 
 #[test]

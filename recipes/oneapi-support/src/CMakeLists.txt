@@ -3,7 +3,7 @@ project(oneapi_support LANGUAGES CXX)
 
 find_path(SYCL_INCLUDE_DIR sycl/sycl.hpp REQUIRED)
 find_path(LEVEL_ZERO_INCLUDE_DIR level_zero/ze_api.h REQUIRED)
-find_library(SYCL_LIBRARY NAMES sycl8 sycl REQUIRED)
+find_library(SYCL_LIBRARY NAMES sycl9 sycl8 sycl REQUIRED)
 
 add_library(oneapi_support SHARED oneapi_support.cpp)
 target_compile_features(oneapi_support PRIVATE cxx_std_17)
@@ -25,4 +25,4 @@ else()
 endif()
 
 install(TARGETS oneapi_support)
-install(FILES oneapi_support.h DESTINATION include)
+install(FILES oneapi_support.h oneapi_support.hpp DESTINATION include)

@@ -3,13 +3,11 @@
 // Intel's Level Zero backend header expects this one first.
 #include <level_zero/ze_api.h>
 
-#include "boundary.hpp"
+#include "oneapi_support.hpp"
 #include <sycl/ext/oneapi/backend/level_zero.hpp>
 #include <vector>
 
-using boundary::guarded;
-using boundary::produce;
-using boundary::required;
+using namespace oneapi_support;
 
 #ifdef __GLIBCXX__
 // The one symbol that would need a newer libstdc++ than Intel's runtime does. The version script keeps it private.
@@ -35,6 +33,8 @@ struct syclEvent_st {
 };
 
 namespace {
+
+thread_local message last_error;
 
 constexpr auto level_zero = sycl::backend::ext_oneapi_level_zero;
 
@@ -72,7 +72,12 @@ template <class Handle> int destroy(Handle *handle) {
 
 } // namespace
 
-const char *syclLastError() { return boundary::last_error; }
+const char *syclLastError() { return last_error; }
+
+void syclSetLastError(const char *text) {
+  if (text != last_error)
+    std::snprintf(last_error, sizeof last_error, "%s", text ? text : "");
+}
 
 int syclPlatformCreate(syclPlatform_t *out, ze_driver_handle_t driver) {
   return produce(out, [&] { return new syclPlatform_st{sycl::make_platform<level_zero>(required(driver, "driver"))}; });
@@ -147,6 +152,10 @@ int syclQueueCreateOnDevice(syclQueue_t *out, syclDevice_t device) {
 
 int syclQueueContext(syclContext_t *out, syclQueue_t queue) {
   return produce(out, [&] { return new syclContext_st{required(queue, "queue")->value.get_context()}; });
+}
+
+int syclQueueObject(void **out, syclQueue_t queue) {
+  return produce(out, [&] { return &required(queue, "queue")->value; });
 }
 
 int syclQueueWait(syclQueue_t queue) {

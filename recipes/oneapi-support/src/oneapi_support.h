@@ -1,6 +1,6 @@
 /* A C API over Intel's SYCL runtime.
  *
- * Every function but syclLastError returns 0 on success. On failure it returns -1, leaves its outputs alone, and
+ * A function that returns int returns 0 on success. On failure it returns -1, leaves its outputs alone, and
  * syclLastError says why. Each handle that a function gives out must be passed to its Destroy function once.
  * Destroying NULL does nothing.
  */
@@ -66,6 +66,11 @@ ONEAPI_SUPPORT_API int syclMallocHost(void **out, syclQueue_t queue, size_t byte
 ONEAPI_SUPPORT_API int syclMallocShared(void **out, syclQueue_t queue, size_t bytes);
 ONEAPI_SUPPORT_API int syclMemcpy(syclQueue_t queue, void *to, const void *from, size_t bytes);
 ONEAPI_SUPPORT_API int syclFree(syclQueue_t queue, void *memory);
+
+/* For libraries built on this one, with the same SYCL runtime: the sycl::queue inside a handle, and a way to report
+ * through syclLastError. NULL clears the error. <oneapi_support.hpp> wraps both. */
+ONEAPI_SUPPORT_API int syclQueueObject(void **out, syclQueue_t queue);
+ONEAPI_SUPPORT_API void syclSetLastError(const char *text);
 
 ONEAPI_SUPPORT_API int syclPlatformDestroy(syclPlatform_t platform);
 ONEAPI_SUPPORT_API int syclDeviceDestroy(syclDevice_t device);

@@ -1,27 +1,30 @@
-// Keeps exceptions and null pointers from crossing the C boundary.
+// For C APIs written in C++ over oneapi_support's queues. Keeps exceptions and null pointers from crossing the boundary.
 #pragma once
 #include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <sycl/sycl.hpp>
 
-namespace boundary {
+#include "oneapi_support.h"
+
+namespace oneapi_support {
 
 // A fixed buffer, so that reporting a failed allocation cannot fail too.
-inline thread_local char last_error[1024];
+using message = char[1024];
 
 template <class Body> int guarded(Body body) noexcept {
   try {
     body();
-    last_error[0] = '\0';
+    syclSetLastError(nullptr);
     return 0;
   } catch (const sycl::exception &error) {
-    std::snprintf(last_error, sizeof last_error, "%s error %d: %s", error.category().name(), error.code().value(),
-                  error.what());
+    message text;
+    std::snprintf(text, sizeof text, "%s error %d: %s", error.category().name(), error.code().value(), error.what());
+    syclSetLastError(text);
   } catch (const std::exception &error) {
-    std::snprintf(last_error, sizeof last_error, "%s", error.what());
+    syclSetLastError(error.what());
   } catch (...) {
-    std::snprintf(last_error, sizeof last_error, "unknown exception");
+    syclSetLastError("unknown exception");
   }
   return -1;
 }
@@ -40,4 +43,11 @@ template <class T, class Make> int produce(T *out, Make make) noexcept {
   });
 }
 
-} // namespace boundary
+inline sycl::queue &queue_of(syclQueue_t queue) {
+  void *object;
+  if (syclQueueObject(&object, queue) != 0)
+    throw std::invalid_argument(syclLastError());
+  return *static_cast<sycl::queue *>(object);
+}
+
+} // namespace oneapi_support
