@@ -10,7 +10,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::document::{Document, LARGEST_DOCUMENT};
 use crate::error::{Error, Result, with_causes};
-use crate::files::{Tree, resolve_inside};
+use crate::files::{Tree, remembered, resolve_inside};
 
 static DATA_FOLDERS: [(&str, Dir<'_>); 3] = [
     ("artifacts", include_dir!("$CARGO_MANIFEST_DIR/artifacts")),
@@ -60,14 +60,14 @@ impl Location {
 
     pub(crate) fn is_file(&self) -> bool {
         match self {
-            Self::Disk(path) => path.is_file(),
+            Self::Disk(path) => remembered(path, |path| path.is_file()),
             Self::Bundled(path) => BUNDLED.contains_key(path),
         }
     }
 
     pub(crate) fn is_folder(&self) -> bool {
         match self {
-            Self::Disk(path) => path.is_dir(),
+            Self::Disk(path) => remembered(path, |path| path.is_dir()),
             Self::Bundled(path) => bundled_under(path).next().is_some(),
         }
     }
@@ -75,10 +75,10 @@ impl Location {
     /// The names in a folder. One that cannot be listed has none.
     pub(crate) fn names(&self) -> BTreeSet<String> {
         match self {
-            Self::Disk(path) => {
+            Self::Disk(path) => remembered(path, |path| {
                 let entries = fs_err::read_dir(path).into_iter().flatten().flatten();
                 entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
-            }
+            }),
             Self::Bundled(path) => {
                 bundled_under(path).filter_map(|(path, _)| path.split('/').next()).map(Into::into).collect()
             }
@@ -88,12 +88,12 @@ impl Location {
     /// The file's bytes, or a few more than `limit` of them.
     pub(crate) fn read(&self, limit: u64) -> Result<Vec<u8>> {
         match self {
-            Self::Disk(path) => {
+            Self::Disk(path) => remembered(&(path.clone(), limit), |(path, limit)| {
                 let mut bytes = Vec::new();
                 let read = fs_err::File::open(path)
                     .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes));
                 read.map(|_| bytes).map_err(|error| Error::input(with_causes(&error)))
-            }
+            }),
             Self::Bundled(path) => BUNDLED
                 .get(path)
                 .map(|bytes| bytes.to_vec())
@@ -104,10 +104,10 @@ impl Location {
     /// As [`Self::join`], but refuses a link that leads out of this folder.
     pub(crate) fn join_inside(&self, path: &str) -> Result<Self> {
         match self {
-            Self::Disk(folder) if folder.join(path).exists() => {
-                resolve_inside(folder, &folder.join(path)).map(Self::Disk)
-            }
-            _ => Ok(self.join(path)),
+            Self::Disk(folder) => remembered(&(folder.clone(), folder.join(path)), |(folder, path)| {
+                if path.exists() { resolve_inside(folder, path) } else { Ok(path.clone()) }.map(Self::Disk)
+            }),
+            Self::Bundled(_) => Ok(self.join(path)),
         }
     }
 
@@ -129,7 +129,8 @@ impl Location {
 }
 
 fn bundled_under(folder: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
-    BUNDLED.iter().filter_map(move |(path, bytes)| Some((path.strip_prefix(folder)?.strip_prefix('/')?, *bytes)))
+    let inside = format!("{folder}/");
+    BUNDLED.range(inside.clone()..).map_while(move |(path, bytes)| Some((path.strip_prefix(&inside)?, *bytes)))
 }
 
 impl fmt::Display for Location {
@@ -150,7 +151,7 @@ impl fmt::Display for Location {
 }
 
 /// The folders that may hold `recipes/`, `artifacts/` and `platforms/`, in the order that they are searched.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Catalog {
     roots: Vec<Location>,
 }
@@ -167,6 +168,14 @@ impl Catalog {
             self.roots.insert(0, root);
         }
         self
+    }
+
+    /// Puts the repository that holds a file in front.
+    pub(crate) fn around(&self, file: &Location) -> Self {
+        match file.parent() {
+            Location::Disk(folder) => self.clone().preferring(&folder),
+            Location::Bundled(_) => self.clone(),
+        }
     }
 
     /// The first file at `path`.

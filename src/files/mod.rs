@@ -3,6 +3,7 @@
 mod cache;
 mod mounts;
 mod os;
+mod snapshot;
 mod tree;
 mod upkeep;
 
@@ -15,6 +16,7 @@ use crate::error::{Error, Result};
 pub(crate) use cache::{Bucket, Cache};
 pub(crate) use mounts::Mounts;
 pub(crate) use os::{set_executable, symlink};
+pub(crate) use snapshot::{remembered, snapshot};
 pub(crate) use tree::{Content, Listing, Node, Tree};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.

@@ -27,7 +27,7 @@ pub(crate) enum Content {
 }
 
 /// Each file's and link's path, kind and hash.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Listing(pub(crate) Vec<(String, &'static str, Sha256)>);
 
 impl Listing {
@@ -99,7 +99,11 @@ impl Tree {
                 Node::Link(target) => listing.push((path.clone(), "link", Sha256::of_bytes(target.as_bytes()))),
                 Node::File { content, executable } => {
                     let kind = if *executable { "executable" } else { "file" };
-                    listing.push((path.clone(), kind, Sha256::of_copy(content.open()?.0, io::sink())?));
+                    let sha256 = match content {
+                        Content::Disk(file) => Sha256::of_file(file)?,
+                        Content::Memory(bytes) => Sha256::of_bytes(bytes),
+                    };
+                    listing.push((path.clone(), kind, sha256));
                 }
             }
         }

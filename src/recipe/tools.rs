@@ -14,7 +14,7 @@ use crate::fetch::conda::{self, Spec};
 use crate::fetch::{Fetcher, Pin};
 use crate::files;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Lock {
     #[serde(default)]
@@ -49,7 +49,8 @@ impl Recipe {
             Location::Disk(path) => Location::Disk(path.with_extension("lock")),
             Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
         };
-        if location.is_file() { location.document()?.parse() } else { Ok(Lock::default()) }
+        let read = |file: &Location| if file.is_file() { file.document()?.parse() } else { Ok(Lock::default()) };
+        files::remembered(&location, read)
     }
 
     fn tool_lists(&self) -> impl Iterator<Item = &Spanned<Vec<Spec>>> {

@@ -7,6 +7,7 @@ use crate::artifact::{self, Artifact};
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::fetch::{Address, Fetcher};
+use crate::files::remembered;
 use crate::platform::{Arch, Platform, System};
 use crate::sandbox::Sandbox;
 
@@ -39,7 +40,9 @@ fn package_for(catalog: &Catalog, name: &str, platform: &Platform, mount_point: 
     let location =
         catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))?;
     let mount_point = mount_point.map_or_else(|| format!("/opt/{name}"), str::to_owned);
-    Artifact::load(&location, &name.parse()?, platform, mount_point)
+    remembered(&(location, name.parse()?, platform.clone(), mount_point), |(location, name, platform, mount_point)| {
+        Artifact::load(location, name, platform, mount_point.clone())
+    })
 }
 
 fn installed(package: &Artifact, fetcher: &Fetcher) -> Result<PathBuf> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::definition::Definition;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
-use crate::files::Tree;
+use crate::files::{Tree, remembered};
 use crate::names::InnerPath;
 
 /// Puts the SDK in the runtime's place, if one is given and the toolchain takes it.
@@ -38,5 +38,5 @@ fn checked(path: &Path, folders: &[InnerPath], kind: &str, advice: &str) -> Resu
         let cause = if path.is_dir() { format!("it lacks {}", missing.join(", ")) } else { "it is no folder".into() };
         return Err(Error::input(format!("{} is not {kind}: {cause}", path.display())).help(advice));
     }
-    Ok((fs_err::canonicalize(path)?, Tree::scan_all(path)?.digest()?))
+    Ok((fs_err::canonicalize(path)?, remembered(&path.to_owned(), |path| Tree::scan_all(path)?.digest())?))
 }
