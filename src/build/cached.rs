@@ -24,12 +24,12 @@ pub(super) struct Record {
 }
 
 impl Record {
-    fn read(path: &Path) -> Option<Self> {
+    pub(super) fn read(path: &Path) -> Option<Self> {
         serde_json::from_slice(&fs_err::read(path).ok()?).ok()
     }
 
     /// Each tarball of the record at `path`, with the hash that it should have.
-    fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
+    pub(super) fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
         let whole = path.with_extension("tar.zst");
         let parts = self.compiled.parts.iter().map(|part| (part.beside(&whole), part.packed.sha256));
         parts.chain([(whole.clone(), self.compiled.packed.sha256)]).collect()

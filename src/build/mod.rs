@@ -15,6 +15,7 @@ mod prefix;
 mod preview;
 mod schedule;
 mod script;
+mod sharing;
 mod shell;
 mod sources;
 mod systems;
@@ -39,6 +40,7 @@ use crate::files::Bucket;
 use crate::package::manifest::Repair;
 use crate::package::{Located, Packed};
 use crate::recipe::Role;
+use crate::remote::SharedCache;
 use crate::repair;
 use crate::sandbox::Sandbox;
 use crate::toolchain;
@@ -48,9 +50,10 @@ use compile::Compiled;
 pub(crate) use crate::package::manifest::TestResult;
 pub(crate) use cached::damaged_builds;
 pub(crate) use plan::Plan;
-pub(crate) use planner::{Found, PlanOptions, Planner, find};
+pub(crate) use planner::{Found, PlanOptions, Planner, Planners, find};
 pub(crate) use preview::Preview;
 pub(crate) use schedule::Budget;
+pub(crate) use sharing::is_done;
 pub(crate) use shell::Visit;
 pub(crate) use testing::host_programs;
 
@@ -81,6 +84,7 @@ pub(crate) enum Status {
 
 pub(crate) struct Outcome {
     pub(crate) status: Status,
+    pub(crate) is_from_shared_cache: bool,
     pub(crate) tests: TestResult,
     pub(crate) exported: Option<export::Exported>,
     /// Of the exported tarball.
@@ -95,6 +99,22 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// What became of the build, and of its tests.
+    pub(crate) fn words(&self) -> (&'static str, &'static str) {
+        let status = match self.status {
+            Status::Built => "built",
+            Status::Cached => "cached",
+            Status::Failed => "failed",
+        };
+        let tests = match self.tests {
+            TestResult::Passed => "tests passed",
+            TestResult::Failed => "tests failed",
+            TestResult::NotRun => "tests not run",
+            TestResult::None => "no tests",
+        };
+        (status, tests)
+    }
+
     /// Fails if `stage` has found an error that the recipe does not allow.
     fn heed(&mut self, stage: &str, findings: Vec<Finding>) -> Result<()> {
         let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
@@ -110,6 +130,7 @@ impl Outcome {
 pub(crate) struct Builder<'a> {
     fetcher: &'a Fetcher,
     out: &'a Path,
+    shared_cache: Option<&'a SharedCache>,
     rebuild: bool,
     jobs: usize,
     sandbox: OnceLock<Sandbox>,
@@ -156,7 +177,11 @@ fn entry_name(plan: &Plan) -> String {
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(fetcher: &'a Fetcher, out: &'a Path, rebuild: bool) -> Self {
-        Self { fetcher, out, rebuild, jobs: 1, sandbox: OnceLock::new(), shared: Arc::default() }
+        Self { fetcher, out, shared_cache: None, rebuild, jobs: 1, sandbox: OnceLock::new(), shared: Arc::default() }
+    }
+
+    pub(crate) fn sharing(self, shared_cache: Option<&'a SharedCache>) -> Self {
+        Self { shared_cache, ..self }
     }
 
     /// The same builder, for a build that may run this many processes at once.
@@ -193,6 +218,7 @@ impl<'a> Builder<'a> {
         let tests = if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun };
         let mut outcome = Outcome {
             status: Status::Failed,
+            is_from_shared_cache: false,
             tests,
             exported: None,
             size: None,
@@ -224,7 +250,11 @@ impl<'a> Builder<'a> {
 
         let built_against = self.tarballs_of(&plan.providers(Role::Build))?;
         let cached = if self.rebuild { None } else { self.intact_record(plan) };
-        let cached = cached.filter(|record| record.built_against == built_against);
+        let mut cached = cached.filter(|record| record.built_against == built_against);
+        if cached.is_none() {
+            cached = self.fetch_build(plan, &built_against)?;
+            outcome.is_from_shared_cache = cached.is_some();
+        }
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
         let mut allowances = Allowances::new(&plan.recipe.audit.allow);
         let preflight = cached.as_ref().map_or_else(|| self.preflight(plan), |record| Ok(record.preflight.clone()))?;
@@ -241,12 +271,17 @@ impl<'a> Builder<'a> {
         outcome.repairs.clone_from(&repairs);
         let built = Built { tarball, products, packed, parts, repairs };
 
-        let report = self.audit(plan, &built)?;
-        let audited = outcome.heed("the audit", allowances.apply(report.findings));
+        let (report, has_passed) = match self.receipt(plan, &built) {
+            Some(receipt) => (receipt.report, receipt.has_passed),
+            None => (self.audit(plan, &built)?, false),
+        };
+        let audited = outcome.heed("the audit", allowances.apply(report.findings.clone()));
         outcome.findings.extend(allowances.unused());
         audited.map_err(|error| error.help(format!("the tarball is kept as {}", built.tarball.display())))?;
 
-        if !plan.recipe.tests.is_empty() {
+        if has_passed {
+            outcome.tests = TestResult::Passed;
+        } else if !plan.recipe.tests.is_empty() {
             match self.test(plan, &built, test_log)? {
                 testing::Verdict::Passed => outcome.tests = TestResult::Passed,
                 testing::Verdict::CannotRun(why) => outcome.problem = Some(why),
@@ -258,6 +293,7 @@ impl<'a> Builder<'a> {
         }
         outcome.exported = Some(self.export(plan, &built, &report.runtimes, outcome.tests)?);
         outcome.size = Some(built.shipped().1.size);
+        self.share(plan, &built, report, outcome.tests);
         self.finished().insert(plan.key, Arc::new(built));
         Ok(status)
     }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use super::inputs::Inputs;
 use super::systems::Setup;
 use crate::artifact::Artifact;
+use crate::audit::{self, Rules};
+use crate::catalog::Location;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Pin;
@@ -20,6 +22,7 @@ use crate::toolchain::Toolchain;
 
 pub(crate) struct Plan {
     pub(crate) recipe: Resolved,
+    pub(crate) location: Location,
     pub(super) toolchain: Arc<Toolchain>,
     /// For tests that another platform's compiler builds, or this one's.
     pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
@@ -43,7 +46,7 @@ pub(super) struct Need {
 }
 
 pub(super) enum Provider {
-    Artifact(Box<Artifact>),
+    Artifact(Arc<Artifact>),
     Recipe(Arc<Plan>),
 }
 
@@ -114,8 +117,24 @@ impl Plan {
     }
 
     /// The recipes that must be built first.
-    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
+    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.needs.iter().filter_map(|need| need.provider.recipe())
+    }
+
+    /// Covers all that a run of this plan reports or writes: the build, its audit, its tests and its manifest.
+    pub(crate) fn job_key(&self) -> Result<Sha256> {
+        let (recipe, package) = (&self.recipe, &self.recipe.package);
+        let needs: Vec<_> =
+            self.needs.iter().map(|it| (it.role, it.provider.name(), it.provider.version(), &it.constraint)).collect();
+        let audit = (audit::VERSION, Rules::of(&self.toolchain), &recipe.audit);
+        Ok(Sha256::of_inputs(&(
+            self.key,
+            needs,
+            audit,
+            super::testing::inputs(self)?,
+            &package.license,
+            &package.description,
+        )))
     }
 
     /// The licence files and the folder that the recipe names, and that its sources lack. Only local ones can be looked into.

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use super::inputs::Inputs;
 use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
 use super::systems::Setup;
+use crate::artifact::Artifact;
 use crate::artifact::versions::{self, Versions};
 use crate::audit::Dependency;
 use crate::catalog::{Catalog, Location};
 use crate::error::{Error, Result};
-use crate::names::{Name, Version};
+use crate::files::remembered;
+use crate::names::{Constraint, Name, Version};
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
@@ -27,6 +29,8 @@ pub(crate) struct PlanOptions {
     pub(crate) not_source: Vec<PathBuf>,
     /// Recipes that the command names. They come before the catalog's as dependencies too.
     pub(crate) named: HashMap<Name, Location>,
+    /// Recipes that need not be read again.
+    pub(crate) loaded: HashMap<Name, Arc<Recipe>>,
 }
 
 pub(crate) struct Planner<'a> {
@@ -36,14 +40,24 @@ pub(crate) struct Planner<'a> {
     toolchains: HashMap<(Platform, Option<DottedVersion>, Option<Targets>), Arc<Toolchain>>,
     plans: HashMap<(Location, Platform), Arc<Plan>>,
     artifacts: HashMap<Name, Versions>,
+    chosen: HashMap<(Name, Constraint, Option<Version>, Platform), Arc<Artifact>>,
     /// The recipes being planned, outermost first.
     chain: Vec<Name>,
 }
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(catalog: Catalog, options: &'a PlanOptions) -> Result<Self> {
-        let (toolchains, plans, artifacts, chain) = Default::default();
-        Ok(Self { definitions: Definitions::load(&catalog)?, catalog, options, toolchains, plans, artifacts, chain })
+        let (toolchains, plans, artifacts, chosen, chain) = Default::default();
+        Ok(Self {
+            definitions: Definitions::load(&catalog)?,
+            catalog,
+            options,
+            toolchains,
+            plans,
+            artifacts,
+            chosen,
+            chain,
+        })
     }
 
     pub(crate) fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Arc<Plan>> {
@@ -58,12 +72,12 @@ impl<'a> Planner<'a> {
             return Err(self.definitions.no_toolchain(platform));
         }
         self.chain.push(recipe.package().name.clone());
-        let plan = recipe.resolve(platform).and_then(|resolved| self.complete(resolved));
+        let plan = recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe.location.clone()));
         self.chain.pop();
         Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
     }
 
-    fn complete(&mut self, recipe: Resolved) -> Result<Plan> {
+    fn complete(&mut self, recipe: Resolved, location: Location) -> Result<Plan> {
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
         let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
         let toolchain =
@@ -92,7 +106,7 @@ impl<'a> Planner<'a> {
             .collect::<Result<_>>()?;
 
         let inputs = Inputs::of(&recipe, &toolchain, &setup, &sources, &needs)?;
-        Ok(Plan { recipe, toolchain, test_toolchains, setup, sources, needs, key: inputs.key(), inputs })
+        Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, key: inputs.key(), inputs })
     }
 
     fn toolchain(
@@ -116,9 +130,10 @@ impl<'a> Planner<'a> {
             recipe::Source::Download(pin) => Source::Download(pin.clone()),
             recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
-                let skip =
-                    |path: &Path| path.ends_with(".git") || self.options.not_source.iter().any(|other| other == path);
-                let tree = folder.tree(&skip).and_then(|tree| Ok((tree.listing()?, tree)));
+                let tree = remembered(&(folder.clone(), self.options.not_source.clone()), |(folder, not_source)| {
+                    let skip = |path: &Path| path.ends_with(".git") || not_source.iter().any(|other| other == path);
+                    folder.tree(&skip).and_then(|tree| Ok((tree.listing()?, tree)))
+                });
                 let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
                 Source::Folder(tree, listing)
             }
@@ -176,7 +191,10 @@ impl<'a> Planner<'a> {
             return Err(Error::input(format!("these recipes depend on each other: {}", cycle.join(" -> ")))
                 .help("remove one of the dependencies"));
         }
-        let recipe = Recipe::load(location)?;
+        let recipe = match self.options.loaded.get(name).filter(|recipe| recipe.location == location) {
+            Some(recipe) => recipe.clone(),
+            None => remembered(&location, |location| Recipe::load(location.clone()).map(Arc::new))?,
+        };
         if recipe.package().name != *name {
             return Err(Error::input(format!(
                 "{} is the recipe of {}, not {name}",
@@ -197,14 +215,38 @@ impl<'a> Planner<'a> {
         // What only the tests need has no say in the build.
         let beside = closure(others, if dependency.role == Role::Test { Role::Test } else { Role::Build });
         let in_use: Option<&Version> = beside.into_iter().find(|other| other.name() == name).map(Provider::version);
-        let artifact =
-            self.artifacts[name].choose(&dependency.constraint, in_use, platform, Dependency::mount_point(name))?;
-        Ok(Provider::Artifact(Box::new(artifact)))
+        let wish = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
+        if !self.chosen.contains_key(&wish) {
+            let artifact =
+                self.artifacts[name].choose(&dependency.constraint, in_use, platform, Dependency::mount_point(name))?;
+            self.chosen.insert(wish.clone(), Arc::new(artifact));
+        }
+        Ok(Provider::Artifact(self.chosen[&wish].clone()))
     }
 
     fn unknown(&self, name: &Name) -> Error {
         let known = recipe::names(&self.catalog).into_iter().chain(versions::names(&self.catalog));
         Error::input(format!("there is no recipe or artifact named `{name}`")).help(suggest::advice(name, known))
+    }
+}
+
+/// A planner for each catalog, so that the recipes of a repository share their dependencies' plans.
+pub(crate) struct Planners<'a> {
+    options: &'a PlanOptions,
+    all: Vec<Planner<'a>>,
+}
+
+impl<'a> Planners<'a> {
+    pub(crate) fn new(options: &'a PlanOptions) -> Self {
+        Self { options, all: Vec::new() }
+    }
+
+    pub(crate) fn of(&mut self, catalog: &Catalog) -> Result<&mut Planner<'a>> {
+        let place = self.all.iter().position(|planner| planner.catalog == *catalog).unwrap_or(self.all.len());
+        if place == self.all.len() {
+            self.all.push(Planner::new(catalog.clone(), self.options)?);
+        }
+        Ok(&mut self.all[place])
     }
 }
 

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::fetch::unpack::unpack;
 use crate::files::{self, Bucket};
 use crate::package::{self, PackedFile};
-use crate::platform::{Arch, System};
+use crate::platform::{Arch, Platform, System};
 use crate::recipe::{Program, Role, Test};
 use crate::sandbox::{Job, Log, View};
 use crate::toolchain::{PREFIX, mount_scratch, quoted, runs_natively};
@@ -56,9 +56,16 @@ impl Builder<'_> {
     /// Only a pass is cached. A failure may be the machine's, and so is tried again.
     pub(super) fn test(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<Verdict> {
         let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
-        let setups: Vec<&TestSetup> =
-            providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect();
-        let key = key(plan, built, &providers, &self.tarballs_of(&providers)?, &setups)?;
+        let (setups, tarballs, tests) = (setups(&providers), self.tarballs_of(&providers)?, &plan.recipe.tests);
+        let key = Sha256::of_inputs(&(
+            plan.key,
+            built.packed.sha256,
+            tests,
+            compiled(plan)?,
+            keys(&providers),
+            tarballs,
+            &setups,
+        ));
         let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
         if mark.is_file() && !self.rebuild {
             return Ok(Verdict::Passed);
@@ -104,7 +111,7 @@ impl Builder<'_> {
             // A cached build has unpacked nothing, and the C library is needed to see whether it runs here.
             artifact::install(self.fetcher, &plan.toolchain.packages.iter().collect::<Vec<_>>(), &[])?;
             Linux::choose(&plan.toolchain, self.fetcher, self.sandbox()?)?.map(Runner::Linux)
-        } else if platform.system().is_windows() && platform.arch() == Arch::X86_64 {
+        } else if can_run_somewhere(platform) {
             match Wine::find() {
                 Ok(program) => Wine::prepare(program, self.fetcher, self.sandbox()?).map(Runner::Wine),
                 Err(why) => Err(why),
@@ -184,6 +191,11 @@ impl Builder<'_> {
     }
 }
 
+/// Whether a build machine with qemu and wine can run the platform's programs.
+pub(super) fn can_run_somewhere(platform: &Platform) -> bool {
+    platform.system().os() == "linux" || platform.system().is_windows() && platform.arch() == Arch::X86_64
+}
+
 /// What a test links against. GNU ld can take a DLL itself when there is no import library.
 fn libraries(built: &Built, system: System) -> Vec<String> {
     let installed: Vec<&str> = built.packed.files.iter().map(PackedFile::path).collect();
@@ -194,19 +206,27 @@ fn libraries(built: &Built, system: System) -> Vec<String> {
     to_link.map(|path| format!("{PREFIX}/{path}")).collect()
 }
 
-fn key(
-    plan: &Plan,
-    built: &Built,
-    providers: &[&Provider],
-    tarballs: &[Sha256],
-    setups: &[&TestSetup],
-) -> Result<Sha256> {
+fn setups<'a>(providers: &[&'a Provider]) -> Vec<&'a TestSetup> {
+    providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect()
+}
+
+/// The files and the toolchain of each test that is compiled.
+fn compiled(plan: &Plan) -> Result<Vec<(Sha256, Sha256)>> {
     let mut compiled = Vec::new();
     for test in &plan.recipe.tests {
         if let Program::Compiled { files, platform, .. } = &test.program {
             compiled.push((files.digest()?, plan.test_toolchains[platform].key));
         }
     }
-    let providers: Vec<Sha256> = providers.iter().map(|provider| provider.key()).collect();
-    Ok(Sha256::of_inputs(&(plan.key, built.packed.sha256, &plan.recipe.tests, compiled, providers, tarballs, setups)))
+    Ok(compiled)
+}
+
+fn keys(providers: &[&Provider]) -> Vec<Sha256> {
+    providers.iter().map(|provider| provider.key()).collect()
+}
+
+/// What decides the tests' result, besides the tarballs.
+pub(super) fn inputs(plan: &Plan) -> Result<impl serde::Serialize> {
+    let providers = plan.providers(Role::Test);
+    Ok((&plan.recipe.tests, compiled(plan)?, keys(&providers), setups(&providers)))
 }

@@ -7,10 +7,12 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
+use super::ci::{Sharing, github};
 use super::output::{self, Format};
 use super::selection::Selection;
 use super::{findings, settings};
 use crate::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
+use crate::ci::junit;
 use crate::diagnose::Finding;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -18,6 +20,7 @@ use crate::files;
 use crate::names::{Name, Version};
 use crate::package::manifest::Repair;
 use crate::platform::Platform;
+use crate::remote::SharedCache;
 
 /// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
@@ -50,6 +53,13 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DIR")]
     results: Option<PathBuf>,
 
+    /// Write the builds and their tests as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    sharing: Sharing,
+
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -65,6 +75,7 @@ struct Row<'a> {
     version: &'a Version,
     platform: &'a Platform,
     status: Status,
+    from_shared_cache: bool,
     tarball: Option<String>,
     manifest: Option<String>,
     sha256: Option<Sha256>,
@@ -82,7 +93,14 @@ struct Row<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), arguments.verbose)?;
-    let written = [Some(&*arguments.out), Some(fetcher.cache.root()), arguments.results.as_deref()];
+    let shared = arguments.sharing.open(&fetcher, arguments.offline)?;
+    let written = [
+        Some(&*arguments.out),
+        Some(fetcher.cache.root()),
+        arguments.results.as_deref(),
+        arguments.junit.as_deref(),
+        shared.as_ref().and_then(SharedCache::folder),
+    ];
     let plans = arguments.selection.plans(&Vec::from_iter(written.into_iter().flatten()))?;
     if let Some(folder) = &arguments.results {
         fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
@@ -91,17 +109,22 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     // The output of builds side by side could not be told apart.
     let budget =
         Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };
-    let outcomes = Builder::new(&fetcher, &arguments.out, arguments.rebuild).run_all(&plans, budget, announce);
+    let builder = Builder::new(&fetcher, &arguments.out, arguments.rebuild).sharing(shared.as_ref());
+    let outcomes = builder.run_all(&plans, budget, announce);
 
-    let results = plans.iter().zip(&outcomes);
-    let report = Report { builds: results.clone().map(|(plan, outcome)| row(plan, outcome)).collect() };
+    let results: Vec<(&Plan, &Outcome)> = plans.iter().map(|plan| &**plan).zip(&outcomes).collect();
+    let report = Report { builds: results.iter().map(|(plan, outcome)| row(plan, outcome)).collect() };
     match arguments.format {
         Format::Json => output::json(&report)?,
-        Format::Text => results.into_iter().try_for_each(|(plan, outcome)| output::line(summary(plan, outcome)))?,
+        Format::Text => results.iter().try_for_each(|(plan, outcome)| output::line(summary(plan, outcome)))?,
     }
     if let Some(folder) = &arguments.results {
         save(folder, &report, &outcomes)?;
     }
+    if let Some(file) = &arguments.junit {
+        files::write_atomically(&std::path::absolute(file)?, |to| junit::write(to, &results))?;
+    }
+    github::summarise(&results);
     let failed = outcomes.iter().any(|outcome| outcome.status == Status::Failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -119,7 +142,10 @@ fn save(folder: &Path, report: &Report<'_>, outcomes: &[Outcome]) -> Result<()> 
 }
 
 pub(super) fn announce(plan: &Plan, outcome: &Outcome) {
-    outcome.findings.iter().for_each(findings::announce);
+    for finding in &outcome.findings {
+        findings::announce(finding);
+        github::annotate_finding(plan, finding);
+    }
     match &outcome.problem {
         Some(error) if outcome.status == Status::Failed => output::error(error),
         Some(why) => output::warning(&why.clone().context(format!("the tests of {} were not run", plan.title()))),
@@ -135,6 +161,7 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
         version: &plan.recipe.package.version,
         platform: &plan.recipe.platform,
         status: outcome.status,
+        from_shared_cache: outcome.is_from_shared_cache,
         tarball: exported.map(|exported| text(&exported.tarball)),
         manifest: exported.map(|exported| text(&exported.manifest)),
         sha256: exported.map(|exported| exported.sha256),
@@ -152,19 +179,9 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
 }
 
 fn summary(plan: &Plan, outcome: &Outcome) -> String {
-    let status = match outcome.status {
-        Status::Built => "built",
-        Status::Cached => "cached",
-        Status::Failed => "failed",
-    };
+    let (status, tests) = outcome.words();
     let subject =
         outcome.exported.as_ref().map_or_else(|| plan.title(), |exported| exported.tarball.display().to_string());
-    let tests = match outcome.tests {
-        TestResult::Passed => "tests passed",
-        TestResult::Failed => "tests failed",
-        TestResult::NotRun => "tests not run",
-        TestResult::None => "no tests",
-    };
     let outputs = outcome.exported.iter().flat_map(|exported| &exported.outputs);
     outputs.fold(format!("{status:6} {subject} ({tests})"), |text, path| format!("{text}\n{:6} {}", "", path.display()))
 }

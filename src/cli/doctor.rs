@@ -4,12 +4,14 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
+use super::ci::Sharing;
 use super::output::{self, Format};
 use super::settings;
 use crate::build;
 use crate::error::{Error, Result};
 use crate::fetch::{self, Fetcher};
 use crate::files::Bucket;
+use crate::remote::SharedCache;
 use crate::toolchain::{self, Definitions};
 
 /// Check that this machine can build, and say which tests it can run
@@ -19,6 +21,9 @@ pub(super) struct Arguments {
     /// Do not download bubblewrap to try the sandbox
     #[arg(long)]
     offline: bool,
+
+    #[command(flatten)]
+    sharing: Sharing,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -52,6 +57,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     ];
     if let Ok(fetcher) = &fetcher {
         checks.push(check("cache", "failed", writable_cache(fetcher)));
+        let shared = arguments.sharing.open(fetcher, arguments.offline).transpose();
+        checks.extend(shared.map(|shared| check("shared", "failed", shared.and_then(|it| usable_shared_cache(&it)))));
         let _in_use = fetcher.cache.hold();
         checks.push(check(
             "sandbox",
@@ -71,6 +78,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         })?,
     }
     Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.status == "failed"))))
+}
+
+fn usable_shared_cache(cache: &SharedCache) -> Result<String> {
+    cache.probe()?;
+    Ok(format!("{} can be read{}", cache.address(), if cache.is_writable() { " and written" } else { "" }))
 }
 
 fn writable_cache(fetcher: &Fetcher) -> Result<String> {

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
+use super::ci::github;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
@@ -27,7 +28,11 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
 
 /// Prints a result. A reader that has gone away, such as `head`, is not an error.
 pub(super) fn line(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{}", printable(&text.to_string())) {
+    print(&printable(&text.to_string()))
+}
+
+fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::from(error).context("cannot print")),
         _ => Ok(()),
     }
@@ -51,14 +56,16 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
 /// Prints JSON whose schema is someone else's.
 pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).map_err(Error::failed)?;
-    // JSON leaves DEL and the C1 controls raw, and `line` would escape them in a way that is not JSON.
+    // JSON leaves DEL and the C1 controls raw, and `printable` would escape them in a way that is not JSON.
     let escape = |c: char| if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    line(if matches!(printable(&text), Cow::Borrowed(_)) { text } else { text.chars().map(escape).collect() })
+    // Each of those has one of these bytes.
+    let is_plain = memchr::memchr2(0x7f, 0xc2, text.as_bytes()).is_none();
+    print(&if is_plain { text } else { text.chars().map(escape).collect() })
 }
 
 /// Prints text on stderr. If that is gone there is nowhere left to say so.
 pub(super) fn aside(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    let _ = writeln!(io::stderr(), "{}", github::fenced(&printable(text)));
 }
 
 pub(super) fn error(error: &Error) {
@@ -85,5 +92,6 @@ fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
         None => help.iter().fold(format!("{label}: {message}"), |text, advice| format!("{text}\n  help: {advice}")),
     };
     // If stderr is gone there is nowhere left to say so.
-    let _ = writeln!(anstream::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{}", github::fenced(&text));
+    github::annotate_error(label, error);
 }

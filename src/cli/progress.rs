@@ -2,9 +2,11 @@
 
 use std::io::Write;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::ci::github;
 use super::output::printable;
+use super::settings;
 use crate::report::{Reporter, Transfer};
 
 pub(super) struct Progress {
@@ -14,12 +16,20 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new(show_build_output: bool) -> Self {
-        Self { bars: MultiProgress::new(), show_build_output }
+        // Some CI systems give a job a terminal, and then keep each frame of a bar in the log.
+        let is_ci = settings::variable("CI").is_some_and(|value| value != "false" && value != "0");
+        let target = if is_ci { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        Self { bars: MultiProgress::with_draw_target(target), show_build_output }
     }
 
     /// Progress that cannot be shown is not worth stopping for.
     fn write(&self, text: &str) {
-        let _ = self.bars.suspend(|| std::io::stderr().write_all(printable(text).as_bytes()));
+        let mut text = printable(text);
+        if github::is_running() {
+            // A command must not be put together from two pieces, so each ends its line.
+            text = format!("{}\n", github::fenced(text.strip_suffix('\n').unwrap_or(&text))).into();
+        }
+        let _ = self.bars.suspend(|| std::io::stderr().write_all(text.as_bytes()));
     }
 }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::settings;
-use crate::build::{self, Plan, PlanOptions, Planner};
-use crate::catalog::{Catalog, Location};
+use crate::build::{self, Plan, PlanOptions, Planners};
+use crate::catalog::Catalog;
 use crate::error::{Error, Result};
 use crate::fetch;
+use crate::files::snapshot;
 use crate::platform::{Platform, Selector};
 use crate::recipe::Recipe;
 use crate::toolchain::Definitions;
@@ -37,10 +38,7 @@ pub(super) struct Selection {
 
 /// The catalog that a recipe's dependencies come from: its own repository's, then that of the current folder.
 pub(super) fn catalog_of(recipe: &Recipe, catalog: &Catalog) -> Catalog {
-    match recipe.location.parent() {
-        Location::Disk(folder) => catalog.clone().preferring(&folder),
-        Location::Bundled(_) => catalog.clone(),
-    }
+    catalog.around(&recipe.location)
 }
 
 impl Selection {
@@ -60,12 +58,12 @@ impl Selection {
 
     /// The builds that the arguments name, of which there is at least one.
     pub(super) fn asked(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        self.attempts(not_source)?.into_iter().collect()
+        snapshot(|| self.attempts(not_source))?.into_iter().collect()
     }
 
     /// The same, less the platforms that are refused.
     pub(super) fn plannable(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        Ok(self.attempts(not_source)?.into_iter().flatten().collect())
+        Ok(snapshot(|| self.attempts(not_source))?.into_iter().flatten().collect())
     }
 
     fn attempts(&self, not_source: &[&Path]) -> Result<Vec<Result<Arc<Plan>>>> {
@@ -75,9 +73,9 @@ impl Selection {
         let (msvc_sdk, macos_sdk) = (self.msvc_sdk.clone(), self.macos_sdk.clone());
         let options = PlanOptions { msvc_sdk, macos_sdk, ..options_for(&recipes, not_source) };
 
-        let mut plans = Vec::new();
+        let (mut plans, mut planners) = (Vec::new(), Planners::new(&options));
         for recipe in &recipes {
-            let mut planner = Planner::new(catalog_of(recipe, &catalog), &options)?;
+            let planner = planners.of(&catalog_of(recipe, &catalog))?;
             let all = ["all".to_owned()];
             for argument in if self.platforms.is_empty() { &all[..] } else { &self.platforms } {
                 for platform in platforms(argument, recipe, &planner.definitions)? {

@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 mod address;
+mod cache;
 mod folder;
 mod s3;
 mod web;
@@ -16,6 +17,7 @@ use crate::files;
 use crate::report::Reporter;
 
 pub(crate) use address::StoreAddress;
+pub(crate) use cache::SharedCache;
 
 /// Of an object that is read into memory.
 const LARGEST_RECORD: u64 = 64 << 20;

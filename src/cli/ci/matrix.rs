@@ -1,0 +1,118 @@
+//! `abismith matrix`
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use super::Sharing;
+use crate::build::PlanOptions;
+use crate::ci::Request;
+use crate::ci::batches::{self, Limits};
+use crate::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
+use crate::cli::{output, selection, settings};
+use crate::error::{Error, Result};
+use crate::fetch;
+use crate::remote::SharedCache;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Json,
+    /// A matrix for each stage of a GitHub Actions workflow
+    Github,
+    /// A child pipeline
+    Gitlab,
+    /// A pipeline to upload
+    Buildkite,
+}
+
+/// List the builds of recipes as jobs for a CI system, without building or downloading
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith matrix --changed-since main --format gitlab")]
+pub(in crate::cli) struct Arguments {
+    /// A recipe's name, its folder or its recipe.toml [default: all in this repository's recipes/]
+    #[arg(value_name = "RECIPE")]
+    recipes: Vec<PathBuf>,
+
+    /// A triple, a selector such as `windows`, or `all` [default: all of each recipe's platforms]
+    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
+    platforms: Vec<String>,
+
+    /// Keep the jobs whose inputs differ from those at this Git commit
+    #[arg(long, value_name = "REV")]
+    changed_since: Option<String>,
+
+    /// Drop the jobs that the shared cache has
+    #[arg(long)]
+    skip_cached: bool,
+
+    #[command(flatten)]
+    sharing: Sharing,
+
+    /// The most stages. Jobs past the last share a machine with those that they need
+    #[arg(long, value_name = "N")]
+    stages: Option<NonZeroUsize>,
+
+    /// Group builds into this many CI jobs at most [default: 256 a stage for GitHub, 500 in all for the others]
+    #[arg(long, value_name = "N")]
+    max_jobs: Option<NonZeroUsize>,
+
+    /// The Microsoft SDK that the jobs will build with
+    #[arg(long, value_name = "DIR")]
+    msvc_sdk: Option<PathBuf>,
+
+    /// The macOS SDK that the jobs will build with
+    #[arg(long, value_name = "DIR")]
+    macos_sdk: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Arguments {
+    fn limits(&self) -> Limits {
+        let (stages, most) = (self.stages.map_or(usize::MAX, usize::from), self.max_jobs.map(usize::from));
+        match self.format {
+            Format::Github => {
+                Limits { stages, in_a_stage: MOST_IN_A_GITHUB_MATRIX, in_all: most.unwrap_or(usize::MAX) }
+            }
+            _ => Limits { stages, in_a_stage: usize::MAX, in_all: most.unwrap_or(USUAL_MOST_IN_A_PIPELINE) },
+        }
+    }
+
+    /// The cache's address is not among them, as it may hold a password.
+    fn build_flags(&self) -> Vec<String> {
+        let sdks = [("msvc", &self.msvc_sdk), ("macos", &self.macos_sdk)];
+        let sdks = sdks.iter().filter_map(|(maker, sdk)| Some(format!("--{maker}-sdk={}", sdk.as_ref()?.display())));
+        sdks.chain(self.sharing.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned())).collect()
+    }
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<()> {
+    let fetcher = settings::fetcher(fetch::Options { offline: true, sources_dir: None }, false)?;
+    let shared = arguments.sharing.open(&fetcher, false)?;
+    if arguments.skip_cached && shared.is_none() {
+        return Err(
+            Error::input("--skip-cached needs a shared cache").help("set ABISMITH_SHARED_CACHE, or --shared-cache")
+        );
+    }
+    let written = [Path::new(settings::DEFAULT_OUT), Path::new(batches::RESULTS), fetcher.cache.root()];
+    let not_source: Vec<_> = written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
+    let (msvc_sdk, macos_sdk) = (arguments.msvc_sdk.clone(), arguments.macos_sdk.clone());
+    let options = PlanOptions { msvc_sdk, macos_sdk, ..selection::options_for([], &not_source) };
+    let here = std::env::current_dir()?;
+    let request = Request::new(&here, &arguments.recipes, &arguments.platforms, options, settings::cores())?;
+
+    let mut graph = arguments.changed_since.as_ref().map_or_else(|| request.graph(), |it| request.changed_since(it))?;
+    if let Some(cache) = shared.filter(|_| arguments.skip_cached) {
+        let all = graph.count();
+        graph = graph.without_those_in(&cache)?;
+        fetcher.reporter.note(&format!("the shared cache has {} of {all} jobs", all - graph.count()));
+    }
+    let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags());
+    match arguments.format {
+        Format::Json => output::json(&graph),
+        Format::Github => output::json(&pipelines::github(&batches(), &flags)),
+        Format::Gitlab => output::line(pipelines::gitlab(&batches(), &flags)?),
+        Format::Buildkite => output::line(pipelines::buildkite(&batches(), &flags)?),
+    }
+}
