@@ -5,18 +5,20 @@ use std::path::PathBuf;
 use super::binding::{self, Named};
 use super::image::DeviceCode;
 use super::{Backend, check_backends, is_device_file};
-use crate::binary::Store;
+use crate::binary::{Store, is_bitcode};
 use crate::diagnose::{self, Code, Finding, Findings, Libraries};
 use crate::error::Result;
 
 pub(crate) fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Vec<Finding>> {
     let store = Store::default();
     // An unreadable file counts as the host's, whose check says what is wrong with it.
-    let is_host_file = |path: &PathBuf| !store.map(path).is_ok_and(is_device_file);
+    let is = |path: &PathBuf, kind: fn(&[u8]) -> bool| store.map(path).is_ok_and(kind);
+    let binds = files.iter().chain(&libraries.against).any(|path| is(path, is_device_file));
+    // A CPU's kernel library may look like any LTO object, so its company must tell.
+    let is_host_file = |path: &PathBuf| !(binds && (is(path, is_bitcode) || is(path, is_device_file)));
     let host_files: Vec<_> = files.iter().filter(|path| is_host_file(path)).cloned().collect();
     let against = libraries.against.clone();
     libraries.against.retain(is_host_file);
-    let binds = host_files.len() < files.len() || libraries.against.len() < against.len();
 
     let mut findings = Findings::default();
     // A question about backends or device libraries is not one about the host's libraries, unless some are given.
@@ -31,9 +33,15 @@ pub(crate) fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Bac
         return Ok(of_host);
     }
 
-    let read = |paths: &[PathBuf]| -> Result<Vec<_>> {
-        paths.iter().map(|path| Ok((path.display().to_string(), DeviceCode::read(&store, path)?))).collect()
+    let read_one = |path: &PathBuf| {
+        let label = path.display().to_string();
+        let code = match is_host_file(path) {
+            true => DeviceCode::read(&store, path)?,
+            false => DeviceCode::of_device_file(&label, store.map(path)?)?,
+        };
+        Ok((label, code))
     };
+    let read = |paths: &[PathBuf]| paths.iter().map(read_one).collect::<Result<Vec<_>>>();
     let checked = read(files)?;
     if !backends.is_empty() {
         let files: Vec<_> = checked.iter().map(|(path, code)| (&**path, code)).collect();

@@ -53,6 +53,11 @@ fn reads_guards_lambdas_and_class_tables() {
 }
 
 #[test]
+fn an_address_space_and_its_const_are_one_substitution() {
+    assert_eq!(name("_Z1fPU3AS1KfS0_").to_string(), name("_Z1fPU3AS1KfPU3AS1Kf").to_string());
+}
+
+#[test]
 fn chooses_the_overload_across_data_models() {
     let offered = ["?draw@Pen@_V1@gfx@@QEBAHH@Z", "?draw@Pen@_V1@gfx@@QEBAH_K@Z"].map(name);
     let chosen = |wanted| best_match(&name(wanted), offered.iter().enumerate()).unwrap().0;

@@ -5,13 +5,15 @@ set -euo pipefail
 targets=$1 compiler=$2
 shift 2
 
-arguments=() sources=() is_sycl=1
+arguments=() sources=() is_sycl=1 last=()
 for argument; do
     case $argument in
         -fsycl-targets=*) continue ;;
         -fno-sycl) is_sycl= ;;
         -fsycl) is_sycl=1 ;;
         -fsycl-device-obj=spirv) targets=spir64 ;;
+        # After a project's own libraries, the driver names four of Intel's, used or not.
+        -o) last=(--start-no-unused-arguments '-Wl,--as-needed' --end-no-unused-arguments) ;;
         *.cpp | *.cc | *.cxx | *.C) [[ -f $argument ]] && sources+=("$argument") ;;
     esac
     arguments+=("$argument")
@@ -27,4 +29,4 @@ fi
 seed=$({ printf '%s\0' "$PWD" "$@" && cat /dev/null "${sources[@]}"; } | sha256sum)
 export ABISMITH_SEED=${seed:0:16} TMPDIR=/tmp/sycl-${seed:0:16}
 mkdir -p "$TMPDIR"
-LD_PRELOAD=$seeded exec "$compiler" ${is_sycl:+-fsycl "-fsycl-targets=$targets"} "${arguments[@]}"
+LD_PRELOAD=$seeded exec "$compiler" ${is_sycl:+-fsycl "-fsycl-targets=$targets"} "${arguments[@]}" "${last[@]}"

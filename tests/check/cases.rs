@@ -83,7 +83,9 @@ fn check_agrees_with_real_linkers_and_loaders() {
 fn every_code_has_a_case_or_a_planted_fault() {
     let output = Scratch::of_case("ok-comdat").check("main.obj --format sarif");
     let log: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let (cases, planted) = (Case::all(), concat!(include_str!("audit.rs"), include_str!("../build/guards.rs")));
+    let of_hosts = concat!(include_str!("audit.rs"), include_str!("../build/guards.rs"));
+    let of_devices = concat!(include_str!("builtins.rs"), include_str!("devices.rs"), include_str!("../build/sycl.rs"));
+    let (cases, planted) = (Case::all(), [of_hosts, of_devices].concat());
     for rule in log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
         let code = rule["id"].as_str().unwrap();
         let is_planted =

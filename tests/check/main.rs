@@ -2,7 +2,9 @@
 
 mod audit;
 mod bad_input;
+mod builtins;
 mod cases;
+mod devices;
 mod diff;
 mod explain;
 mod implib;

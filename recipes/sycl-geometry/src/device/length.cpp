@@ -1,0 +1,3 @@
+#include "../geometry.hpp"
+
+float geometry::length(Vector a) { return sycl::sqrt(dot(a, a)); }
