@@ -19,6 +19,12 @@ for argument; do
     arguments+=("$argument")
 done
 
+# Left alone, the CPU's image is compiled for this machine's own instructions. A project's choice comes later, and wins.
+sycl=(-fsycl "-fsycl-targets=$targets")
+if [[ ,$targets, == *,spir64_x86_64,* ]]; then
+    sycl+=(--start-no-unused-arguments -Xsycl-target-backend=spir64_x86_64 -march=sse4.2 --end-no-unused-arguments)
+fi
+
 # The driver draws the names of temporary headers, and a prefix that sets one file's statics apart from another's, from
 # rand(). Both end up in its output, so they are drawn from a hash of the command, in a folder of that command's own.
 seeded=/tmp/seeded-rand.so
@@ -29,4 +35,4 @@ fi
 seed=$({ printf '%s\0' "$PWD" "$@" && cat /dev/null "${sources[@]}"; } | sha256sum)
 export ABISMITH_SEED=${seed:0:16} TMPDIR=/tmp/sycl-${seed:0:16}
 mkdir -p "$TMPDIR"
-LD_PRELOAD=$seeded exec "$compiler" ${is_sycl:+-fsycl "-fsycl-targets=$targets"} "${arguments[@]}" "${last[@]}"
+LD_PRELOAD=$seeded exec "$compiler" ${is_sycl:+"${sycl[@]}"} "${arguments[@]}" "${last[@]}"

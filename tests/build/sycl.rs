@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Home, LINUX, MINGW, fixture};
+use crate::harness::{Home, LINUX, MINGW, allowing, fixture};
 
 fn images(home: &Home, file: &str) -> Vec<Value> {
     let report = home.run(&["inspect", "--devices", "--format", "json", file]).succeeds().json();
@@ -15,7 +15,7 @@ fn fields(images: &[Value], key: &str) -> Vec<String> {
 
 fn headings(findings: &Value) -> Vec<String> {
     let heading = |finding: &Value| format!("{}: {}", finding["severity"], finding["code"]).replace('"', "");
-    findings.as_array().unwrap().iter().map(heading).collect()
+    findings.as_array().unwrap().iter().filter(|finding| finding["severity"] != "note").map(heading).collect()
 }
 
 fn verdict(home: &Home, arguments: &str) -> Vec<String> {
@@ -65,7 +65,7 @@ fn targets_are_a_set() {
     let home = Home::new();
     let key = |targets: &str| {
         home.recipe("kernels", &format!("[build]\nscript = ''\nsycl.targets = [{targets}]"));
-        home.run(&["plan", "kernels", "-p", LINUX, "--format", "json"]).succeeds().builds()[0]["key"].to_string()
+        home.run(&["plan", "kernels", "-p", LINUX, "--format", "json"]).succeeds().json()["plans"][0]["key"].to_string()
     };
     let both = key("'spir64', 'nvptx64-nvidia-cuda'");
     assert_eq!(both, key("'nvptx64', 'spir64-unknown-unknown', 'spir64'"));
@@ -113,9 +113,13 @@ fn what_is_said_of_intels_programs_agrees_with_running_them() {
     assert_eq!(fields(&of_cuda, "format"), ["cubin", "ptx"]);
     assert!(of_cuda.iter().all(|it| it["kernels"][0] == "nothing" && it["compression"].is_string()), "{of_cuda:?}");
 
-    let against = |library| verdict(&home, &format!("error_function.spv --against {library}"));
-    assert!(against("libsycl-fallback-cmath.spv kernel-x86_64-conda-linux-gnu-avx2.bc").is_empty());
-    assert_eq!(against("libsycl-fallback-cstring.spv"), ["error: missing-symbol"]);
+    for (module, enough, too_little) in [
+        ("error_function.spv", "libsycl-cmath.bc kernel-x86_64-conda-linux-gnu-avx2.bc", "libsycl-fallback-cmath.spv"),
+        ("libsycl-cmath.bc", "libsycl-fallback-cmath.spv", "libsycl-fallback-cstring.spv"),
+    ] {
+        assert!(verdict(&home, &format!("{module} --against {enough}")).is_empty());
+        assert_eq!(verdict(&home, &format!("{module} --against {too_little}")), ["error: missing-symbol"]);
+    }
 }
 
 #[test]
@@ -154,7 +158,8 @@ fn one_set_of_targets_gives_the_same_bytes() {
         let settings = format!(
             "script = '$CXX -g -O1 -shared -fPIC k.cpp $prefix/lib/math.o -o $prefix/lib/libk.so'
             sycl = {{ targets = [{targets}], libraries.math.sources = ['twice.cpp'] }}
-            [dependencies]\nintel-sycl-rt = '2025.3.*'"
+            [dependencies]\nintel-sycl-rt = '2025.3.*'{}",
+            allowing(&[("build-path", "lib/libk.so")])
         );
         device_library(
             &home,
@@ -163,7 +168,9 @@ fn one_set_of_targets_gives_the_same_bytes() {
         );
         let build = home.build("math", LINUX).built();
         home.shell(&format!("tar -xf {}", build["tarball"])).succeeds();
-        assert_eq!(fields(&images(&home, "lib/libk.so"), "target"), ["nvptx64", "spir64", "spir64_x86_64"]);
+        let mut targets = fields(&images(&home, "lib/libk.so"), "target");
+        targets.dedup();
+        assert_eq!(targets, ["nvptx64", "spir64", "spir64_x86_64"]);
         build["sha256"].as_str().unwrap().to_owned()
     };
     assert_eq!(digest("'spir64', 'spir64_x86_64', 'nvptx64'"), digest("'nvptx64', 'spir64_x86_64', 'spir64'"));

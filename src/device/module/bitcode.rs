@@ -13,7 +13,6 @@ const FUNCTION: u64 = 8;
 const ALIAS: u64 = 14;
 
 const INTERNAL: u64 = 3;
-const WEAK_REFERENCE: u64 = 7;
 const PRIVATE: u64 = 9;
 
 pub(super) fn read(data: &[u8]) -> Parsed<Module> {
@@ -44,9 +43,10 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
             module.kernels.push(name.clone());
         }
         match linkage {
-            INTERNAL | PRIVATE | WEAK_REFERENCE => {}
+            INTERNAL | PRIVATE => {}
             _ if name.starts_with("llvm.") => {}
             _ if is_defined => module.exports.push(Symbol { name, convention }),
+            // A weak one too, as SPIR-V has no such thing.
             _ => module.imports.push(Symbol { name, convention }),
         }
     }

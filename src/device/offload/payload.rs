@@ -109,7 +109,10 @@ pub(super) fn format(data: &[u8]) -> Format {
             Ok(AMD) => Format::Hsaco,
             _ => Format::Elf,
         },
-        _ if memchr::memmem::find(start, b".version ").is_some() => Format::Ptx,
+        // NVIDIA's packer moves the version into its own header.
+        _ if [&b".version "[..], b".target sm_"].iter().any(|it| memchr::memmem::find(start, it).is_some()) => {
+            Format::Ptx
+        }
         _ => Format::Unknown,
     }
 }
