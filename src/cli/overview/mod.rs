@@ -1,12 +1,75 @@
+//! `abismith report`
+
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Subcommand;
 
-use crate::error::Result;
+use super::{output, settings};
+use crate::error::{Error, Result};
+use crate::files::{self, Bucket};
+use crate::overview::{self, Logs, Results, Wanted};
 
 #[derive(Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Report(Arguments),
+}
 
-pub(super) fn run(command: Command) -> Result<ExitCode> {
-    match command {}
+/// Write the results of builds as one HTML page
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  abismith build lz4 --format json | abismith report -\n  abismith report results --out site/index.html"
+)]
+pub(super) struct Arguments {
+    /// What `build --format json` printed, a folder of such files, or - for stdin. A later one replaces an earlier one's builds
+    #[arg(value_name = "FILE|DIR", required = true)]
+    results: Vec<PathBuf>,
+
+    /// Where the page goes, or - for stdout
+    #[arg(long, value_name = "FILE", default_value = "report.html")]
+    out: PathBuf,
+
+    /// The page's heading
+    #[arg(long, value_name = "TEXT", default_value = "Builds")]
+    title: String,
+
+    /// Which logs to put in the page
+    #[arg(long, value_enum, value_name = "WHICH", default_value_t)]
+    logs: Wanted,
+}
+
+pub(super) fn run(Command::Report(arguments): Command) -> Result<ExitCode> {
+    let is_stream = |path: &Path| path == "-";
+    let out = &arguments.out;
+    if !is_stream(out) {
+        check_replaceable(out, &arguments.results)?;
+    }
+    let mut results = Results::default();
+    for path in &arguments.results {
+        if is_stream(path) { results.add_stream("stdin", std::io::stdin()) } else { results.add_path(path) }?;
+    }
+    let cached_logs = settings::cache_folder().ok().map(|cache| cache.join(Bucket::Logs.folder()));
+    let logs = Logs::gather(&results, arguments.logs, cached_logs.as_deref());
+    logs.warning().iter().for_each(output::warning);
+
+    let page = overview::page(&arguments.title, &results, &logs);
+    if is_stream(out) {
+        output::line(page)?;
+    } else {
+        files::write_atomically(out, |file| writeln!(file, "{page}"))?;
+        output::line(out.display())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_replaceable(out: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let Ok(found) = out.symlink_metadata() else { return Ok(()) };
+    let is_input = inputs.iter().any(|input| input.canonicalize().ok() == out.canonicalize().ok());
+    let fault = match found.is_file() {
+        false => "is not a plain file",
+        true if is_input || out.extension().is_some_and(|extension| extension == "json") => "may hold results",
+        true => return Ok(()),
+    };
+    Err(Error::input(format!("{} {fault}, and is not replaced", out.display()))
+        .help("give --out the name of an HTML file, or - for stdout"))
 }
