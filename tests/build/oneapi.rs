@@ -2,10 +2,6 @@ use serde_json::Value;
 
 use crate::harness::{Home, LINUX, MINGW, MSVC};
 
-pub(crate) fn tests_everything() -> bool {
-    std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1")
-}
-
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut names: Vec<String> = names.map(str::to_owned).collect();
     names.sort();
@@ -76,10 +72,8 @@ fn the_support_library_runs_on_intels_runtime_and_is_reproducible() {
 }
 
 #[test]
-fn under_all_the_support_library_runs_on_the_runtime_of_2026() {
-    if !tests_everything() {
-        return;
-    }
+#[ignore = "it unpacks 1.6 GB of Intel's packages; run tests/run --all"]
+fn the_support_library_runs_on_the_runtime_of_2026() {
     let home = Home::new();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/oneapi-support");
     home.shell(&format!("cp -r '{source}' own; sed -i 's/\"2025.3.[*]\"/\"2026.*\"/' own/recipe.toml")).succeeds();

@@ -1,9 +1,9 @@
-//! onemkl-support. Building it needs over a gigabyte of Intel's packages, and so `ABISMITH_TEST_ALL=1`.
+//! onemkl-support: its table of routines, and their results on Intel's CPU device.
 
 use std::collections::BTreeSet;
 
 use crate::harness::{Home, LINUX, MSVC, fixture};
-use crate::oneapi::{declared, exported, tests_everything};
+use crate::oneapi::{declared, exported};
 
 const RECIPE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/onemkl-support");
 
@@ -44,10 +44,8 @@ fn onemkl_is_refused_beside_another_sycl_runtime() {
 }
 
 #[test]
-fn under_all_every_routine_matches_a_reference() {
-    if !tests_everything() {
-        return;
-    }
+#[ignore = "it unpacks 700 MB of oneMKL; run tests/run --all"]
+fn every_routine_matches_a_reference() {
     let home = Home::new();
     for platform in [LINUX, MSVC] {
         let builds = home.build(&fixture("onemkl/recipes/every-routine"), platform).succeeds().builds();
