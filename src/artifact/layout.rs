@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::names::{Glob, InnerPath};
 use crate::{files, implib};
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Layout {
     pub(super) only: Vec<Glob>,
     pub(super) exclude: Vec<Glob>,

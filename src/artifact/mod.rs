@@ -3,10 +3,11 @@
 mod definition;
 mod layout;
 mod lock;
+mod placement;
 mod unfiled;
 pub(crate) mod versions;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::catalog::Location;
 use crate::digest::Sha256;
@@ -20,6 +21,7 @@ use layout::Layout;
 
 pub(crate) use definition::TestSetup;
 pub(crate) use lock::{lock, lock_is_current};
+pub(crate) use placement::Placement;
 
 /// An artifact as it is for one platform.
 #[derive(Clone)]
@@ -81,29 +83,29 @@ impl Artifact {
 
     /// The folder that holds it, unpacked if need be.
     pub(crate) fn unpacked(&self, fetcher: &Fetcher) -> Result<PathBuf> {
-        fetcher.cache.tree(&self.tree_name(), |root| {
-            fetcher.reporter.step("Unpacking", &format!("{} {}", self.name, self.version));
-            self.pins.iter().try_for_each(|pin| {
-                let (file, name) = (fetcher.fetch(pin)?, pin.origin.file_name());
-                let place = |path: &str| self.layout.place(path);
-                match &pin.origin {
-                    Origin::Conda { .. } => {
-                        let with_info =
-                            |path: &str| if path.starts_with("info/") { Some(path.to_owned()) } else { place(path) };
-                        unpack::unpack(&file, root, with_info)
-                            .and_then(|()| conda::relocate(root, &self.mount_point, place))
-                    }
-                    Origin::Pypi { project, .. } => {
-                        unpack::unpack(&file, root, |path| place(&pypi::installed_path(project, path)?))
-                    }
-                    Origin::Upstream { .. } | Origin::Crate { .. } => {
-                        unpack::unpack_upstream(&file, &name, root, place)
-                    }
+        fetcher.cache.tree(&self.tree_name(), |root| self.unpack_into(root, fetcher))
+    }
+
+    pub(crate) fn unpack_into(&self, root: &Path, fetcher: &Fetcher) -> Result<()> {
+        fetcher.reporter.step("Unpacking", &format!("{} {}", self.name, self.version));
+        self.pins.iter().try_for_each(|pin| {
+            let (file, name) = (fetcher.fetch(pin)?, pin.origin.file_name());
+            let place = |path: &str| self.layout.place(path);
+            match &pin.origin {
+                Origin::Conda { .. } => {
+                    let with_info =
+                        |path: &str| if path.starts_with("info/") { Some(path.to_owned()) } else { place(path) };
+                    unpack::unpack(&file, root, with_info)
+                        .and_then(|()| conda::relocate(root, &self.mount_point, place))
                 }
-                .map_err(|error| error.context(format!("cannot unpack {name}")))
-            })?;
-            self.layout.complete(root)
-        })
+                Origin::Pypi { project, .. } => {
+                    unpack::unpack(&file, root, |path| place(&pypi::installed_path(project, path)?))
+                }
+                Origin::Upstream { .. } | Origin::Crate { .. } => unpack::unpack_upstream(&file, &name, root, place),
+            }
+            .map_err(|error| error.context(format!("cannot unpack {name}")))
+        })?;
+        self.layout.complete(root)
     }
 }
 

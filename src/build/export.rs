@@ -1,10 +1,13 @@
 //! Puts a finished build's tarball and manifest in the output folder.
 
+mod again;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::plan::{Plan, Provider, Source};
 use super::{Builder, Built};
+use crate::artifact::Artifact;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files;
@@ -64,11 +67,6 @@ impl Builder<'_> {
         tests: TestResult,
     ) -> Result<Manifest<'a>> {
         let (recipe, package) = (&plan.recipe, &plan.recipe.package);
-        let sources = plan.sources.iter().map(|(source, into)| match source {
-            Source::Folder(_, listing) => manifest::Source::Folder { sha256: listing.digest(), into },
-            Source::Download(pin) => manifest::Source::Download { pin, into },
-            Source::Git(checkout) => manifest::Source::Git { checkout, into },
-        });
         let (_, packed) = built.shipped();
         let outputs = built.parts.iter().filter_map(|part| {
             let name = part.output.as_deref()?;
@@ -89,27 +87,43 @@ impl Builder<'_> {
             abi: (&*plan.toolchain).into(),
             products: &built.products,
             runtime_dependencies: self.listed(plan, Role::Runtime)?,
+            drivers: self.listed(plan, Role::Test)?,
             compiler_runtimes: runtimes,
             audit: &recipe.audit,
             repairs: &built.repairs,
-            inputs: manifest::Inputs {
-                key: plan.key,
-                sources: sources.collect(),
-                patches: manifest::Patch::all_of(recipe),
-                build: manifest::Build::of(recipe, &plan.setup.packages),
-                build_dependencies: self.listed(plan, Role::Build)?,
-            },
+            inputs: self.recorded_inputs(plan)?,
             toolchain: (&*plan.toolchain).into(),
             files: &packed.files,
             outputs: outputs.collect(),
         })
     }
 
+    fn recorded_inputs<'a>(&self, plan: &'a Plan) -> Result<manifest::Inputs<'a>> {
+        let sources = plan.sources.iter().map(|(source, into)| match source {
+            Source::Folder(_, listing) => manifest::Source::Folder { sha256: listing.digest(), into },
+            Source::Download(pin) => manifest::Source::Download { pin, into },
+            Source::Git(checkout) => manifest::Source::Git { checkout, into },
+        });
+        Ok(manifest::Inputs {
+            key: plan.key,
+            sources: sources.collect(),
+            patches: manifest::Patch::all_of(&plan.recipe),
+            build: manifest::Build::of(&plan.recipe, &plan.setup.packages),
+            build_dependencies: self.listed(plan, Role::Build)?,
+            hashes: serde_json::to_value(&plan.inputs).map_err(Error::failed)?,
+        })
+    }
+
+    /// Of the tests' dependencies, only drivers matter to a package's users.
     fn listed<'a>(&self, plan: &'a Plan, role: Role) -> Result<Vec<manifest::Dependency<'a>>> {
         let entry = |need: &'a super::plan::Need| {
             let constraint = Some(&need.constraint);
             Ok(match &need.provider {
-                Provider::Artifact(artifact) => manifest::Dependency { constraint, ..(&**artifact).into() },
+                Provider::Artifact(artifact) => {
+                    let placement = (role != Role::Build).then(|| Box::new(artifact.placement()));
+                    let content = DependencyContent::Artifact { packages: &artifact.pins, placement };
+                    manifest::Dependency { constraint, content, ..(&**artifact).into() }
+                }
                 Provider::Recipe(other) => {
                     let package = &other.recipe.package;
                     let content = DependencyContent::Recipe {
@@ -126,7 +140,8 @@ impl Builder<'_> {
                 }
             })
         };
-        plan.needs.iter().filter(|need| need.role == role).map(entry).collect()
+        let matters = |provider: &Provider| role != Role::Test || provider.artifact().is_some_and(Artifact::is_driver);
+        plan.needs.iter().filter(|need| need.role == role && matters(&need.provider)).map(entry).collect()
     }
 }
 

@@ -1,1 +1,32 @@
-//! distribute
+//! Gets finished builds to their users: publishing, installing, packages for Julia, and checking one by a rebuild.
+
+mod index;
+pub(crate) mod install;
+pub(crate) mod julia;
+mod oci;
+mod package;
+pub(crate) mod publish;
+mod repository;
+mod request;
+pub(crate) mod verify;
+
+pub(crate) use package::{Identity, Outputs, Package};
+pub(crate) use repository::Repository;
+pub(crate) use request::Request;
+
+use crate::error::{Error, Result};
+
+/// The text of a JSON file.
+fn to_json(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    Ok((serde_json::to_string_pretty(value).map_err(Error::failed)? + "\n").into_bytes())
+}
+
+/// The first few of many things, and a count of the rest.
+fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 5;
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}

@@ -109,7 +109,7 @@ fn checked_path(name: &[u8]) -> Result<Option<String>> {
     let refuse = |why: &str| Error::input(format!("its entry `{}` {why}", String::from_utf8_lossy(name)));
     let text = std::str::from_utf8(name).map_err(|_| refuse("has a name that is not UTF-8"))?;
     let parts: Vec<&str> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    if text.starts_with('/') || parts.contains(&"..") {
+    if text.starts_with('/') || parts.contains(&"..") || cfg!(windows) && text.contains(['\\', ':']) {
         return Err(refuse("leads outside the folder"));
     }
     Ok((!parts.is_empty()).then(|| parts.join("/")))

@@ -35,6 +35,11 @@ pub(crate) fn create_file<T>(
     Ok(result)
 }
 
+/// `None` unless `path` is itself a file.
+pub(crate) fn size_and_execute_bit(path: &Path) -> Option<(u64, bool)> {
+    path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| (found.len(), os::is_executable(&found)))
+}
+
 /// Gives folders and links the fixed mode and time that [`create_file`] gives files.
 pub(crate) fn settle_folders(root: &Path) -> Result<()> {
     let time = filetime::FileTime::from_unix_time(FIXED_TIME as i64, 0);

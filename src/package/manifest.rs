@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Located, Packed, PackedFile};
-use crate::artifact::Artifact;
+use crate::artifact::{Artifact, Placement};
 use crate::digest::Sha256;
 use crate::fetch::Pin;
 use crate::fetch::git::Checkout;
@@ -32,6 +32,9 @@ pub(crate) struct Manifest<'a> {
     pub(crate) abi: Abi<'a>,
     pub(crate) products: &'a Located,
     pub(crate) runtime_dependencies: Vec<Dependency<'a>>,
+    /// Those that its tests ran on. It does not link them, and so works with others too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) drivers: Vec<Dependency<'a>>,
     pub(crate) compiler_runtimes: &'a [Runtime],
     pub(crate) audit: &'a AuditSettings,
     pub(crate) repairs: &'a [Repair],
@@ -60,7 +63,7 @@ pub(crate) enum TestResult {
 }
 
 /// A library of the compiler's that the package needs, and that is neither in it nor part of the system.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Runtime {
     pub(crate) name: String,
     /// The files that the loader asks for.
@@ -112,13 +115,21 @@ pub(crate) struct Dependency<'a> {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(crate) enum DependencyContent<'a> {
-    Artifact { packages: &'a [Pin] },
-    Recipe { tarball: String, sha256: Sha256 },
+    Artifact {
+        packages: &'a [Pin],
+        /// Only for one that `install` lays out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        placement: Option<Box<Placement>>,
+    },
+    Recipe {
+        tarball: String,
+        sha256: Sha256,
+    },
 }
 
 impl<'a> From<&'a Artifact> for Dependency<'a> {
     fn from(artifact: &'a Artifact) -> Self {
-        let content = DependencyContent::Artifact { packages: &artifact.pins };
+        let content = DependencyContent::Artifact { packages: &artifact.pins, placement: None };
         Self { name: &artifact.name, version: &artifact.version, constraint: None, license: &artifact.license, content }
     }
 }
@@ -131,6 +142,8 @@ pub(crate) struct Inputs<'a> {
     pub(crate) patches: Vec<Patch<'a>>,
     pub(crate) build: Build<'a>,
     pub(crate) build_dependencies: Vec<Dependency<'a>>,
+    /// Each part of the key, by name.
+    pub(crate) hashes: serde_json::Value,
 }
 
 #[derive(Serialize)]

@@ -8,4 +8,4 @@ mod tarball;
 
 pub(crate) use opened::Opened;
 pub(crate) use products::{Located, import_library, is_library, locate};
-pub(crate) use tarball::{Packed, PackedFile, pack};
+pub(crate) use tarball::{Packed, PackedFile, pack, pack_gzip};

@@ -1,7 +1,7 @@
 //! Packs a tree so that the bytes depend on nothing but its names, contents and execute bits.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ pub(crate) struct Packed {
     pub(crate) files: Vec<PackedFile>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum PackedFile {
     File { path: String, sha256: Sha256, size: u64, executable: bool },
@@ -28,6 +28,23 @@ pub(crate) enum PackedFile {
 }
 
 impl PackedFile {
+    /// Each file and link of a tree, as it is.
+    pub(crate) fn all_of(tree: &Tree) -> Result<Vec<Self>> {
+        let mut listing = Vec::new();
+        for (path, node) in &tree.0 {
+            match node {
+                Node::Folder => {}
+                Node::Link(link) => listing.push(Self::Link { path: path.clone(), link: link.clone() }),
+                Node::File { content, executable } => {
+                    let (reader, size) = content.open()?;
+                    let sha256 = Sha256::of_copy(reader, io::sink())?;
+                    listing.push(Self::File { path: path.clone(), sha256, size, executable: *executable });
+                }
+            }
+        }
+        Ok(listing)
+    }
+
     pub(crate) fn path(&self) -> &str {
         match self {
             Self::File { path, .. } | Self::Link { path, .. } => path,
@@ -35,28 +52,45 @@ impl PackedFile {
     }
 }
 
-/// Empty folders are left out, as Julia's two tree hashers disagree on them.
 pub(crate) fn pack(tree: &Tree, destination: &Path) -> Result<Packed> {
-    let mut listing = Vec::new();
-    files::write_atomically(destination, |file| {
+    packed_by(destination, |file| {
         let mut encoder = zstd::Encoder::new(file, LEVEL)?;
         encoder.include_checksum(true)?;
         // zstd writes the same bytes with any number of workers from 1 up.
         encoder.multithread(std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16) as u32))?;
-        let mut archive = tar::Builder::new(encoder);
-        let mut folders = BTreeSet::new();
-        for (path, node) in tree.0.iter().filter(|(_, node)| !matches!(node, Node::Folder)) {
-            for (slash, _) in path.match_indices('/').filter(|(slash, _)| folders.insert(&path[..*slash])) {
-                archive.append_data(&mut header(tar::EntryType::Directory, true, 0), &path[..=slash], io::empty())?;
-            }
-            listing.extend(append(&mut archive, path.clone(), node)?);
-        }
-        archive.into_inner()?.finish().map(drop)
-    })?;
-    Ok(Packed { sha256: Sha256::of_file(destination)?, size: fs_err::metadata(destination)?.len(), files: listing })
+        let listing = write_tar(tree, &mut encoder)?;
+        encoder.finish().map(|_| listing)
+    })
 }
 
-fn append(archive: &mut tar::Builder<impl io::Write>, path: String, node: &Node) -> io::Result<Option<PackedFile>> {
+/// For Julia, which cannot unpack zstd.
+pub(crate) fn pack_gzip(tree: &Tree, destination: &Path) -> Result<Packed> {
+    packed_by(destination, |file| {
+        let mut encoder = flate2::write::GzEncoder::new(file, flate2::Compression::default());
+        let listing = write_tar(tree, &mut encoder)?;
+        encoder.finish().map(|_| listing)
+    })
+}
+
+fn packed_by(destination: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<Vec<PackedFile>>) -> Result<Packed> {
+    let mut files = Vec::new();
+    files::write_atomically(destination, |file| fill(file).map(|listing| files = listing))?;
+    Ok(Packed { sha256: Sha256::of_file(destination)?, size: fs_err::metadata(destination)?.len(), files })
+}
+
+/// Empty folders are left out, as Julia's two tree hashers disagree on them.
+fn write_tar(tree: &Tree, to: impl Write) -> io::Result<Vec<PackedFile>> {
+    let (mut archive, mut folders, mut listing) = (tar::Builder::new(to), BTreeSet::new(), Vec::new());
+    for (path, node) in tree.0.iter().filter(|(_, node)| !matches!(node, Node::Folder)) {
+        for (slash, _) in path.match_indices('/').filter(|(slash, _)| folders.insert(&path[..*slash])) {
+            archive.append_data(&mut header(tar::EntryType::Directory, true, 0), &path[..=slash], io::empty())?;
+        }
+        listing.extend(append(&mut archive, path.clone(), node)?);
+    }
+    archive.finish().map(|()| listing)
+}
+
+fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> io::Result<Option<PackedFile>> {
     Ok(match node {
         Node::Folder => None,
         Node::Link(link) => {

@@ -3,6 +3,22 @@
 use super::{DottedVersion, Platform, tag};
 
 impl Platform {
+    /// The platform that this program was compiled for, if it is one that has a triple.
+    pub(crate) fn of_this_machine() -> Option<Self> {
+        let arch = match std::env::consts::ARCH {
+            "x86" => "i686",
+            "powerpc64" if cfg!(target_endian = "little") => "powerpc64le",
+            other => other,
+        };
+        let system = match std::env::consts::OS {
+            "linux" if cfg!(target_env = "musl") => "linux-musl",
+            "windows" if cfg!(target_env = "msvc") => "windows-msvc",
+            "windows" => "windows-gnu",
+            other => other,
+        };
+        format!("{arch}-{system}").parse().ok()
+    }
+
     /// Whether a host of this platform can use a binary built for `offered`.
     ///
     /// Only the tags that both have are compared. The host's OS and libstdc++ versions are upper limits.

@@ -1,0 +1,113 @@
+//! `abismith export`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use url::Url;
+
+use crate::cli::output::{self, Format};
+use crate::cli::settings;
+use crate::distribute::Repository;
+use crate::distribute::julia::{Exporter, TARBALLS};
+use crate::error::{Error, Result};
+
+/// Turn builds into packages for another package manager
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith export julia lz4 --url https://example.org/artifacts")]
+pub(in crate::cli) struct Arguments {
+    #[command(subcommand)]
+    target: Target,
+}
+
+#[derive(clap::Subcommand)]
+enum Target {
+    Julia(Julia),
+}
+
+/// Write gzip tarballs, and a JLL package for each name and each recipe that it needs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith export julia lz4 --url https://example.org/artifacts")]
+struct Julia {
+    /// A package, perhaps as NAME@1.2
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+
+    /// The address at which you will serve the folder OUT/artifacts [default: its file:// address]
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
+
+    /// Where the packages and the tarballs go
+    #[arg(long, value_name = "DIR", default_value = "julia")]
+    out: PathBuf,
+
+    /// A build's output folder, or a place that was published to
+    #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
+    from: String,
+
+    /// A triple, or a selector such as `windows` [default: all]
+    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
+    platforms: Vec<String>,
+
+    /// Give a recipe's JLL another name, or name the existing JLL that stands for an artifact
+    #[arg(long = "jll", value_name = "NAME=JLL")]
+    jlls: Vec<String>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+fn url(arguments: &Julia) -> Result<Url> {
+    let Some(text) = &arguments.url else {
+        let folder = std::path::absolute(arguments.out.join(TARBALLS))?;
+        return Url::from_file_path(&folder).map_err(|()| Error::input(format!("{} has no URL", folder.display())));
+    };
+    match Url::parse(text).map_err(|error| Error::input(format!("--url is not a URL: {error}")))? {
+        url if !matches!(url.scheme(), "https" | "http" | "file") => {
+            Err(Error::input("--url must be https://, http:// or file://"))
+        }
+        url if url.password().is_some() || !url.username().is_empty() => {
+            Err(Error::input("--url has credentials, which every user of the package would get"))
+        }
+        url => Ok(url),
+    }
+}
+
+pub(super) fn run(Arguments { target: Target::Julia(arguments) }: &Arguments) -> Result<ExitCode> {
+    let jlls = arguments.jlls.iter().map(|text| {
+        let (name, jll) =
+            text.split_once('=').ok_or_else(|| Error::input(format!("--jll takes NAME=JLL, not `{text}`")))?;
+        Ok((name.parse()?, jll.parse()?))
+    });
+    let (fetcher, platforms) = (settings::fetcher(Default::default(), false)?, super::selector(&arguments.platforms)?);
+    let exporter = Exporter {
+        repository: &Repository::open(&arguments.from, &fetcher)?,
+        platforms: platforms.as_ref(),
+        out: &arguments.out,
+        url: &url(arguments)?,
+        jlls: jlls.collect::<Result<_>>()?,
+        reporter: &*fetcher.reporter,
+    };
+    let _in_use = fetcher.cache.hold();
+    let packages = exporter.run(&super::requests(&arguments.names)?)?;
+    for jll in &packages {
+        for left_out in &jll.left_out {
+            output::warning(&Error::failed(format!(
+                "{} is not offered for {}: {}",
+                jll.name, left_out.platform, left_out.reason
+            )));
+        }
+        jll.warnings.iter().for_each(output::warning);
+        let Some(folder) = &jll.folder else {
+            output::error(&Error::failed(format!("Julia can use no build of {}", jll.recipe)));
+            continue;
+        };
+        if arguments.format == Format::Text {
+            output::line(format!("{} {}", folder.display(), jll.version))?;
+            jll.artifacts.iter().try_for_each(|artifact| output::line(format!("  {}", artifact.tarball.display())))?;
+        }
+    }
+    if arguments.format == Format::Json {
+        output::json(&serde_json::json!({ "packages": serde_json::to_value(&packages).map_err(Error::failed)? }))?;
+    }
+    Ok(super::status(packages.iter().any(|jll| jll.folder.is_none())))
+}

@@ -1,0 +1,97 @@
+//! `abismith install`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::cli::output::{self, Format};
+use crate::cli::settings;
+use crate::distribute::Repository;
+use crate::distribute::install::{Installer, Runtimes};
+use crate::error::{Error, Result};
+use crate::fetch;
+use crate::toolchain::{Definitions, quoted};
+
+/// Lay packages out in a folder with all that they need to run
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  abismith install oneapi-support --prefix sycl\n  abismith install lz4@1.9.4 --from s3://bucket/packages --prefix ~/opt/lz4"
+)]
+pub(in crate::cli) struct Arguments {
+    /// A package or an artifact, perhaps as NAME@1.2 or 'NAME@>=1.2'
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+
+    /// The folder to install into
+    #[arg(long, value_name = "DIR")]
+    prefix: PathBuf,
+
+    /// A build's output folder, or a folder, s3://, https:// or oci:// address that was published to
+    #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
+    from: String,
+
+    /// The triple to install for [default: that of the prefix, or of this machine]
+    #[arg(short, long, value_name = "PLATFORM")]
+    platform: Option<String>,
+
+    /// Of builds that are split: `all`, `none`, or names with commas between [default: all but debug information]
+    #[arg(long, value_name = "OUTPUTS")]
+    outputs: Option<String>,
+
+    /// Which of the compiler's libraries, such as libstdc++, to add [default: as before, or `missing`]
+    #[arg(long, value_enum)]
+    runtimes: Option<Runtimes>,
+
+    /// Leave out the drivers that a package's tests ran on, such as Intel's for the CPU
+    #[arg(long)]
+    no_drivers: bool,
+
+    /// Replace files that were edited or are no package's. Where two packages differ, take the first one's
+    #[arg(long)]
+    overwrite: bool,
+
+    /// Download no artifact or toolchain
+    #[arg(long)]
+    offline: bool,
+
+    /// Look here, by hash, before downloading one
+    #[arg(long, value_name = "DIR")]
+    sources_dir: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if arguments.prefix.exists() && !arguments.prefix.is_dir() {
+        return Err(Error::input(format!("--prefix: {} is not a folder", arguments.prefix.display())));
+    }
+    let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
+    let (fetcher, catalog) = (settings::fetcher(options, false)?, settings::catalog()?);
+    let installer = Installer {
+        repository: &Repository::open(&arguments.from, &fetcher)?,
+        fetcher: &fetcher,
+        catalog: &catalog,
+        definitions: &Definitions::load(&catalog)?,
+        prefix: &std::path::absolute(&arguments.prefix)?.components().collect::<PathBuf>(),
+        platform: arguments.platform.as_deref().map(str::parse).transpose()?,
+        outputs: arguments.outputs.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
+        runtimes: arguments.runtimes,
+        with_drivers: !arguments.no_drivers,
+        overwrite: arguments.overwrite,
+    };
+    let _in_use = fetcher.cache.hold();
+    let report = installer.run(&super::requests(&arguments.names)?)?;
+    report.warnings.iter().for_each(output::warning);
+    if arguments.format == Format::Json {
+        return output::json(&report).map(|()| ExitCode::SUCCESS);
+    }
+    for row in &report.packages {
+        output::line(format!("{:9} {} {} ({})", row.status, row.name, row.version, row.license))?;
+    }
+    report.runtimes.iter().try_for_each(|path| output::line(format!("{:9} {path}", "runtime")))?;
+    fetcher.reporter.note(&match report.platform.system().is_windows() {
+        true => format!("to use it, run {} in a command prompt", report.activate.display()),
+        false => format!("to use it, run: . {}", quoted([report.activate.to_string_lossy()])),
+    });
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,91 @@
+//! `abismith publish`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+use url::Url;
+
+use crate::cli::output::{self, Format};
+use crate::cli::settings;
+use crate::digest::Sha256;
+use crate::distribute::publish::{Outcome, Publisher, Status};
+use crate::distribute::{Identity, Repository};
+use crate::error::Result;
+
+/// Put builds in a folder, an S3 bucket or an OCI registry, with an index, an SBOM and provenance
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  abismith publish --to s3://bucket/packages\n  abismith publish libvorbis -p linux --to oci://registry.example/team"
+)]
+pub(in crate::cli) struct Arguments {
+    /// A package, perhaps as NAME@1.2. The builds that it needs go with it [default: every build]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+
+    /// A folder, s3://BUCKET/PREFIX, oci://HOST/PATH, or oci+http://HOST/PATH for a registry with no TLS
+    #[arg(long, value_name = "PLACE")]
+    to: String,
+
+    /// The folder that `build` left them in
+    #[arg(long, value_name = "DIR", default_value = settings::DEFAULT_OUT)]
+    from: PathBuf,
+
+    /// A triple, or a selector such as `windows` [default: all]
+    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
+    platforms: Vec<String>,
+
+    /// Who ran the builds, for their provenance, such as the address of a CI workflow
+    #[arg(long, value_name = "URI", default_value = "urn:abismith:builder:unknown")]
+    builder_id: Url,
+
+    /// Say what would be published or refused, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    identity: &'a Identity,
+    sha256: Sha256,
+    status: Status,
+    message: Option<&'a str>,
+}
+
+fn row(Outcome { identity, sha256, result }: &Outcome) -> Row<'_> {
+    let (status, message) = (*result.as_ref().unwrap_or(&Status::Failed), result.as_ref().err().map(|it| &*it.message));
+    Row { identity, sha256: *sha256, status, message }
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let fetcher = settings::fetcher(Default::default(), false)?;
+    let publisher = Publisher {
+        from: &Repository::of_folder(&arguments.from, &fetcher)?,
+        to: &Repository::open(&arguments.to, &fetcher)?,
+        builder: &arguments.builder_id,
+        is_dry_run: arguments.dry_run,
+        reporter: &*fetcher.reporter,
+    };
+    let _in_use = fetcher.cache.hold();
+    let outcomes =
+        publisher.run(&super::requests(&arguments.names)?, super::selector(&arguments.platforms)?.as_ref())?;
+    outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(output::error);
+    let rows: Vec<_> = outcomes.iter().map(row).collect();
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({ "packages": rows }))?,
+        Format::Text => rows.iter().try_for_each(|row| {
+            let status = match row.status {
+                Status::Published => "published",
+                Status::Unchanged => "unchanged",
+                Status::New => "new",
+                Status::Failed => "failed",
+            };
+            output::line(format!("{status:9} {}", row.identity))
+        })?,
+    }
+    Ok(super::status(rows.iter().any(|row| row.status == Status::Failed)))
+}
