@@ -59,10 +59,10 @@ pub(super) fn script(
             warnings.push(Error::failed(format!("{name} is not set as {} asks: {problem}", package.name)));
         }
         for (key, (name, value)) in package.registry.iter().flat_map(|(key, all)| all.iter().map(move |it| (key, it))) {
-            let name = around_prefix(name).join(&format!("%{PREFIX_VARIABLE}%"));
+            let name = around_prefix(name).join("PREFIX");
             warnings.push(
                 Error::failed(format!("{} needs a value in the Windows registry, which is left to you", package.name))
-                    .help(format!("under {key}, set the DWORD {name} to {value}")),
+                    .help(format!("under {key}, set the DWORD {name} to {value}, with the full path for PREFIX")),
             );
         }
     }
@@ -72,7 +72,9 @@ pub(super) fn script(
         lines.push("@rem Written by `abismith install`. It points this command prompt at the prefix.".to_owned());
         lines.push(format!("@for %%F in (\"%~dp0.\") do @set \"{PREFIX_VARIABLE}=%%~fF\""));
         for (name, folder) in search_paths(system, paths) {
-            lines.push(format!("@set \"{name}=%{PREFIX_VARIABLE}%{};%{name}%\"", folder.replace('/', "\\")));
+            // An empty entry would mean the current folder.
+            lines.push(format!("@if defined {name} set \"{name}=;%{name}%\""));
+            lines.push(format!("@set \"{name}=%{PREFIX_VARIABLE}%{}%{name}%\"", folder.replace('/', "\\")));
         }
         for (name, pieces) in variables {
             let pieces: Vec<_> = pieces.iter().map(|piece| piece.replace('%', "%%")).collect();

@@ -178,14 +178,15 @@ fn the_compilers_libraries_come_where_they_are_missing() {
 }
 
 #[test]
-fn a_windows_prefix_runs_under_wine() {
+fn a_windows_prefix_is_laid_out_from_linux() {
     let home = Home::new();
     home.chain().build("top", MSVC).succeeds();
     home.abismith(&format!("install top -p {MSVC} --prefix 'a (b)'")).succeeds();
     assert_eq!(home.list("a (b)/bin"), ["answer.exe", "liblow.dll", "libtop.dll"]);
     if super::tests_all() {
-        home.write("use.bat", "@call \"a (b)\\activate.bat\"\r\n@answer\r\n");
+        home.write("use.bat", "@call \"a (b)\\activate.bat\"\r\n@answer\r\n@echo %LIB%\r\n");
         let wine = "export WINEPREFIX=$PWD/wine WINEDLLOVERRIDES='mscoree,mshtml=' LC_ALL=C.UTF-8; wine cmd /c use.bat";
-        assert_eq!(home.shell(&format!("{wine}; wineserver -w")).succeeds().stdout, "42");
+        let printed = home.shell(&format!("{wine} | tr -cd ' -~'; wineserver -w")).succeeds().stdout;
+        assert!(printed.starts_with("42Z:") && printed.trim().ends_with("a (b)\\lib"), "{printed}");
     }
 }
