@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::registry::{PASSWORD, Registry};
 use super::statuses;
 use crate::harness::{Home, LINUX, MINGW, sha256};
-use crate::server::Server;
+use crate::server::{Server, reply};
 use crate::services::{S3, S3_SECRET};
 
 /// What must hold of any place. Among its packages are `low` at revisions 0 and 1, `top` and `Many`.
@@ -162,10 +162,25 @@ fn nothing_damaged_or_incomplete_is_published() {
 fn the_sbom_and_the_provenance_name_what_went_in() {
     let home = Home::new();
     home.write("file.txt", "text");
-    let (server, hash) = (Server::of_folder(home.path("")), sha256(b"text"));
+    let (root, hash) = (home.path(""), sha256(b"text"));
+    let server = Server::new(move |request| {
+        let file = fs_err::read(root.join(request.path[1..].split('?').next().unwrap()));
+        file.map_or_else(|_| reply(404, "", b""), |bytes| reply(200, "", &bytes))
+    });
     let url = format!("{}/file.txt", server.url);
     let base = home.release("base", "2.0", "echo a > a", "");
     let source = format!("[[source]]\nurl = '{}'\nsha256 = '{hash}'", url.replace("://", "://me:secret@"));
+    let git =
+        "git init -q repo; cd repo; echo 1 > f; git add f; git -c user.name=t -c user.email=t@example.org commit -qm f";
+    let patch = "echo 2 > f; mkdir ../recipes/user; git diff > ../recipes/user/two.patch";
+    let commit = home
+        .shell(&format!("{git}; {patch}; git update-server-info; git rev-parse HEAD"))
+        .succeeds()
+        .stdout
+        .trim()
+        .to_owned();
+    let repository = format!("{}/repo/.git", server.url);
+    let source = format!("{source}\n[[source]]\ngit = '{repository}'\ncommit = '{commit}'\npatches = ['two.patch']");
     let build = home.release("user", "1.0", "echo b > b", &format!("[dependencies]\nbase = '*'\n{source}"));
     home.abismith("publish --to public --builder-id https://ci.example/run").succeeds();
     home.shell("grep -r secret public").exits(1);
@@ -188,6 +203,8 @@ fn the_sbom_and_the_provenance_name_what_went_in() {
     assert_eq!(statement["predicate"]["runDetails"]["builder"]["id"], "https://ci.example/run");
     let resolved = statement["predicate"]["buildDefinition"]["resolvedDependencies"].as_array().unwrap();
     assert_eq!((&resolved[0]["uri"], &resolved[0]["digest"]), (&json!(url), &json!({ "sha256": hash })));
-    assert_eq!(resolved[1]["digest"]["sha256"], base["sha256"]);
+    assert_eq!(resolved[1]["digest"], json!({ "gitCommit": commit }));
+    assert_eq!(resolved[2]["digest"]["sha256"], sha256(home.read("recipes/user/two.patch").as_bytes()));
+    assert_eq!(resolved[3]["digest"]["sha256"], base["sha256"]);
     assert!(resolved.iter().any(|it| it["uri"].as_str().is_some_and(|uri| uri.starts_with("pkg:conda/gcc_impl"))));
 }
