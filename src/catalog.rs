@@ -58,6 +58,10 @@ impl Location {
         }
     }
 
+    pub(crate) fn moved(&self, place: impl Fn(&Path) -> PathBuf) -> Self {
+        if let Self::Disk(path) = self { Self::Disk(place(path)) } else { self.clone() }
+    }
+
     pub(crate) fn is_file(&self) -> bool {
         match self {
             Self::Disk(path) => remembered(path, |path| path.is_file()),
@@ -192,6 +196,10 @@ impl Catalog {
         let names = self.folders(folder).flat_map(|folder| folder.names());
         names.filter_map(|name| name.strip_suffix(".toml").map(Into::into)).collect()
     }
+}
+
+pub(crate) fn is_data_folder(path: &Path) -> bool {
+    DATA_FOLDERS.iter().any(|(name, _)| path.ends_with(name))
 }
 
 /// The nearest folder with one of the data folders. The search stops at the top of a Git checkout. Outside one it goes

@@ -117,7 +117,7 @@ impl Plan {
     }
 
     /// The recipes that must be built first.
-    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
+    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.needs.iter().filter_map(|need| need.provider.recipe())
     }
 

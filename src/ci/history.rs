@@ -6,7 +6,9 @@ use std::process::{Command, Stdio};
 use crate::error::{Error, Result};
 
 pub(super) struct Revision {
-    top: PathBuf,
+    pub(super) top: PathBuf,
+    pub(super) has_links: bool,
+    commit: String,
     copy: PathBuf,
     _scratch: tempfile::TempDir,
 }
@@ -32,19 +34,20 @@ fn output(command: &mut Command) -> Result<String> {
     Err(Error::input(format!("git says: {}", text(&output.stderr))))
 }
 
-/// It has an index of its own, so the user's is left alone.
-fn copy_out(top: &Path, commit: &str, index: &Path, to: &Path) -> Result<()> {
+/// It has an index of its own, so the user's is left alone. It says whether the commit has a link.
+fn copy_out(top: &Path, commit: &str, index: &Path, to: &Path) -> Result<bool> {
     let run = |arguments: &[&str]| output(git(top, arguments).env("GIT_INDEX_FILE", index));
     run(&["read-tree", commit])?;
     run(&["checkout-index", "--all", &format!("--prefix={}/", to.display())])?;
-    for entry in run(&["ls-files", "--stage", "-z"])?.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")) {
+    let entries = run(&["ls-files", "--stage", "-z"])?;
+    for entry in entries.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")) {
         let Some((commit, path)) = entry.split_once(" 0\t") else { continue };
         // A submodule that lacks the commit stays empty, and so counts as changed.
         if top.join(path).join(".git").exists() {
             let _ = copy_out(&top.join(path), commit, index, &to.join(path));
         }
     }
-    Ok(())
+    Ok(entries.split('\0').any(|entry| entry.starts_with("120000 ")))
 }
 
 impl Revision {
@@ -60,8 +63,17 @@ impl Revision {
         let (top, copy) = (fs_err::canonicalize(top)?, fs_err::canonicalize(scratch.path())?.join("files"));
         // The search for a repository of recipes stops here, as it does in the checkout.
         fs_err::create_dir_all(copy.join(".git"))?;
-        copy_out(&top, &commit, &scratch.path().join("index"), &copy)?;
-        Ok(Self { top, copy, _scratch: scratch })
+        let has_links = copy_out(&top, &commit, &scratch.path().join("index"), &copy)?;
+        Ok(Self { top, has_links, commit, copy, _scratch: scratch })
+    }
+
+    /// The files that differ now, or that Git neither tracks nor ignores.
+    pub(super) fn changed_paths(&self) -> Result<Vec<PathBuf>> {
+        let differing = ["diff-index", "--name-only", "--ignore-submodules=none", "-z", &self.commit, "--"];
+        let lists = [&differing[..], &["ls-files", "--others", "--exclude-standard", "-z"]];
+        let lists = lists.map(|arguments| output(&mut git(&self.top, arguments)));
+        let paths = lists.into_iter().collect::<Result<String>>()?;
+        Ok(paths.split_terminator('\0').map(|path| self.top.join(path)).collect())
     }
 
     /// Where the copy has a path of the checkout. Any other path has no history, and stands for itself.

@@ -19,6 +19,7 @@ use toml::Spanned;
 use crate::catalog::{Catalog, Location};
 use crate::document::Document;
 use crate::error::{Error, Result};
+use crate::names::Name;
 use crate::platform::{Platform, Selector};
 use crate::suggest;
 use parsed::Layer;
@@ -52,11 +53,17 @@ pub(crate) fn names(catalog: &Catalog) -> std::collections::BTreeSet<String> {
     names
 }
 
+impl Layer {
+    fn dependency_tables(&self) -> [&Option<parsed::Dependencies>; 3] {
+        [&self.dependencies, &self.build_dependencies, &self.test_dependencies]
+    }
+}
+
 impl Recipe {
     /// `argument` is a recipe's file, its folder or its name.
     pub(crate) fn find(catalog: &Catalog, argument: &Path) -> Result<Self> {
         let file = if argument.is_dir() { argument.join(FILE_NAME) } else { argument.to_owned() };
-        let name = argument.to_str().filter(|name| name.parse::<crate::names::Name>().is_ok());
+        let name = argument.to_str().filter(|name| name.parse::<Name>().is_ok());
         // A built program or a source folder may well have the recipe's name.
         if file.is_file() && (name.is_none() || file.extension().is_some_and(|extension| extension == "toml")) {
             return Self::load(Location::Disk(fs_err::canonicalize(file)?));
@@ -116,10 +123,22 @@ impl Recipe {
         self.overrides.keys()
     }
 
+    /// What [`Self::resolve`] would list as its dependencies, each once.
+    pub(crate) fn dependency_names_on(&self, platform: &Platform) -> Vec<&Name> {
+        let mut is_wanted = std::collections::BTreeMap::new();
+        for layer in self.layers_for(platform) {
+            for (role, table) in layer.dependency_tables().into_iter().enumerate() {
+                is_wanted.extend(table.iter().flatten().map(|(name, it)| ((name.get_ref(), role), it.0.is_some())));
+            }
+        }
+        let mut names: Vec<_> = is_wanted.into_iter().filter_map(|((name, _), is)| is.then_some(name)).collect();
+        names.dedup();
+        names
+    }
+
     /// What it depends on, on any platform.
     pub(crate) fn dependency_names(&self) -> impl Iterator<Item = &str> {
-        let tables =
-            self.layers().flat_map(|layer| [&layer.dependencies, &layer.build_dependencies, &layer.test_dependencies]);
+        let tables = self.layers().flat_map(Layer::dependency_tables);
         tables.flatten().flat_map(IndexMap::keys).map(|name| &**name.get_ref())
     }
 }

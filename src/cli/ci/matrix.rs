@@ -33,8 +33,8 @@ pub(in crate::cli) struct Arguments {
     #[arg(value_name = "RECIPE")]
     recipes: Vec<PathBuf>,
 
-    /// A triple, a selector such as `windows`, or `all` [default: all of each recipe's platforms]
-    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
+    /// A triple, a selector such as `windows`, or `all` of each recipe's
+    #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',', default_value = "all")]
     platforms: Vec<String>,
 
     /// Keep the jobs whose inputs differ from those at this Git commit
@@ -100,12 +100,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let (msvc_sdk, macos_sdk) = (arguments.msvc_sdk.clone(), arguments.macos_sdk.clone());
     let options = PlanOptions { msvc_sdk, macos_sdk, ..selection::options_for([], &not_source) };
     let here = std::env::current_dir()?;
-    let request = Request::new(&here, &arguments.recipes, &arguments.platforms, options, settings::cores())?;
+    let request = Request::new(&here, &arguments.recipes, options, settings::cores())?;
 
-    let mut graph = arguments.changed_since.as_ref().map_or_else(|| request.graph(), |it| request.changed_since(it))?;
+    let mut graph = request.graph(&arguments.platforms)?;
+    if let Some(revision) = &arguments.changed_since {
+        graph = request.changed_since(graph, revision)?;
+    }
     if let Some(cache) = shared.filter(|_| arguments.skip_cached) {
         let all = graph.count();
-        graph = graph.without_those_in(&cache)?;
+        graph = request.missing_from(graph, &cache)?;
         fetcher.reporter.note(&format!("the shared cache has {} of {all} jobs", all - graph.count()));
     }
     let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags());

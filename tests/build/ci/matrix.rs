@@ -33,7 +33,7 @@ fn the_graph_has_each_recipe_on_each_of_its_platforms_and_downloads_nothing() {
 fn editing_libogg_selects_it_and_libvorbis_and_a_comment_selects_nothing() {
     let home = Home::new();
     copy_ogg_and_vorbis(&home);
-    recipe(&home, "other", &[]);
+    home.recipe("other", "platforms = ['windows']\n[build]\nscript = ''");
     home.shell(COMMIT).succeeds();
     for (change, expected) in [
         (
@@ -46,9 +46,11 @@ fn editing_libogg_selects_it_and_libvorbis_and_a_comment_selects_nothing() {
         ("echo >> recipes/libogg/smoke.c", "libogg[]"),
         ("sed -i 's/, abi = \"c\"//' recipes/libogg/recipe.toml", "libogg[]"),
         ("sed -i 's/^version.*/&\\nrevision = 1/' recipes/libvorbis/recipe.toml", "libvorbis[]"),
-        ("cp -r recipes/other recipes/new; sed -i s/other/new/ recipes/new/recipe.toml", "new[]"),
+        ("cp -r recipes/other recipes/new; sed -i 's/other/new/; /^platforms/d' recipes/new/recipe.toml", "new[]"),
         (concat!("cp -r '", env!("CARGO_MANIFEST_DIR"), "/recipes/lz4' recipes"), "lz4[]"),
         ("rm -r recipes/other", ""),
+        ("sed -i 's/^platforms.*//' recipes/other/recipe.toml", "other[]"),
+        ("echo > README.md", ""),
     ] {
         assert_eq!(selected(&home, change), expected, "{change}");
     }
@@ -88,6 +90,34 @@ fn a_job_waits_for_what_it_needs_through_one_that_is_dropped() {
 }
 
 #[test]
+fn a_new_variant_a_removed_override_and_a_change_behind_a_link_are_selected() {
+    let home = Home::new();
+    home.recipe("tagged", "[variants]\ntags.gpu = ['a']\n[build]\nscript = ''");
+    recipe(&home, "libogg", &[]);
+    home.recipe("user", "[dependencies]\nlibogg = '*'\n[build]\nscript = ''").shell(COMMIT).succeeds();
+    assert_eq!(selected(&home, "sed -i \"s/'a'/&, 'b'/\" recipes/tagged/recipe.toml"), "tagged[]");
+    assert_eq!(selected(&home, "rm -r recipes/libogg"), "user[]");
+    home.shell(&format!("mv recipes/libogg apart; ln -s ../apart recipes/libogg; {COMMIT}")).succeeds();
+    assert_eq!(selected(&home, "sed -i s/1.0/1.1/ apart/recipe.toml"), "libogg[] user[libogg]");
+}
+
+#[test]
+fn the_graph_has_the_builds_that_build_would_plan() {
+    let home = Home::new();
+    home.recipe("base", "[variants]\nstring-abi = ['cxx03', 'cxx11']\ntags.gpu = ['a', 'b']\n[build]\nscript = ''");
+    recipe(&home, "tester", &[]);
+    let needs =
+        "[dependencies]\nbase = '*'\n[test-dependencies]\ntester = '*'\n[target.windows.dependencies]\nbase = false";
+    home.recipe("top", &format!("{needs}\n[variants]\nstring-abi = ['cxx03']\n[build]\nscript = ''"));
+    let asked = ["top", "-p", LINUX, "-p", MINGW];
+    let plans = home.run(&[&["plan", "--format", "json"], &asked[..]].concat()).succeeds().json();
+    let names =
+        |all: &[serde_json::Value]| Vec::from_iter(all.iter().map(|it| format!("{} {}", it["recipe"], it["platform"])));
+    assert_eq!(names(&jobs(&home, &asked)), names(super::list(&plans["plans"])));
+    assert_eq!(outline(&jobs(&home, &asked)), "base[] tester[] top[base tester] tester[] top[tester]");
+}
+
+#[test]
 fn history_may_have_submodules_a_broken_recipe_and_recipes_in_a_subfolder() {
     let home = Home::new();
     home.recipe("user", "[[source]]\npath = 'src'\n[build]\nscript = ''").write("recipes/user/src/file", "1");
@@ -111,7 +141,10 @@ fn a_long_chain_of_dependencies_does_not_exhaust_the_stack() {
             &format!("[build-dependencies]\nr{} = '*'\n[build]\nscript = ''", number + 1),
         );
     }
-    assert_eq!(jobs(&home, &["r0", "-p", LINUX]).pop().unwrap()["stage"], 501);
+    assert_eq!(
+        jobs(&home, &["r0", "-p", LINUX, "--skip-cached", "--shared-cache", "shared"]).pop().unwrap()["stage"],
+        501
+    );
 }
 
 #[test]
@@ -128,6 +161,8 @@ fn bad_input_is_refused() {
     refused(&["--changed-since=--all"], "`--all` is not a commit");
     home.shell("cp -r recipes/only twin").succeeds();
     refused(&["only", "twin"], "are both recipes of only");
-    recipe(&home, "wide", &["only"]);
-    refused(&[], "recipes/wide/recipe.toml");
+    for (needed, cause) in [("only", "only cannot be built"), ("wide", "wide -> wide"), ("absent", "named `absent`")] {
+        recipe(&home, "wide", &[needed]);
+        home.run(&["matrix"]).exits(2).says(cause).says("recipes/wide/recipe.toml");
+    }
 }
