@@ -72,6 +72,11 @@ fn workers_share_libogg_through_s3_and_a_third_builds_nothing() {
     assert!(["store-v1", "trees-v1", "work-v1"].iter().all(|it| !third.path("cache").join(it).exists()), "{run:?}");
     assert_eq!((files(&third, "dist"), &*left(&third)), (files(&second, "dist"), ""));
 
+    // This goes up in parts.
+    let large = "[build]\nscript = 'head -c 9M /dev/urandom > $prefix/a'";
+    let [sent, taken] = [&first, &third].map(|home| home.recipe("large", large).build("large", LINUX).built());
+    assert_eq!(sent["sha256"], taken["sha256"]);
+
     let mut stranger = machine(&third);
     s3.show(&mut stranger);
     stranger.set("ABISMITH_SHARED_CACHE", "s3://bucket");
@@ -140,7 +145,8 @@ fn damage_is_a_warning_and_is_mended() {
         let run = build().says("the shared cache, so it is made again");
         assert_eq!((origins(&run), &run.builds()[0]["sha256"]), (vec![origin], &sha256), "{damage}");
         let again = build();
-        assert_eq!((origins(&again), again.stderr.lines().count()), (vec!["shared"], 1), "{damage}: {again:?}");
+        assert_eq!(origins(&again), ["shared"], "{damage}");
+        assert!(!again.stderr.contains("warning") && !again.stderr.contains("Auditing"), "{damage}: {}", again.stderr);
     }
     let home = machine(&store);
     assert_eq!(left(&home), "top[]");
@@ -156,9 +162,15 @@ fn writers_that_race_with_different_bytes_leave_one_whole_build() {
         home.recipe("base", "[build]\nscript = 'sleep 1; date +%N > $prefix/a'");
     }
     let [writers @ .., reader] = &machines;
-    let runs = std::thread::scope(|scope| {
-        writers.each_ref().map(|home| scope.spawn(|| home.build("top", LINUX).succeeds())).map(|it| it.join().unwrap())
+    // Tests share their locks, which would make the writers take turns. With the toolchain there, they need none.
+    reader.recipe("warm", "[build]\nscript = ''").build("warm", LINUX).succeeds();
+    let racing =
+        format!("mv cache/locks-v1 .; \"$ABISMITH\" build base -p {LINUX}; rm -r cache/locks-v1; mv locks-v1 cache");
+    let mut runs = std::thread::scope(|scope| {
+        let threads = writers.each_ref().map(|home| scope.spawn(|| home.shell(&racing).succeeds()));
+        Vec::from(threads.map(|thread| thread.join().unwrap()))
     });
+    runs.extend(writers.iter().map(|home| home.build("top", LINUX).succeeds()));
     let run = reader.build("top", LINUX);
     assert_eq!(origins(&run), ["shared", "shared"]);
     assert!(runs.iter().chain([&run]).all(|run| !run.stderr.contains("warning")));
