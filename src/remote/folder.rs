@@ -1,7 +1,7 @@
 //! A store in a folder, which may be on a network's file system.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Backend, Change, Consume, record};
 use crate::error::{Error, Result};
@@ -14,18 +14,6 @@ fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
-}
-
-fn gather(folder: &Path, prefix: &str, keys: &mut Vec<String>) -> io::Result<()> {
-    for entry in if_there(fs_err::read_dir(folder))?.into_iter().flatten() {
-        let entry = entry?;
-        match entry.file_name().to_str().filter(|name| !name.starts_with(".abismith-")) {
-            Some(name) if entry.file_type()?.is_dir() => gather(&entry.path(), &format!("{prefix}{name}/"), keys)?,
-            Some(name) => keys.push(format!("{prefix}{name}")),
-            None => {}
-        }
-    }
-    Ok(())
 }
 
 impl Backend for Folder {
@@ -51,11 +39,5 @@ impl Backend for Folder {
         self.get(key, &mut |from| record(from).map(|bytes| old = Some(bytes)))?;
         let Some(new) = change(old.as_deref())? else { return Ok(false) };
         self.put(key, &mut new.as_slice()).map(|()| true)
-    }
-
-    fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
-        let mut keys = Vec::new();
-        gather(&self.0.join(folder), "", &mut keys)?;
-        Ok(Some(keys))
     }
 }

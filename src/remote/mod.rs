@@ -1,5 +1,4 @@
 //! Stores that several machines share: a folder, an S3 bucket, or either one as a web server shows it.
-#![allow(dead_code)]
 
 mod address;
 mod cache;
@@ -33,7 +32,6 @@ trait Backend: Send + Sync {
     fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool>;
     fn put(&self, key: &str, content: &mut dyn Read) -> Result<()>;
     fn update(&self, key: &str, change: Change<'_>) -> Result<bool>;
-    fn list(&self, folder: &str) -> Result<Option<Vec<String>>>;
 }
 
 /// Objects under keys such as `a/b.json`. Each appears whole or not at all. Calls block, and threads may share a store.
@@ -89,18 +87,13 @@ impl Store {
     }
 
     /// Streams a file up, in place of any object of that key. S3 has no condition for an upload in parts,
-    /// so name a file by its hash, or claim its name first with [`Self::create`] or [`Self::update`].
+    /// so name a file by its hash, or claim its name first with [`Self::update`].
     pub(crate) fn upload(&self, key: &str, from: &Path) -> Result<()> {
         self.backend.put(checked(key)?, &mut fs_err::File::open(from)?)
     }
 
     pub(crate) fn write(&self, key: &str, mut bytes: &[u8]) -> Result<()> {
         self.backend.put(checked(key)?, &mut bytes)
-    }
-
-    /// Writes an object unless there is one, and says whether it did.
-    pub(crate) fn create(&self, key: &str, bytes: &[u8]) -> Result<bool> {
-        self.update(key, |old| Ok(old.is_none().then(|| bytes.to_vec())))
     }
 
     /// Changes a small object so that no other writer's update is lost, and says whether it wrote.
@@ -111,13 +104,6 @@ impl Store {
         mut change: impl FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
     ) -> Result<bool> {
         self.backend.update(checked(key)?, &mut change)
-    }
-
-    /// The sorted keys at any depth under `folder`, relative to it. A web server cannot list, and gives `None`.
-    pub(crate) fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
-        let mut keys = self.backend.list(checked(folder)?)?;
-        keys.iter_mut().for_each(|keys| keys.sort());
-        Ok(keys)
     }
 }
 
@@ -162,7 +148,7 @@ mod tests {
         let store = store_in(&root.path().join("new"));
         let work = |number: u8| {
             store.update("a/index", |old| Ok(Some([old.unwrap_or_default(), &[number]].concat()))).unwrap();
-            store.create("a/b/claim", &[number]).unwrap().then_some(number)
+            store.update("a/b/claim", |old| Ok(old.is_none().then(|| vec![number]))).unwrap().then_some(number)
         };
         let winners: Vec<u8> = std::thread::scope(|scope| {
             let threads: Vec<_> = (0..8).map(|number| scope.spawn(move || work(number))).collect();
@@ -170,7 +156,6 @@ mod tests {
         });
         assert_eq!(store.read("a/b/claim").unwrap(), Some(winners));
         assert_eq!(store.read("a/index").unwrap().unwrap().len(), 8);
-        assert_eq!(store.list("a").unwrap().unwrap(), ["b/claim", "index"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::stream::{StreamExt, TryStreamExt};
+use futures_util::stream::StreamExt;
 use object_store::aws::{AmazonS3, AmazonS3Builder, AwsCredential};
 use object_store::path::Path;
 use object_store::{
@@ -215,12 +215,5 @@ impl Backend for Bucket {
         }
         Err(Error::failed(format!("other writers changed it {UPDATE_ATTEMPTS} times in a row"))
             .context(self.place(key)))
-    }
-
-    fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
-        let path = self.path(folder)?;
-        let found: Vec<_> = self.wait(folder, self.client.list(Some(&path)).try_collect())?;
-        let start = format!("{path}/");
-        Ok(Some(found.iter().filter_map(|it| it.location.as_ref().strip_prefix(&start)).map(str::to_owned).collect()))
     }
 }

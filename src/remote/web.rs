@@ -39,8 +39,4 @@ impl Backend for Site {
     fn update(&self, _: &str, _: Change<'_>) -> Result<bool> {
         Err(self.refusal())
     }
-
-    fn list(&self, _: &str) -> Result<Option<Vec<String>>> {
-        Ok(None)
-    }
 }

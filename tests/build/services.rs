@@ -1,5 +1,4 @@
 //! Real programs from conda-forge, locked in `tests/fixtures/services`, and an S3 server on loopback.
-#![allow(dead_code)]
 
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
