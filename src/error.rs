@@ -1,6 +1,7 @@
 //! The one error type: a cause, what to do about it, and where in a file it lies.
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::ops::Range;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -76,7 +77,14 @@ impl fmt::Display for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::failed(with_causes(&error))
+        let advice = match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                Some("`abismith cache prune` frees space, and ABISMITH_CACHE moves the cache")
+            }
+            ErrorKind::ReadOnlyFilesystem => Some("if that is the cache, ABISMITH_CACHE moves it"),
+            _ => None,
+        };
+        Self::failed(with_causes(&error)).maybe_help(advice.map(str::to_owned))
     }
 }
 

@@ -17,6 +17,7 @@ use crate::package::{self, Located, Packed};
 use crate::repair::{self, Workshop};
 use crate::sandbox::{Job, Log};
 use crate::suggest;
+use crate::toolchain::mount_scratch;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
@@ -60,7 +61,10 @@ impl Builder<'_> {
         let packed = ran.and_then(|()| {
             let mut installed = dependencies.installed_over(&work.join("destdir"))?;
             if outputs::splits_debug_symbols(recipe) {
-                outputs::split_debug_symbols(&mut installed, &view, sandbox, &work.join("debug"), &mut log)?;
+                // The build's own view would let it run again, and swap a listed file for a link to the host's.
+                let mut view = plan.toolchain.view(fetcher, sandbox)?;
+                mount_scratch(&mut view, &work.join("debug-scratch"))?;
+                outputs::split_debug_symbols(&mut installed, view, sandbox, &work.join("debug"), &mut log)?;
             }
             let workshop = Workshop { fetcher, sandbox, folder: &work.join("repair"), log: &mut log };
             let repairs =

@@ -44,7 +44,7 @@ pub(super) fn splits_debug_symbols(recipe: &Resolved) -> bool {
 /// Moves each program's and shared library's debug information to `.debug/NAME.debug` beside it, where gdb looks.
 pub(super) fn split_debug_symbols(
     tree: &mut Tree,
-    view: &View,
+    mut view: View,
     sandbox: &Sandbox,
     folder: &Path,
     log: &mut Log,
@@ -69,7 +69,6 @@ pub(super) fn split_debug_symbols(
         return Ok(());
     }
     fs_err::write(folder.join("split.sh"), script)?;
-    let mut view = view.clone();
     view.mount_writable(folder, COPIES)?;
     sandbox.run("splitting off debug symbols", &Job::shell(&view, COPIES, "source split.sh"), log)?;
     for (path, copy) in split {

@@ -106,6 +106,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
     }
     let _in_use = fetcher.cache.hold();
+    crate::files::remove_abandoned(&arguments.out);
     // The output of builds side by side could not be told apart.
     let budget =
         Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };

@@ -1,7 +1,9 @@
 //! What comes from the user's environment and configuration file: the cache, the mirrors, the repository.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -77,6 +79,12 @@ pub(super) fn catalog() -> Result<Catalog> {
 pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Result<Fetcher> {
     if let Some(folder) = options.sources_dir.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(Error::input(format!("--sources-dir: there is no folder {}", folder.display())));
+    }
+    if let Some(text) = variable("ABISMITH_HTTP_TIMEOUT") {
+        let seconds: NonZeroU32 = (text.to_string_lossy().trim().parse()).map_err(|_| {
+            Error::input(format!("ABISMITH_HTTP_TIMEOUT: {text:?} is not a whole number of seconds above 0"))
+        })?;
+        fetch::http::SILENCE_LIMIT.get_or_init(|| Duration::from_secs(seconds.get().into()));
     }
     let reporter: Arc<dyn Reporter> = Arc::new(Progress::new(show_build_output));
     let cache = Cache::new(&cache_folder()?, reporter.clone())?;

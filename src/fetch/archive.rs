@@ -1,5 +1,6 @@
 //! Reads the entries of a tarball, a zip file, a wheel, or a conda or Debian package. The bytes tell the kind.
 
+use std::cell::Cell;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
@@ -9,6 +10,8 @@ const MOST_ENTRIES: usize = 1_000_000;
 /// An archive may unpack to this, or to [`LARGEST_RATIO`] times its size if that is more.
 const ALWAYS_ALLOWED: u64 = 1 << 30;
 const LARGEST_RATIO: u64 = 200;
+/// The tar crate reads long names and attributes into memory, whatever their size.
+const LARGEST_HEADER: u64 = 1 << 20;
 const LONGEST_LINK: u64 = 4096;
 /// An `ar` archive whose first member marks it as a Debian package. A static library is no archive to unpack.
 const DEBIAN_MAGIC: &[u8] = b"!<arch>\ndebian-binary";
@@ -87,7 +90,7 @@ fn debian_data(mut file: fs_err::File) -> Result<impl Read> {
     Err(Error::input("the archive is damaged: it is a Debian package with no data.tar"))
 }
 
-fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub(super) fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut magic = Vec::new();
     input.by_ref().take(6).read_to_end(&mut magic)?;
     let input = BufReader::with_capacity(128 * 1024, io::Cursor::new(magic.clone()).chain(input));
@@ -115,6 +118,21 @@ fn checked_path(name: &[u8]) -> Result<Option<String>> {
     Ok((!parts.is_empty()).then(|| parts.join("/")))
 }
 
+/// Fails once it has given `left` bytes.
+struct Rationed<'a, R> {
+    inner: R,
+    left: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        let too_long = || io::Error::other("an entry's name and attributes are longer than the limit of 1 MiB");
+        self.left.set(self.left.get().checked_sub(count as u64).ok_or_else(too_long)?);
+        Ok(count)
+    }
+}
+
 struct Reader<'v> {
     visit: Visit<'v>,
     allowed: u64,
@@ -123,8 +141,13 @@ struct Reader<'v> {
 }
 
 impl Reader<'_> {
-    /// Sizes are counted as declared, so that a bomb is refused before it is unpacked.
     fn offer(&mut self, name: &[u8], size: u64, kind: Kind<'_>) -> Result<()> {
+        self.count(size.saturating_add(name.len() as u64))?;
+        checked_path(name)?.map_or(Ok(()), |path| (self.visit)(Entry { path, kind }))
+    }
+
+    /// Sizes are counted as declared, so that a bomb is refused before it is unpacked.
+    fn count(&mut self, size: u64) -> Result<()> {
         self.entries += 1;
         self.bytes = self.bytes.saturating_add(size);
         if self.entries > MOST_ENTRIES {
@@ -135,14 +158,16 @@ impl Reader<'_> {
                 "it unpacks to more than 1 GiB and {LARGEST_RATIO} times its size, the limit"
             )));
         }
-        checked_path(name)?.map_or(Ok(()), |path| (self.visit)(Entry { path, kind }))
+        Ok(())
     }
 
     fn tar(&mut self, input: impl Read) -> Result<()> {
-        let mut archive = tar::Archive::new(decompressed(input)?);
+        let left = Cell::new(LARGEST_HEADER);
+        let mut archive = tar::Archive::new(Rationed { inner: decompressed(input)?, left: &left });
         for entry in archive.entries().map_err(|error| damaged(&error))? {
             let mut entry = entry.map_err(|error| damaged(&error))?;
             let (name, size) = (entry.path_bytes().into_owned(), entry.size());
+            left.set(size.saturating_add(LARGEST_HEADER));
             let target = entry.link_name_bytes().unwrap_or_default().into_owned();
             let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
             let kind = match entry.header().entry_type() {
@@ -154,9 +179,15 @@ impl Reader<'_> {
                     Kind::File { content: &mut entry, executable }
                 }
                 // Devices, pipes and Git's comment header are of no use to a build.
-                _ => continue,
+                _ => {
+                    self.count(size)?;
+                    continue;
+                }
             };
             self.offer(&name, size, kind)?;
+            // Whatever is left of this entry's ration must not go to the next one's header.
+            io::copy(&mut entry, &mut io::sink()).map_err(|error| damaged(&error))?;
+            left.set(LARGEST_HEADER);
         }
         Ok(())
     }

@@ -18,8 +18,12 @@ const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// How long a server may stay silent. A download that keeps moving has no time limit.
-pub(crate) const SILENCE_LIMIT: Duration = Duration::from_secs(60);
+pub(crate) static SILENCE_LIMIT: OnceLock<Duration> = OnceLock::new();
 const LARGEST_INDEX: u64 = 1 << 30;
+
+pub(crate) fn silence_limit() -> Duration {
+    SILENCE_LIMIT.get().copied().unwrap_or(Duration::from_secs(60))
+}
 
 /// An HTTP or HTTPS URL. It prints without its user name and password.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -238,7 +242,7 @@ fn connect() -> Result<reqwest::blocking::Client> {
     choose_cryptography();
     reqwest::blocking::Client::builder()
         .user_agent(concat!("abismith/", env!("CARGO_PKG_VERSION")))
-        .timeout(SILENCE_LIMIT)
+        .timeout(silence_limit())
         .build()
         .map_err(|error| Error::failed(with_causes(&error)).context("cannot set up HTTPS"))
 }

@@ -75,7 +75,7 @@ impl Cache {
     /// As [`Self::path`], and makes sure that the bucket exists.
     pub(crate) fn writable_path(&self, bucket: Bucket, name: &str) -> Result<PathBuf> {
         fs_err::create_dir_all(self.root.join(bucket.folder()))
-            .map_err(|error| Error::from(error).help("ABISMITH_CACHE moves the cache"))?;
+            .map_err(|error| Error { help: vec!["ABISMITH_CACHE moves the cache".to_owned()], ..error.into() })?;
         Ok(self.path(bucket, name))
     }
 
@@ -95,7 +95,9 @@ impl Cache {
     }
 
     fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<Lock> {
-        let held = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
+        // Any open file can be locked, which lets a cache that cannot be written still give what it has.
+        let created = fs_err::OpenOptions::new().create(true).append(true).open(path);
+        let held = created.or_else(|error| fs_err::File::open(path).map_err(|_| error))?;
         let file = held.file();
         let locked = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
             Err(TryLockError::WouldBlock) => {

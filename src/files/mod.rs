@@ -22,6 +22,9 @@ pub(crate) use tree::{Content, Listing, Node, Tree};
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
 pub(crate) const FIXED_TIME: u64 = 315_532_800;
 
+/// Starts the name of a file that is being written.
+const UNFINISHED: &str = ".abismith-";
+
 /// Writes a new file whose mode and time depend on neither the umask nor the clock.
 pub(crate) fn create_file<T>(
     path: &Path,
@@ -60,13 +63,29 @@ pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) ->
     let folder = path.parent().unwrap_or(Path::new("."));
     let write = || -> io::Result<()> {
         fs_err::create_dir_all(folder)?;
-        let mut partial = tempfile::Builder::new().prefix(".abismith-").tempfile_in(folder)?;
+        let mut partial = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
+        // This tells `remove_abandoned` that its writer lives. Not every file system has locks.
+        let _ = partial.as_file().lock();
         fill(&mut partial)?;
         set_executable(partial.path(), false)?;
         partial.as_file().sync_all()?;
         partial.persist(path).map(drop).map_err(|error| error.error)
     };
     write().map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+}
+
+/// Removes what killed processes were writing in `folder`.
+pub(crate) fn remove_abandoned(folder: &Path) {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(UNFINISHED)) {
+        // A new and empty one may be about to be locked.
+        let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age.as_secs() > 60);
+        let is_begun =
+            entry.metadata().is_ok_and(|it| it.is_file() && (it.len() > 0 || it.modified().is_ok_and(is_old)));
+        if is_begun && fs_err::File::open(entry.path()).is_ok_and(|file| file.file().try_lock().is_ok()) {
+            let _ = fs_err::remove_file(entry.path());
+        }
+    }
 }
 
 /// Makes the folders that lead to `root/path` and removes any file there, without following a link out of `root`.

@@ -82,7 +82,7 @@ impl Cache {
 
 fn is_unfinished(entry: &Path) -> bool {
     let name = entry.file_name().unwrap_or_default().to_string_lossy();
-    name.ends_with(".partial") || name.starts_with(".abismith-")
+    name.ends_with(".partial") || name.starts_with(super::UNFINISHED)
 }
 
 /// A folder is renamed first, so that one whose removal is cut short is never taken as whole.

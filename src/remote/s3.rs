@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{Backend, Change, Consume, record};
 use crate::error::{Error, Result};
-use crate::fetch::http::{self, SILENCE_LIMIT};
+use crate::fetch::http::{self, silence_limit};
 
 /// A part must go up within the limit on silence, and S3 takes 10,000 of them.
 const PART: u64 = 8 << 20;
@@ -75,7 +75,7 @@ impl Bucket {
         let options = ClientOptions::new()
             .with_allow_http(endpoint.as_ref().is_some_and(|url| url.scheme() == "http"))
             .with_timeout_disabled()
-            .with_read_timeout(SILENCE_LIMIT);
+            .with_read_timeout(silence_limit());
         let backoff = BackoffConfig { init_backoff: Duration::from_millis(200), ..BackoffConfig::default() };
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(name)
@@ -83,7 +83,7 @@ impl Bucket {
             .with_credentials(Arc::new(StaticCredentialProvider::new(credential)))
             .with_skip_signature(!is_signed)
             .with_client_options(options)
-            .with_retry(RetryConfig { backoff, max_retries: RETRIES, retry_timeout: SILENCE_LIMIT });
+            .with_retry(RetryConfig { backoff, max_retries: RETRIES, retry_timeout: silence_limit() });
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint);
         }

@@ -14,7 +14,7 @@ fn can_run(platform: &str) -> bool {
 #[test]
 fn bundled_recipes_build_pass_the_audit_and_pass_their_tests() {
     let home = Home::new();
-    let all = std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1");
+    let all = crate::harness::tests_all();
     let folders = fs_err::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes")).unwrap();
     let mut names: Vec<String> = folders.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.retain(|name| if all { !TESTED_APART.contains(&&**name) } else { QUICK.contains(&&**name) });

@@ -23,6 +23,11 @@ pub(crate) fn allowing(findings: &[(&str, &str)]) -> String {
         .collect()
 }
 
+/// Whether this is `tests/run --all`.
+pub(crate) fn tests_all() -> bool {
+    std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1")
+}
+
 pub(crate) fn fixture(name: &str) -> String {
     format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }

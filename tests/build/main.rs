@@ -8,6 +8,7 @@ mod ci;
 mod dependencies;
 mod distribute;
 mod downloads;
+mod faults;
 mod graphs;
 mod guards;
 mod harness;

@@ -1,7 +1,7 @@
 //! A loopback HTTP server that can misbehave in ways that a real one cannot be asked to.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
@@ -38,6 +38,11 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn new(answer: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Self {
+        Self::streaming(move |request, stream| drop(stream.write_all(&answer(request))))
+    }
+
+    /// The connection stays open until `answer` returns.
+    pub(crate) fn streaming(answer: impl Fn(&Request, &mut TcpStream) + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
         let (requests, answer) = (server.requests.clone(), Arc::new(answer));
@@ -55,7 +60,7 @@ impl Server {
                     let request = Request { path, headers, number: seen.len() };
                     seen.push(request.clone());
                     drop(seen);
-                    let _ = stream.write_all(&answer(&request));
+                    answer(&request, &mut stream);
                 });
             }
         });

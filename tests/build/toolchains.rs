@@ -1,14 +1,10 @@
 //! Real builds with each kind of toolchain, or with ABISMITH_TEST_ALL=1 on every platform.
 
-use crate::harness::{Home, LINUX, MINGW, MSVC, fixture};
+use crate::harness::{Home, LINUX, MINGW, MSVC, fixture, tests_all};
 
 const GCC_CROSS: &str = "aarch64-linux-gnu";
 const ZIG_LINUX: &str = "armv7l-linux-musleabihf";
 const ZIG_MACOS: &str = "aarch64-apple-darwin";
-
-fn tests_all() -> bool {
-    std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1")
-}
 
 /// The platforms under test that a selector picks.
 fn platforms(selector: &str) -> Vec<String> {

@@ -54,4 +54,13 @@ fn a_cut_archive_and_a_bomb_are_refused() {
     home.shell("seq 100000 > numbers; tar -czf - numbers | head -c 9000 > cut.tar.gz; truncate -s 2G zeros; tar -Scf bomb.tar zeros").succeeds();
     build_from(&home, "cut.tar.gz").exits(1).says("cannot unpack cut.tar.gz");
     build_from(&home, "bomb.tar").exits(1).says("bomb.tar").says("more than 1 GiB");
+
+    let mut archive = tar::Builder::new(Vec::new());
+    for name in ["first".to_owned(), "long/".repeat(400_000)] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(0);
+        archive.append_data(&mut header, name, &[][..]).unwrap();
+    }
+    home.write("name.tar", archive.into_inner().unwrap());
+    build_from(&home, "name.tar").exits(1).says("name.tar").says("limit of 1 MiB");
 }

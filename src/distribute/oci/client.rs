@@ -19,7 +19,7 @@ use tokio::runtime::Runtime;
 
 use crate::digest::Sha256;
 use crate::error::{Error, Result, with_causes};
-use crate::fetch::http::{self, SILENCE_LIMIT};
+use crate::fetch::http::{self, silence_limit};
 use crate::names::Name;
 use crate::remote::Download;
 
@@ -69,7 +69,7 @@ impl Registry {
                 protocol: if scheme == "oci" { ClientProtocol::Https } else { ClientProtocol::Http },
                 use_monolithic_push: true,
                 read_timeout,
-                connect_timeout: Some(SILENCE_LIMIT),
+                connect_timeout: Some(silence_limit()),
                 user_agent: concat!("abismith/", env!("CARGO_PKG_VERSION")),
                 ..ClientConfig::default()
             };
@@ -78,7 +78,7 @@ impl Registry {
             runtime.block_on(client.store_auth_if_needed(reference.resolve_registry(), &auth));
             Ok(client)
         };
-        let (client, uploader) = (connect(Some(SILENCE_LIMIT))?, connect(None)?);
+        let (client, uploader) = (connect(Some(silence_limit()))?, connect(None)?);
         let path = parts.map(|part| format!("{part}/")).collect();
         Ok(Some(Self { scheme: scheme.to_owned(), host: host.to_owned(), path, auth, client, uploader, runtime }))
     }

@@ -8,7 +8,7 @@ mod verify;
 
 use serde_json::Value;
 
-use crate::harness::{Home, LINUX, Run};
+use crate::harness::{Home, LINUX, Run, tests_all};
 
 impl Home {
     /// Runs abismith with arguments as a shell reads them.
@@ -70,8 +70,4 @@ impl Home {
 fn statuses(run: &Run) -> Vec<String> {
     let describe = |row: &Value| format!("{} {}", row["status"].as_str().unwrap(), row["name"].as_str().unwrap());
     run.json()["packages"].as_array().unwrap().iter().map(describe).collect()
-}
-
-fn tests_all() -> bool {
-    std::env::var_os("ABISMITH_TEST_ALL").is_some_and(|value| value == "1")
 }

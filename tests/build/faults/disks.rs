@@ -1,0 +1,70 @@
+//! Disks that are full, read-only or wrong. Each is a real mount, in a namespace of the test's own.
+
+use super::*;
+use crate::harness::Run;
+
+fn in_namespace(home: &Home, script: &str) -> Run {
+    home.write("mounted.sh", script).shell("unshare --map-root-user --mount bash -e mounted.sh")
+}
+
+#[test]
+fn a_full_disk_is_named_and_does_no_lasting_harm() {
+    let (home, _server) = home_with_whole_recipe();
+    let expected = built_hash(&home);
+    let mut failures = Vec::new();
+    for (folder, kib) in
+        [40, 200, 300, 450, 600, 800, 1000, 1300].map(|kib| ("cache", kib)).into_iter().chain([("dist", 16)])
+    {
+        forget(&home);
+        let run = in_namespace(
+            &home,
+            &format!(
+                "mkdir -p dist small; mount -t tmpfs -o size=50m none small; cp -a {folder}/. small; mount --move small {folder}
+                mount -o remount,size=$(($(df --output=used {folder} | tail -n 1) + {kib}))k {folder}
+                {BUILD} || echo \"status $?\"
+                mount -o remount,size=50m {folder}
+                {BUILD} --offline 2>/dev/null || {BUILD}; \"$ABISMITH\" cache verify; sha256sum dist/*.zst; ls -A dist | wc -l"
+            ),
+        );
+        let run = run.succeeds().says("No space left on device");
+        assert!(
+            run.stdout.contains("status 1") && run.stdout.contains(&expected) && run.stdout.ends_with("\n2\n"),
+            "{run:?}"
+        );
+        failures.extend(run.stderr.lines().find(|line| line.starts_with("error")).map(str::to_owned));
+    }
+    for step in ["cannot fetch", "cannot unpack", "the build exited", "cannot write dist"] {
+        assert!(failures.iter().any(|failure| failure.contains(step)), "no `{step}` in {failures:#?}");
+    }
+}
+
+#[test]
+fn a_read_only_cache_gives_what_it_has_and_says_why_not_more() {
+    let (home, _server) = home_with_whole_recipe();
+    let expected = built_hash(&home);
+    let read_only = |rest: &str| in_namespace(&home, &format!("mount --bind -o ro cache cache; {rest}"));
+    let run = read_only(&format!("rm -r dist; {BUILD}; sha256sum dist/*.zst; \"$ABISMITH\" cache verify")).succeeds();
+    assert!(run.stdout.starts_with("cached") && run.stdout.contains(&expected), "{run:?}");
+    read_only(&format!("{BUILD} --rebuild")).exits(1).says("Read-only file system").says("ABISMITH_CACHE");
+    read_only("\"$ABISMITH\" cache prune").exits(1).says("Read-only file system");
+}
+
+#[test]
+fn any_damaged_file_of_the_cache_is_made_again() {
+    let (home, _server) = home_with_whole_recipe();
+    let expected = built_hash(&home);
+    for bucket in ["store", "builds", "audits", "tests"] {
+        let names = home.list(&format!("cache/{bucket}-v1"));
+        assert!(!names.is_empty(), "{bucket}");
+        for name in names {
+            let path = format!("cache/{bucket}-v1/{name}");
+            let whole = fs_err::read(home.path(&path)).unwrap();
+            let zeroed = [&whole[..whole.len() / 2], &vec![0; whole.len().div_ceil(2)]].concat();
+            for damaged in [&whole[..whole.len() / 2], &zeroed] {
+                let needed = if bucket == "store" { "cache/builds-v1 cache/trees-v1/given-*" } else { "" };
+                home.write(&path, damaged).shell(&format!("rm -rf dist {needed}")).succeeds();
+                assert_eq!(built_hash(&home), expected, "{path}");
+            }
+        }
+    }
+}
