@@ -21,6 +21,7 @@ mod lock;
 mod new;
 mod output;
 mod overview;
+mod pack;
 mod plan;
 mod platform;
 mod progress;
@@ -51,6 +52,7 @@ enum Command {
     Shell(shell::Arguments),
     Fetch(fetch::Arguments),
     Lock(lock::Arguments),
+    Pack(pack::Arguments),
     Platform(platform::Arguments),
     Check(check::Arguments),
     Audit(audit::Arguments),
@@ -90,6 +92,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Shell(arguments) => shell::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments),
         Command::Lock(arguments) => lock::run(&arguments),
+        Command::Pack(arguments) => pack::run(&arguments),
         Command::Platform(arguments) => platform::run(&arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Audit(arguments) => audit::run(&arguments),

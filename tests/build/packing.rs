@@ -133,3 +133,19 @@ fn a_failure_shows_the_end_of_its_log_and_other_platforms_go_on() {
     assert!(run.stderr.contains(log) && !run.stderr.contains("| 1\n") && !run.stderr.contains("unreached"));
     assert!(home.read(log).starts_with("1\n2\n"));
 }
+
+#[test]
+fn a_folder_packs_to_the_same_bytes_on_any_number_of_cores() {
+    let home = Home::new();
+    // zstd cuts its input into jobs of 16 MiB.
+    let run = home.shell(
+        "mkdir -p data/deep; for n in {1..30}; do seq $n 200000; done > data/deep/numbers; ln -s deep/numbers data/link
+        taskset -c \"$(taskset -cp $$ | grep -oP ': \\K\\d+')\" \"$ABISMITH\" pack data one.tar.zst
+        for _ in 1 2; do \"$ABISMITH\" pack data data/all.tar.zst; done
+        sha256sum one.tar.zst; tar -xOf one.tar.zst deep/numbers | cmp - data/deep/numbers",
+    );
+    let hashes: Vec<String> = run.succeeds().stdout.lines().map(|line| line[..64].to_owned()).collect();
+    assert_eq!(hashes, vec![hashes[0].clone(); 4]);
+    home.run(&["pack", "absent", "a.tar.zst"]).exits(2).says("absent");
+    home.run(&["pack", "data", "a.tar.gz"]).exits(2).says("a.tar.gz");
+}

@@ -1,0 +1,36 @@
+//! `abismith pack`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::{self, Format};
+use crate::error::{Error, Result};
+use crate::files::Tree;
+use crate::package;
+
+/// Pack a folder as a build would, into a tarball whose bytes depend only on the files
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith pack prefix one.tar.zst")]
+pub(super) struct Arguments {
+    folder: PathBuf,
+    /// The file to write, compressed with zstd
+    tarball: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(Arguments { folder, tarball, format }: &Arguments) -> Result<ExitCode> {
+    if !tarball.to_string_lossy().ends_with(".tar.zst") {
+        return Err(Error::input(format!("{}: the tarball's name must end with .tar.zst", tarball.display())));
+    }
+    // An earlier run may have left the tarball in the folder.
+    let earlier = tarball.canonicalize().ok();
+    let is_tarball =
+        |path: &std::path::Path| path.file_name() == tarball.file_name() && path.canonicalize().ok() == earlier;
+    let packed = package::pack(&Tree::scan(folder, &is_tarball).map_err(Error::input)?, tarball)?;
+    match format {
+        Format::Json => output::json(&packed)?,
+        Format::Text => output::line(format!("{}  {}", packed.sha256, tarball.display()))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
