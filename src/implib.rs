@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ar_archive_writer::{COFFShortExport, MachineTypes, write_import_library};
 
-use crate::binary::{Binary, Contents, Cpu, Format, Store, Symbol, SymbolKind};
+use crate::binary::{Binary, Contents, Cpu, Format, Store, Symbol, SymbolKind, WindowsToolchain};
 use crate::error::{Error, Result};
 
 pub(crate) struct Made {
@@ -44,12 +44,16 @@ pub(crate) fn from_dll(path: &Path) -> Result<Made> {
         return Err(refuse(&format!("a .def file cannot hold the name `{name}`")));
     }
 
-    let members: Vec<COFFShortExport> = exports.iter().map(|export| export.member(machine)).collect();
+    let members: Vec<COFFShortExport> =
+        exports.iter().map(|export| export.member(machine, dll.windows_toolchain)).collect();
     let mut library = Cursor::new(Vec::new());
     write_import_library(&mut library, file_name, &members, machine, false, false, &[])
         .map_err(|error| refuse(&error.to_string()))?;
     // GNU ld and lld read Microsoft's form too, so the two differ only in the name that each linker looks for.
-    let library = library.into_inner();
+    let mut library = library.into_inner();
+    if !file_name.to_ascii_lowercase().ends_with(".dll") {
+        rename_members(&mut library);
+    }
     let is_undecorated =
         |export: &Export| !export.is_data && !export.name.contains('@') && !export.name.starts_with("_Z");
     let files = [
@@ -58,6 +62,20 @@ pub(crate) fn from_dll(path: &Path) -> Result<Made> {
         (format!("{stem}.def"), definition(file_name, &exports).into_bytes()),
     ];
     Ok(Made { files, assumes_cdecl: machine == MachineTypes::I386 && exports.iter().any(is_undecorated) })
+}
+
+/// GNU ld orders the parts of an import table only if their members end with `.dll`. Otherwise its program crashes.
+fn rename_members(archive: &mut [u8]) {
+    const HEADER: usize = 60;
+    let mut at = b"!<arch>\n".len();
+    while let Some(header) = archive.get_mut(at..at + HEADER) {
+        if !matches!(header[..16].trim_ascii_end(), b"/" | b"//") {
+            header[..16].copy_from_slice(b"import.dll/     ");
+        }
+        let size: usize =
+            String::from_utf8_lossy(&header[48..58]).trim().parse().expect("the writer gives each a size");
+        at += HEADER + size.next_multiple_of(2);
+    }
 }
 
 struct Export {
@@ -79,12 +97,15 @@ fn exports(dll: &Binary<'_>, stem: &str) -> Vec<Export> {
 }
 
 impl Export {
-    fn member(&self, machine: MachineTypes) -> COFFShortExport {
+    fn member(&self, machine: MachineTypes, toolchain: Option<WindowsToolchain>) -> COFFShortExport {
         // On 32-bit x86 a C symbol has an underscore that its export lacks, unless its decoration says otherwise.
         let name = &self.name;
         let is_whole = name.starts_with(['?', '@'])
             || name.contains("@@")
-            || name.starts_with('_') && !name.starts_with("_Z") && name.contains('@');
+            || name.starts_with('_')
+                && !name.starts_with("_Z")
+                && name.contains('@')
+                && toolchain != Some(WindowsToolchain::Mingw);
         let symbol = if machine == MachineTypes::I386 && !is_whole { format!("_{name}") } else { name.clone() };
         COFFShortExport {
             name: symbol,
@@ -104,8 +125,9 @@ impl Export {
 fn definition(file_name: &str, exports: &[Export]) -> String {
     let mut text = format!("LIBRARY \"{file_name}\"\nEXPORTS\n");
     for Export { name, only_ordinal, is_data } in exports {
-        // A name in capitals could be a keyword, such as DATA.
+        // A name in capitals could be a keyword, such as DATA, and GNU ld has four in small letters.
         let is_plain = name.contains(|c: char| c.is_ascii_lowercase())
+            && !["constant", "data", "noname", "private"].contains(&name.as_str())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_?@$".contains(c));
         let quote = if is_plain { "" } else { "\"" };
         let ordinal = only_ordinal.map(|ordinal| format!(" @{ordinal} NONAME")).unwrap_or_default();

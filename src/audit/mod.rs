@@ -44,7 +44,7 @@ pub(crate) use stored::{Stated, audit_stored};
 pub(crate) use surroundings::{Dependency, Surroundings};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Report {

@@ -21,7 +21,16 @@ pub(super) struct Section<'a> {
 pub(super) fn recognises(data: &[u8]) -> bool {
     let is_known = |machine| !matches!(target(machine).cpu, Cpu::Other(_) | Cpu::Any);
     data.starts_with(ANONYMOUS)
-        || machine_at(data, 0).is_ok_and(is_known) && data.get(16..18).is_none_or(|size| size == [0, 0])
+        || (machine_at(data, 0).is_ok_and(is_known) || data.starts_with(&[0, 0]) && ends_with_its_strings(data))
+            && data.get(16..18).is_none_or(|size| size == [0, 0])
+}
+
+/// Many files start with zeros, as an object for any machine does.
+fn ends_with_its_strings(data: &[u8]) -> bool {
+    let word = |at| bytes::u32_le(data, at).map(u64::from);
+    let (Ok(symbols), Ok(count @ 1..)) = (word(8), word(12)) else { return false };
+    let strings = symbols + count * pe::IMAGE_SIZEOF_SYMBOL as u64;
+    word(strings).is_ok_and(|length| strings + length == data.len() as u64)
 }
 
 pub(super) fn machine_at(data: &[u8], offset: u64) -> Parsed<pe::Machine> {
@@ -90,7 +99,11 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
 
 /// Names that compilers make up, and that no source can refer to.
 pub(super) fn is_bookkeeping(name: &str) -> bool {
-    name.starts_with(['.', '$']) || matches!(name, "@feat.00" | "@comp.id" | "@vol.md")
+    // A source may start a name with `$` too.
+    let is_label = name
+        .strip_prefix('$')
+        .is_some_and(|rest| rest.contains('$') || ["LN", "LL", "SG"].iter().any(|start| rest.starts_with(start)));
+    name.starts_with('.') || is_label || matches!(name, "@feat.00" | "@comp.id" | "@vol.md")
 }
 
 pub(super) fn read_symbols<'a, Header: CoffHeader>(

@@ -4,18 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use goblin::container::Ctx;
-use goblin::elf::section_header::{SHF_EXECINSTR, SHF_GROUP, SHN_COMMON, SHT_DYNSYM, SHT_NOBITS};
+use goblin::elf::dynamic::{DT_VERDEFNUM, DT_VERNEEDNUM};
+use goblin::elf::section_header::{
+    SHF_EXECINSTR, SHF_GROUP, SHN_ABS, SHN_COMMON, SHN_LORESERVE, SHN_XINDEX, SHT_DYNSYM, SHT_GNU_VERDEF,
+    SHT_GNU_VERNEED, SHT_GNU_VERSYM, SHT_NOBITS, SHT_SYMTAB_SHNDX,
+};
 use goblin::elf::{Elf, SectionHeader, Sym, Symtab, header, reloc, sym, symver};
+use goblin::options::ParseOptions;
 
 use super::{
     Binary, Binding, Compiler, Directive, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind,
     Version, Visibility, bytes, damage, elf_target, gcc_lto,
 };
 
+const DT_FILTER: u64 = 0x7fff_ffff;
 const SHN_X86_64_LARGE_COMMON: usize = 0xff02;
 
 pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
-    let elf = Elf::parse(data)?;
+    let elf = open(data)?;
     let kind = match elf.header.e_type {
         header::ET_REL => Kind::Object,
         // glibc's libc.so.6 has an interpreter too, and older linkers do not flag a position-independent program.
@@ -46,16 +52,46 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
     Ok(binary)
 }
 
+/// goblin's reading, with two mends for sound files that it reads wrongly.
+pub(super) fn open(data: &[u8]) -> Parsed<Elf<'_>> {
+    let mut elf = match Elf::parse(data) {
+        // A name is any bytes, such as that of a source file in Latin-1. This leaves those names out.
+        Err(error) if error.to_string().contains("invalid utf8") => {
+            Elf::parse_with_opts(data, &ParseOptions::permissive())
+        }
+        other => other,
+    }?;
+    if let Some(dynamic) = elf.dynamic.as_ref().filter(|_| elf.section_headers.is_empty()) {
+        // The loader finds versions through the dynamic table, and goblin only through section headers.
+        let count = |tag| dynamic.dyns.iter().find(|entry| entry.d_tag == tag).map_or(0, |entry| entry.d_val as u32);
+        let tables = [
+            (SHT_GNU_VERSYM, dynamic.info.versym, 0),
+            (SHT_GNU_VERDEF, dynamic.info.verdef, count(DT_VERDEFNUM)),
+            (SHT_GNU_VERNEED, dynamic.info.verneed, count(DT_VERNEEDNUM)),
+        ];
+        let header = |(sh_type, sh_offset, sh_info)| {
+            let sh_size = (data.len() as u64).saturating_sub(sh_offset);
+            SectionHeader { sh_type, sh_offset, sh_size, sh_info, ..SectionHeader::default() }
+        };
+        let headers: Vec<_> = tables.into_iter().filter(|(_, offset, _)| *offset != 0).map(header).collect();
+        let context = Ctx::new(elf.header.container()?, elf.header.endianness()?);
+        elf.versym = symver::VersymSection::parse(data, &headers, context)?;
+        elf.verdef = symver::VerdefSection::parse(data, &headers, context)?;
+        elf.verneed = symver::VerneedSection::parse(data, &headers, context)?;
+    }
+    Ok(elf)
+}
+
 /// Where a program or shared library keeps the names that the loader reads.
 pub(crate) fn dynamic_strings(data: &[u8]) -> Option<Range<usize>> {
-    let table = Elf::parse(data).ok()?.dynamic?.info;
+    let table = open(data).ok()?.dynamic?.info;
     let range = table.strtab..table.strtab.checked_add(table.strsz)?;
     data.get(range.clone()).map(|_| range)
 }
 
 /// Whether an ELF file goes on past all that its headers describe.
 pub(crate) fn has_appended_data(data: &[u8]) -> bool {
-    let Ok(elf) = Elf::parse(data) else { return false };
+    let Ok(elf) = open(data) else { return false };
     let table = elf.header.e_shoff.saturating_add(u64::from(elf.header.e_shentsize) * elf.section_headers.len() as u64);
     let sections = elf.section_headers.iter().filter_map(SectionHeader::file_range);
     let ends = sections.chain(elf.program_headers.iter().map(|segment| segment.file_range())).map(|range| range.end);
@@ -68,8 +104,15 @@ pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> Parse
 }
 
 fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
-    for entry in elf.syms.iter() {
-        let Some(mut symbol) = convert(elf, &entry, elf.strtab.get_at(entry.st_name)) else { continue };
+    let large_indexes = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB_SHNDX);
+    let large_indexes = large_indexes.map_or(Ok(&[][..]), |section| section_data(section, data))?.as_chunks().0;
+    let word = if elf.little_endian { u32::from_le_bytes } else { u32::from_be_bytes };
+    for (number, entry) in elf.syms.iter().enumerate() {
+        // Past 65,280 sections the index is kept in a table of its own.
+        let large = large_indexes.get(number).filter(|_| entry.st_shndx == SHN_XINDEX as usize);
+        let section =
+            large.map_or_else(|| own_section(elf, &entry), |index| elf.section_headers.get(word(*index) as usize));
+        let Some(mut symbol) = convert(&entry, section, elf.strtab.get_at(entry.st_name)) else { continue };
         // `.symver` writes the version into the name.
         if let Some((name, version)) = symbol.name.split_once('@') {
             symbol.name = name;
@@ -90,6 +133,9 @@ fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Pa
     binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
     binary.soname = elf.soname;
     binary.needed = elf.libraries.iter().map(|name| Needed::new(name, Need::Required)).collect();
+    let filtered = elf.dynamic.iter().flat_map(|table| &table.dyns).filter(|entry| entry.d_tag == DT_FILTER);
+    let filtered = filtered.filter_map(|entry| elf.dynstrtab.get_at(entry.d_val as usize));
+    binary.needed.extend(filtered.map(|name| Needed::new(name, Need::Reexported)));
     binary.rpath = elf.rpaths.iter().flat_map(|list| list.split(':')).collect();
     binary.runpath = elf.runpaths.iter().flat_map(|list| list.split(':')).collect();
 
@@ -97,7 +143,9 @@ fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Pa
     let copied = copied_symbols(elf, binary.kind);
     let listed = listed_dynamic_symbols(elf, data)?;
     for (index, entry) in listed.as_ref().unwrap_or(&elf.dynsyms).iter().enumerate() {
-        let Some(mut symbol) = convert(elf, &entry, elf.dynstrtab.get_at(entry.st_name)) else { continue };
+        let Some(mut symbol) = convert(&entry, own_section(elf, &entry), elf.dynstrtab.get_at(entry.st_name)) else {
+            continue;
+        };
         if let Some(versym) = elf.versym.as_ref().and_then(|table| table.get_at(index))
             && let Some(&(name, library)) = versions.get(&versym.version())
         {
@@ -116,7 +164,7 @@ fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Pa
     }
     let dynamic: HashSet<&str> = binary.symbols.iter().map(|symbol| symbol.name).collect();
     let unexported = (elf.syms.iter())
-        .filter_map(|entry| convert(elf, &entry, elf.strtab.get_at(entry.st_name)))
+        .filter_map(|entry| convert(&entry, own_section(elf, &entry), elf.strtab.get_at(entry.st_name)))
         .filter(|symbol| symbol.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name));
     binary.symbols.extend(unexported.map(|symbol| Symbol { visibility: Visibility::Local, ..symbol }));
     Ok(())
@@ -173,14 +221,17 @@ fn copied_symbols(elf: &Elf<'_>, kind: Kind) -> HashSet<usize> {
     elf.dynrelas.iter().chain(&elf.dynrels).filter(|entry| entry.r_type == copy).map(|entry| entry.r_sym).collect()
 }
 
-fn convert<'a>(elf: &Elf<'_>, entry: &Sym, name: Option<&'a str>) -> Option<Symbol<'a>> {
+fn own_section<'e>(elf: &'e Elf<'_>, entry: &Sym) -> Option<&'e SectionHeader> {
+    elf.section_headers.get(entry.st_shndx).filter(|_| entry.st_shndx < SHN_LORESERVE as usize)
+}
+
+fn convert<'a>(entry: &Sym, section: Option<&SectionHeader>, name: Option<&'a str>) -> Option<Symbol<'a>> {
     let name = name.filter(|name| !name.is_empty())?;
     let state = match entry.st_shndx {
         0 => State::Undefined,
         index if index == SHN_COMMON as usize || index == SHN_X86_64_LARGE_COMMON => State::Common,
         _ => State::Defined,
     };
-    let section = elf.section_headers.get(entry.st_shndx);
     let in_section_with = |flag: u32| section.is_some_and(|section| section.sh_flags & u64::from(flag) != 0);
     let kind = match entry.st_type() {
         sym::STT_SECTION | sym::STT_FILE => return None,
@@ -190,17 +241,17 @@ fn convert<'a>(elf: &Elf<'_>, entry: &Sym, name: Option<&'a str>) -> Option<Symb
         _ if in_section_with(SHF_EXECINSTR) => SymbolKind::Code,
         _ => SymbolKind::Unknown,
     };
-    // Past 65,280 sections the index is kept elsewhere. Only groups make that many.
-    let in_group = in_section_with(SHF_GROUP) || entry.st_shndx == 0xffff;
     let binding = match entry.st_bind() {
         sym::STB_WEAK => Binding::Weak,
         sym::STB_GNU_UNIQUE => Binding::Comdat,
-        _ if in_group => Binding::Comdat,
+        // Linkers accept an absolute symbol twice if its value is the same.
+        _ if in_section_with(SHF_GROUP) || entry.st_shndx == SHN_ABS as usize => Binding::Comdat,
         _ => Binding::Strong,
     };
     let visibility = match entry.st_other & 3 {
         _ if entry.st_bind() == sym::STB_LOCAL => Visibility::Local,
         sym::STV_HIDDEN | sym::STV_INTERNAL => Visibility::Hidden,
+        sym::STV_PROTECTED if state == State::Undefined => Visibility::Hidden,
         _ => Visibility::Public,
     };
     let size = u32::try_from(entry.st_size).ok().filter(|_| kind == SymbolKind::Data);

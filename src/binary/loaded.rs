@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use goblin::elf::{Elf, program_header};
+use goblin::elf::program_header;
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, PeFile64};
 use object::{LittleEndian as LE, pe};
 
@@ -30,7 +30,7 @@ impl<'a> Loaded<'a> {
     }
 
     fn elf(data: &'a [u8]) -> Parsed<Self> {
-        let (elf, mut loaded) = (Elf::parse(data)?, Self::default());
+        let (elf, mut loaded) = (super::elf::open(data)?, Self::default());
         for segment in elf.program_headers.iter().filter(|segment| segment.p_type == program_header::PT_LOAD) {
             loaded.add(segment.p_vaddr, bytes::slice(data, segment.p_offset, segment.p_filesz)?)?;
         }

@@ -72,7 +72,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
     fn read_library(&self, binary: &mut Binary<'a>, name: u32, thunks: u32, need: Need) -> Parsed<()> {
         let (data, sections) = (self.file.data(), self.file.section_table());
         let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
-        let library = self.store.text(table.name(name)?);
+        let library = self.dll_name(table.name(name)?);
         if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
             binary.needed.push(Needed::new(library, need));
         }
@@ -155,7 +155,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         self.store.keep(format!("#{ordinal}"))
     }
 
-    /// A forwarder leaves out `.dll`.
+    /// A forwarder leaves out `.dll`, and an import may.
     fn dll_name(&self, library: &'a [u8]) -> &'a str {
         let library = self.store.text(library);
         if library.contains('.') { library } else { self.store.keep(format!("{library}.dll")) }

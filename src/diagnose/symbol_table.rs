@@ -6,6 +6,9 @@ use std::rc::Rc;
 use super::unit::{Sited, Unit};
 use crate::binary::{Binding, Directive, Format, IMPORT_PREFIX, Kind, State, Symbol, Visibility, WindowsToolchain};
 
+/// Longer than any real chain, so that a loop ends.
+const MOST_FALLBACKS: usize = 16;
+
 pub(super) struct SymbolTable<'a> {
     toolchain: Option<WindowsToolchain>,
     /// The objects and members that are part of the link.
@@ -73,9 +76,18 @@ impl<'a> SymbolTable<'a> {
     fn define(&mut self, definition: Sited<'a>) {
         let is_strong = |Sited { unit, symbol }: &Sited<'_>| {
             (symbol.state, symbol.binding, unit.binary.kind) == (State::Defined, Binding::Strong, Kind::Object)
-                && symbol.version.is_none()
         };
+        // Each version is a symbol of its own, and the default one is also the plain name.
+        if let Some(version) = definition.symbol.version {
+            self.lazy.entry(definition.symbol.name).or_default().insert(0, definition.clone());
+            if !version.is_default {
+                return;
+            }
+        }
         match self.defined.get(definition.symbol.name) {
+            // `.symver` leaves the plain name beside the versioned one.
+            Some(first)
+                if Rc::ptr_eq(&first.unit, &definition.unit) && first.symbol.version != definition.symbol.version => {}
             Some(first) if is_strong(first) && is_strong(&definition) => {
                 self.duplicates.push((definition, first.clone()))
             }
@@ -86,11 +98,17 @@ impl<'a> SymbolTable<'a> {
 
     /// Pulls members until no reference calls for another. Libraries are searched as one group.
     pub(super) fn resolve(&mut self) {
+        let mut fallbacks = self.fallbacks.len();
         while let Some(reference) = self.pending.pop_front() {
             if let Some(definition) = self.find(&reference).filter(|found| !found.unit.binary.is_linked()) {
                 self.load(&Rc::clone(&definition.unit));
             }
             self.references.push(reference);
+            // A member may bring a fallback for a name that was looked up before it.
+            if self.pending.is_empty() && self.fallbacks.len() > fallbacks {
+                fallbacks = self.fallbacks.len();
+                self.pending.extend(self.references.drain(..));
+            }
         }
     }
 
@@ -107,7 +125,8 @@ impl<'a> SymbolTable<'a> {
             let candidates = self.defined.get(name).into_iter().chain(self.lazy.get(name).into_iter().flatten());
             candidates.into_iter().find(|definition| binds(reference, definition))
         };
-        named(name).or_else(|| named(self.fallbacks.get(name)?)).or_else(|| {
+        let names = std::iter::successors(Some(name), |name| self.fallbacks.get(name).copied());
+        names.take(MOST_FALLBACKS).find_map(named).or_else(|| {
             if reference.unit.binary.format != Format::Coff {
                 return None;
             }

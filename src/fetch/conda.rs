@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use rattler_conda_types::package::{FileMode, PathsJson};
+use rattler_conda_types::package::{FileMode, HasPrefix, PackageFile, PathsJson};
 use rattler_conda_types::{
     Channel, ChannelConfig, GenericVirtualPackage, MatchSpec, ParseStrictness, RepoData, RepoDataRecord,
 };
@@ -59,9 +59,11 @@ pub(crate) fn default_address() -> Address {
 fn records(fetcher: &Fetcher, subdir: &str) -> Result<Vec<RepoDataRecord>> {
     fetcher.reporter.step("Reading", &format!("conda-forge's index of {subdir}"));
     let repodata: RepoData = first_success(fetcher.mirrors.conda(), |channel| {
-        let (address, packed) = fetcher.http.page(&channel.join(&format!("{subdir}/repodata.json.zst"))?, "*/*")?;
+        let page = |name: &str| fetcher.http.page(&channel.join(&format!("{subdir}/{name}"))?, "*/*");
+        // A mirror need only have the plain one.
+        let (address, body) = page("repodata.json.zst").or_else(|error| page("repodata.json").map_err(|_| error))?;
         let mut json = Vec::new();
-        zstd::Decoder::new(&packed[..])
+        super::archive::decompressed(&body[..])
             .and_then(|decoder| decoder.take(LARGEST_REPODATA).read_to_end(&mut json))
             .and_then(|_| Ok(serde_json::from_slice(&json)?))
             .map_err(|error| Error::failed(format!("{address} is not a conda index: {error}")))
@@ -130,22 +132,33 @@ fn pin(fetcher: &Fetcher, record: &RepoDataRecord) -> Result<Pin> {
 /// Replaces the prefix that a package was built in with `mount_point`, then removes its `info` folder.
 /// `placed` says where each of the package's paths was unpacked, if it was.
 pub(crate) fn relocate(root: &Path, mount_point: &str, placed: impl Fn(&str) -> Option<String>) -> Result<()> {
-    let listing = PathsJson::from_package_directory_with_deprecated_fallback(root)
-        .map_err(|error| Error::from(error).context("its list of files cannot be read"))?;
-    for entry in listing.paths {
-        let (Some(prefix), Some(path)) = (entry.prefix_placeholder, placed(&entry.relative_path.to_string_lossy()))
-        else {
-            continue;
-        };
+    let listed = placeholders(root).map_err(|error| Error::from(error).context("its list of files cannot be read"))?;
+    for (listed_path, prefix, mode) in listed {
+        let Some(path) = placed(&listed_path.to_string_lossy()) else { continue };
         let path = files::resolve_inside(root, &root.join(path))?;
-        let (old, new) = (prefix.placeholder.as_bytes(), mount_point.as_bytes());
         let bytes =
-            replace_prefix(&fs_err::read(&path)?, old, new, prefix.file_mode == FileMode::Binary).ok_or_else(|| {
-                Error::failed(format!("{} has no room for its new prefix", entry.relative_path.display()))
-            })?;
+            replace_prefix(&fs_err::read(&path)?, prefix.as_bytes(), mount_point.as_bytes(), mode == FileMode::Binary)
+                .ok_or_else(|| Error::failed(format!("{} has no room for its new prefix", listed_path.display())))?;
         fs_err::OpenOptions::new().write(true).truncate(true).open(&path)?.write_all(&bytes)?;
     }
     Ok(files::remove_folder(&root.join("info"))?)
+}
+
+/// The files that hold the prefix that they were built in. An old package lists those in a file of their own, if it has any.
+fn placeholders(root: &Path) -> std::io::Result<Vec<(PathBuf, String, FileMode)>> {
+    if root.join(PathsJson::package_path()).exists() {
+        let entries = PathsJson::from_package_directory(root)?.paths.into_iter();
+        Ok(entries
+            .filter_map(|it| {
+                it.prefix_placeholder.map(|prefix| (it.relative_path, prefix.placeholder, prefix.file_mode))
+            })
+            .collect())
+    } else if root.join(HasPrefix::package_path()).exists() {
+        let entries = HasPrefix::from_package_directory(root)?.files.into_iter();
+        Ok(entries.map(|it| (it.relative_path, it.prefix.into_owned(), it.file_mode)).collect())
+    } else {
+        Ok(Vec::new())
+    }
 }
 
 /// In a binary, each C string is padded back to its length so that no offset moves.

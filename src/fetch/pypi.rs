@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use html5gum::{Token, Tokenizer};
 use pep440_rs::{Version, VersionSpecifiers};
 use serde::{Deserialize, Serialize};
 
@@ -49,65 +50,112 @@ impl Listed {
         parts.last()?.split('.').any(|tag| tag == platform || tag == "any").then(|| parts.get(1)?.parse().ok())?
     }
 
+    /// Among wheels of one version: one for the platform before one for any, then the highest build tag.
+    fn rank(&self) -> impl Ord {
+        let parts: Vec<&str> = self.filename.split('-').collect();
+        let build = (parts.len() == 6).then(|| {
+            let rest = parts[2].trim_start_matches(|c: char| c.is_ascii_digit());
+            (parts[2][..parts[2].len() - rest.len()].parse::<u64>().ok(), rest)
+        });
+        (!self.filename.ends_with("-any.whl"), build, &self.filename)
+    }
+
     fn is_yanked(&self) -> bool {
         self.yanked == true || self.yanked.is_string()
     }
 }
 
-fn list(http: &Client, index: &Address, project: &str) -> Result<(Address, Vec<Listed>)> {
-    #[derive(Deserialize)]
-    struct Page {
-        files: Vec<Listed>,
-    }
+#[derive(Default, Deserialize)]
+struct Page {
+    files: Vec<Listed>,
+    #[serde(default)]
+    meta: Meta,
+    /// Where the links of an HTML page start from, if not from the page.
+    #[serde(skip)]
+    base: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Meta {
+    #[serde(rename = "api-version")]
+    version: Option<String>,
+}
+
+fn list(http: &Client, index: &Address, project: &str) -> Result<(Address, Page)> {
     let words: Vec<&str> = project.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
     let address = index.join(&format!("{}/", words.join("-").to_lowercase()))?;
     let (address, body) = http.page(&address, "application/vnd.pypi.simple.v1+json, text/html;q=0.1")?;
-    let unreadable = |why: &dyn std::fmt::Display| Error::failed(format!("{address} is not a package index: {why}"));
-    let files = if body.trim_ascii_start().starts_with(b"{") {
-        serde_json::from_slice::<Page>(&body).map_err(|error| unreadable(&error))?.files
-    } else {
-        from_html(&String::from_utf8_lossy(&body)).map_err(|error| unreadable(&error))?
+    let page = match body.trim_ascii_start().starts_with(b"{") {
+        true => serde_json::from_slice(&body)
+            .map_err(|error| Error::failed(format!("{address} is not a package index: {error}")))?,
+        false => from_html(&body),
     };
-    Ok((address, files))
+    match page.meta.version.as_ref().filter(|version| version.split('.').next() != Some("1")) {
+        Some(version) => {
+            Err(Error::failed(format!("{address} has version {version} of the index's format, and only 1 is known")))
+        }
+        None => Ok((address, page)),
+    }
 }
 
-fn from_html(page: &str) -> Result<Vec<Listed>, tl::ParseError> {
-    let page = tl::parse(page, tl::ParserOptions::default())?;
-    let links =
-        page.nodes().iter().filter_map(tl::Node::as_tag).filter(|tag| tag.name().as_bytes().eq_ignore_ascii_case(b"a"));
-    let listed = links.filter_map(|link| {
-        let href = link.attributes().get("href")??.as_utf8_str().replace("&amp;", "&");
-        let (url, fragment) = href.split_once('#').unwrap_or((&href, ""));
-        Some(Listed {
-            filename: link.inner_text(page.parser()).trim().to_owned(),
-            url: url.to_owned(),
-            hashes: fragment
-                .split_once('=')
-                .map(|(kind, hash)| (kind.to_owned(), hash.to_owned()))
-                .into_iter()
-                .collect(),
-            size: None,
-            yanked: link.attributes().contains("data-yanked").into(),
-        })
-    });
-    Ok(listed.collect())
+fn from_html(body: &[u8]) -> Page {
+    let (mut page, mut is_in_link) = (Page::default(), false);
+    for Ok(token) in Tokenizer::new(body) {
+        match token {
+            Token::StartTag(tag) => {
+                let attribute =
+                    |name: &str| Some(String::from_utf8_lossy(tag.attributes.get(name.as_bytes())?).into_owned());
+                match (&tag.name[..], attribute("href")) {
+                    (b"a", Some(href)) => {
+                        let (url, fragment) = href.split_once('#').unwrap_or((&href, ""));
+                        let hash = fragment.split_once('=').map(|(kind, hash)| (kind.to_owned(), hash.to_owned()));
+                        let (hashes, yanked) = (hash.into_iter().collect(), attribute("data-yanked").is_some().into());
+                        page.files.push(Listed {
+                            filename: String::new(),
+                            url: url.to_owned(),
+                            hashes,
+                            size: None,
+                            yanked,
+                        });
+                        is_in_link = true;
+                    }
+                    (b"base", href) => page.base = page.base.or(href),
+                    (b"meta", _) if attribute("name").as_deref() == Some("pypi:repository-version") => {
+                        page.meta.version = attribute("content");
+                    }
+                    _ => {}
+                }
+            }
+            Token::EndTag(tag) if &tag.name[..] == b"a" => is_in_link = false,
+            Token::String(text) if is_in_link => {
+                page.files
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|file| file.filename += String::from_utf8_lossy(&text).trim());
+            }
+            _ => {}
+        }
+    }
+    page
 }
 
 /// Where this index keeps a locked wheel.
 pub(super) fn locate(http: &Client, index: &Address, project: &str, file: &str) -> Result<Address> {
-    let (page, files) = list(http, index, project)?;
+    let (page, Page { files, base, .. }) = list(http, index, project)?;
     let listed = files.iter().find(|listed| listed.filename == file);
-    page.follow(&listed.ok_or_else(|| Error::failed(format!("{page} does not list it")))?.url)
+    let link = &listed.ok_or_else(|| Error::failed(format!("{page} does not list it")))?.url;
+    base.map_or_else(|| Ok(page.clone()), |base| page.follow(&base))?.follow(link)
 }
 
 /// Pins the newest wheel that meets each requirement, and a pre-release only if no release does.
 pub(crate) fn resolve(fetcher: &Fetcher, request: &Request) -> Result<Vec<Pin>> {
     let pin = |requirement: &Requirement| {
         let (project, versions) = split_requirement(requirement)?;
-        let (page, files) = first_success(fetcher.mirrors.pypi()?, |index| list(&fetcher.http, index, &project))?;
+        let (page, Page { files, .. }) =
+            first_success(fetcher.mirrors.pypi()?, |index| list(&fetcher.http, index, &project))?;
         let candidates = files.iter().filter(|file| !file.is_yanked()).filter_map(|file| {
             let version = file.version_for(&request.platform).filter(|version| versions.contains(version))?;
-            Some(((!version.any_prerelease(), version, &file.filename), file))
+            Some(((!version.any_prerelease(), version, file.rank()), file))
         });
         let Some((_, wheel)) = candidates.max_by(|a, b| a.0.cmp(&b.0)) else {
             return Err(Error::failed(format!("{page} has no {} wheel for {requirement}", request.platform)));

@@ -58,6 +58,23 @@ fn an_address_space_and_its_const_are_one_substitution() {
 }
 
 #[test]
+fn back_references_and_packs_mean_what_the_source_wrote() {
+    for (symbol, expected) in [
+        ("_Z3useIZ2mkIiEDaT_E1SEvS1_", "use<mk<int>(int)::S>(mk<int>(int)::S)"),
+        ("_ZNK3lamMUlT_T0_E_clIicEEDaS0_S1_", "(int, char) const"),
+        ("_ZN1AcvPT_IiEEv", "A::operator int*<int>()"),
+        ("_Z1fIJicEEvDpPN1BIT_E1IE", "f<int, char>(B<int>::I*, B<char>::I*)"),
+        ("_Z1gIJicEEvDpPFT_S0_E", "g<int, char>(int (*)(int), char (*)(char))"),
+        ("_ZW3Foo1kPiPcS0_", "k(int*, char*, int*)"),
+        ("_ZW3Foo1fPS_1A", "f(A*)"),
+        ("_ZGIW3Foo", "initializer for Foo"),
+        ("_Z1fILf40000000EEvv", "f<{expression}>()"),
+    ] {
+        assert!(name(symbol).to_string().ends_with(expected), "{symbol}: {}", name(symbol));
+    }
+}
+
+#[test]
 fn chooses_the_overload_across_data_models() {
     let offered = ["?draw@Pen@_V1@gfx@@QEBAHH@Z", "?draw@Pen@_V1@gfx@@QEBAH_K@Z"].map(name);
     let chosen = |wanted| best_match(&name(wanted), offered.iter().enumerate()).unwrap().0;

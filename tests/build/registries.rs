@@ -122,3 +122,48 @@ fn the_built_in_locks_are_current() {
     let run = Home::new().shell(&format!("cd '{}'; \"$ABISMITH\" lock --check", env!("CARGO_MANIFEST_DIR"))).succeeds();
     assert!(run.stdout.contains("current artifacts/intel-sycl-rt.toml"), "{}", run.stdout);
 }
+
+#[test]
+fn an_index_is_read_as_html_and_the_best_wheel_of_a_version_is_taken() {
+    let mut home = Home::with_empty_store();
+    home.set("ABISMITH_PYPI_MIRROR", format!("{}/simple", Server::of_folder(home.path("site")).url));
+    home.write("artifacts/lib.toml", format!("{ARTIFACT}pypi = {{ platform = 'win_amd64', packages = ['p'] }}"));
+    let link = |name: &str| format!("<a href='/files/{name}'>{name}</a>");
+    let (plain, any) = ("p-1-py3-none-win_amd64.whl", "p-1-py3-none-any.whl");
+    let [ninth, tenth] = [9, 10].map(|build| format!("p-1-{build}-py3-none-win_amd64.whl"));
+    for (page, expected) in [
+        ([plain, &tenth, &ninth].map(link).concat(), &*tenth),
+        ([any, "p-1-py2.py3-none-win_amd64.whl"].map(link).concat(), "p-1-py2.py3-none-win_amd64.whl"),
+        (format!("<base href='/files/'><A download HREF={any}>\n{any}\n</A>"), any),
+        (link("p-1&#43;cpu-py3-none-any.whl"), "p-1+cpu-py3-none-any.whl"),
+        (link(any) + &link("p-2-py3-none-any.whl").replace("'>", "' download data-yanked>"), any),
+    ] {
+        // With no hash on the page, a lock downloads the file.
+        home.write("site/simple/p/index.html", &page).write(&format!("site/files/{expected}"), "bytes");
+        home.shell("rm -f artifacts/lib.lock; \"$ABISMITH\" lock lib").succeeds();
+        assert!(home.read("artifacts/lib.lock").contains(&format!("\"{expected}\"")), "{page}");
+    }
+    home.write("site/simple/p/index.html", format!("<meta name=pypi:repository-version content=2.0>{}", link(any)));
+    home.shell("rm artifacts/lib.lock; \"$ABISMITH\" lock lib").exits(1).says("version 2.0");
+}
+
+#[test]
+fn part_of_an_old_conda_package_comes_from_a_plain_mirror() {
+    let mut home = Home::with_empty_store();
+    home.set("ABISMITH_CONDA_MIRROR", Server::of_folder(home.path("site")).url);
+    let record =
+        json!({"name": "p", "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"});
+    home.write("site/noarch/repodata.json", json!({"packages": {"p-1-0.tar.bz2": record}}).to_string());
+    home.write("p/bin/first", "/opt/anaconda1anaconda2anaconda3/lib").write("p/info/files", "bin/first\nlib/second\n");
+    home.write("p/info/has_prefix", "bin/first\nlib/second\n");
+    home.shell("cd p; mkdir lib; ln bin/first lib/second; tar -cjf ../site/noarch/p-1-0.tar.bz2 info bin lib")
+        .succeeds();
+    home.write(
+        "artifacts/lib.toml",
+        format!("{ARTIFACT}conda = {{ subdir = 'noarch', packages = ['p'] }}\nonly = ['lib/**']"),
+    );
+    let script = "[[ $(< $prefix/lib/second) == /deps/lib/lib && ! -e $prefix/bin/first ]]";
+    home.recipe("user", &format!("[build-dependencies]\nlib = '1'\n[build]\nscript = '{script}'"));
+    home.run(&["lock", "user"]).succeeds();
+    home.build("user", LINUX).built();
+}

@@ -9,6 +9,14 @@ echo '__declspec(dllimport) extern int value; int plain(void), libone_ordinal_9(
     int main(void) { return value + plain() + standard(1) + libone_ordinal_9() != 42; }' >main.c
 "#;
 
+fn wine(scratch: &Scratch, program: &str) {
+    let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("implib-wine").display().to_string();
+    // Two starts at once would both set up the prefix.
+    scratch.shell(&format!(
+        "WINEPREFIX='{prefix}' WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=' flock -o '{prefix}.lock' wine ./{program}"
+    ));
+}
+
 #[test]
 fn both_linkers_use_the_libraries_and_the_def_file() {
     for (cpu, standard) in [("x86_64", "standard"), ("i686", "standard@4")] {
@@ -29,11 +37,7 @@ fn both_linkers_use_the_libraries_and_the_def_file() {
             assert!(scratch.verdict(program).is_empty(), "{cpu} {program}");
             // Debian's wine has no 32-bit half unless another architecture is added to apt.
             if cpu == "x86_64" {
-                let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("implib-wine");
-                scratch.shell(&format!(
-                    "WINEPREFIX='{}' WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=' wine ./{program}",
-                    prefix.display()
-                ));
+                wine(&scratch, program);
             }
         }
     }
@@ -73,4 +77,20 @@ fn another_file_is_not_replaced_and_a_non_dll_is_refused() {
         let output = scratch.abismith(&format!("implib {arguments}"));
         assert!(output.status.code() == Some(status) && said(&output).contains(text), "{arguments}: {}", said(&output));
     }
+}
+
+#[test]
+fn odd_names_of_files_and_exports_work_with_gnu_ld() {
+    let scratch = Scratch::with(
+        "echo 'int one(void) { return 1; } int data(void) { return 2; } int __stdcall _own(int x) { return x; }' > one.c
+        echo 'int one(void), data(void), __stdcall _own(int); int main(void) { return one() + data() + _own(4) != 7; }' > main.c
+        x86_64-w64-mingw32-gcc-posix -shared one.c -o one.pyd; i686-w64-mingw32-gcc-posix -shared one.c -o narrow.dll",
+    );
+    assert!(["one.pyd", "narrow.dll"].iter().all(|dll| scratch.abismith(&format!("implib {dll}")).status.success()));
+    scratch.shell(
+        "i686-w64-mingw32-gcc-posix main.c libnarrow.dll.a -o narrow.exe
+        x86_64-w64-mingw32-gcc-posix -shared one.c one.def -o one.pyd; x86_64-w64-mingw32-gcc-posix main.c libone.dll.a -o app.exe",
+    );
+    wine(&scratch, "app.exe");
+    assert!(scratch.verdict("narrow.exe").is_empty());
 }

@@ -43,8 +43,9 @@ pub(in crate::diagnose) fn check_needs<'a>(
         let finding = Finding::error(Code::SymbolVersion, user, format!("{user} needs {highest}, but {file} {has}"))
             .needs_rebuild(REASON)
             .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
-        // The loader only warns of a library that has no versions at all.
-        findings.add(finding.showing(evidence).warning_if(defined.is_empty()));
+        // The loader only warns of a library that defines no versions, unless it needs none either: then it aborts.
+        let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
+        findings.add(finding.showing(evidence).warning_if(defined.is_empty() && needs_versions));
         all.extend(lacking.into_iter().filter(|_| !defined.is_empty()));
     }
     all

@@ -81,7 +81,7 @@ fn bind<'a>(
         units.extend(process.unused.iter().cloned());
     }
     let scene = Scene { consumer: root, runtime, units: &units, used };
-    let (late, at_start): (Vec<_>, Vec<_>) = wants.into_iter().partition(|want| process::is_delayed(want));
+    let (late, at_start): (Vec<_>, Vec<_>) = wants.into_iter().partition(|want| process.is_delayed(want));
     missing::report(&causes::explain(at_start, &scene, findings), false, findings);
 
     let mut on_first_call = Findings::default();

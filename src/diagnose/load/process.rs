@@ -22,6 +22,8 @@ pub(in crate::diagnose) struct Process<'a> {
     pub(super) unused: Vec<Rc<Unit<'a>>>,
     pub(super) absent: Vec<Absent<'a>>,
     pub(in crate::diagnose) libc: Option<Libc>,
+    /// How many of `loaded` are there before the program runs, once that is known. The rest are delay-loaded.
+    at_start: Option<usize>,
     /// For each of `loaded`, the index of the file that brought it in.
     parents: Vec<Option<usize>>,
     /// `None` for a library that is absent, or that is taken as present without being read.
@@ -79,6 +81,7 @@ impl<'a> Process<'a> {
             unused: Vec::new(),
             absent: Vec::new(),
             libc: search.libc,
+            at_start: None,
             parents: Vec::new(),
             by_name: HashMap::new(),
             format: search.root.binary.format,
@@ -88,21 +91,38 @@ impl<'a> Process<'a> {
         if let Some(loader) = search.interpreter() {
             process.admit(&loader, Some(0));
         }
-        let mut next = 0;
-        while let Some(unit) = process.loaded.get(next).cloned() {
-            for needed in &unit.binary.needed {
-                process.need(search, next, needed)?;
-            }
-            for (library, export) in process.forwarded_imports(&unit) {
-                let index = process.loaded.iter().position(|unit| Rc::ptr_eq(unit, &library)).unwrap_or(next);
-                process.follow_forwarder(search, index, export)?;
-            }
-            next += 1;
+        process.walk(search, |needed| needed.need != Need::Delayed)?;
+        process.at_start = Some(process.loaded.len());
+        if process.format == Format::Coff {
+            process.walk(search, |_| true)?;
         }
         let is_unused = |unit: &&Rc<Unit<'a>>| !process.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit));
         let fits = |unit: &&Rc<Unit<'a>>| misfit::between(&search.root, unit).is_none();
         process.unused = search.given.iter().filter(is_unused).filter(fits).cloned().collect();
         Ok(process)
+    }
+
+    fn walk(&mut self, search: &Search<'a, '_>, follows: fn(&Needed<'a>) -> bool) -> Result<()> {
+        let mut next = 0;
+        while let Some(unit) = self.loaded.get(next).cloned() {
+            for needed in unit.binary.needed.iter().filter(|needed| follows(needed)) {
+                self.need(search, next, needed)?;
+            }
+            for (library, export) in self.forwarded_imports(&unit) {
+                let index = self.loaded.iter().position(|unit| Rc::ptr_eq(unit, &library)).unwrap_or(next);
+                self.follow_forwarder(search, index, export)?;
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether the reference is bound only at a first call: its own, or one that loads its file.
+    pub(super) fn is_delayed(&self, reference: &Sited<'a>) -> bool {
+        let is_its_library = |needed: &&Needed<'_>| Some(needed.name) == reference.symbol.library;
+        let late = &self.loaded[self.at_start.unwrap_or(self.loaded.len())..];
+        reference.unit.binary.needed.iter().find(is_its_library).is_some_and(|needed| needed.need == Need::Delayed)
+            || late.iter().any(|unit| Rc::ptr_eq(unit, &reference.unit))
     }
 
     fn key(&self, name: &str) -> String {
@@ -140,9 +160,9 @@ impl<'a> Process<'a> {
             Found::Misfit(library) => misfit::between(&needed_by, &library),
             Found::Nothing(folders) => Some(missing_library::needed(&chain, needed.name, &search.given, &folders)),
         };
-        let finding = finding.map(|finding| match needed.need {
-            Need::Delayed => finding.warning_if(true).note("it is delay-loaded, so this fails only at the first call"),
-            _ => finding,
+        let finding = finding.map(|finding| match self.at_start {
+            Some(_) => finding.warning_if(true).note("it is delay-loaded, so this fails only at the first call"),
+            None => finding,
         });
         self.absent.extend(finding.map(|finding| Absent { needed_by, finding }));
         self.by_name.insert(self.key(needed.name), None);
@@ -180,8 +200,13 @@ impl<'a> Process<'a> {
         let wanted = symbol.version.filter(|_| self.libc != Some(Libc::Musl));
         for unit in &self.loaded {
             let exports = unit.exports_named(symbol.name);
-            let agrees = |export: &&Symbol<'a>| {
-                wanted.zip(export.version).is_none_or(|(wanted, offered)| wanted.name == offered.name)
+            let agrees = |export: &&Symbol<'a>| match (wanted, export.version) {
+                (Some(wanted), Some(offered)) => wanted.name == offered.name,
+                // Of hidden versions glibc takes only the first, for programs from before there were any.
+                (None, Some(offered)) if !offered.is_default => {
+                    self.libc != Some(Libc::Musl) && unit.binary.versions.first() == Some(&offered.name)
+                }
+                _ => true,
             };
             if let Some(export) = exports.into_iter().find(agrees) {
                 return Bound::To(Sited::new(unit, export));
@@ -252,9 +277,4 @@ impl<'a> Process<'a> {
 
 fn reexports<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a str> {
     unit.binary.needed.iter().filter(|needed| needed.need == Need::Reexported).map(|needed| needed.name)
-}
-
-pub(super) fn is_delayed(reference: &Sited<'_>) -> bool {
-    let is_its_library = |needed: &&Needed<'_>| Some(needed.name) == reference.symbol.library;
-    reference.unit.binary.needed.iter().find(is_its_library).is_some_and(|needed| needed.need == Need::Delayed)
 }

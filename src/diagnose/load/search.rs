@@ -179,16 +179,16 @@ impl<'a, 'i> Search<'a, 'i> {
         extra.extend(self.is_link.then(|| folder_of(&chain[0].path)));
         let expand = |unit: &Unit<'a>, path: &str| self.expand(unit, path);
         let inherited = chain.iter().filter(|unit| unit.binary.runpath.is_empty());
-        let rpath = inherited.flat_map(|unit| unit.binary.rpath.iter().map(|folder| expand(unit, folder)));
+        let rpath = inherited.flat_map(|unit| unit.binary.rpath.iter().flat_map(|folder| expand(unit, folder)));
         match self.root.binary.format {
-            Format::Elf if name.contains('/') => vec![expand(chain[0], name)],
+            Format::Elf if name.contains('/') => expand(chain[0], name),
             Format::Elf => {
-                let runpath = chain[0].binary.runpath.iter().map(|folder| expand(chain[0], folder));
+                let runpath = chain[0].binary.runpath.iter().flat_map(|folder| expand(chain[0], folder));
                 let mut folders: Vec<_> =
                     rpath.filter(|_| chain[0].binary.runpath.is_empty()).chain(extra).chain(runpath).collect();
                 // Unlike glibc, musl lets a library inherit RUNPATH too.
                 for unit in chain.iter().filter(|_| self.libc == Some(Libc::Musl)) {
-                    folders.extend(unit.binary.runpath.iter().map(|folder| expand(unit, folder)));
+                    folders.extend(unit.binary.runpath.iter().flat_map(|folder| expand(unit, folder)));
                 }
                 folders.iter().chain(self.system_folders()).map(|folder| folder.join(name)).collect()
             }
@@ -197,7 +197,7 @@ impl<'a, 'i> Search<'a, 'i> {
                     extra.iter().map(|folder| folder.join(name.rsplit('/').next().unwrap_or(name))).collect();
                 match name.strip_prefix("@rpath/") {
                     Some(rest) => paths.extend(rpath.map(|folder| folder.join(rest))),
-                    None => paths.push(expand(chain[0], name)),
+                    None => paths.extend(expand(chain[0], name)),
                 }
                 paths.into_iter().flat_map(|path| [path.clone(), path.with_extension("tbd")]).collect()
             }
@@ -209,8 +209,16 @@ impl<'a, 'i> Search<'a, 'i> {
         }
     }
 
-    fn expand(&self, unit: &Unit<'a>, path: &str) -> PathBuf {
-        let library_folder = if self.root.binary.target.bits == 64 { "lib64" } else { "lib" };
+    /// `$LIB` is whatever the system's loader was built with, so each usual value counts.
+    fn expand(&self, unit: &Unit<'a>, path: &str) -> Vec<PathBuf> {
+        let target = &self.root.binary.target;
+        let values =
+            [if target.bits == 64 { "lib64" } else { "lib32" }, &format!("lib/{}-linux-gnu", target.cpu_name()), "lib"];
+        let count = if path.contains("$LIB") || path.contains("${LIB}") { values.len() } else { 1 };
+        values[..count].iter().map(|folder| self.expand_with(unit, path, folder)).collect()
+    }
+
+    fn expand_with(&self, unit: &Unit<'a>, path: &str, library_folder: &str) -> PathBuf {
         let platform = self.root.binary.target.cpu_name();
         let path =
             [("LIB", library_folder), ("PLATFORM", &platform)].iter().fold(path.to_owned(), |path, (name, value)| {
@@ -220,7 +228,13 @@ impl<'a, 'i> Search<'a, 'i> {
             [("$ORIGIN", unit), ("${ORIGIN}", unit), ("@loader_path", unit), ("@executable_path", &self.root)];
         for (token, owner) in origins {
             if let Some(rest) = path.strip_prefix(token) {
-                return self.origin(owner).join(rest.trim_start_matches('/'));
+                let origin = self.origin(owner);
+                if rest.is_empty() || rest.starts_with('/') {
+                    return origin.join(rest.trim_start_matches('/'));
+                }
+                // As in `${ORIGIN}.libs`, which goes on from the folder's own name.
+                let named = if origin.file_name().is_some() { origin } else { origin.canonicalize().unwrap_or(origin) };
+                return format!("{}{rest}", named.display()).into();
             }
         }
         self.inputs.in_sysroot(&path)

@@ -60,6 +60,7 @@ const PATTERNS: &[(Code, &str)] = &[
     (Code::MissingLibrary, r"cannot proceed because (?<it>\S+) was not found"),
     (Code::SignatureMismatch, r"(?<it>[^\s:]+): (?:non-)?TLS (?:definition|reference) in .* mismatches|TLS attribute mismatch: (?<or>.+)"),
     (Code::CrtMismatch, r"mismatch detected for '(?<it>.+?)'"),
+    (Code::SymbolHidden, r"(?:hidden|internal|protected) symbol [`'](?<it>.+?)' isn't defined"),
     (Code::SymbolHidden, r"hidden symbol [`'](?<it>.+?)' in (?<other>.+?) is referenced by DSO"),
     (Code::DuplicateSymbol, r"multiple definition of [`'‘](?<it>.+?)['’](?:; (?<other>.+?):[^/\\]*first defined here|$)"),
     (Code::DuplicateSymbol, r"duplicate symbol(?:: (?<it>.+)| '(?<or>.+)' in:)$"),

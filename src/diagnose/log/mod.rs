@@ -4,6 +4,8 @@ mod complaint;
 mod tool;
 mod undefined;
 
+use std::collections::HashSet;
+
 use super::causes::version;
 use super::inputs::Inputs;
 use super::{Code, Evidence, Finding, Findings, Libraries};
@@ -21,8 +23,10 @@ pub(crate) fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Findin
     let against = Inputs::new(&store, libraries).open_all(&libraries.against)?;
 
     let units: Vec<_> = against.iter().flat_map(|input| input.units()).cloned().collect();
-    let (undefined, others): (Vec<_>, Vec<_>) =
+    let (mut undefined, others): (Vec<_>, Vec<_>) =
         complaint::complaints(log).into_iter().partition(|complaint| complaint.code == Code::MissingSymbol);
+    let hidden: HashSet<_> = others.iter().filter(|it| it.code == Code::SymbolHidden).map(|it| &it.subject).collect();
+    undefined.retain(|complaint| !hidden.contains(&complaint.subject));
 
     let mut findings = Findings::default();
     findings.extend(others.iter().map(stated));
@@ -66,6 +70,11 @@ fn stated(complaint: &Complaint) -> Finding {
             .needs_rebuild("the two definitions may differ")
             .help("keep one definition, and declare it `extern` elsewhere")
             .showing(evidence),
+        Code::SymbolHidden if complaint.other.is_none() => {
+            finding(format!("{subject} is not declared with default visibility, so no shared library can define it"))
+                .note(quoted)
+                .help("define it in this link, or take the visibility off its declaration")
+        }
         Code::SymbolHidden => finding(format!("a shared library wants symbols that {other} keeps hidden"))
             .needs_rebuild("a hidden symbol is not exported under any name")
             .help(format!("give them default visibility, and rebuild {other}"))

@@ -33,11 +33,14 @@ impl Parser<'_> {
             self.template_arguments = outer_arguments;
             return self.expect("E").map(|()| Type::Entity(Arc::new(entity)));
         }
+        // A floating literal is its bits, in hexadecimal.
+        let is_floating = self.rest.starts_with(['f', 'd', 'e', 'g']) || self.rest.starts_with("DF");
         self.any_type()?;
         let sign = if self.eat("n") { -1 } else { 1 };
         let digits = self.take_while(|byte| byte.is_ascii_digit() || matches!(byte, b'a'..=b'f' | b'_'));
         self.expect("E")?;
-        Some(digits.parse().map_or_else(|_| self.expression_since(start), |value: i128| Type::Value(sign * value)))
+        let value = digits.parse::<i128>().ok().filter(|_| !is_floating);
+        Some(value.map_or_else(|| self.expression_since(start), |value| Type::Value(sign * value)))
     }
 
     /// What follows `X` in a template argument.

@@ -4,10 +4,11 @@ mod expression;
 mod names;
 mod types;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::limits::{Extent, MAX_DEPTH, MAX_SIZE};
-use super::{Builtin, CName, CxxName, Mangling, Path, Prefixing, Role, Signature, Type, Variant};
+use super::{Builtin, CName, CxxName, Identifier, Mangling, Path, Prefixing, Role, Signature, Type, Variant};
 
 /// `symbol` is `mangled` with its prefixes, which tell i686's calling conventions apart.
 pub(super) fn parse(mangled: &str, symbol: &str) -> Option<CxxName> {
@@ -49,10 +50,9 @@ struct Parser<'a> {
     rest: &'a str,
     reads_parameters: bool,
     is_from_clang: bool,
-    /// Each with whether it mentions a template parameter.
-    substitutions: Vec<(Type, bool)>,
+    substitutions: Vec<Substitution<'a>>,
     /// What `T_` and its successors stand for.
-    template_arguments: Vec<Type>,
+    template_arguments: Option<Rc<[Type]>>,
     parameter_uses: usize,
     in_pack_expansion: bool,
     in_conversion: bool,
@@ -61,14 +61,29 @@ struct Parser<'a> {
     repeated: usize,
 }
 
+#[derive(Clone)]
+struct Substitution<'a> {
+    meaning: Type,
+    mentions_parameter: bool,
+    /// For a type that mentions one: the symbol from there on, and the arguments that it was read with.
+    origin: Option<(&'a str, Option<Rc<[Type]>>)>,
+}
+
+/// The meaning of a substitution for a C++20 module, which goes before a name and is no part of the model.
+const MODULE: Type = Type::Builtin(Builtin("module"));
+
 impl<'a> Parser<'a> {
+    fn remember(&mut self, meaning: Type, mentions_parameter: bool) {
+        self.substitutions.push(Substitution { meaning, mentions_parameter, origin: None });
+    }
+
     fn new(mangled: &'a str, reads_parameters: bool) -> Option<Self> {
         Some(Self {
             rest: without_suffix(mangled).strip_prefix("_Z")?,
             reads_parameters,
             is_from_clang: false,
             substitutions: Vec::with_capacity(16),
-            template_arguments: Vec::new(),
+            template_arguments: None,
             parameter_uses: 0,
             in_pack_expansion: false,
             in_conversion: false,
@@ -115,8 +130,9 @@ impl<'a> Parser<'a> {
     fn parameters(&mut self) -> Option<Vec<Type>> {
         let mut parameters = Vec::new();
         loop {
+            let awaits_expansion = self.awaits_expansion();
             let parameter = self.any_type()?;
-            Self::spread(parameter, false, &mut parameters);
+            Self::spread(parameter, awaits_expansion, &mut parameters);
             if matches!(self.rest.as_bytes(), [] | [b'E' | b'Q', ..] | [b'R' | b'O', b'E', ..]) {
                 parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));
                 return Some(parameters);
@@ -148,6 +164,14 @@ impl<'a> Parser<'a> {
                 (Role::Thunk, true)
             }
             "GT" => self.take(1).map(|_| (Role::Helper("transaction clone"), true))?,
+            "GI" => {
+                let mut name = String::new();
+                while let Some(separator) = [("WP", ":"), ("W", ".")].into_iter().find(|(code, _)| self.eat(code)) {
+                    name.extend([separator.1, self.source_name()?]);
+                }
+                let path = Path::plain(None, Identifier::Source(name.get(1..)?.into()))?;
+                return Some(CxxName::new(Mangling::Itanium, Role::Helper("initializer"), path));
+            }
             "GA" => (Role::Helper("hidden alias"), true),
             "GV" => (Role::Guard, false),
             "TH" => (Role::Helper("TLS init function"), false),

@@ -1,9 +1,11 @@
 //! Qualified, local and unqualified names, and the substitutions that stand for them.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::expression::operator;
-use super::{Parser, variant_of};
+use super::types::replaced;
+use super::{MODULE, Parser, Substitution, variant_of};
 use crate::symbol::{Builtin, Identifier, Path, Qualifiers, Reference, Type, Variant};
 
 /// A name, with what the grammar puts inside it although it belongs to the function.
@@ -49,7 +51,10 @@ impl Parser<'_> {
                     continue;
                 }
                 [b'S', ..] => {
-                    path = Some(Path::of_type(self.substitution()?)?);
+                    let known = self.substitution()?;
+                    if known != MODULE {
+                        path = Some(Path::of_type(known)?);
+                    }
                     continue;
                 }
                 [b'M', ..] if is_nested => {
@@ -71,15 +76,17 @@ impl Parser<'_> {
                 return Some(Head { path: so_far, this, this_reference, variant, is_dependent });
             }
             let prefix = if is_dependent { Type::Dependent(so_far) } else { Type::Named(None, so_far) };
-            self.substitutions.push((prefix, self.parameter_uses != uses_before));
+            self.remember(prefix, self.parameter_uses != uses_before);
         }
     }
 
     fn instantiate(&mut self, template: &Path, declares: bool) -> Option<Arc<Path>> {
         let arguments = self.template_arguments(declares)?;
         // A conversion template names its target before the arguments that say what it is.
-        if let Identifier::Conversion(Type::Parameter(index)) = template.identifier {
-            let identifier = Identifier::Conversion(arguments.get(index)?.clone());
+        if let Identifier::Conversion(target) = &template.identifier {
+            let argument =
+                |of: &Type| if let Type::Parameter(index) = of { arguments.get(*index).cloned() } else { None };
+            let identifier = Identifier::Conversion(replaced(target, &argument)?);
             return Path::new(template.scope.clone(), identifier, Some(arguments), template.abi_tags.clone());
         }
         template.with_arguments(arguments)
@@ -118,6 +125,7 @@ impl Parser<'_> {
         // A module's name, then the marks of a friend and of internal linkage.
         while self.eat("WP") || self.eat("W") {
             self.source_name()?;
+            self.remember(MODULE, false);
         }
         self.eat("F");
         self.eat("L");
@@ -182,9 +190,21 @@ impl Parser<'_> {
         self.expect("S")?;
         if !self.peek()?.is_ascii_lowercase() {
             let index = self.index(36)?;
-            let (found, mentions_parameter) = self.substitutions.get(index)?.clone();
+            let Substitution { meaning, mentions_parameter, origin } = self.substitutions.get(index)?.clone();
             self.parameter_uses += usize::from(mentions_parameter);
-            return self.repeat(found);
+            let identity = |arguments: &Option<Rc<[Type]>>| arguments.as_ref().map(Rc::as_ptr);
+            return match origin.filter(|(_, arguments)| identity(arguments) != identity(&self.template_arguments)) {
+                None => self.repeat(meaning),
+                // It stands for the text, whose `T_` now belongs to another template.
+                Some((text, _)) => {
+                    let (rest, count) = (std::mem::replace(&mut self.rest, text), self.substitutions.len());
+                    let meaning = self.nested(Self::any_type)?;
+                    self.repeated += text.len() - self.rest.len();
+                    self.rest = rest;
+                    self.substitutions.truncate(count);
+                    self.repeat(meaning)
+                }
+            };
         }
         let in_std = |name: &str, arguments| {
             Some(Type::Named(None, Path::new(std_namespace(), Identifier::Source(name.into()), arguments, Vec::new())?))

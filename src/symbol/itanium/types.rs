@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Parser;
+use super::{MODULE, Parser, Substitution};
 use crate::symbol::{Builtin, Identifier, Path, Qualifiers, Reference, Signature, Type};
 
 impl Parser<'_> {
@@ -11,17 +11,21 @@ impl Parser<'_> {
             self.take(length)?;
             return Some(Type::Builtin(Builtin(name)));
         }
-        let uses_before = self.parameter_uses;
+        let (start, uses_before) = (self.rest, self.parameter_uses);
         let parsed = if self.peek()? == b'S' && !self.rest.starts_with("St") {
-            let known = self.substitution()?;
-            if self.peek() != Some(b'I') {
-                return Some(known);
+            match self.substitution()? {
+                known if known == MODULE => self.nested(Self::class_type)?,
+                known if self.peek() == Some(b'I') => self.instance_of(known)?,
+                known => return Some(known),
             }
-            self.instance_of(known)?
         } else {
             self.nested(Self::compound_type)?
         };
-        self.substitutions.push((parsed.clone(), self.parameter_uses != uses_before));
+        let mentions_parameter = self.parameter_uses != uses_before;
+        // The arguments that follow a conversion's target are not its own.
+        let is_whole = self.peek() != Some(b'I');
+        let origin = (mentions_parameter && is_whole).then(|| (start, self.template_arguments.clone()));
+        self.substitutions.push(Substitution { meaning: parsed.clone(), mentions_parameter, origin });
         Some(parsed)
     }
 
@@ -71,7 +75,7 @@ impl Parser<'_> {
         if self.peek() != Some(b'I') || self.in_conversion {
             return Some(parameter);
         }
-        self.substitutions.push((parameter.clone(), true));
+        self.remember(parameter.clone(), true);
         self.instance_of(parameter)
     }
 
@@ -171,7 +175,7 @@ impl Parser<'_> {
         }
         let index = self.index(10)?;
         self.parameter_uses += 1;
-        let argument = self.template_arguments.get(index).filter(|_| !is_of_another_level);
+        let argument = self.template_arguments.as_ref().and_then(|all| all.get(index)).filter(|_| !is_of_another_level);
         self.repeat(argument.cloned().unwrap_or(Type::Parameter(index)))
     }
 
@@ -182,16 +186,21 @@ impl Parser<'_> {
             if this.eat("Q") {
                 return this.expression();
             }
-            let awaits_expansion = this.in_pack_expansion && matches!(this.peek()?, b'T' | b'S');
+            let awaits_expansion = this.awaits_expansion();
             let argument = this.template_argument()?;
             as_written.extend(declares.then(|| argument.clone()));
             Self::spread(argument, awaits_expansion, &mut spread);
             Some(())
         })?;
         if declares {
-            self.template_arguments = as_written;
+            self.template_arguments = Some(as_written.into());
         }
         Some(spread)
+    }
+
+    /// Whether a pack that comes next is one that an enclosing expansion takes apart.
+    pub(super) fn awaits_expansion(&self) -> bool {
+        self.in_pack_expansion && matches!(self.peek(), Some(b'T' | b'S'))
     }
 
     pub(super) fn spread(item: Type, awaits_expansion: bool, list: &mut Vec<Type>) {
@@ -246,25 +255,46 @@ impl Parser<'_> {
             }
         });
         let Some(length) = length else { return Some(pattern) };
-        let items = (0..length).map(|index| self.repeat(pack_element(&pattern, index)?));
+        let item = |of: &Type, index| match of {
+            Type::Pack(items) => Some(items.get(index).unwrap_or(&Type::Parameter(index)).clone()),
+            _ => None,
+        };
+        let items = (0..length).map(|index| self.repeat(replaced(&pattern, &|of| item(of, index))?));
         Some(Type::Pack(items.collect::<Option<_>>()?))
     }
 }
 
-/// `pattern`, with each pack in it replaced by one of its items.
-fn pack_element(pattern: &Type, index: usize) -> Option<Type> {
-    let in_path = |path: &Path| match &path.arguments {
-        Some(all) => path.with_arguments(all.iter().map(|it| pack_element(it, index)).collect::<Option<_>>()?),
-        None => Some(Arc::new(path.clone())),
-    };
+/// `pattern`, with each part that `by` has another type for replaced by that.
+pub(super) fn replaced(pattern: &Type, by: &dyn Fn(&Type) -> Option<Type>) -> Option<Type> {
+    if let Some(other) = by(pattern) {
+        return Some(other);
+    }
+    let inside = |inner: &Type| replaced(inner, by);
     Some(match pattern {
-        Type::Pack(items) => items.get(index).unwrap_or(&Type::Parameter(index)).clone(),
-        Type::Qualified(qualifiers, inner) => pack_element(inner, index)?.qualified(*qualifiers),
-        Type::Pointer(inner) => Type::Pointer(Arc::new(pack_element(inner, index)?)),
-        Type::Reference(kind, inner) => pack_element(inner, index)?.referenced(*kind),
-        Type::Named(keyword, path) => Type::Named(*keyword, in_path(path)?),
+        Type::Qualified(qualifiers, inner) => inside(inner)?.qualified(*qualifiers),
+        Type::Pointer(inner) => Type::Pointer(inside(inner)?.into()),
+        Type::Reference(kind, inner) => inside(inner)?.referenced(*kind),
+        Type::Array(length, inner) => Type::Array(*length, inside(inner)?.into()),
+        Type::Extended(words, inner) => Type::Extended(words.clone(), inside(inner)?.into()),
+        Type::Named(keyword, path) => Type::Named(*keyword, replaced_in(path, by)?),
+        Type::Dependent(path) => Type::Dependent(replaced_in(path, by)?),
+        Type::MemberPointer(class, member) => Type::MemberPointer(replaced_in(class, by)?, inside(member)?.into()),
+        Type::Function(signature) => Type::Function(Arc::new(Signature {
+            parameters: signature.parameters.iter().map(inside).collect::<Option<_>>()?,
+            returns: signature.returns.as_ref().map_or(Some(None), |it| inside(it).map(Some))?,
+            ..**signature
+        })),
         other => other.clone(),
     })
+}
+
+fn replaced_in(path: &Arc<Path>, by: &dyn Fn(&Type) -> Option<Type>) -> Option<Arc<Path>> {
+    if let (Identifier::Type(inner), None) = (&path.identifier, &path.arguments) {
+        return Path::of_type(replaced(inner, by)?);
+    }
+    let each = |all: &Vec<Type>| all.iter().map(|it| replaced(it, by)).collect::<Option<_>>().map(Some);
+    let scope = path.scope.as_ref().map_or(Some(None), |scope| replaced_in(scope, by).map(Some))?;
+    Path::new(scope, path.identifier.clone(), path.arguments.as_ref().map_or(Some(None), each)?, path.abi_tags.clone())
 }
 
 /// The length of a fundamental type's code, and its spelling.
