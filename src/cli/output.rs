@@ -20,7 +20,11 @@ pub(super) enum Format {
 /// Escapes what a terminal would act on. Names and logs come from other people's files.
 pub(super) fn printable(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(acts) {
+    // Whole blocks are tested with no branch, as a listing can be megabytes.
+    let is_suspect = |byte: &u8| (*byte < 0x20) & (*byte != b'\n') | (*byte >= 0x7f);
+    let has_suspect =
+        text.as_bytes().chunks(256).any(|block| block.iter().fold(false, |any, byte| any | is_suspect(byte)));
+    if !has_suspect || !text.contains(acts) {
         return text.into();
     }
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()

@@ -1,5 +1,6 @@
 //! A file's symbols, one by one.
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::binary::{Binding, Contents, Symbol, SymbolKind};
@@ -33,7 +34,7 @@ pub(crate) struct Listed {
 
 /// Those whose mangled or demangled name contains `filter`.
 pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> Vec<Listed> {
-    let mut listed = Vec::new();
+    let mut all = Vec::new();
     for (member, binary) in contents.binaries() {
         // Every member of an import library is named after the DLL.
         let member = member.filter(|_| binary.soname.is_none());
@@ -43,11 +44,11 @@ pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> 
                 Role::Import => Box::new(binary.imports()),
                 Role::Local => Box::new(binary.unexported()),
             };
-            let all = symbols.map(|symbol| describe(symbol, role, member));
-            listed.extend(all.filter(|listed| listed.symbol.contains(filter) || listed.name.contains(filter)));
+            all.extend(symbols.map(|symbol| (symbol, role, member)));
         }
     }
-    listed
+    let described = all.into_par_iter().with_min_len(1024).map(|(symbol, role, member)| describe(symbol, role, member));
+    described.filter(|listed| listed.symbol.contains(filter) || listed.name.contains(filter)).collect()
 }
 
 fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
