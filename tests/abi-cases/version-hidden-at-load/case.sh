@@ -2,6 +2,7 @@
 # A program from before versions meets a library that has the symbol only under a later, hidden one.
 # check: app -L .
 # error: symbol-version
+# log: missing-symbol
 
 build() {
     put one.c 'int one(void) { return 0; }'

@@ -11,28 +11,24 @@ fn in_namespace(home: &Home, script: &str) -> Run {
 fn a_full_disk_is_named_and_does_no_lasting_harm() {
     let (home, _server) = home_with_whole_recipe();
     let expected = built_hash(&home);
-    let mut failures = Vec::new();
-    for (folder, kib) in
-        [40, 200, 300, 450, 600, 800, 1000, 1300].map(|kib| ("cache", kib)).into_iter().chain([("dist", 16)])
-    {
+    // The first line of the error, unless there was room.
+    let failure = |folder: &str, kib: usize| {
         forget(&home);
-        let run = in_namespace(
-            &home,
-            &format!(
-                "mkdir -p dist small; mount -t tmpfs -o size=50m none small; cp -a {folder}/. small; mount --move small {folder}
-                mount -o remount,size=$(($(df --output=used {folder} | tail -n 1) + {kib}))k {folder}
-                {BUILD} || echo \"status $?\"
-                mount -o remount,size=50m {folder}
-                {BUILD} --offline 2>/dev/null || {BUILD}; \"$ABISMITH\" cache verify; sha256sum dist/*.zst; ls -A dist | wc -l"
-            ),
+        let script = format!(
+            "mkdir -p dist small; mount -t tmpfs none small; cp -a {folder}/. small; mount --move small {folder}
+            mount -o remount,size=$(($(df --output=used {folder} | tail -n 1) + {kib}))k {folder}
+            {BUILD} || echo \"status $?\"
+            mount -o remount,size=50m {folder}
+            {BUILD}; \"$ABISMITH\" cache verify; sha256sum dist/*.zst; ls -A dist | wc -l"
         );
-        let run = run.succeeds().says("No space left on device");
-        assert!(
-            run.stdout.contains("status 1") && run.stdout.contains(&expected) && run.stdout.ends_with("\n2\n"),
-            "{run:?}"
-        );
-        failures.extend(run.stderr.lines().find(|line| line.starts_with("error")).map(str::to_owned));
-    }
+        let run = in_namespace(&home, &script).succeeds();
+        assert!(run.stdout.contains(&expected) && run.stdout.ends_with("\n2\n"), "{run:?}");
+        let run = Some(run).filter(|run| run.stdout.contains("status"))?.says("No space left on device");
+        assert!(run.stdout.contains("status 1"), "{run:?}");
+        run.stderr.lines().find(|line| line.starts_with("error")).map(str::to_owned)
+    };
+    let mut failures: Vec<_> = (40..5000).step_by(100).map_while(|kib| failure("cache", kib)).collect();
+    failures.extend(failure("dist", 16));
     for step in ["cannot fetch", "cannot unpack", "the build exited", "cannot write dist"] {
         assert!(failures.iter().any(|failure| failure.contains(step)), "no `{step}` in {failures:#?}");
     }
