@@ -61,7 +61,8 @@ fn word(text: &str, kind: &str, punctuation: &str) -> Result<String> {
 
 fn inner_path(text: &str) -> Result<String> {
     let parts: Vec<&str> = text.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-    if text.starts_with(['/', '\\']) || text.get(1..2) == Some(":") || parts.contains(&"..") || text.contains('\0') {
+    let has_drive = parts.first().is_some_and(|first| first.get(1..2) == Some(":"));
+    if text.starts_with(['/', '\\']) || has_drive || parts.contains(&"..") || text.contains('\0') {
         return Err(Error::input(format!("the path `{text}` leads outside its folder"))
             .help("use a relative path with no `..`"));
     }
@@ -141,7 +142,7 @@ mod tests {
     #[test]
     fn inner_paths_are_normalised_and_cannot_escape() {
         assert_eq!(&*r"./a\b//c/".parse::<InnerPath>().unwrap(), "a/b/c");
-        for path in ["/etc", "a/../../b", r"..\b", r"C:\b"] {
+        for path in ["/etc", "a/../../b", r"..\b", r"C:\b", "./C:"] {
             assert!(path.parse::<InnerPath>().is_err(), "{path}");
         }
     }
