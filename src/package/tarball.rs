@@ -94,8 +94,12 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
     Ok(match node {
         Node::Folder => None,
         Node::Link(link) => {
-            archive.append_link(&mut header(tar::EntryType::Symlink, true, 0), &path, link)?;
-            Some(PackedFile::Link { path, link: link.clone() })
+            let mut header = header(tar::EntryType::Symlink, true, 0);
+            archive.append_link(&mut header, &path, link)?;
+            // The tar crate drops `./` and doubled slashes from a target that fits the header.
+            let tidied = header.set_link_name(link).ok().and_then(|()| header.link_name_bytes());
+            let link = tidied.map_or_else(|| link.clone(), |bytes| String::from_utf8_lossy(&bytes).into_owned());
+            Some(PackedFile::Link { path, link })
         }
         Node::File { content, executable } => {
             let (reader, size) = open_timeless(content)?;
