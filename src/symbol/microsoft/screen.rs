@@ -21,7 +21,8 @@ pub(super) struct Screened {
 
 pub(super) fn screen(mangled: &str) -> Option<Screened> {
     let result = Screened { text: String::with_capacity(mangled.len()), convention: None, operator: None };
-    let mut screen = Screen { rest: mangled, result, names: Vec::new(), largest_type: 0, repeated: 0, depth: 0 };
+    let mut screen =
+        Screen { rest: mangled, result, names: Vec::new(), parameters: None, largest_type: 0, repeated: 0, depth: 0 };
     screen.symbol()?;
     screen.rest.is_empty().then_some(screen.result)
 }
@@ -31,6 +32,8 @@ struct Screen<'a> {
     result: Screened,
     /// What a digit can stand for in a name: its text and its size.
     names: Vec<(&'a str, usize)>,
+    /// Inside a template, the parameters that a digit can stand for.
+    parameters: Option<Vec<&'a str>>,
     /// No digit in a type stands for more than this.
     largest_type: usize,
     repeated: usize,
@@ -126,15 +129,19 @@ impl<'a> Screen<'a> {
             self.any_type()?;
         }
         if !self.eat("X") {
-            self.list()?;
+            self.list(true)?;
         }
         (self.eat("Z") || self.respell("_E", "Z")).then_some(())
     }
 
-    fn list(&mut self) -> Option<()> {
+    fn list(&mut self, is_of_parameters: bool) -> Option<()> {
         while !self.eat("@") && !self.eat("Z") {
-            let before = self.size();
+            let (start, before) = (self.rest, self.size());
             self.any_type()?;
+            let text = &start[..start.len() - self.rest.len()];
+            if let Some(known) = self.parameters.as_mut().filter(|known| known.len() < TABLE_LENGTH) {
+                known.extend((is_of_parameters && text.len() > 1 && !known.contains(&text)).then_some(text));
+            }
             self.largest_type = self.largest_type.max(self.size() - before);
         }
         Some(())
@@ -161,6 +168,14 @@ impl<'a> Screen<'a> {
         }
         if self.peek()? == b'$' {
             return self.extended_type();
+        }
+        // The crate wrongly counts a template's own arguments among the parameters, so these are written out.
+        if let (Some(known), digit @ b'0'..=b'9') = (&self.parameters, self.peek()?) {
+            let (text, after) = (*known.get(usize::from(digit - b'0'))?, &self.rest[1..]);
+            self.rest = text;
+            self.repeat(text.len()).and_then(|()| self.any_type())?;
+            self.rest = after;
+            return Some(());
         }
         match self.next()? {
             b'0'..=b'9' => self.repeat(self.largest_type),
@@ -257,9 +272,10 @@ impl<'a> Screen<'a> {
     fn template(&mut self) -> Option<()> {
         self.expect("?$")?;
         let outer = (std::mem::take(&mut self.names), std::mem::take(&mut self.largest_type));
+        let parameters = self.parameters.replace(Vec::new());
         self.nested(|this| this.unqualified_name(true))?;
-        self.list()?;
-        (self.names, self.largest_type) = outer;
+        self.list(false)?;
+        ((self.names, self.largest_type), self.parameters) = (outer, parameters);
         Some(())
     }
 
