@@ -67,8 +67,8 @@ fn missing_targets(files: &[(&str, &DeviceCode<'_>)], rules: &Rules) -> Vec<Find
 
 fn missing_exports(path: &str, code: Option<&DeviceCode<'_>>, exports: &[String]) -> Result<Option<Finding>> {
     let mut defined: Vec<(String, HashSet<String>)> = Vec::new();
-    for image in code.iter().flat_map(|code| &code.images) {
-        let module = image.module(path)?;
+    for (code, image) in code.iter().flat_map(|code| code.images.iter().map(move |image| (code, image))) {
+        let module = code.module(image, path)?;
         let symbols = module.iter().flat_map(|module| module.exported_names());
         let qualified = |symbol| CxxName::parse(symbol).map(|name| name.path.to_string());
         defined.push((

@@ -1,10 +1,13 @@
 //! GNU, BSD, Microsoft and thin archives. goblin misreads the last two, so this uses `object`.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 
 use super::{Damage, Member, Parsed, State, Store, Symbol, damage, import, parse_binary};
+
+const LONGEST_PATH: usize = 4096;
 
 pub(super) fn recognises(data: &[u8]) -> bool {
     data.starts_with(b"!<arch>\n") || is_thin(data)
@@ -18,17 +21,24 @@ pub(crate) fn is_thin(data: &[u8]) -> bool {
 pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Vec<Member<'a>>> {
     let archive = ArchiveFile::parse(data)?;
     let mut members = Vec::new();
-    let mut uninspected = std::collections::HashMap::new();
+    let (mut uninspected, mut named_files) = (HashMap::new(), HashSet::new());
     for member in archive.members() {
         let member = member?;
         let name = store.text(member.name());
+        store.spend(name.len())?;
         let contents = if member.is_thin() {
-            store.map(&path.with_file_name(name)).map_err(|error| damage(error.message))?
+            let file = path.with_file_name(name);
+            if fs_err::canonicalize(&file).is_ok_and(|identity| !named_files.insert(identity)) {
+                continue;
+            }
+            store.map(&file).inspect(|data| store.allow_for(data)).map_err(|error| damage(error.message))?
         } else {
             member.data(data)?
         };
         let Some(binary) = parse_binary(store, contents) else { continue };
         let binary = binary.map_err(|Damage(reason)| damage(format!("member {name}: {reason}")))?;
+        // A listing names the member beside each symbol. Real names fit a file system.
+        store.spend(name.len().saturating_sub(LONGEST_PATH).saturating_mul(binary.symbols.len()))?;
         if binary.not_inspected.is_some() {
             uninspected.insert(member.file_range(), members.len());
         }

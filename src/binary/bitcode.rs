@@ -52,7 +52,8 @@ pub(super) fn parse<'a>(store: &'a Store, mut data: &'a [u8]) -> Parsed<Binary<'
     for entry in bytes::slice(table, bytes::u32_le(table, SYMBOLS)?.into(), length)?.chunks_exact(SYMBOL_SIZE) {
         let flags = bytes::u32_le(entry, 20)?;
         if flags & flag::INTRINSIC == 0 {
-            binary.symbols.push(convert(string(entry, 0)?, flags, bytes::u32_le(entry, 16)? != u32::MAX));
+            let symbol = convert(string(entry, 0)?, flags, bytes::u32_le(entry, 16)? != u32::MAX);
+            binary.symbols.push(store.counted(symbol)?);
         }
     }
     Ok(binary)

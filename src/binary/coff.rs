@@ -77,7 +77,9 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
     for section in section_table.iter() {
         let name = store.text(section.name(symbol_table.strings())?);
         let data = section.coff_data(data).map_err(|()| damage(format!("section {name} lies past its end")))?;
+        store.spend(name.len() + data.len())?;
         if name == ".drectve" {
+            store.spend(data.len() * size_of::<Directive<'_>>() / 2)?;
             binary.directives.extend(directives::parse(store, store.text(data)));
         }
         if name == ".rdata$zzz" {
@@ -155,7 +157,7 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
         if is_weak {
             symbol.binding = Binding::Weak;
         }
-        symbols.push(symbol);
+        symbols.push(store.counted(symbol)?);
     }
     Ok(symbols)
 }

@@ -31,14 +31,17 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
     };
     let mut binary = Binary::new(Format::Elf, kind, elf_target::read(&elf, data));
     for section in &elf.section_headers {
-        let contents = || section_data(section, data);
+        let contents = || section_data(section, data).and_then(|bytes| store.spend(bytes.len()).map(|()| bytes));
         match elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default() {
             // Start files come from GCC whatever compiled the rest, so Clang's mark says more.
             ".comment" if bytes::contains(contents()?, "clang version") => binary.compiler = Some(Compiler::Clang),
             ".comment" if bytes::contains(contents()?, "GCC: (") => binary.compiler = Some(Compiler::Gcc),
             ".deplibs" => {
                 let names = contents()?.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-                binary.directives.extend(names.map(|name| Directive::DefaultLibrary(store.text(name))));
+                for name in names {
+                    store.spend(size_of::<Directive<'_>>())?;
+                    binary.directives.push(Directive::DefaultLibrary(store.text(name)));
+                }
             }
             _ if section.is_executable() => binary.code.push(contents()?),
             _ => {}
@@ -47,7 +50,7 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
     if kind == Kind::Object {
         read_object(store, &elf, data, &mut binary)?;
     } else {
-        read_linked(&elf, data, &mut binary)?;
+        read_linked(store, &elf, data, &mut binary)?;
     }
     Ok(binary)
 }
@@ -119,17 +122,19 @@ fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut
             symbol.version =
                 Some(Version { name: version.trim_start_matches('@'), is_default: version.starts_with('@') });
         }
-        binary.symbols.push(symbol);
+        binary.symbols.push(store.counted(symbol)?);
     }
     let named = |section: &SectionHeader| elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default();
     let tables = elf.section_headers.iter().filter(|section| gcc_lto::is_symbol_table(named(section)));
     gcc_lto::apply(store, binary, tables.map(|section| section_data(section, data)))
 }
 
-fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
+fn read_linked<'a>(store: &Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
     for segment in elf.program_headers.iter().filter(|segment| segment.p_filesz > 0) {
         bytes::slice(data, segment.p_offset, segment.p_filesz)?;
     }
+    let search_paths = elf.rpaths.iter().chain(&elf.runpaths);
+    elf.libraries.iter().chain(search_paths).try_for_each(|text| store.spend(text.len() * size_of::<&str>()))?;
     binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
     binary.soname = elf.soname;
     binary.needed = elf.libraries.iter().map(|name| Needed::new(name, Need::Required)).collect();
@@ -139,7 +144,7 @@ fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Pa
     binary.rpath = elf.rpaths.iter().flat_map(|list| list.split(':')).collect();
     binary.runpath = elf.runpaths.iter().flat_map(|list| list.split(':')).collect();
 
-    let versions = read_versions(elf, binary);
+    let versions = read_versions(store, elf, binary)?;
     let copied = copied_symbols(elf, binary.kind);
     let listed = listed_dynamic_symbols(elf, data)?;
     for (index, entry) in listed.as_ref().unwrap_or(&elf.dynsyms).iter().enumerate() {
@@ -156,17 +161,19 @@ fn read_linked<'a>(elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Pa
         if copied.contains(&index) {
             symbol.state = State::Undefined;
         }
-        binary.symbols.push(symbol);
+        binary.symbols.push(store.counted(symbol)?);
     }
 
     if elf.syms.is_empty() {
         return Ok(());
     }
     let dynamic: HashSet<&str> = binary.symbols.iter().map(|symbol| symbol.name).collect();
-    let unexported = (elf.syms.iter())
-        .filter_map(|entry| convert(&entry, own_section(elf, &entry), elf.strtab.get_at(entry.st_name)))
-        .filter(|symbol| symbol.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name));
-    binary.symbols.extend(unexported.map(|symbol| Symbol { visibility: Visibility::Local, ..symbol }));
+    let read = |entry: Sym| convert(&entry, own_section(elf, &entry), elf.strtab.get_at(entry.st_name));
+    for symbol in elf.syms.iter().filter_map(read) {
+        if store.counted(symbol)?.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name) {
+            binary.symbols.push(Symbol { visibility: Visibility::Local, ..symbol });
+        }
+    }
     Ok(())
 }
 
@@ -181,11 +188,16 @@ fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> Parsed<Option<Sy
 }
 
 /// Records defined and required versions, and returns each index's name with the library that it is required of.
-fn read_versions<'a>(elf: &Elf<'a>, binary: &mut Binary<'a>) -> HashMap<u16, (&'a str, Option<&'a str>)> {
+fn read_versions<'a>(
+    store: &Store,
+    elf: &Elf<'a>,
+    binary: &mut Binary<'a>,
+) -> Parsed<HashMap<u16, (&'a str, Option<&'a str>)>> {
     let mut by_index = HashMap::new();
     for definition in elf.verdef.iter().flat_map(|section| section.iter()) {
         let name = definition.iter().next().and_then(|first| elf.dynstrtab.get_at(first.vda_name));
         if let Some(name) = name.filter(|_| definition.vd_flags & symver::VER_FLG_BASE == 0) {
+            store.spend(name.len())?;
             binary.versions.push(name);
             by_index.insert(definition.vd_ndx, (name, None));
         }
@@ -193,7 +205,9 @@ fn read_versions<'a>(elf: &Elf<'a>, binary: &mut Binary<'a>) -> HashMap<u16, (&'
     for requirement in elf.verneed.iter().flat_map(|section| section.iter()) {
         let library = elf.dynstrtab.get_at(requirement.vn_file);
         for version in requirement.iter() {
-            let Some(name) = elf.dynstrtab.get_at(version.vna_name) else { continue };
+            let name = elf.dynstrtab.get_at(version.vna_name);
+            store.spend(size_of::<&str>() * (1 + binary.needed.len()) + name.map_or(0, str::len))?;
+            let Some(name) = name else { continue };
             by_index.insert(version.vna_other & symver::VERSYM_VERSION, (name, library));
             let needed = binary.needed.iter_mut().find(|needed| Some(needed.name) == library);
             if let Some(needed) = needed.filter(|_| version.vna_flags & symver::VER_FLG_WEAK == 0) {
@@ -201,7 +215,7 @@ fn read_versions<'a>(elf: &Elf<'a>, binary: &mut Binary<'a>) -> HashMap<u16, (&'
             }
         }
     }
-    by_index
+    Ok(by_index)
 }
 
 fn copied_symbols(elf: &Elf<'_>, kind: Kind) -> HashSet<usize> {

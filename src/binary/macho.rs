@@ -40,11 +40,12 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
 
     for section in macho.segments.iter().flatten() {
         let (section, data) = section?;
+        store.spend(data.len())?;
         binary.code.extend((section.flags & constants::S_ATTR_PURE_INSTRUCTIONS != 0).then_some(data));
     }
 
     let trie = read_commands(store, &macho, data, &mut binary)?;
-    binary.symbols = read_symbols(&macho, &binary.needed)?;
+    binary.symbols = read_symbols(store, &macho, &binary.needed)?;
     // Where there is a trie, it alone says what the loader can bind to.
     if let Some(trie) = trie {
         let mut exports = macho_exports::read(store, trie, &binary.needed)?;
@@ -117,7 +118,7 @@ fn set_platform(target: &mut Target, platform: u32, packed: u32) {
     target.os_version = version(if parts[2] == 0 { &parts[..2] } else { &parts });
 }
 
-fn read_symbols<'a>(macho: &MachO<'a>, needed: &[Needed<'a>]) -> Parsed<Vec<Symbol<'a>>> {
+fn read_symbols<'a>(store: &Store, macho: &MachO<'a>, needed: &[Needed<'a>]) -> Parsed<Vec<Symbol<'a>>> {
     let mut section_kinds = vec![SymbolKind::Unknown];
     for section in macho.segments.iter().flatten() {
         let flags = section?.0.flags;
@@ -131,6 +132,7 @@ fn read_symbols<'a>(macho: &MachO<'a>, needed: &[Needed<'a>]) -> Parsed<Vec<Symb
     let mut symbols = Vec::new();
     for entry in macho.symbols() {
         let (name, entry) = entry?;
+        store.spend(name.len())?;
         if entry.is_stab() || name.is_empty() {
             continue;
         }
@@ -139,7 +141,7 @@ fn read_symbols<'a>(macho: &MachO<'a>, needed: &[Needed<'a>]) -> Parsed<Vec<Symb
         if names_libraries && !symbol.is_defined() {
             symbol.library = needed.get(usize::from(entry.n_desc >> 8).wrapping_sub(1)).map(|library| library.name);
         }
-        symbols.push(symbol);
+        symbols.push(store.counted(symbol)?);
     }
     Ok(symbols)
 }

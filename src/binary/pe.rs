@@ -43,6 +43,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         let sections = self.file.section_table();
         let code = sections.iter().filter(|section| section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 != 0);
         binary.code = code.filter_map(|section| section.pe_data(self.file.data()).ok()).collect();
+        binary.code.iter().try_for_each(|code| self.store.spend(code.len()))?;
         Ok(binary)
     }
 
@@ -73,6 +74,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         let (data, sections) = (self.file.data(), self.file.section_table());
         let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
         let library = self.dll_name(table.name(name)?);
+        self.store.spend(library.len().max(1) * (1 + binary.needed.len()))?;
         if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
             binary.needed.push(Needed::new(library, need));
         }
@@ -82,7 +84,8 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
                 Import::Ordinal(ordinal) => (self.ordinal_name(ordinal), Some(ordinal)),
                 Import::Name(_, name) => (self.store.text(name), None),
             };
-            binary.symbols.push(Symbol { library: Some(library), ordinal, ..Symbol::new(name, State::Undefined) });
+            let import = Symbol { library: Some(library), ordinal, ..Symbol::new(name, State::Undefined) };
+            binary.symbols.push(self.store.counted(import)?);
         }
         Ok(())
     }
@@ -93,7 +96,9 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         let mut names = vec![Vec::new(); table.addresses().len()];
         for (pointer, index) in table.name_iter() {
             if let Some(names) = names.get_mut(usize::from(index.0)) {
-                names.push(self.store.text(table.name_from_pointer(pointer)?));
+                let name = table.name_from_pointer(pointer)?;
+                self.store.spend(name.len())?;
+                names.push(self.store.text(name));
             }
         }
         for ((_, ordinal, address), mut names) in table.address_iter().zip(names) {
@@ -113,7 +118,9 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
             if names.is_empty() {
                 names.push(self.ordinal_name(ordinal.0));
             }
-            binary.symbols.extend(names.into_iter().map(|name| Symbol { name, ..export }));
+            for name in names {
+                binary.symbols.push(self.store.counted(Symbol { name, ..export })?);
+            }
         }
         Ok(())
     }

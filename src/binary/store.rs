@@ -1,17 +1,23 @@
 //! Maps files, tells their formats apart, and owns all that the model borrows.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use elsa::FrozenVec;
 use memmap2::Mmap;
 
-use super::{Contents, Damage, Parsed, archive, parse_binary, script, tbd, universal};
+use super::{Contents, Damage, Parsed, Symbol, archive, damage, parse_binary, script, tbd, universal};
 use crate::error::{Error, Result};
+
+const ALWAYS_ALLOWED: usize = 32 << 20;
+const LARGEST_RATIO: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Store {
     maps: FrozenVec<Box<Mmap>>,
     strings: FrozenVec<String>,
+    /// How many more bytes the file that is being parsed may describe.
+    allowance: Cell<usize>,
 }
 
 impl Store {
@@ -31,6 +37,8 @@ impl Store {
 
     /// Reads bytes that came from `path`. `None` means that they are of no known format.
     pub(crate) fn parse<'a>(&'a self, path: &Path, data: &'a [u8]) -> Result<Option<Contents<'a>>> {
+        self.allowance.set(ALWAYS_ALLOWED);
+        self.allow_for(data);
         let contents = if universal::recognises(data) {
             Some(universal::parse(self, path, data))
         } else if tbd::recognises(data) {
@@ -61,6 +69,27 @@ impl Store {
         #[expect(unsafe_code, reason = "like a linker, we rely on inputs not being rewritten while they are read")]
         let map = unsafe { Mmap::map(file.file()) }.map_err(|error| unreadable(path, error))?;
         Ok(self.maps.push_get(Box::new(map)))
+    }
+
+    pub(super) fn allow_for(&self, file: &[u8]) {
+        self.allowance.set(self.allowance.get().saturating_add(file.len().saturating_mul(LARGEST_RATIO)));
+    }
+
+    /// Counts what a table's entry stands for. Entries can share their bytes, which makes a small file seem endless.
+    pub(super) fn spend(&self, bytes: usize) -> Parsed<()> {
+        let too_much = || {
+            let always = ALWAYS_ALLOWED >> 20;
+            damage(format!(
+                "its tables describe more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
+            ))
+        };
+        self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).ok_or_else(too_much)
+    }
+
+    pub(super) fn counted<'a>(&self, symbol: Symbol<'a>) -> Parsed<Symbol<'a>> {
+        let others = [symbol.library, symbol.stands_for, symbol.version.map(|version| version.name)];
+        let others: usize = others.map(|text| text.map_or(0, str::len)).iter().sum();
+        self.spend(size_of::<Symbol<'_>>() + symbol.name.len() + others).map(|()| symbol)
     }
 
     /// Keeps a name that no file spells out, for as long as the names that files do.

@@ -1,14 +1,18 @@
 //! Apple's text stubs for libraries: YAML up to version 4, JSON in version 5.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::{
     Binary, Contents, Cpu, Format, Kind, Need, Needed, Os, Parsed, State, Store, Symbol, Target, bytes, damage,
 };
 
+const MOST_TARGETS: usize = 64;
+
 /// Names under one key, for some targets or, if none is given, for all. A target is `arm64-macos`, or just `arm64`.
 struct Listing {
-    targets: Vec<String>,
+    targets: Rc<[String]>,
     key: String,
     names: Vec<String>,
 }
@@ -35,11 +39,15 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Contents<'a>
     if stub.targets.is_empty() || stub.install_names.is_empty() {
         return Err(damage("this text stub lacks its targets or its install name"));
     }
-    let slices = stub.targets.iter().map(|target| Contents::Binary(Box::new(library(store, &stub, target))));
-    Ok(Contents::Universal(slices.collect()))
+    let counts = [stub.targets.len()].into_iter().chain(stub.listings.iter().map(|listing| listing.targets.len()));
+    if counts.max() > Some(MOST_TARGETS) {
+        return Err(damage(format!("this text stub has more than the limit of {MOST_TARGETS} targets")));
+    }
+    let slice = |target: &String| Ok(Contents::Binary(Box::new(library(store, &stub, target)?)));
+    stub.targets.iter().map(slice).collect::<Parsed<_>>().map(Contents::Universal)
 }
 
-fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Binary<'a> {
+fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Parsed<Binary<'a>> {
     let (cpu, platform) = target_name.split_once('-').unwrap_or((target_name, ""));
     let mut target = Target::for_cpu_named(cpu);
     target.os = match &stub.platform {
@@ -60,6 +68,7 @@ fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Binary<'a> {
             "objc-eh-types" | "objc-eh-type" => &["_OBJC_EHTYPE_$_"],
             "objc-ivars" | "objc-ivar" => &["_OBJC_IVAR_$_"],
             "re-exports" | "libraries" | "names" => {
+                store.spend(names.len() * (size_of::<Needed<'_>>() + stub.install_names.len()))?;
                 let elsewhere = names.iter().filter(|name| !stub.install_names.contains(name));
                 binary.needed.extend(elsewhere.map(|name| Needed::new(store.keep(name.clone()), Need::Reexported)));
                 continue;
@@ -67,15 +76,17 @@ fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Binary<'a> {
             _ => continue,
         };
         let spellings = names.iter().flat_map(|name| prefixes.iter().map(move |prefix| format!("{prefix}{name}")));
-        binary.symbols.extend(spellings.map(|name| Symbol::new(store.keep(name), State::Defined)));
+        for name in spellings {
+            binary.symbols.push(store.counted(Symbol::new(store.keep(name), State::Defined))?);
+        }
     }
-    binary
+    Ok(binary)
 }
 
 /// Stubs use a sliver of YAML: keys with a word or a bracketed list, under unindented headings.
 fn read_yaml(text: &str) -> Parsed<Stub> {
     let mut stub = Stub::default();
-    let (mut heading, mut targets) = ("", Vec::new());
+    let (mut heading, mut targets) = ("", Rc::default());
     let mut lines = text.lines();
     while let Some(line) = lines.next() {
         let Some((key, value)) = line.split_once(':') else { continue };
@@ -92,9 +103,9 @@ fn read_yaml(text: &str) -> Parsed<Stub> {
             ("targets" | "archs", _) if stub.targets.is_empty() => stub.targets = names,
             ("platform", _) => stub.platform = names.into_iter().next(),
             ("install-name", _) => stub.install_names.extend(names),
-            (_, "targets" | "archs") => targets = names,
+            (_, "targets" | "archs") => targets = names.into(),
             ("exports" | "reexports" | "reexported-libraries", key) => {
-                stub.listings.push(Listing { targets: targets.clone(), key: key.to_owned(), names });
+                stub.listings.push(Listing { targets: Rc::clone(&targets), key: key.to_owned(), names });
             }
             _ => {}
         }
@@ -117,8 +128,9 @@ fn read_json(file: &Value) -> Stub {
         let headings = ["exported_symbols", "reexported_symbols", "reexported_libraries"];
         for group in headings.iter().flat_map(|heading| items(&library[heading])) {
             let tables = [group, &group["data"], &group["text"]];
+            let targets: Rc<[String]> = strings(items(&group["targets"])).into();
             for (key, names) in tables.into_iter().filter_map(Value::as_object).flatten() {
-                let targets = strings(items(&group["targets"]));
+                let targets = Rc::clone(&targets);
                 stub.listings.push(Listing { targets, key: key.clone(), names: strings(items(names)) });
             }
         }

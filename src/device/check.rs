@@ -68,7 +68,7 @@ fn modules(files: &[(String, DeviceCode<'_>)]) -> Result<Vec<Named>> {
     for (path, code) in files {
         // A fat binary's images for other vendors have libraries of their own.
         for image in code.images.iter().filter(|image| image.model.is_none() || image.target.starts_with("spir")) {
-            modules.extend(image.module(path)?.map(|module| (path.clone(), module)));
+            modules.extend(code.module(image, path)?.map(|module| (path.clone(), module)));
         }
     }
     Ok(modules)

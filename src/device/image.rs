@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::module::Module;
-use super::offload::{self, Payload};
+use super::offload::{self, Payload, Room};
 use crate::binary::{Contents, Damage, Parsed};
 use crate::error::{Error, Result};
 
@@ -19,6 +19,8 @@ pub(crate) struct DeviceCode<'a> {
     /// SYCL kernels that went into a link that made no image.
     #[serde(rename = "unregistered_kernels")]
     pub(crate) lost_kernels: Vec<String>,
+    #[serde(skip)]
+    room: Room,
 }
 
 #[derive(Serialize)]
@@ -98,10 +100,12 @@ named!(State {
 
 impl<'a> DeviceCode<'a> {
     pub(crate) fn of(path: &str, contents: &Contents<'a>) -> Result<Self> {
-        let mut code = Self::default();
-        for (member, binary) in contents.binaries() {
+        let binaries = contents.binaries();
+        let room = Room::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
+        let mut code = Self { room, ..Self::default() };
+        for (member, binary) in binaries {
             let place = member.map_or_else(|| path.to_owned(), |member| format!("{path}({member})"));
-            let found = offload::embedded(binary).map_err(damaged(&place))?;
+            let found = offload::embedded(binary, &code.room).map_err(damaged(&place))?;
             let member = || member.map(str::to_owned);
             code.images.extend(found.images.into_iter().map(|image| Image { member: member(), ..image }));
             code.lost_kernels.extend(found.lost_kernels);
@@ -111,7 +115,8 @@ impl<'a> DeviceCode<'a> {
 
     /// Reads a file for which [`super::is_device_file`] holds.
     pub(crate) fn of_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
-        Ok(Self { images: offload::alone(data).map_err(damaged(path))?, lost_kernels: Vec::new() })
+        let room = Room::for_file(data.len());
+        Ok(Self { images: offload::alone(data, &room).map_err(damaged(path))?, lost_kernels: Vec::new(), room })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -126,16 +131,16 @@ impl<'a> DeviceCode<'a> {
             Self::of(&label, &store.read(path)?)
         }
     }
+
+    /// What one of the images defines and needs, if it is SPIR-V or bitcode.
+    pub(crate) fn module(&self, image: &Image<'_>, path: &str) -> Result<Option<Module>> {
+        let payload = image.payload.filter(|_| matches!(image.format, Format::SpirV | Format::Bitcode));
+        let read = |bytes: Cow<'_, [u8]>| -> Parsed<Module> { Module::read(&bytes) };
+        payload.map(|payload| payload.unpacked(&self.room).and_then(read)).transpose().map_err(damaged(path))
+    }
 }
 
 impl Image<'_> {
-    /// What the image defines and needs, if it is SPIR-V or bitcode.
-    pub(crate) fn module(&self, path: &str) -> Result<Option<Module>> {
-        let payload = self.payload.filter(|_| matches!(self.format, Format::SpirV | Format::Bitcode));
-        let read = |bytes: Cow<'_, [u8]>| -> Parsed<Module> { Module::read(&bytes) };
-        payload.map(|payload| payload.unpacked().and_then(read)).transpose().map_err(damaged(path))
-    }
-
     /// Such as `nvptx64 sm_80`.
     pub(crate) fn full_target(&self) -> String {
         self.arch.as_ref().map_or_else(|| self.target.clone(), |arch| format!("{} {arch}", self.target))

@@ -6,7 +6,9 @@ use super::inputs::library_files;
 use crate::files::Mounts;
 
 const DEEPEST_RESPONSE_FILE: usize = 8;
-const LARGEST_RESPONSE_FILE: u64 = 16 << 20;
+/// For all the response files of a link, as they can name each other many times over.
+const MOST_RESPONSE_BYTES: u64 = 16 << 20;
+const LEAST_COUNTED: u64 = 4096;
 /// Options whose next word names a file that is no input.
 const TAKES_A_VALUE: [&str; 14] = [
     "-o",
@@ -33,8 +35,8 @@ pub(super) struct LinkInputs {
 }
 
 pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
-    let mut words = Vec::new();
-    expand(arguments, mounts, DEEPEST_RESPONSE_FILE, &mut words);
+    let (mut words, mut bytes_left) = (Vec::new(), MOST_RESPONSE_BYTES);
+    expand(arguments, mounts, DEEPEST_RESPONSE_FILE, &mut bytes_left, &mut words);
     let mut inputs = LinkInputs::default();
     let (mut named, mut is_static) = (Vec::new(), words.iter().any(|word| word == "-static"));
     let mut words = words.iter().map(String::as_str);
@@ -73,17 +75,20 @@ pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
 }
 
 /// Spreads out `-Wl,` lists and response files.
-fn expand(arguments: &[String], mounts: &Mounts, depth: usize, words: &mut Vec<String>) {
+fn expand(arguments: &[String], mounts: &Mounts, depth: usize, bytes_left: &mut u64, words: &mut Vec<String>) {
     for argument in arguments.iter().filter(|argument| *argument != "-Xlinker") {
         for word in argument.strip_prefix("-Wl,").map_or_else(|| vec![&**argument], |list| list.split(',').collect()) {
-            match word.strip_prefix('@').filter(|_| depth > 0).and_then(|file| response_file(mounts, file.as_ref())) {
-                Some(inner) => expand(&inner, mounts, depth - 1, words),
+            let file = word.strip_prefix('@').filter(|_| depth > 0 && *bytes_left > 0);
+            match file.and_then(|file| response_file(mounts, file.as_ref(), bytes_left)) {
+                Some(inner) => expand(&inner, mounts, depth - 1, bytes_left, words),
                 None => words.push(word.to_owned()),
             }
         }
     }
 }
 
-fn response_file(mounts: &Mounts, path: &Path) -> Option<Vec<String>> {
-    shlex::split(&mounts.text(path, LARGEST_RESPONSE_FILE)?)
+fn response_file(mounts: &Mounts, path: &Path, bytes_left: &mut u64) -> Option<Vec<String>> {
+    let text = mounts.text(path, *bytes_left)?;
+    *bytes_left = bytes_left.saturating_sub(LEAST_COUNTED.max(text.len() as u64));
+    shlex::split(&text)
 }

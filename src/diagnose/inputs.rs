@@ -10,6 +10,16 @@ use super::unit::Unit;
 use crate::binary::{Binary, Binding, Contents, Cpu, Format, Kind, Script, State, Store, Symbol, Target};
 use crate::error::{Error, Result};
 
+const DEEPEST_SCRIPT: usize = 32;
+const MOST_SCRIPT_FILES: usize = 20_000;
+
+/// The linker scripts that are being expanded, and how many files they have led to.
+#[derive(Default)]
+struct Scripts {
+    chain: Vec<PathBuf>,
+    files: usize,
+}
+
 /// A file's binaries: its one, its members, or those of every slice.
 pub(super) struct Input<'a> {
     slices: Vec<Vec<Rc<Unit<'a>>>>,
@@ -48,26 +58,27 @@ impl<'a> Inputs<'a> {
 
     /// One input, or those that a linker script stands for.
     pub(super) fn open(&self, path: &Path) -> Result<Vec<Rc<Input<'a>>>> {
-        self.open_within(path, &mut Vec::new())
+        self.open_within(path, &mut Scripts::default())
     }
 
-    fn open_within(&self, path: &Path, scripts: &mut Vec<PathBuf>) -> Result<Vec<Rc<Input<'a>>>> {
+    fn open_within(&self, path: &Path, scripts: &mut Scripts) -> Result<Vec<Rc<Input<'a>>>> {
         if let Some(inputs) = self.opened.borrow().get(path) {
+            scripts.files += inputs.len();
             return Ok(inputs.clone());
         }
         let real = self.follow_links(path);
         let inputs = match self.store.read(&real)? {
             Contents::Script(script) => {
                 let identity = fs_err::canonicalize(&real).map_err(Error::input)?;
-                if scripts.contains(&identity) {
-                    return Err(Error::input(format!(
-                        "cannot read {}: this linker script includes itself",
-                        path.display()
-                    )));
+                if scripts.chain.contains(&identity) {
+                    return Err(bad_script(path, "includes itself"));
                 }
-                scripts.push(identity);
+                if scripts.chain.len() == DEEPEST_SCRIPT {
+                    return Err(bad_script(path, &format!("is nested deeper than the limit of {DEEPEST_SCRIPT}")));
+                }
+                scripts.chain.push(identity);
                 let inputs = self.expand(path, &script, scripts)?;
-                scripts.pop();
+                scripts.chain.pop();
                 inputs
             }
             Contents::Universal(slices) => {
@@ -79,13 +90,17 @@ impl<'a> Inputs<'a> {
         Ok(inputs)
     }
 
-    fn expand(&self, path: &Path, script: &Script<'a>, scripts: &mut Vec<PathBuf>) -> Result<Vec<Rc<Input<'a>>>> {
+    fn expand(&self, path: &Path, script: &Script<'a>, scripts: &mut Scripts) -> Result<Vec<Rc<Input<'a>>>> {
         let beside = path.parent().unwrap_or(Path::new(""));
         let mut folders = vec![beside.to_owned(), PathBuf::new()];
         folders.extend(self.libraries.folders.iter().cloned());
         folders.extend(script.search_folders.iter().map(|folder| self.in_sysroot(folder.trim_start_matches('='))));
         let mut inputs = Vec::new();
         for &name in &script.inputs {
+            scripts.files += 1;
+            if scripts.files > MOST_SCRIPT_FILES {
+                return Err(bad_script(path, &format!("leads to more than the limit of {MOST_SCRIPT_FILES} files")));
+            }
             let candidates = match name.strip_prefix("-l") {
                 Some(library) => library_files(&folders, library),
                 None if name.starts_with(['/', '=']) => {
@@ -97,9 +112,8 @@ impl<'a> Inputs<'a> {
                 Some(found) => inputs.extend(self.open_within(found, scripts)?),
                 None if name.strip_prefix("-l").is_some_and(super::runtime::is_default_library) => {}
                 None => {
-                    let message =
-                        format!("cannot read {}: this linker script names {name}, which is not found", path.display());
-                    return Err(Error::input(message).help("give its folder with -L, or its system with --sysroot"));
+                    let error = bad_script(path, &format!("names {name}, which is not found"));
+                    return Err(error.help("give its folder with -L, or its system with --sysroot"));
                 }
             }
         }
@@ -161,6 +175,10 @@ impl<'a> Inputs<'a> {
             rest = after;
         }
     }
+}
+
+fn bad_script(path: &Path, fault: &str) -> Error {
+    Error::input(format!("cannot read {}: this linker script {fault}", path.display()))
 }
 
 /// The files that `-lNAME`, or a default library of that name, may mean.

@@ -32,3 +32,14 @@ fn a_string_boundary_goes_by_the_interface_alone() {
         assert_eq!(string_boundary(contents.binaries().into_iter().map(|(_, binary)| binary)), expected);
     }
 }
+
+#[test]
+fn a_response_file_that_names_itself_many_times_comes_to_an_end() {
+    let folder = tempfile::tempdir().unwrap();
+    fs_err::write(folder.path().join("again"), format!("-Lfirst {}", "@again ".repeat(12))).unwrap();
+    let mut files = Mounts::starting_in("/");
+    files.add(folder.path(), "/");
+    let folders = command_line::link_inputs(&["@again".to_owned(), "-Llast".to_owned()], &files).folders;
+    assert_eq!([&folders[0], &folders[folders.len() - 1]], ["first", "last"]);
+    assert!(folders.len() < 5000);
+}

@@ -1,11 +1,15 @@
 //! Finds the binaries in a file, a folder or a package.
 
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::binary::{Contents, Store};
+use crate::binary::{Contents, Store, is_binary};
 use crate::device::is_device_file;
 use crate::error::{Error, Result, with_causes};
 use crate::fetch::archive::{self, Entry, Kind};
+
+/// A larger file of a package is put on disk.
+const LARGEST_IN_MEMORY: u64 = 64 << 20;
 
 pub(crate) enum Found<'a> {
     Binary(&'a Contents<'a>),
@@ -83,7 +87,15 @@ fn package(file: &Path, visit: &mut Visit<'_>) -> Result<()> {
     archive::read(file, &mut |Entry { path, kind }| {
         let Kind::File { content, .. } = kind else { return Ok(()) };
         bytes.clear();
-        content.read_to_end(&mut bytes)?;
-        offer(&Store::default(), &format!("{}/{path}", file.display()), Ok(&bytes), visit)
+        let (store, label) = (Store::default(), format!("{}/{path}", file.display()));
+        if (content.take(LARGEST_IN_MEMORY).read_to_end(&mut bytes)? as u64) < LARGEST_IN_MEMORY {
+            return offer(&store, &label, Ok(&bytes), visit);
+        }
+        if !is_binary(&bytes) && !visit.takes_as_device_file(&Ok(&bytes)) {
+            return Ok(());
+        }
+        let mut whole = tempfile::NamedTempFile::with_prefix("abismith-")?;
+        io::copy(&mut bytes.chain(content), &mut whole)?;
+        offer(&store, &label, store.map(whole.path()), visit)
     })
 }

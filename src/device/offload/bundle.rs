@@ -1,7 +1,7 @@
 //! Clang's offload bundles: a section for each target in an object, or a table as in HIP's fat binaries.
 
 use super::Allowance;
-use super::payload::Payload;
+use super::payload::{Payload, Room};
 use crate::binary::{Parsed, bytes, damage};
 use crate::device::image::{Compression, Image, Model};
 
@@ -14,9 +14,9 @@ pub(super) fn recognises(data: &[u8]) -> bool {
 }
 
 /// Also gives the container's length.
-pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
     if !data.starts_with(COMPRESSED) {
-        return table(data);
+        return table(data, room);
     }
     let (header, length) = match bytes::u16_le(data, 4)? {
         // The first version does not say where it ends.
@@ -27,15 +27,15 @@ pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
     };
     let compression = Some(if bytes::u16_le(data, 6)? == 0 { Compression::Zlib } else { Compression::Zstd });
     let stored = bytes::slice(data, header, length.saturating_sub(header))?;
-    let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked()?;
+    let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked(room)?;
     let detached = |image: Image<'_>| {
         let Image { target, arch, format, size, model, state, member, kernels, .. } = image;
         Image { target, arch, format, compression, size, model, state, member, kernels, payload: None }
     };
-    Ok((table(&unpacked)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
+    Ok((table(&unpacked, room)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
 }
 
-fn table(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+fn table<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
     if !data.starts_with(MAGIC.as_bytes()) {
         return Err(damage("an offload bundle has no header"));
     }
@@ -45,7 +45,7 @@ fn table(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
         let offset = bytes::u64_le(data, at)?;
         let content = allowance.take(data, offset, bytes::u64_le(data, at + 8)?)?;
         let id = bytes::slice(data, at + 24, bytes::u64_le(data, at + 16)?)?;
-        images.extend(entry(&String::from_utf8_lossy(id), content)?);
+        images.extend(entry(&String::from_utf8_lossy(id), content, room)?);
         at += 24 + id.len() as u64;
         end = end.max(offset + content.len() as u64);
     }
@@ -53,7 +53,7 @@ fn table(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
 }
 
 /// An id is `MODEL-TRIPLE`, which may end with a GPU's name: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
-pub(super) fn entry<'a>(id: &str, content: &'a [u8]) -> Parsed<Option<Image<'a>>> {
+pub(super) fn entry<'a>(id: &str, content: &'a [u8], room: &Room) -> Parsed<Option<Image<'a>>> {
     let (model, triple) = id.split_once('-').unwrap_or((id, ""));
     let model = match model {
         "sycl" => Model::Sycl,
@@ -63,5 +63,5 @@ pub(super) fn entry<'a>(id: &str, content: &'a [u8]) -> Parsed<Option<Image<'a>>
         _ => return Ok(None),
     };
     let arch = ["-sm_", "-gfx", "-amdgcnspirv"].iter().find_map(|start| Some(&triple[triple.find(start)? + 1..]));
-    Payload::sniffed(content).image(Some(model), triple, arch).map(Some)
+    Payload::sniffed(content).image(Some(model), triple, arch, room).map(Some)
 }

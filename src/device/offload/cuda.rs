@@ -1,6 +1,6 @@
 //! CUDA's fat binary: a header, then PTX and cubins with a header each.
 
-use super::payload::Payload;
+use super::payload::{Payload, Room};
 use crate::binary::{Parsed, bytes, damage};
 use crate::device::image::{Compression, Image, Model};
 
@@ -15,9 +15,9 @@ struct Entry<'a> {
 }
 
 /// Also gives the container's length.
-pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
     let (entries, length) = entries(data)?;
-    let image = |Entry { sm, payload }| payload.image(Some(Model::Cuda), "nvptx64", Some(&format!("sm_{sm}")));
+    let image = |Entry { sm, payload }| payload.image(Some(Model::Cuda), "nvptx64", Some(&format!("sm_{sm}")), room);
     Ok((entries.into_iter().map(image).collect::<Parsed<_>>()?, length))
 }
 

@@ -1,14 +1,14 @@
 //! LLVM's offload binary, which OpenMP and Clang's newer driver embed.
 
 use super::Allowance;
-use super::payload::Payload;
+use super::payload::{Payload, Room};
 use crate::binary::{Parsed, bytes, damage};
 use crate::device::image::{Image, Model};
 
 pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 /// Also gives the container's length.
-pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
+pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
     match (data.starts_with(MAGIC), bytes::u32_le(data, 4)?) {
         (true, 1) => {}
         (true, other) => return Err(damage(format!("an offload binary has the unknown version {other}"))),
@@ -36,5 +36,5 @@ pub(super) fn read(data: &[u8]) -> Parsed<(Vec<Image<'_>>, usize)> {
         _ => None,
     };
     let payload = Payload::sniffed(bytes::slice(data, field(24)?, field(32)?)?);
-    Ok((vec![payload.image(model, &triple, arch.as_deref())?], data.len()))
+    Ok((vec![payload.image(model, &triple, arch.as_deref(), room)?], data.len()))
 }

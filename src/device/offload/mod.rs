@@ -12,12 +12,12 @@ use super::image::{DeviceCode, Format, Image, Model, State};
 use super::module::{Module, spirv};
 use crate::binary::{self, Binary, Kind, Parsed, Section, bytes, damage};
 
-pub(super) use payload::Payload;
+pub(super) use payload::{Payload, Room};
 
 /// Lists what the device side of SYCL objects defines, and outlasts any link.
 const SYMBOL_LIST: &str = ".tgtsym";
 
-type Reader = for<'a> fn(&'a [u8]) -> Parsed<(Vec<Image<'a>>, usize)>;
+type Reader = for<'a> fn(&'a [u8], &Room) -> Parsed<(Vec<Image<'a>>, usize)>;
 
 /// The reader of the containers in a section, by its name or what a PE file keeps of that.
 fn reader(section: &str) -> Option<Reader> {
@@ -29,7 +29,7 @@ fn reader(section: &str) -> Option<Reader> {
     }
 }
 
-pub(super) fn embedded<'a>(binary: &Binary<'a>) -> Parsed<DeviceCode<'a>> {
+pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<DeviceCode<'a>> {
     let mut code = DeviceCode::default();
     if matches!(binary.kind, Kind::Import | Kind::ImportTable) || binary.not_inspected.is_some() {
         return Ok(code);
@@ -39,15 +39,15 @@ pub(super) fn embedded<'a>(binary: &Binary<'a>) -> Parsed<DeviceCode<'a>> {
     let sections = binary::sections(binary.data, wanted)?;
     let registers = binary.symbols.iter().any(|symbol| symbol.name == "__sycl_register_lib");
     if binary.is_linked() && (registers || !sections.is_empty()) {
-        code.images = sycl::registered(binary)?;
+        code.images = sycl::registered(binary, room)?;
     }
     let has_descriptors = !code.images.is_empty();
     for Section { name, data } in &sections {
         let mut images = match (reader(name), name.strip_prefix(bundle::MAGIC)) {
-            (Some(read), _) => in_a_row(data, read)?,
+            (Some(read), _) => in_a_row(data, read, room)?,
             // Descriptors point into these.
             (_, Some(id)) if has_descriptors && id.starts_with("sycl-") => continue,
-            (_, Some(id)) => bundle::entry(id, data)?.into_iter().collect(),
+            (_, Some(id)) => bundle::entry(id, data, room)?.into_iter().collect(),
             _ => continue,
         };
         for image in images.iter_mut().filter(|_| binary.is_linked()) {
@@ -72,10 +72,10 @@ fn listed_kernels(list: &[u8]) -> impl Iterator<Item = String> {
 }
 
 /// A linker puts the containers of its inputs one after another, with zeros between them.
-fn in_a_row<'a>(mut data: &'a [u8], read: Reader) -> Parsed<Vec<Image<'a>>> {
+fn in_a_row<'a>(mut data: &'a [u8], read: Reader, room: &Room) -> Parsed<Vec<Image<'a>>> {
     let mut images = Vec::new();
     while let Some(start) = data.iter().position(|byte| *byte != 0) {
-        let (found, length) = read(&data[start..])?;
+        let (found, length) = read(&data[start..], room)?;
         images.extend(found);
         data = data[start..].get(length..).filter(|_| length > 0).ok_or_else(|| damage("a container has no length"))?;
     }
@@ -99,16 +99,16 @@ pub(crate) fn is_device_file(data: &[u8]) -> bool {
     spirv::recognises(data) || container_reader(data).is_some() || is_for_a_gpu || is_device_bitcode()
 }
 
-pub(super) fn alone(data: &[u8]) -> Parsed<Vec<Image<'_>>> {
+pub(super) fn alone<'a>(data: &'a [u8], room: &Room) -> Parsed<Vec<Image<'a>>> {
     if let Some(read) = container_reader(data) {
-        return in_a_row(data, read);
+        return in_a_row(data, read, room);
     }
     let target = match payload::format(data) {
         Format::Cubin => "nvptx64".to_owned(),
         Format::Hsaco => "amdgcn".to_owned(),
         _ => Module::read(data)?.target,
     };
-    Ok(vec![Payload::sniffed(data).image(None, &target, None)?])
+    Ok(vec![Payload::sniffed(data).image(None, &target, None, room)?])
 }
 
 /// Counts what a reader takes in, as tables that overlap could make a small file seem endless.

@@ -1,6 +1,7 @@
 //! One image's bytes: their compression, their format and the kernels in them.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::io::Read;
 use std::path::Path;
 
@@ -10,8 +11,33 @@ use crate::device::image::{Compression, Format, Image, Model, State};
 use crate::device::module::{Module, spirv};
 
 const LARGEST_UNPACKED: u64 = 512 << 20;
+const ALWAYS_ALLOWED: u64 = 128 << 20;
+const LARGEST_RATIO: u64 = 200;
 /// Enough of an image to tell its format.
 const START: u64 = 512;
+
+/// What all the images of one file may yet unpack to. They can be many, and one inside another.
+#[derive(Default)]
+pub(in crate::device) struct Room(Cell<u64>);
+
+impl Room {
+    pub(in crate::device) fn for_file(size: usize) -> Self {
+        Self(Cell::new(ALWAYS_ALLOWED + size as u64 * LARGEST_RATIO))
+    }
+
+    fn admits(&self, size: u64) -> Parsed<()> {
+        if size > LARGEST_UNPACKED {
+            Err(damage(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20)))
+        } else if size > self.0.get() {
+            let always = ALWAYS_ALLOWED >> 20;
+            Err(damage(format!(
+                "it unpacks to more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(in crate::device) struct Payload<'a> {
@@ -30,35 +56,42 @@ impl<'a> Payload<'a> {
         }
     }
 
-    pub(in crate::device) fn unpacked(self) -> Parsed<Cow<'a, [u8]>> {
-        let whole = self.start(LARGEST_UNPACKED + 1)?;
-        if self.compression.is_some() && whole.len() as u64 > LARGEST_UNPACKED { Err(too_large()) } else { Ok(whole) }
+    pub(in crate::device) fn unpacked(self, room: &Room) -> Parsed<Cow<'a, [u8]>> {
+        self.start(LARGEST_UNPACKED.min(room.0.get()) + 1, room)
     }
 
     /// At least the first `length` bytes, if there are as many.
-    fn start(self, length: u64) -> Parsed<Cow<'a, [u8]>> {
+    fn start(self, length: u64, room: &Room) -> Parsed<Cow<'a, [u8]>> {
         let mut unpacked = Vec::new();
         match self.compression {
             None => return Ok(self.stored.into()),
             Some(Compression::Zstd) => {
-                if zstd::zstd_safe::get_frame_content_size(self.stored).is_ok_and(|size| size > Some(LARGEST_UNPACKED))
-                {
-                    return Err(too_large());
-                }
-                zstd::Decoder::with_buffer(self.stored)?.single_frame().take(length).read_to_end(&mut unpacked)?
+                room.admits(zstd::zstd_safe::get_frame_content_size(self.stored).ok().flatten().unwrap_or(0))?;
+                zstd::Decoder::with_buffer(self.stored)?.single_frame().take(length).read_to_end(&mut unpacked)?;
             }
             Some(Compression::Zlib) => {
-                flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?
+                flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?;
             }
-            Some(Compression::Lz4) if self.unpacked_size > LARGEST_UNPACKED => return Err(too_large()),
-            Some(Compression::Lz4) => return Ok(lz4_flex::decompress(self.stored, self.unpacked_size as usize)?.into()),
-        };
+            Some(Compression::Lz4) => {
+                room.admits(self.unpacked_size)?;
+                unpacked = lz4_flex::decompress(self.stored, self.unpacked_size as usize)?;
+            }
+        }
+        let size = self.unpacked_size.max(unpacked.len() as u64);
+        room.admits(size)?;
+        room.0.set(room.0.get() - size);
         Ok(unpacked.into())
     }
 
     /// For a container that does not list kernels. `triple` may be whole or its first part.
-    pub(super) fn image(self, model: Option<Model>, triple: &str, arch: Option<&str>) -> Parsed<Image<'a>> {
-        let unpacked = self.unpacked()?;
+    pub(super) fn image(
+        self,
+        model: Option<Model>,
+        triple: &str,
+        arch: Option<&str>,
+        room: &Room,
+    ) -> Parsed<Image<'a>> {
+        let unpacked = self.unpacked(room)?;
         let mut image = self.described(&unpacked, model, triple)?;
         image.arch = arch.filter(|arch| !arch.is_empty() && *arch != "generic").map(str::to_owned).or(image.arch);
         image.kernels = kernels(image.format, &unpacked)?;
@@ -66,10 +99,10 @@ impl<'a> Payload<'a> {
     }
 
     /// Unpacks little, as a library may have thousands.
-    pub(super) fn image_with(self, kernels: Vec<String>, target: &str) -> Parsed<Image<'a>> {
-        let mut start = self.start(START)?;
+    pub(super) fn image_with(self, kernels: Vec<String>, target: &str, room: &Room) -> Parsed<Image<'a>> {
+        let mut start = self.start(START, room)?;
         if format(&start) == Format::Fatbin {
-            start = self.unpacked()?;
+            start = self.unpacked(room)?;
         }
         Ok(Image { kernels, state: State::Registered, ..self.described(&start, Some(Model::Sycl), target)? })
     }
@@ -89,10 +122,6 @@ impl<'a> Payload<'a> {
             payload: Some(self),
         })
     }
-}
-
-fn too_large() -> binary::Damage {
-    damage(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20))
 }
 
 pub(super) fn format(data: &[u8]) -> Format {
@@ -123,7 +152,8 @@ fn kernels(format: Format, data: &[u8]) -> Parsed<Vec<String>> {
         Format::Ptx => {
             let entries = memchr::memmem::find_iter(data, b".entry ").map(|at| data[at + 7..].trim_ascii_start());
             let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$%".contains(byte);
-            entries.map(|rest| rest.iter().take_while(is_in_name).map(|byte| char::from(*byte)).collect()).collect()
+            let name = |rest: &[u8]| rest.iter().take_while(is_in_name).map(|byte| char::from(*byte)).collect();
+            entries.map(name).filter(|name: &String| !name.is_empty()).collect()
         }
         Format::Cubin => {
             // Only a kernel has a bank of constants for its parameters.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Allowance;
-use super::payload::Payload;
+use super::payload::{Payload, Room};
 use crate::binary::{Binary, Loaded, Parsed, bytes, damage};
 use crate::device::image::Image;
 
@@ -12,13 +12,13 @@ const SYCL: u8 = 4;
 /// A constructor loads its descriptor's address within this many bytes.
 const STUB: usize = 32;
 
-pub(super) fn registered<'a>(binary: &Binary<'a>) -> Parsed<Vec<Image<'a>>> {
+pub(super) fn registered<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<Vec<Image<'a>>> {
     let mut reader = Reader { memory: Loaded::of(binary)?, allowance: Allowance::of(binary.data) };
     let mut images = Vec::new();
     for descriptor in in_order(&reader.memory) {
         let mut at = reader.memory.pointer(descriptor + 8)?;
         for _ in 0..bytes::u16_le(reader.memory.from(descriptor)?, 2)? {
-            let (image, length) = reader.image(at)?;
+            let (image, length) = reader.image(at, room)?;
             images.push(image);
             at += length;
         }
@@ -69,7 +69,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Also gives the length of its record.
-    fn image(&mut self, at: u64) -> Parsed<(Image<'a>, u64)> {
+    fn image(&mut self, at: u64, room: &Room) -> Parsed<(Image<'a>, u64)> {
         let record = self.memory.from(at)?;
         let (content, length) = match bytes::u16_le(record, 0)? {
             1 | 2 => (at + 48, 96),
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
         let mut kernels = names.collect::<Parsed<Vec<_>>>()?;
         // The hooks of Intel's profiler are listed as if they were kernels.
         kernels.retain(|name| !name.starts_with("__itt_offload_"));
-        Ok((Payload::sniffed(stored).image_with(kernels, &target)?, length))
+        Ok((Payload::sniffed(stored).image_with(kernels, &target, room)?, length))
     }
 
     fn text(&mut self, pointer: u64) -> Parsed<String> {
