@@ -33,7 +33,9 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
         Some(State::Unregistered) | None => "",
     };
     let mut lines = vec![format!("{}{order}", counted(code.images.len(), "device image"))];
-    let width = |column: usize| rows.iter().map(|row| kind(row[0])[column].len()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter().map(|row| kind(row[0])[column].len()).max().unwrap_or(0).min(super::output::WIDEST_COLUMN)
+    };
     let (model_width, target_width, format_width) = (width(0), width(1), width(2));
     for row in &rows {
         let [model, target, format] = kind(row[0]);

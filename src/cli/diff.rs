@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{self, Format};
+use super::output::{self, Format, one_line};
 use crate::diff::{self, Change, Kind};
 use crate::error::Result;
 
@@ -44,9 +44,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn list(changes: &[Change], most: usize) -> Result<()> {
     for of_file in changes.chunk_by(|a, b| a.file == b.file) {
-        output::line(&of_file[0].file)?;
+        output::line(one_line(&of_file[0].file))?;
         for alike in of_file.chunk_by(|a, b| (a.kind, a.breaking) == (b.kind, b.breaking)) {
-            alike.iter().take(most).try_for_each(|change| output::line(line(change)))?;
+            alike.iter().take(most).try_for_each(|change| output::line(one_line(&line(change))))?;
             if let rest @ 1.. = alike.len().saturating_sub(most) {
                 output::line(format!("         and {rest} more, which --all lists"))?;
             }

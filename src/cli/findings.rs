@@ -56,7 +56,7 @@ pub(super) fn text(finding: &Finding) -> String {
     let mut lines = vec![format!("{}[{code}]: {}", level(finding), finding.message)];
     lines.extend(details(finding));
     lines.push(format!("  help: `abismith explain {code}` says more"));
-    lines.join("\n")
+    lines.iter().map(|line| output::one_line(line)).collect::<Vec<_>>().join("\n")
 }
 
 /// The evidence, the notes and the advice, indented.
@@ -86,7 +86,7 @@ fn both_sides(evidence: &Evidence, code: Code) -> Vec<String> {
         sides.retain(|_| code == Code::DuplicateSymbol || (offered, by) != (&evidence.wanted, &evidence.wanted_by));
         sides.push((format!("{by} {offers}"), offered));
     }
-    let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0);
+    let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0).min(output::WIDEST_COLUMN);
     let mut lines = vec![format!("  {}", evidence.name)];
     lines.extend(sides.iter().map(|(who, symbol)| format!("    {who:width$}  {symbol}")));
     lines.extend(evidence.difference.iter().map(|difference| format!("    {difference}")));

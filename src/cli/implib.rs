@@ -44,7 +44,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let [msvc, mingw, def] = outputs.map(|(path, _)| path.strip_prefix(".").unwrap_or(&path).display().to_string());
     match arguments.format {
         Format::Json => output::json(&serde_json::json!({ "msvc": msvc, "mingw": mingw, "def": def }))?,
-        Format::Text => output::line([msvc, mingw, def].join("\n"))?,
+        Format::Text => [msvc, mingw, def].iter().try_for_each(|path| output::line(output::one_line(path)))?,
     }
     Ok(ExitCode::SUCCESS)
 }

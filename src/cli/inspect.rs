@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::devices;
-use super::output::{self, Format};
+use super::output::{self, Format, one_line};
 use crate::device::DeviceCode;
 use crate::error::Result;
 use crate::inspect::{self, Found, Listed, Role, Summary, Usable, Verdict, Visit};
@@ -136,11 +136,6 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         Format::Text => {}
     }
     Ok(ExitCode::from(if report.unreadable.is_empty() { 0 } else { 2 }))
-}
-
-/// A name in a file may hold a line break, which must not pass for another entry.
-fn one_line(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.contains('\n') { text.replace('\n', "\\n").into() } else { text.into() }
 }
 
 fn listing(symbols: &[Listed], path: Option<&str>, mangled: bool) -> String {

@@ -74,7 +74,12 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    run(Arguments::parse().command).unwrap_or_else(|error| {
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+        // Clap would quote an argument raw, and a shell's `*` makes one of any file's name.
+        let escaped = std::env::args_os().map(|word| output::printable(&word.to_string_lossy()).into_owned());
+        Arguments::try_parse_from(escaped).err().unwrap_or(error).exit()
+    });
+    run(arguments.command).unwrap_or_else(|error| {
         output::error(&error);
         ExitCode::from(match error.kind {
             Kind::Failed => 1,

@@ -17,9 +17,22 @@ pub(super) enum Format {
     Json,
 }
 
+/// A longer cell is left to stick out.
+pub(super) const WIDEST_COLUMN: usize = 200;
+
+/// Control characters, and those that change the direction of text.
+fn acts(c: char) -> bool {
+    let turns = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    turns || c.is_control() && c != '\n' && c != '\t'
+}
+
+/// A name in a file may hold a line break, which must not pass for another entry.
+pub(super) fn one_line(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') { text.replace('\n', "\\n").into() } else { text.into() }
+}
+
 /// Escapes what a terminal would act on. Names and logs come from other people's files.
 pub(super) fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| c.is_control() && c != '\n' && c != '\t';
     // Whole blocks are tested with no branch, as a listing can be megabytes.
     let is_suspect = |byte: &u8| (*byte < 0x20) & (*byte != b'\n') | (*byte >= 0x7f);
     let has_suspect =
@@ -60,10 +73,9 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
 /// Prints JSON whose schema is someone else's.
 pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string_pretty(value).map_err(Error::failed)?;
-    // JSON leaves DEL and the C1 controls raw, and `printable` would escape them in a way that is not JSON.
-    let escape = |c: char| if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    // Each of those has one of these bytes.
-    let is_plain = memchr::memchr2(0x7f, 0xc2, text.as_bytes()).is_none();
+    // JSON leaves some of those that act raw, and `printable` would escape them in a way that is not JSON.
+    let escape = |c: char| if acts(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let is_plain = text.is_ascii() && memchr::memchr(0x7f, text.as_bytes()).is_none() || !text.contains(acts);
     print(&if is_plain { text } else { text.chars().map(escape).collect() })
 }
 
@@ -85,7 +97,11 @@ fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
     let help: Vec<_> = error.help.iter().map(|advice| printable(advice)).collect();
     let text = match &error.excerpt {
         Some(excerpt) => {
-            let snippet = Snippet::source(&excerpt.text)
+            // The renderer replaces ASCII's controls itself. These stand-ins are as long, so the span still fits.
+            let stand_in = |c: char| if c.len_utf8() == 2 { '¿' } else { char::REPLACEMENT_CHARACTER };
+            let source: String =
+                excerpt.text.chars().map(|c| if acts(c) && !c.is_ascii() { stand_in(c) } else { c }).collect();
+            let snippet = Snippet::source(&source)
                 .path(printable(&excerpt.path))
                 .annotation(AnnotationKind::Primary.span(excerpt.span.clone()));
             let group = Group::with_title(level.primary_title(message))
