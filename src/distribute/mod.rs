@@ -16,6 +16,13 @@ pub(crate) use request::Request;
 
 use crate::error::{Error, Result};
 
+#[cfg(fuzzing)]
+pub(crate) fn read_any_index(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (name, mut index): (_, index::Index) = ("one".parse()?, crate::package::recorded::from_json(bytes, &"index")?);
+    index.offers(&name).into_iter().for_each(|offer| _ = index.add(offer));
+    to_json(&index)
+}
+
 /// The text of a JSON file.
 fn to_json(value: &impl serde::Serialize) -> Result<Vec<u8>> {
     Ok((serde_json::to_string_pretty(value).map_err(Error::failed)? + "\n").into_bytes())

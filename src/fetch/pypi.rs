@@ -139,6 +139,12 @@ fn from_html(body: &[u8]) -> Page {
     page
 }
 
+#[cfg(fuzzing)]
+pub(crate) fn read_any_page(body: &[u8]) {
+    let page = serde_json::from_slice(body).unwrap_or_else(|_| from_html(body));
+    page.files.iter().for_each(|file| drop((file.version_for("win_amd64"), file.rank())));
+}
+
 /// Where this index keeps a locked wheel.
 pub(super) fn locate(http: &Client, index: &Address, project: &str, file: &str) -> Result<Address> {
     let (page, Page { files, base, .. }) = list(http, index, project)?;

@@ -3,7 +3,7 @@
 mod interface;
 mod jll;
 mod names;
-mod tree_hash;
+pub(crate) mod tree_hash;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -18,7 +18,7 @@ pub(super) fn refusal(tree: &Tree) -> Option<String> {
 }
 
 /// `tree` has no entries for folders.
-pub(super) fn of(tree: &Tree) -> Result<String> {
+pub(crate) fn of(tree: &Tree) -> Result<String> {
     let entries: Vec<(&str, &Node)> = tree.0.iter().map(|(path, node)| (&**path, node)).collect();
     Ok(hex::encode(of_folder(&entries)?))
 }
