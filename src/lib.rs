@@ -5,6 +5,12 @@
 // From the top layer down: a module uses only those below it.
 pub mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
+#[cfg(test)]
+mod properties;
+
 mod author;
 
 mod overview;
