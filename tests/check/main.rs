@@ -4,14 +4,17 @@ mod audit;
 mod bad_input;
 mod builtins;
 mod cases;
+mod damaged;
 mod devices;
 mod diff;
 mod explain;
 mod implib;
 mod inspect;
+mod limits;
 mod machine;
 mod output;
 mod search;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -65,9 +68,29 @@ impl Scratch {
         self.run(Command::new(env!("CARGO_BIN_EXE_abismith")).args(arguments.split_whitespace()))
     }
 
+    /// Fails at a panic, a hang, or a need of more than 1 GB of memory.
+    fn bounded(&self, arguments: &str) -> Result<Output, String> {
+        let mut command = Command::new("timeout");
+        command.args(["600", "prlimit", "--data=1000000000", "--cpu=60", "--core=0", env!("CARGO_BIN_EXE_abismith")]);
+        let output = self.run(command.args(arguments.split_whitespace()).env("RUST_BACKTRACE", "0"));
+        let errors = String::from_utf8_lossy(&output.stderr);
+        if !matches!(output.status.code(), Some(0..=2)) || errors.contains("out of memory") {
+            return Err(format!("{arguments}: {}: {errors:.2000}", output.status));
+        }
+        Ok(output)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs_err::write(self.0.path().join(name), content).expect("a scratch file");
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs_err::read(self.0.path().join(name)).expect("a scratch file")
+    }
+
     /// The codes that `explain --log` finds. With none, it must say that it does not know the log.
     fn explained(&self, log: impl AsRef<[u8]>, options: &str) -> Vec<String> {
-        fs_err::write(self.0.path().join("tool.log"), log).expect("a log");
+        self.write("tool.log", log);
         let output = self.abismith(&format!("explain --log tool.log --format json {options}"));
         if output.status.code() == Some(2) && said(&output).contains("tool.log has no linker or loader error") {
             return Vec::new();
