@@ -48,3 +48,16 @@ fn unix_printing_and_file_formats_each_stay_in_one_place() {
         }
     }
 }
+
+#[test]
+fn the_crate_has_every_file_that_is_embedded() {
+    let listed = |command: &str| {
+        let output = std::process::Command::new("sh").args(["-ec", command]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let packaged = listed("cargo package --list --allow-dirty --offline");
+    for file in listed("find artifacts docs platforms recipes src -type f").lines() {
+        assert!(packaged.lines().any(|other| other == file), "{file}");
+    }
+}

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 /// For a repository that is not abismith's own. The CI system's settings give the variable.
-const FROM_GIT: &str = r#"cargo install --locked --git "${ABISMITH_GIT:?set this to the Git address of abismith}""#;
+const FROM_GIT: &str =
+    r#"cargo install --locked --git "${ABISMITH_GIT:?set this to the Git address of abismith}" abismith"#;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub(crate) enum System {

@@ -114,3 +114,26 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Completions(arguments) => editors::completions(&arguments),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_help_has_an_example_that_parses() {
+        let mut pending = vec![Arguments::command()];
+        while let Some(command) = pending.pop() {
+            pending.extend(command.get_subcommands().cloned());
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> =
+                help.split(['\n', '|', '&']).map(str::trim).filter(|it| it.starts_with("abismith ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for example in examples {
+                let words = shlex::split(example).unwrap().into_iter().take_while(|word| !word.starts_with('>'));
+                Arguments::try_parse_from(words).map(drop).unwrap_or_else(|error| panic!("{example}\n{error}"));
+            }
+        }
+    }
+}

@@ -29,7 +29,7 @@ fn a_full_disk_is_named_and_does_no_lasting_harm() {
     };
     let mut failures: Vec<_> = (40..5000).step_by(100).map_while(|kib| failure("cache", kib)).collect();
     failures.extend(failure("dist", 16));
-    for step in ["cannot fetch", "cannot unpack", "the build exited", "cannot write dist"] {
+    for step in ["cannot fetch", "cannot unpack", "logs-v1", "cannot write dist"] {
         assert!(failures.iter().any(|failure| failure.contains(step)), "no `{step}` in {failures:#?}");
     }
 }
