@@ -13,6 +13,7 @@ mod inputs;
 mod link;
 mod load;
 mod log;
+mod name_index;
 mod offers;
 mod runtime;
 mod string_boundary;

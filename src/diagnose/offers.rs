@@ -1,82 +1,81 @@
-//! Finds the definitions that a wanted symbol may have been meant for. Each index is built when first needed.
+//! Finds the definitions that a wanted symbol may have been meant for.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::name_index::NameIndex;
 use super::unit::{Sited, Unit, Want};
-use crate::binary::{IMPORT_PREFIX, Symbol};
+use crate::binary::IMPORT_PREFIX;
 use crate::symbol::{CName, CxxName, EntityKey, Mangling, Prefixing, entity_key};
 
 pub(super) struct Offers<'a> {
-    units: Vec<Rc<Unit<'a>>>,
-    by_spelling: OnceCell<HashMap<&'a str, Vec<Sited<'a>>>>,
-    by_entity: OnceCell<HashMap<EntityKey, Vec<Sited<'a>>>>,
-    by_c_key: OnceCell<HashMap<String, Vec<Sited<'a>>>>,
+    defined: Vec<Sited<'a>>,
+    /// The names of `defined` in order, then those that are only referred to.
+    names: Vec<&'a str>,
+    by_spelling: NameIndex<&'a str>,
+    by_entity: NameIndex<EntityKey>,
+    by_c_identifier: NameIndex<String>,
+    by_class: NameIndex<String>,
+    by_c_key: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl<'a> Offers<'a> {
     pub(super) fn new(units: Vec<Rc<Unit<'a>>>) -> Self {
-        Self { units, by_spelling: OnceCell::new(), by_entity: OnceCell::new(), by_c_key: OnceCell::new() }
+        let all = || units.iter().flat_map(|unit| unit.binary.symbols.iter().map(move |symbol| (unit, symbol)));
+        let defined: Vec<_> = all().filter(|(_, it)| it.is_defined()).map(|(unit, it)| Sited::new(unit, it)).collect();
+        let referred = all().filter(|(_, symbol)| !symbol.is_defined()).map(|(_, symbol)| symbol.name);
+        let names = defined.iter().map(|offer| offer.symbol.name).chain(referred).collect();
+        let (by_spelling, by_entity, by_c_identifier, by_class, by_c_key) = Default::default();
+        Self { defined, names, by_spelling, by_entity, by_c_identifier, by_class, by_c_key }
     }
 
-    fn index<K: Eq + std::hash::Hash>(
-        &self,
-        key: impl Fn(&Unit<'a>, &Symbol<'a>) -> Option<K>,
-    ) -> HashMap<K, Vec<Sited<'a>>> {
-        let mut index: HashMap<K, Vec<Sited<'a>>> = HashMap::new();
-        for unit in &self.units {
-            for symbol in unit.binary.symbols.iter().filter(|symbol| symbol.is_defined()) {
-                if let Some(key) = key(unit, symbol) {
-                    index.entry(key).or_default().push(Sited::new(unit, symbol));
-                }
-            }
-        }
-        index
-    }
-
-    fn spellings(&self) -> &HashMap<&'a str, Vec<Sited<'a>>> {
-        self.by_spelling.get_or_init(|| self.index(|_, symbol| Some(symbol.name.trim_start_matches(IMPORT_PREFIX))))
+    fn at(&self, places: Vec<usize>) -> impl Iterator<Item = &Sited<'a>> + use<'_, 'a> {
+        places.into_iter().filter_map(|place| self.defined.get(place))
     }
 
     /// Definitions of this very name, with or without `__imp_`, exported or not.
-    pub(super) fn spelled(&self, name: &str) -> &[Sited<'a>] {
-        self.spellings().get(name.trim_start_matches(IMPORT_PREFIX)).map_or(&[], Vec::as_slice)
+    pub(super) fn spelled(&self, name: &'a str) -> impl Iterator<Item = &Sited<'a>> {
+        let plain = |name: &'a str| name.trim_start_matches(IMPORT_PREFIX);
+        self.at(self.by_spelling.find(&self.names, &plain(name), &[], |name| Some(plain(name))))
     }
 
     /// C++ definitions of the same qualified name, exported or not.
     pub(super) fn entities(&self, wanted: &CxxName) -> Vec<(&Sited<'a>, CxxName)> {
-        let index = self.by_entity.get_or_init(|| self.index(|_, symbol| entity_key(symbol.name)));
-        parsed(index.get(&wanted.key()).into_iter().flatten())
+        parsed(self.at(self.by_entity.find(&self.names, &wanted.key(), &wanted.key_words(), entity_key)))
     }
 
     /// Exported C definitions whose names are like `identifier`.
     pub(super) fn c_names(&self, identifier: &str) -> impl Iterator<Item = &Sited<'a>> {
-        let key = |unit: &Unit<'a>, symbol: &Symbol<'a>| {
-            (unit.binary.offers(symbol) && Mangling::of(symbol.name).is_none()).then(|| unit.c_name(symbol.name).key())
-        };
-        let index = self.by_c_key.get_or_init(|| self.index(key));
-        index.get(&CName::parse(identifier, Prefixing::None).key()).into_iter().flatten()
+        let index = self.by_c_key.get_or_init(|| {
+            let mut index: HashMap<_, Vec<_>> = HashMap::new();
+            let is_c = |offer: &Sited<'_>| offer.is_exported() && Mangling::of(offer.symbol.name).is_none();
+            for (place, offer) in self.defined.iter().enumerate().filter(|(_, offer)| is_c(offer)) {
+                index.entry(offer.c_name().key()).or_default().push(place);
+            }
+            index
+        });
+        self.at(index.get(&CName::parse(identifier, Prefixing::None).key()).cloned().unwrap_or_default())
     }
 
     /// Whether any Itanium symbol shows `scope` to be a class.
     pub(super) fn has_class(&self, scope: &str) -> bool {
-        let spelled_out = format!("{}{scope}", scope.len());
-        let symbols = self.units.iter().flat_map(|unit| &unit.binary.symbols);
-        symbols.filter(|it| it.name.contains(&spelled_out)).filter_map(|it| CxxName::parse(it.name)).any(|name| {
+        let class = |symbol: &str| {
+            let name = CxxName::parse(symbol).filter(|name| name.mangling == Mangling::Itanium)?;
             let owner = name.path.scope.as_deref().filter(|_| name.takes_this() == Some(true));
-            name.described_class().or(owner).is_some_and(|class| class.identifier.as_str() == Some(scope))
-        })
+            Some(name.described_class().or(owner)?.identifier.as_str()?.to_owned())
+        };
+        !self.by_class.find(&self.names, &scope.to_owned(), &[scope], class).is_empty()
     }
 
-    /// Exported C++ definitions that `extern "C"` would give this name.
+    /// Exported C++ definitions that `extern "C"` would give this name, the shortest first.
     pub(super) fn mangled_forms(&self, identifier: &str) -> Vec<(&Sited<'a>, CxxName)> {
-        // Both manglings spell an identifier out, which spares parsing nearly every name.
-        let mut likely: Vec<_> = self.spellings().iter().filter(|(name, _)| name.contains(identifier)).collect();
-        likely.sort_by_key(|(name, _)| (name.len(), **name));
-        let exported = likely.into_iter().flat_map(|(_, offers)| offers).filter(|offer| offer.is_exported());
-        let mut forms = parsed(exported);
-        forms.retain(|(_, name)| name.c_identifier() == Some(identifier));
+        let of = |symbol: &str| Some(CxxName::parse(symbol)?.c_identifier()?.to_owned());
+        let places = self.by_c_identifier.find(&self.names, &identifier.to_owned(), &[identifier], of);
+        let mut forms = parsed(self.at(places).filter(|offer| offer.is_exported()));
+        forms.sort_by_key(|(offer, _)| {
+            Some(offer.symbol.name.trim_start_matches(IMPORT_PREFIX)).map(|name| (name.len(), name))
+        });
         forms
     }
 }

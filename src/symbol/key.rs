@@ -27,6 +27,12 @@ impl CxxName {
         hash_path(&self.path, &mut hasher);
         EntityKey(hasher.finish())
     }
+
+    /// Words that any symbol with the same key spells out, in either mangling.
+    pub(crate) fn key_words(&self) -> Vec<&str> {
+        let is_abbreviated = |word: &str| matches!(word, "std" | "allocator") || word.starts_with("basic_");
+        lasting_parts(&self.path).filter_map(|(_, stem)| stem).filter(|word| !is_abbreviated(word)).collect()
+    }
 }
 
 fn hash_path(path: &Path, hasher: &mut DefaultHasher) {

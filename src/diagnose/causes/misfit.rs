@@ -66,8 +66,7 @@ pub(super) fn offering<'a>(want: &Want<'a>, consumer: &Unit<'a>, misfits: &Offer
         best.map(|(offer, _)| offer)
     });
     let as_c = || misfits.c_names(identifier?).find(|offer| Some(offer.c_name().identifier) == identifier);
-    let offer =
-        as_cxx.or_else(as_c).or_else(|| misfits.spelled(want.symbol.name).iter().find(|it| it.is_exported()))?;
+    let offer = as_cxx.or_else(as_c).or_else(|| misfits.spelled(want.symbol.name).find(|it| it.is_exported()))?;
     Some(between(consumer, &offer.unit)?.showing([want.evidence(Some(offer))]))
 }
 

@@ -122,8 +122,7 @@ fn of_another_runtime(want: &Want<'_>, scene: &Scene<'_, '_>) -> Option<Finding>
 
 fn by_counterpart<'a>(want: &Want<'a>, scene: &Scene<'a, '_>, offers: &Offers<'a>) -> Option<Finding> {
     let is_eligible = |offer: &Sited<'a>| !Rc::ptr_eq(&offer.unit, &want.unit);
-    let same_name =
-        || offers.spelled(want.symbol.name).iter().filter(|it| is_eligible(it)).map(|offer| Pair { want, offer });
+    let same_name = || offers.spelled(want.symbol.name).filter(|it| is_eligible(it)).map(|offer| Pair { want, offer });
     let exact = same_name().find_map(|pair| {
         version::of_symbol(pair)
             .or_else(|| dllimport::explain(pair, scene))

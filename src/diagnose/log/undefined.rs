@@ -154,7 +154,7 @@ fn exact_offer<'o, 'a>(want: &Want<'a>, offers: &'o Offers<'a>) -> Option<&'o Si
             .filter(|(_, name)| wanted.difference(name) == Difference::Same)
             .map(|(offer, _)| offer)
     });
-    offers.spelled(want.symbol.name).iter().chain(by_name).find(|offer| {
+    offers.spelled(want.symbol.name).chain(by_name).find(|offer| {
         let has_version = match (want.symbol.version, offer.symbol.version) {
             (Some(wanted), offered) => offered.is_some_and(|offered| offered.name == wanted.name),
             (None, offered) => offered.is_none_or(|offered| offered.is_default),
