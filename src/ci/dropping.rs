@@ -34,9 +34,11 @@ fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
     let has_wide_effect = |path: &PathBuf| {
         // What is in a folder such as `platforms` may be any recipe's input.
         let mut data = path.ancestors().take_while(|it| *it != top).filter(|it| catalog::is_data_folder(it));
-        data.any(|data| {
-            !data.ends_with("recipes") || !path.ancestors().take_while(|it| *it != data).any(|it| known.contains(it))
-        })
+        path.ends_with(".gitattributes")
+            || data.any(|data| {
+                !data.ends_with("recipes")
+                    || !path.ancestors().take_while(|it| *it != data).any(|it| known.contains(it))
+            })
     };
     if changed.iter().any(has_wide_effect) {
         return vec![true; graph.jobs.len()];

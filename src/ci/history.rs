@@ -38,7 +38,9 @@ fn output(command: &mut Command) -> Result<String> {
 fn copy_out(top: &Path, commit: &str, index: &Path, to: &Path) -> Result<bool> {
     let run = |arguments: &[&str]| output(git(top, arguments).env("GIT_INDEX_FILE", index));
     run(&["read-tree", commit])?;
-    run(&["checkout-index", "--all", &format!("--prefix={}/", to.display())])?;
+    fs_err::create_dir_all(to)?;
+    // With a prefix in place of a work tree, today's .gitattributes would apply.
+    run(&[&format!("--work-tree={}", to.display()), "checkout-index", "--all"])?;
     let entries = run(&["ls-files", "--stage", "-z"])?;
     for entry in entries.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")) {
         let Some((commit, path)) = entry.split_once(" 0\t") else { continue };
@@ -67,10 +69,10 @@ impl Revision {
         Ok(Self { top, has_links, commit, copy, _scratch: scratch })
     }
 
-    /// The files that differ now, or that Git neither tracks nor ignores.
+    /// The files that differ now, or that Git does not track: a build reads ignored ones too. A new folder stands for its files.
     pub(super) fn changed_paths(&self) -> Result<Vec<PathBuf>> {
         let differing = ["diff-index", "--name-only", "--ignore-submodules=none", "-z", &self.commit, "--"];
-        let lists = [&differing[..], &["ls-files", "--others", "--exclude-standard", "-z"]];
+        let lists = [&differing[..], &["ls-files", "--others", "--directory", "-z"]];
         let lists = lists.map(|arguments| output(&mut git(&self.top, arguments)));
         let paths = lists.into_iter().collect::<Result<String>>()?;
         Ok(paths.split_terminator('\0').map(|path| self.top.join(path)).collect())

@@ -42,7 +42,8 @@ impl Offer {
 pub(super) struct Index {
     schema: u32,
     name: Name,
-    platforms: BTreeMap<Platform, Vec<Entry>>,
+    /// By text, as a later abismith may know more platforms.
+    platforms: BTreeMap<String, Vec<Entry>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,12 +72,13 @@ impl Index {
             let identity = Identity { name: name.clone(), version, revision, platform: platform.clone() };
             Offer { identity, sha256: entry.sha256, manifest_sha256: entry.manifest_sha256 }
         };
-        self.platforms.iter().flat_map(|(platform, all)| all.iter().map(|entry| offer(platform, entry))).collect()
+        let known = self.platforms.iter().filter_map(|(triple, all)| Some((triple.parse().ok()?, all)));
+        known.flat_map(|(platform, all)| all.iter().map(move |entry| offer(&platform, entry))).collect()
     }
 
     /// Says whether it was missing.
     pub(super) fn add(&mut self, Offer { identity, sha256, manifest_sha256 }: Offer) -> bool {
-        let entries = self.platforms.entry(identity.platform.clone()).or_default();
+        let entries = self.platforms.entry(identity.platform.to_string()).or_default();
         if entries.iter().any(|entry| (&entry.version, entry.revision) == (&identity.version, identity.revision)) {
             return false;
         }

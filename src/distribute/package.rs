@@ -131,7 +131,8 @@ pub(super) fn read_record(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Which of a split build's other tarballs go with the main one.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Outputs {
     #[default]
     AllButDebug,

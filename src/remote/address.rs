@@ -32,7 +32,12 @@ impl FromStr for StoreAddress {
         };
         match text.split_once("://") {
             None if text.is_empty() => Err(bad("the store's address is empty")),
+            None if ["s3:", "oci:", "oci+http:", "http:", "https:"].iter().any(|start| text.starts_with(start)) => {
+                Err(bad("an address has two slashes after its colon"))
+            }
             None => Ok(Self::Folder(text.into())),
+            // It would be printed, and is most often a signature.
+            Some(("http" | "https", rest)) if rest.contains('?') => Err(bad("a store's address cannot have a query")),
             Some(("http" | "https", _)) => text.parse().map(Self::Web),
             Some(("file", _)) => {
                 let path = Url::parse(text).ok().and_then(|url| url.to_file_path().ok());

@@ -86,6 +86,10 @@ fn packages(arguments: &Arguments, fetcher: &Fetcher) -> Result<Vec<(Package, Rc
         let text = argument.to_string_lossy();
         let (packages, repository) = match text.strip_suffix(".tar.zst").or(text.strip_suffix(".json")) {
             Some(stem) => {
+                // Another output's tarball has its name after the manifest's.
+                let has_manifest = |stem: &&str| Path::new(&format!("{stem}.json")).exists();
+                let shorter = stem.rsplit_once('.').map(|(stem, _)| stem);
+                let stem = [stem].into_iter().chain(shorter).find(has_manifest).unwrap_or(stem);
                 let package = Package::read(Path::new(&format!("{stem}.json")))?;
                 if !stem.ends_with(&package.identity.file("")) || !argument.is_file() {
                     return Err(Error::input(format!("{text} is missing, or is not named for {}", package.identity)));
@@ -121,8 +125,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let packages = packages(arguments, &fetcher)?;
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;
     let folders = packages.iter().filter_map(|(_, repository)| repository.folder());
-    if arguments.out.as_ref().is_some_and(|out| packages.iter().any(|(_, repository)| repository.is_in(out))) {
-        return Err(Error::input("--out is the folder of the tarballs that are to be verified").help("name another"));
+    let holds_one = |out: &Path| packages.iter().any(|(package, _)| out.join(package.identity.file(".json")).exists());
+    if arguments.out.as_deref().is_some_and(|out| holds_one(out) || packages.iter().any(|(_, it)| it.is_in(out))) {
+        return Err(Error::input("--out is the folder of the tarballs that are to be verified, or of a copy")
+            .help("name another"));
     }
     let not_source: Vec<&Path> =
         folders.chain(arguments.out.as_deref()).chain([settings::DEFAULT_OUT.as_ref(), fetcher.cache.root()]).collect();

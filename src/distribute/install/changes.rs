@@ -15,6 +15,8 @@ use crate::package::PackedFile;
 pub(super) struct Part {
     pub(super) owner: String,
     pub(super) files: Vec<PackedFile>,
+    /// Those that it gave up in a clash.
+    pub(super) lost: Vec<String>,
     /// The folder that has them, unless they are in the prefix already.
     pub(super) staged: Option<PathBuf>,
 }
@@ -88,8 +90,12 @@ pub(super) fn apply(
                     return Err(obstacle("a folder", path));
                 }
             }
-            Some(_) if is_in_place(prefix, file) => continue,
-            Some(_) if overwrite || before.get(path).is_some_and(|old| is_in_place(prefix, old)) => {}
+            // Through a link of the user's, it may be the same file as a stale one.
+            Some(_) if stale.is_empty() && is_in_place(prefix, file) => continue,
+            Some(_)
+                if overwrite
+                    || is_in_place(prefix, file)
+                    || before.get(path).is_some_and(|old| is_in_place(prefix, old)) => {}
             Some(_) => foreign.push(path),
         }
         moves.push((staged.join(path), file));
@@ -136,7 +142,7 @@ fn move_file(from: &Path, file: &PackedFile, to: &Path) -> io::Result<()> {
 /// Two packages may well have the same file, as Intel's do.
 fn settle_clashes(parts: &mut [Part], overwrite: bool, warnings: &mut Vec<Error>) -> Result<()> {
     let mut first = BTreeMap::<String, (String, PackedFile)>::new();
-    for Part { owner, files, .. } in parts {
+    for Part { owner, files, lost: all_lost, .. } in parts {
         let mut lost = BTreeMap::<String, Vec<String>>::new();
         files.retain(|file| {
             let (winner, kept) = first.entry(file.path().to_owned()).or_insert_with(|| (owner.clone(), file.clone()));
@@ -146,6 +152,7 @@ fn settle_clashes(parts: &mut [Part], overwrite: bool, warnings: &mut Vec<Error>
             kept == file
         });
         for (winner, paths) in lost {
+            all_lost.extend_from_slice(&paths);
             let clash = Error::failed(format!("{winner} and {owner} differ on {}", some_of(paths)));
             if !overwrite {
                 return Err(clash.help(format!("--overwrite takes those of {winner}")));

@@ -1,12 +1,13 @@
-//! Chooses one build of each package that is asked for or needed. A nearer one comes first.
+//! Chooses one build of each package that is asked for or needed: the one named, or else the newest that another was built against.
 
+use std::cmp::Ordering;
 use std::collections::VecDeque;
 
 use super::Installer;
 use super::receipt::{Installed, Need, Receipt};
 use crate::artifact::Artifact;
 use crate::artifact::versions::{self, Versions};
-use crate::distribute::package::newness;
+use crate::distribute::package::{newness, release};
 use crate::distribute::{Identity, Outputs, Package, Request};
 use crate::error::{Error, Result};
 use crate::names::{Constraint, Name};
@@ -29,11 +30,24 @@ impl Need {
         };
         self.constraint.allows(&package.version) && self.platform.as_ref().is_none_or(fits)
     }
+
+    /// How the package's release stands to the one that was built against.
+    fn compare(&self, package: &Installed) -> Ordering {
+        newness(&package.version, package.revision).cmp(&newness(&self.release.0, self.release.1))
+    }
+
+    /// Whether a package of the prefix is to stay: it is newer, or the same release for another CPU level.
+    fn keeps(&self, held: &Installed) -> bool {
+        let is_another_build = self.platform.as_ref().is_some_and(|platform| *platform != held.platform);
+        self.is_met_by(held) && (self.compare(held).is_gt() || self.compare(held).is_eq() && is_another_build)
+    }
 }
 
 fn need_of(dependency: &Dependency) -> Result<Need> {
     let constraint = dependency.constraint.clone().map_or_else(|| dependency.version.parse(), Ok)?;
-    Ok(Need { name: dependency.name.clone(), constraint, platform: Identity::of(dependency).map(|it| it.platform) })
+    let (revision, platform) = Identity::of(dependency).map(|it| (it.revision, it.platform)).unzip();
+    let release = (dependency.version.clone(), revision.unwrap_or(0));
+    Ok(Need { name: dependency.name.clone(), constraint, release, platform })
 }
 
 impl Installer<'_> {
@@ -51,27 +65,36 @@ impl Installer<'_> {
             }
             pending.push_back(self.requested(request, platform)?);
         }
+        let is_named = |name: &Name| requests.iter().any(|request| request.name == *name);
         let mut chosen: Vec<(Installed, Content)> = Vec::new();
         while let Some((installed, content)) = pending.pop_front() {
             if let Content::Package(user) = &content {
                 let drivers = user.manifest.drivers.iter().filter(|_| self.with_drivers);
                 for dependency in user.manifest.runtime_dependencies.iter().chain(drivers) {
                     let (name, need) = (&dependency.name, need_of(dependency)?);
-                    if *name == installed.name || chosen.iter().chain(&pending).any(|(other, _)| other.name == *name) {
+                    let taken = chosen.iter().chain(&pending).find(|(other, _)| other.name == *name);
+                    let held = held.iter().find(|other| other.name == *name);
+                    let is_settled = match taken {
+                        Some((other, _)) => need.compare(other).is_ge(),
+                        None => held.is_some_and(|held| need.keeps(held)),
+                    };
+                    if is_settled || *name == installed.name || is_named(name) {
                         continue;
                     }
-                    let built_against =
-                        newness(&dependency.version, Identity::of(dependency).map_or(0, |it| it.revision));
-                    let is_newer = |other: &Installed| newness(&other.version, other.revision) > built_against;
-                    if !held.iter().any(|other| other.name == *name && need.is_met_by(other) && is_newer(other)) {
-                        pending.push_back(self.needed(user, dependency)?);
-                    }
+                    chosen.retain(|(other, _)| other.name != *name);
+                    pending.retain(|(other, _)| other.name != *name);
+                    pending.push_back(self.needed(
+                        user,
+                        dependency,
+                        held.map_or(&self.outputs, |held| &held.outputs),
+                    )?);
                 }
             }
             chosen.push((installed, content));
         }
         let kept = held.iter().filter(|package| chosen.iter().all(|(other, _)| other.name != package.name));
-        require_fit(&chosen.iter().map(|(package, _)| package).chain(kept).collect::<Vec<_>>())?;
+        let is_our_choice = |name: &Name| !is_named(name) && chosen.iter().any(|(other, _)| other.name == *name);
+        require_fit(&chosen.iter().map(|(package, _)| package).chain(kept).collect::<Vec<_>>(), is_our_choice)?;
         self.require_outputs(&chosen).map(|()| chosen)
     }
 
@@ -80,12 +103,13 @@ impl Installer<'_> {
         if !versions::files(self.catalog, name).is_empty() && self.repository.offers(name)?.is_empty() {
             return Ok(Self::of_artifact(self.artifact(name, &request.constraint, platform)?, platform));
         }
-        self.of_package(self.repository.package(&request.best(self.repository, platform, self.definitions)?)?)
+        let offer = request.best(self.repository, platform, self.definitions)?;
+        Self::of_package(self.repository.package(&offer)?, &self.outputs)
     }
 
-    fn needed(&self, user: &Package, dependency: &Dependency) -> Result<(Installed, Content)> {
+    fn needed(&self, user: &Package, dependency: &Dependency, outputs: &Outputs) -> Result<(Installed, Content)> {
         if dependency.tarball.is_some() {
-            return self.of_package(self.repository.package(&self.repository.dependency(user, dependency)?)?);
+            return Self::of_package(self.repository.package(&self.repository.dependency(user, dependency)?)?, outputs);
         }
         let (Dependency { name, version, license, packages, .. }, platform) = (dependency, &user.identity.platform);
         let placement = match &dependency.placement {
@@ -101,7 +125,7 @@ impl Installer<'_> {
         Versions::of(self.catalog, name)?.choose(constraint, None, platform, self.prefix.to_string_lossy().into_owned())
     }
 
-    fn of_package(&self, package: Package) -> Result<(Installed, Content)> {
+    fn of_package(package: Package, outputs: &Outputs) -> Result<(Installed, Content)> {
         let manifest = &package.manifest;
         let installed = Installed {
             name: manifest.name.clone(),
@@ -109,13 +133,15 @@ impl Installer<'_> {
             revision: manifest.revision,
             platform: manifest.platform.clone(),
             license: manifest.license.clone(),
-            key: self.outputs.key(&package),
+            key: outputs.key(&package),
+            outputs: outputs.clone(),
             needs: manifest.runtime_dependencies.iter().map(need_of).collect::<Result<_>>()?,
             glibc: manifest.abi.glibc.clone(),
             compiler_runtimes: manifest.compiler_runtimes.clone(),
             env: Default::default(),
             registry: Default::default(),
             files: Vec::new(),
+            lost: Vec::new(),
         };
         Ok((installed, Content::Package(Box::new(package))))
     }
@@ -129,12 +155,14 @@ impl Installer<'_> {
             platform: platform.clone(),
             license: artifact.license.clone(),
             key: artifact.key(),
+            outputs: Outputs::default(),
             needs: Vec::new(),
             glibc: artifact.glibc.clone(),
             compiler_runtimes: Vec::new(),
             env: setup.env.into_iter().collect(),
             registry: setup.registry.into_iter().map(|(key, values)| (key, values.into_iter().collect())).collect(),
             files: Vec::new(),
+            lost: Vec::new(),
         };
         (installed, Content::Artifact(Box::new(artifact)))
     }
@@ -155,9 +183,20 @@ impl Installer<'_> {
     }
 }
 
-fn require_fit(packages: &[&Installed]) -> Result<()> {
+/// Only the user may choose a release that is older than one that was built against, as it can lack symbols.
+fn require_fit(packages: &[&Installed], is_our_choice: impl Fn(&Name) -> bool) -> Result<()> {
     for (user, need) in packages.iter().flat_map(|user| user.needs.iter().map(move |need| (user, need))) {
-        if let Some(other) = packages.iter().find(|other| other.name == need.name && !need.is_met_by(other)) {
+        let Some(other) = packages.iter().find(|other| other.name == need.name) else { continue };
+        if need.is_met_by(other) && need.compare(other).is_lt() && is_our_choice(&other.name) {
+            let (name, built_against) = (&need.name, release(&need.release.0, need.release.1));
+            return Err(Error::failed(format!(
+                "{} was built against {name} {built_against}, but the prefix would have {}",
+                user.name,
+                other.release()
+            ))
+            .help(format!("to take that all the same, name {name}@{} too", other.release())));
+        }
+        if !need.is_met_by(other) {
             let built_for = need.platform.as_ref().map(|platform| format!(" for {platform}")).unwrap_or_default();
             let wanted =
                 format!("{} {} needs {} `{}`{built_for}", user.name, user.release(), need.name, need.constraint);

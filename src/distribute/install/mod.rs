@@ -111,10 +111,16 @@ impl Installer<'_> {
     ) -> Result<Report> {
         let held = old.map_or(&[][..], |receipt| &receipt.packages);
         let (mut packages, mut parts, mut rows, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (package, content) in chosen {
+        for (mut package, content) in chosen {
             let same = held.iter().find(|other| other.name == package.name && other.key == package.key);
-            let (status, part) = match same.filter(|same| changes::are_in_place(self.prefix, &same.files)) {
-                Some(same) => ("unchanged", same.part()),
+            let is_there = |path: &String| self.prefix.join(path).symlink_metadata().is_ok();
+            let is_whole =
+                |same: &&Installed| changes::are_in_place(self.prefix, &same.files) && same.lost.iter().all(is_there);
+            let (status, part) = match same.filter(is_whole) {
+                Some(same) => {
+                    package.lost.clone_from(&same.lost);
+                    ("unchanged", same.part())
+                }
                 None => ("installed", self.stage(&package, &content, staging)?),
             };
             rows.push(Row {
@@ -145,11 +151,15 @@ impl Installer<'_> {
 
         let before: Vec<_> = old.iter().flat_map(|receipt| receipt.files()).collect();
         changes::apply(self.prefix, &mut parts, &before, self.overwrite, &mut warnings)?;
-        let mut files = parts.into_iter().map(|part| part.files);
-        packages.iter_mut().zip(&mut files).for_each(|(package, files)| package.files = files);
+        let mut parts = parts.into_iter();
+        for (package, part) in packages.iter_mut().zip(&mut parts) {
+            package.files = part.files;
+            package.lost.extend(part.lost);
+        }
         packages.sort_by(|a, b| a.name.cmp(&b.name));
         let prefixs_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
-        Receipt::new(prefixs_platform, policy, packages, files.flatten().collect()).write(self.prefix)?;
+        Receipt::new(prefixs_platform, policy, packages, parts.flat_map(|part| part.files).collect())
+            .write(self.prefix)?;
         Ok(Report { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
     }
 
@@ -159,7 +169,7 @@ impl Installer<'_> {
         match content {
             Content::Package(content) => {
                 self.fetcher.reporter.step("Unpacking", &content.identity.to_string());
-                self.repository.unpack(content, &self.outputs.of(content), &folder)?;
+                self.repository.unpack(content, &package.outputs.of(content), &folder)?;
             }
             Content::Artifact(artifact) => {
                 artifact::fetch(self.fetcher, &[artifact], &[])?;
@@ -173,12 +183,12 @@ impl Installer<'_> {
 impl Part {
     fn staged(owner: &str, folder: PathBuf) -> Result<Self> {
         let files = PackedFile::all_of(&Tree::scan_all(&folder)?)?;
-        Ok(Self { owner: owner.to_owned(), files, staged: Some(folder) })
+        Ok(Self { owner: owner.to_owned(), files, lost: Vec::new(), staged: Some(folder) })
     }
 }
 
 impl Installed {
     fn part(&self) -> Part {
-        Part { owner: self.name.to_string(), files: self.files.clone(), staged: None }
+        Part { owner: self.name.to_string(), files: self.files.clone(), lost: Vec::new(), staged: None }
     }
 }

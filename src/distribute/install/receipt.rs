@@ -1,17 +1,17 @@
 //! What a prefix remembers of its packages, and the lock that lets one command at a time change it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Runtimes;
 use crate::digest::Sha256;
 use crate::distribute::package::{read_record, release};
-use crate::distribute::to_json;
+use crate::distribute::{Outputs, to_json};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::names::{Constraint, InnerPath, Name, Variable, Version};
+use crate::names::{Constraint, Name, Variable, Version};
 use crate::package::PackedFile;
 use crate::package::manifest::{Runtime, SCHEMA};
 use crate::package::recorded::from_json;
@@ -39,6 +39,7 @@ pub(super) struct Installed {
     pub(super) license: String,
     /// Covers all that decides its files.
     pub(super) key: Sha256,
+    pub(super) outputs: Outputs,
     pub(super) needs: Vec<Need>,
     pub(super) glibc: Option<DottedVersion>,
     pub(super) compiler_runtimes: Vec<Runtime>,
@@ -47,13 +48,17 @@ pub(super) struct Installed {
     /// Keys of the Windows registry, each with its DWORD values.
     pub(super) registry: BTreeMap<String, BTreeMap<String, u32>>,
     pub(super) files: Vec<PackedFile>,
+    /// Its paths that another package's files took.
+    pub(super) lost: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Need {
     pub(super) name: Name,
     pub(super) constraint: Constraint,
-    /// Of the build that it was built against. An artifact has none.
+    /// The version and revision that it was built against.
+    pub(super) release: (Version, u32),
+    /// Of that build. An artifact has none.
     pub(super) platform: Option<Platform>,
 }
 
@@ -83,8 +88,9 @@ impl Receipt {
             return Ok(None);
         }
         let receipt: Self = from_json(&read_record(&path)?, &path.display())?;
-        for file in receipt.files() {
-            file.path().parse::<InnerPath>().map_err(|error| error.context(path.display()))?;
+        let is_inside = |file: &str| Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+        if let Some(file) = receipt.files().map(PackedFile::path).find(|file| !is_inside(file)) {
+            return Err(Error::input(format!("{}: the path `{file}` leads outside its folder", path.display())));
         }
         Ok(Some(receipt))
     }

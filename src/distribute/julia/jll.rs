@@ -111,6 +111,20 @@ impl Exporter<'_> {
         Ok(dependencies.map(|dependency| self.name_of(&dependency.name)).chain(compilers).collect())
     }
 
+    /// The widest of Pkg's ranges from `lowest` up that the recipe's constraint on that package allows.
+    fn bound(&self, jll: &Jll, package: &str, lowest: &str) -> String {
+        let needs = jll.artifacts.iter().flat_map(|artifact| &artifact.package.manifest.runtime_dependencies);
+        let constraints =
+            needs.filter(|it| format!("{}_jll", self.name_of(&it.name)) == package).flat_map(|it| &it.constraint);
+        let allows_all_of = |parts: usize| {
+            let last = format!("{}.99999", Vec::from_iter(lowest.split('.').take(parts)).join("."));
+            last.parse().is_ok_and(|last| constraints.clone().all(|constraint| constraint.allows(&last)))
+        };
+        let sign =
+            [(1, ""), (2, "~")].into_iter().find(|(parts, _)| allows_all_of(*parts)).map_or("=", |(_, sign)| sign);
+        format!("{sign}{lowest}")
+    }
+
     pub(super) fn write_package(&self, jll: &Jll, name: &JllName, done: &[Jll], folder: &Path) -> Result<()> {
         let mut modules = BTreeSet::new();
         for artifact in &jll.artifacts {
@@ -118,18 +132,18 @@ impl Exporter<'_> {
         }
         let standard = STANDARD_LIBRARIES.map(|(name, uuid)| (name.to_owned(), uuid.to_owned()));
         let deps: BTreeMap<_, _> = modules.iter().map(|it| (format!("{it}_jll"), it.uuid())).chain(standard).collect();
-        // A later release of the same major version will do, which is Julia's own default.
         let exported = done.iter().filter(|other| deps.contains_key(&other.name));
         let compat = exported.map(|other| (&*other.name, other.version.split(['-', '+']).next().unwrap_or_default()));
         // Pkg refuses this bound.
-        let compat = compat.filter(|(_, lowest)| *lowest != "0.0.0");
+        let compat =
+            compat.filter(|(_, lowest)| *lowest != "0.0.0").map(|(name, lowest)| (name, self.bound(jll, name, lowest)));
         let project = Table::from_iter(
             [
                 ("name", Value::from(&*jll.name)),
                 ("uuid", jll.uuid.clone().into()),
                 ("version", jll.version.clone().into()),
                 ("deps", deps.clone().into()),
-                ("compat", compat.chain([("julia", "1.10")]).collect::<BTreeMap<_, _>>().into()),
+                ("compat", compat.chain([("julia", "1.10".to_owned())]).collect::<BTreeMap<_, _>>().into()),
             ]
             .map(|(key, value)| (key.to_owned(), value)),
         );

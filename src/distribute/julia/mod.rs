@@ -21,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::files::{Node, Tree};
 use crate::names::Name;
 use crate::package::pack_gzip;
+use crate::package::recorded::Dependency;
 use crate::platform::{Platform, Selector, System};
 use crate::report::Reporter;
 
@@ -78,15 +79,15 @@ fn same_to_julia(a: &Platform, b: &Platform) -> bool {
     jll::tags(a) == jll::tags(b)
 }
 
+fn is_older(build: &Identity, dependency: &Dependency) -> bool {
+    Identity::of(dependency).is_some_and(|built_against| build.newness() < built_against.newness())
+}
+
 impl Exporter<'_> {
     pub(crate) fn run(&self, requests: &[Request]) -> Result<Vec<Jll>> {
-        let mut named = HashMap::new();
+        let (releases, mut done, mut begun) = (self.releases(requests)?, Vec::new(), Vec::new());
         for request in requests {
-            named.insert(&request.name, newest(request.offers(self.repository, self.platforms)?));
-        }
-        let (mut done, mut begun) = (Vec::new(), Vec::new());
-        for request in requests {
-            self.export(&named[&request.name], &named, &mut begun, &mut done)?;
+            self.export(&releases[&request.name], &releases, &mut begun, &mut done)?;
         }
         let is_used = |name: &Name| {
             let mut packages = done.iter().flat_map(|jll| &jll.artifacts).map(|artifact| &artifact.package.manifest);
@@ -98,6 +99,29 @@ impl Exporter<'_> {
         Ok(done)
     }
 
+    /// The builds to export of each name: the release that is named, or else the newest that another was built against.
+    fn releases(&self, requests: &[Request]) -> Result<HashMap<Name, Vec<Offer>>> {
+        let mut releases = HashMap::new();
+        for request in requests {
+            releases.insert(request.name.clone(), newest(request.offers(self.repository, self.platforms)?));
+        }
+        let mut pending: Vec<Offer> = releases.values().flatten().cloned().collect();
+        while let Some(offer) = pending.pop() {
+            let package = self.repository.package(&offer)?;
+            for dependency in
+                package.recipe_dependencies().filter(|it| requests.iter().all(|named| named.name != it.name))
+            {
+                let taken = releases.get(&dependency.name).and_then(|offers| offers.first());
+                if taken.is_none_or(|taken| is_older(&taken.identity, dependency)) {
+                    let offers = self.release_of(&self.repository.dependency(&package, dependency)?.identity)?;
+                    pending.extend(offers.iter().cloned());
+                    releases.insert(dependency.name.clone(), offers);
+                }
+            }
+        }
+        Ok(releases)
+    }
+
     fn name_of(&self, name: &Name) -> JllName {
         self.jlls.get(name).cloned().unwrap_or_else(|| JllName::of(name))
     }
@@ -106,7 +130,7 @@ impl Exporter<'_> {
     fn export(
         &self,
         offers: &[Offer],
-        named: &HashMap<&Name, Vec<Offer>>,
+        releases: &HashMap<Name, Vec<Offer>>,
         begun: &mut Vec<Name>,
         done: &mut Vec<Jll>,
     ) -> Result<()> {
@@ -123,11 +147,7 @@ impl Exporter<'_> {
         packages.sort_by(|a, b| a.identity.platform.cmp(&b.identity.platform));
         for package in &packages {
             for dependency in package.recipe_dependencies().filter(|it| !begun.contains(&it.name)).collect::<Vec<_>>() {
-                let offers = match named.get(&dependency.name) {
-                    Some(offers) => offers.clone(),
-                    None => self.release_of(&self.repository.dependency(package, dependency)?.identity)?,
-                };
-                self.export(&offers, named, begun, done)?;
+                self.export(&releases[&dependency.name], releases, begun, done)?;
             }
         }
 
@@ -174,6 +194,9 @@ impl Exporter<'_> {
         let platform = package.identity.platform.clone();
         if let Some(other) = earlier.iter().find(|other| same_to_julia(&other.platform, &platform)) {
             return Ok(Err(format!("Julia gets the build for {}", other.platform)));
+        }
+        if let Some(tag) = ["lazy", "download"].into_iter().find(|tag| platform.tag(tag).is_some()) {
+            return Ok(Err(format!("its tag `{tag}` has another meaning in Artifacts.toml")));
         }
         for dependency in package.recipe_dependencies() {
             let mut offered = done.iter().flat_map(|jll| &jll.artifacts).map(|artifact| &artifact.package);

@@ -50,7 +50,11 @@ pub(super) fn version(version: &Version, revision: u32) -> String {
     }
     numbers.resize(3, 0);
     let mut parts: Vec<_> = rest.split(['.', '_', '-']).filter(|part| !part.is_empty()).collect();
-    let is_early = |first: &&str| ["alpha", "beta", "dev", "pre", "rc"].iter().any(|word| first.starts_with(word));
+    let is_early = |first: &&str| {
+        let is_numbered =
+            first.strip_prefix(['a', 'b']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        is_numbered || ["alpha", "beta", "dev", "pre", "rc"].iter().any(|word| first.starts_with(word))
+    };
     let early = parts.first().is_some_and(is_early).then(|| format!("-{}", std::mem::take(&mut parts).join(".")));
     let build: String = parts.iter().map(|part| format!("{part}.")).collect();
     format!("{}.{}.{}{}+{build}{revision}", numbers[0], numbers[1], numbers[2], early.unwrap_or_default())
@@ -84,6 +88,7 @@ mod tests {
             ("7", "7.0.0+2"),
             ("1.1.1w", "1.1.1+w.2"),
             ("2.0rc1", "2.0.0-rc1+2"),
+            ("2.0b1", "2.0.0-b1+2"),
             ("2024a", "2024.0.0+a.2"),
             ("1.02.3.4", "1.2.3+4.2"),
             ("20240102030405", "0.0.0+20240102030405.2"),

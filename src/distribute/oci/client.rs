@@ -110,8 +110,12 @@ impl Registry {
                 _ => Error::failed(match failure {
                     // The address of an upload or a redirect may hold a token.
                     Failure::RequestError(error) => with_causes(&error.without_url()),
+                    // A proxy's answer may quote the request, so only a registry's own code is shown.
                     Failure::ServerError { code, message, .. } => {
-                        format!("the server answered {code}: {:.300}", message.trim())
+                        let body: serde_json::Value = serde_json::from_str(&message).unwrap_or_default();
+                        let is_code = |text: &&str| text.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+                        let reason = body["errors"][0]["code"].as_str().filter(is_code).unwrap_or_default();
+                        format!("the server answered {code} {reason}").trim_end().to_owned()
                     }
                     other => with_causes(&other),
                 }),

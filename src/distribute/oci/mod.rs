@@ -73,7 +73,12 @@ fn platform_of(platform: &Platform) -> Value {
         Arch::Powerpc64le => "ppc64le",
         Arch::Riscv64 => "riscv64",
     };
-    json!({ "architecture": architecture, "os": platform.system().os().replace("macos", "darwin") })
+    let mut described =
+        json!({ "architecture": architecture, "os": platform.system().os().replace("macos", "darwin") });
+    if architecture == "arm" {
+        described["variant"] = if platform.arch() == Arch::Armv6l { "v6" } else { "v7" }.into();
+    }
+    described
 }
 
 impl Registry {
@@ -83,12 +88,15 @@ impl Registry {
         Ok(Some((serde_json::from_slice(&bytes).map_err(unreadable)?, bytes)))
     }
 
-    /// The index's entries with those of the builds that it lacks, and whether there are any such.
+    /// The index's entries as the builds' tags say that they should be, and whether it differs from that.
     fn builds(&self, name: &Name) -> Result<(Vec<Descriptor>, bool)> {
         let mut entries = self.document(name, INDEX)?.map(|(index, _)| index.manifests).unwrap_or_default();
+        let (tags, indexed) = (self.tags(name)?, entries.len());
+        // A registry refuses an index that names an artifact which someone has deleted.
+        entries.retain(|entry| entry.offer().is_none_or(|offer| tags.contains(&tag_of(&offer.identity))));
         let known: BTreeSet<_> = entries.iter().filter_map(|entry| Some(tag_of(&entry.offer()?.identity))).collect();
         let listed = entries.len();
-        for tag in self.tags(name)?.difference(&known).filter(|tag| tag.starts_with('v')) {
+        for tag in tags.difference(&known).filter(|tag| tag.starts_with('v')) {
             let Some((Document { annotations, .. }, bytes)) = self.document(name, tag)? else { continue };
             let rest = json!({
                 "mediaType": OCI_IMAGE_MEDIA_TYPE,
@@ -104,7 +112,7 @@ impl Registry {
         }
         entries
             .sort_by_cached_key(|entry| entry.offer().map(|it| (Reverse(it.identity.newness()), it.identity.platform)));
-        let is_stale = entries.len() > listed;
+        let is_stale = listed < indexed || entries.len() > listed;
         Ok((entries, is_stale))
     }
 

@@ -4,7 +4,7 @@ mod materials;
 mod provenance;
 mod sbom;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -55,6 +55,9 @@ impl Publisher<'_> {
         if let Place::Store(Store { address: StoreAddress::Web(_), .. }) = self.to.place {
             return Err(Error::input(format!("{} can only be read", self.to))
                 .help("publish to the folder or the bucket that it serves"));
+        }
+        if !self.builder.username().is_empty() || self.builder.password().is_some() {
+            return Err(Error::input("--builder-id has credentials, which would be published"));
         }
         if self.to.folder().is_some_and(|folder| self.from.is_in(folder)) {
             return Err(Error::input(format!("{} is the folder that the builds are in", self.to))
@@ -116,10 +119,18 @@ impl Publisher<'_> {
     }
 
     fn require_same(&self, ours: &Package, theirs: &Package) -> Result<()> {
-        if ours.identity == theirs.identity && ours.bytes_key() == theirs.bytes_key() {
+        let needs = |package: &Package| -> BTreeSet<_> {
+            let all = package.manifest.runtime_dependencies.iter();
+            all.map(|it| (it.name.clone(), it.constraint.as_ref().map(ToString::to_string))).collect()
+        };
+        let differing = if ours.identity != theirs.identity || ours.bytes_key() != theirs.bytes_key() {
+            "bytes"
+        } else if needs(ours) != needs(theirs) {
+            "dependencies"
+        } else {
             return Ok(());
-        }
-        Err(Error::failed(format!("{} has other bytes under that version and revision", self.to)).help(format!(
+        };
+        Err(Error::failed(format!("{} has other {differing} under that version and revision", self.to)).help(format!(
             "set `revision = {}` in its recipe, and build it again",
             ours.identity.revision.saturating_add(1)
         )))

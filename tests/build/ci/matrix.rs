@@ -166,3 +166,14 @@ fn bad_input_is_refused() {
         home.run(&["matrix"]).exits(2).says(cause).says("recipes/wide/recipe.toml");
     }
 }
+
+#[test]
+fn what_git_ignores_or_converts_is_an_input_too() {
+    let home = Home::new();
+    home.recipe("lib", "[[source]]\npath = 'src'\n[build]\nscript = ''").write("recipes/lib/src/a.c", "text\n");
+    home.write(".gitignore", "*.made\n/cache\n").shell(COMMIT).succeeds();
+    assert_eq!(selected(&home, "echo > recipes/lib/src/b.made"), "lib[]");
+    assert_eq!(selected(&home, "rm recipes/lib/src/b.made"), "");
+    let convert = "echo '*.c text eol=crlf' > .gitattributes; rm recipes/lib/src/a.c; git checkout -q recipes";
+    assert_eq!(selected(&home, convert), "lib[]");
+}

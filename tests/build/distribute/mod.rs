@@ -4,6 +4,7 @@ mod install;
 mod julia;
 mod publish;
 mod registry;
+mod releases;
 mod verify;
 
 use serde_json::Value;

@@ -49,6 +49,7 @@ fn publish_and_use(home: &Home, place: &str) {
     let race =
         format!("for s in left right; do \"$ABISMITH\" publish --from $s --to '{place}' >&2 && echo -n $s & done");
     let winners = home.shell(&format!("{race}; wait")).stdout;
+    assert!(!winners.is_empty() || place.starts_with("oci"), "only in a registry may both lose");
     let installed = home.abismith(&format!("install raced --from '{place}' --prefix used"));
     assert_eq!(winners, if installed.code == Some(0) { home.read("used/side") } else { String::new() });
 }

@@ -23,7 +23,7 @@ impl Registry {
         let settings = serde_json::json!({
             "version": "0.1",
             "http": { "addr": host },
-            "storage": { "filesystem": { "rootdirectory": data.path() } },
+            "storage": { "filesystem": { "rootdirectory": data.path() }, "delete": { "enabled": true } },
             "auth": { "htpasswd": { "realm": "tests", "path": data.path().join("accounts") } },
         });
         fs_err::write(data.path().join("accounts"), ACCOUNT).unwrap();
