@@ -72,7 +72,8 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
 
 /// Prints JSON whose schema is someone else's.
 pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(value).map_err(Error::failed)?;
+    // GitHub's runner obeys `##[` anywhere in a line, and only a string can hold that.
+    let text = serde_json::to_string_pretty(value).map_err(Error::failed)?.replace("##[", "#\\u0023[");
     // JSON leaves some of those that act raw, and `printable` would escape them in a way that is not JSON.
     let escape = |c: char| if acts(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     let is_plain = text.is_ascii() && memchr::memchr(0x7f, text.as_bytes()).is_none() || !text.contains(acts);
