@@ -127,8 +127,11 @@ mod tests {
         while let Some(command) = pending.pop() {
             pending.extend(command.get_subcommands().cloned());
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            let examples: Vec<_> =
-                help.split(['\n', '|', '&']).map(str::trim).filter(|it| it.starts_with("abismith ")).collect();
+            let examples: Vec<_> = help
+                .split(['\n', '|', '&', '(', ')'])
+                .map(str::trim)
+                .filter(|it| it.starts_with("abismith "))
+                .collect();
             assert!(!examples.is_empty(), "{} has no example", command.get_name());
             for example in examples {
                 let words = shlex::split(example).unwrap().into_iter().take_while(|word| !word.starts_with('>'));

@@ -171,7 +171,8 @@ fn bad_input_is_refused() {
 fn what_git_ignores_or_converts_is_an_input_too() {
     let home = Home::new();
     home.recipe("lib", "[[source]]\npath = 'src'\n[build]\nscript = ''").write("recipes/lib/src/a.c", "text\n");
-    home.write(".gitignore", "*.made\n/cache\n").shell(COMMIT).succeeds();
+    home.shell(COMMIT).succeeds();
+    home.write(".git/info/exclude", "*.made\n");
     assert_eq!(selected(&home, "echo > recipes/lib/src/b.made"), "lib[]");
     assert_eq!(selected(&home, "rm recipes/lib/src/b.made"), "");
     let convert = "echo '*.c text eol=crlf' > .gitattributes; rm recipes/lib/src/a.c; git checkout -q recipes";
