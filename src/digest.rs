@@ -1,7 +1,7 @@
 //! SHA-256 digests, for pins and cache keys.
 
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -24,18 +24,10 @@ impl Sha256 {
     }
 
     /// Copies `from` to `to`, and gives the digest of what passed.
-    pub(crate) fn of_copy(mut from: impl Read, mut to: impl Write) -> io::Result<Self> {
-        let mut hasher = sha2::Sha256::new();
-        let mut buffer = vec![0; 64 * 1024];
-        loop {
-            match from.read(&mut buffer)? {
-                0 => return Ok(Self(hasher.finalize().into())),
-                count => {
-                    hasher.update(&buffer[..count]);
-                    to.write_all(&buffer[..count])?;
-                }
-            }
-        }
+    pub(crate) fn of_copy(from: impl Read, to: impl Write) -> io::Result<Self> {
+        let mut to = Hashed::new(to);
+        io::copy(&mut BufReader::with_capacity(64 * 1024, from), &mut to)?;
+        Ok(to.finish().0)
     }
 
     /// A cache key. JSON keeps the fields apart, so that no two sets of inputs give the same bytes.
@@ -71,3 +63,44 @@ impl fmt::Display for Sha256 {
 }
 
 serde_as_string!(Sha256);
+
+/// A reader or a writer that hashes and counts what passes through it.
+pub(crate) struct Hashed<T> {
+    inner: T,
+    hasher: sha2::Sha256,
+    size: u64,
+}
+
+impl<T> Hashed<T> {
+    pub(crate) fn new(inner: T) -> Self {
+        Self { inner, hasher: sha2::Sha256::new(), size: 0 }
+    }
+
+    pub(crate) fn finish(self) -> (Sha256, u64) {
+        (Sha256(self.hasher.finalize().into()), self.size)
+    }
+
+    fn pass(&mut self, bytes: &[u8]) -> usize {
+        self.hasher.update(bytes);
+        self.size += bytes.len() as u64;
+        bytes.len()
+    }
+}
+
+impl<T: Read> Read for Hashed<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        Ok(self.pass(&buffer[..count]))
+    }
+}
+
+impl<T: Write> Write for Hashed<T> {
+    fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
+        let count = self.inner.write(buffer)?;
+        Ok(self.pass(&buffer[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}

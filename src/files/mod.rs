@@ -59,17 +59,17 @@ pub(crate) fn settle_folders(root: &Path) -> Result<()> {
 }
 
 /// Replaces `path` in one step, so that a reader or a crash never meets half a file.
-pub(crate) fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(crate) fn write_atomically<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    let write = || -> io::Result<()> {
+    let write = || -> io::Result<T> {
         fs_err::create_dir_all(folder)?;
         let mut partial = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
         // This tells `remove_abandoned` that its writer lives. Not every file system has locks.
         let _ = partial.as_file().lock();
-        fill(&mut partial)?;
+        let filled = fill(&mut partial)?;
         set_executable(partial.path(), false)?;
         partial.as_file().sync_all()?;
-        partial.persist(path).map(drop).map_err(|error| error.error)
+        partial.persist(path).map(|_| filled).map_err(|error| error.error)
     };
     write().map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }

@@ -1,17 +1,18 @@
 //! Packs a tree so that the bytes depend on nothing but its names, contents and execute bits.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Sha256;
+use crate::digest::{Hashed, Sha256};
 use crate::error::Result;
 use crate::files::{self, Content, Node, Tree};
 
 /// Higher levels take several times as long for a few percent.
 const LEVEL: i32 = 10;
+const READ_AT_ONCE: usize = 64 * 1024;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Packed {
@@ -73,9 +74,12 @@ pub(crate) fn pack_gzip(tree: &Tree, destination: &Path) -> Result<Packed> {
 }
 
 fn packed_by(destination: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<Vec<PackedFile>>) -> Result<Packed> {
-    let mut files = Vec::new();
-    files::write_atomically(destination, |file| fill(file).map(|listing| files = listing))?;
-    Ok(Packed { sha256: Sha256::of_file(destination)?, size: fs_err::metadata(destination)?.len(), files })
+    files::write_atomically(destination, |file| {
+        let mut file = Hashed::new(file);
+        let files = fill(&mut file)?;
+        let (sha256, size) = file.finish();
+        Ok(Packed { sha256, size, files })
+    })
 }
 
 /// Empty folders are left out, as Julia's two tree hashers disagree on them.
@@ -103,8 +107,13 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
         }
         Node::File { content, executable } => {
             let (reader, size) = open_timeless(content)?;
-            archive.append_data(&mut header(tar::EntryType::Regular, *executable, size), &path, reader.take(size))?;
-            let sha256 = Sha256::of_copy(open_timeless(content)?.0, io::sink())?;
+            let mut reader = Hashed::new(reader.take(size));
+            let mut header = header(tar::EntryType::Regular, *executable, size);
+            archive.append_data(&mut header, &path, BufReader::with_capacity(READ_AT_ONCE, &mut reader))?;
+            let (sha256, read) = reader.finish();
+            if read != size {
+                return Err(io::Error::other(format!("{path} has {read} bytes, and not the {size} that it claims")));
+            }
             Some(PackedFile::File { path, sha256, size, executable: *executable })
         }
     })
