@@ -20,11 +20,11 @@ mod lint;
 mod lock;
 mod new;
 mod output;
-mod overview;
 mod pack;
 mod plan;
 mod platform;
 mod progress;
+mod report;
 mod sarif;
 mod selection;
 mod settings;
@@ -62,8 +62,7 @@ enum Command {
     Implib(implib::Arguments),
     #[command(flatten)]
     Ci(ci::Command),
-    #[command(flatten)]
-    Overview(overview::Command),
+    Report(report::Arguments),
     #[command(flatten)]
     Distribute(distribute::Command),
     Doctor(doctor::Arguments),
@@ -106,7 +105,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Explain(arguments) => explain::run(arguments),
         Command::Implib(arguments) => implib::run(&arguments),
         Command::Ci(command) => ci::run(command),
-        Command::Overview(command) => overview::run(command),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Distribute(command) => distribute::run(command),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),

@@ -27,6 +27,12 @@ pub(super) struct Selection {
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
 
+    #[command(flatten)]
+    sdks: Sdks,
+}
+
+#[derive(Default, clap::Args)]
+pub(super) struct Sdks {
     /// Your own Microsoft SDK, in xwin's layout, to use for MSVC platforms
     #[arg(long, value_name = "DIR")]
     msvc_sdk: Option<PathBuf>,
@@ -34,6 +40,17 @@ pub(super) struct Selection {
     /// Your own macOS SDK, for recipes that need Apple's frameworks
     #[arg(long, value_name = "DIR")]
     macos_sdk: Option<PathBuf>,
+}
+
+impl Sdks {
+    pub(super) fn added_to(&self, options: PlanOptions) -> PlanOptions {
+        PlanOptions { msvc_sdk: self.msvc_sdk.clone(), macos_sdk: self.macos_sdk.clone(), ..options }
+    }
+
+    pub(super) fn flags(&self) -> impl Iterator<Item = String> {
+        let sdks = [("msvc", &self.msvc_sdk), ("macos", &self.macos_sdk)];
+        sdks.into_iter().filter_map(|(maker, sdk)| Some(format!("--{maker}-sdk={}", sdk.as_ref()?.display())))
+    }
 }
 
 /// The catalog that a recipe's dependencies come from: its own repository's, then that of the current folder.
@@ -70,8 +87,7 @@ impl Selection {
         let catalog = settings::catalog()?;
         let recipes: Vec<Recipe> =
             self.recipes.iter().map(|argument| Recipe::find(&catalog, argument)).collect::<Result<_>>()?;
-        let (msvc_sdk, macos_sdk) = (self.msvc_sdk.clone(), self.macos_sdk.clone());
-        let options = PlanOptions { msvc_sdk, macos_sdk, ..options_for(&recipes, not_source) };
+        let options = self.sdks.added_to(options_for(&recipes, not_source));
 
         let (mut plans, mut planners) = (Vec::new(), Planners::new(&options));
         for recipe in &recipes {

@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::Sharing;
-use crate::build::PlanOptions;
 use crate::ci::Request;
 use crate::ci::batches::{self, Limits};
 use crate::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
@@ -56,13 +55,8 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "N")]
     max_jobs: Option<NonZeroUsize>,
 
-    /// The Microsoft SDK that the jobs will build with
-    #[arg(long, value_name = "DIR")]
-    msvc_sdk: Option<PathBuf>,
-
-    /// The macOS SDK that the jobs will build with
-    #[arg(long, value_name = "DIR")]
-    macos_sdk: Option<PathBuf>,
+    #[command(flatten)]
+    sdks: selection::Sdks,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -81,9 +75,8 @@ impl Arguments {
 
     /// The cache's address is not among them, as it may hold a password.
     fn build_flags(&self) -> Vec<String> {
-        let sdks = [("msvc", &self.msvc_sdk), ("macos", &self.macos_sdk)];
-        let sdks = sdks.iter().filter_map(|(maker, sdk)| Some(format!("--{maker}-sdk={}", sdk.as_ref()?.display())));
-        sdks.chain(self.sharing.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned())).collect()
+        let read_only = self.sharing.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned());
+        self.sdks.flags().chain(read_only).collect()
     }
 }
 
@@ -97,8 +90,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     }
     let written = [Path::new(settings::DEFAULT_OUT), Path::new(batches::RESULTS), fetcher.cache.root()];
     let not_source: Vec<_> = written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
-    let (msvc_sdk, macos_sdk) = (arguments.msvc_sdk.clone(), arguments.macos_sdk.clone());
-    let options = PlanOptions { msvc_sdk, macos_sdk, ..selection::options_for([], &not_source) };
+    let options = arguments.sdks.added_to(selection::options_for([], &not_source));
     let here = std::env::current_dir()?;
     let request = Request::new(&here, &arguments.recipes, options, settings::cores())?;
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::build::{self, Budget, Builder, Plan, PlanOptions, Planner};
 use crate::cli::output::{self, Format};
-use crate::cli::selection::{catalog_of, options_for};
+use crate::cli::selection::{Sdks, catalog_of, options_for};
 use crate::cli::{findings, settings};
 use crate::distribute::verify::{self, Comparison, Input};
 use crate::distribute::{Identity, Package, Repository};
@@ -52,13 +52,8 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
 
-    /// The Microsoft SDK that it was built with
-    #[arg(long, value_name = "DIR")]
-    msvc_sdk: Option<PathBuf>,
-
-    /// The macOS SDK that it was built with
-    #[arg(long, value_name = "DIR")]
-    macos_sdk: Option<PathBuf>,
+    #[command(flatten)]
+    sdks: Sdks,
 
     /// How many processes a build may run [default: the number of cores]
     #[arg(short, long, value_name = "N")]
@@ -132,8 +127,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let not_source: Vec<&Path> =
         folders.chain(arguments.out.as_deref()).chain([settings::DEFAULT_OUT.as_ref(), fetcher.cache.root()]).collect();
-    let (msvc_sdk, macos_sdk) = (arguments.msvc_sdk.clone(), arguments.macos_sdk.clone());
-    let options = PlanOptions { msvc_sdk, macos_sdk, ..options_for(&named, &not_source) };
+    let options = arguments.sdks.added_to(options_for(&named, &not_source));
     let plans =
         packages.iter().map(|(package, _)| plan(&package.identity, &named, &options)).collect::<Result<Vec<_>>>()?;
 

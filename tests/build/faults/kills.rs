@@ -18,8 +18,7 @@ fn kill_everywhere(home: &Home, command: &str, reset: impl Fn(), recover: impl F
     let step = if tests_all() { 1 } else { count.div_ceil(POINTS) };
     // A download comes in a varying number of pieces, so the last points may never be reached.
     let deaths = (1..=count).step_by(step).filter(|at| run(*at).code.is_none()).map(recover).count();
-    println!("killed at {deaths} of {count} points: {command}");
-    assert!(deaths * step > count * 3 / 4, "{deaths} deaths in {count} points");
+    assert!(deaths * step > count * 3 / 4, "{deaths} deaths in {count} points of {command}");
 }
 
 #[test]

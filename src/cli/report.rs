@@ -3,17 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Subcommand;
-
 use super::{output, settings};
 use crate::error::{Error, Result};
 use crate::files::{self, Bucket};
 use crate::overview::{self, Logs, Results, Wanted};
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    Report(Arguments),
-}
 
 /// Write the results of builds as one HTML page
 #[derive(clap::Args)]
@@ -38,7 +31,7 @@ pub(super) struct Arguments {
     logs: Wanted,
 }
 
-pub(super) fn run(Command::Report(arguments): Command) -> Result<ExitCode> {
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let is_stream = |path: &Path| path == "-";
     let out = &arguments.out;
     if !is_stream(out) {
