@@ -8,7 +8,7 @@ use super::package::Package;
 use crate::binary::Store;
 use crate::device::{DeviceCode, Model, State, check_backends, library_files};
 use crate::diagnose::{Code, Evidence, Finding};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Node;
 use crate::symbol::CxxName;
 
@@ -25,6 +25,7 @@ pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<
             Err(error) => findings.push(Finding::fault(Code::NotInspected, path, error.message).warning_if(true)),
         }
     }
+    let unread: Vec<String> = findings.iter().map(|finding| finding.file.clone()).collect();
     let listed: Vec<_> = files.iter().map(|(path, code)| (*path, code)).collect();
     let mut of_backends = check_backends(&listed, &rules.devices.backends, WHOLE);
     of_backends.iter_mut().filter(|finding| finding.file == WHOLE).for_each(|finding| finding.file = ".".to_owned());
@@ -37,10 +38,16 @@ pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<
             library_files(library).iter().filter(|path| matches!(package.tree.0.get(*path), Some(Node::File { .. })))
         {
             let code = listed.iter().find(|(other, _)| other == path).map(|(_, code)| *code);
-            let unread = |error: crate::error::Error| Some(Finding::fault(Code::NotInspected, path, error.message));
-            findings.extend(missing_exports(path, code, exports).unwrap_or_else(unread));
+            let not_inspected = |error: Error| Some(Finding::fault(Code::NotInspected, path, error.message));
+            findings.extend(missing_exports(path, code, exports).unwrap_or_else(not_inspected));
         }
     }
+    // What seems to be missing may be in a file that could not be read.
+    let is_in_doubt = |finding: &Finding| match finding.code {
+        Code::NotInspected => false,
+        _ => unread.contains(&finding.file) || finding.file == "." && !unread.is_empty(),
+    };
+    findings.retain(|finding| !is_in_doubt(finding));
     findings
 }
 

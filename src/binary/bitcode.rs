@@ -31,10 +31,16 @@ pub(crate) fn recognises(data: &[u8]) -> bool {
     data.starts_with(MAGIC) || data.starts_with(APPLE_WRAPPER)
 }
 
-pub(super) fn parse<'a>(store: &'a Store, mut data: &'a [u8]) -> Parsed<Binary<'a>> {
-    if data.starts_with(APPLE_WRAPPER) {
-        data = bytes::slice(data, bytes::u32_le(data, 8)?.into(), bytes::u32_le(data, 12)?.into())?;
+/// The bitcode without the header that Apple's targets put before it.
+pub(crate) fn bare(data: &[u8]) -> Parsed<&[u8]> {
+    if !data.starts_with(APPLE_WRAPPER) {
+        return Ok(data);
     }
+    bytes::slice(data, bytes::u32_le(data, 8)?.into(), bytes::u32_le(data, 12)?.into())
+}
+
+pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+    let data = bare(data)?;
     let mut binary = Binary::new(Format::Elf, Kind::Object, Target::new(Cpu::Any, 64));
     (binary.lto, binary.compiler) = (Some(Lto::Llvm), Some(Compiler::Clang));
     let table = blob(data, SYMBOL_TABLE_BLOCK)?.filter(|table| matches!(bytes::u32_le(table, 0), Ok(2..=4)));

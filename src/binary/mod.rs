@@ -27,7 +27,7 @@ mod tests;
 mod universal;
 
 pub(crate) use archive::is_thin as is_thin_archive;
-pub(crate) use bitcode::recognises as is_bitcode;
+pub(crate) use bitcode::{bare as bare_bitcode, recognises as is_bitcode};
 pub(crate) use directives::Directive;
 pub(crate) use elf::{dynamic_strings, has_appended_data};
 pub(crate) use loaded::Loaded;

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::image::{DeviceCode, Image, Model, State, kernel_name};
+use super::image::{DeviceCode, Image, Model, State, is_sycl_kernel, kernel_name};
 use crate::diagnose::{Code, Evidence, Finding};
 
 const SPIRV: [&str; 4] = ["spir64", "spirv64", "spir", "spirv32"];
@@ -80,7 +80,7 @@ pub(crate) fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Back
     let has_lost_kernels = !findings.is_empty();
     for backend in BTreeSet::from_iter(backends.iter().copied()) {
         let before = findings.len();
-        findings.extend(files.iter().flat_map(|(path, code)| of_file(path, code, backend)));
+        findings.extend(files.iter().flat_map(|(path, code)| of_file(path, code, backend, backends)));
         let images = || files.iter().flat_map(|(_, code)| &code.images);
         if findings.len() == before && !has_lost_kernels && !images().any(|image| backend.takes(image)) {
             findings.push(nothing_for(whole, backend, images()));
@@ -108,7 +108,7 @@ fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'
     }
 }
 
-fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> {
+fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend]) -> Vec<Finding> {
     // CUDA's and HIP's own images are for one backend by their nature, and often sit beside others.
     let is_portable = |image: &&Image<'_>| !matches!(image.model, Some(Model::Cuda | Model::Hip));
     let images = code.images.iter().filter(is_portable).filter(|image| image.state != State::Unregistered);
@@ -117,9 +117,8 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
         image.kernels.iter().for_each(|kernel| kernels.entry(kernel).or_default().push(image));
     }
     // Older compilers list device functions too, of which each target has its own.
-    let is_kernel = |name: &str| name.starts_with("_ZTS") || name.contains("__sycl_kernel_");
-    if kernels.keys().any(|name| is_kernel(name)) {
-        kernels.retain(|name, _| is_kernel(name));
+    if kernels.keys().any(|name| is_sycl_kernel(name)) {
+        kernels.retain(|name, _| is_sycl_kernel(name));
     }
     let showing = |finding: Finding, applies: &dyn Fn(&[&Image<'_>]) -> bool| {
         let chosen = kernels.iter().filter(|(_, images)| applies(images));
@@ -146,7 +145,7 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend) -> Vec<Finding> 
         Finding::fault(Code::DeviceImageMissing, path, message).help(backend.advice())
     };
     let mut findings = Vec::from_iter(showing(lacking(backend), &|images| !serves(backend, images)));
-    if backend == Backend::Opencl {
+    if backend == Backend::Opencl && !all.contains(&Backend::OpenclGpu) {
         let gpu = Backend::OpenclGpu;
         findings
             .extend(showing(lacking(gpu).warning_if(true), &|images| serves(backend, images) && !serves(gpu, images)));

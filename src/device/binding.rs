@@ -60,8 +60,7 @@ pub(super) fn check(modules: &[Named], libraries: &[Named], findings: &mut Findi
 impl Want<'_> {
     fn is_builtin(&self) -> bool {
         let name = &self.builtin.name;
-        let is_overloaded = self.builtin.parameters.is_some() && opencl::is_builtin(without_prefix(name));
-        self.is_rebuilt || is_overloaded || name == "printf" || name.starts_with("__spirv_")
+        self.is_rebuilt || self.builtin.is_standard() || name == "printf" || name.starts_with("__spirv_")
     }
 
     fn may_be_lowered(&self) -> bool {
@@ -105,9 +104,7 @@ impl<'a> Offers<'a> {
                 overloads.entry(without_prefix(identifier(&export.name))).or_default().push(offer);
             }
         }
-        let is_builtin =
-            |symbol: &str| symbol.starts_with("_Z") && opencl::is_builtin(without_prefix(identifier(symbol)));
-        let kernel_libraries = libraries.iter().filter(|(_, module)| module.exported_names().any(is_builtin));
+        let kernel_libraries = libraries.iter().filter(|(_, module)| is_kernel_library(module));
         let mut names = libraries.iter().flat_map(|(_, module)| module.exported_names());
         Self {
             overloads,
@@ -132,7 +129,7 @@ impl<'a> Offers<'a> {
         } else {
             return (!want.is_builtin()).then(|| self.undefined(want));
         };
-        Some(if want.may_be_lowered() {
+        Some(if want.is_builtin() && want.may_be_lowered() {
             (finding.notes, finding.help) = Default::default();
             finding
                 .warning_if(true)
@@ -153,6 +150,13 @@ impl<'a> Offers<'a> {
         }
         finding.help("give the device library that defines it with --against, and link it into the kernel's program")
     }
+}
+
+/// A program's own library may have a `clamp` among its functions, but not under a runtime's prefix.
+fn is_kernel_library(module: &Module) -> bool {
+    let builtins = || module.exported_names().filter(|symbol| Builtin::of(symbol).is_standard());
+    builtins().any(|symbol| without_prefix(identifier(symbol)) != identifier(symbol))
+        || builtins().count() * 2 > module.exports.len()
 }
 
 fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {

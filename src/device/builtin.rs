@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::module::opencl;
 use crate::symbol::{CxxName, Type};
 
 /// What libraries put before a builtin's name.
@@ -98,6 +99,14 @@ impl Builtin {
         let signature = CxxName::parse(symbol).and_then(|name| name.signature);
         let parameters = signature.map(|it| it.parameters.iter().map(|parameter| Some(shape(parameter))).collect());
         Self { name: identifier(symbol).to_owned(), parameters }
+    }
+
+    /// Whether OpenCL C could have this overload, as it has no `length` of a program's own class.
+    pub(super) fn is_standard(&self) -> bool {
+        let name = without_prefix(&self.name);
+        let is_number = |shape: &Shape| !matches!(shape.scalar, Scalar::Other(_));
+        let fits = |all: &Vec<Option<Shape>>| !opencl::takes_only_numbers(name) || all.iter().flatten().all(is_number);
+        opencl::is_builtin(name) && self.parameters.as_ref().is_some_and(fits)
     }
 
     /// Whether the two take the same, or with `in_any_space`, differ at most in where pointers point.

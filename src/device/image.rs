@@ -147,6 +147,11 @@ impl Image<'_> {
     }
 }
 
+/// A SYCL kernel is named after a type, or has a prefix if it is a free function. A device function is neither.
+pub(super) fn is_sycl_kernel(symbol: &str) -> bool {
+    symbol.starts_with("_ZTS") || symbol.contains("__sycl_kernel_")
+}
+
 /// SYCL names a kernel after the type information of its class.
 pub(crate) fn kernel_name(symbol: &str) -> String {
     crate::symbol::readable(symbol).trim_start_matches("typeinfo name for ").to_owned()

@@ -138,3 +138,27 @@ fn imports_are_checked_against_device_libraries() {
     assert_eq!(check("mine.spv"), ["warning: missing-symbol __devicelib_erff"]);
     assert_eq!(check("mine.spv cstring.spv"), ["error: missing-symbol __devicelib_erff"]);
 }
+
+#[test]
+fn a_programs_own_functions_are_not_taken_for_builtins() {
+    let scratch = made(
+        r#"own() { echo "struct cell { float x; }; float $overload get_scale(float x) $1 float $overload to_celsius(float x) $1
+            float $overload length(struct cell x) $1"; }
+        cl user.bc "$(own ';') kernel void k(global float *x) { struct cell c = {*x}; *x = sin(get_scale(to_celsius(length(c)))); }"
+        library="$(own '{ return 1; }') float $overload cbrt(float x) { return x; }"
+        cl own.bc "$library"; native native.bc "$library"; cl unrelated.bc 'int other(void) { return 0; }'"#,
+    );
+    let names = ["_Z10to_celsiusf", "_Z6length4cell", "_Z9get_scalef"];
+    let check = |library| BTreeSet::from_iter(unbound(&scratch, &format!("user.bc --against {library}")));
+    assert_eq!(check("own.bc"), BTreeSet::new());
+    assert_eq!(check("unrelated.bc"), names.map(|name| format!("error: missing-symbol {name}")).into());
+    assert_eq!(check("native.bc"), names.map(|name| format!("error: builtin-convention {name} {name}")).into());
+}
+
+#[test]
+fn bitcode_for_a_mac_is_read_through_its_wrapper() {
+    let scratch = made(
+        r#"cl sine.bc "$sine"; cl mac.bc "float $overload _cl_sin(float x) { return x; }" --target=x86_64-apple-darwin"#,
+    );
+    assert_eq!(unbound(&scratch, "sine.bc --against mac.bc"), ["error: builtin-renamed _Z3sinf _Z7_cl_sinf"]);
+}

@@ -13,7 +13,7 @@ const PRELUDE: &str = r#"
     fat() { out=$1 images=$2; shift 2; ${cc:-gcc} -O2 -c "$fixtures/registers.c" -o $out "-DIMAGES=$images" "$@"; }
     link() { out=$1; shift; gcc "$@" -L. -lsycl -Wl,-rpath,"$PWD" -o $out; }
     hip() { clang++-19 -x hip -nogpulib -nogpuinc -fPIC -c "$fixtures/kernel.cu" "$@"; }
-    bundle() { out=$1; printf 'sycl-spir64._ZTS3Add\0sycl-spir64._Z6helperv\0' > list; gcc -c -xc /dev/null -o $out
+    bundle() { out=$1; printf 'sycl-spir64._ZTS3Add\0sycl-spir64._Z6helperv\0sycl-spir64._Z17__sycl_kernel_addPf\0' > list; gcc -c -xc /dev/null -o $out
         section=__CLANG_OFFLOAD_BUNDLE__sycl-spir64-unknown-unknown
         llvm-objcopy-19 --add-section $section=one.bc --set-section-flags $section=exclude \
             --add-section .tgtsym=list --set-section-flags .tgtsym=alloc,readonly $out; }
@@ -160,7 +160,7 @@ fn each_backend_needs_an_image_of_every_kernel() {
     let (spirv, cuda) = ("IMAGE(spir64, spv, Add)", "IMAGE(nvptx64, ptx, Add)");
     let (cpu, gpu) = ("IMAGE(spir64_x86_64, native, Add)", "IMAGE(spir64_gen, native, Add)");
     let (missing, shadowed) = ("error: device-image-missing", "warning: device-image-shadowed");
-    let cases: [(&[&str], &str, &[&str]); 12] = [
+    let cases: [(&[&str], &str, &[&str]); 13] = [
         (&[spirv], "level-zero,opencl,opencl-gpu", &[]),
         (&[spirv], "cuda", &[missing]),
         (&[spirv, cuda], "hip", &[missing]),
@@ -173,6 +173,7 @@ fn each_backend_needs_an_image_of_every_kernel() {
         (&[spirv, gpu], "opencl-gpu", &[shadowed]),
         (&[spirv, cuda], "cuda,opencl", &["warning: device-image-order"]),
         (&[cuda, spirv], "cuda,opencl", &[]),
+        (&[spirv, gpu], "opencl,opencl-gpu", &[shadowed]),
     ];
     let library = |name, images: &str| format!("fat k.o '{images}' -fPIC; link {name}.so -shared k.o\n");
     let script: String =
@@ -199,15 +200,16 @@ fn a_plain_link_of_a_fat_object_registers_nothing() {
     assert!(scratch.verdict("sound.so --backend opencl").is_empty());
     let findings = scratch.findings("plain.so --backend opencl");
     assert_eq!(findings.iter().map(heading).collect::<Vec<_>>(), ["error: device-not-registered"]);
-    assert_eq!(findings[0]["symbols"].as_array().unwrap().len(), 1, "a device function is no kernel");
+    assert_eq!(findings[0]["symbols"].as_array().unwrap().len(), 2, "a device function is no kernel");
     assert!(said(&scratch.abismith("inspect --devices plain.so")).contains("linked without -fsycl"));
 }
 
 #[test]
 fn the_audit_looks_at_device_code() {
     let scratch = made(
-        "for name in sound plain; do mkdir -p $name/lib; echo terms > $name/LICENSE; cp libsycl.so $name/lib; cp spv $name/lib/k.spv; done
+        "for name in sound plain future; do mkdir -p $name/lib; echo terms > $name/LICENSE; cp libsycl.so $name/lib; cp spv $name/lib/k.spv; done
         fat k.o 'IMAGE(spir64, spv, Add)' -fPIC; gcc -shared k.o -L. -lsycl -Wl,-rpath,'$ORIGIN' -o sound/lib/libk.so
+        fat k.o 'IMAGE(spir64, spv, Add)' -fPIC -DVERSION=9; gcc -shared k.o -L. -lsycl -Wl,-rpath,'$ORIGIN' -o future/lib/libk.so
         bundle k.o; gcc -shared k.o -o plain/lib/libk.so",
     );
     let audit = |arguments| -> Vec<String> {
@@ -217,6 +219,7 @@ fn the_audit_looks_at_device_code() {
     assert!(audit("sound --backend level-zero").is_empty());
     assert_eq!(audit("sound --backend cuda"), ["error: device-image-missing"]);
     assert_eq!(audit("plain"), ["error: device-not-registered"]);
+    assert_eq!(audit("future --backend cuda"), ["warning: not-inspected"]);
 }
 
 #[test]

@@ -30,5 +30,7 @@ shift
 
 # In one unit, a macro that two files define differently would change the meaning of the second.
 common=(-O2 -Werror=macro-redefined "$@" -c "$list")
-"$CXX" -fsycl-device-only -fsycl-device-obj=spirv "${common[@]}" -o "$module"
-"$CXX" -fPIC "${common[@]}" -o "$object"
+# device_library.rs looks for this in the log.
+failure="cannot compile the device library $(basename "$list" .cpp)"
+"$CXX" -fsycl-device-only -fsycl-device-obj=spirv "${common[@]}" -o "$module" || refuse "$failure"
+"$CXX" -fPIC "${common[@]}" -o "$object" || refuse "$failure"

@@ -27,25 +27,32 @@ pub(super) fn set_up(setup: &mut Setup, sycl: &Sycl) -> String {
     commands
 }
 
-/// The names that the compiler's log shows to be defined by two files of one library.
+/// The names that the compiler's log shows to be defined by two files of the library that failed, if one did.
 pub(crate) fn clashes(log: &str) -> Vec<Finding> {
-    let pattern = r"^(.+?):(\d+):\d+: (?:error: (?:redefinition of (?:enumerator )?'(.+?)'|'(.+?)' macro redefined|.*)|(note): previous (?:definition|declaration))";
-    let diagnostic = Regex::new(pattern).expect("it is well formed");
-    let (mut library, mut clash, mut found) = (None, None, IndexSet::new());
-    for line in log.lines() {
-        if let Some(rest) = line.strip_prefix("In file included from ").and_then(|rest| rest.strip_prefix(LISTS)) {
-            library = rest[1.min(rest.len())..].rsplit_once(".cpp:").map(|(name, _)| name);
-        }
-        let Some((library, parts)) = library.zip(diagnostic.captures(line)) else { continue };
+    let failed = |line| str::strip_prefix(line, "abismith: cannot compile the device library ");
+    let Some(library) = log.lines().find_map(failed) else { return Vec::new() };
+    let pattern = r"(?mx) ^(.+?):(\d+):\d+:\ (?:
+        error:\ (?: redefinition\ of\ (?:enumerator\ )?'(.+?)' | '(.+?)'\ macro\ redefined
+            | (?: type\ alias\ redefinition | typedef\ redefinition | functions\ that\ differ\ only ) .*\n (?<code>.*)\n (?<lead>.*?)\^
+            | .* )
+        | (?<note>note):\ previous\ (?:definition|declaration) )";
+    let (mut clash, mut found) = (None, IndexSet::new());
+    for parts in Regex::new(pattern).expect("it is well formed").captures_iter(log) {
+        // Some messages leave the name to the caret.
+        let pointed_at = || {
+            let rest = parts.name("code")?.as_str().get(parts.name("lead")?.len()..)?;
+            rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()
+        };
+        let name = parts.get(3).or(parts.get(4)).map(|name| name.as_str()).or_else(pointed_at);
         let file = parts[1].trim_start_matches(SOURCE_TREE).trim_start_matches('/').to_owned();
         let place = (file, parts[2].to_owned());
-        match (parts.get(5), clash.take()) {
-            (None, _) => clash = parts.get(3).or(parts.get(4)).map(|name| (name.as_str(), place)),
-            (Some(_), Some((name, second))) => drop(found.insert((library, name, place, second))),
+        match (parts.name("note"), clash.take()) {
+            (None, _) => clash = name.map(|name| (name, place)),
+            (Some(_), Some((name, second))) => drop(found.insert((name, place, second))),
             (Some(_), None) => {}
         }
     }
-    let finding = |(library, name, first, second): (_, _, (String, String), (String, String))| {
+    let finding = |(name, first, second): (_, (String, String), (String, String))| {
         let ([one, other], is_one_place) =
             ([&first, &second].map(|(file, line)| format!("{file}:{line}")), first == second);
         let (message, advice) = match first.0 == second.0 {
@@ -63,4 +70,36 @@ pub(crate) fn clashes(log: &str) -> Vec<Finding> {
         Some(Finding::fault(Code::DeviceSourceClash, &second.0, message).note(note).help(advice))
     };
     found.into_iter().filter_map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_kind_of_clash_that_clang_reports_cites_both_files() {
+        let kinds = [
+            ("real", "using real = float;", "using real = double;"),
+            ("whole", "typedef int whole;", "\ttypedef long whole;"),
+            ("helper", "static int helper() { return 1; }", "static float helper() { return 1; }"),
+            ("count", "static int count;", "static void count() {}"),
+            ("red", "enum { red };", "enum { red };"),
+            ("WIDTH", "#define WIDTH 1", "#define WIDTH 2"),
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        fs_err::write(folder.path().join("a.cpp"), kinds.map(|kind| kind.1).join("\n")).unwrap();
+        fs_err::write(folder.path().join("b.cpp"), kinds.map(|kind| kind.2).join("\n")).unwrap();
+        // Debian's Clang reports as Intel's does, but lacks its first two flags.
+        let script =
+            r#"plain() { clang++-19 "${@:3}"; }; export -f plain; CXX=plain bash "$0" ./math.cpp a.spv a.o '?.cpp' --"#;
+        let driver = concat!(env!("CARGO_MANIFEST_DIR"), "/src/build/systems/device-library.sh");
+        let output = std::process::Command::new("bash").args(["-c", script, driver]).current_dir(&folder).output();
+        let log = String::from_utf8(output.unwrap().stderr).unwrap();
+        let log = log.replace(folder.path().to_str().unwrap(), super::SOURCE_TREE);
+
+        let found = super::clashes(&log);
+        let expected = (1..).zip(kinds).map(|(at, kind)| format!("a.cpp:{at} and b.cpp:{at} both define `{}`", kind.0));
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.message.clone())), Vec::from_iter(expected), "{log}");
+        assert!(found[0].notes[0].contains("the device library math are"));
+        // The same errors from the build system that runs afterwards are not a device library's.
+        assert!(super::clashes(log.split_once("abismith: ").unwrap().0).is_empty());
+    }
 }

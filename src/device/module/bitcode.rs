@@ -2,7 +2,8 @@
 
 use super::bitstream::{Block, Item};
 use super::{Convention, Module, Symbol};
-use crate::binary::{Parsed, bytes, damage};
+use crate::binary::{Parsed, bare_bitcode, bytes, damage};
+use crate::device::image::is_sycl_kernel;
 
 const MODULE_BLOCK: u64 = 8;
 const STRING_TABLE_BLOCK: u64 = 23;
@@ -16,7 +17,7 @@ const INTERNAL: u64 = 3;
 const PRIVATE: u64 = 9;
 
 pub(super) fn read(data: &[u8]) -> Parsed<Module> {
-    let (mut records, strings) = first_module(data)?;
+    let (mut records, strings) = first_module(bare_bitcode(data)?)?;
     let (mut module, mut named) = (Module::default(), 0);
     while let Some(item) = records.next()? {
         let Item::Record(fields, _) = item else { continue };
@@ -82,7 +83,6 @@ fn convention_numbered(number: u64) -> Convention {
 
 /// Before LLVM 20 only metadata marks a kernel for NVIDIA, but SYCL and OpenMP give theirs telling names.
 fn is_kernel(name: &str, convention: Option<Convention>, target: &str) -> bool {
-    let is_named_so =
-        target.starts_with("nvptx") && (name.starts_with("_ZTS") || name.starts_with("__omp_offloading_"));
+    let is_named_so = target.starts_with("nvptx") && (is_sycl_kernel(name) || name.starts_with("__omp_offloading_"));
     convention.is_some_and(|convention| convention == Convention::Kernel || is_named_so)
 }

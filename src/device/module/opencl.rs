@@ -3,62 +3,50 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use regex::Regex;
 use spirv::{BuiltIn, Op, OpenclStd100Op};
 
 use crate::device::builtin::{Builtin, Scalar, Shape};
 
-/// Families of builtins that SPIR-V has core instructions or variables for, by the start of their names.
-const CORE: [&str; 17] = [
-    "async_work_group_",
-    "atom_",
-    "atomic_",
-    "barrier",
-    "convert_",
-    "get_",
-    "intel_sub_group_",
-    "mem_fence",
-    "read_image",
-    "read_mem_fence",
-    "sub_group_",
-    "to_global",
-    "to_local",
-    "to_private",
-    "wait_group_events",
-    "work_group_",
-    "write_",
-];
-const RELATIONS: [&str; 17] = [
-    "all",
-    "any",
-    "dot",
-    "isequal",
-    "isfinite",
-    "isgreater",
-    "isgreaterequal",
-    "isinf",
-    "isless",
-    "islessequal",
-    "islessgreater",
-    "isnan",
-    "isnormal",
-    "isnotequal",
-    "isordered",
-    "isunordered",
-    "signbit",
-];
+/// Those that depend on how work-items are run, which a runtime's own passes replace.
+const LOWERED: &str = r"
+    get_( work_dim | num_groups | group_id | global_offset | fence | (global|local)_(size|id|linear_id) | enqueued_local_size
+        | (max_)?sub_group_size | (enqueued_)?num_sub_groups | sub_group_(id|local_id|.._mask) )
+    | (work|sub|intel_sub)_group_( all | any | barrier | elect | inverse_ballot
+        | (ballot|block|broadcast|clustered|commit|non_uniform|reduce|reserve|rotate|scan|shuffle)[a-z0-9_]* )
+    | to_(global|local|private) | barrier | printf";
+
+/// The others that SPIR-V has core instructions for, or many names to one instruction.
+const CORE: &str = r"
+    all | any | dot | signbit | is( (not|greater|less)?equal | greater | less | lessgreater | finite | inf | nan | normal | (un)?ordered )
+    | async_work_group_(strided_)?copy | wait_group_events | (read_|write_)?mem_fence
+    | atom(ic)?_(add|sub|xchg|inc|dec|cmpxchg|min|max|and|or|xor)
+    | atomic_( init | work_item_fence | load | store | exchange | compare_exchange_(strong|weak)
+        | fetch_(add|sub|or|xor|and|min|max) | flag_(test_and_set|clear) )(_explicit)?
+    | (read|write)_image(f|h|i|ui) | get_image_(width|height|depth|dim|array_size|num_samples|num_mip_levels|channel_(order|data_type))
+    | convert_(u?(char|short|int|long)|half|float|double)[0-9]*(_sat)?(_rt[eznp])?
+    | v(load|store)(a?_half)?[0-9]*(_rt[eznp])?";
+
+/// Names are matched whole, as a program may well have a `get_scale` or a `write_cell` of its own.
+fn whole(names: &str) -> Regex {
+    Regex::new(&format!("(?x)^({names})$")).expect("it is well formed")
+}
 
 pub(in crate::device) fn is_builtin(name: &str) -> bool {
     static EXTENDED: LazyLock<HashSet<String>> =
         LazyLock::new(|| (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| plain_name(op).0).collect());
-    let mut families = CORE.iter().chain(&["vload", "vstore"]);
-    EXTENDED.contains(name) || RELATIONS.contains(&name) || families.any(|start| name.starts_with(start))
+    static OTHERS: LazyLock<Regex> = LazyLock::new(|| whole(CORE));
+    EXTENDED.contains(name) || OTHERS.is_match(name) || may_be_lowered(name)
 }
 
-/// Those that depend on how work-items are run, which a runtime's own passes replace.
 pub(in crate::device) fn may_be_lowered(name: &str) -> bool {
-    let is_query = name.starts_with("get_") && !name.starts_with("get_image");
-    let families = ["work_group_", "sub_group_", "intel_sub_group_", "to_"];
-    is_query || families.iter().any(|start| name.starts_with(start)) || ["barrier", "printf"].contains(&name)
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| whole(LOWERED));
+    NAMES.is_match(name)
+}
+
+/// Images, events and C11's atomics have types of their own. All other builtins take numbers and vectors.
+pub(in crate::device) fn takes_only_numbers(name: &str) -> bool {
+    !["image", "group", "atomic_", "fence", "to_"].iter().any(|word| name.contains(word))
 }
 
 /// Also says whether its integers are signed, where the instruction does.

@@ -8,7 +8,7 @@ mod sycl;
 
 use std::collections::BTreeSet;
 
-use super::image::{DeviceCode, Format, Image, Model, State};
+use super::image::{DeviceCode, Format, Image, Model, State, is_sycl_kernel};
 use super::module::{Module, spirv};
 use crate::binary::{self, Binary, Kind, Parsed, Section, bytes, damage};
 
@@ -65,10 +65,10 @@ pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<DeviceCod
     Ok(code)
 }
 
-/// Entries are `sycl-TRIPLE.SYMBOL`. A kernel's name is that of a type, which sets it apart from a device function.
+/// Entries are `sycl-TRIPLE.SYMBOL`.
 fn listed_kernels(list: &[u8]) -> impl Iterator<Item = String> {
     let entries = list.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.strip_prefix("sycl-"));
-    entries.filter_map(|entry| Some(entry[entry.find("._ZTS")? + 1..].to_owned()))
+    entries.filter_map(|entry| Some(entry.split_once('.')?.1)).filter(|name| is_sycl_kernel(name)).map(str::to_owned)
 }
 
 /// A linker puts the containers of its inputs one after another, with zeros between them.
