@@ -4,10 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use elsa::FrozenMap;
+
 use super::name_index::NameIndex;
 use super::unit::{Sited, Unit, Want};
 use crate::binary::IMPORT_PREFIX;
-use crate::symbol::{CName, CxxName, EntityKey, Mangling, Prefixing, entity_key};
+use crate::symbol::{CName, CxxName, EntityKey, Mangling, Namesakes, Prefixing, entity_key};
 
 pub(super) struct Offers<'a> {
     defined: Vec<Sited<'a>>,
@@ -15,6 +17,8 @@ pub(super) struct Offers<'a> {
     names: Vec<&'a str>,
     by_spelling: NameIndex<&'a str>,
     by_entity: NameIndex<EntityKey>,
+    /// The places that `by_entity` has given, with their names parsed.
+    namesakes: FrozenMap<EntityKey, Box<Namesakes<usize>>>,
     by_c_identifier: NameIndex<String>,
     by_class: NameIndex<String>,
     by_c_key: OnceCell<HashMap<String, Vec<usize>>>,
@@ -26,8 +30,8 @@ impl<'a> Offers<'a> {
         let defined: Vec<_> = all().filter(|(_, it)| it.is_defined()).map(|(unit, it)| Sited::new(unit, it)).collect();
         let referred = all().filter(|(_, symbol)| !symbol.is_defined()).map(|(_, symbol)| symbol.name);
         let names = defined.iter().map(|offer| offer.symbol.name).chain(referred).collect();
-        let (by_spelling, by_entity, by_c_identifier, by_class, by_c_key) = Default::default();
-        Self { defined, names, by_spelling, by_entity, by_c_identifier, by_class, by_c_key }
+        let (by_spelling, by_entity, namesakes, by_c_identifier, by_class, by_c_key) = Default::default();
+        Self { defined, names, by_spelling, by_entity, namesakes, by_c_identifier, by_class, by_c_key }
     }
 
     fn at(&self, places: Vec<usize>) -> impl Iterator<Item = &Sited<'a>> + use<'_, 'a> {
@@ -41,8 +45,14 @@ impl<'a> Offers<'a> {
     }
 
     /// C++ definitions of the same qualified name, exported or not.
-    pub(super) fn entities(&self, wanted: &CxxName) -> Vec<(&Sited<'a>, CxxName)> {
-        parsed(self.at(self.by_entity.find(&self.names, &wanted.key(), &wanted.key_words(), entity_key)))
+    pub(super) fn entities(&self, wanted: &CxxName) -> Vec<(&Sited<'a>, &CxxName)> {
+        let key = wanted.key();
+        let namesakes = self.namesakes.get(&key).unwrap_or_else(|| {
+            let places = self.by_entity.find(&self.names, &key, &wanted.key_words(), entity_key);
+            let defined = places.into_iter().filter_map(|place| Some((place, self.defined.get(place)?.symbol.name)));
+            self.namesakes.insert(key, Box::new(Namesakes::new(defined)))
+        });
+        namesakes.near(wanted).into_iter().map(|(place, name)| (&self.defined[*place], name)).collect()
     }
 
     /// Exported C definitions whose names are like `identifier`.
@@ -72,16 +82,13 @@ impl<'a> Offers<'a> {
     pub(super) fn mangled_forms(&self, identifier: &str) -> Vec<(&Sited<'a>, CxxName)> {
         let of = |symbol: &str| Some(CxxName::parse(symbol)?.c_identifier()?.to_owned());
         let places = self.by_c_identifier.find(&self.names, &identifier.to_owned(), &[identifier], of);
-        let mut forms = parsed(self.at(places).filter(|offer| offer.is_exported()));
+        let exported = self.at(places).filter(|offer| offer.is_exported());
+        let mut forms: Vec<_> = exported.filter_map(|it| Some((it, CxxName::parse(it.symbol.name)?))).collect();
         forms.sort_by_key(|(offer, _)| {
             Some(offer.symbol.name.trim_start_matches(IMPORT_PREFIX)).map(|name| (name.len(), name))
         });
         forms
     }
-}
-
-fn parsed<'o, 'a>(offers: impl Iterator<Item = &'o Sited<'a>>) -> Vec<(&'o Sited<'a>, CxxName)> {
-    offers.filter_map(|offer| Some((offer, CxxName::parse(offer.symbol.name)?))).collect()
 }
 
 impl Sited<'_> {

@@ -7,7 +7,7 @@ use super::pairing::File;
 use super::{Change, Kind};
 use crate::binary::{self, Binding, Symbol, SymbolKind, Visibility};
 use crate::diagnose::is_interface;
-use crate::symbol::{CxxName, Difference, best_match, entity_key, readable, strip_import};
+use crate::symbol::{CxxName, Difference, Namesakes, best_match, entity_key, readable, strip_import};
 
 /// Some linkers export these from every library, and others from none.
 const LINKERS_OWN: [&str; 8] =
@@ -30,7 +30,7 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
             .filter_map(|(name, _)| Some(CxxName::parse(name)?.path.scope.as_ref()?.to_string()))
             .collect::<HashSet<_>>()
     });
-    let (mut changes, mut successors) = (Vec::new(), HashSet::new());
+    let (mut changes, mut successors, mut namesakes) = (Vec::new(), HashSet::new(), HashMap::new());
     for (name, versions) in &before {
         if let Some(now) = after.get(name) {
             changes.extend(versions.iter().filter_map(|symbol| altered(new, symbol, now)));
@@ -48,7 +48,10 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
             changes.push(Change { breaking: false, detail, ..removal });
             continue;
         }
-        let candidates = entity_key(name).and_then(|key| added.get(&Some(key)));
+        let candidates = entity_key(name).and_then(|key| {
+            let names = added.get(&Some(key))?;
+            Some(&*namesakes.entry(key).or_insert_with(|| Namesakes::new(names.iter().map(|name| (*name, *name)))))
+        });
         changes.push(
             match parsed.as_ref().zip(candidates).and_then(|(name, candidates)| successor(name, candidates)) {
                 Some(other) => {
@@ -96,9 +99,9 @@ fn addition(file: &File<'_>, symbol: &Symbol<'_>) -> Change {
 }
 
 /// The new export that is the same function or variable, with other types or in another versioned namespace.
-fn successor<'a>(removed: &CxxName, candidates: &[&'a str]) -> Option<&'a str> {
-    let parsed: Vec<_> = candidates.iter().filter_map(|name| Some((*name, CxxName::parse(name)?))).collect();
-    let (name, difference) = best_match(removed, parsed.iter().map(|(name, parsed)| (*name, parsed)))?;
+fn successor<'a>(removed: &CxxName, candidates: &Namesakes<&'a str>) -> Option<&'a str> {
+    let (name, difference) =
+        best_match(removed, candidates.near(removed).into_iter().map(|(name, parsed)| (*name, parsed)))?;
     (!matches!(difference, Difference::Variant | Difference::Unrelated)).then_some(name)
 }
 

@@ -35,7 +35,7 @@ impl CxxName {
     }
 }
 
-fn hash_path(path: &Path, hasher: &mut DefaultHasher) {
+pub(super) fn hash_path(path: &Path, hasher: &mut DefaultHasher) {
     for (part, stem) in lasting_parts(path) {
         std::mem::discriminant(&part.identifier).hash(hasher);
         stem.hash(hasher);
@@ -97,7 +97,8 @@ fn judge_namespace(name: &str, is_outermost: bool) -> Lasting<'_> {
     let word = stem.rsplit('_').next().unwrap_or(stem);
     let is_lowercase = !stem.starts_with(|c: char| c.is_ascii_uppercase());
     let says_version = ["", "v", "V", "ver", "version", "abi", "lts", "cxx", "ndk"].contains(&word);
-    let is_dated = version.len() >= "YYYYMM".len();
+    // A class may be numbered too, as `Iso180005` is.
+    let is_dated = version.len() >= "YYYYMM".len() && (is_lowercase || version.trim_matches('_').starts_with("20"));
     let has_several_numbers = version.trim_start_matches('_').contains('_');
     let is_numbered_release = version.starts_with('_') && (is_lowercase || has_several_numbers);
     if is_outermost && says_version && word.len() < stem.len() {

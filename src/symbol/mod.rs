@@ -1,7 +1,7 @@
 //! Symbol names: Itanium and Microsoft manglings read into one model, C decorations, and how two names differ.
 //!
-//! To find the counterpart of a missing C++ symbol, index what is offered by [`entity_key`], parse the few
-//! candidates with the same key, and let [`best_match`] choose. For C names, index by [`CName::key`].
+//! To find the counterpart of a missing C++ symbol, index what is offered by [`entity_key`], gather those
+//! with the same key as [`Namesakes`], and let [`best_match`] choose. For C names, index by [`CName::key`].
 
 mod alias;
 mod c_name;
@@ -13,6 +13,7 @@ mod likeness;
 mod limits;
 mod microsoft;
 mod name;
+mod namesakes;
 mod standard_library;
 #[cfg(test)]
 mod tests;
@@ -26,5 +27,6 @@ pub(crate) use display::{demangle, readable};
 pub(crate) use key::{EntityKey, entity_key};
 pub(crate) use likeness::TypeDifference;
 pub(crate) use name::{Access, CxxName, Dispatch, Identifier, Mangling, Member, Path, Role, Variant};
+pub(crate) use namesakes::Namesakes;
 pub(crate) use standard_library::{StandardLibrary, StringAbi};
 pub(crate) use types::{Builtin, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};

@@ -225,3 +225,42 @@ fn names_that_are_nested_or_long_past_the_limits_are_shown_raw() {
     scratch.shell(&format!("llvm-objcopy-19 --add-section __CLANG_OFFLOAD_BUNDLE__sycl-{long}=one.c one.o fat.o"));
     scratch.ends("inspect --devices fat.o", 0, &long);
 }
+
+#[test]
+fn each_of_thousands_of_instances_and_overloads_finds_its_own_counterpart() {
+    let scratch = Scratch::with(
+        r#"echo '#include <string>
+            template <int> struct box { void put(const std::string &); };
+            template <int N> void box<N>::put(const std::string &) {}' > library.cpp
+        sed '$d' library.cpp > caller.cpp
+        for n in $(seq 2000); do
+            echo "template struct box<$n>; struct t$n; void put(t$n *, const std::string &) {}" >> library.cpp
+            echo "struct t$n; void put(t$n *, const std::string &); void f$n(box<$n> *b, std::string &s) { b->put(s); put((t$n *)0, s); }"
+        done >> caller.cpp
+        g++ -shared -fPIC library.cpp -o new.so; g++ -D_GLIBCXX_USE_CXX11_ABI=0 -shared -fPIC library.cpp -o old.so
+        g++ -D_GLIBCXX_USE_CXX11_ABI=0 -c caller.cpp"#,
+    );
+    let report = |arguments: &str| -> Value {
+        serde_json::from_slice(&scratch.bounded(&format!("{arguments} --format json")).unwrap().stdout).unwrap()
+    };
+    let assert_paired = |pairs: Vec<&Value>, old: &str, new: &str, count: usize| {
+        let stem = |name: &Value| name.as_str().unwrap().split_once("RK").unwrap().0.to_owned();
+        assert_eq!(pairs.len(), count);
+        pairs.iter().for_each(|pair| assert_eq!(stem(&pair[old]), stem(&pair[new])));
+    };
+    let findings = &report("check caller.o --against new.so")["findings"];
+    assert_eq!(Vec::from_iter(findings.as_array().unwrap().iter().map(heading)), ["error: cxx11-string-abi"]);
+    assert_paired(findings[0]["symbols"].as_array().unwrap().iter().collect(), "wanted", "offered", 4000);
+    let changes = &report("diff old.so new.so")["changes"];
+    let changed = changes.as_array().unwrap().iter().filter(|change| change["kind"] == "export-changed");
+    assert_paired(changed.collect(), "old", "new", 2000);
+}
+
+#[test]
+fn a_numbered_class_is_no_version_of_its_neighbour() {
+    let scratch = Scratch::with(
+        "echo 'namespace codec { struct Iso180005 { static void read(); }; void Iso180005::read() {} }' | g++ -c -xc++ - -o one.o
+        echo 'namespace codec { struct Iso180006 { static void read(); }; } int main() { codec::Iso180006::read(); }' | g++ -c -xc++ - -o main.o",
+    );
+    assert_eq!(scratch.verdict("main.o one.o"), ["error: missing-symbol"]);
+}

@@ -62,7 +62,7 @@ pub(super) fn offering<'a>(want: &Want<'a>, consumer: &Unit<'a>, misfits: &Offer
     let as_cxx = want.name.as_ref().and_then(|wanted| {
         let mut candidates = misfits.entities(wanted);
         candidates.retain(|(offer, _)| offer.is_exported());
-        let best: Option<(_, Difference)> = best_match(wanted, candidates.iter().map(|(offer, name)| (*offer, name)));
+        let best: Option<(_, Difference)> = best_match(wanted, candidates);
         best.map(|(offer, _)| offer)
     });
     let as_c = || misfits.c_names(identifier?).find(|offer| Some(offer.c_name().identifier) == identifier);

@@ -162,7 +162,7 @@ fn among_cxx_names<'a>(
     });
     candidates.sort_by_key(|(offer, _)| (!offer.is_exported(), offer.differs_in_import(want)));
     let ((offer, offered), difference) =
-        best_match(wanted, candidates.iter().map(|(offer, name)| ((*offer, name), name)))?;
+        best_match(wanted, candidates.into_iter().map(|(offer, name)| ((offer, name), name)))?;
     let pair = Pair { want, offer };
     match difference {
         Difference::CompilerAbi { .. } => Some(cxx_abi::explain(pair, wanted, offered)),
