@@ -192,7 +192,8 @@ fn first_success<T>(addresses: &[Address], attempt: impl Fn(&Address) -> Result<
         }
     }
     Err(failures.unwrap_or_else(|| {
-        Error::failed("this machine has no Debian mirror, and no `url` is given").help("set ABISMITH_DEBIAN_MIRROR")
+        Error::failed("this machine has no Debian mirror, and no `url` is given")
+            .help("set ABISMITH_DEBIAN_MIRROR to the address of any Debian mirror: the folder that has pool/")
     }))
 }
 
