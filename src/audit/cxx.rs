@@ -1,7 +1,7 @@
 //! A library's C++ interface: its ABI, its standard library, its strings, and whether it may have one at all.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Rules;
 use super::package::File;
@@ -12,7 +12,16 @@ use crate::package::is_library;
 use crate::platform::{Platform, System};
 use crate::symbol::{CxxName, Mangling, StandardLibrary, StringAbi, strip_import};
 
-pub(super) fn check(file: &File<'_>, files: &Mounts, rules: &Rules) -> Vec<Finding> {
+/// Where the products with `abi = "c"` really are, as a product's name may be that of a link.
+pub(super) fn c_libraries(files: &Mounts, rules: &Rules) -> HashSet<PathBuf> {
+    let system = rules.platform.system();
+    let folder = Path::new(system.library_folder());
+    let is_product = |path: &PathBuf| rules.c_abi.iter().any(|name| is_library(&path.to_string_lossy(), name, system));
+    let paths = files.names(folder).into_iter().map(|name| folder.join(name));
+    paths.filter(is_product).filter_map(|path| files.resolve(path)).collect()
+}
+
+pub(super) fn check(file: &File<'_>, promises_c: bool, rules: &Rules) -> Vec<Finding> {
     if !file.is_library() {
         return Vec::new();
     }
@@ -20,7 +29,8 @@ pub(super) fn check(file: &File<'_>, files: &Mounts, rules: &Rules) -> Vec<Findi
         Some(ours) => other_strings(file, ours, rules),
         None => untagged_strings(file, rules),
     };
-    unusable(file, rules).or_else(strings).into_iter().chain(cxx_exports(file, files, rules)).collect()
+    let leaked = promises_c.then(|| cxx_exports(file, rules)).flatten();
+    unusable(file, rules).or_else(strings).into_iter().chain(leaked).collect()
 }
 
 /// What a caller can name. An import library's second symbol for each export is left out.
@@ -142,16 +152,9 @@ fn untagged_strings(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     Some(finding.showing(evidence).warning_if(true))
 }
 
-fn cxx_exports(file: &File<'_>, files: &Mounts, rules: &Rules) -> Option<Finding> {
+fn cxx_exports(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     file.linked()?;
     let (path, system) = (&file.path, rules.platform.system());
-    // A product's name may be that of a link.
-    let folder = Path::new(system.library_folder());
-    let mut names = files.names(folder).into_iter().map(|name| folder.join(name));
-    names.find(|name| {
-        rules.c_abi.iter().any(|product| is_library(&name.to_string_lossy(), product, system))
-            && files.resolve(name) == files.resolve(path)
-    })?;
     let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::of(symbol.name).is_some()).collect();
     let advice = match system {
         System::WindowsMingw | System::WindowsMsvc => "mark only the C functions __declspec(dllexport)",

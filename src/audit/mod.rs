@@ -63,10 +63,12 @@ pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -
         let misfit = machine::misfit(file, rules);
         misfit.map(|finding| findings.push(finding)).is_none()
     });
+    let c_libraries = cxx::c_libraries(&files, rules);
     for file in &package.binaries {
+        let promises_c = files.resolve(&file.path).is_some_and(|place| c_libraries.contains(&place));
         findings.extend(machine::too_new(file, rules));
         findings.extend(versions::check(file, rules));
-        findings.extend(cxx::check(file, &files, rules));
+        findings.extend(cxx::check(file, promises_c, rules));
         findings.extend(std_types::check(file, rules));
         findings.extend(instructions::check(file, rules));
     }

@@ -104,6 +104,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             let symbols = contents.filter(|_| lists).map(|contents| inspect::symbols(contents, roles, filter));
             if arguments.format == Format::Json {
                 let (summary, devices) = (contents.map(inspect::summarise), code.map(|code| serde_json::json!(code)));
+                let symbols = symbols.map(|batches| batches.flatten().collect());
                 report.files.push(File { path: path.to_owned(), summary, symbols, devices });
                 return Ok(());
             }
@@ -118,9 +119,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
                 (Some(contents), None) if !arguments.devices => {
                     output::line(summary(path, &inspect::summarise(contents)))
                 }
-                (_, Some(symbols)) if !symbols.is_empty() => {
-                    let is_only_file = arguments.files.len() == 1 && is_named;
-                    output::line(listing(&symbols, (!is_only_file).then_some(path), arguments.mangled))
+                (_, Some(mut batches)) => {
+                    let path = Some(path).filter(|_| arguments.files.len() > 1 || !is_named);
+                    batches.try_for_each(|batch| output::line(listing(&batch, path, arguments.mangled)))
                 }
                 _ => Ok(()),
             }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -45,11 +46,13 @@ pub(super) struct Inputs<'a> {
     pub(super) store: &'a Store,
     pub(super) libraries: &'a Libraries,
     opened: RefCell<HashMap<PathBuf, Vec<Rc<Input<'a>>>>>,
+    /// The names in each folder that has been searched, by their lower case.
+    listings: RefCell<HashMap<PathBuf, HashMap<OsString, OsString>>>,
 }
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(store: &'a Store, libraries: &'a Libraries) -> Self {
-        Self { store, libraries, opened: RefCell::default() }
+        Self { store, libraries, opened: RefCell::default(), listings: RefCell::default() }
     }
 
     pub(super) fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Rc<Input<'a>>>> {
@@ -141,11 +144,17 @@ impl<'a> Inputs<'a> {
 
     /// The file in `folder` that Windows would take for `name`.
     pub(super) fn ignoring_case(&self, folder: &Path, name: &str) -> PathBuf {
-        let names = match &self.libraries.mounts {
-            Some(mounts) => mounts.names(folder),
-            None => fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect(),
+        let list = || {
+            let names = match &self.libraries.mounts {
+                Some(mounts) => mounts.names(folder),
+                None => fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect(),
+            };
+            // Of two spellings, the first in order wins.
+            names.into_iter().rev().map(|name| (name.to_ascii_lowercase(), name)).collect()
         };
-        folder.join(names.into_iter().find(|other| other.eq_ignore_ascii_case(name)).unwrap_or_else(|| name.into()))
+        let (mut listings, name) = (self.listings.borrow_mut(), OsStr::new(name));
+        let listing = listings.entry(folder.to_owned()).or_insert_with(list);
+        folder.join(listing.get(&name.to_ascii_lowercase()).map_or(name, OsString::as_os_str))
     }
 
     /// Inside a sysroot, an absolute symbolic link starts from that root and not from ours.

@@ -15,7 +15,7 @@ pub fn binary(data: &[u8]) {
     let store = Store::default();
     let Ok(Some(contents)) = store.parse(Path::new("input"), data) else { return };
     inspect::summarise(&contents);
-    inspect::symbols(&contents, &[Role::Export, Role::Import, Role::Local], "");
+    inspect::symbols(&contents, &[Role::Export, Role::Import, Role::Local], "").for_each(drop);
     dynamic_strings(data);
     has_appended_data(data);
 }

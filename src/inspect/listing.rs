@@ -32,8 +32,11 @@ pub(crate) struct Listed {
     pub(crate) member: Option<String>,
 }
 
-/// Those whose mangled or demangled name contains `filter`.
-pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> Vec<Listed> {
+/// Enough to keep every core busy, and few enough that a caller who prints each batch needs little memory.
+const BATCH: usize = 8192;
+
+/// Those whose mangled or demangled name contains `filter`, in batches that are never empty.
+pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> impl Iterator<Item = Vec<Listed>> {
     let mut all = Vec::new();
     for (member, binary) in contents.binaries() {
         // Every member of an import library is named after the DLL.
@@ -47,8 +50,13 @@ pub(crate) fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> 
             all.extend(symbols.map(|symbol| (symbol, role, member)));
         }
     }
-    let described = all.into_par_iter().with_min_len(1024).map(|(symbol, role, member)| describe(symbol, role, member));
-    described.filter(|listed| listed.symbol.contains(filter) || listed.name.contains(filter)).collect()
+    let starts = (0..all.len()).step_by(BATCH);
+    let batch = move |start: usize| {
+        let symbols = all[start..all.len().min(start + BATCH)].par_iter().with_min_len(256);
+        let described = symbols.map(|&(symbol, role, member)| describe(symbol, role, member));
+        described.filter(|listed| listed.symbol.contains(filter) || listed.name.contains(filter)).collect::<Vec<_>>()
+    };
+    starts.map(batch).filter(|batch| !batch.is_empty())
 }
 
 fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
