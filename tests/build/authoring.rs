@@ -177,14 +177,11 @@ fn a_shell_at_a_terminal_has_one_of_its_own() {
     let home = Home::new();
     home.recipe("app", "[build]\nscript = ''");
     // The seventh field is the controlling terminal, without which Ctrl-C would end abismith.
-    home.write(
-        "visit",
-        format!(
-            "cut -d ' ' -f 7 /proc/self/stat; \"$ABISMITH\" shell app -p {LINUX} -c \"cut -d ' ' -f 7 /proc/self/stat\""
-        ),
-    );
+    // The terminal also shows abismith's progress, which has numbers of its own.
+    let show = "cut -d ' ' -f 7 /proc/self/stat | sed s/^/terminal=/";
+    home.write("visit", format!("{show}; \"$ABISMITH\" shell app -p {LINUX} -c \"{show}\""));
     let seen = home.shell("script -qec 'bash visit' /dev/null < /dev/null").succeeds().stdout;
     let terminals: Vec<u32> =
-        seen.lines().filter_map(|line| line.trim_matches(|c: char| !c.is_numeric()).parse().ok()).collect();
+        seen.lines().filter_map(|line| line.split_once("terminal=")?.1.trim().parse().ok()).collect();
     assert!(terminals.len() == 2 && terminals[1] != 0 && terminals[0] != terminals[1], "{seen}");
 }
