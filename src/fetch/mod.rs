@@ -87,7 +87,7 @@ impl Fetcher {
         if is_whole() {
             return Ok(stored);
         }
-        let _lock = self.cache.lock(&name)?;
+        let _lock = self.cache.lock_awaiting(&name, &format!("another download of {}", pin.origin.file_name()))?;
         if is_whole() {
             return Ok(stored);
         }

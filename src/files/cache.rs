@@ -80,7 +80,12 @@ impl Cache {
     }
 
     pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
-        self.take(&self.writable_path(Bucket::Locks, name)?, false, &format!("another build to finish {name}"))
+        self.lock_awaiting(name, &format!("another build to finish {name}"))
+    }
+
+    /// As [`Self::lock`], for a `name` that would tell a waiting user nothing.
+    pub(crate) fn lock_awaiting(&self, name: &str, awaited: &str) -> Result<Lock> {
+        self.take(&self.writable_path(Bucket::Locks, name)?, false, awaited)
     }
 
     /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.

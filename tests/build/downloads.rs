@@ -37,6 +37,22 @@ fn a_wrong_hash_shows_both_values_and_leaves_nothing() {
 }
 
 #[test]
+fn a_wait_for_another_download_names_its_file() {
+    let server = good_server();
+    let home = home_for(&server);
+    home.shell(&format!(
+        "mkdir -p cache/locks-v1; exec 9> cache/locks-v1/{}; flock 9
+        \"$ABISMITH\" fetch data -p {LINUX} 9>&- 2> said & fetch=$!
+        until grep -s Waiting said >&2; do kill -0 $fetch; sleep 0.05; done
+        flock -u 9; wait $fetch",
+        sha256(&content())
+    ))
+    .succeeds()
+    .says("for another download of data.txt");
+    assert_arrives(&home);
+}
+
+#[test]
 fn passing_errors_are_retried_and_a_404_is_not() {
     let flaky = Server::new(|request| match request.number {
         0 => reply(500, "", b""),
