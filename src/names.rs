@@ -1,9 +1,12 @@
 //! Names, versions and paths as users write them, checked so that they are safe in file names and commands.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use rattler_conda_types::{ParseStrictness, VersionSpec};
+use regex::{Captures, Regex};
 
 use crate::error::{Error, Result};
 use crate::string_form::{checked_string, serde_as_string};
@@ -17,7 +20,7 @@ checked_string!(
 );
 
 checked_string!(
-    /// A package's version. Conda's ordering applies, as it copes with the likes of `1.1.1w` and `2024a`.
+    /// A package's version. [`Version::order`] compares two.
     Version,
     |text| word(text, "version", "-_.").and_then(|text| match text.parse::<rattler_conda_types::Version>() {
         Ok(_) => Ok(text),
@@ -69,16 +72,45 @@ fn inner_path(text: &str) -> Result<String> {
     Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
 }
 
+/// Conda takes any letters after a number for a pre-release. This respells those that mark a later release, in a
+/// version or a constraint: a lone letter as in `1.1.1w`, OpenSSL's `za` that follows `z`, and a patch level as in `9.8p1`.
+fn as_conda_spells_it(text: &str) -> Cow<'_, str> {
+    static LATER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)(?<digit>\d)(?:(?<letters>z?[a-z])|p(?<level>\d+))(?<end>$|\.?\*|[,|) ])")
+            .expect("it is well formed")
+    });
+    if !text.contains(char::is_alphabetic) {
+        return text.into();
+    }
+    LATER.replace_all(text, |found: &Captures<'_>| {
+        let suffix = match found.name("letters") {
+            Some(letters) => {
+                let place = |letter: u8| letter.to_ascii_lowercase() - b'a' + 1;
+                format!("post0post{}", letters.as_str().bytes().map(place).sum::<u8>())
+            }
+            None => format!("post{}", &found["level"]),
+        };
+        format!("{}{suffix}{}", &found["digit"], &found["end"])
+    })
+}
+
 /// A bare version means exactly that one.
 fn version_spec(text: &str) -> Option<VersionSpec> {
     let parse = |text: &str| VersionSpec::from_str(text, ParseStrictness::Strict).ok();
-    parse(text).or_else(|| parse(&format!("=={text}")))
+    let text = as_conda_spells_it(text);
+    parse(&text).or_else(|| parse(&format!("=={text}")))
+}
+
+impl Version {
+    /// A key by which a later release is greater.
+    pub(crate) fn order(&self) -> Option<rattler_conda_types::Version> {
+        as_conda_spells_it(self).parse().ok()
+    }
 }
 
 impl Constraint {
     pub(crate) fn allows(&self, version: &Version) -> bool {
-        let parsed = version_spec(self).zip(version.parse().ok());
-        parsed.is_some_and(|(constraint, version)| constraint.matches(&version))
+        version_spec(self).zip(version.order()).is_some_and(|(constraint, version)| constraint.matches(&version))
     }
 }
 
@@ -133,9 +165,30 @@ mod tests {
             ("1.2", "1.2.1", false),
             (">1.1.1v", "1.1.1w", true),
             ("*", "2024a", true),
+            (">=1.1.1", "1.1.1w", true),
+            ("<1.1.1", "1.1.1w", false),
+            ("1.1.1.*", "1.1.1w", true),
+            ("1.1.*", "1.1.1w", true),
+            ("1.1.1w", "1.1.1w", true),
+            ("1.1.1w.*", "1.1.1w", true),
+            ("1.1.1p", "1.1.1p16", false),
+            (">=1.1.1k,<1.1.1x", "1.1.1w", true),
+            ("==1.1.1k|==1.1.1w", "1.1.1w", true),
+            (">=1.1.1", "1.1.1rc1", false),
+            (">=1.2,<2.0a0", "2.0a1", false),
         ] {
             let constraint: Constraint = constraint.parse().unwrap();
             assert_eq!(constraint.allows(&version.parse().unwrap()), allowed, "{constraint} and {version}");
+        }
+    }
+
+    #[test]
+    fn a_letter_or_a_patch_level_is_a_later_release_and_a_numbered_letter_an_earlier_one() {
+        let ascending = "1.0.2a1 1.0.2b2 1.0.2rc1 1.0.2 1.0.2a 1.0.2B 1.0.2z 1.0.2za 1.0.2zb 1.0.3 9.8 9.8p1 9.8p2 9.8p10 \
+                         9.9-beta 9.9-rc1 9.9 2024 2024a 2024b 2025";
+        let versions: Vec<Version> = ascending.split(' ').map(|text| text.parse().unwrap()).collect();
+        for pair in versions.windows(2) {
+            assert!(pair[0].order().unwrap() < pair[1].order().unwrap(), "{pair:?}");
         }
     }
 

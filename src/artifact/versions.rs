@@ -59,8 +59,7 @@ impl Versions {
             all.push((location, definition));
         }
         all.sort_by_cached_key(|(_, Definition { artifact, .. })| {
-            let newness = artifact.version.parse::<rattler_conda_types::Version>().ok();
-            Reverse((default.as_ref() == Some(&artifact.version), newness))
+            Reverse((default.as_ref() == Some(&artifact.version), artifact.version.order()))
         });
         Ok(Self { name: name.clone(), all })
     }

@@ -59,7 +59,7 @@ pub(super) fn release(version: &Version, revision: u32) -> String {
 }
 
 pub(super) fn newness(version: &Version, revision: u32) -> impl Ord + use<> {
-    (version.parse::<rattler_conda_types::Version>().ok(), revision, version.clone())
+    (version.order(), revision, version.clone())
 }
 
 impl fmt::Display for Identity {
