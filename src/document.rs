@@ -101,6 +101,7 @@ fn wrong_type(expected: &str) -> Error {
         "a sequence" => ("a list", "write a list in brackets, [\"like\", \"this\"], or a list of tables as [[name]]"),
         "a boolean" => (expected, "write true or false, without quotes"),
         "u32" | "u64" => ("a whole number", "write 0 or more, without quotes"),
+        "a nonzero u32" => ("a whole number above 0", "write 1 or more, without quotes"),
         _ if expected == "a map" || expected.starts_with("struct ") => {
             ("a table", "write a table as [name] or { key = value }")
         }

@@ -39,6 +39,11 @@ pub(crate) struct Artifact {
 }
 
 impl Artifact {
+    /// Whether the file has a table for `platform`.
+    pub(crate) fn is_available(location: &Location, platform: &Platform) -> Result<bool> {
+        Ok(location.document()?.parse::<Definition>()?.target.keys().any(|selector| selector.selects(platform)))
+    }
+
     pub(crate) fn load(location: &Location, name: &Name, platform: &Platform, mount_point: String) -> Result<Self> {
         let Definition { artifact: about, target: targets, .. } = location.document()?.parse()?;
         let offered = targets.keys().map(ToString::to_string).collect::<Vec<_>>().join(", ");
@@ -79,6 +84,12 @@ impl Artifact {
 
     fn is_unpacked(&self, fetcher: &Fetcher) -> bool {
         fetcher.cache.path(Bucket::Trees, &self.tree_name()).is_dir()
+    }
+
+    /// Keeps a prune off its folder and its downloads.
+    pub(crate) fn mark_used(&self, fetcher: &Fetcher) {
+        fetcher.cache.mark_tree_used(&self.tree_name());
+        self.pins.iter().for_each(|pin| fetcher.mark_used(pin.sha256));
     }
 
     /// The folder that holds it, unpacked if need be.
@@ -123,6 +134,7 @@ pub(crate) fn fetch(fetcher: &Fetcher, artifacts: &[&Artifact], other_pins: &[&P
 
 /// Fetches and unpacks the artifacts that are not unpacked yet. The other pins are fetched alongside.
 pub(crate) fn install(fetcher: &Fetcher, artifacts: &[&Artifact], other_pins: &[&Pin]) -> Result<()> {
+    fetcher.confirm_addresses(artifacts.iter().flat_map(|artifact| &artifact.pins))?;
     let mut missing = distinct(artifacts);
     missing.retain(|artifact| !artifact.is_unpacked(fetcher));
     fetch(fetcher, &missing, other_pins)?;

@@ -3,7 +3,9 @@
 //! Each pass is a file. None runs what it reads, or follows a link to a file of the host.
 
 mod allowances;
+mod archives;
 mod build_paths;
+mod conflicts;
 mod crt;
 mod cxx;
 mod devices;
@@ -14,6 +16,7 @@ mod layout;
 mod machine;
 mod package;
 mod preflight;
+mod reserved_names;
 mod rules;
 mod runtimes;
 mod search_path;
@@ -44,7 +47,7 @@ pub(crate) use stored::{Stated, audit_stored};
 pub(crate) use surroundings::{Dependency, Surroundings};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.
-pub(crate) const VERSION: u32 = 3;
+pub(crate) const VERSION: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Report {
@@ -57,6 +60,8 @@ pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -
     let (mut package, mut findings) = Package::read(folder, &store, &build_paths::Search::new(folder, surroundings))?;
     let files = surroundings.around(folder);
     findings.extend(layout::check(&package, &files, rules));
+    findings.extend(reserved_names::check(&package.tree, rules));
+    findings.extend(conflicts::check(&package.tree, surroundings)?);
 
     // Of a file for another machine, nothing more is worth saying.
     package.binaries.retain(|file| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::build_paths;
+use super::{archives, build_paths};
 use crate::binary::{self, Binary, Contents, Kind, Store};
 use crate::device::is_device_file;
 use crate::diagnose::{Code, Finding};
@@ -23,7 +23,7 @@ pub(super) struct File<'a> {
 }
 
 impl<'a> Package<'a> {
-    /// Also gives the files that cannot be read, and those that hold a path of the build.
+    /// Also gives the files that cannot be read, those that hold a path of the build, and archives with a bad index.
     pub(super) fn read(folder: &Path, store: &'a Store, search: &build_paths::Search) -> Result<(Self, Vec<Finding>)> {
         let (tree, mut binaries, mut findings) = (Tree::scan_all(folder)?, Vec::new(), Vec::new());
         let mut device_files = Vec::new();
@@ -41,6 +41,7 @@ impl<'a> Package<'a> {
             };
             findings.extend(search.check(path, data, file.as_ref()));
             findings.extend(file.iter().flat_map(File::not_inspected));
+            findings.extend(file.iter().flat_map(|file| archives::check(file, data)));
             binaries.extend(file);
         }
         Ok((Self { tree, binaries, device_files }, findings))

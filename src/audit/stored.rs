@@ -8,9 +8,8 @@ use crate::catalog::Catalog;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::fetch::unpack::unpack;
-use crate::package::Opened;
 use crate::package::recorded::{self, Recorded};
+use crate::package::{Opened, unpack};
 use crate::platform::{DottedVersion, Platform};
 use crate::recipe::AuditSettings;
 use crate::toolchain::Definitions;
@@ -37,7 +36,7 @@ pub(crate) fn audit_stored(path: &Path, stated: Stated, catalog: &Catalog, fetch
     // A build that is split is sound only as a whole.
     for output in manifest.iter().flat_map(|manifest| &manifest.outputs) {
         let tarball = path.with_file_name(output.tarball.file_name());
-        unpack(&tarball, &package.folder, |path| Some(path.to_owned()))
+        unpack(&tarball, &output.packed.files, &package.folder)
             .map_err(|error| Error::input(format!("cannot read the output {}: {error}", tarball.display())))?;
     }
     let platform = stated.platform.clone().or_else(|| Some(manifest.as_ref()?.platform.clone())).ok_or_else(|| {

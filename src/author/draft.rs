@@ -8,6 +8,7 @@ use crate::fetch::unpack::unpack_upstream;
 use crate::fetch::{Address, Addresses, Fetcher, Origin, Pin};
 use crate::files::{Mounts, Tree};
 use crate::names::{InnerPath, Name, Version};
+use crate::recipe::Release;
 
 pub(crate) enum Start<'a> {
     /// The recipe goes in it.
@@ -35,8 +36,7 @@ impl Draft {
         let unpacked = tempfile::tempdir()?;
         let download = |origin: Origin, line: String| -> Result<_> {
             let file_name = origin.file_name();
-            let sha256 =
-                fetcher.fetch_unpinned(&origin).map_err(|error| error.context(format!("cannot fetch {file_name}")))?;
+            let sha256 = fetcher.fetch_unpinned(&origin)?;
             let file = fetcher.fetch(&Pin::upstream(origin, sha256))?;
             unpack_upstream(&file, &file_name, unpacked.path(), |path| Some(path.to_owned()))
                 .map_err(|error| error.context(format!("cannot unpack {file_name}")))?;
@@ -58,24 +58,25 @@ impl Draft {
             }
         };
 
+        let label = if let Start::Url(address, _) = start { address.to_string() } else { file_name.clone() };
         let tree = Tree::scan(&root, &|path| path.ends_with(".git"))?;
         let mut files = Mounts::starting_in("/source");
         files.add(&root, "/source");
-        let (project, (file_stem, file_version)) =
-            (project::detect(&tree, &files), project::from_file_name(&file_name));
+        let (project, release) = (project::detect(&tree, &files), Release::named_by(&label));
         let (own_name, own_version) = project.as_ref().map_or((None, None), |it| (it.name.clone(), it.version.clone()));
         // An archive is named for its release, but a folder may be called anything.
-        let mut names = [file_stem, own_name];
+        let mut names = [release.name, own_name];
         if matches!(start, Start::Folder(_)) {
             names.reverse();
         }
-        let name = name.or_else(|| names.iter().flatten().find_map(|name| name.to_lowercase().parse().ok()));
+        let names = names.into_iter().chain([repository_name(&label)]);
+        let name = name.or_else(|| names.flatten().find_map(|name| name.to_lowercase().parse().ok()));
         let name: Name = name.ok_or_else(|| {
             Error::input(format!("{file_name} does not show the package's name")).help("give it with --name")
         })?;
 
         let mut gaps = Vec::new();
-        let version = version.or_else(|| [file_version, own_version].iter().flatten().find_map(|it| it.parse().ok()));
+        let version = version.or(release.version).or_else(|| own_version?.parse().ok());
         let version = version.map_or_else(|| gap(&mut gaps, "its version", "0.0.0"), |version| version.to_string());
         let license_files = license::files(&tree, &files, project.as_ref().map_or("", |it| &it.folder));
         let license =
@@ -99,6 +100,12 @@ impl Draft {
         );
         Ok(Self { name, text, gaps })
     }
+}
+
+/// A forge names a tag's archive for the tag alone, as in `OWNER/NAME/archive/v1.0.zip`.
+fn repository_name(address: &str) -> Option<String> {
+    let (repository, _) = ["/-/archive/", "/archive/", "/releases/"].iter().find_map(|it| address.split_once(it))?;
+    repository.rsplit('/').next().map(str::to_owned)
 }
 
 fn gap(gaps: &mut Vec<String>, what: &str, placeholder: &str) -> String {

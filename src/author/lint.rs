@@ -68,8 +68,8 @@ fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(
         let error = Error::input(format!("[build] has {flag}, which the compilers refuse"));
         errors.push(error.help("list CPU levels in `march` under [variants]"));
     }
-    let warnings =
-        habits(recipe).into_iter().map(|(message, advice)| (Severity::Warning, Error::input(message).help(advice)));
+    let habits = habits(recipe).into_iter().map(|(message, advice)| Error::input(message).help(advice));
+    let warnings = recipe.warnings.iter().cloned().chain(habits).map(|warning| (Severity::Warning, warning));
     errors.into_iter().map(|error| (Severity::Error, error)).chain(warnings).collect()
 }
 

@@ -70,33 +70,3 @@ pub(super) fn detect(tree: &Tree, files: &Mounts) -> Option<Project> {
     let find = |pattern: &str| Some(Regex::new(pattern).expect("it is well formed").captures(&text)?[1].to_owned());
     Some(Project { system, folder: folder_of(path).to_owned(), name: find(name), version: find(version) })
 }
-
-/// The name and version in an archive's or a folder's name, such as `zlib-1.3.1.tar.gz` or `v1.3.1.zip`.
-pub(super) fn from_file_name(name: &str) -> (Option<String>, Option<String>) {
-    let endings =
-        Regex::new(r"(?i)(?:[.-](?:orig|src|source|tar|t?gz|t?bz2?|t?xz|zst|zip))*$").expect("it is well formed");
-    let stem = endings.replace(name, "");
-    let pattern = Regex::new(r"^(?:(.+?)[-_])??[vV]?(\d+(?:\.\d+)+[a-z]?\d*|\d+)$").expect("it is well formed");
-    match pattern.captures(&stem) {
-        Some(found) => (found.get(1).map(|name| name.as_str().to_owned()), Some(found[2].to_owned())),
-        None => (Some(stem.into_owned()), None),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_file_name_gives_what_it_has() {
-        for (file, name, version) in [
-            ("expat_2.5.0.orig.tar.gz", Some("expat"), Some("2.5.0")),
-            ("level-zero-v1.8.12.tgz", Some("level-zero"), Some("1.8.12")),
-            ("pcre2-10.42.tar.bz2", Some("pcre2"), Some("10.42")),
-            ("openssl-1.1.1w.tar.gz", Some("openssl"), Some("1.1.1w")),
-            ("v1.9.4.zip", None, Some("1.9.4")),
-            ("lz4", Some("lz4"), None),
-        ] {
-            let found = super::from_file_name(file);
-            assert_eq!((found.0.as_deref(), found.1.as_deref()), (name, version), "{file}");
-        }
-    }
-}

@@ -18,6 +18,12 @@ pub(crate) fn is_thin(data: &[u8]) -> bool {
     data.starts_with(b"!<thin>\n")
 }
 
+/// The names in an archive's index, which are none if it has no index. `None` if the bytes are no archive.
+pub(crate) fn index_names(data: &[u8]) -> Option<HashSet<&[u8]>> {
+    let entries = ArchiveFile::parse(data).ok()?.symbols().ok()?.into_iter().flatten();
+    entries.map(|entry| Some(entry.ok()?.name())).collect()
+}
+
 pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Vec<Member<'a>>> {
     let archive = ArchiveFile::parse(data)?;
     let mut members = Vec::new();

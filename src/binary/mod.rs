@@ -26,7 +26,7 @@ mod tbd;
 mod tests;
 mod universal;
 
-pub(crate) use archive::is_thin as is_thin_archive;
+pub(crate) use archive::{index_names as archive_index_names, is_thin as is_thin_archive};
 pub(crate) use bitcode::{bare as bare_bitcode, recognises as is_bitcode};
 pub(crate) use directives::Directive;
 pub(crate) use elf::{dynamic_strings, has_appended_data};

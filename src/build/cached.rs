@@ -19,6 +19,9 @@ pub(super) struct Record {
     /// With no allowance applied, as those are no part of the key.
     #[serde(default)]
     pub(super) preflight: Vec<Finding>,
+    /// The rules that gave it, which are no part of the key either.
+    #[serde(default)]
+    pub(super) preflight_key: Option<Sha256>,
     #[serde(flatten)]
     pub(super) compiled: Compiled,
 }
@@ -57,13 +60,14 @@ impl Builder<'_> {
         let record = Record::read(&path)?;
         let tarballs = record.tarballs(&path);
         tarballs.iter().all(is_whole).then_some(())?;
-        tarballs.iter().map(|(tarball, _)| tarball).chain([&path]).for_each(|file| Cache::mark_used(file));
+        let files = tarballs.into_iter().map(|(tarball, _)| tarball).chain([path, self.last_inputs_path(plan)]);
+        files.for_each(|file| Cache::mark_used(&file));
         Some(record)
     }
 
     pub(super) fn save_record(&self, plan: &Plan, record: &Record) -> Result<()> {
         files::write_atomically(&self.last_inputs_path(plan), |file| {
-            file.write_all(&serde_json::to_vec(&plan.inputs)?)
+            file.write_all(&serde_json::to_vec(&plan.named_inputs())?)
         })?;
         files::write_atomically(&self.record_path(plan), |file| file.write_all(&serde_json::to_vec(record)?))
     }

@@ -1,5 +1,7 @@
 //! The checks around a build: the preflight of its dependencies, and the audit of its tarball.
 
+use std::collections::HashSet;
+
 use super::plan::{Plan, Provider};
 use super::{Builder, Built};
 use crate::artifact;
@@ -7,13 +9,17 @@ use crate::audit::{self, Dependency, Report, Rules, Surroundings};
 use crate::diagnose::Finding;
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::fetch::unpack::unpack;
-use crate::files::{self, Bucket};
+use crate::files::{self, Bucket, Cache};
 use crate::recipe::Role;
 
 fn rules(plan: &Plan) -> Rules {
     let recipe = &plan.recipe;
     Rules { products: recipe.products.clone(), ..Rules::of(&plan.toolchain) }.with(&recipe.audit)
+}
+
+/// Covers what decides the preflight, besides the build's own key.
+pub(super) fn preflight_key(plan: &Plan) -> Sha256 {
+    Sha256::of_inputs(&(audit::VERSION, rules(plan)))
 }
 
 impl Builder<'_> {
@@ -31,6 +37,7 @@ impl Builder<'_> {
         let saved = fetcher.cache.path(Bucket::Audits, &format!("{key}.json"));
         let known = fs_err::read(&saved).ok().and_then(|text| serde_json::from_slice(&text).ok());
         if let Some(report) = known.filter(|_| !self.rebuild) {
+            Cache::mark_used(&saved);
             return Ok(report);
         }
 
@@ -40,7 +47,7 @@ impl Builder<'_> {
         fetcher.reporter.step("Auditing", &plan.title());
         let folder = fetcher.cache.writable_path(Bucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
         files::fresh_folder(&folder)?;
-        unpack(&built.tarball, &folder, |path| Some(path.to_owned()))?;
+        built.unpack(&folder)?;
         let report = audit::audit(&folder, &rules, &surroundings);
         files::remove_folder(&folder)?;
         let report = report?;
@@ -49,7 +56,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn unpacked_dependencies(&self, plan: &Plan) -> Result<Vec<Dependency>> {
-        let (providers, at_run_time) = (plan.providers(Role::Build), plan.providers(Role::Runtime));
+        let providers = plan.providers(Role::Build);
+        let at_run_time: HashSet<_> = plan.providers(Role::Runtime).into_iter().map(Provider::name).collect();
         let artifacts: Vec<_> = providers.iter().filter_map(|provider| provider.artifact()).collect();
         artifact::install(self.fetcher, &artifacts, &[])?;
         let dependency = |provider: &Provider| {
@@ -57,7 +65,7 @@ impl Builder<'_> {
             Ok(Dependency {
                 name: name.to_string(),
                 folder: self.unpacked(provider)?,
-                is_for_running: at_run_time.iter().any(|other| other.name() == name),
+                is_for_running: at_run_time.contains(name),
                 is_direct: plan.needs.iter().any(|need| need.role == Role::Runtime && need.provider.name() == name),
             })
         };

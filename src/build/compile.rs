@@ -6,16 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::outputs::{self, Part};
 use super::plan::Plan;
+use super::sources::SourceFacts;
 use super::workspace::Workspace;
 use super::{Builder, failed_links, systems};
 use crate::catalog::Location;
-use crate::diagnose::Finding;
+use crate::diagnose::{Finding, Severity};
 use crate::error::{Error, Result};
 use crate::files::{self, Node, Tree};
 use crate::package::manifest::Repair;
 use crate::package::{self, Located, Packed};
 use crate::repair::{self, Workshop};
-use crate::sandbox::{Job, Log};
+use crate::sandbox::{Exit, Job, Log};
 use crate::suggest;
 use crate::toolchain::mount_scratch;
 
@@ -28,6 +29,8 @@ pub(super) struct Compiled {
     pub(super) parts: Vec<Part>,
     #[serde(default)]
     pub(super) repairs: Vec<Repair>,
+    #[serde(default)]
+    pub(super) source_facts: SourceFacts,
 }
 
 impl Builder<'_> {
@@ -40,18 +43,24 @@ impl Builder<'_> {
         findings: &mut Vec<Finding>,
     ) -> Result<Compiled> {
         let (fetcher, sandbox, recipe) = (self.fetcher, self.sandbox()?, &plan.recipe);
-        let Workspace { folder: work, mut view, start, dependencies } = self.workspace(plan, false)?;
+        let Workspace { folder: work, mut view, start, dependencies, source_facts } = self.workspace(plan, false)?;
         fetcher.reporter.step("Building", &plan.title());
         let licenses = licenses(plan, &work.join("srcdir"))?;
         let watching = failed_links::watch(&mut view, &work)?;
         let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e /opt/build.sh");
-        let job = Job::shell(&view, &start, &command);
+        let job = Job { time_limit: self.time_limit.or(recipe.time_limit), ..Job::shell(&view, &start, &command) };
 
         let mut log = Log::create(log_path, fetcher.reporter.clone())?;
-        let ran = sandbox.run("the build", &job, &mut log).map_err(|error| {
+        let exit = sandbox.run_into(&job, &mut log)?;
+        let ran = exit.into_result("the build", &log).map_err(|error| {
+            if let Exit::TimedOut(_) = exit {
+                return error.help("`timeout` under [build] sets the limit, and --timeout overrides that");
+            }
             let causes = failed_links::diagnose(&view, log_path, plan.toolchain.glibc.as_ref());
             let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
             findings.extend(causes);
+            // A misplaced hunk may well be why it failed.
+            findings.extend(source_facts.findings.iter().filter(|it| it.severity == Severity::Warning).cloned());
             if recipe.sycl.is_some() {
                 findings
                     .extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
@@ -60,6 +69,8 @@ impl Builder<'_> {
         });
         let packed = ran.and_then(|()| {
             let mut installed = dependencies.installed_over(&work.join("destdir"))?;
+            // A repair edits a copy for each name, so the names of one file are noted first.
+            let links = installed.hard_links()?;
             if outputs::splits_debug_symbols(recipe) {
                 // The build's own view would let it run again, and swap a listed file for a link to the host's.
                 let mut view = plan.toolchain.view(fetcher, sandbox)?;
@@ -71,8 +82,8 @@ impl Builder<'_> {
                 repair::repair(&mut installed, &recipe.platform, &self.unpacked_dependencies(plan)?, workshop)?;
             add_licenses(&mut installed, licenses)?;
             let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
-            let parts = outputs::pack_parts(&installed, recipe, tarball)?;
-            Ok(Compiled { products, packed: package::pack(&installed, tarball)?, parts, repairs })
+            let parts = outputs::pack_parts(&installed, &links, recipe, tarball)?;
+            Ok(Compiled { products, packed: package::pack(&installed, &links, tarball)?, parts, repairs, source_facts })
         });
         let packed =
             packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;

@@ -1,6 +1,7 @@
 //! Puts a finished build's tarball and manifest in the output folder.
 
 mod again;
+mod withdraw;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -41,14 +42,21 @@ impl Builder<'_> {
             let name = tarball_name(plan, part.output.as_deref());
             self.copy_out(&part.beside(&built.tarball), &name, part.packed.sha256)
         });
-        let outputs = outputs.collect::<Result<_>>()?;
-        let manifest = self.out.join(format!("{}.json", plan.recipe.file_stem()));
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let manifest = self.manifest_path(plan);
         let text =
             serde_json::to_string_pretty(&self.manifest(plan, built, runtimes, tests)?).map_err(Error::failed)? + "\n";
         if !holds(&manifest, Sha256::of_bytes(text.as_bytes())) {
+            for stale in self.output_paths(plan).iter().filter(|path| !outputs.contains(path)) {
+                withdraw::remove(stale)?;
+            }
             files::write_atomically(&manifest, |to| to.write_all(text.as_bytes()))?;
         }
         Ok(Exported { tarball, manifest, sha256, outputs })
+    }
+
+    fn manifest_path(&self, plan: &Plan) -> PathBuf {
+        self.out.join(format!("{}.json", plan.recipe.file_stem()))
     }
 
     fn copy_out(&self, cached: &Path, name: &str, sha256: Sha256) -> Result<PathBuf> {
@@ -110,7 +118,7 @@ impl Builder<'_> {
             patches: manifest::Patch::all_of(&plan.recipe),
             build: manifest::Build::of(&plan.recipe, &plan.setup.packages),
             build_dependencies: self.listed(plan, Role::Build)?,
-            hashes: serde_json::to_value(&plan.inputs).map_err(Error::failed)?,
+            hashes: serde_json::to_value(plan.named_inputs()).map_err(Error::failed)?,
         })
     }
 

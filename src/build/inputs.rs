@@ -1,6 +1,6 @@
-//! All that decides a build's tarball, by name. Its hash is the cache key, and comparing two says why a build runs again.
+//! All that decides a build's tarball, by name. It gives the cache key, and comparing two says why a build runs again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +14,9 @@ use crate::recipe::{Resolved, Role};
 use crate::toolchain::Toolchain;
 
 /// Raise this when a change to abismith gives another tarball from the same inputs.
-const BUILD_RULES: u32 = 2;
+const BUILD_RULES: u32 = 3;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Inputs(BTreeMap<String, Sha256>);
 
 #[derive(Serialize)]
@@ -32,7 +32,6 @@ impl Inputs {
         toolchain: &Toolchain,
         setup: &Setup,
         sources: &[(Source, InnerPath)],
-        needs: &[Need],
     ) -> Result<Self> {
         let mut inputs = Self::default();
         inputs.add("abismith's rules for building", BUILD_RULES);
@@ -62,21 +61,29 @@ impl Inputs {
                 inputs.add(format!("{name}, patch {number}: {}", patch.path), Sha256::of_bytes(&patch.content));
             }
         }
-        let at_run_time: Vec<_> = closure(needs, Role::Runtime).into_iter().map(Provider::name).collect();
+        Ok(inputs)
+    }
+
+    pub(super) fn with_dependencies(&self, needs: &[Need]) -> Self {
+        let mut inputs = self.clone();
+        let at_run_time: HashSet<_> = closure(needs, Role::Runtime).into_iter().map(Provider::name).collect();
         for (place, provider) in closure(needs, Role::Build).into_iter().enumerate() {
             // The nearer of two gives a file that both have, and repairs lead only to those that are there at run time.
             let role = (place, at_run_time.contains(&provider.name()));
             inputs.add(format!("dependency {}", provider.name()), (provider.key(), role));
         }
-        Ok(inputs)
+        inputs
     }
 
     fn add(&mut self, name: impl Into<String>, value: impl Serialize) {
         self.0.insert(name.into(), Sha256::of_inputs(&value));
     }
 
-    pub(super) fn key(&self) -> Sha256 {
-        Sha256::of_inputs(self)
+    /// A dependency's key covers its own dependencies, so the direct ones are enough, however deep the graph is.
+    pub(super) fn key(&self, needs: &[Need]) -> Sha256 {
+        let for_building = needs.iter().filter(|need| need.role != Role::Test);
+        let direct: Vec<_> = for_building.map(|need| (need.role, need.provider.name(), need.provider.key())).collect();
+        Sha256::of_inputs(&(self, direct))
     }
 
     pub(super) fn since(&self, earlier: &Self) -> Vec<Difference> {

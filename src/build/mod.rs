@@ -7,6 +7,7 @@ mod crates;
 mod export;
 mod failed_links;
 mod inputs;
+mod local_source;
 mod outputs;
 mod patches;
 mod plan;
@@ -20,6 +21,7 @@ mod shell;
 mod sources;
 mod systems;
 mod testing;
+mod upkeep;
 mod wine;
 mod workspace;
 
@@ -38,7 +40,7 @@ use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::files::Bucket;
 use crate::package::manifest::Repair;
-use crate::package::{Located, Packed};
+use crate::package::{self, Located, Packed};
 use crate::recipe::Role;
 use crate::remote::SharedCache;
 use crate::repair;
@@ -66,6 +68,10 @@ struct Built {
 }
 
 impl Built {
+    fn unpack(&self, root: &Path) -> Result<()> {
+        package::unpack(&self.tarball, &self.packed.files, root)
+    }
+
     /// The main tarball that users get, and where the cache has it. Dependents, the audit and tests get the whole build.
     fn shipped(&self) -> (PathBuf, &Packed) {
         self.parts
@@ -132,6 +138,8 @@ pub(crate) struct Builder<'a> {
     out: &'a Path,
     shared_cache: Option<&'a SharedCache>,
     rebuild: bool,
+    /// For each build, in place of its recipe's.
+    time_limit: Option<Duration>,
     jobs: usize,
     sandbox: OnceLock<Sandbox>,
     shared: Arc<Shared>,
@@ -143,6 +151,8 @@ struct Shared {
     sandbox: OnceLock<Result<Sandbox>>,
     /// The builds that have succeeded, by key.
     finished: Mutex<HashMap<Sha256, Arc<Built>>>,
+    /// The artifacts that have been marked as used, by key.
+    marked: Mutex<HashSet<Sha256>>,
 }
 
 /// The plans and all the recipes that they need, each once and after its own.
@@ -177,11 +187,24 @@ fn entry_name(plan: &Plan) -> String {
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(fetcher: &'a Fetcher, out: &'a Path, rebuild: bool) -> Self {
-        Self { fetcher, out, shared_cache: None, rebuild, jobs: 1, sandbox: OnceLock::new(), shared: Arc::default() }
+        Self {
+            fetcher,
+            out,
+            shared_cache: None,
+            rebuild,
+            time_limit: None,
+            jobs: 1,
+            sandbox: OnceLock::new(),
+            shared: Arc::default(),
+        }
     }
 
     pub(crate) fn sharing(self, shared_cache: Option<&'a SharedCache>) -> Self {
         Self { shared_cache, ..self }
+    }
+
+    pub(crate) fn with_time_limit(self, time_limit: Option<Duration>) -> Self {
+        Self { time_limit, ..self }
     }
 
     /// The same builder, for a build that may run this many processes at once.
@@ -233,7 +256,11 @@ impl<'a> Builder<'a> {
         let (log, test_log) = (log("log"), log("test.log"));
         match self.attempt(plan, &log, &test_log, &mut outcome) {
             Ok(status) => outcome.status = status,
-            Err(error) => outcome.problem = Some(error.context(plan.title())),
+            Err(error) => {
+                let kept =
+                    self.withdraw(plan).err().map(|why| format!("an earlier build's files are out of date: {why}"));
+                outcome.problem = Some(error.context(plan.title()).maybe_help(kept));
+            }
         }
         outcome.time = started.elapsed();
         outcome.log = Some(log).filter(|log| log.is_file());
@@ -247,6 +274,11 @@ impl<'a> Builder<'a> {
         let _lock = cache.lock(&name)?;
         cache.writable_path(Bucket::Logs, "")?;
         let tarball = self.record_path(plan).with_extension("tar.zst");
+        for warning in &plan.recipe.warnings {
+            self.fetcher.reporter.note(&warning.with_help_lines());
+        }
+        let artifacts = plan.artifacts(Role::Build);
+        self.fetcher.confirm_addresses(artifacts.iter().flat_map(|it| &it.pins).chain(plan.downloads()))?;
 
         let built_against = self.tarballs_of(&plan.providers(Role::Build))?;
         let cached = if self.rebuild { None } else { self.intact_record(plan) };
@@ -257,17 +289,30 @@ impl<'a> Builder<'a> {
         }
         let status = if cached.is_some() { Status::Cached } else { Status::Built };
         let mut allowances = Allowances::new(&plan.recipe.audit.allow);
-        let preflight = cached.as_ref().map_or_else(|| self.preflight(plan), |record| Ok(record.preflight.clone()))?;
+        let preflight_key = Some(checks::preflight_key(plan));
+        let preflight = match &mut cached {
+            Some(record) if record.preflight_key == preflight_key => record.preflight.clone(),
+            Some(record) => {
+                (record.preflight, record.preflight_key) = (self.preflight(plan)?, preflight_key);
+                // A cache that cannot be written still gives its builds.
+                let _ = self.save_record(plan, record);
+                record.preflight.clone()
+            }
+            None => self.preflight(plan)?,
+        };
         outcome.heed("the check of its dependencies", audit::by_dependency(allowances.apply(preflight.clone())))?;
-        let Compiled { products, packed, parts, repairs } = match cached {
+        let Compiled { products, packed, parts, repairs, source_facts } = match cached {
             Some(record) => record.compiled,
             None => {
+                self.withdraw_outdated_manifest(plan)?;
                 let compiled = self.compile(plan, &tarball, log, &mut outcome.findings)?;
-                let record = Record { built_against, preflight, compiled };
+                let record = Record { built_against, preflight, preflight_key, compiled };
                 self.save_record(plan, &record)?;
                 record.compiled
             }
         };
+        self.mark_inputs_used(plan, &source_facts);
+        outcome.findings.extend(allowances.apply(source_facts.findings));
         outcome.repairs.clone_from(&repairs);
         let built = Built { tarball, products, packed, parts, repairs };
 
@@ -294,6 +339,7 @@ impl<'a> Builder<'a> {
         outcome.exported = Some(self.export(plan, &built, &report.runtimes, outcome.tests)?);
         outcome.size = Some(built.shipped().1.size);
         self.share(plan, &built, report, outcome.tests);
+        self.remove_failed_builds(plan);
         self.finished().insert(plan.key, Arc::new(built));
         Ok(status)
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::audit::{file_name, is_debug_file};
 use crate::binary::{self, Contents, Format, Store};
 use crate::error::Result;
-use crate::files::{self, Content, Node, Tree};
+use crate::files::{self, Content, HardLinks, Node, Tree};
 use crate::package::{self, Packed};
 use crate::platform::System;
 use crate::recipe::Resolved;
@@ -83,7 +83,7 @@ pub(super) fn split_debug_symbols(
 }
 
 /// A file goes to the first output that takes it, and the licence to all. An output that takes nothing is left out.
-pub(super) fn pack_parts(tree: &Tree, recipe: &Resolved, whole: &Path) -> Result<Vec<Part>> {
+pub(super) fn pack_parts(tree: &Tree, links: &HardLinks, recipe: &Resolved, whole: &Path) -> Result<Vec<Part>> {
     if recipe.outputs.is_empty() {
         return Ok(Vec::new());
     }
@@ -91,7 +91,7 @@ pub(super) fn pack_parts(tree: &Tree, recipe: &Resolved, whole: &Path) -> Result
     licenses.0.extend(rest.0.extract_if(.., |path, _| path.starts_with("share/licenses/")));
     let pack = |output: Option<&str>, mut tree: Tree| {
         tree.0.extend(licenses.0.clone());
-        Ok(Part { output: output.map(str::to_owned), packed: package::pack(&tree, &place(whole, output))? })
+        Ok(Part { output: output.map(str::to_owned), packed: package::pack(&tree, links, &place(whole, output))? })
     };
     // Debug files lie among the libraries, so a pattern for those must not take them.
     let mut outputs: Vec<_> = recipe.outputs.iter().collect();

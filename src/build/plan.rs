@@ -1,6 +1,6 @@
 //! A build with all that it depends on.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,7 +29,8 @@ pub(crate) struct Plan {
     pub(super) setup: Setup,
     pub(super) sources: Vec<(Source, InnerPath)>,
     pub(super) needs: Vec<Need>,
-    pub(super) inputs: Inputs,
+    /// All but its dependencies.
+    pub(super) own_inputs: Inputs,
     pub(super) key: Sha256,
 }
 
@@ -116,6 +117,11 @@ impl Plan {
         pins.collect()
     }
 
+    /// Its inputs by name, with every package that it is built against.
+    pub(super) fn named_inputs(&self) -> Inputs {
+        self.own_inputs.with_dependencies(&self.needs)
+    }
+
     /// The recipes that must be built first.
     pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.needs.iter().filter_map(|need| need.provider.recipe())
@@ -160,10 +166,10 @@ impl Plan {
 }
 
 pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
-    let mut found: Vec<&Provider> = Vec::new();
+    let (mut found, mut names) = (Vec::new(), HashSet::new());
     let mut pending: VecDeque<&Need> = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).collect();
     while let Some(Need { provider, .. }) = pending.pop_front() {
-        if found.iter().all(|other| other.name() != provider.name()) {
+        if names.insert(provider.name()) {
             found.push(provider);
             if let Provider::Recipe(plan) = provider {
                 pending.extend(plan.needs.iter().filter(|need| need.role == Role::Runtime));

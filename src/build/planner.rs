@@ -1,10 +1,11 @@
 //! Works out all that a build depends on, and its cache key, without downloading or running anything.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::inputs::Inputs;
+use super::local_source::LocalSource;
 use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
 use super::systems::Setup;
 use crate::artifact::Artifact;
@@ -18,6 +19,9 @@ use crate::platform::{DottedVersion, Platform};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
 use crate::suggest;
 use crate::toolchain::{Choices, Definitions, Toolchain};
+
+/// More than planning one recipe takes.
+const STACK_MARGIN: usize = 512 * 1024;
 
 type Targets = std::collections::BTreeSet<crate::device::SyclTarget>;
 
@@ -72,7 +76,10 @@ impl<'a> Planner<'a> {
             return Err(self.definitions.no_toolchain(platform));
         }
         self.chain.push(recipe.package().name.clone());
-        let plan = recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe.location.clone()));
+        // This recurses once for each level of dependencies.
+        let plan = stacker::maybe_grow(STACK_MARGIN, 16 * STACK_MARGIN, || {
+            recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe.location.clone()))
+        });
         self.chain.pop();
         Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
     }
@@ -97,16 +104,20 @@ impl<'a> Planner<'a> {
             }
         }
         let needs = self.needs(&recipe, &toolchain)?;
-        require_one_version_of_each(&recipe.package.name, &needs)?;
-        require_one_variant_of_each(&needs)?;
+        // All that a lone recipe brings with it was checked for its own plan.
+        if !matches!(needs[..], [Need { provider: Provider::Recipe(_), .. }]) {
+            require_one_version_of_each(&recipe.package.name, &needs)?;
+            require_one_variant_of_each(&needs)?;
+        }
         let sources: Vec<_> = recipe
             .sources
             .iter()
-            .map(|(source, into)| Ok((self.source(source)?, into.clone())))
+            .map(|(source, into)| Ok((self.source(source, &recipe, &location)?, into.clone())))
             .collect::<Result<_>>()?;
 
-        let inputs = Inputs::of(&recipe, &toolchain, &setup, &sources, &needs)?;
-        Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, key: inputs.key(), inputs })
+        let own_inputs = Inputs::of(&recipe, &toolchain, &setup, &sources)?;
+        let key = own_inputs.key(&needs);
+        Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
     }
 
     fn toolchain(
@@ -125,15 +136,13 @@ impl<'a> Planner<'a> {
         Ok(self.toolchains[&identity].clone())
     }
 
-    fn source(&self, source: &recipe::Source) -> Result<Source> {
+    fn source(&self, source: &recipe::Source, recipe: &Resolved, location: &Location) -> Result<Source> {
         Ok(match source {
             recipe::Source::Download(pin) => Source::Download(pin.clone()),
             recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
-                let tree = remembered(&(folder.clone(), self.options.not_source.clone()), |(folder, not_source)| {
-                    let skip = |path: &Path| path.ends_with(".git") || not_source.iter().any(|other| other == path);
-                    folder.tree(&skip).and_then(|tree| Ok((tree.listing()?, tree)))
-                });
+                let local = LocalSource::new(folder, recipe, location, &self.options.not_source);
+                let tree = remembered(&local, |local| local.tree().and_then(|tree| Ok((tree.listing()?, tree))));
                 let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
                 Source::Folder(tree, listing)
             }
@@ -259,11 +268,13 @@ fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
     };
     for role in [Role::Build, Role::Test] {
         let chosen: Vec<&Arc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
+        let by_name: HashMap<&Name, &Arc<Plan>> =
+            chosen.iter().map(|plan| (&plan.recipe.package.name, *plan)).collect();
         for user in &chosen {
             let used = user.needs.iter().filter(|need| need.role == Role::Runtime);
             for wanted in used.filter_map(|need| need.provider.recipe()) {
                 let name = &wanted.recipe.package.name;
-                let clash = chosen.iter().find(|plan| plan.recipe.package.name == *name && tags(plan) != tags(wanted));
+                let clash = by_name.get(name).filter(|plan| !Arc::ptr_eq(plan, wanted) && tags(plan) != tags(wanted));
                 if let Some(other) = clash {
                     let user = &user.recipe.package.name;
                     let (wanted, other) = (&wanted.recipe.platform, &other.recipe.platform);

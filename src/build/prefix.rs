@@ -7,7 +7,6 @@ use super::Builder;
 use super::plan::Provider;
 use crate::audit::Dependency;
 use crate::error::Result;
-use crate::fetch::unpack::unpack;
 use crate::files::{Node, Tree};
 use crate::sandbox::View;
 use crate::toolchain::PREFIX;
@@ -27,7 +26,7 @@ impl Builder<'_> {
             Provider::Recipe(plan) => {
                 let built = self.built(plan)?;
                 let name = format!("{}-{}", provider.name(), built.packed.sha256.short());
-                self.fetcher.cache.tree(&name, |root| unpack(&built.tarball, root, |path| Some(path.to_owned())))
+                self.fetcher.cache.tree(&name, |root| built.unpack(root))
             }
         }
     }
@@ -65,10 +64,17 @@ impl Dependencies {
             if let Some(file @ Node::File { .. }) = self.files.get(target) {
                 // `cp -a` of a dependency's file copied our link to it.
                 *node = file.clone();
-            } else if let Some(inner) = target.strip_prefix(PREFIX).and_then(|rest| rest.strip_prefix('/')) {
-                *target = format!("{}{inner}", "../".repeat(path.matches('/').count()));
+            } else if let Some(relative) = relative_target(path, target) {
+                *target = relative;
             }
         }
         Ok(tree)
     }
+}
+
+/// For the link at `path` in the prefix, if its `target` is the prefix or an absolute path into it.
+fn relative_target(path: &str, target: &str) -> Option<String> {
+    let inner = Path::new(target).strip_prefix(PREFIX).ok()?.iter().filter_map(|part| part.to_str());
+    let parts: Vec<&str> = path.matches('/').map(|_| "..").chain(inner).collect();
+    Some(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
 }

@@ -69,7 +69,7 @@ impl Builder<'_> {
             platform: &recipe.platform,
             key: plan.key,
             cached,
-            changes: last.map(|last| plan.inputs.since(&last)),
+            changes: last.map(|last| plan.named_inputs().since(&last)),
             toolchain: &plan.toolchain.description,
             sources: sources.collect(),
             dependencies: dependencies.collect(),

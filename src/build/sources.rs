@@ -4,22 +4,38 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::plan::{Plan, Source};
 use super::{Builder, crates, patches};
+use crate::diagnose::Finding;
+use crate::digest::Sha256;
 use crate::error::{Error, Result};
+use crate::fetch::Fetcher;
+use crate::fetch::git::{self, Commit};
 use crate::fetch::unpack::unpack_upstream;
-use crate::fetch::{Fetcher, git};
 use crate::files::{self, Bucket};
 use crate::recipe::Method;
 
+/// What making a source tree showed, which its plan does not.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct SourceFacts {
+    /// Of its patches.
+    pub(super) findings: Vec<Finding>,
+    /// Those of its Git sources and their submodules.
+    pub(super) commits: Vec<Commit>,
+    pub(super) crates: Vec<Sha256>,
+}
+
 impl Builder<'_> {
-    pub(super) fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<()> {
+    pub(super) fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<SourceFacts> {
         lay_out(self.fetcher, plan, root)
     }
 }
 
-fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
+fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
     fs_err::create_dir_all(root)?;
+    let mut facts = SourceFacts::default();
     for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {
         let folder = files::make_folder(root, into)?;
         match source {
@@ -28,7 +44,7 @@ fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
                 unpack_upstream(&fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
                     .map_err(|error| error.context(format!("cannot unpack {name}")))?;
             }
-            Source::Git(checkout) => drop(git::check_out(fetcher, checkout, Some(&folder))?),
+            Source::Git(checkout) => facts.commits.extend(git::check_out(fetcher, checkout, Some(&folder))?),
             Source::Folder(tree, listing) => {
                 tree.write_to(&folder)?;
                 // Otherwise the new files' build would be cached under the old files' key.
@@ -39,9 +55,9 @@ fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<()> {
                 }
             }
         }
-        patches::apply(fetcher, plan, patches, &folder)?;
+        facts.findings.extend(patches::apply(fetcher, plan, patches, &folder)?);
     }
-    Ok(())
+    Ok(facts)
 }
 
 /// Stores what only the sources themselves can name: commits with their submodules, and crates. Gives the number of files.

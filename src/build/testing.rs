@@ -14,8 +14,7 @@ use crate::artifact::{self, TestSetup};
 use crate::device::library_files;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
-use crate::fetch::unpack::unpack;
-use crate::files::{self, Bucket};
+use crate::files::{self, Bucket, Cache};
 use crate::package::{self, PackedFile};
 use crate::platform::{Arch, Platform, System};
 use crate::recipe::{Program, Role, Test};
@@ -68,6 +67,7 @@ impl Builder<'_> {
         ));
         let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
         if mark.is_file() && !self.rebuild {
+            Cache::mark_used(&mark);
             return Ok(Verdict::Passed);
         }
         let runner = match self.runner(plan)? {
@@ -84,15 +84,22 @@ impl Builder<'_> {
         files::fresh_folder(&work)?;
         let (prefix, dependencies) = (work.join("destdir"), self.dependencies(&providers)?);
         dependencies.link_into(&prefix)?;
-        unpack(&built.tarball, &prefix, |path| Some(path.to_owned()))?;
+        built.unpack(&prefix)?;
+        files::settle_folders(&prefix)?;
         let mut installed = dependencies.mounts;
         installed.mount(&prefix, PREFIX);
         let bench = Bench { plan, built, runner, installed, setups };
 
         let mut log = Log::create(log_path, fetcher.reporter.clone())?;
         for (index, test) in plan.recipe.tests.iter().enumerate() {
-            if let Err(error) = self.run_test(&bench, test, &work.join(index.to_string()), &mut log)? {
-                return Ok(Verdict::Failed(error.help(format!("the test's folders are kept in {}", work.display()))));
+            match self.run_test(&bench, test, &work.join(index.to_string()), &mut log)? {
+                Verdict::Passed => {}
+                Verdict::Failed(error) => {
+                    return Ok(Verdict::Failed(
+                        error.help(format!("the test's folders are kept in {}", work.display())),
+                    ));
+                }
+                cannot_run @ Verdict::CannotRun(_) => return Ok(files::remove_folder(&work).map(|()| cannot_run)?),
             }
         }
         files::remove_folder(&work)?;
@@ -121,8 +128,7 @@ impl Builder<'_> {
         })
     }
 
-    /// The inner error is the test's own failure.
-    fn run_test(&self, bench: &Bench<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<Result<()>> {
+    fn run_test(&self, bench: &Bench<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<Verdict> {
         let (plan, sandbox) = (bench.plan, self.sandbox()?);
         let mut shared = View::default();
         mount_scratch(&mut shared, folder)?;
@@ -149,7 +155,7 @@ impl Builder<'_> {
                 if let Err(error) =
                     sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, TEST_FOLDER, &command), log)
                 {
-                    return Ok(Err(error));
+                    return Ok(Verdict::Failed(error));
                 }
                 (name, program, toolchain)
             }
@@ -169,7 +175,6 @@ impl Builder<'_> {
                 linux.view(toolchain, self.fetcher)?
             }
             Runner::Wine(wine) => {
-                command = wine.command(&bench.setups, &command);
                 let toolchains = [&**toolchain, &*plan.toolchain];
                 wine.view(self.fetcher, &folder.join("wine"), &toolchains, &bench.setups)?
             }
@@ -179,15 +184,11 @@ impl Builder<'_> {
         variables.for_each(|(name, value)| view.set(name, value));
 
         let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
-        let ran = sandbox.run(
-            &format!("the test {name}"),
-            &Job { view: &view, folder: TEST_FOLDER, command, time_limit },
-            log,
-        );
-        if ran.is_ok() && matches!(bench.runner, Runner::Wine(_)) && super::wine::saw_heap_damage(log)? {
-            return Ok(Err(log.failure(&format!("the test {name} damaged the heap"))));
+        let (what, job) = (format!("the test {name}"), Job { view: &view, folder: TEST_FOLDER, command, time_limit });
+        match &bench.runner {
+            Runner::Wine(wine) => wine.run(&what, &job, &bench.setups, sandbox, log, &*self.fetcher.reporter),
+            _ => Ok(sandbox.run(&what, &job, log).map_or_else(Verdict::Failed, |()| Verdict::Passed)),
         }
-        Ok(ran)
     }
 }
 

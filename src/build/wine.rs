@@ -1,22 +1,30 @@
 //! Runs Windows tests under the host's wine, which is the one thing of the host that a test's sandbox gets.
 
-use std::io::BufRead;
+mod output;
+
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::testing::find_program;
+use super::testing::{Verdict, find_program};
 use crate::artifact::TestSetup;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::files::{self, Bucket, Node, Tree};
-use crate::sandbox::{Job, Log, Sandbox, View};
+use crate::report::Reporter;
+use crate::sandbox::{Exit, Job, Log, Sandbox, View};
 use crate::toolchain::{PREFIX, Toolchain, mount_scratch, quoted};
+use output::Output;
 
 const WINE_PREFIX: &str = "/wine/prefix";
 const TEMPLATE: &str = "/wine/template";
 /// With its debugger on, wine exits 0 after a crash. The others would offer to download Mono and Gecko.
 const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
+/// Now and then wine exits before it has loaded the program, as when something else lies at an address that it needs.
+const ATTEMPTS: usize = 3;
+/// Of wine's messages, those that say why it cannot start a process.
+const START_ERRORS: &str = "-all,err+virtual,err+server";
 const HOST_PATHS: [&str; 8] =
     ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"];
 
@@ -50,7 +58,15 @@ impl Wine {
             );
             let job = Job { view: &view, folder: "/tmp", command: shell(script), time_limit: Some(Duration::from_secs(600)) };
             let log = fetcher.cache.writable_path(Bucket::Logs, &format!("{name}.log"))?;
-            let ran = sandbox.run("setting up wine", &job, &mut Log::create(&log, fetcher.reporter.clone())?);
+            let mut log = Log::create(&log, fetcher.reporter.clone())?;
+            let mut exit = sandbox.run_into(&job, &mut log)?;
+            for _ in 1..ATTEMPTS {
+                if matches!(exit, Exit::Status(1..)) {
+                    files::fresh_folder(root)?;
+                    exit = sandbox.run_into(&job, &mut log)?;
+                }
+            }
+            let ran = exit.into_result("setting up wine", &log);
             files::remove_folder(&work)?;
             ran
         })?;
@@ -87,13 +103,49 @@ impl Wine {
         view.set("WINEPATH", dll_folders.join(";").replace('/', "\\"));
         let native = setups.iter().flat_map(|setup| &setup.native_dlls);
         view.set("WINEDLLOVERRIDES", native.fold(DISABLED.to_owned(), |overrides, dll| format!("{overrides};{dll}=n")));
-        // A block that is freed wrongly does not crash under wine. Only this check shows it.
-        view.set("WINEDEBUG", "-all,err+module,err+seh,err+heap,warn+heap");
         Ok(view)
     }
 
+    /// Runs the job's command as a Windows program. `what` is the test's name in messages.
+    pub(super) fn run(
+        &self,
+        what: &str,
+        job: &Job<'_>,
+        setups: &[&TestSetup],
+        sandbox: &Sandbox,
+        log: &mut Log,
+        reporter: &dyn Reporter,
+    ) -> Result<Verdict> {
+        let attempt = |command: &[String], log: &mut Log| -> Result<_> {
+            let mut output = Output::new(log, &command[0]);
+            let exit = sandbox.run_into(&Job { command: self.command(setups, command), ..*job }, &mut output)?;
+            Ok((exit, output.has_started, output.has_heap_damage))
+        };
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let (exit, has_started, has_heap_damage) = attempt(&job.command, log)?;
+            let Err(error) = exit.into_result(what, log) else {
+                let damage = has_heap_damage.then(|| log.failure(&format!("{what} damaged the heap")));
+                return Ok(damage.map_or(Verdict::Passed, Verdict::Failed));
+            };
+            if has_started || matches!(exit, Exit::TimedOut(_)) {
+                return Ok(Verdict::Failed(error));
+            }
+            let message = format!("wine did not start {what}");
+            if attempts == ATTEMPTS {
+                let error = log.failure(&format!("{message} in {ATTEMPTS} attempts"));
+                // If wine starts a program of its own, the fault lies in this one.
+                let (exit, ..) = attempt(&["cmd.exe", "/c", "exit"].map(str::to_owned), log)?;
+                return Ok(if exit == Exit::SUCCESS { Verdict::Failed(error) } else { Verdict::CannotRun(error) });
+            }
+            reporter.note(&log.failure(&format!("{message}, so it is tried again")).message);
+            writeln!(log, "{message}, so it is tried again")?;
+        }
+    }
+
     /// Installs the DLLs and registry values that dependencies ask for, then runs `command`.
-    pub(super) fn command(&self, setups: &[&TestSetup], command: &[String]) -> Vec<String> {
+    fn command(&self, setups: &[&TestSetup], command: &[String]) -> Vec<String> {
         let wine = quoted([self.program.to_string_lossy()]);
         let mut script = String::new();
         // Some programs look for a system DLL nowhere else, as SYCL 2026 does for OpenCL's.
@@ -106,10 +158,11 @@ impl Wine {
             for (name, value) in values {
                 let arguments =
                     quoted(["reg", "add", key, "/v", name, "/t", "REG_DWORD", "/d", &value.to_string(), "/f"]);
-                script += &format!("WINEDEBUG=-all {wine} {arguments} >/dev/null\n");
+                script += &format!("WINEDEBUG={START_ERRORS} {wine} {arguments} >/dev/null\n");
             }
         }
-        shell(format!("{script}exec {wine} {}", quoted(command)))
+        // A test may ask for more of wine's messages, and those that are read here are added.
+        shell(format!("{script}WINEDEBUG=$WINEDEBUG,{} exec {wine} {}", output::CHANNELS, quoted(command)))
     }
 }
 
@@ -130,18 +183,7 @@ fn host_view(program: &Path) -> View {
     view.set("LC_ALL", "C.UTF-8");
     view.set("USER", "abismith");
     view.set("WINEPREFIX", WINE_PREFIX);
-    view.set("WINEDEBUG", "-all");
+    view.set("WINEDEBUG", START_ERRORS);
     view.set("WINEDLLOVERRIDES", DISABLED);
     view
-}
-
-/// Running out of memory is reported on the same channel, and is no damage.
-pub(super) fn saw_heap_damage(log: &Log) -> Result<bool> {
-    for line in std::io::BufReader::new(fs_err::File::open(log.path())?).split(b'\n') {
-        let line = String::from_utf8_lossy(&line?).into_owned();
-        if (line.contains(":warn:heap:") || line.contains(":err:heap:")) && !line.contains("Could not allocate") {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

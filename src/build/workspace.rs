@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::plan::Plan;
 use super::prefix::Dependencies;
 use super::script::{self, SOURCE_TREE};
+use super::sources::SourceFacts;
 use super::{Builder, crates, systems};
 use crate::artifact;
 use crate::error::{Error, Result};
@@ -19,6 +20,7 @@ pub(super) struct Workspace {
     /// Where the script starts, in the sandbox.
     pub(super) start: String,
     pub(super) dependencies: Dependencies,
+    pub(super) source_facts: SourceFacts,
 }
 
 impl Builder<'_> {
@@ -30,9 +32,10 @@ impl Builder<'_> {
         let folder = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
         let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
         let dependencies = self.dependencies(&plan.providers(Role::Build))?;
+        let mut source_facts = SourceFacts::default();
         if !is_kept {
             files::fresh_folder(&folder)?;
-            self.lay_out_sources(plan, &sources)?;
+            source_facts = self.lay_out_sources(plan, &sources)?;
             dependencies.link_into(&prefix)?;
             for usual in ["bin", "include", "lib"] {
                 files::make_folder(&prefix, usual)?;
@@ -54,24 +57,26 @@ impl Builder<'_> {
         view.mount_writable(&prefix, PREFIX)?;
         view.mount(&folder.join("build.sh"), "/opt/build.sh");
         view.extend(&dependencies.mounts);
-        self.mount_setup(plan, &sources, &folder, &mut view)?;
+        self.mount_setup(plan, &folder, &mut view)?;
+        if matches!(recipe.method, Method::Cargo { .. }) {
+            let pins = crates::fetch(fetcher, plan, &sources)?;
+            crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
+            view.mount(&folder.join("crates"), systems::CRATES);
+            source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
+        }
         script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
         let start = format!("{SOURCE_TREE}/{}", recipe.folder).trim_end_matches("/.").to_owned();
-        Ok(Workspace { folder, view, start, dependencies })
+        Ok(Workspace { folder, view, start, dependencies, source_facts })
     }
 
     /// Mounts what the build system and the recipe's `tools` add to the toolchain.
-    fn mount_setup(&self, plan: &Plan, sources: &Path, work: &Path, view: &mut View) -> Result<()> {
+    fn mount_setup(&self, plan: &Plan, work: &Path, view: &mut View) -> Result<()> {
         for package in &plan.setup.packages {
             view.mount(&package.unpacked(self.fetcher)?, &package.mount_point);
         }
         if !plan.setup.files.0.is_empty() {
             plan.setup.files.write_to(&work.join("system"))?;
             view.mount(&work.join("system"), systems::MOUNT_POINT);
-        }
-        if matches!(plan.recipe.method, Method::Cargo { .. }) {
-            crates::lay_out(self.fetcher, &crates::fetch(self.fetcher, plan, sources)?, &work.join("crates"))?;
-            view.mount(&work.join("crates"), systems::CRATES);
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! `abismith build`
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
@@ -44,6 +44,10 @@ pub(super) struct Arguments {
     /// How many processes all builds together may run [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// Stop each build after this long [default: its recipe's `timeout`, or no limit]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<NonZeroU32>,
 
     /// Show the output of builds and tests as they run, one build at a time
     #[arg(short, long)]
@@ -110,7 +114,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     // The output of builds side by side could not be told apart.
     let budget =
         Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };
-    let builder = Builder::new(&fetcher, &arguments.out, arguments.rebuild).sharing(shared.as_ref());
+    let builder = Builder::new(&fetcher, &arguments.out, arguments.rebuild)
+        .sharing(shared.as_ref())
+        .with_time_limit(arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into())));
     let outcomes = builder.run_all(&plans, budget, announce);
 
     let results: Vec<(&Plan, &Outcome)> = plans.iter().map(|plan| &**plan).zip(&outcomes).collect();

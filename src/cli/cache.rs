@@ -35,7 +35,7 @@ enum Action {
     /// Remove failed builds' folders, logs and unfinished entries
     #[command(after_help = "Example:\n  abismith cache prune --older-than 30")]
     Prune {
-        /// Also remove builds and toolchains that were not used, and downloads that were made, this many days ago
+        /// Also remove the builds, toolchains and downloads that no build has used for this many days
         #[arg(long, value_name = "DAYS")]
         older_than: Option<u32>,
         /// Remove everything

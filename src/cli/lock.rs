@@ -14,7 +14,7 @@ use crate::build::{self, Found};
 use crate::catalog::{Catalog, Location};
 use crate::error::{Error, Result};
 use crate::fetch::{self, Fetcher, conda};
-use crate::recipe::{self, Recipe};
+use crate::recipe::{self, Recipe, Repin};
 use crate::suggest;
 use crate::toolchain::PACKAGES_FOLDER;
 
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(value_name = "NAME")]
     names: Vec<PathBuf>,
 
-    /// Resolve again even where the lock is current, to take newer packages
+    /// Resolve again even where the lock is current, to take newer packages, and hash a download again if its address has changed
     #[arg(long)]
     update: bool,
 
@@ -94,10 +94,10 @@ fn lock_recipe(
     resolver: &mut conda::Resolver,
 ) -> Result<&'static str> {
     let update = arguments.update && recipe.has_tools() && matches!(recipe.location, Location::Disk(_));
-    let is_pinned = recipe.unpinned().is_empty();
+    let is_pinned = recipe.is_pinned(fetcher);
     settle(&recipe.location, is_pinned && !update && recipe.tools_are_locked()?, arguments, |path| {
         if !is_pinned {
-            recipe.pin_sources(path, fetcher)?;
+            recipe.pin_sources(path, fetcher, if arguments.update { Repin::WhenMoved } else { Repin::Never })?;
         }
         recipe.lock_tools(path, fetcher, resolver, update)
     })

@@ -29,6 +29,7 @@ mod sarif;
 mod selection;
 mod settings;
 mod shell;
+mod update;
 
 use std::process::ExitCode;
 
@@ -47,6 +48,7 @@ struct Arguments {
 enum Command {
     Build(build::Arguments),
     New(new::Arguments),
+    Update(update::Arguments),
     Lint(lint::Arguments),
     Plan(plan::Arguments),
     Shell(shell::Arguments),
@@ -91,6 +93,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Build(arguments) => build::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
+        Command::Update(arguments) => update::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Plan(arguments) => plan::run(&arguments),
         Command::Shell(arguments) => shell::run(&arguments),

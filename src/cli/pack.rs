@@ -27,7 +27,8 @@ pub(super) fn run(Arguments { folder, tarball, format }: &Arguments) -> Result<E
     let earlier = tarball.canonicalize().ok();
     let is_tarball =
         |path: &std::path::Path| path.file_name() == tarball.file_name() && path.canonicalize().ok() == earlier;
-    let packed = package::pack(&Tree::scan(folder, &is_tarball).map_err(Error::input)?, tarball)?;
+    let tree = Tree::scan(folder, &is_tarball).map_err(Error::input)?;
+    let packed = package::pack(&tree, &tree.hard_links()?, tarball)?;
     match format {
         Format::Json => output::json(&packed)?,
         Format::Text => output::line(format!("{}  {}", packed.sha256, tarball.display()))?,

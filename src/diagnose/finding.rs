@@ -14,7 +14,7 @@ use crate::symbol::readable;
 pub(crate) enum Severity {
     Error,
     Warning,
-    /// A finding that a recipe allows.
+    /// A finding that a recipe allows, or that needs no action.
     Note,
 }
 

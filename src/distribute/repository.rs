@@ -12,7 +12,6 @@ use crate::catalog::Location;
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::fetch::unpack::unpack;
 use crate::files::{Bucket, Cache};
 use crate::names::Name;
 use crate::package::recorded::{Dependency, from_json};
@@ -33,10 +32,16 @@ pub(super) enum Place {
     Registry(Box<Registry>),
 }
 
-/// A file that has the hash that was asked for.
+/// A file that has the hash that was asked for. A download is removed when this is dropped.
 pub(super) struct Checked {
-    pub(super) path: PathBuf,
+    path: PathBuf,
     _download: Option<tempfile::TempDir>,
+}
+
+impl Checked {
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
 }
 
 impl Repository {
@@ -165,8 +170,13 @@ impl Repository {
         .map_err(|error| error.help(advice))
     }
 
-    pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Checked> {
-        let (outcome, checked) = if let Some(root) = self.folder() {
+    /// Reads a file to see whether it is there, and has this hash.
+    pub(super) fn examine(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Download> {
+        Ok(self.read(name, file, sha256)?.0)
+    }
+
+    fn read(&self, name: &Name, file: &str, sha256: Sha256) -> Result<(Download, Checked)> {
+        Ok(if let Some(root) = self.folder() {
             let path = self.output_folder(name).map_or_else(|| root.join(&**name), Path::to_owned).join(file);
             let found = path.is_file().then(|| Sha256::of_file(&path)).transpose()?;
             let outcome =
@@ -180,7 +190,11 @@ impl Repository {
                 Place::Registry(registry) => registry.download(name, sha256, &path)?,
             };
             (outcome, Checked { path, _download: Some(scratch) })
-        };
+        })
+    }
+
+    pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Checked> {
+        let (outcome, checked) = self.read(name, file, sha256)?;
         match outcome {
             Download::Done => Ok(checked),
             Download::Missing => Err(Error::failed(format!("{self} does not have {file}"))),
@@ -199,9 +213,9 @@ impl Repository {
     }
 
     pub(super) fn unpack(&self, package: &Package, tarballs: &[Tarball<'_>], root: &Path) -> Result<()> {
-        tarballs.iter().try_for_each(|Tarball { file, sha256, .. }| {
+        tarballs.iter().try_for_each(|Tarball { file, sha256, files, .. }| {
             let tarball = self.file(&package.identity.name, file, *sha256)?;
-            unpack(&tarball.path, root, |path| Some(path.to_owned()))
+            crate::package::unpack(&tarball.path, files, root)
                 .map_err(|error| error.context(format!("cannot unpack {file}")))
         })
     }

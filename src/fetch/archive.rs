@@ -4,12 +4,20 @@ use std::cell::Cell;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
+use liblzma::bufread::XzDecoder;
+use liblzma::stream::{CONCATENATED, Stream};
+use zip::result::ZipError;
+
+use super::sparse;
 use crate::error::{Error, Result, with_causes};
 
 const MOST_ENTRIES: usize = 1_000_000;
 /// An archive may unpack to this, or to [`LARGEST_RATIO`] times its size if that is more.
 const ALWAYS_ALLOWED: u64 = 1 << 30;
 const LARGEST_RATIO: u64 = 200;
+/// The most that a manifest can allow its tarball beyond that.
+const LARGEST_LISTED: u64 = 64 << 30;
+const LARGEST_LZMA_MEMORY: u64 = 512 << 20;
 /// The tar crate reads long names and attributes into memory, whatever their size.
 const LARGEST_HEADER: u64 = 1 << 20;
 const LONGEST_LINK: u64 = 4096;
@@ -33,7 +41,13 @@ pub(crate) enum Kind<'a> {
     HardLink(String),
 }
 
-type Visit<'v> = &'v mut dyn FnMut(Entry<'_>) -> Result<()>;
+pub(super) type Visit<'v> = &'v mut dyn FnMut(Entry<'_>) -> Result<()>;
+
+/// Whether a file of this name should be of a kind that [`read`] takes.
+pub(crate) fn is_named_as_one(name: &str) -> bool {
+    const ENDINGS: &str = ".zip .tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz .tar.lzma";
+    ENDINGS.split(' ').any(|ending| name.ends_with(ending))
+}
 
 /// Whether the file is of a kind that [`read`] takes.
 pub(crate) fn is_archive(file: &Path) -> Result<bool> {
@@ -48,11 +62,20 @@ pub(crate) fn is_archive(file: &Path) -> Result<bool> {
         && tar::Archive::new(&start[..]).entries()?.raw(true).next().is_none_or(|entry| entry.is_ok()))
 }
 
+/// The total size of the files that a manifest lists for an archive. It may unpack to that, however well it compresses.
+#[derive(Clone, Copy)]
+pub(crate) struct ListedSize(pub(crate) u64);
+
+impl ListedSize {
+    pub(crate) const UNKNOWN: Self = Self(0);
+}
+
 /// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it, and a `.deb` its data.
-pub(crate) fn read(file: &Path, visit: Visit<'_>) -> Result<()> {
+pub(crate) fn read(file: &Path, listed: ListedSize, visit: Visit<'_>) -> Result<()> {
     let mut opened = fs_err::File::open(file)?;
     let allowed = ALWAYS_ALLOWED.max(opened.metadata()?.len().saturating_mul(LARGEST_RATIO));
-    let mut reader = Reader { visit, allowed, bytes: 0, entries: 0 };
+    let mut reader =
+        Reader { visit, allowed: allowed.saturating_add(listed.0.min(LARGEST_LISTED)), bytes: 0, entries: 0 };
     if is_zip(&mut opened)? {
         reader.zip(opened)
     } else if starts_with(&mut opened, DEBIAN_MAGIC)? {
@@ -96,7 +119,12 @@ pub(super) fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn 
     let input = BufReader::with_capacity(128 * 1024, io::Cursor::new(magic.clone()).chain(input));
     Ok(match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-        [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(input)),
+        [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(XzDecoder::new_multi_decoder(input)),
+        // The format before xz has no magic number, but every tool starts it with these settings.
+        [0x5d, 0, 0, ..] => Box::new(XzDecoder::new_stream(input, Stream::new_lzma_decoder(LARGEST_LZMA_MEMORY)?)),
+        [b'L', b'Z', b'I', b'P', 0 | 1, _] => {
+            Box::new(XzDecoder::new_stream(input, Stream::new_lzip_decoder(LARGEST_LZMA_MEMORY, CONCATENATED)?))
+        }
         [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(input)?),
         _ => Box::new(input),
@@ -166,17 +194,25 @@ impl Reader<'_> {
         let mut archive = tar::Archive::new(Rationed { inner: decompressed(input)?, left: &left });
         for entry in archive.entries().map_err(|error| damaged(&error))? {
             let mut entry = entry.map_err(|error| damaged(&error))?;
-            let (name, size) = (entry.path_bytes().into_owned(), entry.size());
+            let (mut name, mut size) = (entry.path_bytes().into_owned(), entry.size());
             left.set(size.saturating_add(LARGEST_HEADER));
             let target = entry.link_name_bytes().unwrap_or_default().into_owned();
             let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
+            let mut expanded;
             let kind = match entry.header().entry_type() {
                 tar::EntryType::Directory => Kind::Folder,
                 tar::EntryType::Regular if name.ends_with(b"/") => Kind::Folder,
                 tar::EntryType::Symlink => Kind::Link(String::from_utf8_lossy(&target).into_owned()),
                 tar::EntryType::Link => Kind::HardLink(checked_path(&target)?.unwrap_or_default()),
                 tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
-                    Kind::File { content: &mut entry, executable }
+                    match sparse::Attributes::of(&mut entry).map_err(|error| damaged(&error))? {
+                        Some(mut sparse) => {
+                            (name, size) = (sparse.name.take().unwrap_or(name), sparse.size.max(size));
+                            expanded = sparse.expand(&mut entry).map_err(|error| damaged(&error))?;
+                            Kind::File { content: &mut expanded, executable }
+                        }
+                        None => Kind::File { content: &mut entry, executable },
+                    }
                 }
                 // Devices, pipes and Git's comment header are of no use to a build.
                 _ => {
@@ -196,13 +232,17 @@ impl Reader<'_> {
         let mut archive = zip::ZipArchive::new(BufReader::new(input)).map_err(|error| damaged(&error))?;
         let names: Vec<String> = (0..archive.len())
             .map(|index| Ok(archive.by_index_raw(index)?.name()?.replace('\\', "/")))
-            .collect::<Result<_, zip::result::ZipError>>()
+            .collect::<Result<_, ZipError>>()
             .map_err(|error| damaged(&error))?;
         let is_part =
             |name: &str| name.ends_with(".tar.zst") && (name.starts_with("pkg-") || name.starts_with("info-"));
         let is_conda = names.iter().all(|name| name == "metadata.json" || is_part(name));
         for (index, name) in names.iter().enumerate() {
-            let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
+            let entry = archive.by_index(index).map_err(|error| match error {
+                ZipError::Io(_) | ZipError::InvalidArchive(_) => damaged(&error),
+                _ => Error::input(format!("its entry `{name}` cannot be read: {error}"))
+                    .help("a zip file may use Deflate, Deflate64, bzip2 or zstd, and no password"),
+            })?;
             let (size, is_link) = (entry.size(), entry.is_symlink());
             let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
             // One byte more lets the checksum be tested, and a false size cannot get past the limit.

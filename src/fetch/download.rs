@@ -13,21 +13,21 @@ use crate::error::{Error, Result};
 
 const LARGEST_DOWNLOAD: u64 = 16 << 30;
 
-/// Leaves the pin's bytes at `partial`. Wrong bytes are removed; those of a broken-off download stay, to be resumed.
-pub(super) fn pinned(http: &Client, address: &Address, pin: &Pin, partial: &Path) -> Result<()> {
+/// Gives the hash of what the address has. The pin's bytes are left at `partial`, and others are removed.
+/// Those of a broken-off download stay, to be resumed.
+pub(super) fn pinned(http: &Client, address: &Address, pin: &Pin, partial: &Path) -> Result<Sha256> {
     let inherited = partial.exists();
     transfer(http, address, pin.size, partial)?;
     let found = Sha256::of_file(partial)?;
     if found == pin.sha256 {
-        return Ok(());
+        return Ok(found);
     }
     fs_err::remove_file(partial)?;
     if inherited {
         // The fault may lie in the bytes that were there before.
         return pinned(http, address, pin, partial);
     }
-    Err(Error::failed(format!("{address} has the wrong SHA-256\n    expected {}\n    found    {found}", pin.sha256))
-        .help("if the file was meant to change, pin the new hash; otherwise do not trust this copy"))
+    Ok(found)
 }
 
 pub(super) fn unpinned(http: &Client, address: &Address, partial: &Path) -> Result<Sha256> {

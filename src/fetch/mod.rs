@@ -8,23 +8,26 @@ mod download;
 pub(crate) mod git;
 pub(crate) mod http;
 mod mirrors;
+mod origins;
 mod pin;
 pub(crate) mod pypi;
+mod sparse;
+mod store;
 pub(crate) mod unpack;
 
-use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
-use crate::files::{self, Bucket, Cache, Content, Node, Tree};
+use crate::files::{Cache, Content, Node, Tree};
 use crate::report::Reporter;
 
 pub(crate) use debian::apt_mirrors;
 pub(crate) use http::Address;
 pub(crate) use mirrors::Mirrors;
+pub(crate) use origins::Provenance;
 pub(crate) use pin::{Addresses, Origin, Pin};
 
 const PARALLEL_DOWNLOADS: usize = 6;
@@ -43,8 +46,8 @@ pub(crate) struct Fetcher {
     sources_dir: Option<PathBuf>,
     sources: OnceLock<Result<HashMap<Sha256, PathBuf>>>,
     http: http::Client,
-    /// The stored files whose hashes this process has checked.
-    verified: Mutex<HashMap<Sha256, PathBuf>>,
+    /// The pins whose stored files this process has checked.
+    verified: Mutex<HashSet<(Sha256, Origin)>>,
     /// Where each index of crates has its files.
     crate_patterns: Mutex<HashMap<Address, String>>,
 }
@@ -56,57 +59,12 @@ impl Fetcher {
         Self { cache, reporter, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }
     }
 
-    pub(crate) fn has(&self, pin: &Pin) -> bool {
-        self.cache.path(Bucket::Store, &pin.sha256.to_string()).is_file()
-    }
-
     /// Fetches in parallel, largest first. One failure does not stop the others.
     pub(crate) fn fetch_all<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<()> {
-        let distinct: BTreeMap<Sha256, &Pin> = pins.into_iter().map(|pin| (pin.sha256, pin)).collect();
-        let mut queue: Vec<&Pin> = distinct.into_values().collect();
-        queue.sort_by_key(|pin| std::cmp::Reverse(pin.size));
+        let mut seen = HashSet::new();
+        let mut queue: Vec<&Pin> = pins.into_iter().filter(|pin| seen.insert((pin.sha256, &pin.origin))).collect();
+        queue.sort_by_key(|pin| (std::cmp::Reverse(pin.size), pin.sha256));
         in_parallel(&queue, PARALLEL_DOWNLOADS, |pin| self.fetch(pin).map(drop))
-    }
-
-    /// The pin's file in the store, checked against its hash.
-    pub(crate) fn fetch(&self, pin: &Pin) -> Result<PathBuf> {
-        let verified = || self.verified.lock().expect("no holder of this lock panics");
-        if let Some(path) = verified().get(&pin.sha256) {
-            return Ok(path.clone());
-        }
-        let path =
-            self.obtain(pin).map_err(|error| error.context(format!("cannot fetch {}", pin.origin.file_name())))?;
-        verified().insert(pin.sha256, path.clone());
-        Ok(path)
-    }
-
-    fn obtain(&self, pin: &Pin) -> Result<PathBuf> {
-        let name = pin.sha256.to_string();
-        let stored = self.cache.path(Bucket::Store, &name);
-        let is_whole = || Sha256::of_file(&stored).is_ok_and(|found| found == pin.sha256);
-        if is_whole() {
-            return Ok(stored);
-        }
-        let _lock = self.cache.lock_awaiting(&name, &format!("another download of {}", pin.origin.file_name()))?;
-        if is_whole() {
-            return Ok(stored);
-        }
-        if stored.exists() {
-            self.reporter
-                .note(&format!("the stored copy of {} is damaged, so it is fetched again", pin.origin.file_name()));
-            fs_err::remove_file(&stored)?;
-        }
-        if let Some(local) = self.sources()?.get(&pin.sha256) {
-            files::write_atomically(&stored, |to| io::copy(&mut fs_err::File::open(local)?, to).map(drop))?;
-            return Ok(stored);
-        }
-        self.require_online()?;
-        let partial = self.cache.writable_path(Bucket::Store, &format!("{name}.partial"))?;
-        self.first_that_works(&pin.origin, Some(pin.sha256), |address| {
-            download::pinned(&self.http, address, pin, &partial)
-        })?;
-        fs_err::rename(partial, &stored)?;
-        Ok(stored)
     }
 
     fn require_online(&self) -> Result<()> {
@@ -118,24 +76,14 @@ impl Fetcher {
         Ok(())
     }
 
-    /// Stores a file whose hash is not known yet, and gives that hash.
-    pub(crate) fn fetch_unpinned(&self, origin: &Origin) -> Result<Sha256> {
-        let scratch =
-            tempfile::Builder::new().suffix(".partial").tempdir_in(self.cache.writable_path(Bucket::Store, "")?)?;
-        let partial = scratch.path().join("download");
-        let sha256 =
-            self.first_that_works(origin, None, |address| download::unpinned(&self.http, address, &partial))?;
-        fs_err::rename(&partial, self.cache.path(Bucket::Store, &sha256.to_string()))?;
-        Ok(sha256)
-    }
-
+    /// Also gives the one of [`Origin::upstream_addresses`] that worked, itself or through a mirror.
     fn first_that_works<T>(
         &self,
         origin: &Origin,
         sha256: Option<Sha256>,
         attempt: impl Fn(&Address) -> Result<T>,
-    ) -> Result<T> {
-        match origin {
+    ) -> Result<(T, Option<String>)> {
+        let value = match origin {
             Origin::Conda { file } => first_success(self.mirrors.conda(), |channel| attempt(&channel.join(file)?)),
             Origin::Pypi { project, file } => {
                 first_success(self.mirrors.pypi()?, |index| attempt(&pypi::locate(&self.http, index, project, file)?))
@@ -145,15 +93,20 @@ impl Fetcher {
                 attempt(&crates::locate(index, &self.crate_pattern(index)?, name, version, sha256)?)
             }),
             Origin::Upstream { url, debian } => {
-                let mut addresses = Vec::new();
+                let mut candidates = Vec::new();
                 if let Some(pool_path) = debian {
-                    addresses =
-                        self.mirrors.debian().iter().map(|mirror| mirror.join(pool_path)).collect::<Result<_>>()?;
+                    for mirror in self.mirrors.debian() {
+                        candidates.push((mirror.join(pool_path)?, pool_path.to_string()));
+                    }
                 }
-                addresses.extend(url.0.iter().flat_map(|address| self.mirrors.with_replacements(address)));
-                first_success(&addresses, attempt)
+                for named in &url.0 {
+                    candidates
+                        .extend(self.mirrors.with_replacements(named).into_iter().map(|it| (it, named.to_string())));
+                }
+                return first_success(&candidates, |(address, named)| Ok((attempt(address)?, Some(named.clone()))));
             }
-        }
+        };
+        Ok((value?, None))
     }
 
     fn crate_pattern(&self, index: &Address) -> Result<String> {
@@ -179,7 +132,7 @@ fn files_by_hash(folder: &Path) -> Result<HashMap<Sha256, PathBuf>> {
 }
 
 /// Tries each address in turn. If all fail, the error tells of every one.
-fn first_success<T>(addresses: &[Address], attempt: impl Fn(&Address) -> Result<T>) -> Result<T> {
+fn first_success<A, T>(addresses: &[A], attempt: impl Fn(&A) -> Result<T>) -> Result<T> {
     let mut failures: Option<Error> = None;
     for address in addresses {
         match (attempt(address), &mut failures) {

@@ -26,7 +26,7 @@ impl Pin {
 }
 
 /// A registry is named and never located, so that one lock works behind any mirror.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "registry", rename_all = "lowercase")]
 pub(crate) enum Origin {
     #[serde(rename = "conda-forge")]
@@ -51,6 +51,12 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
+    /// The pool path and the URLs of an upstream file, without passwords.
+    pub(crate) fn upstream_addresses(&self) -> Vec<String> {
+        let Self::Upstream { url, debian } = self else { return Vec::new() };
+        debian.iter().map(ToString::to_string).chain(url.0.iter().map(ToString::to_string)).collect()
+    }
+
     pub(crate) fn file_name(&self) -> String {
         match self {
             Self::Conda { file } | Self::Pypi { file, .. } | Self::Upstream { debian: Some(file), .. } => {
@@ -63,7 +69,7 @@ impl Origin {
 }
 
 /// One address, or a list to try in order.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Addresses(pub(crate) Vec<Address>);
 
 impl<'de> Deserialize<'de> for Addresses {

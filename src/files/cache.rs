@@ -16,6 +16,8 @@ pub(super) const USED: &str = "used";
 pub(crate) enum Bucket {
     /// Downloads, named by SHA-256.
     Store,
+    /// For each download, the upstream addresses that it came from.
+    Origins,
     /// Unpacked artifacts and prepared toolchains.
     Trees,
     Builds,
@@ -30,13 +32,23 @@ pub(crate) enum Bucket {
 }
 
 impl Bucket {
-    pub(crate) const ALL: [Self; 8] =
-        [Self::Store, Self::Trees, Self::Builds, Self::Audits, Self::Tests, Self::Work, Self::Logs, Self::Locks];
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Store,
+        Self::Origins,
+        Self::Trees,
+        Self::Builds,
+        Self::Audits,
+        Self::Tests,
+        Self::Work,
+        Self::Logs,
+        Self::Locks,
+    ];
 
     /// A change to a bucket's layout needs a new number, and a migration from the old one.
     pub(crate) fn folder(self) -> &'static str {
         match self {
             Self::Store => "store-v1",
+            Self::Origins => "origins-v1",
             Self::Trees => "trees-v1",
             Self::Builds => "builds-v1",
             Self::Audits => "audits-v1",
@@ -88,6 +100,13 @@ impl Cache {
         self.take(&self.writable_path(Bucket::Locks, name)?, false, awaited)
     }
 
+    /// `None` if another holds it, or it cannot be taken.
+    pub(crate) fn try_lock(&self, name: &str) -> Option<Lock> {
+        let path = self.writable_path(Bucket::Locks, name).ok()?;
+        let held = fs_err::OpenOptions::new().create(true).append(true).open(path).ok()?;
+        held.file().try_lock().ok().map(|()| Lock { _held: held })
+    }
+
     /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.
     pub(crate) fn hold(&self) -> Option<Lock> {
         fs_err::create_dir_all(&self.root).ok()?;
@@ -120,12 +139,21 @@ impl Cache {
         let _ = filetime::set_file_mtime(entry, filetime::FileTime::now());
     }
 
+    /// Marks the tree `name` as used, and says whether it is there.
+    pub(crate) fn mark_tree_used(&self, name: &str) -> bool {
+        let folder = self.path(Bucket::Trees, name);
+        let is_there = folder.is_dir();
+        if is_there {
+            // A sandbox sees the folder's own time, so the mark is beside it.
+            let _ = fs_err::write(folder.with_added_extension(USED), "");
+        }
+        is_there
+    }
+
     /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
     pub(crate) fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let folder = self.path(Bucket::Trees, name);
-        if folder.is_dir() {
-            // A sandbox sees the folder's own time, so the mark is beside it.
-            let _ = fs_err::write(folder.with_added_extension(USED), "");
+        if self.mark_tree_used(name) {
             return Ok(folder);
         }
         let _lock = self.lock(name)?;

@@ -1,5 +1,6 @@
 //! Folders on disk: snapshots, safe writing, and the cache.
 
+pub(crate) mod apple;
 mod cache;
 mod mounts;
 mod os;
@@ -7,7 +8,7 @@ mod snapshot;
 mod tree;
 mod upkeep;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -15,9 +16,9 @@ use crate::error::{Error, Result};
 
 pub(crate) use cache::{Bucket, Cache};
 pub(crate) use mounts::Mounts;
-pub(crate) use os::{set_executable, symlink};
+pub(crate) use os::{reset_inherited_state, set_executable, symlink};
 pub(crate) use snapshot::{remembered, snapshot};
-pub(crate) use tree::{Content, Listing, Node, Tree};
+pub(crate) use tree::{Content, HardLinks, Listing, Node, Tree};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
 pub(crate) const FIXED_TIME: u64 = 315_532_800;
@@ -36,6 +37,29 @@ pub(crate) fn create_file<T>(
     file.file().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(FIXED_TIME))?;
     set_executable(path, executable)?;
     Ok(result)
+}
+
+/// Copies to a new file, with a hole for each long run of zeros, so that a sparse file stays small on disk.
+pub(crate) fn copy_sparsely(mut from: impl Read, to: &mut fs_err::File) -> io::Result<()> {
+    const BLOCK: usize = 64 * 1024;
+    static ZEROS: [u8; BLOCK] = [0; BLOCK];
+    let (mut block, mut hole) = (Vec::with_capacity(BLOCK), 0);
+    loop {
+        block.clear();
+        from.by_ref().take(BLOCK as u64).read_to_end(&mut block)?;
+        if block == ZEROS {
+            hole += BLOCK as i64;
+            continue;
+        }
+        if hole > 0 {
+            let end = to.seek(io::SeekFrom::Current(std::mem::take(&mut hole)))?;
+            to.set_len(end)?;
+        }
+        to.write_all(&block)?;
+        if block.len() < BLOCK {
+            return Ok(());
+        }
+    }
 }
 
 /// `None` unless `path` is itself a file.

@@ -1,14 +1,34 @@
 //! The only calls that need Unix. Elsewhere they refuse, so that commands which only read still compile and work.
 
-pub(super) use implementation::is_executable;
-pub(crate) use implementation::{set_executable, symlink};
+pub(super) use implementation::{inode, is_executable};
+pub(crate) use implementation::{reset_inherited_state, set_executable, symlink};
 
 #[cfg(unix)]
 mod implementation {
     use std::fs::{Metadata, Permissions};
     use std::io;
-    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
     use std::path::Path;
+    use std::process::Command;
+
+    /// Keeps the caller's open descriptors and umask from the command's process.
+    #[allow(unsafe_code, reason = "only code between fork and exec can change these for the child alone")]
+    pub(crate) fn reset_inherited_state(command: &mut Command) {
+        // SAFETY: Each call is async-signal-safe, and none allocates.
+        unsafe {
+            command.pre_exec(|| {
+                close_fds::set_fds_cloexec(libc::STDERR_FILENO + 1, &[]);
+                libc::umask(0o022);
+                Ok(())
+            });
+        }
+    }
+
+    /// What the hard links to one file have in common.
+    pub(crate) fn inode(metadata: &Metadata) -> Option<(u64, u64)> {
+        Some((metadata.dev(), metadata.ino()))
+    }
 
     pub(crate) fn is_executable(metadata: &Metadata) -> bool {
         metadata.permissions().mode() & 0o100 != 0
@@ -28,6 +48,13 @@ mod implementation {
     use std::fs::Metadata;
     use std::io;
     use std::path::Path;
+    use std::process::Command;
+
+    pub(crate) fn reset_inherited_state(_: &mut Command) {}
+
+    pub(crate) fn inode(_: &Metadata) -> Option<(u64, u64)> {
+        None
+    }
 
     pub(crate) fn is_executable(_: &Metadata) -> bool {
         false

@@ -1,7 +1,7 @@
 //! A listing of a folder, in a fixed order and without following links.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,10 @@ pub(crate) enum Content {
 /// Each file's and link's path, kind and hash.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Listing(pub(crate) Vec<(String, &'static str, Sha256)>);
+
+/// For each file that has several names, the first of those names by each of them.
+#[derive(Default)]
+pub(crate) struct HardLinks(pub(crate) HashMap<String, String>);
 
 impl Listing {
     pub(crate) fn digest(&self) -> Sha256 {
@@ -108,6 +112,19 @@ impl Tree {
             }
         }
         Ok(Listing(listing))
+    }
+
+    pub(crate) fn hard_links(&self) -> Result<HardLinks> {
+        let (mut first_names, mut links) = (HashMap::new(), HashMap::new());
+        for (path, node) in &self.0 {
+            let Node::File { content: Content::Disk(file), .. } = node else { continue };
+            let Some(inode) = os::inode(&fs_err::metadata(file)?) else { continue };
+            let first: &String = first_names.entry(inode).or_insert(path);
+            if first != path {
+                links.extend([first, path].map(|name| (name.clone(), first.clone())));
+            }
+        }
+        Ok(HardLinks(links))
     }
 
     /// Whether `path` is an entry that is not a link, or a link that comes to one without leaving the tree.

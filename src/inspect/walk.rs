@@ -84,7 +84,7 @@ fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
 
 fn package(file: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let mut bytes = Vec::new();
-    archive::read(file, &mut |Entry { path, kind }| {
+    archive::read(file, crate::package::size_listed_beside(file), &mut |Entry { path, kind }| {
         let Kind::File { content, .. } = kind else { return Ok(()) };
         bytes.clear();
         let (store, label) = (Store::default(), format!("{}/{path}", file.display()));

@@ -40,6 +40,7 @@ pub(crate) fn page(title: &str, results: &Results, logs: &Logs) -> String {
         html lang="en" {
             head {
                 meta charset="utf-8";
+                meta name="generator" content="abismith";
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (Plain(title)) }

@@ -6,6 +6,6 @@ mod products;
 pub(crate) mod recorded;
 mod tarball;
 
-pub(crate) use opened::Opened;
+pub(crate) use opened::{Opened, size_listed_beside};
 pub(crate) use products::{Located, import_library, is_library, locate};
-pub(crate) use tarball::{Packed, PackedFile, pack, pack_gzip};
+pub(crate) use tarball::{Packed, PackedFile, pack, pack_gzip, unpack};

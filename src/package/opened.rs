@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::recorded::Recorded;
+use super::tarball::listed_size;
 use crate::error::{Error, Result};
-use crate::fetch::archive;
-use crate::fetch::unpack::unpack;
+use crate::fetch::archive::{self, ListedSize};
+use crate::fetch::unpack::unpack_whole;
 
 /// The folders that a prefix has at its top.
 const USUAL: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
@@ -28,7 +30,7 @@ impl Opened {
             return Err(unreadable(&"it is not a folder, a tarball or a zip file"));
         }
         let unpacked = tempfile::Builder::new().prefix("abismith-").tempdir()?;
-        unpack(path, unpacked.path(), |path| Some(path.to_owned())).map_err(|error| unreadable(&error))?;
+        unpack_whole(path, size_listed_beside(path), unpacked.path()).map_err(|error| unreadable(&error))?;
         let top: Vec<_> = fs_err::read_dir(unpacked.path())?.collect::<Result<_, _>>()?;
         let folder = match &top[..] {
             [only] if only.file_type()?.is_dir() && USUAL.iter().all(|usual| only.file_name() != *usual) => only.path(),
@@ -36,4 +38,9 @@ impl Opened {
         };
         Ok(Self { folder, _unpacked: Some(unpacked) })
     }
+}
+
+/// What the manifest beside a tarball lists for it.
+pub(crate) fn size_listed_beside(tarball: &Path) -> ListedSize {
+    Recorded::beside(tarball).ok().flatten().map_or(ListedSize::UNKNOWN, |manifest| listed_size(&manifest.files))
 }

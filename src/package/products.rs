@@ -9,7 +9,7 @@ use crate::recipe::Products;
 use crate::suggest;
 
 /// Each product's name and its path in the prefix, in the recipe's order.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Located {
     pub(crate) libraries: indexmap::IndexMap<String, String>,
     pub(crate) executables: indexmap::IndexMap<String, String>,

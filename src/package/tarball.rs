@@ -1,6 +1,6 @@
-//! Packs a tree so that the bytes depend on nothing but its names, contents and execute bits.
+//! Packs a tree so that the bytes depend on nothing but its names, contents, execute bits and hard links.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::{Hashed, Sha256};
 use crate::error::Result;
-use crate::files::{self, Content, Node, Tree};
+use crate::fetch::archive::ListedSize;
+use crate::fetch::unpack::unpack_whole;
+use crate::files::{self, Content, HardLinks, Node, Tree};
 
 /// Higher levels take several times as long for a few percent.
 const LEVEL: i32 = 10;
@@ -53,22 +55,33 @@ impl PackedFile {
     }
 }
 
-pub(crate) fn pack(tree: &Tree, destination: &Path) -> Result<Packed> {
+pub(super) fn listed_size(files: &[PackedFile]) -> ListedSize {
+    let size = |file: &PackedFile| if let PackedFile::File { size, .. } = file { *size } else { 0 };
+    ListedSize(files.iter().map(size).fold(0, u64::saturating_add))
+}
+
+/// `files` are those that its record or manifest lists.
+pub(crate) fn unpack(tarball: &Path, files: &[PackedFile], root: &Path) -> Result<()> {
+    unpack_whole(tarball, listed_size(files), root)
+}
+
+/// Names that `links` joins are stored as one file, if their contents are still the same.
+pub(crate) fn pack(tree: &Tree, links: &HardLinks, destination: &Path) -> Result<Packed> {
     packed_by(destination, |file| {
         let mut encoder = zstd::Encoder::new(file, LEVEL)?;
         encoder.include_checksum(true)?;
         // zstd writes the same bytes with any number of workers from 1 up.
         encoder.multithread(std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16) as u32))?;
-        let listing = write_tar(tree, &mut encoder)?;
+        let listing = write_tar(tree, links, &mut encoder)?;
         encoder.finish().map(|_| listing)
     })
 }
 
-/// For Julia, which cannot unpack zstd.
+/// For Julia, which cannot unpack zstd, and whose tree hashes know no hard links.
 pub(crate) fn pack_gzip(tree: &Tree, destination: &Path) -> Result<Packed> {
     packed_by(destination, |file| {
         let mut encoder = flate2::write::GzEncoder::new(file, flate2::Compression::default());
-        let listing = write_tar(tree, &mut encoder)?;
+        let listing = write_tar(tree, &HardLinks::default(), &mut encoder)?;
         encoder.finish().map(|_| listing)
     })
 }
@@ -83,11 +96,22 @@ fn packed_by(destination: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result
 }
 
 /// Empty folders are left out, as Julia's two tree hashers disagree on them.
-fn write_tar(tree: &Tree, to: impl Write) -> io::Result<Vec<PackedFile>> {
+fn write_tar(tree: &Tree, links: &HardLinks, to: impl Write) -> io::Result<Vec<PackedFile>> {
     let (mut archive, mut folders, mut listing) = (tar::Builder::new(to), BTreeSet::new(), Vec::new());
+    let mut stored_names = HashMap::new();
     for (path, node) in tree.0.iter().filter(|(_, node)| !matches!(node, Node::Folder)) {
         for (slash, _) in path.match_indices('/').filter(|(slash, _)| folders.insert(&path[..*slash])) {
             archive.append_data(&mut header(tar::EntryType::Directory, true, 0), &path[..=slash], io::empty())?;
+        }
+        if let (Some(group), &Node::File { ref content, executable }) = (links.0.get(path), node) {
+            let (reader, size) = open_timeless(content)?;
+            let sha256 = Sha256::of_copy(reader, io::sink())?;
+            let stored_name = *stored_names.entry((group, sha256, executable)).or_insert(path);
+            if stored_name != path {
+                archive.append_link(&mut header(tar::EntryType::Link, executable, 0), path, stored_name)?;
+                listing.push(PackedFile::File { path: path.clone(), sha256, size, executable });
+                continue;
+            }
         }
         listing.extend(append(&mut archive, path.clone(), node)?);
     }

@@ -52,7 +52,7 @@ proptest! {
     fn a_tree_unpacks_as_it_was_and_packs_again_to_the_same_bytes(entries in entries()) {
         let (mut tree, scratch) = (tree_of(&entries), tempfile::tempdir().unwrap());
         let [tarball, root] = ["tarball", "root"].map(|name| scratch.path().join(name));
-        let packed = pack(&tree, &tarball).unwrap();
+        let packed = pack(&tree, &tree.hard_links().unwrap(), &tarball).unwrap();
         // A link's target may be respelled, and then the manifest must have it so.
         for file in &packed.files {
             if let (PackedFile::Link { link, .. }, Some(Node::Link(target))) = (file, tree.0.get_mut(file.path())) {
@@ -65,7 +65,7 @@ proptest! {
         let unpacked = Tree::scan_all(&root).unwrap();
         prop_assert_eq!(unpacked.listing().unwrap().0, tree.listing().unwrap().0);
         prop_assert_eq!(unpacked.digest().unwrap(), tree.digest().unwrap());
-        prop_assert_eq!(pack(&unpacked, &tarball).unwrap().sha256, packed.sha256);
+        prop_assert_eq!(pack(&unpacked, &unpacked.hard_links().unwrap(), &tarball).unwrap().sha256, packed.sha256);
     }
 
     #[test]

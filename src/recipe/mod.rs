@@ -1,14 +1,17 @@
 //! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`Resolved`] for one.
 
 mod audit;
+mod edit;
 mod parsed;
 mod pinning;
+mod release_names;
 mod resolve;
 mod resolved;
 mod schema;
 mod sources;
 mod sycl;
 mod tools;
+mod update;
 mod variants;
 
 use std::path::Path;
@@ -26,9 +29,12 @@ use parsed::Layer;
 
 pub(crate) use audit::{Allowance, AuditSettings, DeviceSettings};
 pub(crate) use parsed::{OptionValue, Output, Package};
+pub(crate) use pinning::Repin;
+pub(crate) use release_names::Release;
 pub(crate) use resolved::{Dependency, Method, Options, Patch, Products, Program, Resolved, Role, Source, Test};
 pub(crate) use schema::schema;
 pub(crate) use sycl::Sycl;
+pub(crate) use update::Update;
 
 const FILE_NAME: &str = "recipe.toml";
 
@@ -112,6 +118,11 @@ impl Recipe {
 
     fn layers(&self) -> impl Iterator<Item = &Layer> {
         [&self.base].into_iter().chain(self.overrides.values())
+    }
+
+    /// Those of every platform.
+    fn all_sources(&self) -> impl Iterator<Item = &parsed::Source> {
+        self.layers().flat_map(|layer| layer.source.iter().flatten()).map(Spanned::get_ref)
     }
 
     fn layers_for(&self, platform: &Platform) -> Vec<&Layer> {

@@ -1,5 +1,7 @@
 //! A recipe as it is written, with the places of the values that a later check may have to point at.
 
+use std::num::NonZeroU32;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::Error as _;
@@ -12,7 +14,7 @@ use crate::digest::Sha256;
 use crate::document::FormatVersion;
 use crate::error::Error;
 use crate::fetch::conda::Spec;
-use crate::fetch::git::Commit;
+use crate::fetch::git::{Checkout, Commit};
 use crate::fetch::{Addresses, Origin};
 use crate::names::{Constraint, Glob, InnerPath, Name, Variable, Version};
 use crate::platform::{DottedVersion, Platform, Selector};
@@ -142,11 +144,13 @@ pub(super) struct Source {
     #[schemars(with = "Option<InnerPath>")]
     pub(super) debian: Option<Spanned<InnerPath>>,
     /// The download's hash.
-    pub(super) sha256: Option<Sha256>,
+    #[schemars(with = "Option<Sha256>")]
+    pub(super) sha256: Option<Spanned<Sha256>>,
     /// The address of a Git repository, or a list to try in order.
     pub(super) git: Option<Addresses>,
     /// The whole hash of the commit to take from it.
-    pub(super) commit: Option<Commit>,
+    #[schemars(with = "Option<Commit>")]
+    pub(super) commit: Option<Spanned<Commit>>,
     /// Whether to take the commit's submodules too. The default is true.
     pub(super) submodules: Option<bool>,
     /// The folder of the source tree to put it in.
@@ -162,6 +166,11 @@ impl Source {
         let url = self.url.clone().map(Spanned::into_inner).unwrap_or_default();
         let debian = self.debian.clone().map(Spanned::into_inner);
         (!url.0.is_empty() || debian.is_some()).then_some(Origin::Upstream { url, debian })
+    }
+
+    pub(super) fn checkout(&self) -> Option<Checkout> {
+        let (url, commit) = (self.git.clone()?, self.commit.clone()?.into_inner());
+        Some(Checkout { url, commit, submodules: self.submodules.unwrap_or(true) })
     }
 
     pub(super) fn address_span(&self) -> Option<std::ops::Range<usize>> {
@@ -217,6 +226,8 @@ pub(super) struct Build {
     pub(super) fortran: Option<bool>,
     /// Makes Intel's `icpx -fsycl` the C++ compiler.
     pub(super) sycl: Option<sycl::Table>,
+    /// The seconds after which the build is stopped. The default is no limit.
+    pub(super) timeout: Option<NonZeroU32>,
     /// The oldest glibc to run on.
     #[schemars(with = "Option<DottedVersion>")]
     pub(super) glibc: Option<Spanned<DottedVersion>>,

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use toml::Spanned;
@@ -49,6 +50,7 @@ impl Recipe {
             package: self.package().clone(),
             platform: platform.clone(),
             sources: resolved_sources,
+            warnings: sources.clone().flat_map(|source| self.address_warnings(source.get_ref())).collect(),
             patches: sources.map(patches).collect::<Result<_>>()?,
             dependencies: [
                 dependencies(&layers, Role::Runtime, |layer| &layer.dependencies),
@@ -65,6 +67,7 @@ impl Recipe {
             tools: tools.map(|tools| self.locked_tools(tools)).transpose()?,
             folder: last(&builds, |build| &build.folder).cloned().unwrap_or_else(InnerPath::here),
             env: builds.iter().flat_map(|build| build.env.clone()).collect(),
+            time_limit: last(&builds, |build| &build.timeout).map(|seconds| Duration::from_secs(seconds.get().into())),
             glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,

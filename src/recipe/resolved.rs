@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -10,6 +11,7 @@ use super::{AuditSettings, OptionValue, Output, Package, Sycl};
 use crate::artifact::Artifact;
 use crate::catalog::Location;
 use crate::document::Document;
+use crate::error::Error;
 use crate::fetch::Pin;
 use crate::fetch::git::Checkout;
 use crate::files::Tree;
@@ -33,12 +35,15 @@ pub(crate) struct Resolved {
     /// The folder of the source tree that the build starts in.
     pub(crate) folder: InnerPath,
     pub(crate) env: BTreeMap<Variable, String>,
+    pub(crate) time_limit: Option<Duration>,
     pub(crate) glibc: Option<(DottedVersion, Range<usize>)>,
     pub(crate) sycl: Option<Sycl>,
     pub(crate) products: Products,
     pub(crate) audit: AuditSettings,
     pub(crate) outputs: IndexMap<Name, Output>,
     pub(crate) tests: Vec<Test>,
+    /// What is amiss in the recipe, and does not stop a build.
+    pub(crate) warnings: Vec<Error>,
     /// What the spans refer to.
     pub(crate) document: Document,
 }

@@ -4,8 +4,6 @@ use toml::Spanned;
 
 use super::{Patch, Recipe, Source, parsed};
 use crate::error::Result;
-use crate::fetch::Pin;
-use crate::fetch::git::Checkout;
 use crate::names::InnerPath;
 
 const LARGEST_PATCH: u64 = 64 << 20;
@@ -15,8 +13,8 @@ impl Recipe {
         let source = spanned.get_ref();
         let refuse = |message: &str, advice: &str| Err(self.refuse(spanned.span(), message, advice));
         let has_git_keys = source.git.is_some() || source.commit.is_some() || source.submodules.is_some();
-        let resolved = match (&source.path, source.origin(), source.sha256) {
-            (Some(path), None, None) if !has_git_keys => {
+        let resolved = match (&source.path, source.origin(), self.pin(source)) {
+            (Some(path), None, _) if !has_git_keys && source.sha256.is_none() => {
                 let folder = self.location.parent().join_inside(path.get_ref());
                 let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
                 if !folder.is_folder() {
@@ -24,16 +22,16 @@ impl Recipe {
                 }
                 Source::Folder(folder)
             }
-            (None, Some(origin), Some(sha256)) if !has_git_keys => Source::Download(Pin::upstream(origin, sha256)),
+            (None, _, Some(pin)) if !has_git_keys => Source::Download(pin),
             (None, Some(_), None) if !has_git_keys => {
                 let advice = format!("add `sha256`, or run `abismith lock {}` to fill it in", self.location);
                 return refuse("this download is not pinned", &advice);
             }
-            (None, None, None) if source.git.as_ref().is_some_and(|url| !url.0.is_empty()) => {
-                let Some((url, commit)) = source.git.clone().zip(source.commit.clone()) else {
+            (None, None, _) if source.sha256.is_none() && source.git.as_ref().is_some_and(|url| !url.0.is_empty()) => {
+                let Some(checkout) = source.checkout() else {
                     return refuse("this repository is not pinned", "add `commit`, with the whole hash");
                 };
-                Source::Git(Checkout { url, commit, submodules: source.submodules.unwrap_or(true) })
+                Source::Git(checkout)
             }
             _ => {
                 let advice = "give `path` alone, or `url` or `debian` with `sha256`, or `git` with `commit`";

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::{Job, Sandbox};
 use crate::error::{Error, Result};
+use crate::files;
 
 impl Sandbox {
     /// Gives the job's exit status.
@@ -28,5 +29,6 @@ fn on_own_terminal(sandbox: &Command) -> Option<Command> {
     let mut command = Command::new("script");
     command.args(["--quiet", "--return", "--command", &format!("exec env -i {line}"), "/dev/null"]);
     command.env("SHELL", "/bin/sh");
+    files::reset_inherited_state(&mut command);
     Some(command)
 }

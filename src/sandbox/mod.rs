@@ -6,13 +6,13 @@ mod probe;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::files::Mounts;
+use crate::files::{self, Mounts};
 
 pub(crate) use log::Log;
 
@@ -40,10 +40,11 @@ impl View {
         self.add("--ro-bind-try", host, inside);
     }
 
-    /// Makes the host's folder if it is missing.
+    /// Makes the host's folder if it is missing, with a mode that does not depend on the umask.
     pub(crate) fn mount_writable(&mut self, host: &Path, inside: &str) -> io::Result<()> {
         self.add("--bind", host, inside);
-        fs_err::create_dir_all(host)
+        fs_err::create_dir_all(host)?;
+        files::set_executable(host, true)
     }
 
     pub(crate) fn link(&mut self, target: &str, inside: &str) {
@@ -80,9 +81,9 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// A script for the sandbox's bash, under a umask that does not depend on the user's.
+    /// A script for the sandbox's bash.
     pub(crate) fn shell(view: &'a View, folder: &'a str, script: &str) -> Self {
-        let command = ["/bin/bash", "-e", "-c", &format!("umask 022; {script}")].map(str::to_owned).into();
+        let command = ["/bin/bash", "-e", "-c", script].map(str::to_owned).into();
         Self { view, folder, command, time_limit: None }
     }
 }
@@ -108,11 +109,17 @@ impl Sandbox {
         command.args(["--remount-ro", "/", "--chdir", job.folder, "--"]).args(&job.command);
         // Bubblewrap's own environment can be read inside, as that of process 1.
         command.env_clear();
+        files::reset_inherited_state(&mut command);
         command
     }
 
     /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
     pub(crate) fn run(&self, what: &str, job: &Job<'_>, log: &mut Log) -> Result<()> {
+        self.run_into(job, log)?.into_result(what, log)
+    }
+
+    /// Runs the job with its stdout and stderr going to `output`. An error is not the job's own.
+    pub(crate) fn run_into(&self, job: &Job<'_>, output: &mut (impl Write + Send)) -> Result<Exit> {
         // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
         let (mut reader, writer) = io::pipe()?;
         let mut command = self.command(job);
@@ -121,16 +128,36 @@ impl Sandbox {
         drop(command);
 
         let (status, copied) = std::thread::scope(|scope| {
-            let log = &mut *log;
-            let copier = scope.spawn(move || io::copy(&mut reader, log));
+            let copier = scope.spawn(move || io::copy(&mut reader, output).and_then(|_| output.flush()));
             (wait(&mut child, job.time_limit), copier.join().expect("copying does not panic"))
         });
         copied?;
-        let ending = match status?.map(|status| status.code()) {
-            Some(Some(0)) => return Ok(()),
-            Some(Some(code)) => format!("exited with status {code}"),
-            Some(None) => "was killed".to_owned(),
-            None => format!("did not finish in {} s", job.time_limit.unwrap_or_default().as_secs()),
+        Ok(match status?.map(|status| status.code()) {
+            Some(Some(code)) => Exit::Status(code),
+            Some(None) => Exit::Killed,
+            None => Exit::TimedOut(job.time_limit.unwrap_or_default()),
+        })
+    }
+}
+
+/// How a job ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Status(i32),
+    Killed,
+    TimedOut(Duration),
+}
+
+impl Exit {
+    pub(crate) const SUCCESS: Self = Self::Status(0);
+
+    /// For a failure, an error that calls the job `what` and quotes its log.
+    pub(crate) fn into_result(self, what: &str, log: &Log) -> Result<()> {
+        let ending = match self {
+            Self::SUCCESS => return Ok(()),
+            Self::Status(code) => format!("exited with status {code}"),
+            Self::Killed => "was killed".to_owned(),
+            Self::TimedOut(limit) => format!("did not finish in {} s", limit.as_secs()),
         };
         Err(log.failure(&format!("{what} {ending}")))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::artifact::{self, Artifact};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Location};
 use crate::error::{Error, Result};
 use crate::fetch::{Address, Fetcher};
 use crate::files::remembered;
@@ -31,14 +31,18 @@ pub(crate) fn package(catalog: &Catalog, name: &str, mount_point: Option<&str>) 
 
 /// A C library, whose file may have a table for each target, or one for the build machine.
 pub(super) fn sysroot(catalog: &Catalog, name: &str, target: &Platform) -> Result<Artifact> {
-    let load = |platform: &Platform| package_for(catalog, name, platform, Some(super::SYSROOT));
-    load(target).or_else(|_| load(&host_platform()))
+    let question = (package_file(catalog, name)?, target.clone());
+    let has_table = remembered(&question, |(location, target)| Artifact::is_available(location, target))?;
+    package_for(catalog, name, &if has_table { target.clone() } else { host_platform() }, Some(super::SYSROOT))
+}
+
+fn package_file(catalog: &Catalog, name: &str) -> Result<Location> {
+    let path = format!("{PACKAGES_FOLDER}/{name}.toml");
+    catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))
 }
 
 fn package_for(catalog: &Catalog, name: &str, platform: &Platform, mount_point: Option<&str>) -> Result<Artifact> {
-    let path = format!("{PACKAGES_FOLDER}/{name}.toml");
-    let location =
-        catalog.find(&path).ok_or_else(|| Error::input(format!("a toolchain needs {path}, which does not exist")))?;
+    let location = package_file(catalog, name)?;
     let mount_point = mount_point.map_or_else(|| format!("/opt/{name}"), str::to_owned);
     remembered(&(location, name.parse()?, platform.clone(), mount_point), |(location, name, platform, mount_point)| {
         Artifact::load(location, name, platform, mount_point.clone())

@@ -77,3 +77,19 @@ fn one_build_is_split_into_library_headers_and_debug_symbols() {
     .succeeds();
     assert_eq!(home.shell("sha256sum dist/one*").stdout, before);
 }
+
+/// The limit only ends a run whose work grows with the cube of the depth. `benches/growth` has the times.
+#[test]
+fn a_deep_chain_is_planned_and_its_root_is_in_every_key() {
+    const DEPTH: usize = 1500;
+    let home = Home::new();
+    for number in 1..=DEPTH {
+        home.recipe(&format!("r{number}"), &format!("[dependencies]\nr{} = '*'\n[build]\nscript = ''", number - 1));
+    }
+    let last_key = |script: &str| {
+        home.recipe("r0", &format!("[build]\nscript = '{script}'"));
+        let plans = home.shell(&format!("ulimit -t 60; \"$ABISMITH\" plan r{DEPTH} -p {LINUX} --format json"));
+        plans.succeeds().json()["plans"][DEPTH]["key"].as_str().unwrap().to_owned()
+    };
+    assert_ne!(last_key("true"), last_key("false"));
+}

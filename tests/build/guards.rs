@@ -332,3 +332,41 @@ fn the_manifest_lists_the_compilers_runtimes() {
     );
     assert_eq!(runtimes(MINGW)[0]["libraries"][0], "libwinpthread-1.dll");
 }
+
+#[test]
+fn what_passes_the_audit_can_be_installed_with_its_dependencies() {
+    let home = Home::new();
+    scripted(&home, "base", "echo base > $includedir/config.h; mkdir $prefix/data; touch $prefix/data/a", "");
+    scripted(&home, "middle", "", "[dependencies]\nbase = '*'");
+    let build = |script: &str, rest: &str| {
+        scripted(&home, "top", &format!("cd $prefix; {script}"), rest);
+        home.build("top", LINUX)
+    };
+    let (edit, needs) = ("sed -i s/base/top/ include/config.h", "[dependencies]\nmiddle = '*'");
+    assert_eq!(
+        findings(&build(edit, needs).exits(1).says("dependency base")),
+        ["error file-conflict include/config.h"]
+    );
+    assert_eq!(findings(&build("rm -r data; touch data", needs).exits(1)), ["error file-conflict data"]);
+    for (script, rest) in [("sed -i s/none// include/config.h", needs), (edit, "[build-dependencies]\nbase = '*'")] {
+        assert_eq!(findings(&build(script, rest).succeeds()), [] as [&str; 0]);
+        home.abismith("install top --prefix prefix && rm -r prefix").succeeds();
+    }
+
+    scripted(&home, "rival", "echo rival > $includedir/config.h", "");
+    let run = build("", "[dependencies]\nbase = '*'\nrival = '*'").succeeds().says("base and rival differ");
+    assert_eq!(findings(&run), ["warning file-conflict include/config.h"]);
+}
+
+#[test]
+fn a_recipe_can_allow_a_patchs_fuzz() {
+    let home = Home::new();
+    home.write("recipes/top/src/words", "other\nb\nold\nc\nd\n");
+    home.write("recipes/top/fix.patch", "--- a/words\n+++ b/words\n@@ -1,5 +1,5 @@\n a\n b\n-old\n+new\n c\n d\n");
+    let build = |rest: &str| {
+        home.recipe("top", &format!("[[source]]\npath = 'src'\npatches = ['fix.patch']\n[build]\nscript = ''\n{rest}"));
+        findings(&home.build("top", LINUX).succeeds())
+    };
+    assert_eq!(build(""), ["warning inexact-patch fix.patch"]);
+    assert_eq!(build(&allowing(&[("inexact-patch", "fix.patch")])), [] as [&str; 0]);
+}

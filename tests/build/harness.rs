@@ -51,7 +51,7 @@ impl Home {
 
     pub(crate) fn new() -> Self {
         let home = Self::empty();
-        for bucket in ["store-v1", "trees-v1", "locks-v1"] {
+        for bucket in ["store-v1", "origins-v1", "trees-v1", "locks-v1"] {
             fs_err::create_dir_all(shared_cache().join(bucket)).unwrap();
             home.link(shared_cache().join(bucket), &format!("cache/{bucket}"));
         }
@@ -144,6 +144,29 @@ impl Home {
         self.run(&["build", recipe, "-p", platform, "--format", "json"])
     }
 
+    /// Runs abismith with arguments as a shell reads them.
+    pub(crate) fn abismith(&self, arguments: &str) -> Run {
+        self.shell(&format!("\"$ABISMITH\" {arguments}"))
+    }
+
+    pub(crate) fn read_json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
+        assert!(self.read(path).contains(old), "no `{old}` in {path}");
+        self.write(path, self.read(path).replace(old, new))
+    }
+
+    /// Builds for Linux a package of what the script leaves, which starts in the prefix.
+    #[track_caller]
+    pub(crate) fn release(&self, name: &str, version: &str, script: &str, rest: &str) -> Value {
+        self.recipe(name, &format!("{rest}\n[build]\nscript = '''cd $prefix; {script}'''"));
+        self.edit(&format!("recipes/{name}/recipe.toml"), "version = \"1.0\"", &format!("version = '{version}'"));
+        self.build(name, LINUX).built()
+    }
+
     /// GNU tar's listing of a build's tarball.
     pub(crate) fn listing(&self, build: &Value) -> String {
         self.shell(&format!("TZ=UTC tar --numeric-owner -tvf {}", build["tarball"])).succeeds().stdout
@@ -180,6 +203,12 @@ impl Run {
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "`{text}` in:\n{}", self.stderr);
         self
     }
 

@@ -149,3 +149,43 @@ fn a_folder_packs_to_the_same_bytes_on_any_number_of_cores() {
     home.run(&["pack", "absent", "a.tar.zst"]).exits(2).says("absent");
     home.run(&["pack", "data", "a.tar.gz"]).exits(2).says("a.tar.gz");
 }
+
+#[test]
+fn a_link_to_the_prefix_itself_is_made_relative() {
+    let home = Home::new();
+    let script =
+        "touch lib/a; ln -s $prefix usr; ln -s $prefix/ lib/top; ln -s $prefix/ here; ln -s $prefix//./lib/ lib64";
+    let listing = home.listing(&home.release("linked", "1.0", script, ""));
+    for link in [" usr -> .\n", " lib/top -> ..\n", " here -> .\n", " lib64 -> lib\n"] {
+        assert!(listing.contains(link), "{listing}");
+    }
+    home.abismith("install linked --prefix prefix && test -f prefix/usr/lib/top/lib64/a").succeeds();
+    home.release("user", "1.0", "test -f usr/lib/a", "[dependencies]\nlinked = '*'");
+}
+
+#[test]
+fn hard_links_are_stored_once_even_after_a_repair() {
+    let home = Home::new();
+    let script = "echo 'int f(void) { return 7; }' | $CC -xc - -shared -fPIC -o lib/libf.so
+        echo 'int f(void); int main() { return f() - 7; }' | $CC -xc - -o bin/a -lf
+        mkdir -p libexec/deep; for name in bin/b bin/c libexec/deep/d; do ln bin/a $name; done; cp bin/a bin/copy";
+    let build = home.release("tools", "1.0", script, "[outputs]\nmore.files = ['bin/c']");
+    let listing = home.listing(&build);
+    // The repair gives the deeper one another search path.
+    let links: Vec<_> = listing.lines().filter_map(|line| line.strip_prefix('h')?.split_once(" bin/")).collect();
+    assert_eq!(Vec::from_iter(links.iter().map(|(_, link)| *link)), ["b link to bin/a"], "{listing}");
+    home.abismith("install tools --prefix p && p/bin/a && p/bin/b && p/bin/c && p/libexec/deep/d").succeeds();
+    home.abismith("verify tools").succeeds();
+}
+
+#[test]
+fn a_package_may_hold_a_file_that_compresses_like_a_bomb() {
+    let home = Home::new();
+    let build = home.release("image", "1.0", "truncate -s 1100M disk; echo end >> disk", "");
+    let used = home.abismith("install image --prefix prefix >&2 && stat -c '%s %b' prefix/disk").succeeds().stdout;
+    let (size, blocks) = used.trim().split_once(' ').unwrap();
+    assert_eq!(size, ((1100 << 20) + 4).to_string());
+    assert!(blocks.parse::<u64>().unwrap() < 1000);
+    home.shell(&format!("cp {} alone.tar.zst", build["tarball"])).succeeds();
+    home.abismith(&format!("audit alone.tar.zst -p {LINUX}")).exits(2).says("more than 1 GiB");
+}

@@ -114,3 +114,17 @@ fn blocked_user_namespaces_are_explained() {
     .says("needs user namespaces")
     .says("sysctl -w user.max_user_namespaces=");
 }
+
+#[test]
+fn a_build_is_stopped_at_its_time_limit_which_is_not_in_its_key() {
+    let home = Home::new();
+    let recipe = |script: &str, limit: &str| home.recipe("slow", &format!("[build]\nscript = '{script}'\n{limit}"));
+    recipe("sleep 600 & wait", "timeout = 1").build("slow", LINUX).exits(1).says("did not finish in 1 s");
+    recipe("sleep 600", "timeout = 900")
+        .abismith(&format!("build slow -p {LINUX} --timeout 1"))
+        .exits(1)
+        .says("in 1 s");
+    recipe("", "timeout = 0").build("slow", LINUX).exits(2).says("a whole number above 0");
+    recipe("", "timeout = 900").build("slow", LINUX).succeeds();
+    assert_eq!(recipe("", "").build("slow", LINUX).built()["status"], "cached");
+}

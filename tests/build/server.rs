@@ -70,8 +70,9 @@ impl Server {
     /// Serves a folder, with `index.html` for a path that ends in `/`.
     pub(crate) fn of_folder(folder: std::path::PathBuf) -> Self {
         Self::new(move |request| {
-            let name = if request.path.ends_with('/') { "index.html" } else { "" };
-            match fs_err::read(folder.join(format!("{}{name}", &request.path[1..]))) {
+            let path = request.path.split('?').next().unwrap();
+            let name = if path.ends_with('/') { "index.html" } else { "" };
+            match fs_err::read(folder.join(format!("{}{name}", &path[1..]))) {
                 Ok(bytes) => reply(200, "", &bytes),
                 Err(_) => reply(404, "", b""),
             }

@@ -1,5 +1,5 @@
 use crate::harness::{Home, LINUX};
-use crate::server::{Server, reply};
+use crate::server::Server;
 
 const PATCH: &str = "--- a/words\n+++ b/words\n@@ -1,2 +1,2 @@\n one\n-two\n+three\n";
 
@@ -17,13 +17,7 @@ fn repositories(home: &Home) -> (Server, String) {
         echo 'echo second' > run; git add run; commit; cd ..
         for name in top inner; do git clone -q --bare $name site/$name.git; git -C site/$name.git update-server-info; done"#,
     );
-    let site = home.path("site");
-    let server =
-        Server::new(move |request| match fs_err::read(site.join(request.path[1..].split('?').next().unwrap())) {
-            Ok(bytes) => reply(200, "", &bytes),
-            Err(_) => reply(404, "", b""),
-        });
-    (server, made.succeeds().stdout.trim().to_owned())
+    (Server::of_folder(home.path("site")), made.succeeds().stdout.trim().to_owned())
 }
 
 #[test]

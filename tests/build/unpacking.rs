@@ -4,11 +4,15 @@ const LIST: &str = "find . -mindepth 1 -printf '%y %m %P\\n' | sort > $prefix/se
 
 /// Builds a recipe whose source is the home's file `name`.
 fn build_from(home: &Home, name: &str) -> Run {
+    build_with(home, name, LIST)
+}
+
+fn build_with(home: &Home, name: &str, script: &str) -> Run {
     let bytes = fs_err::read(home.path(name)).unwrap();
     home.write(&format!("cache/store-v1/{}", sha256(&bytes)), &bytes);
     home.recipe(
         "packed",
-        &format!("[[source]]\ndebian = 'pool/{name}'\nsha256 = '{}'\n[build]\nscript = '''{LIST}'''", sha256(&bytes)),
+        &format!("[[source]]\ndebian = 'pool/{name}'\nsha256 = '{}'\n[build]\nscript = '''{script}'''", sha256(&bytes)),
     );
     home.run(&["build", "packed", "-p", LINUX, "--offline", "--format", "json"])
 }
@@ -63,4 +67,63 @@ fn a_cut_archive_and_a_bomb_are_refused() {
     }
     home.write("name.tar", archive.into_inner().unwrap());
     build_from(&home, "name.tar").exits(1).says("name.tar").says("limit of 1 MiB");
+}
+
+#[test]
+fn older_and_rarer_compressions_are_read() {
+    let home = Home::with_empty_store();
+    home.shell(
+        "mkdir lib-1.0; seq 50000 > lib-1.0/numbers; tar -c lib-1.0 | xz --format=lzma > lib.tar.lzma
+        tar -c lib-1.0 | lzip > lib.tar.lz
+        for method in Deflate64 BZip2 PPMd; do 7zz a -tzip -mm=$method $method.zip lib-1.0; done",
+    )
+    .succeeds();
+    for name in ["lib.tar.lzma", "lib.tar.lz", "Deflate64.zip", "BZip2.zip"] {
+        let build = build_with(&home, name, "cp numbers $prefix").built();
+        assert!(home.packed_file(&build, "numbers") == home.read("lib-1.0/numbers"), "{name}");
+    }
+    build_from(&home, "PPMd.zip").exits(1).says("PPMd.zip: compression method not supported");
+    home.shell("zip -qrP secret locked.zip lib-1.0").succeeds();
+    build_from(&home, "locked.zip").exits(1).says("`lib-1.0/numbers` cannot be read").never_says("damaged");
+}
+
+#[test]
+fn a_sparse_file_comes_out_whole_in_every_format() {
+    let home = Home::with_empty_store();
+    let made = home.shell(
+        "mkdir lib-1.0; cd lib-1.0; truncate -s 1M hole ends-in-hole; echo after > whole
+        printf head | dd of=ends-in-hole conv=notrunc status=none
+        long=$(printf 'long%.0s' {1..40}); for n in {1..80}; do printf $n | dd of=$long bs=16K seek=$n status=none; done
+        for format in 0.0 0.1 1.0; do tar -C .. --format=pax --sparse-version=$format -Scf ../$format.tar lib-1.0; done
+        tar -C .. --format=gnu -Scf ../gnu.tar lib-1.0; LC_ALL=C; sha256sum *",
+    );
+    let expected = made.succeeds().stdout;
+    for name in ["0.0.tar", "0.1.tar", "1.0.tar", "gnu.tar"] {
+        assert!(fs_err::metadata(home.path(name)).unwrap().len() < 1 << 20, "{name} has no holes");
+        let build = build_with(&home, name, "sha256sum * > $prefix/seen").built();
+        assert_eq!(home.packed_file(&build, "seen"), expected, "{name}");
+    }
+    home.shell("truncate -s 2G zeros; tar --format=pax -Scf bomb.tar zeros; sed 's/realsize=1048576/realsize=0000001/' 1.0.tar > short.tar")
+        .succeeds();
+    build_from(&home, "bomb.tar").exits(1).says("more than 1 GiB");
+    build_from(&home, "short.tar").exits(1).says("short.tar").says("past its end");
+}
+
+#[test]
+fn what_macos_adds_is_left_out_of_archives_and_folders() {
+    let home = Home::with_empty_store();
+    for path in ["mac/._lib-1.0", "mac/lib-1.0/._a.c", "mac/__MACOSX/lib-1.0/._a.c"] {
+        home.write(path, b"\0\x05\x16\x07\0\x02\0\0Mac OS X");
+    }
+    home.write("mac/.DS_Store", "Bud1").write("mac/lib-1.0/.DS_Store", "Bud1");
+    home.write("mac/lib-1.0/a.c", "a").write("mac/lib-1.0/._own", "the project's");
+    home.shell(
+        "cd mac; tar -cf ../mac.tar .; zip -qr ../mac.zip .; mkdir -p ../recipes/local; cp -r lib-1.0 ../recipes/local",
+    )
+    .succeeds();
+    home.recipe("local", &format!("[[source]]\npath = 'lib-1.0'\n[build]\nscript = \"{LIST}\""));
+    for source in ["mac.tar", "mac.zip", "local"] {
+        let run = if source == "local" { home.build(source, LINUX) } else { build_from(&home, source) };
+        assert_eq!(home.packed_file(&run.built(), "seen"), "f 644 ._own\nf 644 a.c\n", "{source}");
+    }
 }

@@ -326,3 +326,32 @@ fn archives_are_taken_and_bad_input_is_named() {
         assert!(output.status.code() == Some(2) && said(&output).contains(expected), "{}", said(&output));
     }
 }
+
+#[test]
+fn an_archives_index_lists_every_member() {
+    for (options, script, twins) in [
+        (LINUX, "gcc -c one.c; ar @@ p/lib/libx.a one.o", ["rcS", "rcs"]),
+        // LLVM's archiver cannot read GCC's LTO objects, and lists only their marker.
+        (LINUX, "gcc -c two.c; gcc -flto -c one.c; @@ rcs p/lib/libx.a two.o one.o", ["llvm-ar-19", "gcc-ar"]),
+        (LINUX, "clang-19 -flto -c one.c; llvm-ar-19 @@ p/lib/libx.a one.o", ["rcS", "rcs"]),
+        (MINGW, "x86_64-w64-mingw32-gcc-posix -c one.c; llvm-ar-19 @@ p/lib/libx.a one.o", ["rcS", "rcs"]),
+    ] {
+        let finding = varied(options, script, twins, "error: archive-index", "lib/libx.a");
+        assert!(finding["message"].as_str().unwrap().contains("of one.o, so"), "{finding}");
+    }
+}
+
+#[test]
+fn a_package_for_windows_has_only_names_that_windows_can_hold() {
+    let script = "mkdir -p \"$(dirname 'p/@@')\"; touch 'p/@@'";
+    for (faulty, sound, file) in [
+        ("include/aux.h", "include/auxv.h", "include/aux.h"),
+        ("share/a:b", "share/a-b", "share/a:b"),
+        ("share/Com1/x/y", "share/com10/x/y", "share/Com1"),
+        ("share/notes.", "share/.notes", "share/notes."),
+        ("share/what?", "share/é what", "share/what?"),
+    ] {
+        varied(MSVC, script, [faulty, sound], "error: reserved-name", file);
+        assert_eq!(audit(&prefix(&script.replace("@@", faulty)), LINUX), [] as [Value; 0]);
+    }
+}

@@ -27,8 +27,8 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "PLACE")]
     to: String,
 
-    /// The folder that `build` left them in
-    #[arg(long, value_name = "DIR", default_value = settings::DEFAULT_OUT)]
+    /// The folder that `build` left them in, or a place to copy the named packages from
+    #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: PathBuf,
 
     /// A triple, or a selector such as `windows` [default: all]
@@ -64,7 +64,10 @@ fn row(Outcome { identity, sha256, result }: &Outcome) -> Row<'_> {
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(Default::default(), false)?;
     let publisher = Publisher {
-        from: &Repository::of_folder(&arguments.from, &fetcher)?,
+        from: &match arguments.from.to_str().filter(|from| from.contains("://")) {
+            Some(address) => Repository::open(address, &fetcher)?,
+            None => Repository::of_folder(&arguments.from, &fetcher)?,
+        },
         to: &Repository::open(&arguments.to, &fetcher)?,
         builder: &arguments.builder_id,
         is_dry_run: arguments.dry_run,

@@ -158,7 +158,7 @@ impl Registry {
     }
 
     /// Gives the file's digest and size.
-    pub(super) fn put_blob(&self, name: &Name, path: &Path) -> Result<(String, u64)> {
+    pub(in crate::distribute) fn put_blob(&self, name: &Name, path: &Path) -> Result<(String, u64)> {
         let (digest, size) = (format!("sha256:{}", Sha256::of_file(path)?), fs_err::metadata(path)?.len());
         let reference = self.reference(name, "latest");
         self.write(async || {

@@ -2,10 +2,10 @@
 
 mod materials;
 mod provenance;
+mod restore;
 mod sbom;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
 
 use serde::Serialize;
 use url::Url;
@@ -13,7 +13,7 @@ use url::Url;
 use super::index::{self, Offer};
 use super::oci::{Layer, Registry};
 use super::package::{MANIFEST, PROVENANCE, SBOM};
-use super::repository::Place;
+use super::repository::{Checked, Place};
 use super::{Identity, Package, Repository, Request, to_json};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -111,51 +111,69 @@ impl Publisher<'_> {
         is_published
     }
 
-    /// Whether the index has the build. It is an error if it has other bytes in its place.
-    fn is_listed(&self, package: &Package) -> Result<bool> {
-        let offers = self.to.published(&package.identity.name)?;
-        let Some(offer) = offers.iter().find(|offer| offer.identity == package.identity) else { return Ok(false) };
-        self.require_same(package, &self.to.package(offer)?).map(|()| true)
+    /// The index's entry for the build.
+    fn listed(&self, package: &Package) -> Result<Option<Offer>> {
+        Ok(self.to.published(&package.identity.name)?.into_iter().find(|offer| offer.identity == package.identity))
     }
 
+    /// Users choose and install by these, so they stand with the bytes for ever.
     fn require_same(&self, ours: &Package, theirs: &Package) -> Result<()> {
         let needs = |package: &Package| -> BTreeSet<_> {
             let all = package.manifest.runtime_dependencies.iter();
             all.map(|it| (it.name.clone(), it.constraint.as_ref().map(ToString::to_string))).collect()
         };
         let differing = if ours.identity != theirs.identity || ours.bytes_key() != theirs.bytes_key() {
-            "bytes"
+            "other bytes".to_owned()
         } else if needs(ours) != needs(theirs) {
-            "dependencies"
+            "other dependencies".to_owned()
+        } else if ours.manifest.license != theirs.manifest.license {
+            format!("the licence {}", theirs.manifest.license)
+        } else if ours.manifest.products != theirs.manifest.products {
+            "other products".to_owned()
         } else {
             return Ok(());
         };
-        Err(Error::failed(format!("{} has other {differing} under that version and revision", self.to)).help(format!(
-            "set `revision = {}` in its recipe, and build it again",
-            ours.identity.revision.saturating_add(1)
-        )))
+        Err(needs_revision(ours, format!("{} has {differing} under that version and revision", self.to)))
+    }
+
+    /// These do no harm to a user, but whoever corrected one must know that it is not published.
+    fn note_lesser_differences(&self, ours: &Package, theirs: &Package) {
+        let drivers = |package: &Package| Vec::from_iter(package.manifest.drivers.iter().map(|it| it.name.clone()));
+        let differences = [
+            ("description", ours.manifest.description != theirs.manifest.description),
+            ("drivers", drivers(ours) != drivers(theirs)),
+        ];
+        for (key, _) in differences.into_iter().filter(|(_, differs)| *differs) {
+            let (to, identity) = (self.to, &ours.identity);
+            self.reporter.note(&format!("{to} keeps its first {key} for {identity}: raise `revision` to change that"));
+        }
     }
 
     fn publish(&self, package: &Package) -> Result<Status> {
-        let is_listed = self.is_listed(package)?;
+        let listed = self.listed(package)?;
         let mut tarballs = Vec::new();
         for tarball in package.tarballs() {
-            tarballs.push((self.from.file(&package.identity.name, &tarball.file, tarball.sha256)?.path, tarball.file));
+            tarballs.push((self.from.file(&package.identity.name, &tarball.file, tarball.sha256)?, tarball.file));
         }
+        let is_restored = match &listed {
+            Some(offer) => self.restore(package, offer, &tarballs)?,
+            None => false,
+        };
         if self.is_dry_run {
-            return Ok(if is_listed { Status::Unchanged } else { Status::New });
+            return Ok(if listed.is_some() && !is_restored { Status::Unchanged } else { Status::New });
         }
-        if !is_listed {
+        if listed.is_none() {
             self.reporter.step("Publishing", &package.identity.to_string());
         }
         let is_new = match &self.to.place {
+            Place::Store(_) if listed.is_some() => false,
             Place::Store(store) => self.to_store(store, package, &tarballs)?,
             Place::Registry(registry) => {
-                let is_new = !is_listed && self.to_registry(registry, package, &tarballs)?;
+                let is_new = listed.is_none() && self.to_registry(registry, package, &tarballs)?;
                 registry.complete_index(&package.identity.name).map(|()| is_new)?
             }
         };
-        Ok(if is_new { Status::Published } else { Status::Unchanged })
+        Ok(if is_new || is_restored { Status::Published } else { Status::Unchanged })
     }
 
     /// Each one's name, media type and text.
@@ -168,8 +186,8 @@ impl Publisher<'_> {
     }
 
     /// The manifest goes first, and claims the name: all who get past it have the same tarballs. The index goes last, so
-    /// that no reader meets half a build. Each step is skipped if it is done, so a second run ends what a first began.
-    fn to_store(&self, store: &Store, package: &Package, tarballs: &[(PathBuf, String)]) -> Result<bool> {
+    /// that no reader meets half a build. Each step can be repeated, so a second run ends what a first began.
+    fn to_store(&self, store: &Store, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
         let (name, manifest) = (&package.identity.name, package.identity.file(MANIFEST));
         let key = |file: &str| format!("{name}/{file}");
         let mut first = package.text.clone();
@@ -179,12 +197,8 @@ impl Publisher<'_> {
         })?;
         let first = Package::parse(first, &format!("{manifest} of {}", self.to))?;
         self.require_same(package, &first)?;
-        for (path, file) in tarballs {
-            // A tarball that is older than its manifest is left from a build that someone withdrew.
-            if is_first || !store.exists(&key(file))? {
-                store.upload(&key(file), path)?;
-            }
-        }
+        // One that is there already may be left from a build that someone withdrew.
+        tarballs.iter().try_for_each(|(tarball, file)| store.upload(&key(file), tarball.path()))?;
         for (file, _, text) in self.attachments(&first)? {
             store.update(&key(&file), |old| Ok((is_first || old.is_none()).then(|| text.clone())))?;
         }
@@ -194,7 +208,7 @@ impl Publisher<'_> {
         })
     }
 
-    fn to_registry(&self, registry: &Registry, package: &Package, tarballs: &[(PathBuf, String)]) -> Result<bool> {
+    fn to_registry(&self, registry: &Registry, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
         let scratch = self.to.scratch()?;
         let manifest = (package.identity.file(MANIFEST), "application/json", package.text.clone());
         let mut texts = Vec::new();
@@ -204,14 +218,19 @@ impl Publisher<'_> {
             texts.push((name, media_type, path));
         }
         let media_type = "application/vnd.oci.image.layer.v1.tar+zstd";
-        let layers = tarballs.iter().map(|(path, name)| Layer { name, media_type, path });
+        let layers = tarballs.iter().map(|(tarball, name)| Layer { name, media_type, path: tarball.path() });
         let texts = texts.iter().map(|(name, media_type, path)| Layer { name, media_type, path });
         if registry.add(package, &layers.chain(texts).collect::<Vec<_>>(), scratch.path())? {
             return Ok(true);
         }
-        match self.is_listed(package)? {
-            true => Ok(false),
-            false => Err(Error::failed(format!("its tag in {} holds something else", self.to))),
+        match self.listed(package)? {
+            Some(offer) => self.require_same(package, &self.to.package(&offer)?).map(|()| false),
+            None => Err(Error::failed(format!("its tag in {} holds something else", self.to))),
         }
     }
+}
+
+fn needs_revision(package: &Package, message: String) -> Error {
+    let revision = package.identity.revision.saturating_add(1);
+    Error::failed(message).help(format!("set `revision = {revision}` in its recipe, and build it again"))
 }

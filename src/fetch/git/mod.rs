@@ -2,13 +2,14 @@
 
 mod repository;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::{Address, Addresses, Fetcher, first_success};
 use crate::error::{Error, Result};
-use crate::files::{self, Bucket};
+use crate::files::{self, Bucket, Cache};
 use crate::string_form::checked_string;
 use repository::{Entry, Kind, Repository};
 
@@ -63,6 +64,27 @@ pub(crate) fn check_out(fetcher: &Fetcher, checkout: &Checkout, folder: Option<&
     Ok(done)
 }
 
+/// The commit of each tag in the checkout's repository.
+pub(crate) fn tags(fetcher: &Fetcher, checkout: &Checkout) -> Result<BTreeMap<String, Commit>> {
+    let repository = Repository::new(&fetcher.cache.writable_path(Bucket::Work, "")?, &checkout.commit)?;
+    first_success(&mirrored(fetcher, &checkout.url.0), |address| {
+        repository.remote_tags(address).map_err(|error| error.context(format!("cannot list the tags of {address}")))
+    })
+}
+
+fn pack_name(commit: &Commit) -> String {
+    format!("git-{commit}.pack")
+}
+
+/// Keeps a prune off a stored commit.
+pub(crate) fn mark_used(fetcher: &Fetcher, commit: &Commit) {
+    Cache::mark_used(&fetcher.cache.path(Bucket::Store, &pack_name(commit)));
+}
+
+fn mirrored(fetcher: &Fetcher, addresses: &[Address]) -> Vec<Address> {
+    addresses.iter().flat_map(|address| fetcher.mirrors.with_replacements(address)).collect()
+}
+
 fn submodule_addresses(url: &str, parents: &Result<Vec<Address>>) -> Result<Vec<Address>> {
     if url.starts_with("./") || url.starts_with("../") {
         return parents.clone()?.iter().map(|parent| parent.join("")?.follow(url)).collect();
@@ -74,7 +96,7 @@ fn submodule_addresses(url: &str, parents: &Result<Vec<Address>>) -> Result<Vec<
 }
 
 fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) -> Result<Repository> {
-    let name = format!("git-{commit}.pack");
+    let name = pack_name(commit);
     let (_lock, stored) = (fetcher.cache.lock(&name)?, fetcher.cache.path(Bucket::Store, &name));
     let scratch = fetcher.cache.writable_path(Bucket::Work, "")?;
     let carried = fetcher.sources()?.values().filter(|file| file.ends_with(&name));
@@ -84,14 +106,13 @@ fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) ->
             if *pack != stored {
                 repository.write_pack(&stored)?;
             }
+            Cache::mark_used(&stored);
             return Ok(repository);
         }
         fetcher.reporter.note(&format!("{} is damaged, so it is not used", pack.display()));
     }
     fetcher.require_online()?;
-    let mirrored: Vec<Address> =
-        addresses.clone()?.iter().flat_map(|address| fetcher.mirrors.with_replacements(address)).collect();
-    let repository = first_success(&mirrored, |address| {
+    let repository = first_success(&mirrored(fetcher, &addresses.clone()?), |address| {
         fetcher.reporter.step("Fetching", &format!("{address} at {commit}"));
         let repository = Repository::new(&scratch, commit)?;
         repository.download(address).map(|()| repository).map_err(|error| error.context(address))

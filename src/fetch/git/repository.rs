@@ -2,6 +2,7 @@
 //!
 //! The machine's own `git` works on it, so that the user's credentials, proxies and `insteadOf` rules apply.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -72,17 +73,31 @@ impl Repository {
         Ok(fs_err::File::open(path)?.into_parts().0.into())
     }
 
+    /// A command that knows `address` as `origin`.
+    fn with_remote(&self, address: &Address, arguments: &[&str]) -> Command {
+        // Other users can read a command line, and the address may hold a password.
+        let mut command = self.git(&["--config-env=remote.origin.url=ABISMITH_GIT_URL"]);
+        command.args(arguments).env("ABISMITH_GIT_URL", address.with_password());
+        command
+    }
+
     pub(super) fn download(&self, address: &Address) -> Result<()> {
-        let fetch = |what: &[&str]| {
-            // Other users can read a command line, and the address may hold a password.
-            let start = ["--config-env=remote.origin.url=ABISMITH_GIT_URL", "fetch", "--quiet", "--no-tags", "origin"];
-            output(self.git(&start).args(what).env("ABISMITH_GIT_URL", address.with_password()))
-        };
+        let fetch =
+            |what: &[&str]| output(self.with_remote(address, &["fetch", "--quiet", "--no-tags", "origin"]).args(what));
         // Some servers give no shallow history, or only the commits that a reference points at.
         if fetch(&["--depth=1", &self.commit]).is_err() {
             fetch(&["+refs/*:refs/fetched/*"])?;
         }
         self.objects().map(drop)
+    }
+
+    /// The commit of each tag that the server has.
+    pub(super) fn remote_tags(&self, address: &Address) -> Result<BTreeMap<String, Commit>> {
+        let listing = output(&mut self.with_remote(address, &["ls-remote", "--tags", "origin"]))?;
+        let listing = String::from_utf8_lossy(&listing);
+        // An annotated tag is listed twice, and the second line has its commit.
+        let tags = listing.lines().filter_map(|line| line.split_once("\trefs/tags/"));
+        tags.map(|(hash, tag)| Ok((tag.trim_end_matches("^{}").to_owned(), hash.parse()?))).collect()
     }
 
     /// The commit, its trees and its files. This fails if one is missing.

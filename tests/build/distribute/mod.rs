@@ -5,36 +5,14 @@ mod julia;
 mod publish;
 mod registry;
 mod releases;
+mod republish;
 mod verify;
 
 use serde_json::Value;
 
-use crate::harness::{Home, LINUX, Run, tests_all};
+use crate::harness::{Home, Run, tests_all};
 
 impl Home {
-    /// Runs abismith with arguments as a shell reads them.
-    fn abismith(&self, arguments: &str) -> Run {
-        self.shell(&format!("\"$ABISMITH\" {arguments}"))
-    }
-
-    fn read_json(&self, path: &str) -> Value {
-        serde_json::from_str(&self.read(path)).unwrap()
-    }
-
-    #[track_caller]
-    fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
-        assert!(self.read(path).contains(old), "no `{old}` in {path}");
-        self.write(path, self.read(path).replace(old, new))
-    }
-
-    /// Builds for Linux a package of what the script leaves, which starts in the prefix.
-    #[track_caller]
-    fn release(&self, name: &str, version: &str, script: &str, rest: &str) -> Value {
-        self.recipe(name, &format!("{rest}\n[build]\nscript = '''cd $prefix; {script}'''"));
-        self.edit(&format!("recipes/{name}/recipe.toml"), "version = \"1.0\"", &format!("version = '{version}'"));
-        self.build(name, LINUX).built()
-    }
-
     /// Writes the recipe of a shared library, from one file of C or C++.
     fn library(&self, name: &str, file: &str, source: &str, links: &str, rest: &str) -> &Self {
         let api = "#ifdef _WIN32\n#define API __declspec(dllexport)\n#else\n#define API\n#endif\n";

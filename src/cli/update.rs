@@ -1,0 +1,58 @@
+//! `abismith update`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::{self, Format};
+use super::settings;
+use crate::error::Result;
+use crate::fetch;
+use crate::recipe::{Recipe, Update};
+
+/// Move a recipe to another upstream version, with its addresses, hashes and commits
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  abismith update zlib 1.3.1")]
+pub(super) struct Arguments {
+    /// A recipe's name, its folder or its recipe.toml
+    recipe: PathBuf,
+
+    /// The new version
+    #[arg(value_name = "VERSION")]
+    new_version: String,
+
+    /// The commit of its one Git source [default: that of the new version's tag]
+    #[arg(long, value_name = "HASH")]
+    commit: Option<String>,
+
+    /// Fetch the sources and print the changes, but leave the recipe as it is
+    #[arg(long)]
+    dry_run: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let (version, commit) = (arguments.new_version.parse()?, arguments.commit.as_deref().map(str::parse).transpose()?);
+    let recipe = Recipe::find(&settings::catalog()?, &arguments.recipe)?;
+    let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let _in_use = fetcher.cache.hold();
+    let update = recipe.update(&version, commit.as_ref(), &fetcher)?;
+    if !arguments.dry_run {
+        update.save()?;
+    }
+    let Update { changes, warnings, .. } = &update;
+    warnings.iter().for_each(output::warning);
+    match arguments.format {
+        Format::Json => output::json(&serde_json::json!({
+            "recipe": recipe.package().name,
+            "path": recipe.location.to_string(),
+            "changes": changes,
+            "warnings": Vec::from_iter(warnings.iter().map(|warning| &warning.message)),
+        }))?,
+        Format::Text => {
+            changes.iter().try_for_each(|it| output::line(format!("{:8} {} -> {}", it.key, it.old, it.new)))?
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

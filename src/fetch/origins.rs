@@ -1,0 +1,47 @@
+//! Remembers which upstream addresses gave each stored file.
+//!
+//! People write an upstream address and its hash by hand. If they change only the address, the store still has the old
+//! file under that hash. Registries' pins are written whole by `abismith lock`, and need no record.
+
+use std::collections::BTreeSet;
+
+use super::{Origin, Pin};
+use crate::digest::Sha256;
+use crate::error::Result;
+use crate::files::{self, Bucket, Cache};
+
+/// What the cache knows of a pin's hash at the pin's addresses.
+pub(crate) enum Provenance {
+    /// One of them gave it, or the user supplied the file for them.
+    Confirmed,
+    /// It came only from these others.
+    Elsewhere(BTreeSet<String>),
+    /// It was never fetched here, or only by a release that kept no record.
+    Unknown,
+}
+
+pub(super) fn of(cache: &Cache, pin: &Pin) -> Provenance {
+    let Origin::Upstream { .. } = pin.origin else { return Provenance::Confirmed };
+    let (folder, named) = (cache.path(Bucket::Origins, &pin.sha256.to_string()), pin.origin.upstream_addresses());
+    if named.iter().any(|address| folder.join(file_name(address)).is_file()) {
+        return Provenance::Confirmed;
+    }
+    let records = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let whole = |record: fs_err::DirEntry| {
+        fs_err::read_to_string(record.path()).ok().filter(|address| record.file_name() == *file_name(address))
+    };
+    let others: BTreeSet<String> = records.filter_map(whole).collect();
+    if others.is_empty() { Provenance::Unknown } else { Provenance::Elsewhere(others) }
+}
+
+/// Each address is a file of its own, so that writers need no lock.
+pub(super) fn record(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>) -> Result<()> {
+    addresses.into_iter().try_for_each(|address| {
+        let path = cache.path(Bucket::Origins, &sha256.to_string()).join(file_name(&address));
+        files::write_atomically(&path, |file| file.write_all(address.as_bytes()))
+    })
+}
+
+fn file_name(address: &str) -> String {
+    Sha256::of_bytes(address.as_bytes()).short()
+}

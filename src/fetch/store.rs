@@ -1,0 +1,176 @@
+//! Puts files into the store, and decides when a stored file may stand for a pin.
+
+use std::cell::RefCell;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Address, Fetcher, Origin, Pin, Provenance, download, origins};
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::files::{self, Bucket, Cache};
+
+/// Why no address gave a pin's bytes.
+enum Failure {
+    /// At least one has a file with another hash.
+    OtherBytes(Error),
+    Unreachable(Error),
+}
+
+impl Fetcher {
+    fn stored(&self, sha256: Sha256) -> PathBuf {
+        self.cache.path(Bucket::Store, &sha256.to_string())
+    }
+
+    pub(crate) fn has(&self, pin: &Pin) -> bool {
+        self.stored(pin.sha256).is_file()
+    }
+
+    pub(crate) fn mark_used(&self, sha256: Sha256) {
+        for bucket in [Bucket::Store, Bucket::Origins] {
+            Cache::mark_used(&self.cache.path(bucket, &sha256.to_string()));
+        }
+    }
+
+    pub(crate) fn provenance(&self, pin: &Pin) -> Provenance {
+        origins::of(&self.cache, pin)
+    }
+
+    /// Fetches again each pin whose hash is known only from other addresses. What was made from it may then be reused.
+    pub(crate) fn confirm_addresses<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<()> {
+        self.fetch_all(pins.into_iter().filter(|pin| matches!(self.provenance(pin), Provenance::Elsewhere(_))))
+    }
+
+    /// The pin's file in the store, checked against its hash.
+    pub(crate) fn fetch(&self, pin: &Pin) -> Result<PathBuf> {
+        let verified = || self.verified.lock().expect("no holder of this lock panics");
+        let identity = (pin.sha256, pin.origin.clone());
+        if !verified().contains(&identity) {
+            self.obtain(pin).map_err(|error| error.context(format!("cannot fetch {}", pin.origin.file_name())))?;
+            self.mark_used(pin.sha256);
+            verified().insert(identity);
+        }
+        Ok(self.stored(pin.sha256))
+    }
+
+    fn obtain(&self, pin: &Pin) -> Result<()> {
+        let (stored, name) = (self.stored(pin.sha256), pin.origin.file_name());
+        let is_whole = || Sha256::of_file(&stored).is_ok_and(|found| found == pin.sha256);
+        if matches!(self.provenance(pin), Provenance::Confirmed) && is_whole() {
+            return Ok(());
+        }
+        // A cache that cannot be written still gives what it has.
+        let lock = self.cache.lock_awaiting(&pin.sha256.to_string(), &format!("another download of {name}"));
+        let provenance = self.provenance(pin);
+        if is_whole() {
+            return match provenance {
+                Provenance::Confirmed => Ok(()),
+                Provenance::Unknown => self.confirm_if_possible(pin, &stored),
+                Provenance::Elsewhere(_) => lock.and_then(|_held| self.get(pin, &stored, &provenance)),
+            };
+        }
+        let _held = lock?;
+        if stored.exists() {
+            self.reporter.note(&format!("the stored copy of {name} is damaged, so it is fetched again"));
+            fs_err::remove_file(&stored)?;
+        }
+        self.get(pin, &stored, &provenance)
+    }
+
+    /// Takes the file from the user's folder or from its addresses, whether or not the store has it.
+    fn get(&self, pin: &Pin, stored: &Path, provenance: &Provenance) -> Result<()> {
+        let Provenance::Elsewhere(others) = provenance else {
+            if self.take_supplied(pin, stored)? {
+                return Ok(());
+            }
+            self.require_online()?;
+            return self.download(pin, stored).map_err(Failure::into_error);
+        };
+        let known = format!("its SHA-256 is that of {}", Vec::from_iter(others.iter().cloned()).join(" and "));
+        if self.take_supplied(pin, stored)? {
+            self.reporter.note(&format!("{} is taken from --sources-dir, but {known}", pin.origin.file_name()));
+            return Ok(());
+        }
+        let advice = "for a new version, run `abismith lock --update` on the recipe, or correct `sha256`";
+        if self.http.is_offline() {
+            return Err(Error::failed(format!("{known}, and --offline keeps its new address from being checked"))
+                .help(advice)
+                .help(
+                    "if the file has only moved, run `abismith fetch` while online, or supply it with --sources-dir",
+                ));
+        }
+        let error = |failure: Failure| Error::failed(format!("{}\n  {known}", failure.into_error())).help(advice);
+        self.download(pin, stored).map_err(error)
+    }
+
+    /// A stored file with no record must work with no network, so only an address that has other bytes refuses it.
+    fn confirm_if_possible(&self, pin: &Pin, stored: &Path) -> Result<()> {
+        if self.take_supplied(pin, stored)? {
+            return Ok(());
+        }
+        match (!self.http.is_offline()).then(|| self.download(pin, stored)) {
+            Some(Ok(())) => {}
+            Some(Err(Failure::OtherBytes(error))) => return Err(error),
+            Some(Err(Failure::Unreachable(_))) | None => self.reporter.note(&format!(
+                "{} is taken from the store by its hash alone, as the cache does not say where it came from",
+                pin.origin.file_name()
+            )),
+        }
+        Ok(())
+    }
+
+    /// Says whether `--sources-dir` has the file.
+    fn take_supplied(&self, pin: &Pin, stored: &Path) -> Result<bool> {
+        let Some(local) = self.sources()?.get(&pin.sha256) else { return Ok(false) };
+        if !stored.exists() {
+            files::write_atomically(stored, |to| io::copy(&mut fs_err::File::open(local)?, to).map(drop))?;
+        }
+        // Without the record, only a later run with no --sources-dir is worse off.
+        let _ = origins::record(&self.cache, pin.sha256, pin.origin.upstream_addresses());
+        Ok(true)
+    }
+
+    fn download(&self, pin: &Pin, stored: &Path) -> Result<(), Failure> {
+        let mismatches = RefCell::new(Vec::<Address>::new());
+        let attempt = |partial: &Path, address: &Address| match download::pinned(&self.http, address, pin, partial)? {
+            found if found == pin.sha256 => Ok(()),
+            found => {
+                mismatches.borrow_mut().push(address.clone());
+                let hashes = format!("expected {}\n    found    {found}", pin.sha256);
+                Err(Error::failed(format!("{address} has the wrong SHA-256\n    {hashes}"))
+                    .help("if the file was meant to change, pin the new hash; otherwise do not trust this copy"))
+            }
+        };
+        let downloaded =
+            self.cache.writable_path(Bucket::Store, &format!("{}.partial", pin.sha256)).and_then(|partial| {
+                let ((), named) = self.first_that_works(&pin.origin, Some(pin.sha256), |it| attempt(&partial, it))?;
+                origins::record(&self.cache, pin.sha256, named)?;
+                Ok(fs_err::rename(partial, stored)?)
+            });
+        let mismatches = mismatches.into_inner();
+        downloaded.map_err(if mismatches.is_empty() { Failure::Unreachable } else { Failure::OtherBytes })?;
+        for address in mismatches {
+            self.reporter.note(&format!("{address} has another SHA-256, so the file was taken from a later address"));
+        }
+        Ok(())
+    }
+
+    /// Stores a file whose hash is not known yet, and gives that hash.
+    pub(crate) fn fetch_unpinned(&self, origin: &Origin) -> Result<Sha256> {
+        let scratch =
+            tempfile::Builder::new().suffix(".partial").tempdir_in(self.cache.writable_path(Bucket::Store, "")?)?;
+        let partial = scratch.path().join("download");
+        let (sha256, named) = self
+            .first_that_works(origin, None, |address| download::unpinned(&self.http, address, &partial))
+            .map_err(|error| error.context(format!("cannot fetch {}", origin.file_name())))?;
+        origins::record(&self.cache, sha256, named)?;
+        fs_err::rename(&partial, self.stored(sha256))?;
+        Ok(sha256)
+    }
+}
+
+impl Failure {
+    fn into_error(self) -> Error {
+        let (Self::OtherBytes(error) | Self::Unreachable(error)) = self;
+        error
+    }
+}
