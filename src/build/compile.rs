@@ -60,7 +60,7 @@ impl Builder<'_> {
             let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
             findings.extend(causes);
             // A misplaced hunk may well be why it failed.
-            findings.extend(source_facts.findings.iter().filter(|it| it.severity == Severity::Warning).cloned());
+            findings.extend(source_facts.findings.iter().filter(|it| it.severity != Severity::Note).cloned());
             if recipe.sycl.is_some() {
                 findings
                     .extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));

@@ -25,21 +25,24 @@ pub(super) struct LocalSource {
     excluded: Vec<PathBuf>,
     /// The package's name, if its recipe is in the folder. Then that is where abismith is run, too.
     home_of: Option<Name>,
+    /// The recipe's path in the folder, and the text to give the build in its place.
+    plain_recipe: Option<(String, String)>,
 }
 
 impl LocalSource {
     /// `written` are the paths that this command writes to.
     pub(super) fn new(folder: &Location, recipe: &Resolved, location: &Location, written: &[PathBuf]) -> Self {
-        let mut source = Self { folder: folder.clone(), excluded: written.to_vec(), home_of: None };
+        let mut source = Self { folder: folder.clone(), excluded: written.to_vec(), home_of: None, plain_recipe: None };
         if let (Location::Disk(root), Location::Disk(file)) = (folder, location)
-            && file.starts_with(root)
+            && let Ok(inner) = file.strip_prefix(root)
         {
             source.home_of = Some(recipe.package.name.clone());
-            // All that these two say is in the key already, but a build that names one reads its text.
+            // A comment must not be a change, so a build gets none, unless it asks for the file by name.
             let settings = (&recipe.method, &recipe.before, &recipe.after, &recipe.env, &recipe.package.license_files);
-            let settings = serde_json::json!(settings).to_string();
-            let is_read = |file: &PathBuf| settings.contains(&*file.file_name().unwrap_or_default().to_string_lossy());
-            source.excluded.extend([file.clone(), file.with_extension("lock")].into_iter().filter(|it| !is_read(it)));
+            if !serde_json::json!(settings).to_string().contains(name_of(file)) {
+                let values = recipe.document.parse::<toml::Table>().ok();
+                source.plain_recipe = inner.to_str().map(str::to_owned).zip(values.map(|values| values.to_string()));
+            }
         }
         source
     }
@@ -53,6 +56,9 @@ impl LocalSource {
         })?;
         if let Some(name) = &self.home_of {
             remove_packages(&mut tree, name);
+        }
+        if let Some((path, text)) = self.plain_recipe.as_ref().filter(|(path, _)| tree.0.contains_key(path)) {
+            tree.add_file(path, text.clone().into_bytes(), false);
         }
         Ok(tree)
     }
@@ -70,8 +76,10 @@ fn is_apples(path: &Path) -> bool {
 
 fn is_own_output(path: &Path) -> bool {
     static RESULT_OR_LOG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)^\d+-[0-9a-f]{32}\.json$|\.[0-9a-f]{32}(?:\.test)?\.log$|^\.abismith-\w{6}$")
-            .expect("it is well formed")
+        Regex::new(
+            r"(?-u)^\d{13}-[0-9a-f]{32}\.json$|-(?:linux|w64|pc|apple|unknown)-[\w.+-]+\.[0-9a-f]{32}(?:\.test)?\.log$",
+        )
+        .expect("it is well formed")
     });
     if path.is_dir() {
         return MARKERS.iter().any(|entries| entries.iter().all(|entry| path.join(entry).exists()));
@@ -79,6 +87,7 @@ fn is_own_output(path: &Path) -> bool {
     let signature = match path.extension().and_then(|extension| extension.to_str()) {
         Some("xml") => r#"<testsuite name="abismith""#,
         Some("html") => r#"<meta name="generator" content="abismith">"#,
+        Some("toml" | "jl") => "# Written by `abismith export julia`.",
         _ => return RESULT_OR_LOG.is_match(name_of(path)),
     };
     let mut start = Vec::new();
@@ -91,7 +100,7 @@ fn is_own_output(path: &Path) -> bool {
 fn remove_packages(tree: &mut Tree, name: &Name) {
     static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
-            r"(?-u)^([\w.+-]+?)\.v\w[\w.+-]*\.\w+-(?:linux|w64|pc|apple|unknown)-[\w.+-]+\.(?:tar\.zst|json)$";
+            r"(?-u)^([\w.+-]+?)\.v\w[\w.+-]*\.\w+-(?:linux|w64|pc|apple|unknown)-[\w.+-]+\.(?:tar\.zst|tar\.gz|json)$";
         Regex::new(pattern).expect("it is well formed")
     });
     let package_of = |path: &str| {

@@ -257,8 +257,10 @@ impl<'a> Builder<'a> {
         match self.attempt(plan, &log, &test_log, &mut outcome) {
             Ok(status) => outcome.status = status,
             Err(error) => {
-                let kept =
-                    self.withdraw(plan).err().map(|why| format!("an earlier build's files are out of date: {why}"));
+                let kept = self
+                    .withdraw(plan, &outcome)
+                    .err()
+                    .map(|why| format!("an earlier build's files are out of date: {why}"));
                 outcome.problem = Some(error.context(plan.title()).maybe_help(kept));
             }
         }
@@ -274,6 +276,7 @@ impl<'a> Builder<'a> {
         let _lock = cache.lock(&name)?;
         cache.writable_path(Bucket::Logs, "")?;
         let tarball = self.record_path(plan).with_extension("tar.zst");
+        self.withdraw_outdated_manifest(plan)?;
         for warning in &plan.recipe.warnings {
             self.fetcher.reporter.note(&warning.with_help_lines());
         }
@@ -304,7 +307,6 @@ impl<'a> Builder<'a> {
         let Compiled { products, packed, parts, repairs, source_facts } = match cached {
             Some(record) => record.compiled,
             None => {
-                self.withdraw_outdated_manifest(plan)?;
                 let compiled = self.compile(plan, &tarball, log, &mut outcome.findings)?;
                 let record = Record { built_against, preflight, preflight_key, compiled };
                 self.save_record(plan, &record)?;
@@ -312,7 +314,7 @@ impl<'a> Builder<'a> {
             }
         };
         self.mark_inputs_used(plan, &source_facts);
-        outcome.findings.extend(allowances.apply(source_facts.findings));
+        outcome.heed("the check of its patches", allowances.apply(source_facts.findings))?;
         outcome.repairs.clone_from(&repairs);
         let built = Built { tarball, products, packed, parts, repairs };
 

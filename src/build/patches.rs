@@ -13,7 +13,7 @@ use crate::files::FIXED_TIME;
 use crate::recipe::Patch;
 use crate::sandbox::{Exit, Job};
 use crate::toolchain;
-use placement::{Fit, Hunk};
+use placement::{Fit, Hunk, Presence};
 
 const MOST_LINES_SHOWN: usize = 60;
 const MOST_HUNKS_SHOWN: usize = 10;
@@ -46,8 +46,8 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
         let (_, reversed) = run(&format!("{PATCH} --reverse --dry-run"))?;
         let (exit, output) = run(&script)?;
         fetcher.reporter.build_output(output.as_bytes());
-        let hunks = placement::hunks(&output);
-        let applied = placement::already_applied(&patch.content, &hunks, &placement::hunks(&reversed));
+        let hunks = placement::compare(&patch.content, placement::hunks(&output), &placement::hunks(&reversed));
+        let applied: Vec<&Hunk> = hunks.iter().filter(|hunk| hunk.result == Presence::Present).collect();
         let refuse = |error| Err(plan.recipe.document.error_at(patch.span.clone(), error));
         if !applied.is_empty() {
             return refuse(applied_before(patch, &applied, hunks.len()));
@@ -89,11 +89,18 @@ fn applied_before(patch: &Patch, applied: &[&Hunk], hunk_count: usize) -> Error 
 fn inexact(patch: &Patch, hunks: &[Hunk]) -> Option<Finding> {
     let fit = |hunk: &Hunk| hunk.fit.unwrap_or(Fit::EXACT);
     let mut moved: Vec<&Hunk> = hunks.iter().filter(|hunk| fit(hunk) != Fit::EXACT).collect();
-    moved.sort_by_key(|hunk| std::cmp::Reverse(fit(hunk).fuzz));
-    let (severity, how) = match fit(moved.first()?).fuzz {
-        0 => (Severity::Note, "at other lines than it names"),
-        _ => (Severity::Warning, "with fuzz: some of its context did not match"),
+    let concern = |hunk: &Hunk| match (hunk.result, fit(hunk).fuzz) {
+        (Presence::Nearer | Presence::Present, _) => {
+            (Severity::Error, "to other lines than those that already have its change")
+        }
+        (Presence::Farther, _) => {
+            (Severity::Warning, "at other lines than it names, and the file has its change elsewhere")
+        }
+        (Presence::Absent, 1..) => (Severity::Warning, "with fuzz: some of its context did not match"),
+        (Presence::Absent, 0) => (Severity::Note, "at other lines than it names"),
     };
+    moved.sort_by_key(|hunk| concern(hunk).0);
+    let (severity, how) = concern(moved.first()?);
     let mut finding =
         Finding::fault(Code::InexactPatch, &patch.path, format!("the patch {} applied {how}", patch.path))
             .help("check the result in `abismith shell`, and make the patch again from this version of the source");

@@ -94,6 +94,9 @@ fn lock_recipe(
     resolver: &mut conda::Resolver,
 ) -> Result<&'static str> {
     let update = arguments.update && recipe.has_tools() && matches!(recipe.location, Location::Disk(_));
+    if !arguments.check && matches!(recipe.location, Location::Disk(_)) {
+        recipe.trace_downloads(fetcher);
+    }
     let is_pinned = recipe.is_pinned(fetcher);
     settle(&recipe.location, is_pinned && !update && recipe.tools_are_locked()?, arguments, |path| {
         if !is_pinned {

@@ -12,9 +12,9 @@ use crate::build::{Builder, Plan};
 use crate::diagnose::Finding;
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::files::Tree;
+use crate::files::{HardLinks, Tree};
 use crate::package::recorded::from_json;
-use crate::package::{Packed, PackedFile};
+use crate::package::{self, Packed, PackedFile};
 use crate::platform::Selector;
 
 #[derive(Serialize)]
@@ -116,6 +116,13 @@ pub(crate) fn recorded(package: &Package, repository: &Repository) -> Result<Vec
     package.tarballs().into_iter().map(read).collect()
 }
 
+/// Packs a tarball again as older releases did, with a copy for each name of a file.
+fn without_hard_links(tarball: &Path, packed: &Packed, folder: &Path) -> Result<Packed> {
+    let scratch = tempfile::Builder::new().prefix(".abismith-").tempdir_in(folder)?;
+    package::unpack(tarball, &packed.files, scratch.path())?;
+    package::pack(&Tree::scan_all(scratch.path())?, &HardLinks::default(), tarball)
+}
+
 /// Builds the plan, with its tarballs left in `folder`, and compares each with its counterpart.
 pub(crate) fn rebuild(
     recorded: &[(Option<String>, Packed)],
@@ -124,7 +131,14 @@ pub(crate) fn rebuild(
     folder: &Path,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Comparison>> {
-    let rebuilt = builder.build_apart(plan, folder, findings)?;
+    let mut rebuilt = Vec::new();
+    for (output, tarball, mut packed) in builder.build_apart(plan, folder, findings)? {
+        let then = recorded.iter().find(|(name, _)| *name == output).map(|(_, it)| it);
+        if then.is_some_and(|then| then.sha256 != packed.sha256 && then.files == packed.files) {
+            packed = without_hard_links(&tarball, &packed, folder)?;
+        }
+        rebuilt.push((output, packed));
+    }
     let outputs: BTreeSet<_> = recorded.iter().chain(&rebuilt).map(|(output, _)| output).collect();
     let compare = |output: &Option<String>| {
         let sides = [recorded, &rebuilt].map(|side| side.iter().find(|(name, _)| name == output).map(|(_, it)| it));

@@ -127,6 +127,7 @@ impl From<std::io::Error> for Setback {
 
 pub(crate) struct Client {
     offline: bool,
+    attempts: u32,
     pub(super) reporter: Arc<dyn Reporter>,
     /// Made on first use, as loading the system's certificates would slow a cached build.
     inner: OnceLock<Result<reqwest::blocking::Client>>,
@@ -134,7 +135,12 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn new(offline: bool, reporter: Arc<dyn Reporter>) -> Self {
-        Self { offline, reporter, inner: OnceLock::new() }
+        Self { offline, attempts: ATTEMPTS, reporter, inner: OnceLock::new() }
+    }
+
+    /// For a request that the command can do without.
+    pub(super) fn without_retries(&self) -> Self {
+        Self { attempts: 1, reporter: self.reporter.clone(), inner: self.inner.clone(), ..*self }
     }
 
     pub(super) fn is_offline(&self) -> bool {
@@ -168,8 +174,8 @@ impl Client {
             match attempt() {
                 Ok(value) => return Ok(value),
                 Err(Setback::Final(error)) => return Err(error.context(address)),
-                Err(Setback::Passing(reason, _)) if number == ATTEMPTS => {
-                    return Err(Error::failed(format!("{address}: {reason} ({ATTEMPTS} attempts)")));
+                Err(Setback::Passing(reason, _)) if number == self.attempts => {
+                    return Err(Error::failed(format!("{address}: {reason} ({number} attempts)")));
                 }
                 Err(Setback::Passing(reason, asked)) => {
                     self.reporter.step("Retrying", &format!("{}: {reason}", address.file_name()));

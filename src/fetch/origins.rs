@@ -10,6 +10,8 @@ use crate::digest::Sha256;
 use crate::error::Result;
 use crate::files::{self, Bucket, Cache};
 
+const SUPPLIED: &str = "supplied";
+
 /// What the cache knows of a pin's hash at the pin's addresses.
 pub(crate) enum Provenance {
     /// One of them gave it, or the user supplied the file for them.
@@ -20,10 +22,18 @@ pub(crate) enum Provenance {
     Unknown,
 }
 
-pub(super) fn of(cache: &Cache, pin: &Pin) -> Provenance {
+/// Stands for the address of a stored file that has no record, once an address of its pin has shown other bytes.
+pub(super) const UNRECORDED: &str = "a file that was stored earlier";
+
+/// `is_offline` lets a file count that [`record_supplied`] was told of.
+pub(super) fn of(cache: &Cache, pin: &Pin, is_offline: bool) -> Provenance {
     let Origin::Upstream { .. } = pin.origin else { return Provenance::Confirmed };
-    let (folder, named) = (cache.path(Bucket::Origins, &pin.sha256.to_string()), pin.origin.upstream_addresses());
-    if named.iter().any(|address| folder.join(file_name(address)).is_file()) {
+    let folder = cache.path(Bucket::Origins, &pin.sha256.to_string());
+    let has_record = |address: &String| {
+        let record = folder.join(file_name(address));
+        record.is_file() || is_offline && record.with_extension(SUPPLIED).is_file()
+    };
+    if pin.origin.upstream_addresses().iter().any(has_record) {
         return Provenance::Confirmed;
     }
     let records = fs_err::read_dir(folder).into_iter().flatten().flatten();
@@ -36,9 +46,19 @@ pub(super) fn of(cache: &Cache, pin: &Pin) -> Provenance {
 
 /// Each address is a file of its own, so that writers need no lock.
 pub(super) fn record(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>) -> Result<()> {
+    write(cache, sha256, addresses, "")
+}
+
+/// For a supplied file that is known from other addresses. A folder of sources may well hold the last version too,
+/// so the pin's own addresses are still asked when that is possible.
+pub(super) fn record_supplied(cache: &Cache, pin: &Pin) -> Result<()> {
+    write(cache, pin.sha256, pin.origin.upstream_addresses(), SUPPLIED)
+}
+
+fn write(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>, extension: &str) -> Result<()> {
     addresses.into_iter().try_for_each(|address| {
         let path = cache.path(Bucket::Origins, &sha256.to_string()).join(file_name(&address));
-        files::write_atomically(&path, |file| file.write_all(address.as_bytes()))
+        files::write_atomically(&path.with_extension(extension), |file| file.write_all(address.as_bytes()))
     })
 }
 

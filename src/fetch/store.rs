@@ -1,10 +1,13 @@
 //! Puts files into the store, and decides when a stored file may stand for a pin.
 
 use std::cell::RefCell;
-use std::io;
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Address, Fetcher, Origin, Pin, Provenance, download, origins};
+use super::http::Client;
+use super::{Address, Fetcher, Origin, Pin, Provenance, archive, download, origins};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::files::{self, Bucket, Cache};
@@ -32,7 +35,7 @@ impl Fetcher {
     }
 
     pub(crate) fn provenance(&self, pin: &Pin) -> Provenance {
-        origins::of(&self.cache, pin)
+        origins::of(&self.cache, pin, self.http.is_offline())
     }
 
     /// Fetches again each pin whose hash is known only from other addresses. What was made from it may then be reused.
@@ -78,38 +81,51 @@ impl Fetcher {
 
     /// Takes the file from the user's folder or from its addresses, whether or not the store has it.
     fn get(&self, pin: &Pin, stored: &Path, provenance: &Provenance) -> Result<()> {
-        let Provenance::Elsewhere(others) = provenance else {
-            if self.take_supplied(pin, stored)? {
-                return Ok(());
-            }
-            self.require_online()?;
-            return self.download(pin, stored).map_err(Failure::into_error);
-        };
-        let known = format!("its SHA-256 is that of {}", Vec::from_iter(others.iter().cloned()).join(" and "));
+        if let Provenance::Elsewhere(others) = provenance {
+            return self.get_moved(pin, stored, others);
+        }
         if self.take_supplied(pin, stored)? {
-            self.reporter.note(&format!("{} is taken from --sources-dir, but {known}", pin.origin.file_name()));
-            return Ok(());
+            return origins::record(&self.cache, pin.sha256, pin.origin.upstream_addresses());
         }
-        let advice = "for a new version, run `abismith lock --update` on the recipe, or correct `sha256`";
+        self.require_online()?;
+        self.download(&self.http, pin, stored).map_err(Failure::into_error)
+    }
+
+    /// `others` are the addresses that gave the pin's hash, of which the pin has none.
+    fn get_moved(&self, pin: &Pin, stored: &Path, others: &BTreeSet<String>) -> Result<()> {
+        let (name, others) = (pin.origin.file_name(), Vec::from_iter(others.iter().cloned()).join(" and "));
+        let refuse = |cause: &dyn Display| {
+            Error::failed(format!("{cause}\n  the recipe's SHA-256 is that of {others}"))
+                .help("for a new version, run `abismith lock --update` on the recipe, or correct `sha256`")
+                .help("if the hash is right, supply the file with --sources-dir")
+        };
+        let is_named_so = |file: &PathBuf| file.ends_with(&name);
+        if !self.sources()?.get(&pin.sha256).is_some_and(is_named_so)
+            && let Some(namesake) = self.sources()?.values().filter(|file| is_named_so(file)).min()
+        {
+            return Err(refuse(&format!("{} has another SHA-256", namesake.display())));
+        }
+        if self.take_supplied(pin, stored)? {
+            self.reporter.note(&format!("{name} is taken from --sources-dir, but its SHA-256 is that of {others}"));
+            return origins::record_supplied(&self.cache, pin);
+        }
         if self.http.is_offline() {
-            return Err(Error::failed(format!("{known}, and --offline keeps its new address from being checked"))
-                .help(advice)
-                .help(
-                    "if the file has only moved, run `abismith fetch` while online, or supply it with --sources-dir",
-                ));
+            return Err(refuse(&"--offline keeps its new address from being checked"));
         }
-        let error = |failure: Failure| Error::failed(format!("{}\n  {known}", failure.into_error())).help(advice);
-        self.download(pin, stored).map_err(error)
+        self.download(&self.http, pin, stored).map_err(|failure| refuse(&failure.into_error()))
     }
 
     /// A stored file with no record must work with no network, so only an address that has other bytes refuses it.
     fn confirm_if_possible(&self, pin: &Pin, stored: &Path) -> Result<()> {
-        if self.take_supplied(pin, stored)? {
+        if self.sources()?.contains_key(&pin.sha256) {
             return Ok(());
         }
-        match (!self.http.is_offline()).then(|| self.download(pin, stored)) {
+        match (!self.http.is_offline()).then(|| self.download(&self.http.without_retries(), pin, stored)) {
             Some(Ok(())) => {}
-            Some(Err(Failure::OtherBytes(error))) => return Err(error),
+            Some(Err(Failure::OtherBytes(error))) => {
+                origins::record(&self.cache, pin.sha256, [origins::UNRECORDED.to_owned()])?;
+                return Err(error.help(format!("if the hash is right, supply {} with --sources-dir", stored.display())));
+            }
             Some(Err(Failure::Unreachable(_))) | None => self.reporter.note(&format!(
                 "{} is taken from the store by its hash alone, as the cache does not say where it came from",
                 pin.origin.file_name()
@@ -124,14 +140,12 @@ impl Fetcher {
         if !stored.exists() {
             files::write_atomically(stored, |to| io::copy(&mut fs_err::File::open(local)?, to).map(drop))?;
         }
-        // Without the record, only a later run with no --sources-dir is worse off.
-        let _ = origins::record(&self.cache, pin.sha256, pin.origin.upstream_addresses());
         Ok(true)
     }
 
-    fn download(&self, pin: &Pin, stored: &Path) -> Result<(), Failure> {
+    fn download(&self, http: &Client, pin: &Pin, stored: &Path) -> Result<(), Failure> {
         let mismatches = RefCell::new(Vec::<Address>::new());
-        let attempt = |partial: &Path, address: &Address| match download::pinned(&self.http, address, pin, partial)? {
+        let attempt = |partial: &Path, address: &Address| match download::pinned(http, address, pin, partial)? {
             found if found == pin.sha256 => Ok(()),
             found => {
                 mismatches.borrow_mut().push(address.clone());
@@ -158,10 +172,20 @@ impl Fetcher {
     pub(crate) fn fetch_unpinned(&self, origin: &Origin) -> Result<Sha256> {
         let scratch =
             tempfile::Builder::new().suffix(".partial").tempdir_in(self.cache.writable_path(Bucket::Store, "")?)?;
-        let partial = scratch.path().join("download");
+        let (partial, name) = (scratch.path().join("download"), origin.file_name());
         let (sha256, named) = self
             .first_that_works(origin, None, |address| download::unpinned(&self.http, address, &partial))
-            .map_err(|error| error.context(format!("cannot fetch {}", origin.file_name())))?;
+            .map_err(|error| error.context(format!("cannot fetch {name}")))?;
+        // Some servers answer for a missing file with a page, and status 200.
+        let mut start = Vec::new();
+        fs_err::File::open(&partial)?.take(64).read_to_end(&mut start)?;
+        if archive::is_named_as_one(&name)
+            && start.trim_ascii_start().starts_with(b"<")
+            && !archive::is_archive(&partial)?
+        {
+            return Err(Error::failed(format!("what the server gave for {name} is a page, and is not an archive"))
+                .help("check the address, and that this version exists"));
+        }
         origins::record(&self.cache, sha256, named)?;
         fs_err::rename(&partial, self.stored(sha256))?;
         Ok(sha256)

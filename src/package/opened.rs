@@ -40,7 +40,12 @@ impl Opened {
     }
 }
 
-/// What the manifest beside a tarball lists for it.
+/// What the manifest beside a tarball lists for it, as a build's main tarball or as one of its outputs.
 pub(crate) fn size_listed_beside(tarball: &Path) -> ListedSize {
-    Recorded::beside(tarball).ok().flatten().map_or(ListedSize::UNKNOWN, |manifest| listed_size(&manifest.files))
+    let manifest = |tarball: &Path| Recorded::beside(tarball).ok().flatten();
+    let files = manifest(tarball).map(|manifest| manifest.files).or_else(|| {
+        let outputs = manifest(&tarball.with_extension("").with_extension("").with_extension("tar.zst"))?.outputs;
+        outputs.into_iter().find(|output| tarball.ends_with(output.tarball.file_name())).map(|it| it.packed.files)
+    });
+    files.map_or(ListedSize::UNKNOWN, |files| listed_size(&files))
 }

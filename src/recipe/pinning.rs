@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::edit::{self, Edits};
-use super::{Recipe, Release, parsed};
+use super::{Package, Recipe, Release, parsed};
 use crate::error::{Error, Result};
 use crate::fetch::{Fetcher, Origin, Pin, Provenance};
 use crate::names::Version;
@@ -32,15 +32,25 @@ impl Recipe {
         Some(Pin::upstream(self.origin(source)?, *source.sha256.as_ref()?.get_ref()))
     }
 
-    /// One for each address that [`Self::origin`] leaves out.
+    /// One for each address that [`Self::origin`] leaves out, or one if the package's own source looks left behind.
     pub(super) fn address_warnings(&self, source: &parsed::Source) -> Vec<Error> {
-        let version = &self.package().version;
-        let outdated = source.origin().map(|origin| outdated_addresses(&origin, version)).unwrap_or_default();
+        let (Package { name, version, .. }, Some(origin)) = (self.package(), source.origin()) else {
+            return Vec::new();
+        };
+        let addresses = origin.upstream_addresses();
+        let is_own_and_earlier = |address: &String| {
+            is_earlier(address, version)
+                && Release::named_by(address).name.is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
+        if addresses.iter().all(is_own_and_earlier) {
+            let warning = Error::input(format!("{} is named for a release before {version}", addresses[0]));
+            return vec![warning.help("if `version` was raised by hand, set it back and run `abismith update`")];
+        }
         let warning = |address| {
             Error::input(format!("{address} is named for a release before {version}, so it is not used"))
                 .help("correct or remove it")
         };
-        outdated.into_iter().map(warning).collect()
+        outdated_addresses(&origin, version).into_iter().map(warning).collect()
     }
 
     /// Each download that has no hash, or one that came from another address.
@@ -50,6 +60,16 @@ impl Recipe {
         };
         let downloads = self.all_sources().filter(|source| source.path.is_none());
         downloads.filter(is_unsettled).filter_map(|source| Some((source, self.origin(source)?)))
+    }
+
+    /// Asks the addresses of each stored download that has no record, so that [`Self::is_pinned`] can tell.
+    pub(crate) fn trace_downloads(&self, fetcher: &Fetcher) {
+        for pin in self.all_sources().filter_map(|source| self.pin(source)) {
+            if fetcher.has(&pin) && matches!(fetcher.provenance(&pin), Provenance::Unknown) {
+                // A mismatch is recorded, and is reported when the pin is settled.
+                let _ = fetcher.fetch(&pin);
+            }
+        }
     }
 
     pub(crate) fn is_pinned(&self, fetcher: &Fetcher) -> bool {
@@ -70,16 +90,20 @@ impl Recipe {
     }
 }
 
+fn is_earlier(address: &str, version: &Version) -> bool {
+    // Without dots on both sides, or with a suffix, it may be a date, a snapshot or another spelling of this release.
+    let is_earlier = |other: Version| {
+        other.contains('.') == version.contains('.') && !other.contains('-') && other.order() < version.order()
+    };
+    // Most addresses have the version as it is, and need not be parsed.
+    !address.contains(&format!("{version}.")) && Release::named_by(address).version.is_some_and(is_earlier)
+}
+
 /// The addresses that are named for an earlier release, if another of the same file is named for `version`.
 fn outdated_addresses(origin: &Origin, version: &Version) -> Vec<String> {
-    let mut addresses = origin.upstream_addresses();
-    if addresses.len() < 2 || addresses.iter().all(|address| address.contains(&format!("{version}."))) {
-        return Vec::new();
-    }
-    let named_by = |address: &str| Release::named_by(address).version;
-    let has_current = addresses.iter().any(|address| named_by(address).is_some_and(|it| it.order() == version.order()));
-    // With fewer or more parts, it may be a date, a snapshot or another spelling of this release, as SQLite's is.
-    let is_alike = |other: &Version| other.matches('.').count() == version.matches('.').count() && !other.contains('-');
-    addresses.retain(|it| has_current && named_by(it).is_some_and(|it| is_alike(&it) && it.order() < version.order()));
-    addresses
+    let (earlier, others): (Vec<_>, Vec<_>) =
+        origin.upstream_addresses().into_iter().partition(|it| is_earlier(it, version));
+    let is_current =
+        |address: &String| Release::named_by(address).version.is_some_and(|it| it.order() == version.order());
+    if !earlier.is_empty() && others.iter().any(is_current) { earlier } else { Vec::new() }
 }

@@ -106,14 +106,18 @@ fn upstream_version(debian: &str) -> Option<Version> {
 
 /// `text` with each spelling of `old` replaced by the same spelling of `new`, if it has one.
 pub(super) fn respell(text: &str, old: &Version, new: &Version) -> Option<String> {
+    // Bare digits, as in `7z2301`, are too often something else to be replaced beside a clearer spelling.
+    respell_with(&[".", "_", "-"], text, old, new).or_else(|| respell_with(&[""], text, old, new))
+}
+
+/// `joints` are what may stand between a version's numbers.
+fn respell_with(joints: &[&str], text: &str, old: &Version, new: &Version) -> Option<String> {
+    let mut spellings = vec![(old.to_string(), new.to_string())];
     let (old, new) = (Parts::of(old), Parts::of(new));
-    let whole = [".", "_", "-", ""].into_iter().filter(|joint| *joint == "." || old.numbers.len() > 1);
-    let mut spellings: Vec<(String, String)> = Vec::new();
-    for joint in whole {
+    for joint in joints.iter().filter(|_| !old.numbers.contains(&"") && !new.numbers.contains(&"")) {
         let marks = [old.mark, "", "-", "_", ".", "~"].into_iter().take(if old.suffix.is_empty() { 1 } else { 6 });
         for mark in marks {
-            let new_mark =
-                if old.suffix.is_empty() || new.mark.is_empty() || mark == old.mark { new.mark } else { mark };
+            let new_mark = if new.mark.is_empty() || mark == old.mark { new.mark } else { mark };
             spellings.push((old.spelled(joint, mark), new.spelled(joint, new_mark)));
         }
     }
@@ -157,7 +161,8 @@ fn stands_alone(before: &str, spelling: &str, after: &str) -> bool {
     let continues_after = after.strip_prefix('.').unwrap_or(after).starts_with(is_digit);
     let follows_a_name = before.trim_end_matches(['v', 'V', 'r']).ends_with(char::is_alphabetic);
     let is_part_of_a_name = follows_a_name && spelling.len() < 3;
-    !(continues_before || continues_after || is_part_of_a_name)
+    let is_part_of_a_word = is_part_of_a_name || before.ends_with('%') || before.ends_with("x86_") && spelling == "64";
+    !(continues_before || continues_after || is_part_of_a_word)
 }
 
 /// A version's leading numbers, and what follows them with the mark between.
@@ -233,6 +238,9 @@ mod tests {
             ("2.0-rc1", "2.0", "/x_2.0~rc1.orig.tar.gz", "/x_2.0.orig.tar.gz"),
             ("1.1.1v", "1.1.1w", "/OpenSSL_1_1_1v.zip", "/OpenSSL_1_1_1w.zip"),
             ("23.01", "24.05", "/7z2301-src.zip", "/7z2405-src.zip"),
+            ("6.4", "6.5", "/x-6.4-win64-x86_64.zip", "/x-6.5-win64-x86_64.zip"),
+            ("2.0", "2.1", "/my%20x/x-20.zip", "/my%20x/x-21.zip"),
+            ("r26", "r27", "/x-r26.zip", "/x-r27.zip"),
             ("1.2.3", "1.2.4", "/1.2/latest.zip", ""),
         ] {
             let found = respell(before, &old.parse().unwrap(), &new.parse().unwrap());

@@ -14,7 +14,7 @@ use crate::catalog::Location;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::fetch::git::{self, Checkout, Commit};
-use crate::fetch::{Address, Addresses, Fetcher, Origin, Pin, archive};
+use crate::fetch::{Address, Addresses, Fetcher, Origin};
 use crate::names::{InnerPath, Version};
 
 /// An update whose sources have been fetched, and that is not yet written.
@@ -72,23 +72,24 @@ impl Recipe {
         let (edits, changes, warnings) = (Edits::of(&self.document), Vec::new(), Vec::new());
         let mut updater = Updater { recipe: self, fetcher, old, new, edits, changes, warnings };
         updater.package()?;
-        let changes_before_sources = updater.changes.len();
-        for source in self.all_sources() {
+        // The first is taken for the project's own. Later ones may be other projects, which keep their versions.
+        for (index, source) in self.all_sources().filter(|source| source.path.is_none()).enumerate() {
+            let changes_before = updater.changes.len();
             match source.checkout().zip(source.commit.as_ref()) {
                 Some((checkout, written)) => updater.repository(checkout, written.span(), commit)?,
                 None => updater.download(source)?,
             }
+            if index == 0 && updater.changes.len() == changes_before {
+                let error =
+                    Error::input(format!("the first source of {} does not show where to find {new}", self.location));
+                return Err(error.help(if source.git.is_some() {
+                    format!("its commit has no tag for {old}: name the new version's commit with --commit")
+                } else {
+                    format!("its address does not have {old}: edit both by hand, and run `abismith lock --update`")
+                }));
+            }
         }
         let Updater { edits, changes, mut warnings, .. } = updater;
-        if changes.len() == changes_before_sources && self.all_sources().any(|source| source.path.is_none()) {
-            let error = Error::input(format!("no source of {} shows where to find {new}", self.location));
-            let error = warnings.into_iter().fold(error, |error, warning| error.help(warning.message));
-            return Err(error.help(if repositories > 0 {
-                "name the new version's commit with --commit"
-            } else {
-                "write the new version and address in the recipe, remove `sha256`, and run `abismith lock`"
-            }));
-        }
         let text = edits.finish();
         warnings.extend(other_mentions(&Document::new(&self.location.to_string(), text.as_bytes())?, old, new));
         Ok(Update { path: path.clone(), text, changes, warnings })
@@ -157,19 +158,14 @@ impl Updater<'_> {
         }
         let url = Addresses(urls.iter().map(|url| url.parse()).collect::<Result<_>>()?);
         let origin = Origin::Upstream { url, debian: pool_path.as_deref().map(str::parse::<InnerPath>).transpose()? };
-        let pin = Pin::upstream(origin.clone(), self.fetcher.fetch_unpinned(&origin)?);
-        let (name, old_sha256) = (origin.file_name(), source.sha256.as_ref().map(|hash| *hash.get_ref()));
-        if old_sha256 == Some(pin.sha256) {
+        let (sha256, old) = (self.fetcher.fetch_unpinned(&origin)?, source.sha256.as_ref().map(|it| *it.get_ref()));
+        if old == Some(sha256) {
+            let name = origin.file_name();
             return Err(Error::failed(format!("{name} is the very file that the recipe has for {}", self.old))
                 .help("the server ignores the version in this address: find the new release's own"));
         }
-        // Some servers answer for a missing file with a page, and status 200.
-        if archive::is_named_as_one(&name) && !archive::is_archive(&self.fetcher.fetch(&pin)?)? {
-            return Err(Error::failed(format!("what the server gave for {name} is not an archive"))
-                .help(format!("check that version {} exists", self.new)));
-        }
-        self.edits.set_sha256(source, pin.sha256);
-        self.record("sha256", old_sha256.map(|it| it.to_string()).unwrap_or_default(), pin.sha256);
+        self.edits.set_sha256(source, sha256);
+        self.record("sha256", old.map(|it| it.to_string()).unwrap_or_default(), sha256);
         Ok(())
     }
 
@@ -182,6 +178,10 @@ impl Updater<'_> {
             self.warn_at(span, format!("the commit {} has no tag for {}, and is left as it is", old.commit, self.old));
             return Ok(());
         };
+        if commit == old.commit {
+            return Err(Error::failed(format!("{commit} is the very commit that the recipe has for {}", self.old))
+                .help("if the two versions are the same source, edit `version` by hand"));
+        }
         git::check_out(self.fetcher, &Checkout { commit: commit.clone(), ..old.clone() }, None)?;
         self.edits.set_string(span, &commit);
         self.record("commit", old.commit, commit);

@@ -59,6 +59,10 @@ fn a_file_that_has_moved_is_fetched_once_more_or_supplied() {
     build(&home, "").exits(1).says("404");
     build(&home, "--offline --sources-dir carried").succeeds().says("taken from --sources-dir");
     build(&home, "--offline --rebuild").succeeds();
+    // The folder may only have held the last version, so that does not speak for the address.
+    build(&home, "").exits(1).says("404");
+    home.write("carried/data.txt", "second");
+    build(&home, "--sources-dir carried").exits(1).says("carried/data.txt has another SHA-256");
 }
 
 #[test]
@@ -71,6 +75,9 @@ fn a_store_with_no_record_works_offline_and_is_checked_online() {
     build(&home, "--rebuild").succeeds().says("by its hash alone");
     home.edit(RECIPE, "/gone/", "/1.1/").edit(RECIPE, "\"1.0\"", "\"1.1\"");
     build(&home, "").exits(1).says("wrong SHA-256");
+    build(&home, "--offline").exits(1).says("a file that was stored earlier");
+    home.shell("rm -r cache/origins-v1; \"$ABISMITH\" lock --update").succeeds();
+    assert_eq!(home.packed_file(&build(&home, "").built(), "seen"), "second");
 }
 
 #[test]
@@ -102,7 +109,10 @@ fn an_address_that_an_update_missed_does_not_give_the_old_source() {
     home.recipe("data", &format!("[[source]]\n{source}\n[build]\nscript = 'cat data* > $prefix/seen'"));
     build(&home, "").succeeds().never_says("is not used");
 
-    home.edit(RECIPE, "\"1.0\"", "\"1.1\"").edit(RECIPE, "/data-1.0", "/data-1.1");
+    home.edit(RECIPE, "\"1.0\"", "\"1.0.1\"")
+        .abismith("lint data")
+        .says("data-1.0.zip is named for a release before 1.0.1");
+    home.edit(RECIPE, "\"1.0.1\"", "\"1.1\"").edit(RECIPE, "/data-1.0", "/data-1.1");
     home.abismith("lint data").says("data-1.0.zip is named for a release before 1.1");
     build(&home, "").exits(1).says("is not used").says("data-1.1.zip has the wrong SHA-256");
     home.edit(RECIPE, &hash, "").abismith("lock").succeeds();

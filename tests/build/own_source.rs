@@ -20,13 +20,21 @@ fn neither_a_comment_nor_what_abismith_writes_there_is_a_change() {
     let home = project("find . -type f | sort > $prefix/seen");
     let vendored = format!("vendor/other.v1.0.{LINUX}.tar.zst");
     let first = build(home.write(&vendored, "an input"), "").built();
-    assert_eq!(home.packed_file(&first, "seen"), format!("./LICENSE\n./data.xml\n./logs/own.log\n./{vendored}\n"));
+    assert_eq!(
+        home.packed_file(&first, "seen"),
+        format!("./LICENSE\n./data.xml\n./logs/own.log\n./recipe.toml\n./{vendored}\n")
+    );
 
     home.edit("recipe.toml", "[build]", "# A comment.\n[build]");
     for flags in ["", "--results results --junit junit.xml", "--out elsewhere --shared-cache shared", "--out ."] {
         assert_eq!(build(&home, flags).built()["status"], "cached", "{flags}");
     }
-    for command in ["report results --out report.html", "publish --to published", "install own --prefix installed"] {
+    for command in [
+        "report results --out report.html",
+        "publish --to published",
+        "install own --prefix installed",
+        "export julia own --url http://127.0.0.1/x",
+    ] {
         home.abismith(command).succeeds();
     }
     assert_eq!(

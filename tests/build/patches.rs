@@ -26,8 +26,7 @@ fn a_change_that_the_source_has_is_refused_and_one_that_it_lacks_is_made() {
         // With fuzz, this matches its own result.
         ("diff -u", "a b c - d e f", "a b c - new - d e f"),
         ("diff -c", "a b c - d e f", "a b c - new - d e f"),
-        // These do with no fuzz.
-        ("diff -u", "a b c x y z old", "a b c x y z new x y z old"),
+        // This does with no fuzz.
         ("diff -U0", "a b c", "a b new c"),
         ("diff -u", "a b c old d e f", "a b c d e f"),
         ("diff -u", "a b c old d e f", "a b c new d e f"),
@@ -80,4 +79,24 @@ fn fuzz_is_a_warning_and_an_offset_a_note_in_a_cached_build_too() {
             assert_eq!([&build["status"], &finding["code"], &finding["severity"]], [status, "inexact-patch", severity]);
         }
     }
+}
+
+#[test]
+fn a_hunk_that_could_be_for_either_of_two_places_is_an_error_that_a_recipe_can_allow() {
+    let home = Home::new();
+    let twins =
+        |start: &str, first: &str, second: &str| format!("{start} x y z {first} u v w 1 x y z {second} u v w 2");
+    let (old, new) = (twins("0", "old", "old"), twins("0", "new", "old"));
+    patched(&home, "diff -u", &old, &new, &new).exits(1).says("error[inexact-patch]").says("already have its change");
+    let allowed = home
+        .read("recipes/p/recipe.toml")
+        .replace("allow = [", "allow = [{ code = 'inexact-patch', path = '*', reason = 'checked' }, ");
+    home.write("recipes/p/recipe.toml", allowed).build("p", LINUX).succeeds();
+    patched(&home, "diff -u", &old, &new, &twins("0 0", "old", "new")).succeeds().says("has its change elsewhere");
+
+    let repeated = "a b c x y z new x y z old";
+    patched(&home, "diff -u", "a b c x y z old", repeated, repeated).exits(1).says("already have its change");
+
+    let moved = patched(&home, "diff -U0", "a gone b", "a b", "0 a gone b").built();
+    assert_eq!(home.packed_file(&moved, "words"), lines("0 a b"));
 }

@@ -34,6 +34,14 @@ fn a_rebuild_that_is_killed_leaves_nothing_to_publish() {
 }
 
 #[test]
+fn a_failure_to_fetch_does_not_cost_a_package_of_the_same_inputs() {
+    let home = Home::new();
+    home.release("one", "1.0", "", "");
+    home.shell(&format!("ABISMITH_CACHE=empty \"$ABISMITH\" build one -p {LINUX} --offline")).exits(1);
+    home.abismith("publish one --to published").succeeds();
+}
+
+#[test]
 fn an_output_that_the_recipe_has_dropped_leaves_the_output_folder() {
     let home = Home::new();
     // The second time, the build without it is cached.

@@ -79,7 +79,7 @@ fn an_update_that_would_keep_the_old_source_changes_nothing() {
         (format!("{}/1.2/one_1_2_0.tar.gz", good.url), "9.9.9", 1, "404"),
         (format!("{}/1.2/one_1_2_0.tar.gz", good.url), "1.2.0", 2, "at 1.2.0 already"),
         (format!("{}/1.2/one_1_2_0.tar.gz", good.url), "1 3", 2, "not a valid version"),
-        (format!("{}/1.2/latest.tar.gz", good.url), "1.3.1", 2, "shows where to find 1.3.1"),
+        (format!("{}/1.2/latest.tar.gz", good.url), "1.3.1", 2, "does not show where to find 1.3.1"),
         (format!("{}/one-1.2.0.tar.gz", latest.url), "1.3.1", 1, "the very file"),
         (format!("{}/one-1.2.0.tar.gz", page.url), "1.3.1", 1, "is not an archive"),
     ] {
@@ -88,6 +88,12 @@ fn an_update_that_would_keep_the_old_source_changes_nothing() {
         home.run(&["update", "one", version]).exits(status).says(cause);
         assert_eq!(home.read(RECIPE), before);
     }
+    let sources = format!("[[source]]\nurl = '{0}/latest.zip'\n[[source]]\nurl = '{0}/docs-1.0.zip'", good.url);
+    home.recipe("one", &sources).abismith("update one 1.1").exits(2).says("the first source");
+    home.recipe("one", &format!("[[source]]\nurl = '{}/one.zip'", page.url))
+        .abismith("lock")
+        .exits(1)
+        .says("is a page");
     home.abismith("update lz4 2.0").exits(2).says("built in");
 }
 
@@ -110,6 +116,7 @@ fn a_git_source_follows_the_tags() {
     home.abismith("update one 1.1").succeeds();
     assert!(home.read(RECIPE).contains(second));
     home.abismith(&format!("update one 1.2 --commit {}", "1".repeat(40))).exits(1).says("no such commit");
+    home.abismith(&format!("update one 1.2 --commit {second}")).exits(1).says("the very commit");
     home.abismith(&format!("update one 1.2 --commit {untagged}")).succeeds();
     let build = home.abismith(&format!("build one -p {LINUX} --offline --format json")).built();
     assert_eq!((&build["version"], &*home.packed_file(&build, "version")), (&"1.2".into(), "next\n"));

@@ -1,6 +1,6 @@
 //! Builds a plan once more, apart from every cache, to compare it with a manifest.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::tarball_name;
 use crate::build::{Builder, Plan, entry_name};
@@ -29,7 +29,7 @@ impl Builder<'_> {
         plan: &Plan,
         folder: &Path,
         findings: &mut Vec<Finding>,
-    ) -> Result<Vec<(Option<String>, Packed)>> {
+    ) -> Result<Vec<(Option<String>, PathBuf, Packed)>> {
         let (cache, name) = (&self.fetcher.cache, entry_name(plan));
         let _lock = cache.lock(&name)?;
         let log = cache.writable_path(Bucket::Logs, &format!("{name}.verify.log"))?;
@@ -43,8 +43,9 @@ impl Builder<'_> {
             parts.push((whole, None, compiled.packed));
         }
         let keep = |(tarball, output, packed): (_, Option<String>, _)| {
-            fs_err::rename(tarball, folder.join(tarball_name(plan, output.as_deref())))?;
-            Ok((output, packed))
+            let kept = folder.join(tarball_name(plan, output.as_deref()));
+            fs_err::rename(tarball, &kept)?;
+            Ok((output, kept, packed))
         };
         parts.into_iter().map(keep).collect()
     }

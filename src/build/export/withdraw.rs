@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::tarball_name;
-use crate::build::{Builder, Plan};
+use crate::build::{Builder, Outcome, Plan, TestResult};
+use crate::diagnose::Severity;
 use crate::error::Result;
 use crate::package::recorded::Recorded;
 
@@ -21,7 +22,15 @@ impl Builder<'_> {
     }
 
     /// After a failure. The manifest goes first, as it is what makes the tarballs a package.
-    pub(in crate::build) fn withdraw(&self, plan: &Plan) -> Result<()> {
+    pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &Outcome) -> Result<()> {
+        // A failure to fetch, for one, says nothing against an earlier package of the very same inputs.
+        let is_same =
+            |earlier: Recorded| earlier.inputs.key == plan.key && earlier.license == plan.recipe.package.license;
+        let is_faulted =
+            outcome.tests == TestResult::Failed || outcome.findings.iter().any(|it| it.severity == Severity::Error);
+        if !is_faulted && !self.rebuild && self.earlier_manifest(plan).is_some_and(is_same) {
+            return Ok(());
+        }
         let (tarball, outputs) = (self.out.join(tarball_name(plan, None)), self.output_paths(plan));
         remove(&self.manifest_path(plan))?;
         outputs.iter().try_for_each(|output| remove(output).map(drop))?;

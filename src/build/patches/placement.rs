@@ -25,6 +25,18 @@ pub(super) struct Hunk {
     pub(super) number: u32,
     /// `None` if it matched nowhere.
     pub(super) fit: Option<Fit>,
+    pub(super) result: Presence,
+}
+
+/// Whether the source had a hunk's result before the hunk was applied.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Presence {
+    Absent,
+    /// It had the starting point at one place and the result at another, farther from the line that the hunk names.
+    Farther,
+    /// The same, but the result was the nearer of the two. The hunk has probably changed similar code elsewhere.
+    Nearer,
+    Present,
 }
 
 /// From the output of `patch --verbose`, in the C locale.
@@ -43,44 +55,50 @@ pub(super) fn hunks(output: &str) -> Vec<Hunk> {
         } else if let Some(found) = HUNK.captures(line) {
             let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0);
             let fit = found.get(2).map(|_| Fit { fuzz: number(3), offset: number(4) });
-            hunks.push(Hunk { diff, file: file.to_owned(), number: number(1), fit });
+            hunks.push(Hunk { diff, file: file.to_owned(), number: number(1), fit, result: Presence::Absent });
         }
     }
     hunks
 }
 
-/// For each hunk of a unified diff, whether it adds more lines than it removes.
-fn growing(patch: &[u8]) -> Vec<bool> {
+/// For each hunk of a unified diff, how many lines it has before and after.
+fn lengths(patch: &[u8]) -> Vec<(u32, u32)> {
     static HEADER: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
         regex::bytes::Regex::new(r"(?m-u)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@").expect("it is well formed")
     });
-    let grows = |header: regex::bytes::Captures<'_>| {
-        let length = |group| str::from_utf8(header.get(group)?.as_bytes()).ok()?.parse::<u32>().ok();
-        length(2).unwrap_or(1) > length(1).unwrap_or(1)
+    let lengths = |header: regex::bytes::Captures<'_>| {
+        let length = |group| str::from_utf8(header.get(group)?.as_bytes()).ok()?.parse().ok();
+        (length(1).unwrap_or(1), length(2).unwrap_or(1))
     };
-    HEADER.captures_iter(patch).map(grows).collect()
+    HEADER.captures_iter(patch).map(lengths).collect()
 }
 
-/// The hunks whose result the source matches better than their starting point. Both runs began with the same source.
+/// The hunks of `forward`, each with what the source says of it. Both runs began with the same source.
 ///
 /// GNU patch's own test looks only at a file's first hunk, and only if that does not match as it is.
-pub(super) fn already_applied<'a>(patch: &[u8], forward: &'a [Hunk], reversed: &[Hunk]) -> Vec<&'a Hunk> {
-    let growing = Some(growing(patch)).filter(|all| all.len() == forward.len());
+pub(super) fn compare(patch: &[u8], mut forward: Vec<Hunk>, reversed: &[Hunk]) -> Vec<Hunk> {
+    let lengths = Some(lengths(patch)).filter(|all| all.len() == forward.len());
     let backs: HashMap<_, _> = reversed.iter().map(|it| ((it.diff, it.number), it.fit)).collect();
-    let (mut applied, mut patched_files, mut is_first_for_file) = (Vec::new(), HashSet::new(), true);
-    for (index, hunk) in forward.iter().enumerate() {
+    let (mut patched_files, mut is_first_for_file) = (HashSet::new(), true);
+    for (index, hunk) in forward.iter_mut().enumerate() {
         if hunk.number == 1 {
-            is_first_for_file = patched_files.insert(&hunk.file);
+            is_first_for_file = patched_files.insert(hunk.file.clone());
         }
         let Some(&Some(back)) = backs.get(&(hunk.diff, hunk.number)) else { continue };
-        let is_applied = match hunk.fit {
-            None => back.fuzz == 0,
+        let length = lengths.as_ref().map(|all| all[index]);
+        let present_if = |condition| if condition { Presence::Present } else { Presence::Absent };
+        hunk.result = match hunk.fit {
+            None => present_if(back.fuzz == 0),
+            // A removal with no context leaves nothing, which is found anywhere.
+            Some(_) if length.is_some_and(|(_, after)| after == 0) => Presence::Absent,
             // A later diff of a series starts from the earlier one's result, which the reversed run did not have.
-            Some(fit) if !is_first_for_file => back.fuzz < fit.fuzz,
+            Some(fit) if !is_first_for_file || back.fuzz != fit.fuzz => present_if(back.fuzz < fit.fuzz),
             // Added lines may begin like those that follow them. Then both match, and the longer match tells.
-            Some(fit) => back < fit || back == fit && growing.as_ref().is_some_and(|all| all[index]),
+            Some(fit) if back == fit => present_if(length.is_some_and(|(before, after)| after > before)),
+            Some(Fit { offset: 0, .. }) => Presence::Absent,
+            Some(fit) if back.offset < fit.offset => Presence::Nearer,
+            Some(_) => Presence::Farther,
         };
-        applied.extend(is_applied.then_some(hunk));
     }
-    applied
+    forward
 }

@@ -62,3 +62,16 @@ fn a_manifest_does_not_speak_for_other_bytes() {
     home.abismith(&format!("verify {} --recipe elsewhere", build["manifest"])).succeeds();
     home.write("broken.json", "{").abismith("verify broken.json").exits(2).says("cannot read broken.json");
 }
+
+#[test]
+fn a_package_that_stores_each_hard_link_as_a_copy_still_verifies() {
+    let home = Home::new();
+    let build = home.release("linked", "1.0", "echo a > a; ln a b", "");
+    let (tarball, manifest) = (&build["tarball"], build["manifest"].as_str().unwrap());
+    home.shell(&format!("mkdir copies; tar -C copies -xf {tarball}; cp --remove-destination copies/a copies/b"))
+        .succeeds();
+    let older = home.abismith(&format!("pack copies {tarball} --format json")).succeeds().json();
+    assert_ne!(older["sha256"], build["sha256"]);
+    home.edit(manifest, build["sha256"].as_str().unwrap(), older["sha256"].as_str().unwrap());
+    home.abismith("verify linked").succeeds();
+}
