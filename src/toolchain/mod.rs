@@ -2,6 +2,7 @@
 
 mod definition;
 mod host;
+mod kernel;
 mod mount;
 mod runtime;
 mod sdk;
@@ -101,6 +102,7 @@ impl Definitions {
         }
 
         let mut wrappers = wrappers::generate(platform, &definition);
+        kernel::add_files(&mut wrappers);
         if choices.sycl.is_some() {
             sycl::add_driver(&mut wrappers);
         }

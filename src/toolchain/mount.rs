@@ -1,8 +1,8 @@
 //! Lays a toolchain out in a sandbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{HOST_SYSROOT, SYSROOT, Toolchain, runtime, wrappers};
+use super::{HOST_SYSROOT, SYSROOT, Toolchain, kernel, runtime, wrappers};
 use crate::artifact::Artifact;
 use crate::error::Result;
 use crate::fetch::Fetcher;
@@ -23,7 +23,8 @@ impl Toolchain {
     /// A root that has the toolchain and a shell, and nothing of the host.
     pub(crate) fn view(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<View> {
         let mut view = self.shell_view(fetcher)?;
-        add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
+        let wrappers = add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
+        kernel::mount(&mut view, &wrappers);
         self.variables.iter().for_each(|(name, value)| view.set(name, value));
         for (sdk, mount_point) in [(&self.msvc_sdk, "/opt/msvc-sdk"), (&self.macos_sdk, "/opt/macos-sdk")] {
             sdk.iter().for_each(|(folder, _)| view.mount(folder, mount_point));
@@ -68,17 +69,19 @@ pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<Vie
     Ok(view)
 }
 
+/// Gives the host's folder that holds them.
 pub(super) fn add_wrappers(
     view: &mut View,
     platform: &Platform,
     tree: &Tree,
     tools: &[Name],
     fetcher: &Fetcher,
-) -> Result<()> {
+) -> Result<PathBuf> {
     let name = format!("{}-{}", platform.untagged(), tree.digest()?.short());
-    view.mount(&fetcher.cache.tree(&name, |root| tree.write_to(root))?, wrappers::MOUNT_POINT);
+    let folder = fetcher.cache.tree(&name, |root| tree.write_to(root))?;
+    view.mount(&folder, wrappers::MOUNT_POINT);
     for tool in tools {
         view.set(&wrappers::variable(tool), format!("{}/bin/{tool}", wrappers::MOUNT_POINT));
     }
-    Ok(())
+    Ok(folder)
 }
