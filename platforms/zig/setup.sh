@@ -17,3 +17,4 @@ case $ZIG_TARGET in
     *-macos*) bash "$here/libraries-macos.sh" ;;
     *) bash "$here/libraries-elf.sh" ;;
 esac
+install -D -t "$OUT/bin" "$here"/bin/*

@@ -54,8 +54,13 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
             "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
             "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
             "ld" if !command.iter().any(|word| word.starts_with(MOUNT_POINT)) => (linker(command, Vec::new()), None),
+            // CMake and Makefiles call these by GCC's names for LTO.
+            "ar" => (plain(command, Vec::new()), Some("gcc-ar")),
+            "nm" => (plain(command, Vec::new()), Some("gcc-nm")),
+            "ranlib" => (plain(command, Vec::new()), Some("gcc-ranlib")),
             _ => (plain(command, Vec::new()), None),
         };
+        let usual_name = usual_name.filter(|usual| definition.tools.keys().all(|tool| &**tool != *usual));
         tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
         // Makefiles call gcc, and configure looks for names with the triple in front.
         let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{triple}-{name}"));
@@ -64,6 +69,7 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
         }
     }
     tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), true);
+    tree.add_file("lto.sh", include_bytes!("lto.sh").as_slice(), false);
     tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
     tree
 }
@@ -107,20 +113,24 @@ fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> Str
         flags.ignored.iter().map(|flag| format!("        {}) continue ;;\n", quoted([flag]))).collect();
     format!(
         r#"link=({link})
-arguments=()
+arguments=() is_lto='' is_partial='' makes_objects=''
 for argument in "$@"; do
     [[ $argument == -- ]] && break
     shift
     case $argument in
 {drop_ignored}        {NATIVE_FLAGS}) {REFUSE_NATIVE} ;;
         # A partial link has no entry point, so nothing in it may be taken for unused.
-        -r | -Wl,-r) link=(-L{PREFIX}/lib) ;;
-        -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
+        -r | -Wl,-r) link=(-L{PREFIX}/lib) is_partial=1 ;;
+        -c | -S) link=() makes_objects=1 ;;
+        -E | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
+        -flto | -flto=*) is_lto=1 ;;
+        @*) /bin/grep -qse -flto -- "${{argument#@}}" && is_lto=1 ;;
     esac
     arguments+=("$argument")
 done
 # With link flags, a question such as -v would be taken for a link with no input.
 [[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
+[[ $is_partial || $is_lto && $makes_objects ]] && source {MOUNT_POINT}/lto.sh
 exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
 "#
     )

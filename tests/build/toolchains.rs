@@ -1,6 +1,7 @@
 //! Real builds with each kind of toolchain, or with ABISMITH_TEST_ALL=1 on every platform.
 
 mod kernel;
+mod lto;
 
 use crate::harness::{Home, LINUX, MINGW, MSVC, fixture, tests_all};
 
