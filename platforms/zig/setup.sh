@@ -17,4 +17,8 @@ case $ZIG_TARGET in
     *-macos*) bash "$here/libraries-macos.sh" ;;
     *) bash "$here/libraries-elf.sh" ;;
 esac
+# The headers and stubs of musl and FreeBSD are those of the floor itself.
+case $ZIG_TARGET in
+    *-linux-gnu*) bash "$here/floor-glibc.sh" ;;
+esac
 install -D -t "$OUT/bin" "$here"/bin/*
