@@ -20,5 +20,6 @@ esac
 # The headers and stubs of musl and FreeBSD are those of the floor itself.
 case $ZIG_TARGET in
     *-linux-gnu*) bash "$here/floor-glibc.sh" ;;
+    *-macos*) bash "$here/floor-macos.sh" ;;
 esac
 install -D -t "$OUT/bin" "$here"/bin/*

@@ -53,6 +53,9 @@ pub(crate) struct Definition {
     pub(crate) libstdcxx: Option<DottedVersion>,
     /// The oldest release of the system that a package must run on, unless its triple has one.
     pub(crate) os_version: Option<DottedVersion>,
+    /// Added for a triple that names a newer macOS, with that in place of `{release}`.
+    #[serde(default)]
+    pub(super) newer_os_flags: Vec<String>,
     /// Commands, by the name that a build calls them.
     pub(super) tools: BTreeMap<Name, Vec<String>>,
     #[serde(default)]

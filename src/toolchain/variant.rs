@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Definitions};
 use crate::error::{Error, Result};
-use crate::platform::{Arch, Platform, tag};
+use crate::platform::{Arch, DottedVersion, Platform, System, tag};
 use crate::suggest;
 
 const MARCH: &str = "march";
@@ -33,6 +33,10 @@ impl Definitions {
                 "{platform} is older than {os} {oldest}, which its toolchain builds for"
             ))
             .help(format!("name a newer release, or none: {base}")));
+        }
+        if let Some(release) = added(tag::OS_VERSION).and_then(|named| macos_release(platform, named)) {
+            let flags = definition.newer_os_flags.iter().map(|flag| flag.replace("{release}", &release));
+            definition.flags.compile.extend(flags);
         }
         if let Some(abi) = added(tag::STRING_ABI) {
             if !definition.uses_libstdcxx() {
@@ -72,4 +76,14 @@ impl Definitions {
         definition.runtime_path.extend(fortran.runtime_path);
         Ok(())
     }
+}
+
+/// A triple has Darwin's version. macOS went from 15 to 26.
+fn macos_release(platform: &Platform, named: &str) -> Option<String> {
+    let darwin = named.parse::<DottedVersion>().ok().filter(|_| platform.system() == System::MacOs)?.part(0);
+    Some(match darwin {
+        ..20 => format!("10.{}", darwin.saturating_sub(4)),
+        20..25 => format!("{}.0", darwin - 9),
+        _ => format!("{}.0", darwin.saturating_add(1)),
+    })
 }

@@ -1,5 +1,6 @@
 //! Real builds with each kind of toolchain, or with ABISMITH_TEST_ALL=1 on every platform.
 
+mod floors;
 mod kernel;
 mod lto;
 
