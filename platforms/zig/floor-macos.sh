@@ -25,6 +25,7 @@ grep -oE '\b_[A-Za-z0-9_$]+' "$stub" | awk -v oldest="${ZIG_TARGET#*-macos.}" '
     $1 in exported && number($2) > number($1 in since ? since[$1] : oldest) { since[$1] = $2 }
     END { for (name in since) print name, since[name], number(since[name]) }
 ' - marked.txt listed.txt | sort >"$floor/newer.txt"
+cut -d ' ' -f 1 "$floor/newer.txt" >"$floor/newer-names.txt"
 
 awk 'NR == FNR { newer[$1]; next }
     { for (i = patsplit($0, words, /[A-Za-z0-9_$]+/, gaps); i > 0; i--) gaps[i - 1] = gaps[i - 1] (words[i] in newer ? "__too_new" : "") words[i] gaps[i] }
@@ -36,7 +37,7 @@ targets='[ x86_64-macos, arm64-macos ]'
 {
     printf '%s\n' '--- !tapi-tbd' 'tbd-version: 4' "targets: $targets"
     grep -m 2 -E '^(install-name|current-version):' "$stub"
-    printf '%s\n' 'exports:' "  - targets: $targets" "    symbols: [ $(cut -d ' ' -f 1 "$floor/newer.txt" | paste -sd ,) ]" ...
+    printf '%s\n' 'exports:' "  - targets: $targets" "    symbols: [ $(paste -sd , "$floor/newer-names.txt") ]" ...
 } >"$floor/newer.tbd"
 
 awk '{ print substr($1, 2), "__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__ <", $3 }' "$floor/newer.txt" >table.txt
