@@ -14,6 +14,7 @@ mod imports;
 mod instructions;
 mod layout;
 mod machine;
+mod newer_imports;
 mod package;
 mod preflight;
 mod reserved_names;
@@ -77,6 +78,7 @@ pub(crate) fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -
         findings.extend(std_types::check(file, rules));
         findings.extend(instructions::check(file, rules));
     }
+    findings.extend(newer_imports::check(&package, &files, rules, surroundings)?);
     findings.extend(crt::check(&package.binaries, rules));
     findings.extend(dlls::check(&package.binaries));
     findings.extend(devices::check(&package, folder, rules));

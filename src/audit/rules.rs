@@ -51,9 +51,9 @@ impl Rules {
     /// The triple's tags come before the toolchain's floors.
     fn new(platform: &Platform, libstdcxx: Option<&DottedVersion>, os_version: Option<&DottedVersion>) -> Self {
         let tagged = |key| platform.tag(key)?.parse::<DottedVersion>().ok();
-        let release = tagged("os_version").and_then(|version| match platform.system() {
-            System::MacOs => macos_of_darwin(version.part(0)),
-            _ => Some(version),
+        let release = tagged("os_version").map(|version| match platform.system() {
+            System::MacOs => version.macos_of_darwin(),
+            _ => version,
         });
         Self {
             platform: platform.clone(),
@@ -110,14 +110,4 @@ impl Rules {
         });
         target
     }
-}
-
-/// A triple has the kernel's version, and a binary that of the system.
-fn macos_of_darwin(kernel: u32) -> Option<DottedVersion> {
-    let release = match kernel {
-        ..20 => format!("10.{}", kernel.saturating_sub(4)),
-        20..25 => format!("{}.0", kernel - 9),
-        _ => format!("{}.0", kernel.saturating_add(1)),
-    };
-    release.parse().ok()
 }

@@ -20,6 +20,7 @@ impl Builder<'_> {
             self.shared.marked.lock().expect("no holder of this lock panics").insert(artifact.key())
         });
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
+        plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));
         let downloads = plan.downloads().into_iter().map(|pin| pin.sha256);
         downloads.chain(facts.crates.iter().copied()).for_each(|sha256| fetcher.mark_used(sha256));
         facts.commits.iter().for_each(|commit| git::mark_used(fetcher, commit));

@@ -15,6 +15,15 @@ impl DottedVersion {
     pub(crate) fn part(&self, index: usize) -> u32 {
         self.0.get(index).copied().unwrap_or(0)
     }
+
+    /// A triple has the kernel's version, and a binary that of the system. macOS went from 15 to 26.
+    pub(crate) fn macos_of_darwin(self) -> Self {
+        Self(match self.part(0) {
+            kernel @ ..20 => vec![10, kernel.saturating_sub(4)],
+            kernel @ 20..25 => vec![kernel - 9, 0],
+            kernel => vec![kernel.saturating_add(1), 0],
+        })
+    }
 }
 
 impl FromStr for DottedVersion {

@@ -26,13 +26,11 @@ pub(super) fn add_files(wrappers: &mut Tree) {
     // AddressSanitizer refuses to start after another preloaded library, unless it is told not to check.
     let functions = [("uname", uname()), ("__asan_default_options", returning("verify_asan_link_order=0"))];
     wrappers.add_file("kernel/uname.so", shared_library(&functions), false);
-    wrappers.add_file("kernel/preload", format!("{MOUNT_POINT}/kernel/uname.so\n").into_bytes(), false);
 }
 
 /// `wrappers` is the host's folder that has those files.
 pub(super) fn mount(view: &mut View, wrappers: &Path) {
-    // Unlike LD_PRELOAD, this outlasts a script that clears its environment.
-    view.link(&format!("{MOUNT_POINT}/kernel/preload"), "/etc/ld.so.preload");
+    view.set("LD_PRELOAD", format!("{MOUNT_POINT}/kernel/uname.so"));
     for (inside, path) in PROC_FILES.into_iter().filter(|(inside, _)| Path::new(inside).exists()) {
         view.mount(&wrappers.join(path), inside);
     }

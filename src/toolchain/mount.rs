@@ -35,6 +35,13 @@ impl Toolchain {
         Ok(view)
     }
 
+    /// Keeps a prune off the runtime, which takes minutes to prepare.
+    pub(crate) fn mark_runtime_used(&self, fetcher: &Fetcher) {
+        if let Some(runtime) = &self.runtime {
+            fetcher.cache.mark_tree_used(&runtime.tree_name());
+        }
+    }
+
     /// The packages, and a shell that works.
     pub(crate) fn shell_view(&self, fetcher: &Fetcher) -> Result<View> {
         shell_view(&self.packages, fetcher)

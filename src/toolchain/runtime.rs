@@ -70,9 +70,13 @@ impl Runtime {
         Ok(Some(Self { key, platform: platform.clone(), sources, variables, packages, wrappers }))
     }
 
+    pub(super) fn tree_name(&self) -> String {
+        format!("{}-{}-runtime", self.platform, self.key.short())
+    }
+
     /// The host's folder that holds it, made if need be.
     pub(super) fn made(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<PathBuf> {
-        let name = format!("{}-{}-runtime", self.platform, self.key.short());
+        let name = self.tree_name();
         fetcher.cache.tree(&name, |root| self.make(&name, root, fetcher, sandbox))
     }
 

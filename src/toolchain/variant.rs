@@ -34,8 +34,9 @@ impl Definitions {
             ))
             .help(format!("name a newer release, or none: {base}")));
         }
-        if let Some(release) = added(tag::OS_VERSION).and_then(|named| macos_release(platform, named)) {
-            let flags = definition.newer_os_flags.iter().map(|flag| flag.replace("{release}", &release));
+        let darwin = added(tag::OS_VERSION).filter(|_| platform.system() == System::MacOs);
+        if let Some(release) = darwin.and_then(|named| named.parse().ok()).map(DottedVersion::macos_of_darwin) {
+            let flags = definition.newer_os_flags.iter().map(|flag| flag.replace("{release}", &release.to_string()));
             definition.flags.compile.extend(flags);
         }
         if let Some(abi) = added(tag::STRING_ABI) {
@@ -76,14 +77,4 @@ impl Definitions {
         definition.runtime_path.extend(fortran.runtime_path);
         Ok(())
     }
-}
-
-/// A triple has Darwin's version. macOS went from 15 to 26.
-fn macos_release(platform: &Platform, named: &str) -> Option<String> {
-    let darwin = named.parse::<DottedVersion>().ok().filter(|_| platform.system() == System::MacOs)?.part(0);
-    Some(match darwin {
-        ..20 => format!("10.{}", darwin.saturating_sub(4)),
-        20..25 => format!("{}.0", darwin - 9),
-        _ => format!("{}.0", darwin.saturating_add(1)),
-    })
 }

@@ -159,3 +159,23 @@ fn a_shared_library_cannot_call_a_function_of_a_newer_glibc() {
         home_with_script(script, "").build("it", &platform).exits(1).says("gettid");
     }
 }
+
+#[test]
+#[ignore = "it prepares Zig's runtime for glibc and FreeBSD; run tests/run --all"]
+fn a_newer_function_that_a_shared_library_declares_itself_fails_the_audit() {
+    let calling = |name: &str, before: &str, flags: &str| {
+        let source = format!("int {name}(void); int id(void) {{ return {name}(); }}");
+        home_with_script(
+            &format!("{before}\necho '{source}' | $CC -w -shared -fPIC -xc - -o $libdir/libid.so {flags}"),
+            "",
+        )
+    };
+    let glibc = "i686-linux-gnu";
+    calling("gettid", "", "").build("it", glibc).exits(1).says("lib/libid.so needs GLIBC_2.30").says("gettid");
+    let own = "echo 'int gettid(void) { return 1; }' | $CC -shared -fPIC -xc - -o $libdir/libown.so";
+    calling("gettid", own, "-lown").build("it", glibc).succeeds();
+    // It moved into libc with 2.34, and the floor has it in another library.
+    calling("pthread_create", "", "").build("it", glibc).succeeds();
+    // FreeBSD 14.1 added it.
+    calling("kcmp", "", "").build("it", "x86_64-unknown-freebsd").exits(1).says("kcmp");
+}

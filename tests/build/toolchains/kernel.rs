@@ -6,7 +6,7 @@ use crate::harness::{LINUX, MINGW};
 #[test]
 fn another_kernel_release_gives_the_same_bytes() {
     let script = r#"exec > $prefix/seen
-        uname -r; uname -v; uname -a; env -i /bin/uname -r
+        uname -r; uname -v; uname -a
         cat /proc/version /proc/sys/kernel/osrelease /proc/sys/kernel/version
         cat > CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.20)
