@@ -24,3 +24,12 @@ edit rpcndr.h 's/^#define MIDL_INTERFACE(x) struct$/& DECLSPEC_UUID(x)/'
 edit strsafe.h 's/defined(__CRT__NO_INLINE)/0/'
 # Microsoft's have 32 bits.
 edit stdint.h 's/short  *\(u\?int_fast16_t\);/int \1;/; s/\(INT_FAST16_M.. U\?INT\)16/\132/'
+# Microsoft's SDK declares Windows 10's functions unless a project asks for less.
+edit _mingw.h 's/^#define _WIN32_WINNT .*/#define _WIN32_WINNT 0x0A00/'
+edit sdkddkver.h 's/^#define _WIN32_WINNT _WIN32_WINNT_WS03$/#define _WIN32_WINNT 0x0A00/'
+
+# The headers need GCC's extensions even where a project undefines __GNUC__, so they test macros of their own.
+grep -RlZE '\<__GNU(C_|C_MINOR_|G_)_\>' --exclude-dir=abismith . |
+    xargs -0 sed -i -E 's/\<__(GNU(C_|C_MINOR_|G_)_)\>/__ABISMITH_\1/g'
+
+bash "$here/complete-headers.sh"

@@ -15,6 +15,12 @@ for header in __config __configuration/{abi,compiler,language,platform}.h; do
 done
 # The C headers are mingw-w64's, so libc++ must not expect the additions in Microsoft's.
 edit __config '/define _LIBCPP_MSVCRT /d'
+# With _HAS_EXCEPTIONS=0 libc++ has a second std::exception, which loses its message in a copy. The linker keeps one of the two.
+for header in __exception/exception.h new typeinfo; do
+    edit "$header" '/^#/{s/defined(_HAS_EXCEPTIONS)/1/;s/_HAS_EXCEPTIONS/1/}'
+done
+# As Microsoft's library does, it keeps std::any's and std::function's types under /GR-.
+edit __configuration/language.h 's/^#if !defined(__cpp_rtti) .*/#if !_HAS_STATIC_RTTI/'
 
 for header in __fwd/{complex,memory,string,vector}.h __memory/{allocator,shared_ptr}.h __string/char_traits.h \
     __system_error/error_{category,code,condition}.h __functional/function.h complex string vector; do

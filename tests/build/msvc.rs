@@ -1,3 +1,5 @@
+mod portable_code;
+
 use crate::harness::{Home, MSVC, fixture};
 
 #[test]

@@ -9,7 +9,6 @@ struct __std_exception_data {
 extern "C" void __std_exception_copy(const __std_exception_data *, __std_exception_data *);
 extern "C" void __std_exception_destroy(__std_exception_data *);
 
-#if _HAS_EXCEPTIONS // Otherwise libc++ defines these itself.
 namespace std {
 class exception {
   __std_exception_data __data_ = {};
@@ -52,4 +51,3 @@ public:
   bad_array_new_length() noexcept : bad_alloc("bad array new length") {}
 };
 } // namespace std
-#endif

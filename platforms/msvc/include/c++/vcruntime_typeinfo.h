@@ -28,7 +28,6 @@ public:
 namespace std {
 using ::type_info;
 
-#if _HAS_EXCEPTIONS // Otherwise libc++ defines these itself.
 class bad_cast : public exception {
 public:
   bad_cast() noexcept : exception("bad cast", 1) {}
@@ -38,5 +37,4 @@ class bad_typeid : public exception {
 public:
   bad_typeid() noexcept : exception("bad typeid", 1) {}
 };
-#endif
 } // namespace std
