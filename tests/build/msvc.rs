@@ -1,3 +1,4 @@
+mod lto;
 mod portable_code;
 
 use crate::harness::{Home, MSVC, fixture};
