@@ -2,12 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::outputs;
 use super::systems::Setup;
 use crate::recipe::Resolved;
 use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, Toolchain, quoted, runs_natively};
 
 pub(super) const SOURCE_TREE: &str = "/workspace/srcdir";
+
+/// Every build has these, as an interpreter may come with its build system, its tools or a dependency.
+const REPRODUCIBLE: [(&str, &str); 3] = [
+    // Python orders sets, and Perl hashes, by a seed that is otherwise random.
+    ("PYTHONHASHSEED", "0"),
+    ("PERL_HASH_SEED", "0"),
+    // An import would leave a .pyc file that holds its source's time. `compileall` still writes them, with a hash instead.
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+];
 
 /// The parts share one shell, so that `before` can export variables, but each starts in the build's folder.
 pub(super) fn text(recipe: &Resolved, setup: &Setup) -> String {
@@ -23,9 +31,9 @@ pub(super) fn text(recipe: &Resolved, setup: &Setup) -> String {
 /// Those in lower case are BinaryBuilder's. The number of cores is set apart, as it must not be in a cache key.
 pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup) -> BTreeMap<String, String> {
     let (platform, system) = (&recipe.platform, recipe.platform.system());
-    let path = format!("/opt/toolchain/bin:{}:/opt/tools/bin", setup.path.join(":"));
     let mut variables: BTreeMap<String, String> = [
         ("PREFIX", PREFIX.to_owned()),
+        ("PATH", setup.search_path()),
         ("TARGET", platform.untagged().to_string()),
         ("FULL_TARGET", platform.to_string()),
         ("WORKSPACE", "/workspace".to_owned()),
@@ -45,16 +53,11 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup)
     ]
     .into_iter()
     .chain(runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(toolchain))))
-    .chain((!setup.path.is_empty()).then_some(("PATH", path)))
+    .chain(REPRODUCIBLE.map(|(name, value)| (name, value.to_owned())))
     .map(|(name, value)| (name.to_owned(), value))
     .collect();
     let tag_variable = |key: &str| format!("TAG_{}", key.to_uppercase().replace('.', "_"));
     variables.extend(platform.tags().iter().map(|(key, value)| (tag_variable(key), value.clone())));
-    if outputs::splits_debug_symbols(recipe) {
-        // Autotools and Makefiles take these in place of their own optimisation, and the others add theirs after.
-        variables.extend(["CFLAGS", "CXXFLAGS", "FFLAGS"].map(|name| (name.to_owned(), "-g -O2".to_owned())));
-        variables.insert("CARGO_PROFILE_RELEASE_DEBUG".to_owned(), "true".to_owned());
-    }
     variables.extend(setup.variables.clone());
     variables.extend(recipe.env.iter().map(|(name, value)| (name.to_string(), value.clone())));
     variables

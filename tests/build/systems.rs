@@ -1,3 +1,6 @@
+mod debug_symbols;
+mod reproducible;
+
 use crate::harness::{Home, LINUX, MINGW, MSVC, sha256};
 use crate::server::Server;
 

@@ -1,6 +1,6 @@
 //! Meson, and its cross file.
 
-use super::{BUILD_TREE, MOUNT_POINT, Setup, WRAPPERS, host_compiler};
+use super::{BUILD_TREE, MOUNT_POINT, Setup, host_compiler};
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::platform::{Arch, System};
@@ -31,8 +31,6 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     let (text, path) = (cross_file(setup, toolchain), format!("{MOUNT_POINT}/cross.ini"));
     setup.files.add_file("cross.ini", text.into_bytes(), false);
     setup.set("MESON_TARGET_TOOLCHAIN", &path);
-    // Python orders sets by a hash that is otherwise random.
-    setup.set("PYTHONHASHSEED", 0);
 
     let theirs = quoted(options.iter().map(|(name, value)| match value {
         OptionValue::Switch(on) => format!("-D{name}={on}"),
@@ -52,7 +50,7 @@ fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
     let mut binaries: indexmap::IndexMap<&str, String> = TOOLS
         .iter()
         .filter(|(_, ours)| toolchain.has_tool(ours))
-        .map(|(theirs, ours)| (*theirs, format!("{WRAPPERS}/{ours}")))
+        .map(|(theirs, ours)| (*theirs, setup.tool(ours)))
         .collect();
     if platform.system() == System::WindowsMsvc {
         for language in ["c", "cpp"] {

@@ -3,6 +3,7 @@
 mod autotools;
 mod cargo;
 mod cmake;
+mod debug_information;
 mod device_library;
 mod host_compiler;
 mod make;
@@ -10,6 +11,7 @@ mod meson;
 
 use std::collections::BTreeMap;
 
+use super::outputs;
 use crate::artifact::Artifact;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
@@ -25,6 +27,8 @@ pub(super) use device_library::clashes;
 pub(super) const MOUNT_POINT: &str = "/opt/system";
 const BUILD_TREE: &str = "/workspace/build";
 const WRAPPERS: &str = "/opt/toolchain/bin";
+/// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
+const OVERRIDES: &str = "overrides";
 
 /// What a build gets on top of its toolchain.
 #[derive(Default)]
@@ -36,7 +40,7 @@ pub(super) struct Setup {
     /// Generated files, such as a cross file.
     pub(super) files: Tree,
     /// Folders to search for programs, after the toolchain's wrappers.
-    pub(super) path: Vec<String>,
+    path: Vec<String>,
     pub(super) variables: BTreeMap<String, String>,
 }
 
@@ -45,6 +49,9 @@ impl Setup {
         let mut setup = Self::default();
         if let Some(tools) = &recipe.tools {
             setup.add_tools(tools.clone());
+        }
+        if outputs::splits_debug_symbols(recipe) {
+            debug_information::set_up(&mut setup, recipe, toolchain);
         }
         let commands = match &recipe.method {
             Method::Script { script } => Ok(script.clone()),
@@ -62,7 +69,30 @@ impl Setup {
         if let Some(sycl) = &recipe.sycl {
             setup.commands = device_library::set_up(&mut setup, sycl) + &setup.commands;
         }
+        // gzip would record the time of a file that the build made, such as a manual page.
+        setup.add_program("gzip", "exec /opt/tools/bin/gzip --no-name \"$@\"");
         Ok(setup)
+    }
+
+    pub(super) fn search_path(&self) -> String {
+        format!("{MOUNT_POINT}/{OVERRIDES}:{WRAPPERS}:{}:/opt/tools/bin", self.path.join(":"))
+    }
+
+    /// Where a build finds one of the toolchain's tools.
+    fn tool(&self, name: &str) -> String {
+        let path = format!("{OVERRIDES}/{name}");
+        if self.files.0.contains_key(&path) { format!("{MOUNT_POINT}/{path}") } else { format!("{WRAPPERS}/{name}") }
+    }
+
+    /// Puts a bash script in the place of a tool, and of its name with the triple in front.
+    fn override_tool(&mut self, name: &str, body: &str, toolchain: &Toolchain) {
+        for name in [name.to_owned(), format!("{}-{name}", toolchain.platform.untagged())] {
+            self.add_script(format!("{OVERRIDES}/{name}"), body);
+        }
+    }
+
+    fn add_script(&mut self, path: String, body: &str) {
+        self.files.add_file(path, format!("#!/bin/bash\n{body}\n").into_bytes(), true);
     }
 
     fn add_tools(&mut self, package: Artifact) {
@@ -72,7 +102,7 @@ impl Setup {
 
     /// Puts a bash script on the path.
     fn add_program(&mut self, name: &str, body: &str) {
-        self.files.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}\n").into_bytes(), true);
+        self.add_script(format!("bin/{name}"), body);
         let folder = format!("{MOUNT_POINT}/bin");
         if !self.path.contains(&folder) {
             self.path.push(folder);
