@@ -19,8 +19,10 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     let roots = setup.packages.iter().map(|package| &*package.mount_point).chain([PREFIX, "/opt/tools"]);
     let macro_folders: Vec<String> = roots.map(|root| format!("{root}/share/aclocal")).collect();
     setup.set("ACLOCAL_PATH", macro_folders.join(":"));
-    // Autoconf's default adds -g.
-    ["CFLAGS", "CXXFLAGS", "FCFLAGS", "FFLAGS"].iter().for_each(|name| setup.set(name, "-O2"));
+    // Autoconf's default adds -g. A recipe that wants debug symbols has its flags already.
+    for name in ["CFLAGS", "CXXFLAGS", "FCFLAGS", "FFLAGS"] {
+        setup.variables.entry(name.to_owned()).or_insert_with(|| "-O2".to_owned());
+    }
     // libtool would ask `file` whether each library is shared, and make a static library when it gets no answer.
     setup.set("lt_cv_deplibs_check_method", "pass_all");
     if let Some(release) = toolchain.os_version.as_ref().filter(|_| platform.system() == System::MacOs) {
