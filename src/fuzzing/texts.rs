@@ -79,7 +79,7 @@ pub fn document(data: &[u8]) {
         let location = Location::Disk(path.clone());
         if path.ends_with("recipe.toml") {
             let Some(recipe) = accepted(Recipe::load(location)) else { continue };
-            let _ = (recipe.unpinned(), accepted(recipe.tools_are_locked()));
+            accepted(recipe.tools_are_locked());
             for platform in PLATFORMS.iter() {
                 let _ = (accepted(recipe.resolve(platform)), accepted(recipe.variants(platform, &DEFINITIONS)));
             }

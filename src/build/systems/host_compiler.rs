@@ -21,10 +21,12 @@ pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, catalog: &Catalog) -
     let is_native = runs_natively(&toolchain.platform) && toolchain.glibc.is_some();
     let sysroot = if is_native { SYSROOT } else { "/opt/host-sysroot" };
     let compiler_flags = format!("--sysroot={sysroot} -Wl,-rpath,{root}/lib");
+    // Without the plug-in, an archive of LTO objects gets an empty index. The shell expands the pattern.
+    let archiver_flags = format!("--plugin {root}/libexec/gcc/*/*/liblto_plugin.so -D");
     for (name, program, flags, variables) in [
         ("host-cc", "gcc", &*compiler_flags, &["CC_FOR_BUILD", "HOSTCC"][..]),
         ("host-c++", "g++", &compiler_flags, &["CXX_FOR_BUILD", "HOSTCXX"]),
-        ("host-ar", "ar", "-D", &["AR_FOR_BUILD"]),
+        ("host-ar", "ar", &archiver_flags, &["AR_FOR_BUILD"]),
     ] {
         setup.add_program(name, &format!("exec {root}/bin/x86_64-conda-linux-gnu-{program} {flags} \"$@\""));
         variables.iter().for_each(|variable| setup.set(variable, format!("{MOUNT_POINT}/bin/{name}")));

@@ -79,3 +79,14 @@ fn meson_builds_with_b_lto() {
     );
     for_build_systems().for_each(|platform| check(&home, &platform));
 }
+
+#[test]
+fn the_build_machines_archiver_reads_lto_objects_too() {
+    let home = Home::new();
+    let makefile = "all:
+        \techo 'int f(void) { return 0; }' | $(CC_FOR_BUILD) -flto -c -xc - -o f.o; $(AR_FOR_BUILD) rcs f.a f.o
+        \techo 'int f(void); int main() { return f(); }' | $(CC_FOR_BUILD) -flto -xc - -xnone f.a -o tool; ./tool
+        install:";
+    home.write("recipes/it/src/Makefile", makefile.replace("\n        ", "\n"));
+    home.recipe("it", "[[source]]\npath = 'src'\n[build]\nsystem = 'make'").build("it", LINUX).succeeds();
+}
