@@ -1,74 +1,23 @@
 //! Turns a TOML recipe into one reproducible tarball per platform.
 //!
-//! The stable interface is the command line. As a library, the crate offers that and [`platform`].
+//! The stable interface is the command line. As a library, this crate offers [`cli::main`] and [`platform`]. The crate
+//! `abismith-abi` checks binaries without the builder.
 
-// From the top layer down: a module uses only those below it.
+mod built_in;
 pub mod cli;
 
+/// Platforms: triples in BinaryBuilder's spelling, how they match, and selectors over them.
+pub mod platform {
+    pub use abismith_platform::{Arch, ParseError, Platform, Selector, System};
+}
+
+/// The entry points of the targets in `fuzz/`.
 #[cfg(fuzzing)]
-pub mod fuzzing;
+pub mod fuzzing {
+    pub use abismith_engine::fuzzing::*;
 
-#[cfg(test)]
-mod properties;
-
-mod author;
-
-mod overview;
-
-mod ci;
-
-mod distribute;
-
-mod build;
-
-mod diff;
-
-mod repair;
-
-mod audit;
-
-mod inspect;
-
-mod package;
-
-mod recipe;
-
-mod toolchain;
-
-mod artifact;
-
-mod remote;
-
-mod fetch;
-
-mod sandbox;
-
-mod implib;
-
-mod device;
-
-mod diagnose;
-
-mod binary;
-
-mod symbol;
-
-pub mod platform;
-
-mod catalog;
-
-mod document;
-
-mod files;
-
-mod names;
-
-mod digest;
-
-mod report;
-
-mod string_form;
-
-mod suggest;
-
-mod error;
+    /// Each target calls this once, before its first input.
+    pub fn init() {
+        crate::built_in::register();
+    }
+}

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::device::Backend;
+use abismith_abi::diagnose::Severity;
+use abismith_common::{Error, Result};
+use abismith_engine::build::audit::{Stated, audit_stored};
+use abismith_engine::fetch;
+use abismith_engine::recipe::{AuditSettings, DeviceSettings};
+
 use super::findings::{self, Format};
 use super::{output, settings};
-use crate::audit::{Stated, audit_stored};
-use crate::device::Backend;
-use crate::diagnose::Severity;
-use crate::error::{Error, Result};
-use crate::fetch;
-use crate::recipe::{AuditSettings, DeviceSettings};
 
 /// Check that a prefix or a tarball is sound for a platform
 #[derive(clap::Args)]
@@ -78,7 +79,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         },
         dependencies: arguments.dependencies.clone(),
     };
-    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None }, false)?;
+    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None })?;
     let mut report = audit_stored(&arguments.package, stated, &settings::catalog()?, &fetcher)?;
     match arguments.format {
         Format::Json => {

@@ -5,22 +5,23 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
+use abismith_abi::diagnose::Finding;
+use abismith_common::{Error, Result};
+use abismith_engine::build::package::manifest::Repair;
+use abismith_engine::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
+use abismith_engine::ci::junit;
+use abismith_engine::fetch::remote::SharedCache;
+use abismith_engine::util::digest::Sha256;
+use abismith_engine::util::files;
+use abismith_engine::util::names::{Name, Version};
+use abismith_platform::Platform;
 use serde::Serialize;
 
 use super::ci::{Sharing, github};
 use super::output::{self, Format};
+use super::progress::BuildOutput;
 use super::selection::Selection;
 use super::{findings, settings};
-use crate::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
-use crate::ci::junit;
-use crate::diagnose::Finding;
-use crate::digest::Sha256;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::names::{Name, Version};
-use crate::package::manifest::Repair;
-use crate::platform::Platform;
-use crate::remote::SharedCache;
 
 /// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
@@ -96,7 +97,8 @@ struct Row<'a> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), arguments.verbose)?;
+    let build_output = if arguments.verbose { BuildOutput::Shown } else { BuildOutput::LogOnly };
+    let fetcher = settings::fetcher_with(arguments.selection.fetch_options(arguments.offline), build_output)?;
     let shared = arguments.sharing.open(&fetcher, arguments.offline)?;
     let written = [
         Some(&*arguments.out),
@@ -110,7 +112,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
     }
     let _in_use = fetcher.cache.hold();
-    crate::files::remove_abandoned(&arguments.out);
+    abismith_engine::util::files::remove_abandoned(&arguments.out);
     // The output of builds side by side could not be told apart.
     let budget =
         Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };

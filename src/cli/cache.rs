@@ -3,16 +3,15 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use abismith_common::Result;
+use abismith_engine::util::files::{Bucket, Cache};
+use abismith_engine::{build, fetch};
 use indexmap::IndexMap;
 use indicatif::DecimalBytes;
 use serde_json::json;
 
 use super::output::{self, Format};
 use super::settings;
-use crate::build;
-use crate::error::Result;
-use crate::fetch;
-use crate::files::{Bucket, Cache};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -52,7 +51,7 @@ enum Action {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let cache = settings::fetcher(fetch::Options::default(), false)?.cache;
+    let cache = settings::fetcher(fetch::Options::default())?.cache;
     let show = |json: serde_json::Value, text: String| match arguments.format {
         Format::Json => output::json(&json),
         Format::Text => output::line(text),

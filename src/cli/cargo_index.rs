@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use abismith_common::{Error, Result};
+use abismith_engine::fetch::{Address, Fetcher, artifact};
+use abismith_engine::toolchain;
+use abismith_engine::util::catalog::{Catalog, Location};
 use serde::Deserialize;
 
 use super::settings::variable;
-use crate::artifact;
-use crate::catalog::{Catalog, Location};
-use crate::error::{Error, Result};
-use crate::fetch::{Address, Fetcher};
-use crate::toolchain;
 
 const SPARSE: &str = "sparse+";
 const DEFAULT_SOURCE: &str = "crates-io";

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::device::{self, Backend};
+use abismith_abi::diagnose::{Code, Finding, Libraries};
+use abismith_common::Result;
+
 use super::findings::{self, Format};
 use super::output;
-use crate::device::{self, Backend};
-use crate::diagnose::{Code, Finding, Libraries};
-use crate::error::Result;
 
 /// Resolve a link or a load, and name the cause of what does not fit
 #[derive(clap::Args)]

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
+use abismith_abi::device::{DeviceCode, Image, State, kernel_name};
 use indexmap::IndexMap;
-
-use crate::device::{DeviceCode, Image, State, kernel_name};
 
 /// A row is a run of like images, so that the order shows. Past this many, like images share a row wherever they are.
 const MOST_RUNS: usize = 12;

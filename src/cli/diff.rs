@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::diff::{Change, Kind};
+use abismith_common::Result;
+use abismith_engine::build::package;
+
 use super::output::{self, Format, one_line};
-use crate::diff::{self, Change, Kind};
-use crate::error::Result;
 
 const MOST_SHOWN: usize = 20;
 
@@ -26,7 +28,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let changes = diff::diff(&arguments.old, &arguments.new)?;
+    let changes = package::diff(&arguments.old, &arguments.new)?;
     let breaks = changes.iter().filter(|change| change.breaking).count();
     match arguments.format {
         Format::Json => output::json(&serde_json::json!({ "breaking": breaks > 0, "changes": changes }))?,

@@ -2,17 +2,17 @@
 
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::build;
+use abismith_engine::fetch::remote::SharedCache;
+use abismith_engine::fetch::{self, Fetcher};
+use abismith_engine::toolchain::{self, Definitions};
+use abismith_engine::util::files::Bucket;
 use serde::Serialize;
 
 use super::ci::Sharing;
 use super::output::{self, Format};
 use super::settings;
-use crate::build;
-use crate::error::{Error, Result};
-use crate::fetch::{self, Fetcher};
-use crate::files::Bucket;
-use crate::remote::SharedCache;
-use crate::toolchain::{self, Definitions};
 
 /// Check that this machine can build, and say which tests it can run
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ fn check(name: &'static str, if_not: &'static str, result: Result<String>) -> Ch
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None }, false);
+    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None });
     let platforms = settings::catalog().and_then(|catalog| Definitions::load(&catalog));
     let mut checks = vec![
         check("settings", "failed", fetcher.as_ref().map(|_| "read".to_owned()).map_err(Error::clone)),

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
+use abismith_common::Result;
 use clap::CommandFactory;
 
 use super::output;
-use crate::error::Result;
 
 /// Print the JSON Schema of recipe.toml, for an editor's completion and checks
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub(super) struct Completions {
 }
 
 pub(super) fn schema() -> Result<ExitCode> {
-    output::bare_json(&crate::recipe::schema()).map(|()| ExitCode::SUCCESS)
+    output::bare_json(&abismith_engine::recipe::schema()).map(|()| ExitCode::SUCCESS)
 }
 
 pub(super) fn completions(arguments: &Completions) -> Result<ExitCode> {

@@ -4,11 +4,11 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abismith_abi::diagnose::{self, Code, Libraries};
+use abismith_common::{Error, Result, suggest, with_causes};
+
 use super::findings::{self, Format};
 use super::output;
-use crate::diagnose::{self, Code, Libraries};
-use crate::error::{Error, Result, with_causes};
-use crate::suggest;
 
 const PAGES: &str = include_str!("../../docs/codes.md");
 const LARGEST_LOG: u64 = 256 << 20;

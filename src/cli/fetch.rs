@@ -2,12 +2,13 @@
 
 use std::process::ExitCode;
 
+use abismith_common::Result;
+use abismith_engine::build;
+use abismith_engine::util::files::Bucket;
+
 use super::output::{self, Format};
 use super::selection::Selection;
 use super::settings;
-use crate::build;
-use crate::error::Result;
-use crate::files::Bucket;
 
 /// Download all that building and testing recipes needs, so that `build --offline` works
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), false)?;
+    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline))?;
     let plans = arguments.selection.plans(&[fetcher.cache.root()])?;
     let _in_use = fetcher.cache.hold();
     let files = build::fetch(&fetcher, &plans)?;

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::process::ExitCode;
 
+use abismith_abi::diagnose::{Code, Evidence, Finding, Severity};
+use abismith_common::Result;
+
 use super::{output, sarif};
-use crate::diagnose::{Code, Evidence, Finding, Severity};
-use crate::error::Result;
 
 const MOST_SYMBOLS_SHOWN: usize = 5;
 

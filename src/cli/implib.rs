@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::implib;
+use abismith_common::{Error, Result};
+use abismith_engine::util::files;
+
 use super::output::{self, Format};
-use crate::error::{Error, Result};
-use crate::{files, implib};
 
 /// Write a DLL's import libraries, for MSVC and for MinGW, and its .def file
 #[derive(clap::Args)]

@@ -4,13 +4,14 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::device::DeviceCode;
+use abismith_abi::inspect::{self, Listed, Role, Summary, Usable, Verdict};
+use abismith_common::Result;
+use abismith_engine::build::package::walk::{Found, Visit, walk};
 use serde::Serialize;
 
 use super::devices;
 use super::output::{self, Format, one_line};
-use crate::device::DeviceCode;
-use crate::error::Result;
-use crate::inspect::{self, Found, Listed, Role, Summary, Usable, Verdict, Visit};
 
 /// Say what binaries are built for, and who can use them
 #[derive(clap::Args)]
@@ -126,7 +127,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
                 _ => Ok(()),
             }
         };
-        inspect::walk(argument, &mut Visit { wants_device_files: arguments.devices, visit: &mut visit })?;
+        walk(argument, &mut Visit { wants_device_files: arguments.devices, visit: &mut visit })?;
     }
     match arguments.format {
         Format::Json => output::json(&report)?,

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_abi::diagnose::Severity;
+use abismith_common::{Error, Result};
+use abismith_engine::author::{self, Problem};
+use abismith_engine::build::Planner;
+use abismith_engine::recipe::Recipe;
 use serde_json::json;
 
 use super::output::{self, Format};
 use super::{selection, settings};
-use crate::author::{self, Problem};
-use crate::build::Planner;
-use crate::diagnose::Severity;
-use crate::error::{Error, Result};
-use crate::recipe::Recipe;
 
 /// Check recipes on all their platforms, without downloading or building
 #[derive(clap::Args)]

@@ -4,19 +4,18 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result, suggest};
+use abismith_engine::build::{self, Found};
+use abismith_engine::fetch::artifact::{self, versions};
+use abismith_engine::fetch::{self, Fetcher, conda};
+use abismith_engine::recipe::{self, Recipe, Repin};
+use abismith_engine::toolchain::PACKAGES_FOLDER;
+use abismith_engine::util::catalog::{Catalog, Location};
 use serde::Serialize;
 
 use super::output::{self, Format};
 use super::selection::catalog_of;
 use super::settings;
-use crate::artifact::{self, versions};
-use crate::build::{self, Found};
-use crate::catalog::{Catalog, Location};
-use crate::error::{Error, Result};
-use crate::fetch::{self, Fetcher, conda};
-use crate::recipe::{self, Recipe, Repin};
-use crate::suggest;
-use crate::toolchain::PACKAGES_FOLDER;
 
 /// Pin the packages of artifacts and toolchains, and the downloads and tools of recipes, by SHA-256
 #[derive(clap::Args)]
@@ -47,7 +46,7 @@ struct Row {
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let catalog = settings::catalog()?;
-    let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let fetcher = settings::fetcher(fetch::Options::default())?;
     let _in_use = (!arguments.check).then(|| fetcher.cache.hold());
     let mut pending: VecDeque<Found> = match &arguments.names[..] {
         [] => everything(&catalog).collect(),
@@ -57,7 +56,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     };
     if pending.is_empty() {
         fetcher
-            .reporter
+            .progress
             .note("there is no recipes/, artifacts/ or platforms/ here, and the built-in ones are locked already");
     }
     let mut resolver = conda::Resolver::default();
@@ -154,7 +153,7 @@ fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<Found>> {
         let is_artifact = location.document()?.parse::<toml::Table>()?.contains_key("artifact");
         return Ok(vec![if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) }]);
     }
-    let is_name = name.splitn(2, '@').all(|part| part.parse::<crate::names::Name>().is_ok());
+    let is_name = name.splitn(2, '@').all(|part| part.parse::<abismith_engine::util::names::Name>().is_ok());
     if !is_name || argument.join("recipe.toml").is_file() || name.ends_with(".toml") {
         return Ok(vec![Found::Recipe(Recipe::find(catalog, argument)?.location)]);
     }

@@ -33,9 +33,8 @@ mod update;
 
 use std::process::ExitCode;
 
+use abismith_common::{Kind, Result};
 use clap::{Parser, Subcommand};
-
-use crate::error::{Kind, Result};
 
 #[derive(Parser)]
 #[command(version, about, after_help = "Example:\n  abismith build oneapi-support")]
@@ -75,6 +74,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::built_in::register();
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
         // Clap would quote an argument raw, and a shell's `*` makes one of any file's name.
         let escaped = std::env::args_os().map(|word| output::printable(&word.to_string_lossy()).into_owned());

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::author::{self, Draft, Start};
+use abismith_engine::build::Builder;
+use abismith_engine::fetch::{self, Fetcher};
+use abismith_engine::recipe::Recipe;
+use abismith_engine::util::files;
+
 use super::selection::Selection;
 use super::{output, settings};
-use crate::author::{self, Draft, Start};
-use crate::build::Builder;
-use crate::error::{Error, Result};
-use crate::fetch::{self, Fetcher};
-use crate::files;
-use crate::recipe::Recipe;
 
 /// Write a recipe for a download or a folder, or add its products after a first build
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let fetcher = settings::fetcher(fetch::Options::default())?;
     if arguments.products {
         add_products(Path::new(&arguments.start), &fetcher)
     } else {
@@ -83,8 +84,8 @@ fn write_recipe(arguments: &Arguments, fetcher: &Fetcher) -> Result<()> {
             &Error::input(format!("cannot detect {gap}")).help(format!("write that in {}", path.display())),
         );
     }
-    let recipe = crate::toolchain::quoted([folder.to_string_lossy()]);
-    fetcher.reporter.note(&format!(
+    let recipe = abismith_engine::toolchain::quoted([folder.to_string_lossy()]);
+    fetcher.progress.note(&format!(
         "check the licence, then run `abismith build {recipe} -p x86_64-linux-gnu` and `abismith new --products {recipe}`"
     ));
     output::line(path.display())

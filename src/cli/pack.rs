@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::build::package;
+use abismith_engine::util::files::Tree;
+
 use super::output::{self, Format};
-use crate::error::{Error, Result};
-use crate::files::Tree;
-use crate::package;
 
 /// Pack a folder as a build would, into a tarball whose bytes depend only on the files
 #[derive(clap::Args)]

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use abismith_common::Result;
+use abismith_engine::build::{Builder, Preview};
+use abismith_engine::recipe::Role;
+
 use super::output::{self, Format};
 use super::selection::Selection;
 use super::settings;
-use crate::build::{Builder, Preview};
-use crate::error::Result;
-use crate::recipe::Role;
 
 const MOST_CHANGES_SHOWN: usize = 10;
 
@@ -25,7 +26,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (fetcher, out) =
-        (settings::fetcher(arguments.selection.fetch_options(true), false)?, Path::new(settings::DEFAULT_OUT));
+        (settings::fetcher(arguments.selection.fetch_options(true))?, Path::new(settings::DEFAULT_OUT));
     let plans = arguments.selection.plans(&[out, fetcher.cache.root()])?;
     let builder = Builder::new(&fetcher, out, false);
     let previews: Vec<Preview<'_>> = plans.iter().map(|plan| builder.preview(plan)).collect();
@@ -50,7 +51,7 @@ fn text(plan: &Preview<'_>) -> String {
         };
         format!("{} {}{role}", needed.name, needed.version)
     });
-    let names = |names: &[crate::names::Name]| names.iter().map(ToString::to_string).collect();
+    let names = |names: &[abismith_engine::util::names::Name]| names.iter().map(ToString::to_string).collect();
     rows("cache", cache_state(plan));
     rows("key", vec![plan.key.to_string()]);
     rows("toolchain", vec![plan.toolchain.to_owned()]);

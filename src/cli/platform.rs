@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::toolchain::Definitions;
+use abismith_platform::{Platform, Selector};
 use serde_json::json;
 
 use super::output::{self, Format};
 use super::settings;
-use crate::error::{Error, Result};
-use crate::platform::{Platform, Selector};
-use crate::toolchain::Definitions;
 
 /// Describe a platform, or list those that can be built
 #[derive(clap::Args)]

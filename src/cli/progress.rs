@@ -2,24 +2,31 @@
 
 use std::io::Write;
 
+use abismith_engine::util::progress::{Progress, Transfer};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::ci::github;
 use super::output::printable;
 use super::settings;
-use crate::report::{Reporter, Transfer};
 
-pub(super) struct Progress {
-    bars: MultiProgress,
-    show_build_output: bool,
+/// Whether a build's output goes to stderr, as well as to its log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum BuildOutput {
+    Shown,
+    LogOnly,
 }
 
-impl Progress {
-    pub(super) fn new(show_build_output: bool) -> Self {
+pub(super) struct TerminalProgress {
+    bars: MultiProgress,
+    build_output: BuildOutput,
+}
+
+impl TerminalProgress {
+    pub(super) fn new(build_output: BuildOutput) -> Self {
         // Some CI systems give a job a terminal, and then keep each frame of a bar in the log.
         let is_ci = settings::variable("CI").is_some_and(|value| value != "false" && value != "0");
         let target = if is_ci { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
-        Self { bars: MultiProgress::with_draw_target(target), show_build_output }
+        Self { bars: MultiProgress::with_draw_target(target), build_output }
     }
 
     /// Progress that cannot be shown is not worth stopping for.
@@ -33,7 +40,7 @@ impl Progress {
     }
 }
 
-impl Reporter for Progress {
+impl Progress for TerminalProgress {
     fn step(&self, verb: &str, subject: &str) {
         self.write(&format!("{verb:>10} {subject}\n"));
     }
@@ -43,7 +50,7 @@ impl Reporter for Progress {
     }
 
     fn build_output(&self, bytes: &[u8]) {
-        if self.show_build_output {
+        if self.build_output == BuildOutput::Shown {
             self.write(&String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
         }
     }
@@ -52,12 +59,14 @@ impl Reporter for Progress {
         let template = "{wide_msg} {bar:24} {bytes:>10} / {total_bytes:10} {bytes_per_sec:>12}";
         let style = ProgressStyle::with_template(template).expect("the template is well formed");
         let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
-        Box::new(self.bars.add(bar.with_style(style).with_message(printable(name).into_owned())))
+        Box::new(Bar(self.bars.add(bar.with_style(style).with_message(printable(name).into_owned()))))
     }
 }
 
-impl Transfer for ProgressBar {
+struct Bar(ProgressBar);
+
+impl Transfer for Bar {
     fn set_position(&self, bytes: u64) {
-        ProgressBar::set_position(self, bytes);
+        self.0.set_position(bytes);
     }
 }

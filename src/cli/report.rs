@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::ci::report::{self, Logs, Results, Wanted};
+use abismith_engine::util::files::{self, Bucket};
+
 use super::{output, settings};
-use crate::error::{Error, Result};
-use crate::files::{self, Bucket};
-use crate::overview::{self, Logs, Results, Wanted};
 
 /// Write the results of builds as one HTML page
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let logs = Logs::gather(&results, arguments.logs, cached_logs.as_deref());
     logs.warning().iter().for_each(output::warning);
 
-    let page = overview::page(&arguments.title, &results, &logs);
+    let page = report::page(&arguments.title, &results, &logs);
     if is_stream(out) {
         output::line(page)?;
     } else {

@@ -1,10 +1,10 @@
 //! Findings in SARIF 2.1.0, which code-scanning services read.
 
+use abismith_abi::diagnose::{Code, Finding};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::findings::{details, level};
-use crate::diagnose::{Code, Finding};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use abismith_common::{Error, Result};
+use abismith_engine::build::{self, Plan, PlanOptions, Planners};
+use abismith_engine::fetch;
+use abismith_engine::recipe::Recipe;
+use abismith_engine::toolchain::Definitions;
+use abismith_engine::util::catalog::Catalog;
+use abismith_engine::util::files::snapshot;
+use abismith_platform::{Platform, Selector};
+
 use super::settings;
-use crate::build::{self, Plan, PlanOptions, Planners};
-use crate::catalog::Catalog;
-use crate::error::{Error, Result};
-use crate::fetch;
-use crate::files::snapshot;
-use crate::platform::{Platform, Selector};
-use crate::recipe::Recipe;
-use crate::toolchain::Definitions;
 
 #[derive(Default, clap::Args)]
 pub(super) struct Selection {

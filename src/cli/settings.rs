@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use abismith_common::{Error, Result};
+use abismith_engine::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda};
+use abismith_engine::toolchain;
+use abismith_engine::util::catalog::{Catalog, Location};
+use abismith_engine::util::document::FormatVersion;
+use abismith_engine::util::files::Cache;
+use abismith_engine::util::progress::Progress;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::progress::Progress;
-use crate::catalog::{Catalog, Location};
-use crate::document::FormatVersion;
-use crate::error::{Error, Result};
-use crate::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda};
-use crate::files::Cache;
-use crate::report::Reporter;
-use crate::toolchain;
+use super::progress::{BuildOutput, TerminalProgress};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -76,7 +76,11 @@ pub(super) fn catalog() -> Result<Catalog> {
     Ok(Catalog::built_in().preferring(&std::env::current_dir()?))
 }
 
-pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Result<Fetcher> {
+pub(super) fn fetcher(options: fetch::Options) -> Result<Fetcher> {
+    fetcher_with(options, BuildOutput::LogOnly)
+}
+
+pub(super) fn fetcher_with(options: fetch::Options, build_output: BuildOutput) -> Result<Fetcher> {
     if let Some(folder) = options.sources_dir.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(Error::input(format!("--sources-dir: there is no folder {}", folder.display())));
     }
@@ -86,8 +90,8 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
         })?;
         fetch::http::SILENCE_LIMIT.get_or_init(|| Duration::from_secs(seconds.get().into()));
     }
-    let reporter: Arc<dyn Reporter> = Arc::new(Progress::new(show_build_output));
-    let cache = Cache::new(&cache_folder()?, reporter.clone())?;
+    let progress: Arc<dyn Progress> = Arc::new(TerminalProgress::new(build_output));
+    let cache = Cache::new(&cache_folder()?, progress.clone())?;
 
     let configured = config()?.mirrors;
     let conda = [
@@ -103,7 +107,7 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
     // pip and Cargo come from conda-forge, so the fetchers that get them need no other registry.
     let conda_only = Mirrors::new(conda.clone(), || Ok(Vec::new()), Vec::new, Vec::new());
     let [pip_fetcher, cargo_fetcher] =
-        [(); 2].map(|()| Fetcher::new(cache.clone(), reporter.clone(), conda_only.clone(), options.clone()));
+        [(); 2].map(|()| Fetcher::new(cache.clone(), progress.clone(), conda_only.clone(), options.clone()));
     let as_pip_would = move || match addresses_in("PIP_INDEX_URL", "")? {
         given if given.is_empty() => Ok(vec![toolchain::pip_index(&pip_fetcher)?]),
         given => Ok(given),
@@ -115,5 +119,5 @@ pub(super) fn fetcher(options: fetch::Options, show_build_output: bool) -> Resul
         configured.urls.into_iter().collect(),
     )
     .with_cargo(move || cargo.map_or_else(|| Ok(vec![super::cargo_index::find(&cargo_fetcher)?]), Ok));
-    Ok(Fetcher::new(cache, reporter, mirrors, options))
+    Ok(Fetcher::new(cache, progress, mirrors, options))
 }

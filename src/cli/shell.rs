@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::build::{Budget, Builder, Status, Visit};
+use abismith_engine::util::names::InnerPath;
+
 use super::selection::Selection;
 use super::settings;
-use crate::build::{Budget, Builder, Status, Visit};
-use crate::error::{Error, Result};
-use crate::names::InnerPath;
 
 /// Open a build's sandbox, on its failed tree if there is one
 #[derive(clap::Args)]
@@ -42,7 +43,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(path) = arguments.save_patch.as_ref().filter(|path| path.exists()) {
         return Err(Error::input(format!("{} exists already", path.display())).help("give the patch a new name"));
     }
-    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline), false)?;
+    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline))?;
     let out = Path::new(settings::DEFAULT_OUT);
     let asked = arguments.selection.asked(&[out, fetcher.cache.root()])?;
     let [plan] = &asked[..] else {
@@ -52,7 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
     let _in_use = fetcher.cache.hold();
     let builder = Builder::new(&fetcher, out, false);
-    let mut needed = crate::build::in_order(&asked);
+    let mut needed = abismith_engine::build::in_order(&asked);
     needed.pop();
     let budget = Budget { jobs: settings::cores(), is_one_at_a_time: false };
     if builder.run_all(&needed, budget, super::build::announce).iter().any(|it| it.status == Status::Failed) {

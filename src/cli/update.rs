@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_common::Result;
+use abismith_engine::fetch;
+use abismith_engine::recipe::{Recipe, Update};
+
 use super::output::{self, Format};
 use super::settings;
-use crate::error::Result;
-use crate::fetch;
-use crate::recipe::{Recipe, Update};
 
 /// Move a recipe to another upstream version, with its addresses, hashes and commits
 #[derive(clap::Args)]
@@ -35,7 +36,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (version, commit) = (arguments.new_version.parse()?, arguments.commit.as_deref().map(str::parse).transpose()?);
     let recipe = Recipe::find(&settings::catalog()?, &arguments.recipe)?;
-    let fetcher = settings::fetcher(fetch::Options::default(), false)?;
+    let fetcher = settings::fetcher(fetch::Options::default())?;
     let _in_use = fetcher.cache.hold();
     let update = recipe.update(&version, commit.as_ref(), &fetcher)?;
     if !arguments.dry_run {

@@ -5,12 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::Path;
 
-use crate::build::{Outcome, Plan};
-use crate::catalog::Location;
-use crate::ci::summary;
+use abismith_abi::diagnose::{Finding, Severity};
+use abismith_common::Error;
+use abismith_engine::build::{Outcome, Plan};
+use abismith_engine::ci::summary;
+use abismith_engine::util::catalog::Location;
+
 use crate::cli::{findings, output, settings};
-use crate::diagnose::{Finding, Severity};
-use crate::error::Error;
 
 pub(in crate::cli) fn is_running() -> bool {
     settings::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")

@@ -1,9 +1,10 @@
 //! `abismith ci init`
 
-use crate::ci::init::{self, System};
+use abismith_common::{Error, Result};
+use abismith_engine::ci::init::{self, System};
+use abismith_engine::util::files;
+
 use crate::cli::output;
-use crate::error::{Error, Result};
-use crate::files;
 
 /// Write a workflow that runs `matrix`, and then its jobs
 #[derive(clap::Args)]

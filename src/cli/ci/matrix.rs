@@ -3,14 +3,15 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use abismith_common::{Error, Result};
+use abismith_engine::ci::Request;
+use abismith_engine::ci::batches::{self, Limits};
+use abismith_engine::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
+use abismith_engine::fetch;
+use abismith_engine::fetch::remote::SharedCache;
+
 use super::Sharing;
-use crate::ci::Request;
-use crate::ci::batches::{self, Limits};
-use crate::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
 use crate::cli::{output, selection, settings};
-use crate::error::{Error, Result};
-use crate::fetch;
-use crate::remote::SharedCache;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -81,7 +82,7 @@ impl Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<()> {
-    let fetcher = settings::fetcher(fetch::Options { offline: true, sources_dir: None }, false)?;
+    let fetcher = settings::fetcher(fetch::Options { offline: true, sources_dir: None })?;
     let shared = arguments.sharing.open(&fetcher, false)?;
     if arguments.skip_cached && shared.is_none() {
         return Err(
@@ -101,7 +102,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     if let Some(cache) = shared.filter(|_| arguments.skip_cached) {
         let all = graph.count();
         graph = request.missing_from(graph, &cache)?;
-        fetcher.reporter.note(&format!("the shared cache has {} of {all} jobs", all - graph.count()));
+        fetcher.progress.note(&format!("the shared cache has {} of {all} jobs", all - graph.count()));
     }
     let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags());
     match arguments.format {

@@ -7,9 +7,8 @@ mod shared_cache;
 
 use std::process::ExitCode;
 
+use abismith_common::Result;
 use clap::Subcommand;
-
-use crate::error::Result;
 
 pub(super) use shared_cache::Sharing;
 

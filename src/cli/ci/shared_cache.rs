@@ -1,9 +1,10 @@
 //! The flags and variables that name a shared cache.
 
+use abismith_common::{Error, Result};
+use abismith_engine::fetch::Fetcher;
+use abismith_engine::fetch::remote::{SharedCache, Store, StoreAddress};
+
 use crate::cli::{output, settings};
-use crate::error::{Error, Result};
-use crate::fetch::Fetcher;
-use crate::remote::{SharedCache, Store, StoreAddress};
 
 const ADDRESS: &str = "ABISMITH_SHARED_CACHE";
 const READ_ONLY: &str = "ABISMITH_SHARED_CACHE_READ_ONLY";
@@ -32,9 +33,9 @@ impl Sharing {
             _ => return Err(Error::input(format!("{READ_ONLY} is neither true nor false"))),
         };
         if offline && !matches!(address, StoreAddress::Folder(_)) {
-            fetcher.reporter.note(&format!("the shared cache at {address} is not used offline"));
+            fetcher.progress.note(&format!("the shared cache at {address} is not used offline"));
             return Ok(None);
         }
-        Ok(Some(SharedCache::new(Store::open(&address, fetcher.reporter.clone())?, is_read_only, output::warning)))
+        Ok(Some(SharedCache::new(Store::open(&address, fetcher.progress.clone())?, is_read_only, output::warning)))
     }
 }

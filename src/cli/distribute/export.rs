@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::distribute::Repository;
+use abismith_engine::distribute::julia::{Exporter, TARBALLS};
 use url::Url;
 
 use crate::cli::output::{self, Format};
 use crate::cli::settings;
-use crate::distribute::Repository;
-use crate::distribute::julia::{Exporter, TARBALLS};
-use crate::error::{Error, Result};
 
 /// Turn builds into packages for another package manager
 #[derive(clap::Args)]
@@ -78,14 +78,14 @@ pub(super) fn run(Arguments { target: Target::Julia(arguments) }: &Arguments) ->
             text.split_once('=').ok_or_else(|| Error::input(format!("--jll takes NAME=JLL, not `{text}`")))?;
         Ok((name.parse()?, jll.parse()?))
     });
-    let (fetcher, platforms) = (settings::fetcher(Default::default(), false)?, super::selector(&arguments.platforms)?);
+    let (fetcher, platforms) = (settings::fetcher(Default::default())?, super::selector(&arguments.platforms)?);
     let exporter = Exporter {
         repository: &Repository::open(&arguments.from, &fetcher)?,
         platforms: platforms.as_ref(),
         out: &arguments.out,
         url: &url(arguments)?,
         jlls: jlls.collect::<Result<_>>()?,
-        reporter: &*fetcher.reporter,
+        progress: &*fetcher.progress,
     };
     let _in_use = fetcher.cache.hold();
     let packages = exporter.run(&super::requests(&arguments.names)?)?;

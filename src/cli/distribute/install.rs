@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_common::{Error, Result};
+use abismith_engine::distribute::Repository;
+use abismith_engine::distribute::install::{Installer, Runtimes};
+use abismith_engine::fetch;
+use abismith_engine::toolchain::{Definitions, quoted};
+
 use crate::cli::output::{self, Format};
 use crate::cli::settings;
-use crate::distribute::Repository;
-use crate::distribute::install::{Installer, Runtimes};
-use crate::error::{Error, Result};
-use crate::fetch;
-use crate::toolchain::{Definitions, quoted};
 
 /// Lay packages out in a folder with all that they need to run
 #[derive(clap::Args)]
@@ -66,7 +67,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         return Err(Error::input(format!("--prefix: {} is not a folder", arguments.prefix.display())));
     }
     let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
-    let (fetcher, catalog) = (settings::fetcher(options, false)?, settings::catalog()?);
+    let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let installer = Installer {
         repository: &Repository::open(&arguments.from, &fetcher)?,
         fetcher: &fetcher,
@@ -89,7 +90,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         output::line(format!("{:9} {} {} ({})", row.status, row.name, row.version, row.license))?;
     }
     report.runtimes.iter().try_for_each(|path| output::line(format!("{:9} {path}", "runtime")))?;
-    fetcher.reporter.note(&match report.platform.system().is_windows() {
+    fetcher.progress.note(&match report.platform.system().is_windows() {
         true => format!("to use it, run {} in a command prompt", report.activate.display()),
         false => format!("to use it, run: . {}", quoted([report.activate.to_string_lossy()])),
     });

@@ -7,11 +7,10 @@ mod verify;
 
 use std::process::ExitCode;
 
+use abismith_common::Result;
+use abismith_engine::distribute::Request;
+use abismith_platform::Selector;
 use clap::Subcommand;
-
-use crate::distribute::Request;
-use crate::error::Result;
-use crate::platform::Selector;
 
 #[derive(Subcommand)]
 pub(super) enum Command {

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use abismith_common::Result;
+use abismith_engine::distribute::publish::{Outcome, Publisher, Status};
+use abismith_engine::distribute::{Identity, Repository};
+use abismith_engine::util::digest::Sha256;
 use serde::Serialize;
 use url::Url;
 
 use crate::cli::output::{self, Format};
 use crate::cli::settings;
-use crate::digest::Sha256;
-use crate::distribute::publish::{Outcome, Publisher, Status};
-use crate::distribute::{Identity, Repository};
-use crate::error::Result;
 
 /// Put builds in a folder, an S3 bucket or an OCI registry, with an index, an SBOM and provenance
 #[derive(clap::Args)]
@@ -62,7 +62,7 @@ fn row(Outcome { identity, sha256, result }: &Outcome) -> Row<'_> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(Default::default(), false)?;
+    let fetcher = settings::fetcher(Default::default())?;
     let publisher = Publisher {
         from: &match arguments.from.to_str().filter(|from| from.contains("://")) {
             Some(address) => Repository::open(address, &fetcher)?,
@@ -71,7 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         to: &Repository::open(&arguments.to, &fetcher)?,
         builder: &arguments.builder_id,
         is_dry_run: arguments.dry_run,
-        reporter: &*fetcher.reporter,
+        progress: &*fetcher.progress,
     };
     let _in_use = fetcher.cache.hold();
     let outcomes =

@@ -6,17 +6,17 @@ use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use abismith_common::{Error, Result};
+use abismith_engine::build::{self, Budget, Builder, Plan, PlanOptions, Planner};
+use abismith_engine::distribute::verify::{self, Comparison, Input};
+use abismith_engine::distribute::{Identity, Package, Repository};
+use abismith_engine::fetch::{self, Fetcher};
+use abismith_engine::recipe::Recipe;
 use serde::Serialize;
 
-use crate::build::{self, Budget, Builder, Plan, PlanOptions, Planner};
 use crate::cli::output::{self, Format};
 use crate::cli::selection::{Sdks, catalog_of, options_for};
 use crate::cli::{findings, settings};
-use crate::distribute::verify::{self, Comparison, Input};
-use crate::distribute::{Identity, Package, Repository};
-use crate::error::{Error, Result};
-use crate::fetch::{self, Fetcher};
-use crate::recipe::Recipe;
 
 /// Build a package again, and name the files and the inputs that differ from its manifest's
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ fn plan(identity: &Identity, named: &[Recipe], options: &PlanOptions) -> Result<
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
-    let (fetcher, catalog) = (settings::fetcher(options, false)?, settings::catalog()?);
+    let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let _in_use = fetcher.cache.hold();
     let packages = packages(arguments, &fetcher)?;
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;

@@ -1,0 +1,69 @@
+//! GNU, BSD, Microsoft and thin archives. goblin misreads the last two, so this uses `object`.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use object::read::archive::ArchiveFile;
+
+use super::{Damage, Member, Parsed, State, Store, Symbol, damage, import, parse_binary};
+
+const LONGEST_PATH: usize = 4096;
+
+pub(super) fn recognises(data: &[u8]) -> bool {
+    data.starts_with(b"!<arch>\n") || is_thin(data)
+}
+
+/// Whether this is an archive that names its members' files in place of holding them.
+pub fn is_thin(data: &[u8]) -> bool {
+    data.starts_with(b"!<thin>\n")
+}
+
+/// The names in an archive's index, which are none if it has no index. `None` if the bytes are no archive.
+pub fn index_names(data: &[u8]) -> Option<HashSet<&[u8]>> {
+    let entries = ArchiveFile::parse(data).ok()?.symbols().ok()?.into_iter().flatten();
+    entries.map(|entry| Some(entry.ok()?.name())).collect()
+}
+
+pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Vec<Member<'a>>> {
+    let archive = ArchiveFile::parse(data)?;
+    let mut members = Vec::new();
+    let (mut uninspected, mut named_files) = (HashMap::new(), HashSet::new());
+    for member in archive.members() {
+        let member = member?;
+        let name = store.text(member.name());
+        store.spend(name.len())?;
+        let contents = if member.is_thin() {
+            let file = path.with_file_name(name);
+            if fs_err::canonicalize(&file).is_ok_and(|identity| !named_files.insert(identity)) {
+                continue;
+            }
+            store.map(&file).inspect(|data| store.allow_for(data)).map_err(|error| damage(error.message))?
+        } else {
+            member.data(data)?
+        };
+        let Some(binary) = parse_binary(store, contents) else { continue };
+        let binary = binary.map_err(|Damage(reason)| damage(format!("member {name}: {reason}")))?;
+        // A listing names the member beside each symbol. Real names fit a file system.
+        store.spend(name.len().saturating_sub(LONGEST_PATH).saturating_mul(binary.symbols.len()))?;
+        if binary.not_inspected.is_some() {
+            uninspected.insert(member.file_range(), members.len());
+        }
+        members.push(Member { name, binary });
+    }
+    for entry in archive.symbols()?.into_iter().flatten() {
+        // An index that points past the end is the only sign of an archive cut between two members.
+        let entry = entry?;
+        if entry.offset().0 >= data.len() as u64 {
+            return Err(damage("its index lists members that lie past its end"));
+        }
+        if !uninspected.is_empty()
+            && let Some(&index) = uninspected.get(&archive.member(entry.offset())?.file_range())
+        {
+            // The index does not say which definitions may be repeated.
+            let symbol = Symbol::new(store.text(entry.name()), State::Defined);
+            members[index].binary.symbols.push(Symbol { binding: super::Binding::Comdat, ..symbol });
+        }
+    }
+    import::name_libraries(&mut members);
+    Ok(members)
+}

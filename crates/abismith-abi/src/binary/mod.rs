@@ -1,0 +1,76 @@
+//! Reads ELF, COFF, PE, Mach-O, archives and their stand-ins into one format-neutral model.
+//!
+//! A [`Store`] maps files and owns what the model borrows from. Nothing that is read is ever run.
+
+mod archive;
+mod bitcode;
+pub mod bytes;
+mod coff;
+mod directives;
+mod elf;
+mod elf_target;
+mod gcc_lto;
+mod import;
+mod loaded;
+mod macho;
+mod macho_exports;
+mod model;
+mod pe;
+mod script;
+mod sections;
+mod store;
+mod symbol;
+mod target;
+mod tbd;
+#[cfg(test)]
+mod tests;
+mod universal;
+
+pub use archive::{index_names as archive_index_names, is_thin as is_thin_archive};
+pub use bitcode::{bare as bare_bitcode, recognises as is_bitcode};
+pub use directives::Directive;
+pub use elf::{dynamic_strings, has_appended_data};
+pub use loaded::Loaded;
+pub use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
+pub use script::Script;
+pub use sections::{Section, sections};
+pub use store::Store;
+pub use symbol::{Binding, IMPORT_PREFIX, State, Symbol, SymbolKind, Version, Visibility};
+pub use target::{Cpu, FloatAbi, Os, Target};
+
+/// Why bytes are not what their first few claim. The store adds the file's name.
+#[derive(Debug)]
+pub struct Damage(pub String);
+
+pub type Parsed<T> = Result<T, Damage>;
+
+impl<E: std::error::Error> From<E> for Damage {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub fn damage(reason: impl Into<String>) -> Damage {
+    Damage(reason.into())
+}
+
+/// Whether the bytes start like an object, a program, a library or an archive.
+pub fn is_binary(data: &[u8]) -> bool {
+    let formats =
+        [macho::recognises, bitcode::recognises, coff::recognises, archive::recognises, universal::recognises];
+    data.starts_with(b"\x7fELF") || data.starts_with(b"MZ") || formats.iter().any(|recognises| recognises(data))
+}
+
+/// Reads one object, program or library. `None` means that the bytes are in no such format.
+fn parse_binary<'a>(store: &'a Store, data: &'a [u8]) -> Option<Parsed<Binary<'a>>> {
+    let binary = match data {
+        [0x7f, b'E', b'L', b'F', ..] => elf::parse(store, data),
+        [b'M', b'Z', ..] => pe::parse(store, data),
+        _ if macho::recognises(data) => macho::parse(store, data),
+        _ if bitcode::recognises(data) => bitcode::parse(store, data),
+        _ if import::recognises(data) => import::parse_short(store, data),
+        _ if coff::recognises(data) => coff::parse(store, data),
+        _ => return None,
+    };
+    Some(binary.map(|binary| Binary { data, ..binary }))
+}

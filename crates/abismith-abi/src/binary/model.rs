@@ -1,0 +1,227 @@
+//! What a file holds, whatever its format.
+
+use std::fmt;
+
+use super::{Directive, Script, Symbol, Target};
+use crate::symbol::Mangling;
+
+#[derive(Debug)]
+pub enum Contents<'a> {
+    Binary(Box<Binary<'a>>),
+    /// A static or import library. Members that are not binaries are left out.
+    Archive(Vec<Member<'a>>),
+    /// Alternatives for several targets: the slices of a universal file, or the targets of a `.tbd`.
+    Universal(Vec<Contents<'a>>),
+    Script(Script<'a>),
+}
+
+#[derive(Debug)]
+pub struct Member<'a> {
+    pub name: &'a str,
+    pub binary: Binary<'a>,
+}
+
+impl<'a> Contents<'a> {
+    /// Every binary inside, with its name if it is an archive member.
+    pub fn binaries(&self) -> Vec<(Option<&'a str>, &Binary<'a>)> {
+        match self {
+            Self::Binary(binary) => vec![(None, binary)],
+            Self::Archive(members) => members.iter().map(|member| (Some(member.name), &member.binary)).collect(),
+            Self::Universal(slices) => slices.iter().flat_map(Self::binaries).collect(),
+            Self::Script(_) => Vec::new(),
+        }
+    }
+}
+
+/// The family of containers. PE images, COFF objects and import members are all `Coff`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Format {
+    Elf,
+    Coff,
+    MachO,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Elf => "ELF",
+            Self::Coff => "PE/COFF",
+            Self::MachO => "Mach-O",
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Object,
+    Program,
+    SharedLibrary,
+    /// A member of an import library that stands for one export of the DLL named by `soname`.
+    Import,
+    /// A member of an import library that opens or closes the DLL's table, and offers nothing to call.
+    ImportTable,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Compiler {
+    Gcc,
+    Clang,
+    Msvc,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum WindowsToolchain {
+    Mingw,
+    Msvc,
+}
+
+/// On Windows each toolchain has a mangling of its own.
+impl From<Mangling> for WindowsToolchain {
+    fn from(mangling: Mangling) -> Self {
+        match mangling {
+            Mangling::Itanium => Self::Mingw,
+            Mangling::Microsoft => Self::Msvc,
+        }
+    }
+}
+
+/// A compiler's intermediate code, in an object that has no machine code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Lto {
+    Gcc,
+    Llvm,
+    Msvc,
+}
+
+/// A shared library that a program or library names.
+#[derive(Debug, Clone)]
+pub struct Needed<'a> {
+    pub name: &'a str,
+    pub need: Need,
+    /// The symbol versions that the library must define.
+    pub versions: Vec<&'a str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Required,
+    /// Required, and its exports count as those of the library that names it.
+    Reexported,
+    /// Loaded at the first call.
+    Delayed,
+    /// May be absent.
+    Optional,
+}
+
+impl<'a> Needed<'a> {
+    pub(super) fn new(name: &'a str, need: Need) -> Self {
+        Self { name, need, versions: Vec::new() }
+    }
+
+    /// Whether this names a Windows API set, which the loader maps to a DLL and which is seldom a file.
+    pub fn is_api_set(name: &str) -> bool {
+        name.get(..7).is_some_and(|start| ["api-ms-", "ext-ms-"].iter().any(|set| start.eq_ignore_ascii_case(set)))
+    }
+}
+
+/// One object, program or shared library.
+#[derive(Debug, Clone)]
+pub struct Binary<'a> {
+    pub format: Format,
+    pub kind: Kind,
+    pub target: Target,
+    /// Known only where the file says so.
+    pub compiler: Option<Compiler>,
+    /// What MinGW's GCC says of itself, which some builds end with their thread model.
+    pub compiler_banner: Option<&'a str>,
+    /// Known only where the file shows it. An import member in the short form does not.
+    pub windows_toolchain: Option<WindowsToolchain>,
+    /// Read only for COFF objects, where it shows MinGW's model of exceptions.
+    pub has_dwarf_unwind_tables: bool,
+    pub lto: Option<Lto>,
+    /// Why `symbols` is incomplete. Such a member has only what its archive's index lists.
+    pub not_inspected: Option<&'static str>,
+    pub interpreter: Option<&'a str>,
+    /// The name that dependents record: a soname, an install name or a DLL's name.
+    pub soname: Option<&'a str>,
+    pub needed: Vec<Needed<'a>>,
+    /// Folders searched for the needs of this file and of all that it loads: `DT_RPATH`, `LC_RPATH`.
+    pub rpath: Vec<&'a str>,
+    /// Folders searched for this file's own needs only: `DT_RUNPATH`.
+    pub runpath: Vec<&'a str>,
+    /// The symbol versions that this library defines.
+    pub versions: Vec<&'a str>,
+    /// For programs and libraries: imports, exports, then the unexported definitions that survive stripping.
+    pub symbols: Vec<Symbol<'a>>,
+    pub directives: Vec<Directive<'a>>,
+    /// The sections of machine code.
+    pub code: Vec<&'a [u8]>,
+    /// The whole file or member.
+    pub data: &'a [u8],
+}
+
+impl<'a> Binary<'a> {
+    pub fn new(format: Format, kind: Kind, target: Target) -> Self {
+        Self {
+            format,
+            kind,
+            target,
+            compiler: None,
+            compiler_banner: None,
+            windows_toolchain: None,
+            has_dwarf_unwind_tables: false,
+            lto: None,
+            not_inspected: None,
+            interpreter: None,
+            soname: None,
+            needed: Vec::new(),
+            rpath: Vec::new(),
+            runpath: Vec::new(),
+            versions: Vec::new(),
+            symbols: Vec::new(),
+            directives: Vec::new(),
+            code: Vec::new(),
+            data: &[],
+        }
+    }
+
+    /// Whether this is the output of a link, which a loader takes.
+    pub fn is_linked(&self) -> bool {
+        matches!(self.kind, Kind::Program | Kind::SharedLibrary)
+    }
+
+    /// The definitions that another file can bind to. Between objects, that includes hidden ones.
+    pub fn exports(&self) -> impl Iterator<Item = &Symbol<'a>> {
+        self.symbols.iter().filter(|symbol| self.offers(symbol))
+    }
+
+    /// The definitions that no other file can bind to.
+    pub fn unexported(&self) -> impl Iterator<Item = &Symbol<'a>> {
+        self.symbols.iter().filter(|symbol| symbol.is_defined() && !self.offers(symbol))
+    }
+
+    /// The references that another file must or may satisfy.
+    pub fn imports(&self) -> impl Iterator<Item = &Symbol<'a>> {
+        self.symbols.iter().filter(|symbol| !symbol.is_defined())
+    }
+
+    /// Whether C names start with an underscore here: in Mach-O, and in 32-bit x86 COFF until it is linked.
+    pub fn prefixes_underscore(&self) -> bool {
+        match self.format {
+            Format::Elf => false,
+            Format::Coff => self.target.cpu == super::Cpu::X86 && !self.is_linked(),
+            Format::MachO => true,
+        }
+    }
+
+    pub fn offers(&self, symbol: &Symbol<'_>) -> bool {
+        use super::Visibility::{Hidden, Local, Public};
+        symbol.is_defined()
+            && self.kind != Kind::ImportTable
+            && match symbol.visibility {
+                Public => true,
+                Hidden => !self.is_linked(),
+                Local => false,
+            }
+    }
+}

@@ -1,0 +1,107 @@
+//! Maps files, tells their formats apart, and owns all that the model borrows.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use abismith_common::{Error, Result};
+use elsa::FrozenVec;
+use memmap2::Mmap;
+
+use super::{Contents, Damage, Parsed, Symbol, archive, damage, parse_binary, script, tbd, universal};
+
+const ALWAYS_ALLOWED: usize = 32 << 20;
+const LARGEST_RATIO: usize = 64;
+
+#[derive(Default)]
+pub struct Store {
+    maps: FrozenVec<Box<Mmap>>,
+    strings: FrozenVec<String>,
+    /// How many more bytes the file that is being parsed may describe.
+    allowance: Cell<usize>,
+}
+
+impl Store {
+    /// Reads a file. One that is missing, damaged or of no known format is an input error that names it.
+    pub fn read(&self, path: &Path) -> Result<Contents<'_>> {
+        let data = self.map(path)?;
+        self.parse(path, data)?.ok_or_else(|| {
+            let reason = match data {
+                [] => "it is empty",
+                [b'#', b'!', ..] => "it is a script, not a binary",
+                _ if data.starts_with(b"version https:") => "it is a Git LFS pointer, not the file itself",
+                _ => "it is not an object, a library, a program or a linker script",
+            };
+            unreadable(path, reason)
+        })
+    }
+
+    /// Reads bytes that came from `path`. `None` means that they are of no known format.
+    pub fn parse<'a>(&'a self, path: &Path, data: &'a [u8]) -> Result<Option<Contents<'a>>> {
+        self.allowance.set(ALWAYS_ALLOWED);
+        self.allow_for(data);
+        let contents = if universal::recognises(data) {
+            Some(universal::parse(self, path, data))
+        } else if tbd::recognises(data) {
+            Some(tbd::parse(self, data))
+        } else {
+            self.parse_single(path, data).or_else(|| Some(script::parse(data)?.map(Contents::Script)))
+        };
+        contents.transpose().map_err(|Damage(reason)| unreadable(path, format_args!("it is damaged: {reason}")))
+    }
+
+    /// What a slice of a universal file may be.
+    pub(super) fn parse_single<'a>(&'a self, path: &Path, data: &'a [u8]) -> Option<Parsed<Contents<'a>>> {
+        if archive::recognises(data) {
+            return Some(archive::parse(self, path, data).map(Contents::Archive));
+        }
+        Some(parse_binary(self, data)?.map(|binary| Contents::Binary(Box::new(binary))))
+    }
+
+    pub fn map(&self, path: &Path) -> Result<&[u8]> {
+        // Opening a pipe would wait for a writer, so the type is asked first.
+        match path.metadata().map_err(|error| unreadable(path, error))? {
+            metadata if metadata.is_dir() => return Err(unreadable(path, "it is a folder")),
+            metadata if !metadata.is_file() => return Err(unreadable(path, "it is not a regular file")),
+            metadata if metadata.len() == 0 => return Ok(&[]),
+            _ => {}
+        }
+        let file = fs_err::File::open(path).map_err(Error::input)?;
+        #[expect(unsafe_code, reason = "like a linker, we rely on inputs not being rewritten while they are read")]
+        let map = unsafe { Mmap::map(file.file()) }.map_err(|error| unreadable(path, error))?;
+        Ok(self.maps.push_get(Box::new(map)))
+    }
+
+    pub(super) fn allow_for(&self, file: &[u8]) {
+        self.allowance.set(self.allowance.get().saturating_add(file.len().saturating_mul(LARGEST_RATIO)));
+    }
+
+    /// Counts what a table's entry stands for. Entries can share their bytes, which makes a small file seem endless.
+    pub(super) fn spend(&self, bytes: usize) -> Parsed<()> {
+        let too_much = || {
+            let always = ALWAYS_ALLOWED >> 20;
+            damage(format!(
+                "its tables describe more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
+            ))
+        };
+        self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).ok_or_else(too_much)
+    }
+
+    pub(super) fn counted<'a>(&self, symbol: Symbol<'a>) -> Parsed<Symbol<'a>> {
+        let others = [symbol.library, symbol.stands_for, symbol.version.map(|version| version.name)];
+        let others: usize = others.map(|text| text.map_or(0, str::len)).iter().sum();
+        self.spend(size_of::<Symbol<'_>>() + symbol.name.len() + others).map(|()| symbol)
+    }
+
+    /// Keeps a name that no file spells out, for as long as the names that files do.
+    pub fn keep(&self, text: String) -> &str {
+        self.strings.push_get(text)
+    }
+
+    pub(super) fn text<'a>(&'a self, bytes: &'a [u8]) -> &'a str {
+        str::from_utf8(bytes).unwrap_or_else(|_| self.keep(String::from_utf8_lossy(bytes).into_owned()))
+    }
+}
+
+fn unreadable(path: &Path, reason: impl std::fmt::Display) -> Error {
+    Error::input(format!("cannot read {}: {reason}", path.display()))
+}

@@ -1,0 +1,195 @@
+//! Whether a backend's runtime will find an image for every kernel, and pick one that it can run.
+//!
+//! For each kernel, a SYCL runtime takes the first image compiled for its type of device, or else SPIR-V.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::image::{DeviceCode, Image, Model, State, is_sycl_kernel, kernel_name};
+use crate::diagnose::{Code, Evidence, Finding};
+
+const SPIRV: [&str; 4] = ["spir64", "spirv64", "spir", "spirv32"];
+const INTEL_CPU: &str = "spir64_x86_64";
+const INTEL_GPU: &str = "spir64_gen";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Backend {
+    LevelZero,
+    /// OpenCL on a CPU, with a warning if GPUs get nothing
+    Opencl,
+    /// OpenCL on a GPU alone
+    OpenclGpu,
+    Cuda,
+    Hip,
+}
+
+impl Backend {
+    fn title(self) -> &'static str {
+        match self {
+            Self::LevelZero => "Level Zero",
+            Self::Opencl => "OpenCL on a CPU",
+            Self::OpenclGpu => "OpenCL on a GPU",
+            Self::Cuda => "CUDA",
+            Self::Hip => "HIP",
+        }
+    }
+
+    /// The target that is compiled ahead of time for it.
+    fn own_target(self) -> &'static str {
+        match self {
+            Self::Opencl => INTEL_CPU,
+            Self::LevelZero | Self::OpenclGpu => INTEL_GPU,
+            Self::Cuda => "nvptx64",
+            Self::Hip => "amdgcn",
+        }
+    }
+
+    fn takes(self, image: &Image<'_>) -> bool {
+        let is_amds_spirv = image.arch.as_deref() == Some("amdgcnspirv");
+        image.state != State::Unregistered
+            && match self {
+                _ if image.target == self.own_target() => true,
+                Self::Cuda => false,
+                Self::Hip => is_amds_spirv,
+                _ => SPIRV.contains(&&*image.target) && !is_amds_spirv,
+            }
+    }
+
+    fn advice(self) -> String {
+        let target = match self {
+            Self::Cuda => "nvptx64-nvidia-cuda",
+            Self::Hip => "an AMD GPU, such as amd_gpu_gfx90a,",
+            _ => "spir64",
+        };
+        format!(
+            "add {target} to the targets of every compile and of the link: [build.sycl] `targets`, or -fsycl-targets"
+        )
+    }
+}
+
+/// Each SYCL kernel's images, in order.
+type Kernels<'a> = IndexMap<&'a str, Vec<&'a Image<'a>>>;
+
+/// `whole` names all the files together.
+pub fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], whole: &str) -> Vec<Finding> {
+    let mut findings: Vec<_> = files.iter().filter_map(|(path, code)| not_registered(path, code)).collect();
+    let has_lost_kernels = !findings.is_empty();
+    for backend in BTreeSet::from_iter(backends.iter().copied()) {
+        let before = findings.len();
+        findings.extend(files.iter().flat_map(|(path, code)| of_file(path, code, backend, backends)));
+        let images = || files.iter().flat_map(|(_, code)| &code.images);
+        if findings.len() == before && !has_lost_kernels && !images().any(|image| backend.takes(image)) {
+            findings.push(nothing_for(whole, backend, images()));
+        }
+    }
+    findings
+}
+
+fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
+    let message = format!("{path} was linked without -fsycl, so no image of its kernels is registered");
+    (!code.lost_kernels.is_empty()).then(|| {
+        Finding::fault(Code::DeviceNotRegistered, path, message)
+            .showing(code.lost_kernels.iter().map(|kernel| evidence(path, kernel, &[])))
+            .note("it loads, and its first kernel fails with \"No kernel named ... was found\"")
+            .help("link with `icpx -fsycl`, which a recipe with [build.sycl] has as $CXX")
+    })
+}
+
+fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a Image<'a>>) -> Finding {
+    let finding =
+        Finding::fault(Code::DeviceImageMissing, path, format!("{path} has no image for {}", backend.title()));
+    match targets(images) {
+        none if none.is_empty() => finding.note("it has no device code at all"),
+        targets => finding.note(format!("its images are for {targets}")).help(backend.advice()),
+    }
+}
+
+fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend]) -> Vec<Finding> {
+    // CUDA's and HIP's own images are for one backend by their nature, and often sit beside others.
+    let is_portable = |image: &&Image<'_>| !matches!(image.model, Some(Model::Cuda | Model::Hip));
+    let images = code.images.iter().filter(is_portable).filter(|image| image.state != State::Unregistered);
+    let mut kernels = Kernels::new();
+    for image in images.clone().filter(|image| image.model != Some(Model::OpenMp)) {
+        image.kernels.iter().for_each(|kernel| kernels.entry(kernel).or_default().push(image));
+    }
+    // Older compilers list device functions too, of which each target has its own.
+    if kernels.keys().any(|name| is_sycl_kernel(name)) {
+        kernels.retain(|name, _| is_sycl_kernel(name));
+    }
+    let showing = |finding: Finding, applies: &dyn Fn(&[&Image<'_>]) -> bool| {
+        let chosen = kernels.iter().filter(|(_, images)| applies(images));
+        Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
+            .filter(|it| !it.symbols.is_empty())
+    };
+    let serves = |backend: Backend, images: &[&Image<'_>]| images.iter().any(|image| backend.takes(image));
+    // A device file of its own is one of a set, from which a program picks.
+    if images.clone().all(|image| image.model.is_none()) {
+        return Vec::new();
+    }
+    if !images.clone().any(|image| backend.takes(image)) {
+        let finding = nothing_for(path, backend, images.clone());
+        let is_for_gpus = backend == Backend::Opencl && images.clone().any(|image| image.target == INTEL_GPU);
+        return vec![if is_for_gpus {
+            finding.help("if it is meant for GPUs alone, name the backend opencl-gpu")
+        } else {
+            finding
+        }];
+    }
+
+    let lacking = |backend: Backend| {
+        let message = format!("{path} has kernels with no image for {}", backend.title());
+        Finding::fault(Code::DeviceImageMissing, path, message).help(backend.advice())
+    };
+    let mut findings = Vec::from_iter(showing(lacking(backend), &|images| !serves(backend, images)));
+    if backend == Backend::Opencl && !all.contains(&Backend::OpenclGpu) {
+        let gpu = Backend::OpenclGpu;
+        findings
+            .extend(showing(lacking(gpu).warning_if(true), &|images| serves(backend, images) && !serves(gpu, images)));
+        findings.extend(showing(shadowed(path, gpu), &|images| has(images, INTEL_GPU)));
+    }
+    if matches!(backend, Backend::Opencl | Backend::OpenclGpu) {
+        findings.extend(showing(shadowed(path, backend), &|images| has(images, backend.own_target())));
+    }
+    if backend == Backend::Cuda {
+        let is_late = |images: &[&Image<'_>]| images[0].state == State::Registered && !backend.takes(images[0]);
+        findings.extend(showing(out_of_order(path), &|images| serves(backend, images) && is_late(images)));
+    }
+    findings
+}
+
+fn shadowed(path: &str, backend: Backend) -> Finding {
+    let (target, others) = match backend {
+        Backend::Opencl => (INTEL_CPU, "Intel's CPU runtime runs it; PoCL fails with UR_RESULT_ERROR_INVALID_BINARY"),
+        _ => (INTEL_GPU, "Intel's GPU driver runs it; those of other vendors, Mesa's among them, cannot"),
+    };
+    let message = format!("{path} gives its {target} image to any runtime of {}, before any SPIR-V", backend.title());
+    Finding::fault(Code::DeviceImageShadowed, path, message)
+        .warning_if(true)
+        .note(others)
+        .help(format!("to run on other vendors' runtimes, build for spir64 without {target}"))
+}
+
+fn out_of_order(path: &str) -> Finding {
+    Finding::fault(Code::DeviceImageOrder, path, format!("{path} registers another image before CUDA's"))
+        .warning_if(true)
+        .note("DPC++ runtimes of 2020 gave CUDA the first image, and crashed; later ones look for nvptx64")
+        .help("put nvptx64-nvidia-cuda first in -fsycl-targets, as [build.sycl] does")
+}
+
+fn has(images: &[&Image<'_>], target: &str) -> bool {
+    images.iter().any(|image| image.target == target)
+}
+
+fn targets<'a>(images: impl Iterator<Item = &'a Image<'a>>) -> String {
+    Vec::from_iter(images.map(Image::full_target).collect::<indexmap::IndexSet<_>>()).join(", ")
+}
+
+fn evidence(path: &str, kernel: &str, images: &[&Image<'_>]) -> Evidence {
+    let difference = (!images.is_empty()).then(|| format!("has images for: {}", targets(images.iter().copied())));
+    Evidence { name: kernel_name(kernel), ..Evidence::unmet(kernel, path, difference) }
+}

@@ -1,0 +1,50 @@
+//! What a SPIR-V or LLVM module defines and calls, read without LLVM.
+
+mod bitcode;
+mod bitstream;
+pub(super) mod opencl;
+pub(super) mod spirv;
+
+use super::builtin::Builtin;
+use crate::binary::Parsed;
+
+#[derive(Default)]
+pub struct Module {
+    /// The first part of its triple.
+    pub(super) target: String,
+    pub(super) kernels: Vec<String>,
+    pub(super) exports: Vec<Symbol>,
+    pub(super) imports: Vec<Symbol>,
+    /// SPIR-V's instructions that become calls, under the names that OpenCL C has for them.
+    pub(super) instructions: Vec<Builtin>,
+}
+
+pub(super) struct Symbol {
+    pub(super) name: String,
+    /// Absent for a variable, and in SPIR-V, which leaves it to its consumer.
+    pub(super) convention: Option<Convention>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Convention {
+    Native,
+    SpirFunction,
+    Kernel,
+}
+
+impl Module {
+    pub(super) fn read(data: &[u8]) -> Parsed<Self> {
+        if spirv::recognises(data) { spirv::read(data) } else { bitcode::read(data) }
+    }
+
+    /// A CPU's kernel library has the host's triple, so its calling conventions must tell.
+    pub(super) fn is_for_a_device(&self) -> bool {
+        let is_special = |symbol: &Symbol| symbol.convention.is_some_and(|it| it != Convention::Native);
+        ["spir", "nvptx", "amdgcn"].iter().any(|start| self.target.starts_with(start))
+            || self.exports.iter().chain(&self.imports).any(is_special)
+    }
+
+    pub fn exported_names(&self) -> impl Iterator<Item = &str> {
+        self.exports.iter().map(|symbol| &*symbol.name)
+    }
+}

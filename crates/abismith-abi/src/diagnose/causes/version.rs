@@ -1,0 +1,79 @@
+//! `symbol-version`: a version that the library lacks, or lacks for this symbol.
+
+use std::rc::Rc;
+
+use abismith_platform::DottedVersion;
+
+use super::Pair;
+use crate::diagnose::load::Process;
+use crate::diagnose::runtime::Libc;
+use crate::diagnose::unit::{Sited, Unit};
+use crate::diagnose::{Code, Finding, Findings};
+
+pub(in crate::diagnose) const REASON: &str = "a new version marks a change in behaviour or layout";
+
+/// Reports the versions that `unit` requires and its libraries do not define, and returns them.
+pub(in crate::diagnose) fn check_needs<'a>(
+    unit: &Rc<Unit<'a>>,
+    process: &Process<'a>,
+    findings: &mut Findings,
+) -> Vec<&'a str> {
+    let mut all = Vec::new();
+    for needed in unit.binary.needed.iter().filter(|_| process.libc != Some(Libc::Musl)) {
+        let Some(library) = process.library(needed.name) else { continue };
+        let defined = &library.binary.versions;
+        let mut lacking: Vec<&str> = needed.versions.iter().copied().filter(|it| !defined.contains(it)).collect();
+        lacking.sort_by_key(|version| std::cmp::Reverse(split(version).1));
+        let Some(&highest) = lacking.first() else { continue };
+        let (user, file) = (&unit.file, &library.file);
+        let newest = defined.iter().filter(|it| split(it).0 == split(highest).0).max_by_key(|it| split(it).1);
+        let has = match newest {
+            Some(newest) if split(newest).1 < split(highest).1 => format!("has only up to {newest}"),
+            _ if defined.is_empty() => "has no versions".to_owned(),
+            _ => "does not define it".to_owned(),
+        };
+        let raising = lacking.iter().flat_map(|version| {
+            let has_version =
+                move |symbol: &&crate::binary::Symbol<'_>| symbol.version.is_some_and(|it| it.name == *version);
+            unit.binary.imports().filter(|symbol| symbol.library == Some(needed.name)).filter(has_version)
+        });
+        let evidence = raising.map(|symbol| {
+            let offer = library.exports_named(symbol.name).last().map(|offer| Sited::new(library, offer));
+            Sited::new(unit, symbol).evidence(offer.as_ref())
+        });
+        let finding = Finding::error(Code::SymbolVersion, user, format!("{user} needs {highest}, but {file} {has}"))
+            .needs_rebuild(REASON)
+            .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
+        // The loader only warns of a library that defines no versions, unless it needs none either: then it aborts.
+        let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
+        findings.add(finding.showing(evidence).warning_if(defined.is_empty() && needs_versions));
+        all.extend(lacking.into_iter().filter(|_| !defined.is_empty()));
+    }
+    all
+}
+
+/// The family and the number of a version such as `GLIBC_2.17`.
+pub fn split(version: &str) -> (&str, Option<DottedVersion>) {
+    // Packed relocations are marked by a name, and came with glibc 2.36.
+    let version = if version == "GLIBC_ABI_DT_RELR" { "GLIBC_2.36" } else { version };
+    version.rsplit_once('_').map_or((version, None), |(family, number)| (family, number.parse().ok()))
+}
+
+pub(super) fn of_symbol(pair: Pair<'_, '_>) -> Option<Finding> {
+    let (user, library) = pair.files();
+    let message = match (pair.want.symbol.version, pair.offer.symbol.version) {
+        _ if !pair.offer.is_exported() => return None,
+        (Some(wanted), offered) if offered.is_none_or(|offered| offered.name != wanted.name) => {
+            format!("{user} wants symbols at version {}, but {library} does not have them at that version", wanted.name)
+        }
+        (None, Some(offered)) if !offered.is_default => {
+            format!("{user} wants symbols that {library} keeps only for programs linked to its older versions")
+        }
+        _ => return None,
+    };
+    Some(
+        pair.finding(Code::SymbolVersion, message)
+            .needs_rebuild(REASON)
+            .help(format!("rebuild {user} with the headers that belong to {library}")),
+    )
+}

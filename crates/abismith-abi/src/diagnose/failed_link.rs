@@ -1,0 +1,102 @@
+//! Diagnoses a link that is known to have failed, from its real inputs and what the linker said.
+
+use std::path::PathBuf;
+
+use abismith_common::Mounts;
+use abismith_platform::DottedVersion;
+
+use super::command_line::link_inputs;
+use super::inputs::Inputs;
+use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link, runtime};
+use crate::binary::Store;
+
+pub struct FailedLink {
+    pub arguments: Vec<String>,
+    /// The files as the linker saw them. A source that the command compiled reads as its object.
+    pub files: Mounts,
+    pub output: String,
+    /// The version that was linked against.
+    pub glibc: Option<DottedVersion>,
+}
+
+/// One finding for each cause. A link whose cause is not known gives none.
+pub fn explain_failed_links(links: impl Iterator<Item = FailedLink>) -> Vec<Finding> {
+    let mut findings = Findings::default();
+    for link in links {
+        let glibc = link.glibc.clone();
+        findings.extend(explain(link).into_iter().map(|finding| with_advice(finding, glibc.as_ref())));
+    }
+    findings.into_sorted()
+}
+
+/// Replaces the advice of `check` and `explain`, which speaks of their own options.
+fn with_advice(mut finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
+    finding.help.retain(|advice| !advice.contains("--against"));
+    let is_glibcs = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
+    match glibc.filter(|_| is_glibcs && finding.code == Code::MissingSymbol) {
+        Some(floor) => finding
+            .note(format!("a newer glibc has such a name in libc itself, and this build is for glibc {floor}"))
+            .help(
+                "raise `glibc` under [build], or link with -lpthread, -ldl or -lrt if the function was in one of those",
+            ),
+        None => finding,
+    }
+}
+
+fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Finding> {
+    let named = link_inputs(&arguments, &files);
+    let searched = Libraries { folders: named.folders, mounts: Some(files), ..Libraries::default() };
+    let (mut from_inputs, against) = resolve(&named.files, &searched);
+    from_inputs.retain_mut(|finding| finding.severity == Severity::Error && is_borne_out(finding, &output));
+
+    let mut from_log = explain_log(&output, &Libraries { against, ..searched }).unwrap_or_default();
+    from_log.retain(|finding| finding.severity == Severity::Error);
+    // Only the log shows a library that was not found, or that came too early.
+    let has_cause = |findings: &[Finding]| findings.iter().any(|finding| finding.code != Code::MissingSymbol);
+    if from_inputs.is_empty() || !has_cause(&from_inputs) && has_cause(&from_log) { from_log } else { from_inputs }
+}
+
+/// Also gives the libraries among the files.
+fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathBuf>) {
+    let store = Store::default();
+    let inputs = Inputs::new(&store, libraries);
+    let (mut objects, mut others, mut library_paths) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, opened) in files.iter().filter_map(|path| Some((path, inputs.open(path).ok()?))) {
+        if matches!(&opened[..], [only] if only.units().any(|unit| unit.member.is_none() && !unit.binary.is_linked())) {
+            objects.extend(opened);
+        } else {
+            others.extend(opened);
+            library_paths.push(path.clone());
+        }
+    }
+    // With no object, as under --whole-archive, the first archive is what is being linked.
+    if objects.is_empty() && others.first().is_some_and(|input| !input.is_linked()) {
+        objects.push(others.remove(0));
+    }
+    let mut findings = Findings::default();
+    let resolved = link::check(&inputs, &objects, &others, &mut findings);
+    (resolved.map_or_else(|_| Vec::new(), |()| findings.into_sorted()), library_paths)
+}
+
+/// The linker has libraries and options that are not modelled, so a finding counts only if it complained of the same.
+fn is_borne_out(finding: &mut Finding, output: &str) -> bool {
+    let is_named = |evidence: &Evidence| {
+        // Linkers demangle in their own ways, but all keep the last identifier.
+        let path = evidence.name.split(['(', '<', '[']).next().unwrap_or_default();
+        let identifier = path.rsplit([':', ' ']).next().filter(|identifier| !identifier.is_empty());
+        output.contains(&evidence.wanted) || identifier.is_some_and(|identifier| has_word(output, identifier))
+    };
+    if finding.code == Code::MissingSymbol {
+        finding.symbols.retain(is_named);
+        return !finding.symbols.is_empty();
+    }
+    let is_misfit = matches!(finding.code, Code::ArchMismatch | Code::FormatMismatch | Code::MissingLibrary);
+    let mut files = finding.cause.split(' ').filter(|word| word.contains('.')).filter_map(|it| it.rsplit('/').next());
+    finding.symbols.iter().any(is_named) || is_misfit && files.any(|file| output.contains(file.trim_end_matches(',')))
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_inside = |c: char| c.is_alphanumeric();
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
+}

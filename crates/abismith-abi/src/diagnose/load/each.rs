@@ -1,0 +1,68 @@
+//! Checks the files of a package one by one, each for its own imports alone.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use abismith_common::Result;
+
+use super::{Process, bind};
+use crate::binary::{Format, Need, Store, Target};
+use crate::diagnose::inputs::{Input, Inputs};
+use crate::diagnose::runtime::Runtime;
+use crate::diagnose::unit::Unit;
+use crate::diagnose::{Code, Finding, Findings, Libraries};
+
+#[derive(Default)]
+pub struct Load {
+    pub findings: Vec<Finding>,
+    /// The libraries that the file names, as far as they were found and read.
+    pub libraries: Vec<LoadedLibrary>,
+}
+
+pub struct LoadedLibrary {
+    pub name: String,
+    pub path: PathBuf,
+    /// Whether the file takes any symbol from it.
+    pub is_used: bool,
+}
+
+/// Loads each file's slice for `target`. `libraries.against` is read only if a symbol is left over: it may be in the
+/// program that loads a plug-in, or in a library that the file forgot to name.
+pub fn check_each(files: &[PathBuf], target: &Target, libraries: &Libraries) -> Vec<Result<Load>> {
+    let store = Store::default();
+    let inputs = Inputs::new(&store, libraries);
+    let check = |path: &PathBuf| {
+        let opened = inputs.open(path)?;
+        let Some(root) = opened.first().and_then(|input| input.slice_for(target).first()) else {
+            return Ok(Load::default());
+        };
+        let load = alone(&inputs, root, &[])?;
+        let codes = || load.findings.iter().map(|finding| finding.code);
+        if codes().all(|code| code != Code::MissingSymbol) || codes().any(|code| code == Code::MissingLibrary) {
+            return Ok(load);
+        }
+        let neighbours: Vec<_> = libraries.against.iter().flat_map(|path| inputs.open(path)).flatten().collect();
+        Ok(Load { findings: alone(&inputs, root, &neighbours)?.findings, ..load })
+    };
+    files.iter().map(check).collect()
+}
+
+fn alone<'a>(inputs: &Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>]) -> Result<Load> {
+    let process = Process::for_load(inputs, root, given)?;
+    let runtime = Runtime::for_load(root, &process.loaded, process.libc, false);
+    let mut findings = Findings::default();
+    let own = process.absent.iter().filter(|absent| Rc::ptr_eq(&absent.needed_by, root));
+    findings.extend(own.map(|absent| absent.finding.clone()));
+    bind(&process, &runtime, root, std::slice::from_ref(root), &mut findings);
+
+    let libraries = root.binary.needed.iter().filter_map(|needed| {
+        let library = process.library(needed.name)?;
+        let is_used = needed.need == Need::Reexported
+            || root.binary.imports().any(|symbol| match symbol.library.filter(|_| root.binary.format != Format::Elf) {
+                Some(name) => name.eq_ignore_ascii_case(needed.name),
+                None => !library.exports_named(symbol.name).is_empty(),
+            });
+        Some(LoadedLibrary { name: needed.name.to_owned(), path: library.path.clone(), is_used })
+    });
+    Ok(Load { libraries: libraries.collect(), findings: findings.into_sorted() })
+}

@@ -1,0 +1,91 @@
+//! Checks a program or shared library as its loader would: finds what it needs, then binds every import.
+
+mod each;
+mod ld_so_conf;
+mod process;
+mod search;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+pub use each::{Load, check_each};
+pub(super) use process::Process;
+
+use super::causes::{self, Scene, libc, missing, missing_library, string_abi, version};
+use super::inputs::{Input, Inputs};
+use super::runtime::Runtime;
+use super::unit::{Sited, Unit, Want};
+use super::{Code, Findings};
+use crate::binary::{Binding, Format, Kind};
+use abismith_common::Result;
+use process::Bound;
+
+pub(super) fn check<'a>(
+    inputs: &Inputs<'a>,
+    root: &Rc<Unit<'a>>,
+    given: &[Rc<Input<'a>>],
+    findings: &mut Findings,
+) -> Result<()> {
+    let process = Process::for_load(inputs, root, given)?;
+    let runtime = Runtime::for_load(root, &process.loaded, process.libc, inputs.libraries.sysroot.is_some());
+    // With the wrong libc, whatever else is missing follows from that.
+    let mut own = Findings::default();
+    own.extend(process.loaded.iter().filter_map(|unit| libc::of_library(unit, &runtime)));
+    if !own.has_error(&[Code::LibcMismatch]) {
+        own.extend(missing_library::interpreter(inputs, root));
+        own.extend(process.absent.iter().map(|absent| absent.finding.clone()));
+        bind(&process, &runtime, root, &process.loaded, &mut own);
+    }
+    findings.extend(own.into_sorted());
+    Ok(())
+}
+
+/// Binds the imports of `importers`.
+fn bind<'a>(
+    process: &Process<'a>,
+    runtime: &Runtime,
+    root: &Rc<Unit<'a>>,
+    importers: &[Rc<Unit<'a>>],
+    findings: &mut Findings,
+) {
+    let (mut wants, mut bindings) = (Vec::new(), Vec::new());
+    for unit in importers {
+        let lacking = version::check_needs(unit, process, findings);
+        for symbol in unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak) {
+            let reference = Sited::new(unit, symbol);
+            match process.bind(&reference) {
+                Bound::To(definition) => bindings.push((reference, definition)),
+                Bound::Unknown => {}
+                Bound::Nowhere if symbol.version.is_some_and(|version| lacking.contains(&version.name)) => {}
+                Bound::Nowhere => wants.push(Want::new(reference)),
+            }
+        }
+    }
+    let pairs: Vec<_> = bindings.iter().map(|(reference, definition)| (reference, definition)).collect();
+    findings.extend(string_abi::silent_risks(&pairs));
+
+    // An import that names no library may belong to any that is absent or taken as present.
+    let is_incomplete = process.absent.iter().any(|absent| absent.is_required());
+    wants.retain(|want| want.symbol.library.is_some() || !is_incomplete && !runtime.provides(want));
+    if wants.is_empty() {
+        return;
+    }
+    let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
+    let mut units = process.loaded.clone();
+    if root.binary.format == Format::Elf {
+        let is_plugin = root.binary.kind == Kind::SharedLibrary;
+        wants.retain(|want| {
+            let finding = missing_library::not_named(want, &process.unused);
+            finding.map(|finding| findings.add(finding.warning_if(is_plugin))).is_none()
+        });
+        units.extend(process.unused.iter().cloned());
+    }
+    let scene = Scene { consumer: root, runtime, units: &units, used };
+    let (late, at_start): (Vec<_>, Vec<_>) = wants.into_iter().partition(|want| process.is_delayed(want));
+    missing::report(&causes::explain(at_start, &scene, findings), false, findings);
+
+    let mut on_first_call = Findings::default();
+    missing::report(&causes::explain(late, &scene, &mut on_first_call), false, &mut on_first_call);
+    let delayed = on_first_call.into_sorted().into_iter();
+    findings.extend(delayed.map(|finding| finding.warning_if(true).note("this fails only at the first call")));
+}

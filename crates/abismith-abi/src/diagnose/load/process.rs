@@ -1,0 +1,281 @@
+//! The libraries that end up in one process, and how an import binds among them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use abismith_common::Result;
+
+use super::search::{Found, Search};
+use crate::binary::{Format, Kind, Need, Needed, Symbol};
+use crate::diagnose::causes::{misfit, missing_library};
+use crate::diagnose::inputs::{Input, Inputs};
+use crate::diagnose::runtime::{self, Libc};
+use crate::diagnose::unit::{Sited, Unit, Want};
+use crate::diagnose::{Finding, Findings, Severity};
+
+/// Deeper than any real chain of forwarders or re-exports, so that a loop ends.
+const MOST_HOPS: usize = 16;
+
+pub(in crate::diagnose) struct Process<'a> {
+    /// In the loader's order, which is breadth first.
+    pub(in crate::diagnose) loaded: Vec<Rc<Unit<'a>>>,
+    /// Libraries that were given, and that nothing needs.
+    pub(super) unused: Vec<Rc<Unit<'a>>>,
+    pub(super) absent: Vec<Absent<'a>>,
+    pub(in crate::diagnose) libc: Option<Libc>,
+    /// How many of `loaded` are there before the program runs, once that is known. The rest are delay-loaded.
+    at_start: Option<usize>,
+    /// For each of `loaded`, the index of the file that brought it in.
+    parents: Vec<Option<usize>>,
+    /// `None` for a library that is absent, or that is taken as present without being read.
+    by_name: HashMap<String, Option<Rc<Unit<'a>>>>,
+    format: Format,
+}
+
+pub(super) struct Absent<'a> {
+    pub(super) needed_by: Rc<Unit<'a>>,
+    pub(super) finding: Finding,
+}
+
+impl Absent<'_> {
+    pub(super) fn is_required(&self) -> bool {
+        self.finding.severity == Severity::Error
+    }
+}
+
+pub(super) enum Bound<'a> {
+    To(Sited<'a>),
+    /// It comes from a library that was not read.
+    Unknown,
+    Nowhere,
+}
+
+impl<'a> Process<'a> {
+    pub(super) fn for_load(inputs: &Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>]) -> Result<Self> {
+        let search = Search::new(inputs, root, given, false);
+        let mut roots = vec![Rc::clone(root)];
+        // A program that is given with a library is the host that will load it.
+        if root.binary.kind == Kind::SharedLibrary {
+            let is_host = |unit: &&Rc<Unit<'a>>| unit.binary.kind == Kind::Program;
+            roots.extend(
+                search.given.iter().filter(is_host).filter(|host| misfit::between(root, host).is_none()).cloned(),
+            );
+        }
+        Self::start(&search, roots)
+    }
+
+    /// Adds the sysroot's libc to `shared`.
+    pub(in crate::diagnose) fn for_link(
+        inputs: &Inputs<'a>,
+        consumer: &Rc<Unit<'a>>,
+        shared: &mut Vec<Rc<Unit<'a>>>,
+        given: &[Rc<Input<'a>>],
+    ) -> Result<Self> {
+        let search = Search::new(inputs, consumer, given, true);
+        shared.extend(search.libc_parts());
+        Self::start(&search, shared.clone())
+    }
+
+    fn start(search: &Search<'a, '_>, roots: Vec<Rc<Unit<'a>>>) -> Result<Self> {
+        let mut process = Self {
+            loaded: Vec::new(),
+            unused: Vec::new(),
+            absent: Vec::new(),
+            libc: search.libc,
+            at_start: None,
+            parents: Vec::new(),
+            by_name: HashMap::new(),
+            format: search.root.binary.format,
+        };
+        roots.iter().for_each(|root| process.admit(root, None));
+        // The loader is in the process before any library asks for it.
+        if let Some(loader) = search.interpreter() {
+            process.admit(&loader, Some(0));
+        }
+        process.walk(search, |needed| needed.need != Need::Delayed)?;
+        process.at_start = Some(process.loaded.len());
+        if process.format == Format::Coff {
+            process.walk(search, |_| true)?;
+        }
+        let is_unused = |unit: &&Rc<Unit<'a>>| !process.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit));
+        let fits = |unit: &&Rc<Unit<'a>>| misfit::between(&search.root, unit).is_none();
+        process.unused = search.given.iter().filter(is_unused).filter(fits).cloned().collect();
+        Ok(process)
+    }
+
+    fn walk(&mut self, search: &Search<'a, '_>, follows: fn(&Needed<'a>) -> bool) -> Result<()> {
+        let mut next = 0;
+        while let Some(unit) = self.loaded.get(next).cloned() {
+            for needed in unit.binary.needed.iter().filter(|needed| follows(needed)) {
+                self.need(search, next, needed)?;
+            }
+            for (library, export) in self.forwarded_imports(&unit) {
+                let index = self.loaded.iter().position(|unit| Rc::ptr_eq(unit, &library)).unwrap_or(next);
+                self.follow_forwarder(search, index, export)?;
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether the reference is bound only at a first call: its own, or one that loads its file.
+    pub(super) fn is_delayed(&self, reference: &Sited<'a>) -> bool {
+        let is_its_library = |needed: &&Needed<'_>| Some(needed.name) == reference.symbol.library;
+        let late = &self.loaded[self.at_start.unwrap_or(self.loaded.len())..];
+        reference.unit.binary.needed.iter().find(is_its_library).is_some_and(|needed| needed.need == Need::Delayed)
+            || late.iter().any(|unit| Rc::ptr_eq(unit, &reference.unit))
+    }
+
+    fn key(&self, name: &str) -> String {
+        if self.format == Format::Coff { name.to_ascii_lowercase() } else { name.to_owned() }
+    }
+
+    fn admit(&mut self, unit: &Rc<Unit<'a>>, parent: Option<usize>) {
+        if self.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit)) {
+            return;
+        }
+        let name = if self.format == Format::Coff { Some(unit.file_name()) } else { unit.binary.soname };
+        if let Some(name) = name {
+            self.by_name.entry(self.key(name)).or_insert_with(|| Some(Rc::clone(unit)));
+        }
+        self.loaded.push(Rc::clone(unit));
+        self.parents.push(parent);
+    }
+
+    fn need(&mut self, search: &Search<'a, '_>, by: usize, needed: &Needed<'a>) -> Result<()> {
+        if self.by_name.contains_key(&self.key(needed.name)) {
+            return Ok(());
+        }
+        let chain: Vec<_> =
+            std::iter::successors(Some(by), |&index| self.parents[index]).map(|index| &self.loaded[index]).collect();
+        let needed_by = Rc::clone(&self.loaded[by]);
+        let finding = match search.find(needed.name, &chain) {
+            Found::Library(library) => {
+                self.admit(&library, Some(by));
+                self.by_name.insert(self.key(needed.name), Some(library));
+                return Ok(());
+            }
+            Found::Unreadable(error) => return Err(error),
+            _ if needed.need == Need::Optional => None,
+            Found::Assumed => None,
+            Found::Misfit(library) => misfit::between(&needed_by, &library),
+            Found::Nothing(folders) => Some(missing_library::needed(&chain, needed.name, &search.given, &folders)),
+        };
+        let finding = finding.map(|finding| match self.at_start {
+            Some(_) => finding.warning_if(true).note("it is delay-loaded, so this fails only at the first call"),
+            None => finding,
+        });
+        self.absent.extend(finding.map(|finding| Absent { needed_by, finding }));
+        self.by_name.insert(self.key(needed.name), None);
+        Ok(())
+    }
+
+    /// Windows loads the DLL behind a forwarder only when that export is imported.
+    fn forwarded_imports(&self, unit: &Unit<'a>) -> Vec<(Rc<Unit<'a>>, &'a str)> {
+        let imports = unit.binary.imports().filter(|_| self.format == Format::Coff);
+        imports.filter_map(|import| Some((Rc::clone(self.library(import.library?)?), import.name))).collect()
+    }
+
+    fn follow_forwarder(&mut self, search: &Search<'a, '_>, mut index: usize, mut export: &'a str) -> Result<()> {
+        for _ in 0..MOST_HOPS {
+            let forward = self.loaded[index].exports_named(export).first().and_then(|it| it.library.zip(it.stands_for));
+            let Some((library, name)) = forward else { break };
+            self.need(search, index, &Needed { name: library, need: Need::Required, versions: Vec::new() })?;
+            let target = self.library(library).and_then(|unit| self.loaded.iter().position(|it| Rc::ptr_eq(it, unit)));
+            let Some(target) = target else { break };
+            (index, export) = (target, name);
+        }
+        Ok(())
+    }
+
+    pub(in crate::diagnose) fn library(&self, name: &str) -> Option<&Rc<Unit<'a>>> {
+        self.by_name.get(&self.key(name))?.as_ref()
+    }
+
+    pub(super) fn bind(&self, reference: &Sited<'a>) -> Bound<'a> {
+        let symbol = &reference.symbol;
+        if let Some(library) = symbol.library.filter(|_| self.format != Format::Elf) {
+            return self.bind_in(library, symbol.name, MOST_HOPS);
+        }
+        // musl's loader pays no heed to versions.
+        let wanted = symbol.version.filter(|_| self.libc != Some(Libc::Musl));
+        for unit in &self.loaded {
+            let exports = unit.exports_named(symbol.name);
+            let agrees = |export: &&Symbol<'a>| match (wanted, export.version) {
+                (Some(wanted), Some(offered)) => wanted.name == offered.name,
+                // Of hidden versions glibc takes only the first, for programs from before there were any.
+                (None, Some(offered)) if !offered.is_default => {
+                    self.libc != Some(Libc::Musl) && unit.binary.versions.first() == Some(&offered.name)
+                }
+                _ => true,
+            };
+            if let Some(export) = exports.into_iter().find(agrees) {
+                return Bound::To(Sited::new(unit, export));
+            }
+        }
+        match symbol.library {
+            Some(library) if self.library(library).is_some() => Bound::Nowhere,
+            Some(_) if wanted.is_some() || runtime::musl_provides(symbol.name) => Bound::Unknown,
+            Some(library) if !runtime::is_part_of_libc(library) => Bound::Unknown,
+            _ => Bound::Nowhere,
+        }
+    }
+
+    fn bind_in(&self, library: &str, name: &str, hops: usize) -> Bound<'a> {
+        let Some(unit) = self.library(library) else { return Bound::Unknown };
+        let Some(hops) = hops.checked_sub(1) else { return Bound::Nowhere };
+        if let Some(export) = unit.exports_named(name).first() {
+            return match export.library.zip(export.stands_for) {
+                Some((library, name)) => self.bind_in(library, name, hops),
+                None => Bound::To(Sited::new(unit, export)),
+            };
+        }
+        let family = self.reexported_by(unit);
+        if let Some(found) = family.iter().find_map(|unit| Some(Sited::new(unit, unit.exports_named(name).first()?))) {
+            return Bound::To(found);
+        }
+        let mut reexports = family.iter().chain([unit]).flat_map(|unit| reexports(unit));
+        if reexports.any(|name| self.library(name).is_none()) { Bound::Unknown } else { Bound::Nowhere }
+    }
+
+    /// The libraries whose exports count as those of `library`.
+    pub(in crate::diagnose) fn reexported_by(&self, library: &Rc<Unit<'a>>) -> Vec<Rc<Unit<'a>>> {
+        let (mut family, mut next) = (vec![Rc::clone(library)], 0);
+        while let Some(unit) = family.get(next).cloned() {
+            for inner in reexports(&unit).filter_map(|name| self.library(name)) {
+                if !family.iter().any(|known| Rc::ptr_eq(known, inner)) {
+                    family.push(Rc::clone(inner));
+                }
+            }
+            next += 1;
+        }
+        family.split_off(1)
+    }
+
+    /// For a link: whether a shared library's reference is met by what that library needs.
+    pub(in crate::diagnose) fn satisfies(&self, reference: &Sited<'a>) -> bool {
+        let is_read = |library| self.library(library).is_some();
+        let names_absent_library = !self.absent.is_empty()
+            && reference
+                .symbol
+                .library
+                .is_some_and(|name| !is_read(name) && !runtime::is_system_library(Format::Elf, name));
+        !names_absent_library && !matches!(self.bind(reference), Bound::Nowhere)
+    }
+
+    /// For a link: an absent library is an error only if references are left that it might have met.
+    pub(in crate::diagnose) fn blame_absent_libraries(&self, wants: &mut Vec<Want<'a>>, findings: &mut Findings) {
+        for Absent { needed_by, finding } in &self.absent {
+            let is_reexported = reexports(needed_by).any(|name| self.library(name).is_none());
+            let blamed: Vec<_> =
+                wants.extract_if(.., |want| is_reexported || Rc::ptr_eq(&want.unit, needed_by)).collect();
+            if !blamed.is_empty() {
+                findings.add(finding.clone().showing(blamed.iter().map(|want| want.evidence(None))));
+            }
+        }
+    }
+}
+
+fn reexports<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a str> {
+    unit.binary.needed.iter().filter(|needed| needed.need == Need::Reexported).map(|needed| needed.name)
+}

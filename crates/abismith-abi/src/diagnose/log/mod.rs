@@ -1,0 +1,106 @@
+//! Diagnoses a failed link or load from what the tool printed, with no object file at hand.
+
+mod complaint;
+mod tool;
+mod undefined;
+
+use std::collections::HashSet;
+
+use abismith_common::Result;
+
+use super::causes::version;
+use super::inputs::Inputs;
+use super::{Code, Evidence, Finding, Findings, Libraries};
+use crate::binary::Store;
+use complaint::Complaint;
+use tool::Tool;
+
+/// What stands for a file that the log does not name.
+const UNNAMED: &str = "the program";
+
+/// Undefined symbols are explained against `libraries`. Other errors state their own cause.
+pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
+    let store = Store::default();
+    let against = Inputs::new(&store, libraries).open_all(&libraries.against)?;
+
+    let units: Vec<_> = against.iter().flat_map(|input| input.units()).cloned().collect();
+    let (mut undefined, others): (Vec<_>, Vec<_>) =
+        complaint::complaints(log).into_iter().partition(|complaint| complaint.code == Code::MissingSymbol);
+    let hidden: HashSet<_> = others.iter().filter(|it| it.code == Code::SymbolHidden).map(|it| &it.subject).collect();
+    undefined.retain(|complaint| !hidden.contains(&complaint.subject));
+
+    let mut findings = Findings::default();
+    findings.extend(others.iter().map(stated));
+    // A library that was refused or not found leaves all its symbols undefined, which is no second fault.
+    let is_library_lost = findings.has_error(&[Code::ArchMismatch, Code::FormatMismatch, Code::MissingLibrary]);
+    let symbols = undefined::explain(&undefined, &Tool::of(log), &units, &store);
+    let is_consequence =
+        |finding: &Finding| is_library_lost && matches!(finding.code, Code::MissingLibrary | Code::MissingSymbol);
+    // A name that only returns a string looks the same under libc++ and under libstdc++'s old ABI.
+    let other_library = symbols.iter().find(|finding| finding.code == Code::CxxStdlibMismatch).cloned();
+    for finding in symbols.into_iter().filter(|finding| !is_consequence(finding)) {
+        match other_library.as_ref().filter(|other| finding.code == Code::Cxx11StringAbi && other.file == finding.file)
+        {
+            Some(other) => findings.add(other.clone().showing(finding.symbols)),
+            None => findings.add(finding),
+        }
+    }
+    Ok(findings.into_sorted())
+}
+
+fn stated(complaint: &Complaint) -> Finding {
+    let Complaint { code, subject, line, .. } = complaint;
+    let file = complaint.file.as_deref().unwrap_or(UNNAMED);
+    let other = complaint.other.as_deref().unwrap_or("another file");
+    let finding = |message: String| Finding::error(*code, file, message);
+    let evidence = [Evidence {
+        wanted: subject.clone(),
+        wanted_by: file.to_owned(),
+        name: crate::symbol::readable(subject),
+        offered: Some(subject.clone()),
+        offered_by: Some(other.to_owned()),
+        difference: None,
+    }];
+    let quoted = format!("the log says: {line}");
+    match code {
+        Code::SymbolVersion => finding(format!("{file} needs {subject}, but {other} does not have it"))
+            .needs_rebuild(version::REASON)
+            .help(format!("rebuild {file} against this library, or use one that has {subject}"))
+            .help(format!("`abismith check {file} --against {other}` names the symbols that need it")),
+        Code::DuplicateSymbol => finding(format!("{file} and {other} define the same symbols"))
+            .needs_rebuild("the two definitions may differ")
+            .help("keep one definition, and declare it `extern` elsewhere")
+            .showing(evidence),
+        Code::SymbolHidden if complaint.other.is_none() => {
+            finding(format!("{subject} is not declared with default visibility, so no shared library can define it"))
+                .note(quoted)
+                .help("define it in this link, or take the visibility off its declaration")
+        }
+        Code::SymbolHidden => finding(format!("a shared library wants symbols that {other} keeps hidden"))
+            .needs_rebuild("a hidden symbol is not exported under any name")
+            .help(format!("give them default visibility, and rebuild {other}"))
+            .showing(evidence),
+        Code::SignatureMismatch => finding(format!("{subject} is thread-local on one side only"))
+            .note(quoted)
+            .needs_rebuild("a thread-local variable is reached in another way")
+            .help("declare it the same way everywhere"),
+        Code::CrtMismatch => finding(format!("the objects disagree on {subject}"))
+            .note(quoted)
+            .needs_rebuild("the setting changes the layout of types, or which runtime owns them")
+            .help("rebuild them all with one of /MD, /MDd, /MT and /MTd, and the same debug settings"),
+        Code::ArchMismatch | Code::FormatMismatch => {
+            let fault = if *code == Code::ArchMismatch {
+                "is for another CPU or platform"
+            } else {
+                "is in a format that this tool cannot use"
+            };
+            finding(format!("{subject} {fault}"))
+                .note(quoted)
+                .needs_rebuild("its code cannot be used here under any name")
+                .help(format!("use a build of it for this target; `abismith inspect {subject}` shows what it is for"))
+        }
+        _ => finding(format!("{file} needs {subject}, which is not found"))
+            .note(quoted)
+            .help(format!("install {subject}, or add its folder to the search path")),
+    }
+}

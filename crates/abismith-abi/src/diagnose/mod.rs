@@ -1,0 +1,75 @@
+//! Resolves a link or a load as the real tools would, and names the cause of what is left over.
+//!
+//! [`link`] and [`load`] find the references that nothing satisfies. [`causes`] explains each by the runtime that it
+//! belongs to or by its counterpart among the [`offers`].
+
+mod causes;
+mod code;
+mod command_line;
+mod dll_in_link;
+mod failed_link;
+mod finding;
+mod inputs;
+mod link;
+mod load;
+mod log;
+mod name_index;
+mod offers;
+mod runtime;
+mod string_boundary;
+mod symbol_table;
+#[cfg(test)]
+mod tests;
+mod unit;
+
+use std::path::PathBuf;
+
+pub use causes::version::split as split_version;
+pub use code::Code;
+pub use failed_link::{FailedLink, explain_failed_links};
+pub use finding::{Evidence, Finding, Findings, Severity};
+pub use load::{Load, check_each};
+pub use log::explain_log;
+pub use runtime::{Profile, crt_of_dll, is_system_library, libc_needed, profile};
+pub use string_boundary::{StringBoundary, is_interface, string_boundary};
+
+use crate::binary::Store;
+use abismith_common::Mounts;
+use abismith_common::{Error, Result};
+use inputs::Inputs;
+
+/// What may satisfy the files under test.
+#[derive(Debug, Default)]
+pub struct Libraries {
+    pub against: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
+    /// The root of the system to look in. Without one, the platform's own libraries count as present.
+    pub sysroot: Option<PathBuf>,
+    /// If given, all paths are in these, and nothing else of the host is read.
+    pub mounts: Option<Mounts>,
+    /// Where the platform's own libraries are read from, so that they need not be taken on trust.
+    pub runtime_folders: Vec<PathBuf>,
+    /// More libraries that count as present.
+    pub supplied: Vec<String>,
+}
+
+/// Checks the objects and archives among `files` as one link, and each program or shared library as a load.
+pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
+    if let Some(folder) = libraries.folders.iter().chain(&libraries.sysroot).find(|folder| !folder.is_dir()) {
+        return Err(Error::input(format!("cannot search {}: it is not a folder", folder.display())));
+    }
+    let store = Store::default();
+    let inputs = Inputs::new(&store, libraries);
+    let checked = inputs.open_all(files)?;
+    let against = inputs.open_all(&libraries.against)?;
+    let mut findings = Findings::default();
+
+    let (loaded, linked): (Vec<_>, Vec<_>) = checked.into_iter().partition(|input| input.is_linked());
+    // Libraries named beside the objects or programs that use them are as good as given with `against`.
+    let offered: Vec<_> = loaded.iter().chain(&against).cloned().collect();
+    link::check(&inputs, &linked, &offered, &mut findings)?;
+    for root in loaded.iter().flat_map(|input| input.units()) {
+        load::check(&inputs, root, &offered, &mut findings)?;
+    }
+    Ok(findings.into_sorted())
+}

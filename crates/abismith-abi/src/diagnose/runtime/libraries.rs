@@ -1,0 +1,89 @@
+//! Which libraries belong to a platform or a toolchain, and which libc a file is or needs.
+
+use std::fmt;
+
+use super::names;
+use crate::binary::{Binary, Format, Os, WindowsToolchain};
+use crate::diagnose::unit::Unit;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::diagnose) enum Libc {
+    Glibc,
+    Musl,
+}
+
+impl Libc {
+    /// The libc that this library, or this member of `libc.a`, is.
+    pub(in crate::diagnose) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
+        let binary = &unit.binary;
+        let defines = |name| binary.exports().any(|symbol| symbol.name == name);
+        if binary.format != Format::Elf || binary.needed.len() > 1 {
+            None
+        } else if binary.soname == Some("libc.so.6") || defines("gnu_get_libc_version") {
+            Some(Self::Glibc)
+        } else {
+            let is_named_so = binary.soname.unwrap_or(unit.file_name()).starts_with("libc.musl-");
+            (is_named_so || defines("__freadptrinc")).then_some(Self::Musl)
+        }
+    }
+
+    pub(in crate::diagnose) fn needed_by(binary: &Binary<'_>) -> Option<Self> {
+        let loader = binary.interpreter.and_then(|path| path.rsplit('/').next());
+        // Android's libc is also `libc.so`, but it has versions.
+        let may_be_musl = matches!(binary.target.os, None | Some(Os::Linux))
+            && binary.needed.iter().all(|needed| needed.name != "libc.so" || needed.versions.is_empty());
+        loader.into_iter().chain(binary.needed.iter().map(|needed| needed.name)).find_map(|name| match name {
+            "libc.so.6" | "libm.so.6" => Some(Self::Glibc),
+            "libc.so" if may_be_musl => Some(Self::Musl),
+            _ if name.starts_with("ld-linux") => Some(Self::Glibc),
+            _ => (name.starts_with("ld-musl-") || name.starts_with("libc.musl-")).then_some(Self::Musl),
+        })
+    }
+}
+
+impl fmt::Display for Libc {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(if *self == Self::Glibc { "glibc" } else { "musl" })
+    }
+}
+
+/// `glibc` or `musl`, for a program or shared library that shows which it was linked to.
+pub fn libc_needed(binary: &Binary<'_>) -> Option<String> {
+    Libc::needed_by(binary).map(|libc| libc.to_string())
+}
+
+pub(in crate::diagnose) fn is_part_of_libc(library: &str) -> bool {
+    names::LIBC_PARTS.has(library)
+}
+
+pub fn is_system_library(format: Format, library: &str) -> bool {
+    match format {
+        Format::Elf => is_part_of_libc(library) || names::ELF_SYSTEM.has(library),
+        Format::Coff => names::WINDOWS_SYSTEM.has(&dll_stem(library)),
+        Format::MachO => library.starts_with("/usr/lib/") || library.starts_with("/System/"),
+    }
+}
+
+/// The toolchain whose runtime this DLL is part of.
+pub(in crate::diagnose) fn toolchain_of_dll(library: &str) -> Option<WindowsToolchain> {
+    let stem = dll_stem(library);
+    let mingw = names::MINGW_DLLS.has(&stem).then_some(WindowsToolchain::Mingw);
+    mingw.or(names::MSVC_DLLS.has(&stem).then_some(WindowsToolchain::Msvc))
+}
+
+/// These three take a name in lower case, as `-l` would.
+pub(in crate::diagnose) fn is_default_library(stem: &str) -> bool {
+    names::UNIX_DEFAULT_LIBRARIES.has(stem)
+}
+
+pub(in crate::diagnose) fn is_msvc_library(stem: &str) -> bool {
+    names::MSVC_DEFAULT_LIBRARIES.has(stem)
+}
+
+pub(in crate::diagnose) fn is_windows_sdk_library(stem: &str) -> bool {
+    !is_msvc_library(stem) && (names::WINDOWS_SYSTEM.has(stem) || names::WINDOWS_SDK.has(stem))
+}
+
+fn dll_stem(library: &str) -> String {
+    library.rsplit_once('.').map_or(library, |(stem, _)| stem).to_ascii_lowercase()
+}

@@ -1,0 +1,242 @@
+//! The runtime of the consumer's toolchain, which counts as present unless one is given in its place.
+
+mod libraries;
+mod marks;
+mod names;
+mod profile;
+
+use std::rc::Rc;
+
+pub(super) use libraries::{
+    Libc, is_default_library, is_msvc_library, is_part_of_libc, is_windows_sdk_library, toolchain_of_dll,
+};
+pub use libraries::{is_system_library, libc_needed};
+pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
+pub(super) use profile::standard_library_of;
+pub use profile::{Profile, crt_of_dll, profile};
+
+use super::unit::{Unit, Want};
+use crate::binary::{Compiler, Cpu, Format, Os, WindowsToolchain};
+use crate::symbol::{Mangling, StandardLibrary};
+
+/// Each trait is `None` where nothing shows it, and then anything is accepted.
+pub(super) struct Runtime {
+    format: Format,
+    is_linux: bool,
+    pub(super) toolchain: Option<WindowsToolchain>,
+    pub(super) libc: Option<Libc>,
+    pub(super) crt: Option<Crt>,
+    pub(super) standard_library: Option<StandardLibrary>,
+    pub(super) exceptions: Option<Exceptions>,
+    pub(super) threads: Option<Threads>,
+    /// The files that were given as the C and the C++ runtime.
+    pub(super) c_library: Option<String>,
+    pub(super) cxx_library: Option<String>,
+    /// Whether every library has been read, so that nothing is taken on trust.
+    is_complete: bool,
+}
+
+/// A symbol that belongs to a runtime other than the consumer's.
+pub(super) enum Foreign {
+    Libc { wanted: Libc, present: Libc },
+    Crt { wanted: Crt, present: Crt },
+    Toolchain { wanted: WindowsToolchain },
+    Exceptions { wanted: Exceptions, present: Exceptions },
+    StandardLibrary { wanted: StandardLibrary, present: StandardLibrary },
+    Threads { wanted: Threads },
+}
+
+impl Runtime {
+    pub(super) fn for_link(consumer: &Unit<'_>, own: &[Rc<Unit<'_>>], libraries: &[Rc<Unit<'_>>]) -> Self {
+        let mut runtime = Self::given(consumer, libraries);
+        runtime.toolchain = windows_toolchain(own);
+        let identifiers = || own.iter().flat_map(|unit| unit.imported_identifiers());
+        let is_mingw = runtime.toolchain == Some(WindowsToolchain::Mingw);
+        if runtime.toolchain == Some(WindowsToolchain::Msvc) {
+            runtime.crt.get_or_insert(Crt::Ucrt);
+        }
+        let usual = match consumer.binary.target.cpu {
+            Cpu::X86_64 if is_mingw => Some(Exceptions::Seh),
+            _ => consumer.binary.has_dwarf_unwind_tables.then_some(Exceptions::Dwarf),
+        };
+        runtime.exceptions = runtime.exceptions.or_else(|| identifiers().find_map(Exceptions::of)).or(usual);
+        runtime.threads = runtime.threads.or_else(|| Threads::of_compiler(consumer));
+        let is_gcc_cxx = consumer.binary.compiler == Some(Compiler::Gcc)
+            && consumer.binary.symbols.iter().any(|symbol| Mangling::of(symbol.name).is_some());
+        runtime.standard_library = (runtime.standard_library)
+            .or_else(|| own.iter().find_map(|unit| marks::standard_library(unit.binary.symbols.iter())))
+            .or(is_gcc_cxx.then_some(StandardLibrary::Libstdcxx));
+        runtime
+    }
+
+    pub(super) fn for_load(root: &Unit<'_>, loaded: &[Rc<Unit<'_>>], libc: Option<Libc>, has_sysroot: bool) -> Self {
+        let is_complete = has_sysroot && root.binary.format == Format::Elf;
+        let mut runtime = Self { libc, is_complete, ..Self::given(root, loaded) };
+        // Two C++ runtimes can share a process, so the one that was read says nothing of one that was not.
+        let names = loaded.iter().flat_map(|unit| &unit.binary.needed).map(|needed| needed.name);
+        let is_read = |name: &str| loaded.iter().any(|unit| unit.binary.soname == Some(name));
+        if root.binary.format == Format::Elf && names.filter(|name| name.contains("c++")).any(|name| !is_read(name)) {
+            (runtime.cxx_library, runtime.standard_library) = (None, None);
+        }
+        runtime
+    }
+
+    pub(super) fn complete(self) -> Self {
+        Self { is_complete: true, ..self }
+    }
+
+    fn given(consumer: &Unit<'_>, libraries: &[Rc<Unit<'_>>]) -> Self {
+        let target = &consumer.binary.target;
+        let fitting = || libraries.iter().filter(|unit| unit.binary.format == consumer.binary.format);
+        let libc = fitting().find_map(|unit| Some((Libc::defined_by(unit)?, unit)));
+        let crt = fitting().find_map(|unit| Some((Crt::defined_by(unit)?, unit)));
+        let lib_system = fitting().find(|unit| unit.binary.soname.is_some_and(|name| name.contains("/libSystem.")));
+        let cxx: Vec<_> = fitting().filter(|unit| marks::is_cxx_library(unit)).collect();
+        let cxx_exports =
+            || cxx.iter().flat_map(|unit| unit.binary.exports().map(|it| unit.c_name(it.name).identifier));
+        let c_library = libc.map(|(_, unit)| unit).or(crt.map(|(_, unit)| unit)).or(lib_system);
+        Self {
+            format: consumer.binary.format,
+            is_linux: consumer.binary.format == Format::Elf && matches!(target.os, None | Some(Os::Linux)),
+            toolchain: None,
+            libc: libc.map(|(libc, _)| libc),
+            crt: crt.map(|(crt, _)| crt),
+            standard_library: cxx.first().and_then(|unit| marks::library_named(unit)),
+            exceptions: cxx_exports().find_map(Exceptions::of),
+            threads: None,
+            c_library: c_library.map(|unit| unit.file.clone()),
+            cxx_library: cxx.first().map(|unit| unit.file.clone()),
+            is_complete: false,
+        }
+    }
+
+    /// Whether the runtime that is taken as present defines this.
+    pub(super) fn provides(&self, want: &Want<'_>) -> bool {
+        if self.is_complete || want.symbol.library.is_some() || self.foreign(want).is_some() {
+            return false;
+        }
+        if want.is_mangled() {
+            let Some(name) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) else { return false };
+            // libc++ leaves `new`, exceptions and RTTI to a library of their own.
+            let is_in_libcxxabi =
+                self.standard_library == Some(StandardLibrary::Libcxx) && name.standard_library().is_none();
+            return self.cxx_library.is_none() || is_in_libcxxabi;
+        }
+        // Apple marks variants with a suffix, such as `$INODE64`.
+        let name = want.c_name().identifier.split('$').next().unwrap_or_default();
+        let assumes_c = self.c_library.is_none();
+        names::DRIVER_LIBRARIES.has(name)
+            || match self.format {
+                Format::Coff => {
+                    let is_msvc = self.toolchain == Some(WindowsToolchain::Msvc);
+                    let is_mingw = self.toolchain == Some(WindowsToolchain::Mingw);
+                    names::WIN32.has(name)
+                        || ["IID_", "CLSID_", "GUID_"].iter().any(|start| name.starts_with(start))
+                        || assumes_c && (names::UCRT.has(name) || names::MSVCRT.has(name))
+                        || !is_msvc && (names::MINGW.has(name) || names::MINGW_SUPPORT.has(name))
+                        || !is_mingw && (names::MSVC_SUPPORT.has(name) || names::MSVC_LIBRARIES.has(name))
+                        // MinGW has its own copies of standard functions that Microsoft's headers define inline.
+                        || names::MINGW.has(name) && names::MUSL.has(name) && !name.starts_with("pthread_")
+                }
+                _ if self.libc == Some(Libc::Musl) => assumes_c && names::MUSL.has(name),
+                _ => names::GLIBC_PARTS.has(name) || assumes_c && newest_glibc_has(name),
+            }
+    }
+
+    /// Whether this looks like one of the many routines of a compiler, or of Apple's or a BSD's libc, which no list could keep up with.
+    pub(super) fn may_provide(&self, want: &Want<'_>) -> bool {
+        let name = want.c_name().identifier;
+        let is_reserved =
+            name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
+        let is_of_given_libc = self.is_linux && self.c_library.is_some() && newest_glibc_has(name);
+        let is_fortran_module = name.contains("_MOD_");
+        let is_pinned = want.symbol.library.is_some() || want.symbol.version.is_some();
+        if want.is_mangled() || self.is_complete || is_pinned {
+            return false;
+        }
+        let is_other_unix = !self.is_linux && self.format != Format::Coff && self.c_library.is_none();
+        is_reserved && !is_fortran_module && !is_of_given_libc
+            || is_other_unix && names::OTHER_UNIX.has(name.split('$').next().unwrap_or_default())
+    }
+
+    pub(super) fn foreign(&self, want: &Want<'_>) -> Option<Foreign> {
+        let name = want.c_name().identifier;
+        if let Some(foreign) = self.foreign_toolchain(want, name) {
+            return Some(foreign);
+        }
+        if let Some((wanted, present)) = Exceptions::of(name).zip(self.exceptions).filter(|(a, b)| a != b) {
+            // Unwinding by tables, SEH and DWARF share `_Unwind_Resume`, and other systems have no choice.
+            return (self.format == Format::Coff).then_some(Foreign::Exceptions { wanted, present });
+        }
+        if let Some(wanted) = Threads::of(want).filter(|_| self.format == Format::Coff) {
+            let is_other_model = wanted == Threads::Win32 && self.threads == Some(Threads::Posix)
+                || wanted == Threads::Posix && want.is_mangled() && self.threads == Some(Threads::Win32);
+            let is_lacking = self.cxx_library.is_some() && (want.is_mangled() || want.unit.binary.is_linked());
+            if is_other_model || is_lacking {
+                return Some(Foreign::Threads { wanted });
+            }
+        }
+        if let Some(cxx) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) {
+            let libraries = cxx.standard_library().zip(self.standard_library);
+            return libraries
+                .filter(|(a, b)| a != b)
+                .map(|(wanted, present)| Foreign::StandardLibrary { wanted, present });
+        }
+        let is_glibcs = || names::GLIBC.has(name) || names::GLIBC_PARTS.has(name) || names::NEWER_GLIBC.has(name);
+        match (self.libc, self.crt) {
+            (Some(present @ Libc::Musl), _)
+                if is_glibcs() && !musl_provides(name) && name != "__stack_chk_fail_local" =>
+            {
+                Some(Foreign::Libc { wanted: Libc::Glibc, present })
+            }
+            (Some(present @ Libc::Glibc), _) if names::MUSL_MARKS.has(name) => {
+                Some(Foreign::Libc { wanted: Libc::Musl, present })
+            }
+            (_, Some(present @ Crt::Msvcrt)) if names::UCRT_MARKS.has(name) || only_ucrt_has(name) => {
+                Some(Foreign::Crt { wanted: Crt::Ucrt, present })
+            }
+            (_, Some(present @ Crt::Ucrt)) if names::MSVCRT_MARKS.has(name) => {
+                Some(Foreign::Crt { wanted: Crt::Msvcrt, present })
+            }
+            _ => None,
+        }
+    }
+
+    fn foreign_toolchain(&self, want: &Want<'_>, name: &str) -> Option<Foreign> {
+        let binary = &want.unit.binary;
+        let present = self.toolchain.filter(|present| binary.windows_toolchain != Some(*present))?;
+        let mangling = want.name.as_ref().filter(|name| is_cxx_runtime(name)).map(|name| name.mangling);
+        let is_stack_probe = matches!((binary.target.cpu, name), (Cpu::X86_64, "__chkstk") | (Cpu::X86, "_chkstk"));
+        let wanted = match mangling {
+            Some(mangling) => mangling.into(),
+            None if names::MSVC_SUPPORT.has(name) || is_stack_probe => WindowsToolchain::Msvc,
+            None if names::MINGW_SUPPORT.has(name) => WindowsToolchain::Mingw,
+            None if names::MINGW.has(name) && name.starts_with("pthread_") => binary.windows_toolchain?,
+            None => return None,
+        };
+        (wanted != present).then_some(Foreign::Toolchain { wanted })
+    }
+}
+
+fn only_ucrt_has(name: &str) -> bool {
+    names::UCRT.has(name) && ![&names::MSVCRT, &names::MINGW, &names::WIN32].iter().any(|list| list.has(name))
+}
+
+/// Whether every C library has a function of this name.
+pub(super) fn is_standard_c(name: &str) -> bool {
+    names::MUSL.has(name) && names::GLIBC.has(name)
+}
+
+pub(super) fn newest_glibc_has(name: &str) -> bool {
+    names::GLIBC.has(name) || names::NEWER_GLIBC.has(name)
+}
+
+pub(super) fn musl_provides(name: &str) -> bool {
+    names::MUSL.has(name)
+}
+
+/// Whether a linker makes this symbol up. `_fltused` is a mark that no code refers to, which GNU ld lets pass.
+pub(super) fn linker_defines(want: &Want<'_>) -> bool {
+    let name = want.c_name().identifier;
+    names::LINKER_DEFINED.has(name) || name == "_fltused"
+}

@@ -1,0 +1,112 @@
+//! Reads the two releases, and finds each file's counterpart whatever the version in its name.
+
+use std::path::Path;
+
+use abismith_common::{Error, Result};
+
+use crate::binary::{self, Binary, Contents, Kind, Store};
+use crate::file_names::{file_name, folder_of, is_debug_file, is_library_name};
+
+pub(super) struct File<'a> {
+    pub(super) path: String,
+    /// Never empty.
+    pub(super) binaries: Vec<Binary<'a>>,
+    /// Whether its package has a file or link by the name that dependents ask for.
+    pub(super) is_found_by_name: Option<bool>,
+}
+
+/// The binaries of one release of a library or a package.
+pub struct Release<'a> {
+    pub(super) path: &'a Path,
+    files: Vec<File<'a>>,
+    pub(super) is_package: bool,
+}
+
+impl<'a> File<'a> {
+    fn new(path: &str, contents: &Contents<'a>) -> Option<Self> {
+        let binaries: Vec<_> = contents.binaries().into_iter().map(|(_, binary)| binary.clone()).collect();
+        (!binaries.is_empty()).then(|| Self { path: path.to_owned(), binaries, is_found_by_name: None })
+    }
+
+    /// The name that dependents record.
+    pub(super) fn soname(&self) -> Option<&str> {
+        self.binaries.iter().find_map(|binary| binary.soname)
+    }
+
+    /// The same for `libz.so.1.2`, `libz.1.dylib` and `libz-1.dll`, and another for the static and the import library.
+    fn identity(&self) -> (String, bool, bool) {
+        let name = file_name(&self.path);
+        let is_version = |c: char| c.is_ascii_digit() || c == '.';
+        let stem = if is_library_name(name) { name.split('.').next().unwrap_or(name) } else { name };
+        let stem = stem.rsplit_once('-').filter(|(_, end)| end.chars().all(is_version)).map_or(stem, |(stem, _)| stem);
+        let is_import = self.binaries.iter().any(|binary| binary.kind == Kind::Import);
+        (stem.to_owned(), self.binaries[0].is_linked(), is_import)
+    }
+}
+
+impl<'a> Release<'a> {
+    pub fn of_binary(path: &'a Path, store: &'a Store) -> Result<Self> {
+        let shown = path.display().to_string();
+        let file = File::new(&shown, &store.read(path)?);
+        let file = file.ok_or_else(|| Error::input(format!("{shown} has no code of its own to compare")))?;
+        Ok(Self { path, files: vec![file], is_package: false })
+    }
+
+    /// The package at `path`, whose regular files `names` are in `folder`. `exists` also knows its symbolic links.
+    pub fn of_package<'n>(
+        path: &'a Path,
+        folder: &Path,
+        names: impl Iterator<Item = &'n String>,
+        exists: impl Fn(&str) -> bool,
+        store: &'a Store,
+    ) -> Result<Self> {
+        let mut files = Vec::new();
+        for name in names.filter(|name| !is_debug_file(name)) {
+            let place = folder.join(name);
+            if binary::is_binary(Store::default().map(&place)?) {
+                match store.parse(&path.join(name), store.map(&place)?) {
+                    Ok(contents) => files.extend(contents.and_then(|contents| File::new(name, &contents))),
+                    Err(error) if is_library_name(name) => return Err(error),
+                    Err(_) => {}
+                }
+            }
+        }
+        for file in files.iter_mut().filter(|file| file.binaries[0].is_linked()) {
+            let beside = |name| format!("{}/{}", folder_of(&file.path), file_name(name));
+            file.is_found_by_name = file.soname().map(|name| exists(&beside(name)));
+        }
+        Ok(Self { path, files, is_package: true })
+    }
+}
+
+type Pair<'s, 'a> = (Option<&'s File<'a>>, Option<&'s File<'a>>);
+
+/// A library given alone is compared with its counterpart in a package, and the rest of that is left out.
+pub(super) fn pairs<'s, 'a>(old: &'s Release<'a>, new: &'s Release<'a>) -> Vec<Pair<'s, 'a>> {
+    if !old.is_package && !new.is_package {
+        return vec![(old.files.first(), new.files.first())];
+    }
+    let both_packages = old.is_package && new.is_package;
+    let key = |file: &'s File<'a>, closeness: u8| {
+        let folder = if both_packages { folder_of(&file.path) } else { "" };
+        match closeness {
+            0 => (folder, None, Some(file_name(&file.path)), None),
+            1 => (folder, file.soname(), None, Some(file.identity())),
+            _ => (folder, None, None, Some(file.identity())),
+        }
+    };
+    let (mut pairs, mut unpaired_old) = (Vec::new(), old.files.iter().collect::<Vec<_>>());
+    let mut unpaired_new: Vec<_> = new.files.iter().map(Some).collect();
+    for closeness in 0..3 {
+        let places =
+            unpaired_new.iter().enumerate().filter_map(|(index, file)| Some((key((*file)?, closeness), index)));
+        let mut places: std::collections::HashMap<_, _> = places.collect();
+        unpaired_old.retain(|file| {
+            let counterpart = places.remove(&key(file, closeness)).and_then(|index| unpaired_new[index].take());
+            counterpart.map(|counterpart| pairs.push((Some(*file), Some(counterpart)))).is_none()
+        });
+    }
+    pairs.extend(unpaired_old.into_iter().filter(|_| new.is_package).map(|file| (Some(file), None)));
+    pairs.extend(unpaired_new.into_iter().flatten().filter(|_| both_packages).map(|file| (None, Some(file))));
+    pairs
+}

@@ -1,0 +1,246 @@
+//! Says why two C++ names are not one symbol, and picks the likeliest counterpart among overloads.
+
+use super::likeness::Likeness;
+use super::{CallingConvention, CxxName, Member, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant};
+
+/// The deepest reason why an offered name is not the wanted one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Difference {
+    /// Nothing that the model holds. The symbols may still differ in decoration, such as `__imp_`.
+    Same,
+    /// Itanium against Microsoft. `signature` is empty when the two are the same overload.
+    CompilerAbi {
+        signature: Vec<SignatureDifference>,
+    },
+    StandardLibrary {
+        wanted: StandardLibrary,
+        offered: StandardLibrary,
+    },
+    StringAbi {
+        wanted: StringAbi,
+        offered: StringAbi,
+    },
+    /// A versioned namespace, around the entity or one of its types. `None` on a side that has none.
+    InlineNamespace {
+        wanted: Option<String>,
+        offered: Option<String>,
+    },
+    /// ABI tags other than `cxx11`.
+    AbiTag {
+        wanted: Option<String>,
+        offered: Option<String>,
+    },
+    CallingConvention {
+        wanted: CallingConvention,
+        offered: CallingConvention,
+    },
+    /// Never empty.
+    Signature(Vec<SignatureDifference>),
+    /// Another of the functions made from one constructor or destructor.
+    Variant,
+    /// Another entity, which includes another instance of a template.
+    Unrelated,
+}
+
+/// Displays as a clause, such as "parameter 1 is wanted as `wchar_t` but offered as `unsigned short`".
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SignatureDifference {
+    Type {
+        place: Place,
+        kind: TypeDifference,
+        wanted: Type,
+        offered: Type,
+    },
+    /// In the template arguments of the entity or its class. Never [`TypeDifference::Other`].
+    TemplateArgument(TypeDifference),
+    ParameterCount {
+        wanted: usize,
+        offered: usize,
+    },
+    /// `const`, `volatile`, `&` or `&&` on the method.
+    MethodQualifiers,
+    /// Access, `static` or `virtual`, which Microsoft mangles.
+    Membership {
+        wanted: Option<Member>,
+        offered: Option<Member>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    /// Counted from 0.
+    Parameter(usize),
+    Return,
+    Variable,
+}
+
+impl SignatureDifference {
+    /// Whether this looks like one declaration compiled in two ways, and not like another overload.
+    pub fn is_slight(&self) -> bool {
+        !matches!(
+            self,
+            Self::ParameterCount { .. } | Self::Type { place: Place::Parameter(_), kind: TypeDifference::Other, .. }
+        )
+    }
+
+    fn type_difference(&self) -> Option<TypeDifference> {
+        match self {
+            Self::Type { kind, .. } | Self::TemplateArgument(kind) => Some(*kind),
+            _ => None,
+        }
+    }
+}
+
+impl CxxName {
+    /// How `offered` differs from this, the wanted name.
+    pub fn difference(&self, offered: &Self) -> Difference {
+        Comparison::new(self, offered).map_or(Difference::Unrelated, Comparison::into_difference)
+    }
+}
+
+/// The candidate closest to `wanted`, with what the caller attached to it. The first of equals wins.
+///
+/// Never gives [`Difference::Unrelated`], but does give another overload when there is nothing closer.
+pub fn best_match<'a, T>(
+    wanted: &CxxName,
+    candidates: impl IntoIterator<Item = (T, &'a CxxName)>,
+) -> Option<(T, Difference)> {
+    candidates
+        .into_iter()
+        .filter_map(|(attached, offered)| Some((attached, Comparison::new(wanted, offered)?)))
+        .min_by_key(|(_, comparison)| comparison.distance())
+        .map(|(attached, comparison)| (attached, comparison.into_difference()))
+}
+
+pub(super) struct Comparison<'a> {
+    wanted: &'a CxxName,
+    offered: &'a CxxName,
+    likeness: Likeness,
+    pub(super) signature: Vec<SignatureDifference>,
+}
+
+impl<'a> Comparison<'a> {
+    /// `None` for unrelated names.
+    pub(super) fn new(wanted: &'a CxxName, offered: &'a CxxName) -> Option<Self> {
+        let mut likeness = Likeness::new(wanted.mangling, offered.mangling);
+        let in_path = likeness.paths(&wanted.path, &offered.path);
+        if wanted.role != offered.role || in_path == Some(TypeDifference::Other) {
+            return None;
+        }
+        let signature = in_path.map(SignatureDifference::TemplateArgument).into_iter().collect();
+        let mut this = Self { wanted, offered, likeness, signature };
+        if let (Some(a), Some(b)) = (&wanted.signature, &offered.signature) {
+            this.compare_signatures(a, b);
+        }
+        if let (Some(a), Some(b)) = (&wanted.data_type, &offered.data_type) {
+            this.compare_types(Place::Variable, a, b);
+        }
+        if !this.likeness.crosses_abis() && wanted.member != offered.member {
+            this.signature.push(SignatureDifference::Membership { wanted: wanted.member, offered: offered.member });
+        }
+        Some(this)
+    }
+
+    fn compare_signatures(&mut self, a: &Signature, b: &Signature) {
+        let (wanted, offered) = (a.parameters.len(), b.parameters.len());
+        if wanted == offered {
+            for (index, (a, b)) in a.parameters.iter().zip(&b.parameters).enumerate() {
+                self.compare_types(Place::Parameter(index), a, b);
+            }
+        } else {
+            self.signature.push(SignatureDifference::ParameterCount { wanted, offered });
+        }
+        // Itanium gives a template's return type as written, which may be `auto` or an `enable_if`.
+        if let (Some(a), Some(b), false) = (&a.returns, &b.returns, self.likeness.crosses_abis()) {
+            self.compare_types(Place::Return, a, b);
+        }
+        if (a.this, a.this_reference) != (b.this, b.this_reference) {
+            self.signature.push(SignatureDifference::MethodQualifiers);
+        }
+    }
+
+    fn compare_types(&mut self, place: Place, wanted: &Type, offered: &Type) {
+        if let Some(kind) = self.likeness.declared_types(wanted, offered) {
+            self.signature.push(SignatureDifference::Type {
+                place,
+                kind,
+                wanted: wanted.clone(),
+                offered: offered.clone(),
+            });
+        }
+    }
+
+    /// Whether a difference is one that the same source shows under two ABIs or libraries.
+    fn is_expected(&self, difference: &SignatureDifference) -> bool {
+        (self.likeness.crosses_abis() || self.likeness.libraries_differ)
+            && difference.type_difference() == Some(TypeDifference::IntegerSpelling)
+    }
+
+    /// Orders candidates: by their types first, so that the right overload under another ABI beats a wrong one.
+    fn distance(&self) -> impl Ord + use<> {
+        let weight = |difference: &SignatureDifference| match difference {
+            SignatureDifference::ParameterCount { wanted, offered } => 10_000 + wanted.abs_diff(*offered),
+            _ if self.is_expected(difference) => 0,
+            _ if difference.is_slight() => 1,
+            _ => 100,
+        };
+        let deletes = |name: &CxxName| name.variant == Some(Variant::Deleting);
+        let notes = &self.likeness;
+        (
+            self.signature.iter().map(weight).sum::<usize>(),
+            (notes.crosses_abis(), notes.libraries_differ, notes.string_abis_differ, notes.namespaces.is_some()),
+            (notes.respellings, notes.guesses, notes.abi_tags.is_some(), self.conventions().is_some()),
+            deletes(self.wanted) != deletes(self.offered),
+            self.wanted.variant != self.offered.variant,
+        )
+    }
+
+    /// The two conventions, where they differ.
+    fn conventions(&self) -> Option<(CallingConvention, CallingConvention)> {
+        let of = |name: &CxxName| Some(name.signature.as_ref()?.convention.unwrap_or(CallingConvention::Cdecl));
+        of(self.wanted).zip(of(self.offered)).filter(|(wanted, offered)| wanted != offered)
+    }
+
+    fn into_difference(self) -> Difference {
+        let unexpected = || self.signature.iter().filter(|difference| !self.is_expected(difference));
+        if self.likeness.crosses_abis() {
+            return Difference::CompilerAbi { signature: unexpected().cloned().collect() };
+        }
+        // Mending the ABI would not make another overload link.
+        if !self.signature.iter().all(SignatureDifference::is_slight) {
+            return Difference::Signature(self.signature);
+        }
+        let present = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        let library = |name: &CxxName| name.standard_library().unwrap_or(StandardLibrary::Libstdcxx);
+        if self.likeness.libraries_differ && library(self.wanted) != library(self.offered) {
+            Difference::StandardLibrary { wanted: library(self.wanted), offered: library(self.offered) }
+        } else if self.likeness.string_abis_differ {
+            self.string_abi_difference()
+        } else if let Some((wanted, offered)) = &self.likeness.namespaces {
+            Difference::InlineNamespace { wanted: present(wanted), offered: present(offered) }
+        } else if let Some((wanted, offered)) = &self.likeness.abi_tags {
+            Difference::AbiTag { wanted: present(wanted), offered: present(offered) }
+        } else if let Some((wanted, offered)) = self.conventions().filter(|_| self.is_same_kind_of_member()) {
+            Difference::CallingConvention { wanted, offered }
+        } else if !self.signature.is_empty() {
+            Difference::Signature(self.signature)
+        } else if self.wanted.variant != self.offered.variant {
+            Difference::Variant
+        } else {
+            Difference::Same
+        }
+    }
+
+    /// On i686, dropping `static` also changes the convention, which is then no cause of its own.
+    fn is_same_kind_of_member(&self) -> bool {
+        self.wanted.takes_this().zip(self.offered.takes_this()).is_none_or(|(wanted, offered)| wanted == offered)
+    }
+
+    fn string_abi_difference(&self) -> Difference {
+        let (wanted, offered) = match self.wanted.string_abi() {
+            Some(StringAbi::New) => (StringAbi::New, StringAbi::Old),
+            _ => (StringAbi::Old, StringAbi::New),
+        };
+        Difference::StringAbi { wanted, offered }
+    }
+}

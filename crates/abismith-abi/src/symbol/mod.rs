@@ -1,0 +1,32 @@
+//! Symbol names: Itanium and Microsoft manglings read into one model, C decorations, and how two names differ.
+//!
+//! To find the counterpart of a missing C++ symbol, index what is offered by [`entity_key`], gather those
+//! with the same key as [`Namesakes`], and let [`best_match`] choose. For C names, index by [`CName::key`].
+
+mod alias;
+mod c_name;
+mod compare;
+mod display;
+mod itanium;
+mod key;
+mod likeness;
+mod limits;
+mod microsoft;
+mod name;
+mod namesakes;
+mod standard_library;
+#[cfg(test)]
+mod tests;
+mod text;
+mod types;
+
+pub use alias::alias_hazards;
+pub use c_name::{CName, CNameDifference, Prefixing, strip_import};
+pub use compare::{Difference, Place, SignatureDifference, best_match};
+pub use display::{demangle, readable};
+pub use key::{EntityKey, entity_key};
+pub use likeness::TypeDifference;
+pub use name::{Access, CxxName, Dispatch, Identifier, Mangling, Member, Path, Role, Variant};
+pub use namesakes::Namesakes;
+pub use standard_library::{StandardLibrary, StringAbi};
+pub use types::{Builtin, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};

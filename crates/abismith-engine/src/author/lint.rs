@@ -1,0 +1,117 @@
+//! Checks a recipe on all its platforms, with no download and no build.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use abismith_abi::diagnose::Severity;
+use abismith_common::Error;
+use abismith_platform::Platform;
+use indexmap::IndexMap;
+
+use super::UNKNOWN_LICENSE;
+use crate::build::{Plan, Planner};
+use crate::recipe::{Method, Recipe, Resolved};
+
+pub struct Problem {
+    pub severity: Severity,
+    pub error: Error,
+    /// Empty if it holds on all of the recipe's platforms.
+    pub platforms: Vec<Platform>,
+}
+
+/// A fault that many platforms share is one problem. Also gives the number of builds that were checked.
+pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize) {
+    let general = |severity, error| Problem { severity, error, platforms: Vec::new() };
+    let variants = planner.definitions.platforms().map(|platform| recipe.variants(platform, &planner.definitions));
+    let platforms = match variants.collect::<Result<Vec<_>, _>>() {
+        Ok(variants) => variants.concat(),
+        Err(error) => return (vec![general(Severity::Error, error)], 0),
+    };
+
+    let (mut problems, mut scripts) = (IndexMap::<String, Problem>::new(), IndexMap::new());
+    for platform in &platforms {
+        let found = match planner.plan(recipe, platform) {
+            Ok(plan) => of_plan(&plan, &mut scripts),
+            Err(error) => vec![(Severity::Error, error)],
+        };
+        for (severity, error) in found {
+            let cause = error.message.replace(&platform.to_string(), "").replace(&platform.untagged().to_string(), "");
+            problems.entry(cause).or_insert(general(severity, error)).platforms.push(platform.clone());
+        }
+    }
+    let mut problems: Vec<Problem> = problems.into_values().collect();
+    problems.iter_mut().filter(|it| it.platforms.len() == platforms.len()).for_each(|it| it.platforms.clear());
+
+    if platforms.is_empty() {
+        let error = Error::input("none of its platforms has a toolchain")
+            .help("`abismith platform --list` shows those that do");
+        problems.push(general(Severity::Error, error));
+    }
+    for selector in recipe.target_selectors().filter(|it| !platforms.iter().any(|platform| it.selects(platform))) {
+        let error = Error::input(format!("[target] has `{selector}`, which selects none of the recipe's platforms"));
+        problems.push(general(Severity::Warning, error.help("correct it, or remove its tables")));
+    }
+    problems.sort_by_key(|problem| problem.severity);
+    (problems, platforms.len())
+}
+
+/// `scripts` keeps what bash said of each, as most are the same on every platform.
+fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(Severity, Error)> {
+    let (recipe, mut errors) = (&plan.recipe, plan.missing_from_local_sources());
+    let own = if let Method::Script { script } = &recipe.method { Some(script) } else { None };
+    for (key, script) in [("before", recipe.before.as_ref()), ("script", own), ("after", recipe.after.as_ref())] {
+        let complaint = script.and_then(|it| scripts.entry(it.clone()).or_insert_with(|| syntax_error(it)).as_ref());
+        errors.extend(complaint.map(|complaint| Error::input(format!("bash cannot read `{key}`: {complaint}"))));
+    }
+    let settings = serde_json::json!([recipe.method, recipe.before, recipe.after, recipe.env]).to_string();
+    for flag in ["-march=native", "-mcpu=native", "-mtune=native"].into_iter().filter(|flag| settings.contains(flag)) {
+        let error = Error::input(format!("[build] has {flag}, which the compilers refuse"));
+        errors.push(error.help("list CPU levels in `march` under [variants]"));
+    }
+    let habits = habits(recipe).into_iter().map(|(message, advice)| Error::input(message).help(advice));
+    let warnings = recipe.warnings.iter().cloned().chain(habits).map(|warning| (Severity::Warning, warning));
+    errors.into_iter().map(|error| (Severity::Error, error)).chain(warnings).collect()
+}
+
+fn habits(recipe: &Resolved) -> Vec<(String, &'static str)> {
+    let (package, products) = (&recipe.package, &recipe.products);
+    let has_products = !(products.libraries.is_empty() && products.executables.is_empty() && products.files.is_empty());
+    let simple = [
+        (
+            package.license == UNKNOWN_LICENSE,
+            "its licence is not known",
+            "read the licence, and write its SPDX name in `license`",
+        ),
+        (
+            package.license_files.is_empty(),
+            "it names no licence file",
+            "add `license-files`: the audit fails a package that has none",
+        ),
+        (!has_products, "it declares no products", "after a build, `abismith new --products` writes them"),
+        (recipe.tests.is_empty(), "it has no test", "add a [[test]] that computes something with the products"),
+    ];
+    let mut found: Vec<_> = simple
+        .into_iter()
+        .filter(|(applies, ..)| *applies)
+        .map(|(_, message, advice)| (message.to_owned(), advice))
+        .collect();
+    for allowance in recipe.audit.allow.iter().filter(|it| it.path.to_string().chars().all(|c| "*/".contains(c))) {
+        found.push((
+            format!("it allows {} for every file", allowance.code),
+            "name the files, so that a new fault is still found",
+        ));
+    }
+    found
+}
+
+/// `bash -n` reads a script and runs none of it. With no bash here, nothing is known.
+fn syntax_error(script: &str) -> Option<String> {
+    let mut command = Command::new("bash");
+    // A script may turn extended patterns on, which a mere reading would miss.
+    command.args(["-n", "-O", "extglob"]).env_remove("BASH_ENV").env("LC_ALL", "C");
+    let mut bash = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().ok()?;
+    // bash stops reading at the first error.
+    let _ = bash.stdin.take()?.write_all(script.as_bytes());
+    let output = bash.wait_with_output().ok().filter(|output| !output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stderr).lines().next()?.trim_start_matches("bash: ").to_owned())
+}

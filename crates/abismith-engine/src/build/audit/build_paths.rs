@@ -1,0 +1,87 @@
+//! No file holds a path that exists only where it was built.
+
+use std::path::Path;
+
+use abismith_abi::diagnose::{Code, Finding};
+use regex::bytes::Regex;
+
+use super::package::File;
+use super::{Dependency, Surroundings};
+
+const MOST_SHOWN: usize = 3;
+const LONGEST_OPTION: usize = 32;
+
+pub(super) struct Search {
+    in_binaries: Regex,
+    /// Debug information names the toolchain's headers, which does no harm. A script or a `.pc` file would use them.
+    in_text: Regex,
+}
+
+impl Search {
+    /// `prefix` is where the package lies, which is where a build outside abismith installed it.
+    pub(super) fn new(prefix: &Path, surroundings: &Surroundings) -> Self {
+        let mut folders = vec!["/workspace/(?:srcdir|destdir|build)".to_owned()];
+        let mounted = surroundings.dependencies.iter().map(|dependency| Dependency::mount_point(&dependency.name));
+        let own = fs_err::canonicalize(prefix).ok().and_then(|path| path.to_str().map(str::to_owned));
+        folders.extend(mounted.chain(own.filter(|path| path != "/")).map(|folder| regex::escape(&folder)));
+        let pattern = |folders: &[String]| {
+            let pattern = format!(r#"(?:{})(?:/(?-u:[!#-&*-9=?-~]){{0,120}}|(?-u:[^\w.-])|$)"#, folders.join("|"));
+            Regex::new(&pattern).expect("the folders are escaped")
+        };
+        let in_binaries = pattern(&folders);
+        folders.push("/opt/(?:toolchain|sysroot|tools|runtime)".to_owned());
+        Self { in_binaries, in_text: pattern(&folders) }
+    }
+
+    pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&File<'_>>) -> Option<Finding> {
+        let is_text = memchr::memchr(0, data).is_none();
+        let pattern = if is_text { &self.in_text } else { &self.in_binaries };
+        // Another path may merely end like one of ours. An option such as -L or a variable such as $(DESTDIR) can come before one.
+        let starts_a_path = |at: usize| {
+            let before = &data[at.saturating_sub(LONGEST_OPTION)..at];
+            let word = before
+                .rsplit(|byte| !byte.is_ascii_graphic() || b"\"'`=:;,(<".contains(byte))
+                .next()
+                .unwrap_or_default();
+            match word {
+                [] | [.., b'}' | b')'] => true,
+                [b'-', option @ ..] if option.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'-') => true,
+                // In a binary, strings may follow each other with nothing between.
+                [.., last] => !is_text && *last != b'.',
+            }
+        };
+        let matches = pattern.find_iter(data).filter(|found| starts_a_path(found.start()));
+        let texts = matches.map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned());
+        let mut found: Vec<String> = Vec::new();
+        for text in absolute_search_paths(binary).chain(texts) {
+            let text = text.trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned();
+            if !found.contains(&text) {
+                found.push(text);
+            }
+            if found.len() == MOST_SHOWN {
+                break;
+            }
+        }
+        let (first, others) = found.split_first()?;
+        let finding = Finding::fault(Code::BuildPath, path, format!("{path} holds the build's path {first}"));
+        let finding = others.iter().fold(finding, |finding, other| finding.note(format!("it also holds {other}")));
+        Some(finding.help("make the file find its neighbours from its own place, or do not install it"))
+    }
+}
+
+/// Wherever it points, an absolute search path ties a binary to one machine. Apple's own folders are on every Mac.
+fn absolute_search_paths(file: Option<&File<'_>>) -> impl Iterator<Item = String> {
+    let linked = file.and_then(File::linked).into_iter();
+    let paths = linked.flat_map(|binary| {
+        let names = binary.needed.iter().map(|needed| &needed.name).chain(&binary.soname);
+        let loader =
+            binary.interpreter.iter().filter(|path| !path.starts_with("/lib") && !path.starts_with("/usr/lib"));
+        binary.rpath.iter().chain(&binary.runpath).chain(names).chain(loader)
+    });
+    let is_systems = |path: &str| {
+        path.starts_with("/usr/lib/") && path.ends_with(".dylib")
+            || path.starts_with("/System/")
+            || path == "/usr/lib/swift"
+    };
+    paths.filter(move |path| path.starts_with('/') && !is_systems(path)).map(|path| (*path).to_owned())
+}

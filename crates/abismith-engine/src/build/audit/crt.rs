@@ -1,0 +1,91 @@
+//! Windows' C runtimes are not mixed, in one file or across a package.
+
+use abismith_abi::binary::{Binary, Format, Kind, WindowsToolchain};
+use abismith_abi::diagnose::{Code, Finding, crt_of_dll, profile};
+use abismith_platform::System;
+
+use super::Rules;
+use super::package::File;
+
+const HEAPS: &str = "each runtime has its own heap, locale and `FILE`";
+
+pub(super) fn check(files: &[File<'_>], rules: &Rules) -> Vec<Finding> {
+    // Where the platform leaves it open, the first file to have one CRT settles it.
+    let of_first = || files.iter().find_map(|file| Some((file.path.clone(), crts(file).into_iter().next()?.1)));
+    let Some((owner, ours)) = of_platform(rules).or_else(of_first) else { return Vec::new() };
+    let check = |file| {
+        (mixed(file).or_else(|| debug_runtime(file)))
+            .or_else(|| other_than(file, &owner, &ours))
+            .or_else(|| other_toolchain(file, rules))
+    };
+    files.iter().filter_map(check).collect()
+}
+
+/// The platform's name and its CRT.
+pub(super) fn of_platform(rules: &Rules) -> Option<(String, String)> {
+    let crt = match rules.platform.system() {
+        System::WindowsMsvc => "UCRT".to_owned(),
+        System::WindowsMingw => rules.c_library.clone()?,
+        _ => return None,
+    };
+    Some((rules.platform.to_string(), crt))
+}
+
+/// Each CRT that the file or one of its members is built for. `/MD` is the plain UCRT.
+fn crts(file: &File<'_>) -> Vec<(String, String)> {
+    let of_binary = |binary: &Binary<'_>| match binary.kind {
+        Kind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| crt.replace(" (/MD)", ""))),
+        _ => binary.needed.iter().filter_map(|needed| crt_of_dll(needed.name)).collect(),
+    };
+    let mut found: Vec<(String, String)> = Vec::new();
+    for (member, binary) in file.contents.binaries().into_iter().filter(|(_, binary)| binary.format == Format::Coff) {
+        for crt in of_binary(binary) {
+            if found.iter().all(|(_, known)| *known != crt) {
+                found.push((file.label(member), crt));
+            }
+        }
+    }
+    found
+}
+
+fn finding(file: &File<'_>, message: String) -> Finding {
+    Finding::fault(Code::CrtMismatch, &file.path, message).note(HEAPS)
+}
+
+fn mixed(file: &File<'_>) -> Option<Finding> {
+    let [(first, one), (second, other), ..] = &crts(file)[..] else { return None };
+    let message = if first == second {
+        format!("{first} uses both {one} and {other}")
+    } else {
+        format!("{first} uses {one}, but {second} uses {other}")
+    };
+    Some(finding(file, message).help("build all its parts for one runtime, and name no other with -l"))
+}
+
+pub(super) fn other_than(file: &File<'_>, owner: &str, ours: &str) -> Option<Finding> {
+    let (label, theirs) = crts(file).into_iter().find(|(_, crt)| crt != ours)?;
+    let finding = finding(file, format!("{label} uses {theirs}, but {owner} uses {ours}"));
+    Some(finding.help(format!("build it for {ours}, with the platform's own compiler and its default runtime")))
+}
+
+fn debug_runtime(file: &File<'_>) -> Option<Finding> {
+    let is_debug =
+        |dll: &str| ["ucrtbase", "vcruntime1", "msvcp1"].iter().any(|it| dll.starts_with(it)) && dll.ends_with("d.dll");
+    let needed = file.linked()?.needed.iter().find(|needed| is_debug(&needed.name.to_ascii_lowercase()))?;
+    let message = format!("{} needs {}, a debug runtime that only Visual Studio installs", file.path, needed.name);
+    Some(finding(file, message).help("build it with /MD"))
+}
+
+/// A static library whose objects call the other toolchain's support routines.
+pub(super) fn other_toolchain(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let (other, name) = match rules.platform.system() {
+        System::WindowsMingw => (WindowsToolchain::Msvc, "MSVC"),
+        System::WindowsMsvc => (WindowsToolchain::Mingw, "MinGW"),
+        _ => return None,
+    };
+    let mut objects = file.contents.binaries().into_iter().filter(|(_, binary)| binary.kind == Kind::Object);
+    let (member, _) = objects.find(|(_, binary)| profile(binary).tied_to == Some(other))?;
+    let message = format!("{} needs {name}'s own runtime, which {} lacks", file.label(member), rules.platform);
+    let advice = format!("build it for {}, or use it as a DLL with a C API", rules.platform);
+    Some(Finding::fault(Code::CrtMismatch, &file.path, message).help(advice))
+}

@@ -1,0 +1,32 @@
+//! A DLL has exports, and an import library that callers can link.
+
+use std::collections::HashSet;
+
+use abismith_abi::binary::{Format, Kind};
+use abismith_abi::diagnose::{Code, Finding};
+use abismith_abi::file_names::{file_name, folder_of};
+
+use super::package::File;
+
+pub(super) fn check(files: &[File<'_>]) -> Vec<Finding> {
+    let imports = files.iter().flat_map(File::binaries).filter(|binary| binary.kind == Kind::Import);
+    let importable: HashSet<String> = imports.filter_map(|binary| binary.soname).map(str::to_lowercase).collect();
+    let check = |file: &File<'_>| {
+        let dll = file.linked().filter(|binary| (binary.format, binary.kind) == (Format::Coff, Kind::SharedLibrary))?;
+        let (path, name) = (&file.path, file_name(&file.path).to_lowercase());
+        // One in a folder of its own, or with another ending, is a plug-in that nothing links.
+        let is_for_linking = matches!(folder_of(path), "" | "bin" | "lib") && name.ends_with(".dll");
+        if dll.exports().next().is_none() {
+            let finding = Finding::fault(Code::DllExports, path, format!("{path} exports nothing"))
+                .help("mark its functions __declspec(dllexport), or list them in a .def file")
+                .help("with CMake, set the option CMAKE_WINDOWS_EXPORT_ALL_SYMBOLS");
+            return Some(finding);
+        }
+        (is_for_linking && !importable.contains(&name)).then(|| {
+            Finding::fault(Code::MissingImportLibrary, path, format!("{path} has no import library")).help(
+                "install one in $prefix/lib: -Wl,--out-implib,FILE writes it for MinGW, and -Wl,/implib:FILE for MSVC",
+            )
+        })
+    };
+    files.iter().filter_map(check).collect()
+}

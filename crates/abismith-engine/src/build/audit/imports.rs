@@ -1,0 +1,142 @@
+//! Every import resolves in the package, its run-time dependencies or the system, and every dependency is used.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use abismith_abi::binary::{Binary, Format};
+use abismith_abi::diagnose::{self, Code, Finding, Libraries, Load};
+use abismith_abi::file_names::{file_name, folder_of};
+use abismith_common::{Mounts, Result};
+
+use super::package::{File, Package, is_for_loading};
+use super::{Dependency, Rules, Surroundings, search_path};
+use crate::util::files::Tree;
+
+/// A name for `system-libraries`, the files that it stands for, and what comes before the first capital in their functions' names.
+const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
+    ("level-zero", &["libze_loader.so.1", "ze_loader.dll"], &["ze", "zes", "zet", "zel"]),
+    ("opencl", &["libOpenCL.so.1", "OpenCL.dll"], &["cl"]),
+    ("cuda", &["libcuda.so.1", "nvcuda.dll", "libnvidia-ml.so.1", "nvml.dll"], &["cu", "nvml"]),
+];
+
+/// The DLLs of Windows that MinGW has import libraries for. `list-windows-dlls` writes it.
+const WINDOWS: &str = include_str!("windows-dlls.txt");
+
+/// A dependency with its shared libraries.
+type Offer<'d> = (&'d Dependency, Vec<String>);
+
+pub(super) fn check(
+    package: &Package<'_>,
+    files: &Mounts,
+    rules: &Rules,
+    around: &Surroundings,
+) -> Result<Vec<Finding>> {
+    let linked: Vec<(&File<'_>, &Binary<'_>)> =
+        package.binaries.iter().filter_map(|file| Some((file, file.linked()?))).collect();
+    if linked.is_empty() {
+        return Ok(Vec::new());
+    }
+    let offers: Vec<Offer<'_>> = (around.dependencies.iter())
+        .map(|dependency| Ok((dependency, shared_libraries(&Tree::scan_all(&dependency.folder)?))))
+        .collect::<Result<_>>()?;
+    let paths: Vec<PathBuf> = linked.iter().map(|(file, _)| PathBuf::from(&file.path)).collect();
+    let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_for_running).flat_map(|(_, all)| all);
+    let own = shared_libraries(&package.tree);
+    let folders: BTreeSet<&str> = own.iter().chain(at_run_time.clone()).map(|path| folder_of(path)).collect();
+    let windows = WINDOWS.split_ascii_whitespace().filter(|_| rules.format() == Format::Coff).map(str::to_owned);
+    let libraries = Libraries {
+        against: paths.iter().cloned().chain(at_run_time.map(PathBuf::from)).collect(),
+        folders: folders.into_iter().map(PathBuf::from).collect(),
+        mounts: Some(files.clone()),
+        runtime_folders: around.runtime_folders.clone(),
+        supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).chain(windows).collect(),
+        sysroot: None,
+    };
+
+    let (mut findings, mut reached) = (Vec::new(), HashSet::new());
+    for ((file, binary), load) in linked.iter().zip(diagnose::check_each(&paths, &rules.target(), &libraries)) {
+        let load = load.unwrap_or_else(|error| {
+            let message = format!("{} needs a library that is damaged: {error}", file.path);
+            Load { findings: vec![Finding::error(Code::NotInspected, &file.path, message)], ..Load::default() }
+        });
+        findings.extend(of_libraries(&file.path, binary, &load));
+        reached.extend(load.libraries.iter().filter_map(|library| files.resolve(&library.path)));
+        let remaining = load.findings.into_iter().filter_map(|finding| unless_supplied(finding, binary, rules));
+        findings.extend(remaining.map(|finding| with_advice(finding, binary, &offers)));
+    }
+    findings.extend(offers.iter().filter_map(|offer| unused(offer, &reached)));
+    Ok(findings)
+}
+
+fn shared_libraries(tree: &Tree) -> Vec<String> {
+    tree.0.keys().filter(|path| is_for_loading(path)).cloned().collect()
+}
+
+fn supplied_files(name: &str) -> Vec<String> {
+    let driver = DRIVERS.iter().find(|(driver, ..)| *driver == name);
+    driver.map_or(&[name][..], |(_, files, _)| files).iter().map(|file| (*file).to_owned()).collect()
+}
+
+/// An ELF import does not say which library it is from. A supplied one is not at hand, and may have it.
+fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> Option<Finding> {
+    if finding.code != Code::MissingSymbol || binary.format != Format::Elf {
+        return Some(finding);
+    }
+    for name in &rules.system_libraries {
+        if binary.needed.iter().any(|needed| supplied_files(name).iter().any(|file| file == needed.name)) {
+            let driver = DRIVERS.iter().find(|(driver, ..)| *driver == &**name);
+            let is_drivers = |symbol: &str, starts: &[&str]| {
+                symbol.split_once(char::is_uppercase).is_some_and(|(start, _)| starts.contains(&start))
+            };
+            finding.symbols.retain(|symbol| driver.is_some_and(|(.., starts)| !is_drivers(&symbol.wanted, starts)));
+        }
+    }
+    (!finding.symbols.is_empty()).then_some(finding)
+}
+
+/// Replaces the advice of `check`, which speaks of its own options, with what to write in a recipe.
+fn with_advice(mut finding: Finding, binary: &Binary<'_>, offers: &[Offer<'_>]) -> Finding {
+    finding.help.retain(|advice| !advice.contains("--against"));
+    let absent = binary.needed.iter().find(|needed| finding.message.contains(&format!(" needs {},", needed.name)));
+    let Some(name) = absent.map(|needed| file_name(needed.name)).filter(|_| finding.code == Code::MissingLibrary)
+    else {
+        return finding;
+    };
+    finding.notes.retain(|note| !note.starts_with("searched "));
+    let has_it = |paths: &[String]| paths.iter().any(|path| file_name(path).eq_ignore_ascii_case(name));
+    if let Some((dependency, _)) = offers.iter().find(|(dependency, all)| !dependency.is_for_running && has_it(all)) {
+        finding =
+            finding.help(format!("{} has it: move that from [build-dependencies] to [dependencies]", dependency.name));
+    } else {
+        finding = finding.help("install it in the package, or add the package that has it to [dependencies]");
+    }
+    let driver = DRIVERS.iter().find(|(_, files, _)| files.iter().any(|file| file.eq_ignore_ascii_case(name)));
+    let listed = driver.map_or(name, |(driver, ..)| driver);
+    finding.help(format!("if the user's machine supplies it, add `system-libraries = [\"{listed}\"]` under [audit]"))
+}
+
+/// Of the libraries in the prefix that a file names: those that the loader is not led to, and those of no use.
+fn of_libraries(path: &str, binary: &Binary<'_>, load: &Load) -> Vec<Finding> {
+    let in_prefix = || load.libraries.iter().filter(|library| library.path.is_relative());
+    let unreached = in_prefix()
+        .filter_map(|library| search_path::check(path, binary, &library.name, &library.path.to_string_lossy()));
+    let is_runtime = |name: &str| diagnose::is_system_library(binary.format, name);
+    let idle: Vec<&str> = in_prefix().filter(|it| !it.is_used && !is_runtime(&it.name)).map(|it| &*it.name).collect();
+    let overlinked = (!idle.is_empty()).then(|| {
+        let message = format!("{path} needs {}, but uses no symbol from there", idle.join(", "));
+        Finding::fault(Code::UnusedDependency, path, message).help("link it with -Wl,--as-needed").warning_if(true)
+    });
+    unreached.chain(overlinked).collect()
+}
+
+/// A dependency with no shared library may be there for its headers or its data.
+fn unused((dependency, libraries): &Offer<'_>, reached: &HashSet<PathBuf>) -> Option<Finding> {
+    let folder = fs_err::canonicalize(&dependency.folder).ok()?;
+    let is_reached = reached.iter().any(|path| Path::starts_with(path, &folder));
+    (dependency.is_direct && !libraries.is_empty() && !is_reached).then(|| {
+        let name = &dependency.name;
+        Finding::fault(Code::UnusedDependency, name, format!("{name} is a dependency, but nothing links its libraries"))
+            .help("remove it, or move it to [build-dependencies]; if it is loaded with dlopen, allow this")
+            .warning_if(true)
+    })
+}

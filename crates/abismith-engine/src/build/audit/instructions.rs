@@ -1,0 +1,89 @@
+//! x86 instructions are within the platform's `march` level.
+
+use std::collections::BTreeMap;
+
+use abismith_abi::diagnose::{Code, Finding};
+use abismith_platform::{Arch, System};
+use iced_x86::{CpuidFeature as Feature, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
+
+use super::Rules;
+use super::package::File;
+
+/// The `march` tags, lowest first, each with what it adds. An extension that no compiler uses unasked is not listed.
+#[rustfmt::skip]
+const LEVELS: [(&str, &[Feature]); 5] = [
+    ("x86_64", &[]),
+    ("prescott", &[Feature::SSE3]),
+    ("avx", &[Feature::SSSE3, Feature::SSE4_1, Feature::SSE4_2, Feature::POPCNT, Feature::AVX, Feature::AES, Feature::PCLMULQDQ]),
+    ("avx2", &[Feature::AVX2, Feature::FMA, Feature::BMI1, Feature::BMI2, Feature::F16C, Feature::LZCNT, Feature::MOVBE]),
+    ("avx512", &[Feature::AVX512F, Feature::AVX512CD, Feature::AVX512BW, Feature::AVX512DQ, Feature::AVX512VL]),
+];
+
+/// What the oldest CPU that runs macOS has, and so what compilers use there unasked.
+const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
+
+pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let (arch, platform) = (rules.platform.arch(), &rules.platform);
+    let ours = match (arch, platform.tag("march")) {
+        (Arch::X86_64 | Arch::I686, None | Some("pentium4")) => 0,
+        (Arch::X86_64 | Arch::I686, Some(march)) => LEVELS.iter().position(|(name, _)| *name == march)?,
+        _ => return None,
+    };
+    let (mut scan, target) = (Scan::default(), rules.target());
+    let fitting = file.binaries().filter(|binary| binary.target.mixes_with(&target));
+    fitting.flat_map(|binary| &binary.code).for_each(|code| scan.read(code, arch.bits()));
+    let is_given = |feature| platform.system() == System::MacOs && EVERY_MAC.contains(&feature);
+    scan.found.retain(|(level, feature), _| *level > ours && !is_given(*feature));
+
+    let (&(highest, _), _) = scan.found.last_key_value()?;
+    // x86_64 has no tag between its baseline and AVX.
+    let needed = LEVELS[if arch == Arch::X86_64 { highest.max(2) } else { highest }].0;
+    let features: Vec<String> = scan.found.keys().rev().map(|(_, feature)| format!("{feature:?}")).collect();
+    let message = format!("{} has {} instructions, which {platform} may lack", file.path, features.join(", "));
+    let examples = scan.found.iter().rev().map(|((_, feature), (count, example))| {
+        format!("{count} of {feature:?}, such as {}", format!("{example:?}").to_lowercase())
+    });
+    let finding = Finding::fault(Code::InstructionSet, &file.path, message)
+        .note(examples.collect::<Vec<_>>().join("; "))
+        .note(if scan.has_cpuid {
+            "it calls cpuid, so it may choose its code at run time"
+        } else {
+            "it never calls cpuid"
+        })
+        .help(format!("take -march and its like out of the build, or build for a triple with march+{needed}"));
+    Some(finding.warning_if(true))
+}
+
+#[derive(Default)]
+struct Scan {
+    /// For each level and extension, how many instructions need it, and the first.
+    found: BTreeMap<(usize, Feature), (usize, Mnemonic)>,
+    has_cpuid: bool,
+}
+
+impl Scan {
+    /// Tables lie among code, and decode as anything. So instructions count only from a stretch between two jumps
+    /// that has nothing invalid or privileged in it.
+    fn read(&mut self, code: &[u8], bits: u32) {
+        let mut decoder = Decoder::new(bits, code, DecoderOptions::NONE);
+        let (mut instruction, mut stretch, mut is_code) = (Instruction::default(), Vec::new(), true);
+        while decoder.can_decode() {
+            decoder.decode_out(&mut instruction);
+            let mnemonic = instruction.mnemonic();
+            is_code &= !instruction.is_invalid() && !instruction.is_privileged();
+            self.has_cpuid |= mnemonic == Mnemonic::Cpuid;
+            // Compilers write tzcnt for any CPU, as an older one reads it as bsf.
+            for feature in instruction.cpuid_features().iter().filter(|_| mnemonic != Mnemonic::Tzcnt) {
+                let level = LEVELS.iter().position(|(_, features)| features.contains(feature));
+                stretch.extend(level.map(|level| (level, *feature, mnemonic)));
+            }
+            let flow = instruction.flow_control();
+            if matches!(flow, FlowControl::Return | FlowControl::UnconditionalBranch | FlowControl::IndirectBranch) {
+                for (level, feature, mnemonic) in stretch.drain(..).filter(|_| is_code) {
+                    self.found.entry((level, feature)).or_insert((0, mnemonic)).0 += 1;
+                }
+                is_code = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Every binary and archive member is for the platform: its format, CPU, float ABI, system and C library.
+
+use abismith_abi::binary::{Binary, Contents, Cpu, Os};
+use abismith_abi::diagnose::{Code, Finding, libc_needed};
+use abismith_platform::{DottedVersion, System};
+
+use super::Rules;
+use super::package::File;
+
+/// ELF's numbers for NVIDIA's, Intel's and AMD's GPUs, and for eBPF. A driver loads such code, whatever the CPU.
+const DEVICES: [u32; 4] = [190, 205, 224, 247];
+
+pub(super) fn misfit(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let slices = match &file.contents {
+        Contents::Universal(slices) => &slices[..],
+        single => std::slice::from_ref(single),
+    };
+    // One slice that fits is enough.
+    let faults: Vec<Finding> = slices.iter().map(|slice| of_slice(file, slice, rules)).collect::<Option<_>>()?;
+    faults.into_iter().next()
+}
+
+fn of_slice(file: &File<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Finding> {
+    let binaries = slice.binaries().into_iter();
+    let mut faults = binaries.filter_map(|(member, binary)| Some((member, fault(binary, rules)?)));
+    let (member, (code, theirs, ours)) = faults.next()?;
+    let message = format!("{} is {theirs}, but {} is {ours}", file.label(member), rules.platform);
+    let finding = Finding::fault(code, &file.path, message)
+        .help(format!("build it with the compiler for {}, which a script has as $CC", rules.platform));
+    Some(match faults.count() {
+        0 => finding,
+        others => finding.note(format!("{others} more of its members do not fit either")),
+    })
+}
+
+/// The code, what the binary is, and what the platform is.
+fn fault(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
+    let (ours, theirs) = (rules.target(), &binary.target);
+    if theirs.cpu == Cpu::Any || matches!(theirs.cpu, Cpu::Other(number) if DEVICES.contains(&number)) {
+        return None;
+    }
+    if binary.format != rules.format() {
+        return Some((Code::FormatMismatch, binary.format.to_string(), rules.format().to_string()));
+    }
+    let is_newer_arm = matches!((theirs.cpu, ours.cpu), (Cpu::Arm(Some(a)), Cpu::Arm(Some(b))) if a > b);
+    if is_newer_arm || !ours.mixes_with(theirs) {
+        return Some((Code::ArchMismatch, format!("for {theirs}"), ours.to_string()));
+    }
+    if let Some((theirs, ours)) = theirs.os.zip(ours.os).filter(|(theirs, ours)| theirs != ours) {
+        return Some((Code::ArchMismatch, format!("for {theirs}"), ours.to_string()));
+    }
+    let (libc, system) = (libc_needed(binary)?, rules.platform.system());
+    let ours = if system.is_linux() { system.c_library().to_owned() } else { ours.os?.to_string() };
+    // A `libc.so` with no version is also what some BSDs' linkers record.
+    let fits = libc == ours || libc == "musl" && !matches!(system, System::LinuxGlibc) && binary.interpreter.is_none();
+    (!fits).then(|| (Code::LibcMismatch, format!("for {libc}"), format!("for {ours}")))
+}
+
+pub(super) fn too_new(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let (floor, ours) = (rules.os_version.as_ref()?, rules.target());
+    let numbers = |version: &DottedVersion| [0, 1, 2].map(|index| version.part(index));
+    let binaries = file.contents.binaries().into_iter().filter(|(_, binary)| binary.target.mixes_with(&ours));
+    let stated = binaries.filter_map(|(member, binary)| Some((binary.target.os_version.as_ref()?, member)));
+    let (needed, member) = stated.max().filter(|(needed, _)| numbers(needed) > numbers(floor))?;
+    let (os, label) = (ours.os?, file.label(member));
+    let message = format!("{label} needs {os} {needed}, but {} starts at {os} {floor}", rules.platform);
+    Some(Finding::fault(Code::OsVersion, &file.path, message).help(match os {
+        Os::Apple(_) => "take -mmacosx-version-min or CMAKE_OSX_DEPLOYMENT_TARGET out of the build",
+        _ => "leave the system's version to the toolchain",
+    }))
+}

@@ -1,0 +1,98 @@
+//! Without Microsoft's SDK, only the standard types that were tested against its layout may cross a DLL's boundary.
+
+use std::collections::BTreeSet;
+
+use abismith_abi::binary::{Binary, Compiler, Symbol};
+use abismith_abi::diagnose::{Code, Evidence, Finding};
+use abismith_abi::symbol::{Builtin, CxxName, Mangling, Path, Role, Type};
+
+use super::Rules;
+use super::package::File;
+
+/// Those that docs/msvc.md lists as tested, and the helpers in their names.
+const TESTED: [&str; 12] = [
+    "basic_string",
+    "char_traits",
+    "allocator",
+    "vector",
+    "shared_ptr",
+    "weak_ptr",
+    "function",
+    "error_code",
+    "error_condition",
+    "error_category",
+    "exception",
+    "nullptr_t",
+];
+
+pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !has_microsofts_headers(binary))?;
+    let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
+    for symbol in binary.imports().chain(binary.exports()) {
+        let Some(name) = CxxName::parse(symbol.name).filter(|name| name.mangling == Mangling::Microsoft) else {
+            continue;
+        };
+        // Our runtime itself calls a few functions of Microsoft's.
+        let types = if is_from_runtime(symbol) { BTreeSet::new() } else { untested(&name) };
+        if !types.is_empty() {
+            let site =
+                if symbol.is_defined() { Evidence::offered(path, symbol) } else { Evidence::alone(path, symbol) };
+            evidence.push(Evidence { difference: Some(format!("it has {}", listed(&types))), ..site });
+            all.extend(types);
+        }
+    }
+    (!evidence.is_empty()).then(|| {
+        Finding::fault(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
+            .showing(evidence)
+            .note(
+                "without Microsoft's SDK, such a type is not known to have the layout that code built by MSVC expects",
+            )
+            .help("keep it out of the interface, or build with --msvc-sdk")
+    })
+}
+
+fn is_from_runtime(symbol: &Symbol<'_>) -> bool {
+    symbol.library.is_some_and(|dll| ["vcruntime", "msvcp"].iter().any(|start| dll.to_lowercase().starts_with(start)))
+}
+
+/// Microsoft's linker leaves its mark, and only Microsoft's headers lead to the classes in its C++ runtime.
+fn has_microsofts_headers(binary: &Binary<'_>) -> bool {
+    let mut from_runtime = binary.imports().filter(|symbol| is_from_runtime(symbol));
+    binary.compiler == Some(Compiler::Msvc)
+        || from_runtime.any(|symbol| CxxName::parse(symbol.name).is_some_and(|name| name.member.is_some()))
+}
+
+fn listed(types: &BTreeSet<String>) -> String {
+    types.iter().map(|name| format!("std::{name}")).collect::<Vec<_>>().join(", ")
+}
+
+fn untested(name: &CxxName) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    // The name's own path counts where it is that of a class's member, or of its tables.
+    if name.member.is_some() || name.role != Role::Function {
+        found.extend(untested_class(&name.path));
+    }
+    name.visit_types(&mut |inner| {
+        if let Type::Named(_, path) = inner {
+            found.extend(untested_class(path));
+        }
+    });
+    found
+}
+
+fn untested_class(path: &Path) -> Option<String> {
+    let mut parts: Vec<&Path> = path.ancestry().collect();
+    parts.pop().filter(|outermost| outermost.identifier.as_str() == Some("std"))?;
+    let is_libcxx = parts.pop_if(|part| part.identifier.as_str() == Some("__1")).is_some();
+    let class = parts.pop()?;
+    let name = class.identifier.as_str()?;
+    let element = class.arguments.iter().flatten().next();
+    match (name, element) {
+        // These have a tested type's name, and not its layout or its test.
+        ("vector", Some(Type::Builtin(Builtin("bool")))) => Some("vector<bool>".to_owned()),
+        ("basic_string", Some(Type::Builtin(Builtin(unit)))) if *unit != "char" => {
+            Some(format!("basic_string<{unit}>"))
+        }
+        _ => (is_libcxx || !TESTED.contains(&name)).then(|| name.to_owned()),
+    }
+}

@@ -1,0 +1,125 @@
+//! Audits a prefix or a tarball on its own, with whatever its manifest says.
+
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result};
+use abismith_platform::{DottedVersion, Platform};
+
+use super::{Allowances, Dependency, Report, Rules, Surroundings};
+use crate::build::package::recorded::{self, Recorded};
+use crate::build::package::{Opened, unpack};
+use crate::fetch::Fetcher;
+use crate::fetch::artifact::{self, versions::Versions};
+use crate::recipe::AuditSettings;
+use crate::toolchain::Definitions;
+use crate::util::catalog::Catalog;
+use crate::util::digest::Sha256;
+
+/// What the user says of a package. It comes before the manifest.
+pub struct Stated {
+    pub platform: Option<Platform>,
+    pub glibc: Option<DottedVersion>,
+    pub has_microsofts_stl: bool,
+    pub settings: AuditSettings,
+    /// Prefixes or tarballs. If there are any, the manifest's dependencies are not looked for.
+    pub dependencies: Vec<PathBuf>,
+}
+
+pub fn audit_stored(path: &Path, stated: Stated, catalog: &Catalog, fetcher: &Fetcher) -> Result<Report> {
+    let package = Opened::new(path)?;
+    let mut manifest = Recorded::beside(path)?;
+    if manifest.as_ref().is_some_and(|manifest| Sha256::of_file(path).ok() != Some(manifest.sha256)) {
+        fetcher
+            .progress
+            .note(&format!("the manifest beside {} is of another tarball, and is not used", path.display()));
+        manifest = None;
+    }
+    // A build that is split is sound only as a whole.
+    for output in manifest.iter().flat_map(|manifest| &manifest.outputs) {
+        let tarball = path.with_file_name(output.tarball.file_name());
+        unpack(&tarball, &output.packed.files, &package.folder)
+            .map_err(|error| Error::input(format!("cannot read the output {}: {error}", tarball.display())))?;
+    }
+    let platform = stated.platform.clone().or_else(|| Some(manifest.as_ref()?.platform.clone())).ok_or_else(|| {
+        Error::input(format!("{} has no manifest to say which platform it is for", path.display()))
+            .help("name the platform, as in `-p x86_64-linux-gnu`")
+    })?;
+    let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &stated)?;
+
+    let _in_use = manifest.as_ref().filter(|it| !it.runtime_dependencies.is_empty()).map(|_| fetcher.cache.hold());
+    let mut found = Dependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
+    for path in &stated.dependencies {
+        found.add_package(&path.display().to_string(), path, true)?;
+    }
+    if let Some(manifest) = manifest.as_ref().filter(|_| stated.dependencies.is_empty()) {
+        found.add_listed(manifest, path, true)?;
+    }
+    let report = super::audit(&package.folder, &rules, &Surroundings::new(std::mem::take(&mut found.all)))?;
+    let allowed = manifest.as_ref().map_or(&[][..], |manifest| &manifest.audit.allow);
+    Ok(Report { findings: Allowances::new(allowed).apply(report.findings), ..report })
+}
+
+fn rules(mut rules: Rules, manifest: Option<&Recorded>, stated: &Stated) -> Result<Rules> {
+    if let Some(manifest) = manifest {
+        rules = Rules { products: manifest.products()?, ..rules }.with(&manifest.audit);
+        if rules.platform.system() == manifest.platform.system() {
+            rules.glibc = manifest.abi.glibc.clone().or(rules.glibc);
+            rules.c_library = Some(manifest.abi.c_library.clone());
+            rules.cxx_library = Some(manifest.abi.cxx_library.clone());
+            rules.has_stand_in_sdk &= manifest.toolchain.msvc_sdk_sha256.is_none();
+        }
+    }
+    rules.glibc = stated.glibc.clone().or(rules.glibc);
+    rules.has_stand_in_sdk &= !stated.has_microsofts_stl;
+    rules.products.libraries.extend_from_slice(&stated.settings.c_abi);
+    Ok(rules.with(&stated.settings))
+}
+
+struct Dependencies<'a> {
+    catalog: &'a Catalog,
+    fetcher: &'a Fetcher,
+    all: Vec<Dependency>,
+    /// Keeps the unpacked tarballs from being removed.
+    opened: Vec<Opened>,
+}
+
+impl Dependencies<'_> {
+    fn add(&mut self, name: &str, folder: PathBuf, is_direct: bool) {
+        self.all.push(Dependency { name: name.to_owned(), folder, is_for_running: true, is_direct });
+    }
+
+    fn add_package(&mut self, name: &str, path: &Path, is_direct: bool) -> Result<()> {
+        let opened = Opened::new(path)?;
+        self.add(name, opened.folder.clone(), is_direct);
+        self.opened.push(opened);
+        Recorded::beside(path)?.map_or(Ok(()), |manifest| self.add_listed(&manifest, path, false))
+    }
+
+    /// A recipe's tarball is looked for beside `tarball`, and an artifact in the catalog.
+    fn add_listed(&mut self, manifest: &Recorded, tarball: &Path, is_direct: bool) -> Result<()> {
+        for dependency in &manifest.runtime_dependencies {
+            let name = &dependency.name;
+            if let Some(known) = self.all.iter_mut().find(|known| known.name == **name) {
+                known.is_direct |= is_direct;
+                continue;
+            }
+            let added = match &dependency.tarball {
+                Some(file) => self.add_package(name, &tarball.with_file_name(file.file_name()), is_direct),
+                None => self.artifact(dependency, &manifest.platform).map(|folder| self.add(name, folder, is_direct)),
+            };
+            added.map_err(|error| {
+                error.context(format!("{} needs {name}", tarball.display())).help("give its dependencies with --with")
+            })?;
+        }
+        Ok(())
+    }
+
+    fn artifact(&self, wanted: &recorded::Dependency, platform: &Platform) -> Result<PathBuf> {
+        let name = &wanted.name;
+        let exactly = format!("=={}", wanted.version).parse()?;
+        let artifact =
+            Versions::of(self.catalog, name)?.choose(&exactly, None, platform, Dependency::mount_point(name))?;
+        artifact::install(self.fetcher, &[&artifact], &[])?;
+        artifact.unpacked(self.fetcher)
+    }
+}

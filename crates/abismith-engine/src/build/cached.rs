@@ -1,0 +1,89 @@
+//! A finished build's entry in the cache.
+
+use std::path::{Path, PathBuf};
+
+use abismith_abi::diagnose::Finding;
+use abismith_common::Result;
+use serde::{Deserialize, Serialize};
+
+use super::compile::Compiled;
+use super::{Builder, Plan, entry_name};
+use crate::util::digest::Sha256;
+use crate::util::files::{self, Bucket, Cache};
+
+/// What the cache keeps beside a tarball.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
+    pub(super) built_against: Vec<Sha256>,
+    /// With no allowance applied, as those are no part of the key.
+    #[serde(default)]
+    pub(super) preflight: Vec<Finding>,
+    /// The rules that gave it, which are no part of the key either.
+    #[serde(default)]
+    pub(super) preflight_key: Option<Sha256>,
+    #[serde(flatten)]
+    pub(super) compiled: Compiled,
+}
+
+impl Record {
+    pub(super) fn read(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs_err::read(path).ok()?).ok()
+    }
+
+    /// Each tarball of the record at `path`, with the hash that it should have.
+    pub(super) fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
+        let whole = path.with_extension("tar.zst");
+        let parts = self.compiled.parts.iter().map(|part| (part.beside(&whole), part.packed.sha256));
+        parts.chain([(whole.clone(), self.compiled.packed.sha256)]).collect()
+    }
+}
+
+fn is_whole((tarball, sha256): &(PathBuf, Sha256)) -> bool {
+    Sha256::of_file(tarball).is_ok_and(|found| found == *sha256)
+}
+
+impl Builder<'_> {
+    pub(super) fn record_path(&self, plan: &Plan) -> PathBuf {
+        self.fetcher.cache.path(Bucket::Builds, &format!("{}.json", entry_name(plan)))
+    }
+
+    /// The inputs of the last build of this recipe and platform, whatever its key.
+    pub(super) fn last_inputs_path(&self, plan: &Plan) -> PathBuf {
+        let name = format!("{}.{}.inputs", plan.recipe.package.name, plan.recipe.platform);
+        self.fetcher.cache.path(Bucket::Builds, &name)
+    }
+
+    /// A damaged entry is a miss.
+    pub(super) fn intact_record(&self, plan: &Plan) -> Option<Record> {
+        let path = self.record_path(plan);
+        let record = Record::read(&path)?;
+        let tarballs = record.tarballs(&path);
+        tarballs.iter().all(is_whole).then_some(())?;
+        let files = tarballs.into_iter().map(|(tarball, _)| tarball).chain([path, self.last_inputs_path(plan)]);
+        files.for_each(|file| Cache::mark_used(&file));
+        Some(record)
+    }
+
+    pub(super) fn save_record(&self, plan: &Plan, record: &Record) -> Result<()> {
+        files::write_atomically(&self.last_inputs_path(plan), |file| {
+            file.write_all(&serde_json::to_vec(&plan.named_inputs())?)
+        })?;
+        files::write_atomically(&self.record_path(plan), |file| file.write_all(&serde_json::to_vec(record)?))
+    }
+}
+
+/// The files of builds that are not as their records say, and how many builds were read.
+pub fn damaged_builds(cache: &Cache) -> (Vec<PathBuf>, usize) {
+    let mut records = cache.entries(Bucket::Builds);
+    records.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
+    let damaged = records.iter().flat_map(|path| {
+        let tarballs = Record::read(path).map(|record| record.tarballs(path));
+        let faulty: Vec<_> =
+            tarballs.iter().flatten().filter(|it| !is_whole(it)).map(|(file, _)| file.clone()).collect();
+        // Without its tarball, a record is of no use either.
+        let is_useless = tarballs.is_none() || !faulty.is_empty();
+        faulty.into_iter().chain(is_useless.then(|| path.clone()))
+    });
+    (damaged.collect(), records.len())
+}

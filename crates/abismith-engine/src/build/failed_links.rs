@@ -1,0 +1,76 @@
+//! Finds the links that made a build fail, among those that the toolchain's wrappers recorded.
+
+use std::path::Path;
+
+use abismith_abi::binary::Store;
+use abismith_abi::diagnose::{self, FailedLink, Finding};
+use abismith_common::{Mounts, Result};
+use abismith_platform::DottedVersion;
+use regex::bytes::Regex;
+
+use crate::toolchain::sandbox::View;
+
+const RECORDS: &str = "/opt/links";
+const WATCH: &str = "/opt/watch.sh";
+/// `make -k` can fail hundreds of links for one cause.
+const MOST_DIAGNOSED: usize = 8;
+const LARGEST_RECORD: u64 = 64 << 20;
+
+/// Makes the wrappers record failed links under `work`. The result goes in front of the `bash` that runs the script.
+pub(super) fn watch(view: &mut View, work: &Path) -> Result<String> {
+    fs_err::write(work.join("watch.sh"), include_str!("watch.sh"))?;
+    view.mount(&work.join("watch.sh"), WATCH);
+    view.mount_writable(&work.join("links"), RECORDS)?;
+    view.set("ABISMITH_LINKS", RECORDS);
+    Ok(format!("BASH_ENV={WATCH}"))
+}
+
+/// A build wrote the records, so one that is missing or makes no sense is passed over.
+pub(super) fn diagnose(view: &View, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
+    let (root, store) = (view.files("/"), Store::default());
+    let log = store.map(log).unwrap_or_default();
+    let listed = root.text(format!("{RECORDS}/failed"), LARGEST_RECORD).unwrap_or_default();
+    let links = listed.lines().rev().filter_map(|name| {
+        let record = format!("{RECORDS}/{name}");
+        let output = root.text(format!("{record}.log"), LARGEST_RECORD)?;
+        stopped_the_build(&output, log).then(|| recorded(view, &root, &record, output, glibc))?
+    });
+    diagnose::explain_failed_links(links.take(MOST_DIAGNOSED))
+}
+
+/// A probe's complaints are kept out of the log, or else the build goes on to fail for another reason.
+fn stopped_the_build(output: &str, log: &[u8]) -> bool {
+    let another_error = r"(?m)[:(]\d+(?:[:,]\d+)?\)?: (?:fatal )?error|^(?:configure: error|CMake Error|Error: )";
+    let complaints = output.lines().map(str::trim).filter(|line| !line.is_empty()).take(3);
+    let places: Option<Vec<usize>> = complaints.map(|line| memchr::memmem::rfind(log, line.as_bytes())).collect();
+    let last = places.and_then(|places| places.into_iter().max());
+    last.is_some_and(|last| !Regex::new(another_error).expect("it is well formed").is_match(&log[last..]))
+}
+
+fn recorded(
+    view: &View,
+    root: &Mounts,
+    record: &str,
+    mut output: String,
+    glibc: Option<&DottedVersion>,
+) -> Option<FailedLink> {
+    let words = |name: &str| {
+        let list = root.text(format!("{record}/{name}"), LARGEST_RECORD).unwrap_or_default();
+        list.split_terminator('\0').map(str::to_owned).collect::<Vec<_>>()
+    };
+    let command = words("command");
+    let [folder, _program, arguments @ ..] = &command[..] else { return None };
+    let mut files = view.files(folder);
+    files.add(&root.resolve(format!("{record}/files"))?, "/");
+    // Each source's object takes the source's place, so that findings name a file that the user knows.
+    let sources = words("sources");
+    if let [only] = &sources[..] {
+        let temporary = regex::Regex::new(r"/tmp/[\w-]+\.o\b").expect("it is well formed");
+        let object = Path::new(only).with_extension("o");
+        output = temporary.replace_all(&output, regex::NoExpand(&object.to_string_lossy())).into_owned();
+    }
+    for (index, source) in sources.iter().enumerate() {
+        files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.tidy(source)));
+    }
+    Some(FailedLink { arguments: arguments.to_vec(), files, output, glibc: glibc.cloned() })
+}

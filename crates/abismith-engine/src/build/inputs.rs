@@ -1,0 +1,98 @@
+//! All that decides a build's tarball, by name. It gives the cache key, and comparing two says why a build runs again.
+
+use std::collections::{BTreeMap, HashSet};
+
+use abismith_common::Result;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Need, Provider, Source, closure};
+use super::script;
+use super::systems::Setup;
+use crate::recipe::{Resolved, Role};
+use crate::toolchain::Toolchain;
+use crate::util::digest::Sha256;
+use crate::util::names::InnerPath;
+
+/// Raise this when a change to abismith gives another tarball from the same inputs.
+const BUILD_RULES: u32 = 3;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Inputs(BTreeMap<String, Sha256>);
+
+#[derive(Serialize)]
+pub struct Difference {
+    pub input: String,
+    /// `changed`, `added` or `removed`.
+    pub change: &'static str,
+}
+
+impl Inputs {
+    pub(super) fn of(
+        recipe: &Resolved,
+        toolchain: &Toolchain,
+        setup: &Setup,
+        sources: &[(Source, InnerPath)],
+    ) -> Result<Self> {
+        let mut inputs = Self::default();
+        inputs.add("abismith's rules for building", BUILD_RULES);
+        inputs.add("name, version or revision", recipe.file_stem());
+        inputs.add("licence files", &recipe.package.license_files);
+        inputs.add("products", &recipe.products);
+        inputs.add("outputs", &recipe.outputs);
+        inputs.add("build commands", (script::text(recipe, setup), &recipe.folder, setup.files.digest()?));
+        inputs.add("toolchain", toolchain.key);
+        for (name, value) in script::variables(recipe, toolchain, setup) {
+            inputs.add(format!("variable {name}"), value);
+        }
+        for (place, package) in setup.packages.iter().enumerate() {
+            inputs.add(format!("tool {}", package.name), (place, package.key()));
+        }
+        for (number, ((source, into), patches)) in (1..).zip(sources.iter().zip(&recipe.patches)) {
+            let name = format!("source {number}");
+            match source {
+                Source::Download(pin) => inputs.add(&name, (pin.sha256, pin.origin.file_name(), into)),
+                Source::Git(git) => inputs.add(&name, (&git.commit, git.submodules, into)),
+                Source::Folder(_, listing) => {
+                    inputs.add(&name, into);
+                    listing.0.iter().for_each(|(path, kind, hash)| inputs.add(format!("{name}: {path}"), (kind, hash)));
+                }
+            }
+            for (number, patch) in (1..).zip(patches) {
+                inputs.add(format!("{name}, patch {number}: {}", patch.path), Sha256::of_bytes(&patch.content));
+            }
+        }
+        Ok(inputs)
+    }
+
+    pub(super) fn with_dependencies(&self, needs: &[Need]) -> Self {
+        let mut inputs = self.clone();
+        let at_run_time: HashSet<_> = closure(needs, Role::Runtime).into_iter().map(Provider::name).collect();
+        for (place, provider) in closure(needs, Role::Build).into_iter().enumerate() {
+            // The nearer of two gives a file that both have, and repairs lead only to those that are there at run time.
+            let role = (place, at_run_time.contains(&provider.name()));
+            inputs.add(format!("dependency {}", provider.name()), (provider.key(), role));
+        }
+        inputs
+    }
+
+    fn add(&mut self, name: impl Into<String>, value: impl Serialize) {
+        self.0.insert(name.into(), Sha256::of_inputs(&value));
+    }
+
+    /// A dependency's key covers its own dependencies, so the direct ones are enough, however deep the graph is.
+    pub(super) fn key(&self, needs: &[Need]) -> Sha256 {
+        let for_building = needs.iter().filter(|need| need.role != Role::Test);
+        let direct: Vec<_> = for_building.map(|need| (need.role, need.provider.name(), need.provider.key())).collect();
+        Sha256::of_inputs(&(self, direct))
+    }
+
+    pub(super) fn since(&self, earlier: &Self) -> Vec<Difference> {
+        let difference = |input: &String, change| Difference { input: input.clone(), change };
+        let present = self.0.iter().filter_map(|(name, now)| match earlier.0.get(name) {
+            None => Some(difference(name, "added")),
+            Some(then) => (then != now).then(|| difference(name, "changed")),
+        });
+        let gone = earlier.0.keys().filter(|name| !self.0.contains_key(*name)).map(|name| difference(name, "removed"));
+        present.chain(gone).collect()
+    }
+}

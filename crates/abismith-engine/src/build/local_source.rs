@@ -1,0 +1,113 @@
+//! Lists a source folder, less what is no part of it: Git's and macOS's files, and what abismith itself writes.
+//!
+//! Output is known by what it looks like, so that every command leaves out the same files, whatever its flags.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use abismith_common::Result;
+use regex::Regex;
+
+use crate::recipe::Resolved;
+use crate::util::catalog::Location;
+use crate::util::files::{Tree, apple};
+use crate::util::names::Name;
+
+/// Entries that mark a folder as a cache, a shared cache, a place that was published to, or an installed prefix.
+const MARKERS: [&[&str]; 4] =
+    [&["in-use", "locks-v1"], &["cache-v1/jobs"], &[".abismith-lock"], &[".abismith/installed.json"]];
+
+/// A folder, and all that decides which of its files are sources.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct LocalSource {
+    folder: Location,
+    excluded: Vec<PathBuf>,
+    /// The package's name, if its recipe is in the folder. Then that is where abismith is run, too.
+    home_of: Option<Name>,
+    /// The recipe's path in the folder, and the text to give the build in its place.
+    plain_recipe: Option<(String, String)>,
+}
+
+impl LocalSource {
+    /// `written` are the paths that this command writes to.
+    pub(super) fn new(folder: &Location, recipe: &Resolved, location: &Location, written: &[PathBuf]) -> Self {
+        let mut source = Self { folder: folder.clone(), excluded: written.to_vec(), home_of: None, plain_recipe: None };
+        if let (Location::Disk(root), Location::Disk(file)) = (folder, location)
+            && let Ok(inner) = file.strip_prefix(root)
+        {
+            source.home_of = Some(recipe.package.name.clone());
+            // A comment must not be a change, so a build gets none, unless it asks for the file by name.
+            let settings = (&recipe.method, &recipe.before, &recipe.after, &recipe.env, &recipe.package.license_files);
+            if !serde_json::json!(settings).to_string().contains(name_of(file)) {
+                let values = recipe.document.parse::<toml::Table>().ok();
+                source.plain_recipe = inner.to_str().map(str::to_owned).zip(values.map(|values| values.to_string()));
+            }
+        }
+        source
+    }
+
+    pub(super) fn tree(&self) -> Result<Tree> {
+        let mut tree = self.folder.tree(&|path| {
+            path.ends_with(".git")
+                || self.excluded.iter().any(|other| other == path)
+                || is_apples(path)
+                || self.home_of.is_some() && is_own_output(path)
+        })?;
+        if let Some(name) = &self.home_of {
+            remove_packages(&mut tree, name);
+        }
+        if let Some((path, text)) = self.plain_recipe.as_ref().filter(|(path, _)| tree.0.contains_key(path)) {
+            tree.add_file(path, text.clone().into_bytes(), false);
+        }
+        Ok(tree)
+    }
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn is_apples(path: &Path) -> bool {
+    let name = name_of(path);
+    let holds_attributes = || apple::is_metadata(name, fs_err::File::open(path)?, &mut Vec::new());
+    apple::is_finders(name) || name.starts_with("._") && path.is_file() && holds_attributes().unwrap_or(false)
+}
+
+fn is_own_output(path: &Path) -> bool {
+    static RESULT_OR_LOG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?-u)^\d{13}-[0-9a-f]{32}\.json$|-(?:linux|w64|pc|apple|unknown)-[\w.+-]+\.[0-9a-f]{32}(?:\.test)?\.log$",
+        )
+        .expect("it is well formed")
+    });
+    if path.is_dir() {
+        return MARKERS.iter().any(|entries| entries.iter().all(|entry| path.join(entry).exists()));
+    }
+    let signature = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("xml") => r#"<testsuite name="abismith""#,
+        Some("html") => r#"<meta name="generator" content="abismith">"#,
+        Some("toml" | "jl") => "# Written by `abismith export julia`.",
+        _ => return RESULT_OR_LOG.is_match(name_of(path)),
+    };
+    let mut start = Vec::new();
+    path.is_file()
+        && fs_err::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && String::from_utf8_lossy(&start).contains(signature)
+}
+
+/// Removes the packages in `dist/`, and in any folder that has a build of `name`. Those elsewhere may be inputs.
+fn remove_packages(tree: &mut Tree, name: &Name) {
+    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r"(?-u)^([\w.+-]+?)\.v\w[\w.+-]*\.\w+-(?:linux|w64|pc|apple|unknown)-[\w.+-]+\.(?:tar\.zst|tar\.gz|json)$";
+        Regex::new(pattern).expect("it is well formed")
+    });
+    let package_of = |path: &str| {
+        let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
+        PACKAGE.captures(file).map(|found| (folder.to_owned(), found[1] == **name))
+    };
+    let packages = tree.0.keys().filter_map(|path| package_of(path));
+    let outputs: Vec<String> = packages.filter(|(folder, is_own)| *is_own || folder == "dist").map(|it| it.0).collect();
+    tree.0.retain(|path, _| package_of(path).is_none_or(|(folder, _)| !outputs.contains(&folder)));
+}

@@ -1,0 +1,111 @@
+//! Splits what a build installed into several tarballs, with debug information in files of its own if asked.
+
+use std::path::{Path, PathBuf};
+
+use abismith_abi::binary::{self, Contents, Format, Store};
+use abismith_abi::file_names::{file_name, is_debug_file};
+use abismith_common::Result;
+use abismith_platform::System;
+use serde::{Deserialize, Serialize};
+
+use crate::build::package::{self, Packed};
+use crate::recipe::Resolved;
+use crate::toolchain::quoted;
+use crate::toolchain::sandbox::{Job, Log, Sandbox, View};
+use crate::util::files::{self, Content, HardLinks, Node, Tree};
+
+const COPIES: &str = "/opt/debug";
+
+/// One tarball of a build that is split.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Part {
+    /// `None` for the main one, which has what no output takes.
+    pub(super) output: Option<String>,
+    pub(super) packed: Packed,
+}
+
+impl Part {
+    /// Where the cache has it, given where it has the whole build.
+    pub(super) fn beside(&self, whole: &Path) -> PathBuf {
+        place(whole, self.output.as_deref())
+    }
+}
+
+fn place(whole: &Path, output: Option<&str>) -> PathBuf {
+    whole.with_extension("").with_extension(format!("part-{}.tar.zst", output.unwrap_or_default()))
+}
+
+/// Apple's and Microsoft's linkers keep debug information out of a binary, in files that a build must ask for.
+pub(super) fn splits_debug_symbols(recipe: &Resolved) -> bool {
+    let is_inside = !matches!(recipe.platform.system(), System::MacOs | System::WindowsMsvc);
+    is_inside && recipe.outputs.values().any(|output| output.debug_symbols)
+}
+
+/// Moves each program's and shared library's debug information to `.debug/NAME.debug` beside it, where gdb looks.
+pub(super) fn split_debug_symbols(
+    tree: &mut Tree,
+    mut view: View,
+    sandbox: &Sandbox,
+    folder: &Path,
+    log: &mut Log,
+) -> Result<()> {
+    let (mut script, mut split) = (String::new(), Vec::new());
+    for (path, node) in tree.0.iter().filter(|(path, _)| !is_debug_file(path)) {
+        let Node::File { content: Content::Disk(file), .. } = node else { continue };
+        let store = Store::default();
+        let data = store.map(file)?;
+        let contents = binary::is_binary(data).then(|| store.parse(file, data).ok()).flatten().flatten();
+        if matches!(contents, Some(Contents::Binary(binary)) if binary.is_linked() && binary.format != Format::MachO) {
+            let copy = format!("{}/{}", split.len(), file_name(path));
+            fs_err::create_dir_all(folder)?;
+            files::create_file(&files::make_room(folder, &copy)?, true, |to| std::io::Write::write_all(to, data))?;
+            let (binary, debug) = (quoted([&copy]), quoted([format!("{copy}.debug")]));
+            script += &format!("$OBJCOPY --only-keep-debug {binary} {debug}\n");
+            script += &format!("$OBJCOPY --strip-debug --add-gnu-debuglink={debug} {binary}\n");
+            split.push((path.clone(), copy));
+        }
+    }
+    if split.is_empty() {
+        return Ok(());
+    }
+    fs_err::write(folder.join("split.sh"), script)?;
+    view.mount_writable(folder, COPIES)?;
+    sandbox.run("splitting off debug symbols", &Job::shell(&view, COPIES, "source split.sh"), log)?;
+    for (path, copy) in split {
+        let file = |name: &str, executable| -> Result<Node> {
+            Ok(Node::File { content: Content::Disk(files::resolve_inside(folder, &folder.join(name))?), executable })
+        };
+        let (name, own_folder) = (file_name(&path), &path[..path.len() - file_name(&path).len()]);
+        tree.0.insert(format!("{own_folder}.debug/{name}.debug"), file(&format!("{copy}.debug"), false)?);
+        tree.0.insert(path, file(&copy, true)?);
+    }
+    Ok(())
+}
+
+/// A file goes to the first output that takes it, and the licence to all. An output that takes nothing is left out.
+pub(super) fn pack_parts(tree: &Tree, links: &HardLinks, recipe: &Resolved, whole: &Path) -> Result<Vec<Part>> {
+    if recipe.outputs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut rest, mut licenses) = (tree.clone(), Tree::default());
+    licenses.0.extend(rest.0.extract_if(.., |path, _| path.starts_with("share/licenses/")));
+    let pack = |output: Option<&str>, mut tree: Tree| {
+        tree.0.extend(licenses.0.clone());
+        Ok(Part { output: output.map(str::to_owned), packed: package::pack(&tree, links, &place(whole, output))? })
+    };
+    // Debug files lie among the libraries, so a pattern for those must not take them.
+    let mut outputs: Vec<_> = recipe.outputs.iter().collect();
+    outputs.sort_by_key(|(_, output)| !output.debug_symbols);
+    let mut parts = Vec::new();
+    for (name, output) in outputs {
+        let takes = |path: &str| {
+            output.files.iter().any(|pattern| pattern.matches(path))
+                || output.debug_symbols && (is_debug_file(path) || path.ends_with(".pdb"))
+        };
+        let taken = Tree(rest.0.extract_if(.., |path, _| takes(path)).collect());
+        if !taken.0.is_empty() {
+            parts.push(pack(Some(name), taken));
+        }
+    }
+    [pack(None, rest)].into_iter().chain(parts).collect()
+}

@@ -1,0 +1,14 @@
+//! What a build hands over: the tarball, and the manifest beside it.
+
+mod diff;
+pub mod manifest;
+mod opened;
+mod products;
+pub mod recorded;
+mod tarball;
+pub mod walk;
+
+pub use diff::diff;
+pub use opened::{Opened, size_listed_beside};
+pub use products::{Located, import_library, is_library, locate};
+pub use tarball::{Packed, PackedFile, pack, pack_gzip, unpack};

@@ -1,0 +1,52 @@
+//! A package that is given as a folder or an archive, as a folder.
+
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result};
+
+use super::recorded::Recorded;
+use super::tarball::listed_size;
+use crate::fetch::archive::{self, ListedSize};
+use crate::fetch::unpack::unpack_whole;
+
+/// The folders that a prefix has at its top.
+const USUAL: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
+
+pub struct Opened {
+    pub folder: PathBuf,
+    _unpacked: Option<tempfile::TempDir>,
+}
+
+impl Opened {
+    /// Other tools' archives may wrap the prefix in one folder, which is passed over.
+    pub fn new(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Ok(Self { folder: path.to_owned(), _unpacked: None });
+        }
+        let unreadable = |why: &dyn std::fmt::Display| Error::input(format!("cannot read {}: {why}", path.display()));
+        if !path.is_file() {
+            return Err(unreadable(&"there is no such folder or file"));
+        }
+        if !archive::is_archive(path).map_err(|error| unreadable(&error))? {
+            return Err(unreadable(&"it is not a folder, a tarball or a zip file"));
+        }
+        let unpacked = tempfile::Builder::new().prefix("abismith-").tempdir()?;
+        unpack_whole(path, size_listed_beside(path), unpacked.path()).map_err(|error| unreadable(&error))?;
+        let top: Vec<_> = fs_err::read_dir(unpacked.path())?.collect::<Result<_, _>>()?;
+        let folder = match &top[..] {
+            [only] if only.file_type()?.is_dir() && USUAL.iter().all(|usual| only.file_name() != *usual) => only.path(),
+            _ => unpacked.path().to_owned(),
+        };
+        Ok(Self { folder, _unpacked: Some(unpacked) })
+    }
+}
+
+/// What the manifest beside a tarball lists for it, as a build's main tarball or as one of its outputs.
+pub fn size_listed_beside(tarball: &Path) -> ListedSize {
+    let manifest = |tarball: &Path| Recorded::beside(tarball).ok().flatten();
+    let files = manifest(tarball).map(|manifest| manifest.files).or_else(|| {
+        let outputs = manifest(&tarball.with_extension("").with_extension("").with_extension("tar.zst"))?.outputs;
+        outputs.into_iter().find(|output| tarball.ends_with(output.tarball.file_name())).map(|it| it.packed.files)
+    });
+    files.map_or(ListedSize::UNKNOWN, |files| listed_size(&files))
+}

@@ -1,0 +1,146 @@
+//! Reads back what a manifest says of its tarball. Keys that older manifests lack have defaults.
+
+use std::path::Path;
+
+use abismith_common::{Error, Result, with_causes};
+use abismith_platform::{DottedVersion, Platform};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::manifest::{Runtime, SCHEMA};
+use super::{Located, Packed};
+use crate::fetch::Pin;
+use crate::fetch::artifact::Placement;
+use crate::recipe::{AuditSettings, Products};
+use crate::util::digest::Sha256;
+use crate::util::names::{Constraint, InnerPath, Name, Version};
+
+#[derive(Deserialize)]
+pub struct Recorded {
+    pub name: Name,
+    pub version: Version,
+    pub revision: u32,
+    pub platform: Platform,
+    pub description: Option<String>,
+    pub license: String,
+    pub sha256: Sha256,
+    pub size: u64,
+    pub abi: Abi,
+    pub products: Located,
+    pub runtime_dependencies: Vec<Dependency>,
+    #[serde(default)]
+    pub drivers: Vec<Dependency>,
+    #[serde(default)]
+    pub compiler_runtimes: Vec<Runtime>,
+    #[serde(default)]
+    pub audit: AuditSettings,
+    pub inputs: Inputs,
+    pub toolchain: Tools,
+    pub files: Vec<super::PackedFile>,
+    #[serde(default)]
+    pub outputs: Vec<Output>,
+}
+
+#[derive(Deserialize)]
+pub struct Output {
+    pub name: Name,
+    pub tarball: InnerPath,
+    #[serde(flatten)]
+    pub packed: Packed,
+}
+
+#[derive(Deserialize)]
+pub struct Abi {
+    pub cxx_library: String,
+    pub c_library: String,
+    pub glibc: Option<DottedVersion>,
+}
+
+#[derive(Deserialize)]
+pub struct Dependency {
+    pub name: Name,
+    pub version: Version,
+    pub constraint: Option<Constraint>,
+    pub license: String,
+    /// These two are `None` for an artifact, which has the rest.
+    pub tarball: Option<InnerPath>,
+    pub sha256: Option<Sha256>,
+    #[serde(default)]
+    pub packages: Vec<Pin>,
+    pub placement: Option<Placement>,
+}
+
+#[derive(Deserialize)]
+pub struct Inputs {
+    pub key: Sha256,
+    pub sources: Vec<Source>,
+    #[serde(default)]
+    pub patches: Vec<Patch>,
+    pub build: Build,
+    pub build_dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Source {
+    Folder { sha256: Sha256 },
+    Download(Pin),
+    Git { url: Vec<String>, commit: String },
+}
+
+#[derive(Deserialize)]
+pub struct Patch {
+    pub path: InnerPath,
+    pub sha256: Sha256,
+}
+
+#[derive(Deserialize)]
+pub struct Build {
+    #[serde(default)]
+    pub tools: Vec<Dependency>,
+    #[serde(flatten)]
+    pub settings: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Tools {
+    pub description: String,
+    pub msvc_sdk_sha256: Option<Sha256>,
+    pub macos_sdk_sha256: Option<Sha256>,
+    pub packages: Vec<Dependency>,
+}
+
+/// Reads one of our JSON files, which `label` names in an error.
+pub fn from_json<T: DeserializeOwned>(bytes: &[u8], label: &dyn std::fmt::Display) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        schema: u32,
+    }
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let unreadable = |why: &dyn std::fmt::Display| Error::input(format!("cannot read {label}: {why}"));
+    match serde_json::from_str(&text).map_err(|error| unreadable(&error))? {
+        Header { schema: SCHEMA } => serde_json::from_str(&text).map_err(|error| unreadable(&error)),
+        Header { schema } => {
+            Err(unreadable(&format!("this abismith reads schema {SCHEMA}, not {schema}")).help("upgrade abismith"))
+        }
+    }
+}
+
+impl Recorded {
+    /// The manifest beside a tarball of ours, if there is one.
+    pub fn beside(tarball: &Path) -> Result<Option<Self>> {
+        let name = tarball.file_name().and_then(|name| name.to_str()).and_then(|name| name.strip_suffix(".tar.zst"));
+        let path = name.map(|stem| tarball.with_file_name(format!("{stem}.json")));
+        let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };
+        from_json(&fs_err::read(&path).map_err(|error| Error::input(with_causes(&error)))?, &path.display()).map(Some)
+    }
+
+    pub fn products(&self) -> Result<Products> {
+        let Located { libraries, executables, files } = &self.products;
+        Ok(Products {
+            libraries: libraries.keys().map(|name| name.parse()).collect::<Result<_>>()?,
+            executables: executables.keys().map(|name| name.parse()).collect::<Result<_>>()?,
+            files: files.iter().map(|path| path.parse()).collect::<Result<_>>()?,
+        })
+    }
+}

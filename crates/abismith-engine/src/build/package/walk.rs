@@ -1,0 +1,102 @@
+//! Finds the binaries in a file, a folder or a package.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use abismith_abi::binary::{Contents, Store, is_binary};
+use abismith_abi::device::is_device_file;
+use abismith_common::{Error, Result, with_causes};
+
+use crate::fetch::archive::{self, Entry, Kind};
+
+/// A larger file of a package is put on disk.
+const LARGEST_IN_MEMORY: u64 = 64 << 20;
+
+pub enum Found<'a> {
+    Binary(&'a Contents<'a>),
+    /// SPIR-V or other device code, with no host file around it.
+    Device(&'a [u8]),
+}
+
+pub struct Visit<'v> {
+    pub wants_device_files: bool,
+    /// Gets each file's label and contents, or why a file that claims to be a binary cannot be read.
+    pub visit: &'v mut dyn FnMut(&str, Result<Found<'_>>) -> Result<()>,
+}
+
+impl Visit<'_> {
+    fn fault(&mut self, label: &str, error: Error) -> Result<()> {
+        (self.visit)(label, Err(error))
+    }
+
+    fn takes_as_device_file(&self, bytes: &Result<&[u8]>) -> bool {
+        self.wants_device_files && bytes.as_ref().is_ok_and(|bytes| is_device_file(bytes))
+    }
+}
+
+/// In a folder or a package, links and files of no known format are passed over.
+pub fn walk(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
+    if path.is_dir() {
+        return folder(path, visit);
+    }
+    let (store, label) = (Store::default(), path.display().to_string());
+    if visit.wants_device_files && visit.takes_as_device_file(&store.map(path)) {
+        return offer(&store, &label, store.map(path), visit);
+    }
+    match store.read(path) {
+        Ok(contents) => (visit.visit)(&label, Ok(Found::Binary(&contents))),
+        Err(error) if !path.is_file() => visit.fault(&label, error),
+        Err(error) => match archive::is_archive(path).and_then(|is| is.then(|| package(path, visit)).transpose()) {
+            Ok(Some(())) => Ok(()),
+            Ok(None) => visit.fault(&label, error),
+            Err(damage) => visit.fault(&label, Error::input(format!("cannot read {label}: {damage}"))),
+        },
+    }
+}
+
+fn offer(store: &Store, label: &str, bytes: Result<&[u8]>, visit: &mut Visit<'_>) -> Result<()> {
+    if visit.takes_as_device_file(&bytes) {
+        return (visit.visit)(label, bytes.map(Found::Device));
+    }
+    match bytes.and_then(|bytes| store.parse(Path::new(label), bytes)) {
+        Ok(None) => Ok(()),
+        Ok(Some(contents)) => (visit.visit)(label, Ok(Found::Binary(&contents))),
+        Err(error) => visit.fault(label, error),
+    }
+}
+
+fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
+    let listing = fs_err::read_dir(path).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+    let mut entries = match listing {
+        Ok(entries) => entries,
+        Err(error) => return visit.fault(&path.display().to_string(), Error::input(with_causes(&error))),
+    };
+    entries.sort_by_key(fs_err::DirEntry::file_name);
+    for entry in entries {
+        let (path, kind, store) = (entry.path(), entry.file_type()?, Store::default());
+        if kind.is_dir() {
+            folder(&path, visit)?;
+        } else if kind.is_file() {
+            offer(&store, &path.display().to_string(), store.map(&path), visit)?;
+        }
+    }
+    Ok(())
+}
+
+fn package(file: &Path, visit: &mut Visit<'_>) -> Result<()> {
+    let mut bytes = Vec::new();
+    archive::read(file, super::size_listed_beside(file), &mut |Entry { path, kind }| {
+        let Kind::File { content, .. } = kind else { return Ok(()) };
+        bytes.clear();
+        let (store, label) = (Store::default(), format!("{}/{path}", file.display()));
+        if (content.take(LARGEST_IN_MEMORY).read_to_end(&mut bytes)? as u64) < LARGEST_IN_MEMORY {
+            return offer(&store, &label, Ok(&bytes), visit);
+        }
+        if !is_binary(&bytes) && !visit.takes_as_device_file(&Ok(&bytes)) {
+            return Ok(());
+        }
+        let mut whole = tempfile::NamedTempFile::with_prefix("abismith-")?;
+        io::copy(&mut bytes.chain(content), &mut whole)?;
+        offer(&store, &label, store.map(whole.path()), visit)
+    })
+}

@@ -1,0 +1,218 @@
+//! A build with all that it depends on.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+
+use abismith_common::{Error, Result, suggest};
+use abismith_platform::{DottedVersion, Platform};
+
+use super::inputs::Inputs;
+use super::systems::Setup;
+use crate::build::audit::{self, Rules};
+use crate::fetch::Pin;
+use crate::fetch::artifact::Artifact;
+use crate::fetch::git::Checkout;
+use crate::recipe::{Resolved, Role};
+use crate::toolchain::Toolchain;
+use crate::util::catalog::Location;
+use crate::util::digest::Sha256;
+use crate::util::files::{Listing, Tree};
+use crate::util::names::{Constraint, InnerPath, Name, Version};
+
+pub struct Plan {
+    pub recipe: Resolved,
+    pub location: Location,
+    pub(super) toolchain: Arc<Toolchain>,
+    /// For tests that another platform's compiler builds, or this one's.
+    pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
+    pub(super) setup: Setup,
+    pub(super) sources: Vec<(Source, InnerPath)>,
+    pub(super) needs: Vec<Need>,
+    /// All but its dependencies.
+    pub(super) own_inputs: Inputs,
+    pub(super) key: Sha256,
+}
+
+pub(super) enum Source {
+    Folder(Tree, Listing),
+    Download(Pin),
+    Git(Checkout),
+}
+
+pub(super) struct Need {
+    pub(super) role: Role,
+    pub(super) constraint: Constraint,
+    pub(super) provider: Provider,
+}
+
+pub(super) enum Provider {
+    Artifact(Arc<Artifact>),
+    Recipe(Arc<Plan>),
+}
+
+impl Provider {
+    pub(super) fn name(&self) -> &Name {
+        match self {
+            Self::Artifact(artifact) => &artifact.name,
+            Self::Recipe(plan) => &plan.recipe.package.name,
+        }
+    }
+
+    pub(super) fn version(&self) -> &Version {
+        match self {
+            Self::Artifact(artifact) => &artifact.version,
+            Self::Recipe(plan) => &plan.recipe.package.version,
+        }
+    }
+
+    pub(super) fn glibc(&self) -> Option<&DottedVersion> {
+        match self {
+            Self::Artifact(artifact) => artifact.glibc.as_ref(),
+            Self::Recipe(plan) => plan.toolchain.glibc.as_ref(),
+        }
+    }
+
+    pub(super) fn key(&self) -> Sha256 {
+        match self {
+            Self::Artifact(artifact) => artifact.key(),
+            Self::Recipe(plan) => plan.key,
+        }
+    }
+
+    pub(super) fn recipe(&self) -> Option<&Arc<Plan>> {
+        match self {
+            Self::Recipe(plan) => Some(plan),
+            Self::Artifact(_) => None,
+        }
+    }
+
+    pub(super) fn artifact(&self) -> Option<&Artifact> {
+        match self {
+            Self::Artifact(artifact) => Some(artifact),
+            Self::Recipe(_) => None,
+        }
+    }
+}
+
+impl Plan {
+    /// The run-time dependencies and those in `role`, with all that they need at run time. Nearer ones come first.
+    pub(super) fn providers(&self, role: Role) -> Vec<&Provider> {
+        closure(&self.needs, role)
+    }
+
+    /// The artifacts that building needs, or testing.
+    pub(super) fn artifacts(&self, role: Role) -> Vec<&Artifact> {
+        let testers = self.test_toolchains.values().filter(|_| role == Role::Test);
+        let toolchains = testers.chain([&self.toolchain]).flat_map(|toolchain| &toolchain.packages);
+        let tools = self.setup.packages.iter().filter(|_| role == Role::Build);
+        toolchains.chain(tools).chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
+    }
+
+    pub(super) fn downloads(&self) -> Vec<&Pin> {
+        let pins = self.sources.iter().filter_map(|(source, _)| match source {
+            Source::Download(pin) => Some(pin),
+            Source::Folder(..) | Source::Git(_) => None,
+        });
+        pins.collect()
+    }
+
+    /// Its inputs by name, with every package that it is built against.
+    pub(super) fn named_inputs(&self) -> Inputs {
+        self.own_inputs.with_dependencies(&self.needs)
+    }
+
+    /// The recipes that must be built first.
+    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
+        self.needs.iter().filter_map(|need| need.provider.recipe())
+    }
+
+    /// Covers all that a run of this plan reports or writes: the build, its audit, its tests and its manifest.
+    pub fn job_key(&self) -> Result<Sha256> {
+        let (recipe, package) = (&self.recipe, &self.recipe.package);
+        let needs: Vec<_> =
+            self.needs.iter().map(|it| (it.role, it.provider.name(), it.provider.version(), &it.constraint)).collect();
+        let audit = (audit::VERSION, Rules::of(&self.toolchain), &recipe.audit);
+        Ok(Sha256::of_inputs(&(
+            self.key,
+            needs,
+            audit,
+            super::testing::inputs(self)?,
+            &package.license,
+            &package.description,
+        )))
+    }
+
+    /// The licence files and the folder that the recipe names, and that its sources lack. Only local ones can be looked into.
+    pub fn missing_from_local_sources(&self) -> Vec<Error> {
+        let mut paths = Vec::new();
+        for ((source, into), patches) in self.sources.iter().zip(&self.recipe.patches) {
+            let (Source::Folder(tree, _), []) = (source, &patches[..]) else { return Vec::new() };
+            paths.extend(tree.0.keys().map(|path| format!("{into}/{path}").trim_start_matches("./").to_owned()));
+        }
+        let has = |named: &str| named == "." || paths.iter().any(|path| Path::new(path).starts_with(named));
+        let licenses = self.recipe.package.license_files.iter().map(|path| ("licence file", path));
+        let missing = licenses.chain([("folder", &self.recipe.folder)]).filter(|(_, path)| !has(path));
+        let error = |(kind, path): (&str, &InnerPath)| {
+            Error::input(format!("the sources have no {kind} {path}")).help(suggest::advice(path, &paths))
+        };
+        missing.map(error).collect()
+    }
+
+    /// Such as `zlib 1.3.1 for x86_64-linux-gnu`.
+    pub fn title(&self) -> String {
+        format!("{} {} for {}", self.recipe.package.name, self.recipe.package.version, self.recipe.platform)
+    }
+}
+
+pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
+    let (mut found, mut names) = (Vec::new(), HashSet::new());
+    let mut pending: VecDeque<&Need> = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).collect();
+    while let Some(Need { provider, .. }) = pending.pop_front() {
+        if names.insert(provider.name()) {
+            found.push(provider);
+            if let Provider::Recipe(plan) = provider {
+                pending.extend(plan.needs.iter().filter(|need| need.role == Role::Runtime));
+            }
+        }
+    }
+    found
+}
+
+/// A prefix holds one version of each artifact, and only those that work with each other.
+pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[Need]) -> Result<()> {
+    for role in [Role::Build, Role::Test] {
+        let providers = closure(needs, role);
+        let own = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).map(|need| (recipe, need));
+        let inherited = providers.iter().filter_map(|provider| provider.recipe()).flat_map(|plan| {
+            plan.needs.iter().filter(|need| need.role == Role::Runtime).map(|need| (&plan.recipe.package.name, need))
+        });
+        let mut first = HashMap::new();
+        for (user, need) in own.chain(inherited).filter(|(_, need)| need.provider.artifact().is_some()) {
+            let (name, version) = (need.provider.name(), need.provider.version());
+            let (other_user, other) = *first.entry(name).or_insert((user, need));
+            let other_version = other.provider.version();
+            if other_version != version {
+                return Err(Error::input(format!(
+                    "{recipe} would have two versions of {name}: {other_user} takes {other_version} for `{}`, \
+                     and {user} takes {version} for `{}`",
+                    other.constraint, need.constraint
+                ))
+                .help(format!("a prefix holds one, so give both the same constraint on {name}")));
+            }
+        }
+        for artifact in providers.iter().filter_map(|provider| provider.artifact()) {
+            for (name, constraint) in &artifact.works_with {
+                let other = providers.iter().find(|other| other.name() == name);
+                if let Some(version) = other.map(|other| other.version()).filter(|it| !constraint.allows(it)) {
+                    return Err(Error::input(format!(
+                        "{} {} works with {name} `{constraint}`, but {recipe} would have {name} {version}",
+                        artifact.name, artifact.version
+                    ))
+                    .help(format!("change the constraint on {} or on {name}", artifact.name)));
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,307 @@
+//! Works out all that a build depends on, and its cache key, without downloading or running anything.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use abismith_common::{Error, Result, suggest};
+use abismith_platform::{DottedVersion, Platform};
+
+use super::inputs::Inputs;
+use super::local_source::LocalSource;
+use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
+use super::systems::Setup;
+use crate::build::audit::Dependency;
+use crate::fetch::artifact::Artifact;
+use crate::fetch::artifact::versions::{self, Versions};
+use crate::recipe::{self, Program, Recipe, Resolved, Role};
+use crate::toolchain::{Choices, Definitions, Toolchain};
+use crate::util::catalog::{Catalog, Location};
+use crate::util::files::remembered;
+use crate::util::names::{Constraint, Name, Version};
+
+/// More than planning one recipe takes.
+const STACK_MARGIN: usize = 512 * 1024;
+
+type Targets = std::collections::BTreeSet<abismith_abi::device::SyclTarget>;
+
+#[derive(Default, Clone)]
+pub struct PlanOptions {
+    pub msvc_sdk: Option<PathBuf>,
+    pub macos_sdk: Option<PathBuf>,
+    /// Folders that are no part of a source even if they lie in it: the output and the cache.
+    pub not_source: Vec<PathBuf>,
+    /// Recipes that the command names. They come before the catalog's as dependencies too.
+    pub named: HashMap<Name, Location>,
+    /// Recipes that need not be read again.
+    pub loaded: HashMap<Name, Arc<Recipe>>,
+}
+
+pub struct Planner<'a> {
+    catalog: Catalog,
+    pub definitions: Definitions,
+    options: &'a PlanOptions,
+    toolchains: HashMap<(Platform, Option<DottedVersion>, Option<Targets>), Arc<Toolchain>>,
+    plans: HashMap<(Location, Platform), Arc<Plan>>,
+    artifacts: HashMap<Name, Versions>,
+    chosen: HashMap<(Name, Constraint, Option<Version>, Platform), Arc<Artifact>>,
+    /// The recipes being planned, outermost first.
+    chain: Vec<Name>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(catalog: Catalog, options: &'a PlanOptions) -> Result<Self> {
+        let (toolchains, plans, artifacts, chosen, chain) = Default::default();
+        Ok(Self {
+            definitions: Definitions::load(&catalog)?,
+            catalog,
+            options,
+            toolchains,
+            plans,
+            artifacts,
+            chosen,
+            chain,
+        })
+    }
+
+    pub fn plan(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Arc<Plan>> {
+        let identity = (recipe.location.clone(), platform.clone());
+        if let Some(plan) = self.plans.get(&identity) {
+            return Ok(plan.clone());
+        }
+        if !recipe.supports(platform) {
+            return Err(recipe.refusal(platform, self.definitions.platforms()));
+        }
+        if self.definitions.get(platform).is_none() {
+            return Err(self.definitions.no_toolchain(platform));
+        }
+        self.chain.push(recipe.package().name.clone());
+        // This recurses once for each level of dependencies.
+        let plan = stacker::maybe_grow(STACK_MARGIN, 16 * STACK_MARGIN, || {
+            recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe.location.clone()))
+        });
+        self.chain.pop();
+        Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
+    }
+
+    fn complete(&mut self, recipe: Resolved, location: Location) -> Result<Plan> {
+        let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
+        let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
+        let toolchain =
+            self.toolchain(&recipe.platform, floor, sycl).map_err(|error| match (&recipe.glibc, &recipe.sycl) {
+                (Some((floor, span)), _) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
+                    recipe.document.error_at(span.clone(), error)
+                }
+                (_, Some(sycl)) if error.excerpt.is_none() => recipe.document.error_at(sycl.span.clone(), error),
+                _ => error,
+            })?;
+        let setup = Setup::of(&recipe, &toolchain, &self.catalog)?;
+        let mut test_toolchains = HashMap::new();
+        for test in &recipe.tests {
+            if let Program::Compiled { platform, .. } = &test.program {
+                let sycl = sycl.filter(|_| *platform == recipe.platform);
+                test_toolchains.insert(platform.clone(), self.toolchain(platform, floor, sycl)?);
+            }
+        }
+        let needs = self.needs(&recipe, &toolchain)?;
+        // All that a lone recipe brings with it was checked for its own plan.
+        if !matches!(needs[..], [Need { provider: Provider::Recipe(_), .. }]) {
+            require_one_version_of_each(&recipe.package.name, &needs)?;
+            require_one_variant_of_each(&needs)?;
+        }
+        let sources: Vec<_> = recipe
+            .sources
+            .iter()
+            .map(|(source, into)| Ok((self.source(source, &recipe, &location)?, into.clone())))
+            .collect::<Result<_>>()?;
+
+        let own_inputs = Inputs::of(&recipe, &toolchain, &setup, &sources)?;
+        let key = own_inputs.key(&needs);
+        Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
+    }
+
+    fn toolchain(
+        &mut self,
+        platform: &Platform,
+        glibc: Option<&DottedVersion>,
+        sycl: Option<&Targets>,
+    ) -> Result<Arc<Toolchain>> {
+        let identity = (platform.clone(), glibc.cloned(), sycl.cloned());
+        if !self.toolchains.contains_key(&identity) {
+            let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
+            let choices = Choices { glibc, sycl, msvc_sdk, macos_sdk };
+            self.toolchains
+                .insert(identity.clone(), Arc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
+        }
+        Ok(self.toolchains[&identity].clone())
+    }
+
+    fn source(&self, source: &recipe::Source, recipe: &Resolved, location: &Location) -> Result<Source> {
+        Ok(match source {
+            recipe::Source::Download(pin) => Source::Download(pin.clone()),
+            recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
+            recipe::Source::Folder(folder) => {
+                let local = LocalSource::new(folder, recipe, location, &self.options.not_source);
+                let tree = remembered(&local, |local| local.tree().and_then(|tree| Ok((tree.listing()?, tree))));
+                let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
+                Source::Folder(tree, listing)
+            }
+        })
+    }
+
+    /// Recipes are planned first, so that an artifact can be taken at the version that they bring with them.
+    fn needs(&mut self, recipe: &Resolved, toolchain: &Toolchain) -> Result<Vec<Need>> {
+        let mut pending = Vec::new();
+        for (place, dependency) in recipe.dependencies.iter().enumerate() {
+            let named = self.options.named.get(&dependency.name).map(|location| Found::Recipe(location.clone()));
+            pending.push((place, dependency, named.or_else(|| find(&self.catalog, &dependency.name))));
+        }
+        pending.sort_by_key(|(.., found)| matches!(found, Some(Found::Artifact(_))));
+        let (mut places, mut needs) = (Vec::new(), Vec::new());
+        for (place, dependency, found) in pending {
+            // An error inside another file already points there.
+            let located = |error: Error| {
+                if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
+            };
+            let provider = match found {
+                Some(Found::Recipe(location)) => self.recipe(&dependency.name, location, &toolchain.platform),
+                Some(Found::Artifact(_)) => self.artifact(dependency, &needs, &toolchain.platform),
+                None => Err(self.unknown(&dependency.name)),
+            };
+            needs.push(provider.and_then(|provider| Self::need(dependency, provider, toolchain)).map_err(located)?);
+            places.push(place);
+        }
+        let mut needs: Vec<_> = places.into_iter().zip(needs).collect();
+        needs.sort_by_key(|(place, _)| *place);
+        Ok(needs.into_iter().map(|(_, need)| need).collect())
+    }
+
+    fn need(dependency: &recipe::Dependency, provider: Provider, toolchain: &Toolchain) -> Result<Need> {
+        let (name, constraint) = (&dependency.name, &dependency.constraint);
+        if !constraint.allows(provider.version()) {
+            return Err(Error::input(format!(
+                "{name} is at {}, which does not meet `{constraint}`",
+                provider.version()
+            ))
+            .help("change the constraint, or put the version that you need in your recipes/ or artifacts/"));
+        }
+        if let Some((needed, floor)) =
+            provider.glibc().zip(toolchain.glibc.as_ref()).filter(|(needed, floor)| needed > floor)
+        {
+            return Err(Error::input(format!("{name} needs glibc {needed}, but this recipe is built for {floor}"))
+                .help(format!("add `glibc = \"{needed}\"` under [build]")));
+        }
+        Ok(Need { role: dependency.role, constraint: constraint.clone(), provider })
+    }
+
+    fn recipe(&mut self, name: &Name, location: Location, platform: &Platform) -> Result<Provider> {
+        if let Some(start) = self.chain.iter().position(|other| other == name) {
+            let cycle: Vec<&str> = self.chain[start..].iter().chain([name]).map(|name| &**name).collect();
+            return Err(Error::input(format!("these recipes depend on each other: {}", cycle.join(" -> ")))
+                .help("remove one of the dependencies"));
+        }
+        let recipe = match self.options.loaded.get(name).filter(|recipe| recipe.location == location) {
+            Some(recipe) => recipe.clone(),
+            None => remembered(&location, |location| Recipe::load(location.clone()).map(Arc::new))?,
+        };
+        if recipe.package().name != *name {
+            return Err(Error::input(format!(
+                "{} is the recipe of {}, not {name}",
+                recipe.location,
+                recipe.package().name
+            ))
+            .help("give the folder and the package the same name"));
+        }
+        let variant = recipe.variant_for(platform, &self.definitions)?;
+        self.plan(&recipe, &variant).map(Provider::Recipe)
+    }
+
+    fn artifact(&mut self, dependency: &recipe::Dependency, others: &[Need], platform: &Platform) -> Result<Provider> {
+        let name = &dependency.name;
+        if !self.artifacts.contains_key(name) {
+            self.artifacts.insert(name.clone(), Versions::of(&self.catalog, name)?);
+        }
+        // What only the tests need has no say in the build.
+        let beside = closure(others, if dependency.role == Role::Test { Role::Test } else { Role::Build });
+        let in_use: Option<&Version> = beside.into_iter().find(|other| other.name() == name).map(Provider::version);
+        let wish = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
+        if !self.chosen.contains_key(&wish) {
+            let artifact =
+                self.artifacts[name].choose(&dependency.constraint, in_use, platform, Dependency::mount_point(name))?;
+            self.chosen.insert(wish.clone(), Arc::new(artifact));
+        }
+        Ok(Provider::Artifact(self.chosen[&wish].clone()))
+    }
+
+    fn unknown(&self, name: &Name) -> Error {
+        let known = recipe::names(&self.catalog).into_iter().chain(versions::names(&self.catalog));
+        Error::input(format!("there is no recipe or artifact named `{name}`")).help(suggest::advice(name, known))
+    }
+}
+
+/// A planner for each catalog, so that the recipes of a repository share their dependencies' plans.
+pub struct Planners<'a> {
+    options: &'a PlanOptions,
+    all: Vec<Planner<'a>>,
+}
+
+impl<'a> Planners<'a> {
+    pub fn new(options: &'a PlanOptions) -> Self {
+        Self { options, all: Vec::new() }
+    }
+
+    pub fn of(&mut self, catalog: &Catalog) -> Result<&mut Planner<'a>> {
+        let place = self.all.iter().position(|planner| planner.catalog == *catalog).unwrap_or(self.all.len());
+        if place == self.all.len() {
+            self.all.push(Planner::new(catalog.clone(), self.options)?);
+        }
+        Ok(&mut self.all[place])
+    }
+}
+
+/// A prefix holds one build of each recipe. Any CPU level of it will do, but no other tag may differ.
+fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
+    let tags = |plan: &Plan| {
+        let mut tags = plan.recipe.platform.tags().clone();
+        tags.remove("march");
+        tags
+    };
+    for role in [Role::Build, Role::Test] {
+        let chosen: Vec<&Arc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
+        let by_name: HashMap<&Name, &Arc<Plan>> =
+            chosen.iter().map(|plan| (&plan.recipe.package.name, *plan)).collect();
+        for user in &chosen {
+            let used = user.needs.iter().filter(|need| need.role == Role::Runtime);
+            for wanted in used.filter_map(|need| need.provider.recipe()) {
+                let name = &wanted.recipe.package.name;
+                let clash = by_name.get(name).filter(|plan| !Arc::ptr_eq(plan, wanted) && tags(plan) != tags(wanted));
+                if let Some(other) = clash {
+                    let user = &user.recipe.package.name;
+                    let (wanted, other) = (&wanted.recipe.platform, &other.recipe.platform);
+                    return Err(Error::input(format!(
+                        "{user} needs {name} for {wanted}, but this build has it for {other}"
+                    ))
+                    .help(format!("give {user} the same [variants] as {name}")));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+pub enum Found {
+    Recipe(Location),
+    /// The file of one of its versions.
+    Artifact(Location),
+}
+
+/// What a dependency's name stands for. The user's artifact comes before a built-in recipe.
+pub fn find(catalog: &Catalog, name: &str) -> Option<Found> {
+    let recipe = recipe::catalog_path(name);
+    catalog.folders(&recipe).zip(catalog.folders(versions::FOLDER)).find_map(|(recipe, artifacts)| {
+        if recipe.is_file() {
+            return Some(Found::Recipe(recipe));
+        }
+        versions::file_names(&artifacts, name).next().map(|file| Found::Artifact(artifacts.join(&file)))
+    })
+}

@@ -1,0 +1,89 @@
+//! What a build would do, and what the cache has of it, without running anything.
+
+use std::collections::BTreeMap;
+
+use abismith_platform::Platform;
+use serde::Serialize;
+
+use super::inputs::{Difference, Inputs};
+use super::plan::{Plan, Source};
+use super::{Builder, script};
+use crate::build::package::PackedFile;
+use crate::recipe::{Products, Program, Role};
+use crate::util::digest::Sha256;
+use crate::util::names::{InnerPath, Name, Version};
+
+#[derive(Serialize)]
+pub struct Preview<'a> {
+    pub recipe: &'a Name,
+    pub version: &'a Version,
+    pub platform: &'a Platform,
+    pub key: Sha256,
+    pub cached: bool,
+    /// Since the last build of this recipe and platform, if this one is not cached and there was one.
+    pub changes: Option<Vec<Difference>>,
+    pub toolchain: &'a str,
+    pub sources: Vec<String>,
+    pub dependencies: Vec<Needed<'a>>,
+    pub folder: &'a InnerPath,
+    pub commands: String,
+    pub variables: BTreeMap<String, String>,
+    pub products: &'a Products,
+    pub outputs: Vec<&'a Name>,
+    pub tests: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Needed<'a> {
+    pub name: &'a Name,
+    pub version: &'a Version,
+    pub role: Role,
+}
+
+impl Builder<'_> {
+    pub fn preview<'p>(&self, plan: &'p Plan) -> Preview<'p> {
+        let (recipe, cached) = (&plan.recipe, self.intact_record(plan).is_some());
+        let last = fs_err::read(self.last_inputs_path(plan)).ok().filter(|_| !cached);
+        let last = last.and_then(|text| serde_json::from_slice::<Inputs>(&text).ok());
+        let sources = plan.sources.iter().zip(&recipe.patches).map(|((source, into), patches)| {
+            let origin = match source {
+                Source::Folder(_, listing) => format!("a folder of {} files", listing.0.len()),
+                Source::Download(pin) => format!("{} ({})", pin.origin.file_name(), pin.sha256),
+                Source::Git(git) => format!("commit {}", git.commit),
+            };
+            let origin = if **into == *"." { origin } else { format!("{origin} into {into}") };
+            patches.iter().fold(origin, |text, patch| format!("{text} + {}", patch.path))
+        });
+        let dependencies = plan.needs.iter().map(|need| Needed {
+            name: need.provider.name(),
+            version: need.provider.version(),
+            role: need.role,
+        });
+        let tests = recipe.tests.iter().map(|test| match &test.program {
+            Program::Installed(name) => name.to_string(),
+            Program::Compiled { file_name, platform, .. } => format!("{file_name} ({platform})"),
+        });
+        Preview {
+            recipe: &recipe.package.name,
+            version: &recipe.package.version,
+            platform: &recipe.platform,
+            key: plan.key,
+            cached,
+            changes: last.map(|last| plan.named_inputs().since(&last)),
+            toolchain: &plan.toolchain.description,
+            sources: sources.collect(),
+            dependencies: dependencies.collect(),
+            folder: &recipe.folder,
+            commands: script::text(recipe, &plan.setup),
+            variables: script::variables(recipe, &plan.toolchain, &plan.setup),
+            products: &recipe.products,
+            outputs: recipe.outputs.keys().collect(),
+            tests: tests.collect(),
+        }
+    }
+
+    /// The files of the plan's cached build, whether or not it passed its audit.
+    pub fn cached_files(&self, plan: &Plan) -> Option<Vec<PackedFile>> {
+        Some(self.intact_record(plan)?.compiled.packed.files)
+    }
+}

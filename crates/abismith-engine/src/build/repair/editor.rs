@@ -1,0 +1,174 @@
+//! Edits binaries in the sandbox: ELF with patchelf, and Mach-O with LLVM's install-name-tool, which signs them again.
+
+use std::path::{Path, PathBuf};
+
+use abismith_abi::binary::{Format, Store};
+use abismith_abi::file_names::file_name;
+use abismith_common::{Error, Result};
+use abismith_platform::{Platform, System};
+
+use super::{Changes, Workshop};
+use crate::fetch::artifact::{self, Artifact};
+use crate::toolchain::sandbox::{Job, View};
+use crate::toolchain::{host_package, quoted};
+use crate::util::catalog::Catalog;
+use crate::util::files::{self, Content, Node, Tree};
+
+const COPIES: &str = "/workspace";
+
+pub(super) struct Edit {
+    pub(super) path: String,
+    pub(super) file: PathBuf,
+    /// A new SONAME or install name.
+    pub(super) name: Option<String>,
+    pub(super) old_name: Option<String>,
+    /// Needed libraries, each with its new name.
+    pub(super) renamed: Vec<(String, String)>,
+    pub(super) old_folders: Vec<String>,
+    pub(super) folders: Vec<String>,
+    /// Whether to use `DT_RPATH`. A new `DT_RUNPATH` would turn off the search path that the file inherits from its program.
+    pub(super) is_inherited: bool,
+}
+
+/// The format whose files are edited for a platform. Windows' need no edits.
+pub(super) fn edits(platform: &Platform) -> Option<Format> {
+    match platform.system() {
+        System::WindowsMingw | System::WindowsMsvc => None,
+        System::MacOs => Some(Format::MachO),
+        _ => Some(Format::Elf),
+    }
+}
+
+/// The editor for a platform's binaries, a shell, and the C library that they run on.
+pub(crate) fn tools(platform: &Platform) -> Result<Vec<Artifact>> {
+    let Some(format) = edits(platform) else { return Ok(Vec::new()) };
+    let editor = if format == Format::Elf { "patchelf" } else { "clang" };
+    let packages = [(editor, None), ("tools", None), ("sysroot-x86_64-2.17", Some("/opt/sysroot"))];
+    packages.iter().map(|(name, mount_point)| host_package(&Catalog::built_in(), name, *mount_point)).collect()
+}
+
+impl Edit {
+    /// Records what this changes, and says whether that is anything.
+    pub(super) fn describe(&self, changes: &mut Changes) -> bool {
+        let before = changes.0.len();
+        let mut record = |change: String| changes.record(&self.path, change);
+        self.name.iter().for_each(|name| record(format!("set its name to {name}")));
+        self.renamed.iter().for_each(|(_, name)| record(format!("made it need {name} by name, not by path")));
+        match &self.folders[..] {
+            folders if folders == self.old_folders => {}
+            [] => record("removed its search path".to_owned()),
+            folders => record(format!("set its search path to {}", folders.join(":"))),
+        }
+        changes.0.len() > before
+    }
+
+    /// Each change is a run of its own, as patchelf mixes up some that come together.
+    fn patchelf(&self) -> Vec<Vec<String>> {
+        let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
+        let mut runs: Vec<_> = self.name.iter().map(|name| words(&["--set-soname", name])).collect();
+        runs.extend(self.renamed.iter().map(|(old, new)| words(&["--replace-needed", old, new])));
+        match self.folders.join(":") {
+            _ if self.folders == self.old_folders => {}
+            path if path.is_empty() => runs.push(words(&["--remove-rpath"])),
+            path if self.is_inherited => runs.push(words(&["--force-rpath", "--set-rpath", &path])),
+            path => runs.push(words(&["--set-rpath", &path])),
+        }
+        runs
+    }
+
+    /// One run cannot both delete and add a folder, which keeping their order takes.
+    fn install_name_tool(&self) -> Vec<Vec<String>> {
+        let option = |option: &str, value: &String| [option.to_owned(), value.clone()];
+        let mut first: Vec<String> = self.name.iter().flat_map(|name| option("-id", name)).collect();
+        first.extend(self.renamed.iter().flat_map(|(old, new)| ["-change".to_owned(), old.clone(), new.clone()]));
+        let mut second = Vec::new();
+        if self.folders != self.old_folders {
+            let old: std::collections::BTreeSet<_> = self.old_folders.iter().collect();
+            first.extend(old.into_iter().flat_map(|folder| option("-delete_rpath", folder)));
+            second.extend(self.folders.iter().flat_map(|folder| option("-add_rpath", folder)));
+        }
+        [first, second].into_iter().filter(|run| !run.is_empty()).collect()
+    }
+
+    /// The paths that the edit replaces.
+    fn obsolete(&self) -> Vec<String> {
+        let names = self.old_name.iter().filter(|_| self.name.is_some()).chain(self.renamed.iter().map(|(old, _)| old));
+        let folders = Some(self.old_folders.join(":")).filter(|_| self.folders != self.old_folders);
+        names.cloned().chain(folders).filter(|text| text.contains('/')).collect()
+    }
+}
+
+pub(super) fn apply(edits: &[Edit], tree: &mut Tree, platform: &Platform, workshop: &mut Workshop<'_>) -> Result<()> {
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let (tools, is_elf) = (tools(platform)?, self::edits(platform) == Some(Format::Elf));
+    artifact::install(workshop.fetcher, &tools.iter().collect::<Vec<_>>(), &[])?;
+    let mut view = View::default();
+    for tool in &tools {
+        view.mount(&tool.unpacked(workshop.fetcher)?, &tool.mount_point);
+    }
+    view.link("/opt/sysroot/lib64", "/lib64");
+    view.link("/opt/tools/bin", "/bin");
+    view.mount_writable(workshop.folder, COPIES)?;
+
+    // A Mach-O signature holds the file's name, so each copy keeps its own.
+    let copy_name = |index: usize, edit: &Edit| format!("{index}/{}", file_name(&edit.path));
+    let mut script = String::new();
+    for (index, edit) in edits.iter().enumerate() {
+        let copy = files::make_room(workshop.folder, &copy_name(index, edit))?;
+        files::create_file(&copy, true, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
+        let (program, runs) = if is_elf {
+            ("/opt/patchelf/bin/patchelf", edit.patchelf())
+        } else {
+            ("/opt/clang/bin/llvm-install-name-tool", edit.install_name_tool())
+        };
+        for run in runs {
+            script += &format!("{program} {} {}\n", quoted(run), quoted([copy_name(index, edit)]));
+        }
+    }
+    fs_err::write(workshop.folder.join("edit.sh"), script)?;
+    workshop.sandbox.run("repairing its binaries", &Job::shell(&view, COPIES, "source edit.sh"), workshop.log)?;
+
+    for (index, edit) in edits.iter().enumerate() {
+        let copy = workshop.folder.join(copy_name(index, edit));
+        if is_elf {
+            blank_out(&copy, &edit.obsolete())?;
+        }
+        check_code(edit, &copy)?;
+        tree.0.insert(edit.path.clone(), Node::File { content: Content::Disk(copy), executable: true });
+    }
+    Ok(())
+}
+
+/// patchelf leaves a string that it no longer uses in the table. Other names may share its last part, so that stays.
+fn blank_out(file: &Path, obsolete: &[String]) -> Result<()> {
+    if obsolete.is_empty() {
+        return Ok(());
+    }
+    let mut bytes = fs_err::read(file)?;
+    let table = abismith_abi::binary::dynamic_strings(&bytes).unwrap_or_default();
+    for text in obsolete {
+        let whole = format!("\0{text}\0");
+        if let Some(at) = memchr::memmem::find(&bytes[table.clone()], whole.as_bytes()) {
+            bytes[table.start + at + 1..][..text.len() - file_name(text).len()].fill(b'X');
+        }
+    }
+    Ok(fs_err::write(file, bytes)?)
+}
+
+/// Longer Mach-O names can outgrow the room before the code, and the editor then writes over it.
+fn check_code(edit: &Edit, copy: &Path) -> Result<()> {
+    let store = Store::default();
+    let code = |file| {
+        let contents = store.read(file).ok()?;
+        let mut code: Vec<_> = contents.binaries().iter().flat_map(|(_, binary)| binary.code.clone()).collect();
+        code.sort_unstable();
+        Some(code)
+    };
+    if code(&edit.file) == code(copy) {
+        return Ok(());
+    }
+    Err(Error::failed(format!("{} has no room for its repaired names", edit.path))
+        .help("on macOS, link it with -Wl,-headerpad_max_install_names"))
+}

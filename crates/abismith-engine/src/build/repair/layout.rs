@@ -1,0 +1,58 @@
+//! Repairs that add, move or remove entries.
+
+use abismith_abi::file_names::{file_name, folder_of};
+
+use super::Changes;
+use crate::util::files::{Node, Tree};
+
+/// Links to folders can nest, and each level copies all that is below it.
+const DEEPEST_LINKED_FOLDERS: usize = 4;
+
+/// They hold the build's paths, and nothing needs them where libraries record their own dependencies.
+pub(super) fn remove_libtool_files(tree: &mut Tree, changes: &mut Changes) {
+    tree.0.retain(|path, _| {
+        let is_libtools = path.starts_with("lib") && path.ends_with(".la");
+        is_libtools.then(|| changes.record(path, "removed, as libtool's files hold the build's paths")).is_none()
+    });
+}
+
+/// Windows lets few users make symbolic links. One that leads to nothing in the package is left for the audit.
+pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
+    for _ in 0..DEEPEST_LINKED_FOLDERS {
+        let links = tree.0.iter().filter(|(_, node)| matches!(node, Node::Link(_)));
+        let links = links.filter_map(|(path, _)| Some((path.clone(), tree.destination(path)?)));
+        let links: Vec<_> = links.filter(|(_, to)| !to.is_empty()).collect();
+        let mut copies = Vec::new();
+        for (path, destination) in &links {
+            for (source, node) in tree.at_or_under(destination) {
+                let node = match (node, tree.destination(source)) {
+                    // `include/ncurses -> .` would otherwise hold itself without end.
+                    (Node::Link(_), Some(end)) if source.starts_with(&format!("{end}/")) => continue,
+                    // From its new place, a link needs another way to the same file.
+                    (Node::Link(_), Some(end)) => {
+                        let folder = folder_of(&format!("{path}{}", &source[destination.len()..])).to_owned();
+                        Node::Link(format!(".{}", super::route(&folder, &end)))
+                    }
+                    _ => node.clone(),
+                };
+                copies.push((format!("{path}{}", &source[destination.len()..]), node));
+            }
+            changes.record(path, format!("replaced the link with a copy of {destination}"));
+        }
+        links.iter().for_each(|(path, _)| _ = tree.0.remove(path));
+        tree.0.extend(copies);
+    }
+}
+
+/// Windows looks for DLLs beside the program. Gives the names of those that were moved.
+pub(super) fn move_dlls(tree: &mut Tree, changes: &mut Changes) -> Vec<String> {
+    let in_lib = tree.0.keys().filter(|path| folder_of(path) == "lib" && path.to_lowercase().ends_with(".dll"));
+    let mut names: Vec<String> = in_lib.map(|path| file_name(path).to_owned()).collect();
+    names.retain(|name| !tree.0.contains_key(&format!("bin/{name}")));
+    for name in &names {
+        let moved = tree.0.remove(&format!("lib/{name}")).map(|node| (format!("bin/{name}"), node));
+        tree.0.extend(moved);
+        changes.record(&format!("bin/{name}"), "moved here from lib");
+    }
+    names
+}

@@ -1,0 +1,62 @@
+//! Runs builds side by side, each after those that it needs, within one budget of jobs.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, mpsc};
+
+use super::{Builder, Outcome, Plan};
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// The builds that run at once share these, as `$JOBS`.
+    pub jobs: usize,
+    pub is_one_at_a_time: bool,
+}
+
+impl Builder<'_> {
+    /// `plans` has every plan that one of them needs. `report` gets each outcome as it comes, and the result has them in order.
+    pub fn run_all(
+        &self,
+        plans: &[Arc<Plan>],
+        budget: Budget,
+        mut report: impl FnMut(&Plan, &Outcome),
+    ) -> Vec<Outcome> {
+        let is_cached: Vec<bool> = plans.iter().map(|plan| !self.rebuild && self.record_path(plan).is_file()).collect();
+        let mut outcomes: Vec<Option<Outcome>> = plans.iter().map(|_| None).collect();
+        let (mut waiting, mut ended) = (Vec::from_iter(0..plans.len()), HashSet::new());
+        let (mut free, mut running) = (budget.jobs, Vec::<usize>::new());
+        let (sender, receiver) = mpsc::channel();
+        std::thread::scope(|scope| {
+            while !waiting.is_empty() || !running.is_empty() {
+                let is_ready =
+                    |index: &usize| plans[*index].prerequisites().all(|earlier| ended.contains(&earlier.key));
+                let mut ready: Vec<usize> = waiting.iter().copied().filter(is_ready).collect();
+                // A build keeps its share to its end, so cached ones go first and hand theirs back.
+                if ready.iter().chain(&running).any(|index| is_cached[*index]) {
+                    ready.retain(|index| is_cached[*index]);
+                }
+                ready.truncate(if budget.is_one_at_a_time { usize::from(running.is_empty()) } else { free });
+                for (started, &index) in ready.iter().enumerate() {
+                    let jobs = free.div_ceil(ready.len() - started);
+                    free -= jobs;
+                    running.push(index);
+                    let (builder, plan, sender) = (self.with_jobs(jobs), &plans[index], sender.clone());
+                    // A panic must reach the loop, which would otherwise wait for ever.
+                    scope.spawn(move || {
+                        sender.send((index, jobs, catch_unwind(AssertUnwindSafe(|| builder.run(plan))))).ok()
+                    });
+                }
+                waiting.retain(|index| !ready.contains(index));
+
+                let (index, jobs, outcome) = receiver.recv().expect("a sender is held here");
+                let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+                report(&plans[index], &outcome);
+                free += jobs;
+                running.retain(|other| *other != index);
+                ended.insert(plans[index].key);
+                outcomes[index] = Some(outcome);
+            }
+        });
+        outcomes.into_iter().flatten().collect()
+    }
+}

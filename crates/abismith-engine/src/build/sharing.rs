@@ -1,0 +1,107 @@
+//! Builds in the shared cache. Tarballs go up first, then their record, then a receipt for the whole job.
+
+use abismith_common::Result;
+use serde::{Deserialize, Serialize};
+
+use super::cached::Record;
+use super::{Builder, Built, Plan, TestResult, entry_name, testing};
+use crate::build::audit::Report;
+use crate::fetch::remote::SharedCache;
+use crate::recipe::Role;
+use crate::util::digest::Sha256;
+
+/// What the audit and the tests of a job that succeeded came to, so that no other machine repeats them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Receipt {
+    /// The build's own, then its dependencies'. A build that is not reproducible may have others under the same key.
+    tarballs: Vec<Sha256>,
+    pub(super) report: Report,
+    pub(super) has_passed: bool,
+    /// False if another machine may run the tests that this one could not.
+    is_final: bool,
+    /// The keys of the build's record and tarballs, which may expire before the receipt does.
+    entries: Vec<String>,
+}
+
+/// Whether a job with this [`Plan::job_key`] has nothing left to do.
+pub fn is_done(cache: &SharedCache, job_key: Sha256) -> bool {
+    let receipt = cache.read::<Receipt>(&receipt_key(job_key));
+    receipt.is_some_and(|receipt| receipt.is_final && receipt.entries.iter().all(|key| cache.has(key)))
+}
+
+fn receipt_key(job_key: Sha256) -> String {
+    format!("jobs/{job_key}")
+}
+
+/// Machines whose dependencies came out differently must not keep replacing each other's record.
+fn record_key(plan: &Plan, built_against: &[Sha256]) -> String {
+    format!("builds/{}.{}", entry_name(plan), Sha256::of_inputs(&built_against).short())
+}
+
+impl Builder<'_> {
+    fn cache_to_read(&self) -> Option<&SharedCache> {
+        self.shared_cache.filter(|_| !self.rebuild)
+    }
+
+    /// Copies a build into the local cache.
+    pub(super) fn fetch_build(&self, plan: &Plan, built_against: &[Sha256]) -> Result<Option<Record>> {
+        let fetch = || {
+            let cache = self.cache_to_read()?;
+            let record: Record = cache.read(&record_key(plan, built_against))?;
+            // An output's name becomes part of a path.
+            let mut outputs = record.compiled.parts.iter().filter_map(|part| part.output.as_deref());
+            outputs.all(|output| plan.recipe.outputs.keys().any(|name| **name == *output)).then_some(())?;
+            self.fetcher.progress.step("Fetching", &format!("{} from the shared cache", plan.title()));
+            let tarballs = record.tarballs(&self.record_path(plan));
+            tarballs.iter().try_for_each(|(file, sha256)| cache.download(*sha256, file))?;
+            Some(record)
+        };
+        fetch().map(|record| self.save_record(plan, &record).map(|()| record)).transpose()
+    }
+
+    fn tarballs_in_use(&self, plan: &Plan, built: &Built) -> Option<Vec<Sha256>> {
+        let providers = [plan.providers(Role::Build), plan.providers(Role::Test)].concat();
+        Some([vec![built.packed.sha256], self.tarballs_of(&providers).ok()?].concat())
+    }
+
+    pub(super) fn receipt(&self, plan: &Plan, built: &Built) -> Option<Receipt> {
+        let receipt: Receipt = self.cache_to_read()?.read(&receipt_key(plan.job_key().ok()?))?;
+        (receipt.tarballs == self.tarballs_in_use(plan, built)?).then_some(receipt)
+    }
+
+    /// Adds what the shared cache lacks of a job that has succeeded. It stops at the first failure.
+    pub(super) fn share(&self, plan: &Plan, built: &Built, report: Report, tests: TestResult) -> Option<()> {
+        let (cache, path) = (self.shared_cache.filter(|cache| cache.is_writable())?, self.record_path(plan));
+        let ours = Record::read(&path)?;
+        let key = record_key(plan, &ours.built_against);
+        let tarball_keys = |record: &Record| -> Vec<String> {
+            record.tarballs(&path).into_iter().map(|(_, sha256)| SharedCache::tarball_key(sha256)).collect()
+        };
+        // A whole build is left in place, as others may have built against it.
+        let earlier = self.cache_to_read().and_then(|cache| cache.read::<Record>(&key));
+        let standing = match earlier.filter(|record| tarball_keys(record).iter().all(|key| cache.has(key))) {
+            Some(earlier) => earlier,
+            None => {
+                self.fetcher.progress.step("Sharing", &plan.title());
+                ours.tarballs(&path).iter().try_for_each(|(file, sha256)| cache.upload(*sha256, file))?;
+                cache.write(&key, &ours)?;
+                ours
+            }
+        };
+        let receipt = Receipt {
+            tarballs: self.tarballs_in_use(plan, built)?,
+            report,
+            has_passed: tests == TestResult::Passed,
+            is_final: tests != TestResult::NotRun || !testing::can_run_somewhere(&plan.recipe.platform),
+            entries: tarball_keys(&standing).into_iter().chain([key]).collect(),
+        };
+        let key = receipt_key(plan.job_key().ok()?);
+        let is_no_news = self.cache_to_read().and_then(|cache| cache.read(&key)).is_some_and(|old: Receipt| {
+            let is_of_other_bytes = standing.compiled.packed.sha256 != built.packed.sha256;
+            old.entries == receipt.entries
+                && (old.is_final || !receipt.is_final)
+                && (old.tarballs == receipt.tarballs || is_of_other_bytes)
+        });
+        if is_no_news { Some(()) } else { cache.write(&key, &receipt) }
+    }
+}

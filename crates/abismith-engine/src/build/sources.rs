@@ -1,0 +1,79 @@
+//! Makes a build's source tree.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use abismith_abi::diagnose::Finding;
+use abismith_common::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Plan, Source};
+use super::{Builder, crates, patches};
+use crate::fetch::Fetcher;
+use crate::fetch::git::{self, Commit};
+use crate::fetch::unpack::unpack_upstream;
+use crate::recipe::Method;
+use crate::util::digest::Sha256;
+use crate::util::files::{self, Bucket};
+
+/// What making a source tree showed, which its plan does not.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct SourceFacts {
+    /// Of its patches.
+    pub(super) findings: Vec<Finding>,
+    /// Those of its Git sources and their submodules.
+    pub(super) commits: Vec<Commit>,
+    pub(super) crates: Vec<Sha256>,
+}
+
+impl Builder<'_> {
+    pub(super) fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<SourceFacts> {
+        lay_out(self.fetcher, plan, root)
+    }
+}
+
+fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
+    fs_err::create_dir_all(root)?;
+    let mut facts = SourceFacts::default();
+    for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {
+        let folder = files::make_folder(root, into)?;
+        match source {
+            Source::Download(pin) => {
+                let name = pin.origin.file_name();
+                unpack_upstream(&fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
+                    .map_err(|error| error.context(format!("cannot unpack {name}")))?;
+            }
+            Source::Git(checkout) => facts.commits.extend(git::check_out(fetcher, checkout, Some(&folder))?),
+            Source::Folder(tree, listing) => {
+                tree.write_to(&folder)?;
+                // Otherwise the new files' build would be cached under the old files' key.
+                if tree.listing()? != *listing {
+                    return Err(
+                        Error::failed("a source file changed after abismith started").help("run the command again")
+                    );
+                }
+            }
+        }
+        facts.findings.extend(patches::apply(fetcher, plan, patches, &folder)?);
+    }
+    Ok(facts)
+}
+
+/// Stores what only the sources themselves can name: commits with their submodules, and crates. Gives the number of files.
+pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
+    let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
+    for plan in plans {
+        for (source, _) in &plan.sources {
+            if let Source::Git(checkout) = source {
+                commits.extend(git::check_out(fetcher, checkout, None)?);
+            }
+        }
+        if matches!(plan.recipe.method, Method::Cargo { .. }) {
+            let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(Bucket::Work, "")?)?;
+            lay_out(fetcher, plan, scratch.path())?;
+            locked.extend(crates::fetch(fetcher, plan, scratch.path())?.iter().map(|pin| pin.sha256));
+        }
+    }
+    Ok(commits.len() + locked.len())
+}

@@ -1,0 +1,79 @@
+//! Autoconf's `configure`, made by `autoreconf` if the sources have none.
+
+use abismith_common::Result;
+use abismith_platform::System;
+
+use super::{Setup, cannot_target, host_compiler};
+use crate::recipe::{OptionValue, Options};
+use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
+use crate::util::catalog::Catalog;
+
+pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+    let platform = &toolchain.platform;
+    if platform.system() == System::WindowsMsvc {
+        let why = "libtool makes a DLL for Microsoft's ABI only with Microsoft's own tools, on Windows";
+        return Err(cannot_target("Autotools", platform, why));
+    }
+    setup.add_tools(toolchain::host_package(catalog, "autotools", None)?);
+    host_compiler::add(setup, toolchain, catalog)?;
+
+    let roots = setup.packages.iter().map(|package| &*package.mount_point).chain([PREFIX, "/opt/tools"]);
+    let macro_folders: Vec<String> = roots.map(|root| format!("{root}/share/aclocal")).collect();
+    setup.set("ACLOCAL_PATH", macro_folders.join(":"));
+    // Autoconf's default adds -g. A recipe that wants debug symbols has its flags already.
+    for name in ["CFLAGS", "CXXFLAGS", "FCFLAGS", "FFLAGS"] {
+        setup.variables.entry(name.to_owned()).or_insert_with(|| "-O2".to_owned());
+    }
+    // libtool would ask `file` whether each library is shared, and make a static library when it gets no answer.
+    setup.set("lt_cv_deplibs_check_method", "pass_all");
+    if let Some(release) = toolchain.os_version.as_ref().filter(|_| platform.system() == System::MacOs) {
+        // Without it, libtool links as for Mac OS X 10.0.
+        setup.set("MACOSX_DEPLOYMENT_TARGET", release);
+    }
+
+    let ours = [
+        format!("--build={}", host_compiler::TRIPLE),
+        format!("--host={}", host(toolchain)),
+        format!("--prefix={PREFIX}"),
+        format!("--libdir={PREFIX}/lib"),
+    ];
+    let usual = ["--enable-shared", "--disable-static", "--disable-dependency-tracking"].map(str::to_owned);
+    let theirs = options.iter().filter_map(|(name, value)| argument(name, value));
+    let arguments = quoted(ours.into_iter().chain(usual).chain(theirs));
+    // Neither a zip file nor a built-in recipe keeps execute bits.
+    Ok(format!(
+        "[[ -f configure ]] || autoreconf --force --install\n\
+         chmod +x configure\n\
+         ./configure {arguments}\n\
+         make -j\"$JOBS\"\n\
+         make install\n"
+    ))
+}
+
+/// `configure` runs its probes only if this is the build machine's triple. libtool reads the release in it.
+fn host(toolchain: &Toolchain) -> String {
+    const DARWIN_LEAD: u32 = 9;
+    let triple = toolchain.platform.untagged();
+    match (triple.system(), &toolchain.os_version) {
+        _ if runs_natively(&triple) => host_compiler::TRIPLE.to_owned(),
+        (System::MacOs, Some(release)) => format!("{triple}{}", release.part(0).saturating_add(DARWIN_LEAD)),
+        (System::FreeBsd, Some(release)) => format!("{triple}{release}"),
+        _ => triple.to_string(),
+    }
+}
+
+fn argument(name: &str, value: &OptionValue) -> Option<String> {
+    let is_variable = name.starts_with(|c: char| c.is_ascii_uppercase()) || name.contains("_cv_");
+    let dashes = if is_variable { "" } else { "--" };
+    match value {
+        OptionValue::Text(text) => Some(format!("{dashes}{name}={text}")),
+        OptionValue::List(items) => Some(format!("{dashes}{name}={}", items.join(if is_variable { " " } else { "," }))),
+        OptionValue::Switch(on) if is_variable => Some(format!("{name}={}", if *on { "yes" } else { "no" })),
+        OptionValue::Switch(true) => Some(format!("--{name}")),
+        OptionValue::Switch(false) => {
+            let (verb, feature) = name.split_once('-')?;
+            let opposites = [("enable", "disable"), ("disable", "enable"), ("with", "without"), ("without", "with")];
+            opposites.iter().find(|(one, _)| *one == verb).map(|(_, other)| format!("--{other}-{feature}"))
+        }
+    }
+}

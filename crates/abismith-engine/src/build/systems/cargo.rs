@@ -1,0 +1,116 @@
+//! Cargo, offline, with the toolchain's linker.
+
+use abismith_common::{Error, Result};
+use abismith_platform::{Platform, System};
+
+use super::{BUILD_TREE, MOUNT_POINT, Setup, WRAPPERS, cannot_target, host_compiler};
+use crate::fetch::artifact::Artifact;
+use crate::recipe::{OptionValue, Options};
+use crate::toolchain::{self, PACKAGES_FOLDER, PREFIX, Toolchain, quoted, runs_natively};
+use crate::util::catalog::Catalog;
+
+/// Where a sandbox has the crates that `Cargo.lock` names.
+pub(crate) const CRATES: &str = "/opt/crates";
+const STANDARD_LIBRARY: &str = "rust-std";
+
+pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+    let (platform, target) = (&toolchain.platform, toolchain.platform.rust_target());
+    let mut flags = vec![format!("-L{PREFIX}/lib")];
+    flags.extend(["/workspace=.".to_owned(), format!("{CRATES}=crates")].map(|to| format!("--remap-path-prefix={to}")));
+    if !runs_natively(platform) {
+        let library = standard_library(platform, catalog)?;
+        flags.push(format!("--sysroot={}", library.mount_point));
+        setup.packages.push(library);
+    }
+    let rust = toolchain::host_package(catalog, "rust", None)?;
+    // This comes first on the path, so that a script's `cargo` is configured too.
+    setup
+        .add_program("cargo", &format!("exec {}/bin/cargo --config {MOUNT_POINT}/cargo.toml \"$@\"", rust.mount_point));
+    if !runs_natively(platform) {
+        // The linker that Rust brings for build scripts has no search path for libgcc. A native build has one already.
+        setup.set("LD_LIBRARY_PATH", format!("{}/lib", rust.mount_point));
+    }
+    setup.add_tools(rust);
+    host_compiler::add(setup, toolchain, catalog)?;
+
+    let mut linker = format!("{WRAPPERS}/cc");
+    if platform.system() == System::WindowsMsvc {
+        // By the name lld-link, rustc would pass `-flavor`, which has to come before the wrapper's own arguments.
+        setup.add_program("msvc-linker", &format!("exec {WRAPPERS}/lld-link \"$@\""));
+        linker = format!("{MOUNT_POINT}/bin/msvc-linker");
+        // A PDB would be left behind, and its name and hash would be in the DLL.
+        flags.push("-Clink-arg=/debug:none".to_owned());
+    }
+    // The C compiler's own flags say which CPU it builds for, but rustc has to be told.
+    flags.extend(platform.tag("march").and_then(target_cpu).map(|cpu| format!("-Ctarget-cpu={cpu}")));
+    let mut targets = toml::Table::new();
+    let host_linker = host_compiler::CC;
+    targets.insert(host_compiler::TRIPLE.to_owned(), toml::toml! { linker = host_linker }.into());
+    targets.insert(
+        target.clone(),
+        toml::toml! {
+        linker = linker
+        rustflags = flags
+        }
+        .into(),
+    );
+    let build_target = target.clone();
+    let configuration = toml::toml! {
+        target = targets
+        build = { target = build_target, target-dir = BUILD_TREE }
+        net = { offline = true }
+        source = { crates-io = { replace-with = "locked" }, locked = { directory = CRATES } }
+    };
+    setup.files.add_file("cargo.toml", configuration.to_string().into_bytes(), false);
+    setup.files.add_file("install-cargo-products", include_bytes!("install-cargo-products.sh").as_slice(), true);
+    setup.set("rust_target", &target);
+    // What the `cc` and `pkg-config` crates read in a cross build.
+    if !runs_natively(platform) {
+        setup.set("HOST_CC", host_compiler::CC);
+        setup.set("HOST_CXX", host_compiler::CXX);
+        setup.set("HOST_AR", host_compiler::AR);
+        setup.set("PKG_CONFIG_ALLOW_CROSS", 1);
+    }
+
+    let theirs = quoted(options.iter().flat_map(|(name, value)| match value {
+        OptionValue::Switch(on) => on.then(|| format!("--{name}")).into_iter().collect(),
+        OptionValue::Text(text) => vec![format!("--{name}={text}")],
+        OptionValue::List(items) => items.iter().map(|item| format!("--{name}={item}")).collect(),
+    }));
+    if options.keys().any(|name| &**name == "profile") {
+        return Err(Error::input("Cargo's builds use the release profile")
+            .help("change that profile in `env`, with variables such as CARGO_PROFILE_RELEASE_LTO"));
+    }
+    Ok(format!(
+        "cargo build --release --locked --jobs \"$JOBS\" {theirs}\n\
+         {MOUNT_POINT}/install-cargo-products {BUILD_TREE}/{target}/release\n"
+    ))
+}
+
+fn standard_library(platform: &Platform, catalog: &Catalog) -> Result<Artifact> {
+    let path = format!("{PACKAGES_FOLDER}/{STANDARD_LIBRARY}.toml");
+    let location = catalog.find(&path).ok_or_else(|| Error::input(format!("Cargo needs {path}")))?;
+    let targets = Artifact::targets(&location)?;
+    if !targets.iter().any(|selector| selector.selects(platform)) {
+        let locked: Vec<String> = targets.iter().map(ToString::to_string).collect();
+        return Err(cannot_target("Cargo", platform, "no Rust standard library is locked for it").help(format!(
+            "Cargo builds for {}, {}",
+            toolchain::host_platform(),
+            locked.join(", ")
+        )));
+    }
+    Artifact::load(&location, &STANDARD_LIBRARY.parse()?, platform, format!("/opt/{STANDARD_LIBRARY}"))
+}
+
+/// rustc's name for a `march` level. Any other level gets the target's baseline, which runs wherever the level does.
+fn target_cpu(level: &str) -> Option<&'static str> {
+    Some(match level {
+        "avx" => "sandybridge",
+        "avx2" => "haswell",
+        "avx512" => "skylake-avx512",
+        "a64fx" => "a64fx",
+        "apple_m1" => "apple-m1",
+        "power9" => "pwr9",
+        _ => return None,
+    })
+}

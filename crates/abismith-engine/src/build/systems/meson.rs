@@ -1,0 +1,74 @@
+//! Meson, and its cross file.
+
+use abismith_common::Result;
+use abismith_platform::System;
+
+use super::{BUILD_TREE, MOUNT_POINT, Setup, host_compiler};
+use crate::recipe::{OptionValue, Options};
+use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
+use crate::util::catalog::Catalog;
+
+/// Meson's name for each tool, and ours.
+const TOOLS: [(&str, &str); 11] = [
+    ("c", "cc"),
+    ("cpp", "c++"),
+    ("fortran", "gfortran"),
+    ("ar", "ar"),
+    ("nm", "nm"),
+    ("objcopy", "objcopy"),
+    ("ranlib", "ranlib"),
+    ("strip", "strip"),
+    ("windres", "windres"),
+    ("dlltool", "dlltool"),
+    ("install_name_tool", "install_name_tool"),
+];
+
+pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+    let meson = toolchain::host_package(catalog, "meson", None)?;
+    // conda makes a Python package's commands when it installs it, so the package has none.
+    setup.add_program("meson", &format!("exec {}/bin/python3 -m mesonbuild.mesonmain \"$@\"", meson.mount_point));
+    setup.add_tools(meson);
+    host_compiler::add(setup, toolchain, catalog)?;
+    let (text, path) = (cross_file(setup, toolchain), format!("{MOUNT_POINT}/cross.ini"));
+    setup.files.add_file("cross.ini", text.into_bytes(), false);
+    setup.set("MESON_TARGET_TOOLCHAIN", &path);
+
+    let theirs = quoted(options.iter().map(|(name, value)| match value {
+        OptionValue::Switch(on) => format!("-D{name}={on}"),
+        OptionValue::Text(text) => format!("-D{name}={text}"),
+        OptionValue::List(items) => format!("-D{name}={}", serde_json::json!(items)),
+    }));
+    Ok(format!(
+        "meson setup {BUILD_TREE} --cross-file {path} {theirs}\n\
+         ninja -C {BUILD_TREE} -j \"$JOBS\"\n\
+         meson install -C {BUILD_TREE} --no-rebuild\n"
+    ))
+}
+
+/// Our settings are in this file, so that a recipe's options can override them.
+fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
+    let platform = &toolchain.platform;
+    let mut binaries: indexmap::IndexMap<&str, String> = TOOLS
+        .iter()
+        .filter(|(_, ours)| toolchain.has_tool(ours))
+        .map(|(theirs, ours)| (*theirs, setup.tool(ours)))
+        .collect();
+    if platform.system() == System::WindowsMsvc {
+        for language in ["c", "cpp"] {
+            setup.files.add_file(format!("{language}/clang-cl"), include_bytes!("clang-cl.sh").as_slice(), true);
+            binaries.insert(language, format!("{MOUNT_POINT}/{language}/clang-cl"));
+        }
+        binaries.extend(["c_ld", "cpp_ld"].map(|name| (name, "lld-link".to_owned())));
+    }
+    let binaries: String = binaries.iter().map(|(name, program)| format!("{name} = '{program}'\n")).collect();
+    let system = platform.system().family().kernel_name().to_lowercase();
+    let (cpu, family) = (platform.arch().name(), platform.arch().names().meson);
+    let needs_wrapper = !runs_natively(platform);
+    format!(
+        "[binaries]\n{binaries}pkg-config = 'pkg-config'\ncmake = 'cmake'\n\n\
+         [host_machine]\nsystem = '{system}'\ncpu_family = '{family}'\ncpu = '{cpu}'\nendian = 'little'\n\n\
+         [properties]\nneeds_exe_wrapper = {needs_wrapper}\n\n\
+         [built-in options]\nprefix = '{PREFIX}'\nlibdir = 'lib'\nbuildtype = 'release'\n\
+         default_library = 'shared'\nwrap_mode = 'nodownload'\ncmake_prefix_path = '{PREFIX}'\n"
+    )
+}

@@ -1,0 +1,121 @@
+//! The build systems: for each, the commands that configure it for a platform, and the tools that those need.
+
+mod autotools;
+mod cargo;
+mod cmake;
+mod debug_information;
+mod device_library;
+mod host_compiler;
+mod make;
+mod meson;
+
+use std::collections::BTreeMap;
+
+use abismith_common::{Error, Result};
+use abismith_platform::Platform;
+
+use super::outputs;
+use crate::fetch::artifact::Artifact;
+use crate::recipe::{Method, Resolved};
+use crate::toolchain::Toolchain;
+use crate::util::catalog::Catalog;
+use crate::util::files::Tree;
+
+pub(super) use cargo::CRATES;
+pub(super) use device_library::clashes;
+
+/// Where a sandbox has [`Setup::files`].
+pub(super) const MOUNT_POINT: &str = "/opt/system";
+const BUILD_TREE: &str = "/workspace/build";
+const WRAPPERS: &str = "/opt/toolchain/bin";
+/// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
+const OVERRIDES: &str = "overrides";
+
+/// What a build gets on top of its toolchain.
+#[derive(Default)]
+pub(super) struct Setup {
+    /// For `bash -e`, in the folder that the build starts in.
+    pub(super) commands: String,
+    /// Programs for the build machine.
+    pub(super) packages: Vec<Artifact>,
+    /// Generated files, such as a cross file.
+    pub(super) files: Tree,
+    /// Folders to search for programs, after the toolchain's wrappers.
+    path: Vec<String>,
+    pub(super) variables: BTreeMap<String, String>,
+}
+
+impl Setup {
+    pub(super) fn of(recipe: &Resolved, toolchain: &Toolchain, catalog: &Catalog) -> Result<Self> {
+        let mut setup = Self::default();
+        if let Some(tools) = &recipe.tools {
+            setup.add_tools(tools.clone());
+        }
+        if outputs::splits_debug_symbols(recipe) {
+            debug_information::set_up(&mut setup, recipe, toolchain);
+        }
+        let commands = match &recipe.method {
+            Method::Script { script } => Ok(script.clone()),
+            Method::Cmake { options } => Ok(cmake::commands(options)),
+            Method::Meson { options } => meson::set_up(&mut setup, options, toolchain, catalog),
+            Method::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, catalog),
+            Method::Make { options } => make::set_up(&mut setup, options, toolchain, catalog),
+            Method::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, catalog),
+        };
+        // An error inside another file already points there.
+        setup.commands = commands.map_err(|error| match error.excerpt {
+            Some(_) => error,
+            None => recipe.document.error_at(recipe.method_span.clone(), error),
+        })?;
+        if let Some(sycl) = &recipe.sycl {
+            setup.commands = device_library::set_up(&mut setup, sycl) + &setup.commands;
+        }
+        // gzip would record the time of a file that the build made, such as a manual page.
+        setup.add_program("gzip", "exec /opt/tools/bin/gzip --no-name \"$@\"");
+        Ok(setup)
+    }
+
+    pub(super) fn search_path(&self) -> String {
+        format!("{MOUNT_POINT}/{OVERRIDES}:{WRAPPERS}:{}:/opt/tools/bin", self.path.join(":"))
+    }
+
+    /// Where a build finds one of the toolchain's tools.
+    fn tool(&self, name: &str) -> String {
+        let path = format!("{OVERRIDES}/{name}");
+        if self.files.0.contains_key(&path) { format!("{MOUNT_POINT}/{path}") } else { format!("{WRAPPERS}/{name}") }
+    }
+
+    /// Puts a bash script in the place of a tool, and of its name with the triple in front.
+    fn override_tool(&mut self, name: &str, body: &str, toolchain: &Toolchain) {
+        for name in [name.to_owned(), format!("{}-{name}", toolchain.platform.untagged())] {
+            self.add_script(format!("{OVERRIDES}/{name}"), body);
+        }
+    }
+
+    fn add_script(&mut self, path: String, body: &str) {
+        self.files.add_file(path, format!("#!/bin/bash\n{body}\n").into_bytes(), true);
+    }
+
+    fn add_tools(&mut self, package: Artifact) {
+        self.path.push(format!("{}/bin", package.mount_point));
+        self.packages.push(package);
+    }
+
+    /// Puts a bash script on the path.
+    fn add_program(&mut self, name: &str, body: &str) {
+        self.add_script(format!("bin/{name}"), body);
+        let folder = format!("{MOUNT_POINT}/bin");
+        if !self.path.contains(&folder) {
+            self.path.push(folder);
+        }
+    }
+
+    fn set(&mut self, name: &str, value: impl ToString) {
+        self.variables.insert(name.to_owned(), value.to_string());
+    }
+}
+
+fn cannot_target(system: &str, platform: &Platform, why: &str) -> Error {
+    Error::input(format!("{system} cannot build for {platform}: {why}"))
+        .help("leave the platform out in [package.unsupported], or give it another `system` under [target]")
+}

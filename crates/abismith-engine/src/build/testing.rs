@@ -1,0 +1,234 @@
+//! Runs a recipe's tests on the unpacked tarball, so that what is tested is what ships.
+
+mod linux;
+mod machine;
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use abismith_abi::device::library_files;
+use abismith_common::{Error, Result};
+use abismith_platform::{Arch, Platform, System};
+
+use super::plan::{Plan, Provider};
+use super::wine::Wine;
+use super::{Builder, Built, script};
+use crate::build::package::{self, PackedFile};
+use crate::fetch::artifact::{self, TestSetup};
+use crate::recipe::{Program, Role, Test};
+use crate::toolchain::sandbox::{Job, Log, View};
+use crate::toolchain::{PREFIX, mount_scratch, quoted, runs_natively};
+use crate::util::digest::Sha256;
+use crate::util::files::{self, Bucket, Cache};
+use linux::Linux;
+
+pub(super) use machine::find_program;
+
+pub use machine::host_programs;
+
+/// Where a test is compiled, and starts.
+const TEST_FOLDER: &str = "/workspace";
+
+pub(super) enum Verdict {
+    Passed,
+    Failed(Error),
+    CannotRun(Error),
+}
+
+enum Runner {
+    Native,
+    Linux(Linux),
+    Wine(Wine),
+}
+
+/// What all the tests of one build share.
+struct Bench<'a> {
+    plan: &'a Plan,
+    built: &'a Built,
+    runner: Runner,
+    /// The package and its dependencies.
+    installed: View,
+    setups: Vec<&'a TestSetup>,
+}
+
+impl Builder<'_> {
+    /// Only a pass is cached. A failure may be the machine's, and so is tried again.
+    pub(super) fn test(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<Verdict> {
+        let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
+        let (setups, tarballs, tests) = (setups(&providers), self.tarballs_of(&providers)?, &plan.recipe.tests);
+        let key = Sha256::of_inputs(&(
+            plan.key,
+            built.packed.sha256,
+            tests,
+            compiled(plan)?,
+            keys(&providers),
+            tarballs,
+            &setups,
+        ));
+        let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
+        if mark.is_file() && !self.rebuild {
+            Cache::mark_used(&mark);
+            return Ok(Verdict::Passed);
+        }
+        let runner = match self.runner(plan)? {
+            Ok(runner) => runner,
+            Err(why) => return Ok(Verdict::CannotRun(why)),
+        };
+        artifact::install(fetcher, &plan.artifacts(Role::Test), &[])?;
+        fetcher.progress.step("Testing", &plan.title());
+        if mark.is_file() {
+            fs_err::remove_file(&mark)?;
+        }
+
+        let work = fetcher.cache.writable_path(Bucket::Work, &format!("{}.test", super::entry_name(plan)))?;
+        files::fresh_folder(&work)?;
+        let (prefix, dependencies) = (work.join("destdir"), self.dependencies(&providers)?);
+        dependencies.link_into(&prefix)?;
+        built.unpack(&prefix)?;
+        files::settle_folders(&prefix)?;
+        let mut installed = dependencies.mounts;
+        installed.mount(&prefix, PREFIX);
+        let bench = Bench { plan, built, runner, installed, setups };
+
+        let mut log = Log::create(log_path, fetcher.progress.clone())?;
+        for (index, test) in plan.recipe.tests.iter().enumerate() {
+            match self.run_test(&bench, test, &work.join(index.to_string()), &mut log)? {
+                Verdict::Passed => {}
+                Verdict::Failed(error) => {
+                    return Ok(Verdict::Failed(
+                        error.help(format!("the test's folders are kept in {}", work.display())),
+                    ));
+                }
+                cannot_run @ Verdict::CannotRun(_) => return Ok(files::remove_folder(&work).map(|()| cannot_run)?),
+            }
+        }
+        files::remove_folder(&work)?;
+        files::write_atomically(&mark, |_| Ok(()))?;
+        Ok(Verdict::Passed)
+    }
+
+    /// The inner error says why nothing here can run the platform's programs.
+    fn runner(&self, plan: &Plan) -> Result<Result<Runner>> {
+        let platform = &plan.recipe.platform;
+        Ok(if let Err(why) = machine::require_features(&plan.toolchain) {
+            Err(why)
+        } else if runs_natively(platform) {
+            Ok(Runner::Native)
+        } else if platform.system().is_linux() {
+            // A cached build has unpacked nothing, and the C library is needed to see whether it runs here.
+            artifact::install(self.fetcher, &plan.toolchain.packages.iter().collect::<Vec<_>>(), &[])?;
+            Linux::choose(&plan.toolchain, self.fetcher, self.sandbox()?)?.map(Runner::Linux)
+        } else if can_run_somewhere(platform) {
+            match Wine::find() {
+                Ok(program) => Wine::prepare(program, self.fetcher, self.sandbox()?).map(Runner::Wine),
+                Err(why) => Err(why),
+            }
+        } else {
+            Err(Error::failed(format!("this machine cannot run programs for {platform}")))
+        })
+    }
+
+    fn run_test(&self, bench: &Bench<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<Verdict> {
+        let (plan, sandbox) = (bench.plan, self.sandbox()?);
+        let mut shared = View::default();
+        mount_scratch(&mut shared, folder)?;
+        shared.extend(&bench.installed);
+
+        let (name, program, toolchain) = match &test.program {
+            Program::Installed(name) => {
+                (name.to_string(), format!("{PREFIX}/{}", bench.built.products.executables[&**name]), &plan.toolchain)
+            }
+            Program::Compiled { file_name, is_cxx, flags, platform, files } => {
+                let (name, toolchain) = (format!("{file_name} ({platform})"), &plan.test_toolchains[platform]);
+                let program = format!("{TEST_FOLDER}/test-program{}", platform.system().executable_suffix());
+                files.write_to(&folder.join("workspace"))?;
+                let mut view = toolchain.view(self.fetcher, sandbox)?;
+                view.extend(&shared);
+                let start =
+                    [if *is_cxx { "c++" } else { "cc" }, &format!("./{file_name}"), "-o", &program].map(str::to_owned);
+                let mut libraries = libraries(bench.built, platform.system());
+                let device_libraries =
+                    plan.recipe.sycl.iter().filter(|_| *is_cxx).flat_map(|sycl| sycl.libraries.keys());
+                libraries.extend(device_libraries.map(|name| format!("{PREFIX}/{}", library_files(name)[1])));
+                let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
+                writeln!(log, "$ {command}")?;
+                if let Err(error) =
+                    sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, TEST_FOLDER, &command), log)
+                {
+                    return Ok(Verdict::Failed(error));
+                }
+                (name, program, toolchain)
+            }
+        };
+
+        let mut command: Vec<String> = [program].into_iter().chain(test.args.iter().cloned()).collect();
+        writeln!(log, "$ {}", quoted(&command))?;
+        let mut view = match &bench.runner {
+            // This has the sysroot's C library and no other, so a pass also shows that the glibc floor holds.
+            Runner::Native => {
+                let mut view = toolchain.view(self.fetcher, sandbox)?;
+                view.set("LD_LIBRARY_PATH", script::library_path(toolchain));
+                view
+            }
+            Runner::Linux(linux) => {
+                command = linux.command(toolchain, &command);
+                linux.view(toolchain, self.fetcher)?
+            }
+            Runner::Wine(wine) => {
+                let toolchains = [&**toolchain, &*plan.toolchain];
+                wine.view(self.fetcher, &folder.join("wine"), &toolchains, &bench.setups)?
+            }
+        };
+        view.extend(&shared);
+        let variables = bench.setups.iter().flat_map(|setup| &setup.env).chain(&test.env);
+        variables.for_each(|(name, value)| view.set(name, value));
+
+        let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
+        let (what, job) = (format!("the test {name}"), Job { view: &view, folder: TEST_FOLDER, command, time_limit });
+        match &bench.runner {
+            Runner::Wine(wine) => wine.run(&what, &job, &bench.setups, sandbox, log, &*self.fetcher.progress),
+            _ => Ok(sandbox.run(&what, &job, log).map_or_else(Verdict::Failed, |()| Verdict::Passed)),
+        }
+    }
+}
+
+/// Whether a build machine with qemu and wine can run the platform's programs.
+pub(super) fn can_run_somewhere(platform: &Platform) -> bool {
+    platform.system().is_linux() || platform.system().is_windows() && platform.arch() == Arch::X86_64
+}
+
+/// What a test links against. GNU ld can take a DLL itself when there is no import library.
+fn libraries(built: &Built, system: System) -> Vec<String> {
+    let installed: Vec<&str> = built.packed.files.iter().map(PackedFile::path).collect();
+    let to_link = built.products.libraries.iter().filter_map(|(name, path)| {
+        let import_library = package::import_library(name, system, &installed).filter(|_| system.is_windows());
+        import_library.or((system != System::WindowsMsvc).then_some(path))
+    });
+    to_link.map(|path| format!("{PREFIX}/{path}")).collect()
+}
+
+fn setups<'a>(providers: &[&'a Provider]) -> Vec<&'a TestSetup> {
+    providers.iter().filter_map(|provider| Some(&provider.artifact()?.test_setup)).collect()
+}
+
+/// The files and the toolchain of each test that is compiled.
+fn compiled(plan: &Plan) -> Result<Vec<(Sha256, Sha256)>> {
+    let mut compiled = Vec::new();
+    for test in &plan.recipe.tests {
+        if let Program::Compiled { files, platform, .. } = &test.program {
+            compiled.push((files.digest()?, plan.test_toolchains[platform].key));
+        }
+    }
+    Ok(compiled)
+}
+
+fn keys(providers: &[&Provider]) -> Vec<Sha256> {
+    providers.iter().map(|provider| provider.key()).collect()
+}
+
+/// What decides the tests' result, besides the tarballs.
+pub(super) fn inputs(plan: &Plan) -> Result<impl serde::Serialize> {
+    let providers = plan.providers(Role::Test);
+    Ok((&plan.recipe.tests, compiled(plan)?, keys(&providers), setups(&providers)))
+}

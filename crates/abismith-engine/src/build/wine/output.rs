@@ -1,0 +1,54 @@
+//! Passes a Windows test's output on to its log, and reads wine's own messages in it.
+
+use std::io::{self, Write};
+
+use crate::toolchain::sandbox::Log;
+
+/// A block that is freed wrongly does not crash under wine, and only `warn+heap` shows it.
+/// `trace+loaddll` shows whether the program was started.
+pub(super) const CHANNELS: &str = "err+module,err+seh,err+heap,warn+heap,trace+loaddll";
+const LOADED: &[u8] = b":trace:loaddll:";
+const LONGEST_LINE: usize = 64 * 1024;
+
+pub(super) struct Output<'a> {
+    log: &'a mut Log,
+    /// The program's file name, as wine quotes it at the end of a path.
+    program: String,
+    line: Vec<u8>,
+    pub(super) has_started: bool,
+    pub(super) has_heap_damage: bool,
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn new(log: &'a mut Log, program: &str) -> Self {
+        let program = format!("\\{}\"", program.rsplit('/').next().unwrap_or_default());
+        Self { log, program, line: Vec::new(), has_started: false, has_heap_damage: false }
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        let line = std::mem::take(&mut self.line);
+        let has = |text: &str| memchr::memmem::find(&line, text.as_bytes()).is_some();
+        // Running out of memory is reported on the same channel, and is no damage.
+        self.has_heap_damage |= (has(":warn:heap:") || has(":err:heap:")) && !has("Could not allocate");
+        let Some(trace) = memchr::memmem::find(&line, LOADED) else { return self.log.write_all(&line) };
+        self.has_started |= has(&self.program);
+        // A thread's number starts the message, and before that may be a line that the program has not ended.
+        self.log.write_all(&line[..trace.saturating_sub("0024".len())])
+    }
+}
+
+impl Write for Output<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            self.line.extend_from_slice(piece);
+            if piece.ends_with(b"\n") || self.line.len() > LONGEST_LINE {
+                self.end_line()?;
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.end_line().and_then(|()| self.log.flush())
+    }
+}

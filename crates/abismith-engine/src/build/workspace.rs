@@ -1,0 +1,84 @@
+//! The folders of one build, and the sandbox's view of them.
+
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result};
+
+use super::plan::Plan;
+use super::prefix::Dependencies;
+use super::script::{self, SOURCE_TREE};
+use super::sources::SourceFacts;
+use super::{Builder, crates, systems};
+use crate::fetch::artifact;
+use crate::recipe::{Method, Role};
+use crate::toolchain::sandbox::View;
+use crate::toolchain::{PREFIX, mount_scratch};
+use crate::util::files::{self, Bucket};
+
+pub(super) struct Workspace {
+    pub(super) folder: PathBuf,
+    pub(super) view: View,
+    /// Where the script starts, in the sandbox.
+    pub(super) start: String,
+    pub(super) dependencies: Dependencies,
+    pub(super) source_facts: SourceFacts,
+}
+
+impl Builder<'_> {
+    /// With `is_kept`, the sources and the prefix stay as an earlier run left them.
+    pub(super) fn workspace(&self, plan: &Plan, is_kept: bool) -> Result<Workspace> {
+        let (fetcher, recipe) = (self.fetcher, &plan.recipe);
+        artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
+        let mut view = plan.toolchain.view(fetcher, self.sandbox()?)?;
+        let folder = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
+        let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
+        let dependencies = self.dependencies(&plan.providers(Role::Build))?;
+        let mut source_facts = SourceFacts::default();
+        if !is_kept {
+            files::fresh_folder(&folder)?;
+            source_facts = self.lay_out_sources(plan, &sources)?;
+            dependencies.link_into(&prefix)?;
+            for usual in ["bin", "include", "lib"] {
+                files::make_folder(&prefix, usual)?;
+            }
+            if !sources.join(&*recipe.folder).is_dir() {
+                return Err(Error::failed(format!(
+                    "the sources have no folder {}, which [build] names",
+                    recipe.folder
+                )));
+            }
+            files::settle_folders(&sources)?;
+            files::settle_folders(&prefix)?;
+            fs_err::write(folder.join("build.sh"), script::text(recipe, &plan.setup))?;
+        }
+
+        mount_scratch(&mut view, &folder)?;
+        // As mounts of their own, these two cannot be swapped for links to somewhere else.
+        view.mount_writable(&sources, SOURCE_TREE)?;
+        view.mount_writable(&prefix, PREFIX)?;
+        view.mount(&folder.join("build.sh"), "/opt/build.sh");
+        view.extend(&dependencies.mounts);
+        self.mount_setup(plan, &folder, &mut view)?;
+        if matches!(recipe.method, Method::Cargo { .. }) {
+            let pins = crates::fetch(fetcher, plan, &sources)?;
+            crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
+            view.mount(&folder.join("crates"), systems::CRATES);
+            source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
+        }
+        script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
+        let start = format!("{SOURCE_TREE}/{}", recipe.folder).trim_end_matches("/.").to_owned();
+        Ok(Workspace { folder, view, start, dependencies, source_facts })
+    }
+
+    /// Mounts what the build system and the recipe's `tools` add to the toolchain.
+    fn mount_setup(&self, plan: &Plan, work: &Path, view: &mut View) -> Result<()> {
+        for package in &plan.setup.packages {
+            view.mount(&package.unpacked(self.fetcher)?, &package.mount_point);
+        }
+        if !plan.setup.files.0.is_empty() {
+            plan.setup.files.write_to(&work.join("system"))?;
+            view.mount(&work.join("system"), systems::MOUNT_POINT);
+        }
+        Ok(())
+    }
+}

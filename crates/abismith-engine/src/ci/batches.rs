@@ -1,0 +1,101 @@
+//! Packs jobs into as many batches as a CI system takes. One machine runs a batch.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::graph::{Graph, Job};
+use crate::toolchain::quoted;
+
+/// The folder where a batch leaves its results.
+pub const RESULTS: &str = "results";
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub stages: usize,
+    pub in_a_stage: usize,
+    pub in_all: usize,
+}
+
+pub struct Batch<'a> {
+    /// From 1.
+    pub(super) stage: usize,
+    jobs: Vec<&'a Job>,
+    /// The places of the batches that it waits for, all in earlier stages.
+    pub(super) needs: BTreeSet<usize>,
+}
+
+/// Sets of jobs that must share a machine, by stage. Past the last stage, a job joins those that it needs.
+fn units(graph: &Graph, last_stage: usize) -> Vec<Vec<Vec<usize>>> {
+    fn leader(leaders: &mut [usize], mut job: usize) -> usize {
+        while leaders[job] != job {
+            leaders[job] = leaders[leaders[job]];
+            job = leaders[job];
+        }
+        job
+    }
+    let mut leaders = Vec::from_iter(0..graph.jobs.len());
+    for (place, job) in graph.jobs.iter().enumerate() {
+        for &earlier in job.earlier.iter().filter(|earlier| graph.jobs[**earlier].stage >= last_stage) {
+            let (ours, theirs) = (leader(&mut leaders, place), leader(&mut leaders, earlier));
+            leaders[ours] = theirs;
+        }
+    }
+    // Neighbours share a platform, and so a batch of them downloads few toolchains.
+    let mut stages = BTreeMap::<usize, BTreeMap<(&str, usize), Vec<usize>>>::new();
+    for (place, job) in graph.jobs.iter().enumerate() {
+        let leader = leader(&mut leaders, place);
+        let stage = stages.entry(job.stage.min(last_stage)).or_default();
+        stage.entry((&graph.jobs[leader].platform, leader)).or_default().push(place);
+    }
+    stages.into_values().map(|units| units.into_values().collect()).collect()
+}
+
+/// The batches, in the order of their stages.
+pub fn pack(graph: &Graph, limits: Limits) -> Vec<Batch<'_>> {
+    let stages = units(graph, limits.stages.min(limits.in_all));
+    let count = |units: &[_], size: usize| units.len().div_ceil(size).min(limits.in_a_stage);
+    let fits = |size: &usize| stages.iter().map(|units| count(units, *size)).sum::<usize>() <= limits.in_all;
+    let size = (1..).find(fits).expect("there are no more stages than batches");
+    let (mut batches, mut batch_of) = (Vec::new(), vec![0; graph.jobs.len()]);
+    for (stage, units) in (1..).zip(&stages) {
+        let count = count(units, size);
+        for part in 0..count {
+            let places = units[part * units.len() / count..(part + 1) * units.len() / count].concat();
+            places.iter().for_each(|place| batch_of[*place] = batches.len());
+            let jobs: Vec<_> = places.iter().map(|place| &graph.jobs[*place]).collect();
+            let needs = jobs.iter().flat_map(|job| &job.earlier).map(|place| batch_of[*place]);
+            let needs = needs.filter(|other| *other != batches.len()).collect();
+            batches.push(Batch { stage, jobs, needs });
+        }
+    }
+    batches
+}
+
+impl Batch<'_> {
+    /// No two batches have the same, and it has only the plain characters of a name and a triple.
+    pub(super) fn name(&self) -> String {
+        let Job { recipe, platform, .. } = self.jobs[0];
+        match self.jobs.len() - 1 {
+            0 => format!("{recipe} for {platform}"),
+            rest => format!("{recipe} for {platform} and {rest} more"),
+        }
+    }
+
+    /// For `sh`. It runs all the builds even if one fails.
+    pub(super) fn command(&self, flags: &[String]) -> String {
+        let mut by_platform = IndexMap::<&str, IndexSet<&str>>::new();
+        for job in &self.jobs {
+            by_platform.entry(&job.platform).or_default().extend(job.arguments.iter().map(String::as_str));
+        }
+        let build = |(number, (platform, recipes)): (usize, (&str, IndexSet<&str>))| {
+            let rest = ["-p", platform, "--results", RESULTS, "--junit", &format!("{RESULTS}/junit-{number}.xml")];
+            let words = ["abismith", "build"].into_iter().chain(recipes).chain(rest);
+            quoted(words.chain(flags.iter().map(String::as_str)))
+        };
+        match &(1..).zip(by_platform).map(build).collect::<Vec<_>>()[..] {
+            [only] => only.clone(),
+            several => format!("failed=0; {} || failed=1; test $failed = 0", several.join(" || failed=1; ")),
+        }
+    }
+}

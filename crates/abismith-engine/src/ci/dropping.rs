@@ -1,0 +1,106 @@
+//! Drops the jobs that need not run, by their keys.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use abismith_common::Result;
+use abismith_platform::Platform;
+
+use super::graph::{Graph, Job};
+use super::history::Revision;
+use super::{Request, parallel};
+use crate::build::{self, Planners};
+use crate::fetch::remote::SharedCache;
+use crate::recipe::Recipe;
+use crate::util::catalog::{self, Location};
+use crate::util::digest::Sha256;
+use crate::util::files::remembered;
+
+/// Asking a store is mostly waiting.
+const REQUESTS_AT_ONCE: usize = 32;
+
+/// A job's key, and whether its recipe lists its variant, which the key does not say.
+type Mark = (Sha256, bool);
+
+/// The jobs whose recipes have a changed file in their folders, and all that need those. It errs towards more.
+fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
+    let folder = |job: &Job| match &job.subject.0.location {
+        Location::Disk(file) => file.parent().map(Path::to_owned),
+        Location::Bundled(_) => None,
+    };
+    let folders: BTreeMap<_, _> = graph.jobs.iter().map(|job| (&job.recipe, job)).collect();
+    let folders: Vec<_> = folders.into_iter().filter_map(|(name, job)| Some((name, folder(job)?))).collect();
+    let known: HashSet<&Path> = folders.iter().map(|(_, folder)| &**folder).collect();
+    let has_wide_effect = |path: &PathBuf| {
+        // What is in a folder such as `platforms` may be any recipe's input.
+        let mut data = path.ancestors().take_while(|it| *it != top).filter(|it| catalog::is_data_folder(it));
+        path.ends_with(".gitattributes")
+            || data.any(|data| {
+                !data.ends_with("recipes")
+                    || !path.ancestors().take_while(|it| *it != data).any(|it| known.contains(it))
+            })
+    };
+    if changed.iter().any(has_wide_effect) {
+        return vec![true; graph.jobs.len()];
+    }
+    let exact: HashSet<&Path> = changed.iter().map(|path| &**path).collect();
+    let holding: HashSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
+    // Git names a submodule, and not the files in it.
+    let is_touched = |folder: &Path| holding.contains(folder) || folder.ancestors().any(|it| exact.contains(it));
+    let touched: HashSet<_> = folders.iter().filter(|(_, folder)| is_touched(folder)).map(|(name, _)| *name).collect();
+    graph.jobs.iter().fold(Vec::new(), |mut suspects, job| {
+        suspects.push(touched.contains(&job.recipe) || job.earlier.iter().any(|place| suspects[*place]));
+        suspects
+    })
+}
+
+impl Request {
+    fn mark(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<Mark> {
+        let catalog =
+            remembered(&(self.catalog.clone(), recipe.location.clone()), |(catalog, file)| catalog.around(file));
+        let planner = planners.of(&catalog)?;
+        let key = planner.plan(recipe, platform)?.job_key()?;
+        let mut bases = planner.definitions.platforms().filter(|base| platform.is_variant_of(base));
+        Ok((key, bases.any(|base| recipe.variants(base, &planner.definitions).is_ok_and(|all| all.contains(platform)))))
+    }
+
+    /// In the jobs' order. Plans for different platforms share nothing, so each platform is one thread's work.
+    fn marks(&self, jobs: &[Job], recipe_of: impl Fn(&Job) -> Result<Arc<Recipe>> + Sync) -> Result<Vec<Result<Mark>>> {
+        let mut columns = BTreeMap::<Platform, Vec<_>>::new();
+        for (place, job) in jobs.iter().enumerate() {
+            columns.entry(job.subject.1.untagged()).or_default().push((place, job));
+        }
+        let marks = parallel::map(&Vec::from_iter(columns.into_values()), self.threads, |column| {
+            let mut planners = Planners::new(&self.options);
+            let mut mark = |job: &Job| self.mark(&mut planners, &*recipe_of(job)?, &job.subject.1);
+            column.iter().map(|(place, job)| (*place, mark(job))).collect::<Vec<_>>()
+        })?;
+        Ok(marks.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect())
+    }
+
+    fn present_marks(&self, graph: &Graph) -> Result<Vec<Mark>> {
+        self.marks(&graph.jobs, |job| Ok(job.subject.0.clone()))?.into_iter().collect()
+    }
+
+    /// The jobs that had other inputs at `revision` of the Git checkout, or were missing or broken there.
+    pub fn changed_since(&self, mut graph: Graph, revision: &str) -> Result<Graph> {
+        let revision = Revision::check_out(&self.here, revision)?;
+        // Through a link, any file may be any recipe's input.
+        if !revision.has_links {
+            let suspects = suspects(&graph, &revision.changed_paths()?, &revision.top);
+            graph = graph.keeping(&suspects);
+        }
+        let now = self.present_marks(&graph)?;
+        let then = self.moved(|path| revision.then(path)).marks(&graph.jobs, |job| {
+            let file = job.subject.0.location.moved(|path| revision.then(path));
+            remembered(&file, |file| Recipe::load(file.clone()).map(Arc::new))
+        })?;
+        Ok(graph.keeping(&Vec::from_iter(now.into_iter().zip(then).map(|(now, then)| then.ok() != Some(now)))))
+    }
+
+    pub fn missing_from(&self, graph: Graph, cache: &SharedCache) -> Result<Graph> {
+        let marks = self.present_marks(&graph)?;
+        Ok(graph.keeping(&parallel::map(&marks, REQUESTS_AT_ONCE, |(key, _)| !build::is_done(cache, *key))?))
+    }
+}

@@ -1,0 +1,77 @@
+//! Jobs, each of one recipe and platform, and which must wait for which.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use abismith_platform::Platform;
+use serde::Serialize;
+
+use crate::recipe::Recipe;
+use crate::util::names::{Name, Version};
+
+#[derive(Serialize)]
+pub(super) struct Job {
+    id: String,
+    pub(super) recipe: Name,
+    version: Version,
+    pub(super) platform: String,
+    /// What `abismith build` takes as its recipes.
+    pub(super) arguments: Vec<String>,
+    /// From 1, and later than that of each job that it needs.
+    pub(super) stage: usize,
+    needs: Vec<String>,
+    /// The same jobs, by their places in the graph.
+    #[serde(skip)]
+    pub(super) earlier: Vec<usize>,
+    #[serde(skip)]
+    pub(super) subject: (Arc<Recipe>, Platform),
+}
+
+impl Job {
+    pub(super) fn new(recipe: Arc<Recipe>, platform: &Platform, arguments: Vec<String>) -> Self {
+        let (package, triple) = (recipe.package(), platform.to_string());
+        Self {
+            id: format!("{}@{triple}", package.name),
+            recipe: package.name.clone(),
+            version: package.version.clone(),
+            platform: triple,
+            arguments,
+            stage: 1,
+            needs: Vec::new(),
+            earlier: Vec::new(),
+            subject: (recipe, platform.clone()),
+        }
+    }
+}
+
+/// Each job comes after those that it needs.
+#[derive(Default, Serialize)]
+pub struct Graph {
+    pub(super) jobs: Vec<Job>,
+}
+
+impl Graph {
+    /// Gives the job's place.
+    pub(super) fn push(&mut self, job: Job, earlier: Vec<usize>) -> usize {
+        let needed = || earlier.iter().map(|place| &self.jobs[*place]);
+        let stage = 1 + needed().map(|job| job.stage).max().unwrap_or(0);
+        let needs = needed().map(|job| job.id.clone()).collect();
+        self.jobs.push(Job { stage, needs, earlier, ..job });
+        self.jobs.len() - 1
+    }
+
+    /// A job that needed one that is dropped now waits for whatever that one did.
+    pub(super) fn keeping(self, is_kept: &[bool]) -> Self {
+        let (mut graph, mut stand_ins) = (Self::default(), Vec::<Vec<usize>>::new());
+        for (job, is_kept) in self.jobs.into_iter().zip(is_kept) {
+            let earlier: BTreeSet<usize> = job.earlier.iter().flat_map(|place| &stand_ins[*place]).copied().collect();
+            let earlier = Vec::from_iter(earlier);
+            stand_ins.push(if *is_kept { vec![graph.push(job, earlier)] } else { earlier });
+        }
+        graph
+    }
+
+    pub fn count(&self) -> usize {
+        self.jobs.len()
+    }
+}

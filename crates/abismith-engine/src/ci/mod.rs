@@ -1,0 +1,16 @@
+//! Work for a CI system: the graph of jobs, pipelines that run it, and results in the forms that it shows.
+
+pub mod batches;
+mod dropping;
+mod graph;
+mod history;
+pub mod init;
+pub mod junit;
+mod parallel;
+pub mod pipelines;
+pub mod report;
+mod request;
+pub mod summary;
+mod survey;
+
+pub use request::Request;

@@ -1,0 +1,166 @@
+//! The table of recipes by platforms, and what it can be filtered by.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use abismith_abi::diagnose::Severity;
+use abismith_platform::Platform;
+use indexmap::IndexMap;
+use maud::{Markup, html};
+
+use super::details::Entry;
+use super::results::{Build, Status, Tests};
+use super::text::{Plain, counted, number};
+
+/// What a build can have, by which rows are filtered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Mark<'a> {
+    Failed,
+    Warned,
+    Untested,
+    FailedIn { column: usize },
+    Code(&'a str),
+}
+
+struct Place {
+    column: usize,
+    tags: String,
+}
+
+pub(super) struct Grid<'a> {
+    /// Those with failures come first, then those with warnings.
+    rows: Vec<&'a [Entry<'a>]>,
+    columns: Vec<String>,
+    places: BTreeMap<&'a str, Place>,
+    /// How many builds have each.
+    marks: IndexMap<Mark<'a>, usize>,
+}
+
+/// Variants share the column of their triple, as a large repository has hundreds.
+fn without_tags(triple: &str) -> String {
+    triple.parse::<Platform>().map_or_else(|_| triple.to_owned(), |platform| platform.untagged().to_string())
+}
+
+impl<'a> Grid<'a> {
+    /// `entries` are sorted by recipe and version.
+    pub(super) fn new(entries: &'a [Entry<'a>]) -> Self {
+        let triples: BTreeSet<&str> = entries.iter().map(|entry| &*entry.build.platform).collect();
+        let bases: Vec<String> = triples.iter().map(|triple| without_tags(triple)).collect();
+        let mut columns = bases.clone();
+        columns.sort_by_cached_key(|base| {
+            let platform = base.parse::<Platform>().ok().map(|platform| (platform.system(), platform.arch()));
+            (platform.is_none(), platform, base.clone())
+        });
+        columns.dedup();
+        let column_of: BTreeMap<&String, usize> = columns.iter().zip(0..).collect();
+        let places = triples.into_iter().zip(&bases).map(|(triple, base)| {
+            let tags = triple.strip_prefix(base).unwrap_or(triple).trim_start_matches('-').to_owned();
+            (triple, Place { column: column_of[base], tags })
+        });
+        let places = places.collect();
+
+        let name = |entry: &Entry<'a>| (&entry.build.recipe, &entry.build.version);
+        let mut rows: Vec<_> = entries.chunk_by(|one, other| name(one) == name(other)).collect();
+        rows.sort_by_cached_key(|row| {
+            let has_failed = row.iter().any(|entry| entry.build.status == Status::Failed);
+            Reverse((has_failed, row.iter().any(|entry| entry.build.count(Severity::Warning) > 0)))
+        });
+
+        let mut grid = Self { rows, columns, places, marks: IndexMap::new() };
+        for entry in entries {
+            for mark in grid.marks_of(entry.build) {
+                *grid.marks.entry(mark).or_default() += 1;
+            }
+        }
+        grid.marks.sort_keys();
+        grid
+    }
+
+    fn marks_of(&self, build: &'a Build) -> BTreeSet<Mark<'a>> {
+        let has_failed = build.status == Status::Failed;
+        let states = [
+            (has_failed, Mark::Failed),
+            (has_failed, Mark::FailedIn { column: self.places[&*build.platform].column }),
+            (build.count(Severity::Warning) > 0, Mark::Warned),
+            (!has_failed && build.tests == Tests::NotRun, Mark::Untested),
+        ];
+        let codes = build.findings.iter().map(|finding| Mark::Code(&finding.code));
+        states.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).chain(codes).collect()
+    }
+
+    pub(super) fn extent(&self) -> String {
+        format!("{} on {}", counted(self.rows.len(), "recipe"), counted(self.columns.len(), "platform"))
+    }
+
+    /// An option's value is its mark's number in a row's `data-marks`.
+    pub(super) fn filters(&self) -> Markup {
+        html! {
+            option value="" { "All recipes" }
+            @for (index, (mark, &count)) in self.marks.iter().enumerate() {
+                option value=(index) {
+                    @match *mark {
+                        Mark::Failed => "Failed",
+                        Mark::Warned => "With warnings",
+                        Mark::Untested => "Tests not run",
+                        Mark::FailedIn { column } => { "Failed on " (Plain(&self.columns[column])) },
+                        Mark::Code(code) => { "With the finding " (Plain(code)) },
+                    }
+                    " (" (counted(count, "build")) ")"
+                }
+            }
+        }
+    }
+
+    pub(super) fn table(&self) -> Markup {
+        html! {
+            table {
+                thead { tr {
+                    th scope="col" { "Recipe" }
+                    @for (column, triple) in self.columns.iter().enumerate() {
+                        th scope="col" {
+                            (Plain(triple))
+                            @if let Some(&failed) = self.marks.get(&Mark::FailedIn { column }) {
+                                small { (number(failed)) " failed" }
+                            }
+                        }
+                    }
+                } }
+                tbody { @for row in &self.rows { (self.row(row)) } }
+            }
+        }
+    }
+
+    fn row(&self, row: &'a [Entry<'a>]) -> Markup {
+        let mut cells = vec![Vec::new(); self.columns.len()];
+        for entry in row {
+            let place = &self.places[&*entry.build.platform];
+            cells[place.column].push((entry, &place.tags));
+        }
+        let builds = || row.iter().map(|entry| entry.build);
+        let marks: BTreeSet<Mark<'a>> = builds().flat_map(|build| self.marks_of(build)).collect();
+        let marks = marks.iter().filter_map(|mark| self.marks.get_index_of(mark)).map(|index| index.to_string());
+        let seconds = builds().filter_map(|build| build.seconds).fold(0.0, f64::max);
+        let size = builds().filter_map(|build| build.size).max().unwrap_or(0);
+        html! {
+            tr data-marks=(marks.collect::<Vec<_>>().join(" ")) data-seconds=(seconds) data-size=(size) {
+                th scope="row" { (Plain(&row[0].build.recipe)) small { (Plain(&row[0].build.version)) } }
+                @for cell in cells { td { @for (entry, tags) in cell { (tile(entry, tags)) } } }
+            }
+        }
+    }
+}
+
+/// One element with lines of text, as there can be tens of thousands.
+fn tile(entry: &Entry<'_>, tags: &str) -> Markup {
+    let build = entry.build;
+    let (has_failed, warnings) = (build.status == Status::Failed, build.count(Severity::Warning));
+    let mut lines = vec![build.status.word().to_owned(), tags.to_owned(), entry.figures().join(", ")];
+    let counts = [(build.count(Severity::Error), "error"), (warnings, "warning")];
+    lines.extend(counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)));
+    if build.tests == Tests::Failed || (build.tests == Tests::NotRun && !has_failed) {
+        lines.push(build.tests.words().to_owned());
+    }
+    lines.retain(|line| !line.is_empty());
+    let class = if warnings > 0 && !has_failed { "warned" } else { build.status.word() };
+    html! { a class=(class) href=[entry.anchor().map(|anchor| format!("#{anchor}"))] { (Plain(&lines.join("\n"))) } }
+}

@@ -1,0 +1,133 @@
+//! Finds the logs, and shares the page's room among them.
+
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use abismith_common::Error;
+
+use super::results::{Build, LogPath, Results, Status};
+
+const ROOM: u64 = 16 << 20;
+const MOST_OF_ONE: u64 = 256 << 10;
+/// A shorter end says too little to be worth its room.
+const LEAST_OF_ONE: u64 = 2 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+pub enum Wanted {
+    /// Those of failed builds, and the others if there is room for all
+    #[default]
+    All,
+    Failed,
+    None,
+}
+
+pub(super) enum Log {
+    Shown { end: String, bytes_left_out: u64 },
+    Unreadable(String),
+}
+
+/// The log and the test log of each build, in the order of [`Results::builds`].
+pub struct Logs {
+    pub(super) of_builds: Vec<[Option<Log>; 2]>,
+    /// For want of room.
+    pub(super) left_out: usize,
+}
+
+struct Found {
+    build: usize,
+    slot: usize,
+    path: PathBuf,
+    size: u64,
+}
+
+impl Logs {
+    /// `cache` is the cache's folder of logs.
+    pub fn gather(results: &Results, wanted: Wanted, cache: Option<&Path>) -> Self {
+        let cache = cache.and_then(|folder| folder.canonicalize().ok());
+        let mut logs = Self { of_builds: results.builds().map(|_| [None, None]).collect(), left_out: 0 };
+        let mut room = ROOM;
+        if wanted != Wanted::None {
+            let failed = logs.find(results, |build| build.status == Status::Failed, cache.as_deref());
+            logs.fit(failed, &mut room);
+        }
+        if wanted == Wanted::All {
+            let others = logs.find(results, |build| build.status != Status::Failed, cache.as_deref());
+            if least_room(&others) <= room {
+                logs.fit(others, &mut room);
+            } else {
+                logs.left_out += others.len();
+            }
+        }
+        logs
+    }
+
+    pub fn warning(&self) -> Option<Error> {
+        let mut reasons = self.of_builds.iter().flatten().filter_map(|log| match log {
+            Some(Log::Unreadable(reason)) => Some(reason),
+            _ => None,
+        });
+        let first = reasons.next()?;
+        let logs = super::text::counted(reasons.count() + 1, "log");
+        let advice = "`abismith build --results DIR` keeps the logs beside the results";
+        Some(Error::input(format!("{logs} could not be read: {first}")).help(advice))
+    }
+
+    fn find(&mut self, results: &Results, is_wanted: impl Fn(&Build) -> bool, cache: Option<&Path>) -> Vec<Found> {
+        let mut found = Vec::new();
+        for (index, build) in results.builds().enumerate().filter(|(_, build)| is_wanted(build)) {
+            for (slot, log) in [&build.log, &build.test_log].into_iter().enumerate() {
+                match log.as_ref().map(|log| locate(log, cache)) {
+                    None | Some(Ok((_, 0))) => {}
+                    Some(Ok((path, size))) => found.push(Found { build: index, slot, path, size }),
+                    Some(Err(reason)) => self.of_builds[index][slot] = Some(Log::Unreadable(reason)),
+                }
+            }
+        }
+        found
+    }
+
+    /// Each gets an equal share, and what the short ones leave goes to the long ones.
+    fn fit(&mut self, mut found: Vec<Found>, room: &mut u64) {
+        let mut needed = least_room(&found);
+        while let Some(last) = found.pop_if(|_| needed > *room) {
+            needed -= last.size.min(LEAST_OF_ONE);
+            self.left_out += 1;
+        }
+        found.sort_by_key(|log| log.size);
+        for (index, log) in found.iter().enumerate() {
+            let share = (*room / (found.len() - index) as u64).min(MOST_OF_ONE).min(log.size);
+            *room -= share;
+            let read = read_end(log, share).unwrap_or_else(|error| Log::Unreadable(error.to_string()));
+            self.of_builds[log.build][log.slot] = Some(read);
+        }
+    }
+}
+
+fn least_room(found: &[Found]) -> u64 {
+    found.iter().map(|log| log.size.min(LEAST_OF_ONE)).sum()
+}
+
+/// Results may come from a stranger's pull request, and the page gets published. So they cannot name just any file.
+fn locate(log: &LogPath, cache: Option<&Path>) -> Result<(PathBuf, u64), String> {
+    let folder = &log.folder;
+    let unreadable = |error: io::Error| format!("{}: {error}", log.path);
+    let copy = folder.join("logs").join(Path::new(&log.path).file_name().unwrap_or_default());
+    let path = copy.canonicalize().or_else(|_| folder.join(&log.path).canonicalize()).map_err(unreadable)?;
+    let is_inside = cache.is_some_and(|cache| path.starts_with(cache)) || path.starts_with(folder);
+    let metadata = path.metadata().map_err(unreadable)?;
+    if is_inside && metadata.is_file() && path.extension().is_some_and(|extension| extension == "log") {
+        return Ok((path, metadata.len()));
+    }
+    Err(format!("{} is not a .log file in the results' folder or the cache", log.path))
+}
+
+fn read_end(log: &Found, length: u64) -> io::Result<Log> {
+    let mut file = fs_err::File::open(&log.path)?;
+    let start = file.seek(io::SeekFrom::Start(log.size - length))?;
+    let mut bytes = Vec::new();
+    file.take(length).read_to_end(&mut bytes)?;
+    let next_line = memchr::memchr(b'\n', &bytes).map(|at| at + 1).filter(|&at| start > 0 && at <= bytes.len() / 2);
+    let cut = next_line.unwrap_or(0);
+    let (end, _) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes[cut..]);
+    Ok(Log::Shown { end: end.into_owned(), bytes_left_out: start + cut as u64 })
+}

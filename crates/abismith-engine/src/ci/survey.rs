@@ -1,0 +1,139 @@
+//! Finds the graph from the recipes' lists of dependencies alone, in a small part of the time that their plans take.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use abismith_common::{Error, Result};
+use abismith_platform::{Platform, Selector};
+
+use super::Request;
+use super::graph::{Graph, Job};
+use crate::build::{self, Found, Planner};
+use crate::recipe::{self, Recipe};
+use crate::toolchain::Definitions;
+use crate::util::catalog::{Catalog, Location};
+use crate::util::files::remembered;
+use crate::util::names::Name;
+
+/// A recipe, with what holds on all its platforms.
+struct Entry {
+    number: usize,
+    recipe: Arc<Recipe>,
+    catalog: Catalog,
+    definitions: Rc<Definitions>,
+    /// Whether `build` comes to it by its name, in the request's folder and in its own repository.
+    is_listed_here: bool,
+    is_listed_at_home: bool,
+}
+
+pub(super) struct Survey<'a> {
+    request: &'a Request,
+    entries: HashMap<Name, Rc<Entry>>,
+    /// A job has no place until all that it needs have theirs.
+    places: HashMap<(usize, Platform), Option<usize>>,
+    /// For each job, the paths of the recipes in it that `build` finds only if it is given them.
+    strays: Vec<BTreeSet<String>>,
+    pub(super) graph: Graph,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(request: &'a Request) -> Self {
+        let (entries, places, strays, graph) = Default::default();
+        Self { request, entries, places, strays, graph }
+    }
+
+    /// Adds the recipe's variants of `triple`, or else those that `selector` picks, and counts them.
+    pub(super) fn add(
+        &mut self,
+        recipe: &Arc<Recipe>,
+        triple: Option<&Platform>,
+        selector: Option<&Selector>,
+    ) -> Result<usize> {
+        let (entry, mut count) = (self.entry(recipe)?, 0);
+        for platform in triple.into_iter().chain(entry.definitions.platforms().filter(|_| triple.is_none())) {
+            for variant in recipe.variants(platform, &entry.definitions)? {
+                if selector.is_none_or(|selector| selector.selects(&variant)) {
+                    self.visit(&entry, &variant).ok_or_else(|| self.refusal(&entry, &variant))?;
+                    count += 1;
+                }
+            }
+        }
+        Ok(count)
+    }
+
+    /// The planner meets the same trouble, and can say where it lies.
+    fn refusal(&self, entry: &Entry, platform: &Platform) -> Error {
+        let planner = Planner::new(entry.catalog.clone(), &self.request.options);
+        planner.and_then(|mut planner| planner.plan(&entry.recipe, platform)).err().unwrap_or_else(|| {
+            Error::input(format!("what {} needs cannot be built by itself for {platform}", entry.recipe.location))
+        })
+    }
+
+    fn entry(&mut self, recipe: &Arc<Recipe>) -> Result<Rc<Entry>> {
+        let name = &recipe.package().name;
+        if !self.entries.contains_key(name) {
+            let catalog = self.request.catalog.around(&recipe.location);
+            let is_listed =
+                |catalog: &Catalog| catalog.find(&recipe::catalog_path(name)).as_ref() == Some(&recipe.location);
+            let entry = Entry {
+                number: self.entries.len(),
+                recipe: recipe.clone(),
+                definitions: remembered(&catalog, |catalog| Definitions::load(catalog).map(Rc::new))?,
+                is_listed_here: is_listed(&self.request.catalog),
+                is_listed_at_home: is_listed(&catalog),
+                catalog,
+            };
+            self.entries.insert(name.clone(), Rc::new(entry));
+        }
+        Ok(self.entries[name].clone())
+    }
+
+    /// The recipe that a dependency stands for, if not an artifact. The outer `None` is a refusal.
+    fn provider(&mut self, user: &Entry, name: &Name) -> Option<Option<Rc<Entry>>> {
+        let recipe = match self.request.options.loaded.get(name) {
+            Some(recipe) => Some(recipe.clone()),
+            None => remembered(&(user.catalog.clone(), name.clone()), |(catalog, name)| {
+                match build::find(catalog, name)? {
+                    Found::Recipe(file) => {
+                        Recipe::load(file).ok().filter(|it| it.package().name == *name).map(|it| Some(Arc::new(it)))
+                    }
+                    Found::Artifact(_) => Some(None),
+                }
+            })?,
+        };
+        recipe.map(|recipe| self.entry(&recipe)).transpose().ok()
+    }
+
+    /// The job's place in the graph, or `None` if it cannot be built.
+    fn visit(&mut self, entry: &Entry, platform: &Platform) -> Option<usize> {
+        let identity = (entry.number, platform.clone());
+        if let Some(place) = self.places.get(&identity) {
+            return *place;
+        }
+        (entry.recipe.supports(platform) && entry.definitions.get(platform).is_some()).then_some(())?;
+        self.places.insert(identity.clone(), None);
+        let (mut earlier, mut strays) = (Vec::new(), BTreeSet::new());
+        for name in entry.recipe.dependency_names_on(platform) {
+            if let Some(other) = self.provider(entry, name)? {
+                let place = self.visit(&other, &other.recipe.variant_for(platform, &entry.definitions).ok()?)?;
+                strays.extend(self.strays[place].iter().cloned());
+                earlier.push(place);
+            }
+        }
+        let own = match &entry.recipe.location {
+            // The dot keeps a path from being read as a flag.
+            Location::Disk(file) if !entry.is_listed_here => {
+                Path::new(".").join(file.strip_prefix(&self.request.here).unwrap_or(file)).display().to_string()
+            }
+            _ => entry.recipe.package().name.to_string(),
+        };
+        let arguments = strays.iter().cloned().chain([own.clone()]).collect();
+        strays.extend((!entry.is_listed_at_home).then_some(own));
+        self.strays.push(strays);
+        let place = self.graph.push(Job::new(entry.recipe.clone(), platform, arguments), earlier);
+        self.places.insert(identity, Some(place));
+        Some(place)
+    }
+}

@@ -1,0 +1,184 @@
+//! Takes a prefix from the files that it had to those that it should have, unless that would lose something.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind::CrossesDevices};
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result};
+
+use super::receipt::OWN_FOLDER;
+use crate::build::package::PackedFile;
+use crate::distribute::some_of;
+use crate::util::digest::Sha256;
+use crate::util::files::{self, Node, Tree};
+
+/// The files of one package.
+pub(super) struct Part {
+    pub(super) owner: String,
+    pub(super) files: Vec<PackedFile>,
+    /// Those that it gave up in a clash.
+    pub(super) lost: Vec<String>,
+    /// The folder that has them, unless they are in the prefix already.
+    pub(super) staged: Option<PathBuf>,
+}
+
+type Wanted<'a> = BTreeMap<&'a str, (&'a Part, &'a PackedFile)>;
+
+fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[..slash])
+}
+
+fn is_in_place(prefix: &Path, file: &PackedFile) -> bool {
+    let place = prefix.join(file.path());
+    match file {
+        PackedFile::Link { link, .. } => fs_err::read_link(place).is_ok_and(|found| found.as_os_str() == &**link),
+        PackedFile::File { sha256, size, executable, .. } => {
+            files::size_and_execute_bit(&place) == Some((*size, *executable))
+                && Sha256::of_file(&place).is_ok_and(|found| found == *sha256)
+        }
+    }
+}
+
+pub(super) fn are_in_place(prefix: &Path, files: &[PackedFile]) -> bool {
+    files.iter().all(|file| is_in_place(prefix, file))
+}
+
+/// `before` are the files of the last install. Of two parts that clash, the later loses the file, if that is allowed.
+pub(super) fn apply(
+    prefix: &Path,
+    parts: &mut [Part],
+    before: &[&PackedFile],
+    overwrite: bool,
+    warnings: &mut Vec<Error>,
+) -> Result<()> {
+    settle_clashes(parts, overwrite, warnings)?;
+    let wanted: Wanted<'_> =
+        parts.iter().rev().flat_map(|part| part.files.iter().map(move |file| (file.path(), (part, file)))).collect();
+    require_room(&wanted)?;
+
+    let before: BTreeMap<&str, &PackedFile> = before.iter().map(|file| (file.path(), *file)).collect();
+    let is_inside = |path: &str| files::resolve_inside(prefix, prefix.join(path).parent().unwrap_or(prefix)).is_ok();
+    let is_there = |path: &str| prefix.join(path).symlink_metadata().is_ok();
+    let unwanted =
+        before.keys().copied().filter(|path| !wanted.contains_key(path) && is_there(path) && is_inside(path));
+    let (stale, edited): (BTreeSet<&str>, BTreeSet<&str>) =
+        unwanted.partition(|path| is_in_place(prefix, before[path]));
+
+    let (mut moves, mut foreign) = (Vec::new(), Vec::new());
+    for (&path, (part, file)) in &wanted {
+        let Some(staged) = &part.staged else { continue };
+        let obstacle = |what: &str, at: &str| {
+            Error::failed(format!("{} is {what}, and in the way of {}'s {path}", prefix.join(at).display(), part.owner))
+                .help("move it away, or use another prefix")
+        };
+        let mut is_freed = false;
+        for folder in folders_of(path).take_while(|folder| is_there(folder)) {
+            is_freed = stale.contains(folder);
+            if is_freed {
+                break;
+            }
+            let real = files::resolve_inside(prefix, &prefix.join(folder));
+            if !real.is_ok_and(|real| real.is_dir() && !real.starts_with(prefix.join(OWN_FOLDER))) {
+                return Err(obstacle("no folder of the prefix", folder));
+            }
+        }
+        match prefix.join(path).symlink_metadata().ok().filter(|_| !is_freed) {
+            None => {}
+            Some(found) if found.is_dir() => {
+                let inside = Tree::scan_all(&prefix.join(path))?.0;
+                let goes = |name: &String| stale.contains(&*format!("{path}/{name}"));
+                if !inside.iter().all(|(name, node)| matches!(node, Node::Folder) || goes(name)) {
+                    return Err(obstacle("a folder", path));
+                }
+            }
+            // Through a link of the user's, it may be the same file as a stale one.
+            Some(_) if stale.is_empty() && is_in_place(prefix, file) => continue,
+            Some(_)
+                if overwrite
+                    || is_in_place(prefix, file)
+                    || before.get(path).is_some_and(|old| is_in_place(prefix, old)) => {}
+            Some(_) => foreign.push(path),
+        }
+        moves.push((staged.join(path), file));
+    }
+    if !foreign.is_empty() {
+        return Err(Error::failed(format!(
+            "{} has files of its own, or edited ones, that would be lost: {}",
+            prefix.display(),
+            some_of(foreign)
+        ))
+        .help("--overwrite replaces them"));
+    }
+
+    for path in stale {
+        fs_err::remove_file(prefix.join(path))?;
+        // This stops at the first that is not empty.
+        let _ = folders_of(path).rev().try_for_each(|folder| fs_err::remove_dir(prefix.join(folder)));
+    }
+    for (from, file) in moves {
+        let place = files::make_room(prefix, file.path())?;
+        if place.is_dir() {
+            files::remove_folder(&place)?;
+        }
+        move_file(&from, file, &place)?;
+    }
+    if !edited.is_empty() {
+        warnings.push(Error::failed(format!(
+            "no package has these any more, but they were edited, and so stay: {}",
+            some_of(edited)
+        )));
+    }
+    Ok(())
+}
+
+/// A folder of the prefix may be a file system of its own.
+fn move_file(from: &Path, file: &PackedFile, to: &Path) -> io::Result<()> {
+    match (fs_err::rename(from, to), file) {
+        (Err(error), PackedFile::Link { link, .. }) if error.kind() == CrossesDevices => files::symlink(link, to),
+        (Err(error), PackedFile::File { .. }) if error.kind() == CrossesDevices => fs_err::copy(from, to).map(drop),
+        (moved, _) => moved,
+    }
+}
+
+/// Two packages may well have the same file, as Intel's do.
+fn settle_clashes(parts: &mut [Part], overwrite: bool, warnings: &mut Vec<Error>) -> Result<()> {
+    let mut first = BTreeMap::<String, (String, PackedFile)>::new();
+    for Part { owner, files, lost: all_lost, .. } in parts {
+        let mut lost = BTreeMap::<String, Vec<String>>::new();
+        files.retain(|file| {
+            let (winner, kept) = first.entry(file.path().to_owned()).or_insert_with(|| (owner.clone(), file.clone()));
+            if kept != file {
+                lost.entry(winner.clone()).or_default().push(file.path().to_owned());
+            }
+            kept == file
+        });
+        for (winner, paths) in lost {
+            all_lost.extend_from_slice(&paths);
+            let clash = Error::failed(format!("{winner} and {owner} differ on {}", some_of(paths)));
+            if !overwrite {
+                return Err(clash.help(format!("--overwrite takes those of {winner}")));
+            }
+            warnings.push(clash.help(format!("those of {winner} are installed")));
+        }
+    }
+    Ok(())
+}
+
+/// No file may stand where another needs a folder, so nothing is ever written through a package's link.
+fn require_room(wanted: &Wanted<'_>) -> Result<()> {
+    for (path, (part, _)) in wanted {
+        if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(OWN_FOLDER)) {
+            return Err(Error::failed(format!(
+                "{} has {path}, but {OWN_FOLDER} is kept for the prefix's records",
+                part.owner
+            )));
+        }
+        if let Some((folder, (other, _))) = folders_of(path).find_map(|folder| wanted.get_key_value(folder)) {
+            return Err(Error::failed(format!(
+                "{} has {path}, but {folder} is a file or a link of {}",
+                part.owner, other.owner
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! Lays packages out in a prefix with all that they need to run. Nothing there changes until every file is checked.
+
+mod activation;
+mod changes;
+mod choice;
+mod receipt;
+mod runtimes;
+
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result};
+use abismith_platform::Platform;
+use serde::Serialize;
+
+use super::{Outputs, Repository, Request};
+use crate::build::package::PackedFile;
+use crate::fetch::{Fetcher, artifact};
+use crate::toolchain::Definitions;
+use crate::util::catalog::Catalog;
+use crate::util::files::{self, Tree};
+use crate::util::names::Name;
+use changes::Part;
+use choice::Content;
+use receipt::{Installed, OWN_FOLDER, Receipt};
+
+pub(super) use activation::PREFIX_VARIABLE;
+pub use runtimes::Runtimes;
+
+pub struct Installer<'a> {
+    pub repository: &'a Repository,
+    pub fetcher: &'a Fetcher,
+    pub catalog: &'a Catalog,
+    pub definitions: &'a Definitions,
+    /// Absolute.
+    pub prefix: &'a Path,
+    /// With none, that of the prefix or else of this machine.
+    pub platform: Option<Platform>,
+    pub outputs: Outputs,
+    /// With none, what the prefix was last given.
+    pub runtimes: Option<Runtimes>,
+    pub with_drivers: bool,
+    pub overwrite: bool,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub platform: Platform,
+    pub packages: Vec<Row>,
+    /// The compiler's libraries that the prefix holds.
+    pub runtimes: Vec<String>,
+    pub activate: PathBuf,
+    #[serde(skip)]
+    pub warnings: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub name: Name,
+    pub version: String,
+    pub license: String,
+    /// `installed` or `unchanged`.
+    pub status: &'static str,
+}
+
+impl Installer<'_> {
+    pub fn run(&self, requests: &[Request]) -> Result<Report> {
+        // A request that cannot be met must not leave even a folder, so the lock is taken only after a first look.
+        let seen = Receipt::read(self.prefix)?;
+        let mut platform = self.platform(seen.as_ref())?;
+        let mut chosen = self.choose(requests, &platform, seen.as_ref())?;
+        let _lock = receipt::lock(self.prefix, &*self.fetcher.progress)?;
+        let old = Receipt::read(self.prefix)?;
+        if old != seen {
+            platform = self.platform(old.as_ref())?;
+            chosen = self.choose(requests, &platform, old.as_ref())?;
+        }
+        let staging = self.prefix.join(OWN_FOLDER).join("staging");
+        files::fresh_folder(&staging)?;
+        let report = self.lay_out(chosen, platform, old.as_ref(), &staging);
+        files::remove_folder(&staging)?;
+        report
+    }
+
+    fn platform(&self, old: Option<&Receipt>) -> Result<Platform> {
+        let held = old.map(|receipt| &receipt.platform);
+        let platform = self.platform.clone().or(held.cloned()).or_else(Platform::of_this_machine);
+        let platform = platform.ok_or_else(|| Error::input("this machine has no triple").help("name one with -p"))?;
+        // A Windows program can call the DLLs of either compiler.
+        let mixes = |held: &Platform| {
+            held.accepts(&platform)
+                || held.system() != platform.system()
+                    && held.system().is_windows()
+                    && held.shares_machine_with(&platform)
+        };
+        match held.filter(|held| !mixes(held)) {
+            Some(held) => {
+                Err(Error::input(format!("{} holds packages for {held}, not {platform}", self.prefix.display()))
+                    .help("give each platform a prefix of its own"))
+            }
+            None => Ok(platform),
+        }
+    }
+
+    fn lay_out(
+        &self,
+        chosen: Vec<(Installed, Content)>,
+        platform: Platform,
+        old: Option<&Receipt>,
+        staging: &Path,
+    ) -> Result<Report> {
+        let held = old.map_or(&[][..], |receipt| &receipt.packages);
+        let (mut packages, mut parts, mut rows, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (mut package, content) in chosen {
+            let same = held.iter().find(|other| other.name == package.name && other.key == package.key);
+            let is_there = |path: &String| self.prefix.join(path).symlink_metadata().is_ok();
+            let is_whole =
+                |same: &&Installed| changes::are_in_place(self.prefix, &same.files) && same.lost.iter().all(is_there);
+            let (status, part) = match same.filter(is_whole) {
+                Some(same) => {
+                    package.lost.clone_from(&same.lost);
+                    ("unchanged", same.part())
+                }
+                None => ("installed", self.stage(&package, &content, staging)?),
+            };
+            rows.push(Row {
+                name: package.name.clone(),
+                version: package.release(),
+                license: package.license.clone(),
+                status,
+            });
+            packages.push(package);
+            parts.push(part);
+        }
+        for other in held.iter().filter(|other| rows.iter().all(|row| row.name != other.name)) {
+            packages.push(other.clone());
+            parts.push(other.part());
+        }
+
+        let policy = self.runtimes.or(old.map(|receipt| receipt.runtimes)).unwrap_or_default();
+        let mut generated = self.compiler_runtimes(policy, &packages, &parts, &mut warnings)?;
+        let runtimes = generated.0.keys().cloned().collect();
+        let paths = parts.iter().flat_map(|part| &part.files).map(PackedFile::path);
+        let paths: Vec<&str> = paths.chain(generated.0.keys().map(String::as_str)).collect();
+        let (script, text) = activation::script(self.prefix, &platform, &packages, &paths, &mut warnings);
+        generated.add_file(script, text.into_bytes(), false);
+        // No package has a name that starts so.
+        let folder = staging.join(".generated");
+        generated.write_to(&folder)?;
+        parts.push(Part::staged("abismith", folder)?);
+
+        let before: Vec<_> = old.iter().flat_map(|receipt| receipt.files()).collect();
+        changes::apply(self.prefix, &mut parts, &before, self.overwrite, &mut warnings)?;
+        let mut parts = parts.into_iter();
+        for (package, part) in packages.iter_mut().zip(&mut parts) {
+            package.files = part.files;
+            package.lost.extend(part.lost);
+        }
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        let prefixs_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
+        Receipt::new(prefixs_platform, policy, packages, parts.flat_map(|part| part.files).collect())
+            .write(self.prefix)?;
+        Ok(Report { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
+    }
+
+    fn stage(&self, package: &Installed, content: &Content, staging: &Path) -> Result<Part> {
+        let folder = staging.join(&*package.name);
+        fs_err::create_dir_all(&folder)?;
+        match content {
+            Content::Package(content) => {
+                self.fetcher.progress.step("Unpacking", &content.identity.to_string());
+                self.repository.unpack(content, &package.outputs.of(content), &folder)?;
+            }
+            Content::Artifact(artifact) => {
+                artifact::fetch(self.fetcher, &[artifact], &[])?;
+                artifact.unpack_into(&folder, self.fetcher)?;
+            }
+        }
+        Part::staged(&package.name, folder)
+    }
+}
+
+impl Part {
+    fn staged(owner: &str, folder: PathBuf) -> Result<Self> {
+        let files = PackedFile::all_of(&Tree::scan_all(&folder)?)?;
+        Ok(Self { owner: owner.to_owned(), files, lost: Vec::new(), staged: Some(folder) })
+    }
+}
+
+impl Installed {
+    fn part(&self) -> Part {
+        Part { owner: self.name.to_string(), files: self.files.clone(), lost: Vec::new(), staged: None }
+    }
+}

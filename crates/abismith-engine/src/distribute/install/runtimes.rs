@@ -1,0 +1,117 @@
+//! The compiler's libraries that packages need. They come from the toolchain, as no tarball has them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use abismith_abi::binary::{Contents, Store, Target};
+use abismith_abi::diagnose::split_version;
+use abismith_common::{Error, Mounts, Result};
+use abismith_platform::{Platform, System};
+use serde::{Deserialize, Serialize};
+
+use super::changes::Part;
+use super::{Installed, Installer};
+use crate::fetch::artifact;
+use crate::toolchain::Choices;
+use crate::util::files::{Content, Node, Tree};
+
+/// Which of the compiler's libraries go into the prefix.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtimes {
+    /// Those that this machine lacks or has too old, and all for another platform
+    #[default]
+    Missing,
+    /// All, so that the prefix can be copied to another machine
+    All,
+    None,
+}
+
+/// Whether the file is a library for the platform, with each of the versions that is of one of its own families.
+fn serves(file: &Path, platform: &Platform, versions: &BTreeSet<&str>) -> bool {
+    let store = Store::default();
+    let Ok(Contents::Binary(library)) = store.read(file) else { return false };
+    let is_ours = |version: &str| library.versions.iter().any(|own| split_version(own).0 == split_version(version).0);
+    library.target.mixes_with(&Target::for_cpu_named(platform.arch().name()))
+        && versions.iter().all(|version| !is_ours(version) || library.versions.contains(version))
+}
+
+/// Where this machine has a library of that name, if it is of the platform. Only Linux is searched.
+fn on_this_machine(platform: &Platform, name: &str) -> Vec<PathBuf> {
+    let is_native = Platform::of_this_machine().is_some_and(|host| host.accepts(platform));
+    let debians = format!("/usr/lib/{}-linux-gnu", platform.arch().name());
+    let folders = [&debians, &debians["/usr".len()..], "/usr/lib64", "/lib64", "/usr/lib", "/lib"];
+    let files = folders.iter().filter(|_| is_native).map(|folder| Path::new(folder).join(name));
+    files.filter(|file| file.is_file()).collect()
+}
+
+fn too_old_glibc(package: &Installed) -> Option<Error> {
+    let (floor, store) = (package.glibc.as_ref()?, Store::default());
+    let file = on_this_machine(&package.platform, "libc.so.6").into_iter().next()?;
+    let Ok(Contents::Binary(libc)) = store.read(&file) else { return None };
+    let newest = libc.versions.iter().filter_map(|version| split_version(version).1).max()?;
+    (newest < *floor)
+        .then(|| Error::failed(format!("{} needs glibc {floor}, and this machine has {newest}", package.name)))
+}
+
+impl Installer<'_> {
+    /// A copy in the prefix hides the system's from all that runs there, so by default only a missing one is added.
+    pub(super) fn compiler_runtimes(
+        &self,
+        policy: Runtimes,
+        packages: &[Installed],
+        parts: &[Part],
+        warnings: &mut Vec<Error>,
+    ) -> Result<Tree> {
+        warnings.extend(packages.iter().find_map(too_old_glibc));
+        let mut needs = BTreeMap::<&str, (&Installed, &str, BTreeSet<&str>)>::new();
+        for package in packages.iter().filter(|_| policy != Runtimes::None) {
+            for runtime in &package.compiler_runtimes {
+                for library in &runtime.libraries {
+                    let (.., versions) = needs.entry(library).or_insert((package, &runtime.name, BTreeSet::new()));
+                    versions.extend(runtime.versions.iter().map(String::as_str));
+                }
+            }
+        }
+        let packaged: BTreeSet<_> =
+            parts.iter().flat_map(|part| &part.files).map(|it| it.path().to_lowercase()).collect();
+        let (mut tree, mut lacking) = (Tree::default(), BTreeMap::<_, Vec<_>>::new());
+        for (library, (user, runtime, versions)) in needs {
+            let (platform, path) = (&user.platform, format!("{}/{library}", user.platform.system().library_folder()));
+            let is_on_machine = || on_this_machine(platform, library).iter().any(|it| serves(it, platform, &versions));
+            if packaged.contains(&path) || policy == Runtimes::Missing && is_on_machine() {
+                continue;
+            }
+            match self.in_toolchain(platform, library)?.filter(|file| serves(file, platform, &versions)) {
+                Some(file) => _ = tree.0.insert(path, Node::File { content: Content::Disk(file), executable: true }),
+                None => lacking.entry((&user.name, runtime)).or_default().push(library),
+            }
+        }
+        warnings.extend(lacking.into_iter().map(|((user, runtime), libraries)| {
+            Error::failed(format!("{user} needs {}, which abismith cannot supply", libraries.join(", ")))
+                .help(format!("the machine that runs it must have the {runtime}"))
+        }));
+        Ok(tree)
+    }
+
+    fn in_toolchain(&self, platform: &Platform, library: &str) -> Result<Option<PathBuf>> {
+        let is_plain = !library.contains(['/', '\\']);
+        // Microsoft's may not be passed on, and no toolchain has them.
+        if !is_plain || platform.system() == System::WindowsMsvc || self.definitions.get(platform).is_none() {
+            return Ok(None);
+        }
+        let toolchain = self.definitions.toolchain(self.catalog, platform, Choices::default())?;
+        for folder in toolchain.runtime_path.iter().map(Path::new) {
+            let Some(package) = toolchain.packages.iter().find(|it| folder.starts_with(&it.mount_point)) else {
+                continue;
+            };
+            artifact::install(self.fetcher, &[package], &[])?;
+            let mut files = Mounts::starting_in("/");
+            files.add(&package.unpacked(self.fetcher)?, &package.mount_point);
+            if let Some(file) = files.resolve(folder.join(library)).filter(|file| file.is_file()) {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
+    }
+}

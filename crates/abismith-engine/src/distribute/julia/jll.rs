@@ -1,0 +1,213 @@
+//! Writes a JLL package, with the API that Julia's callers expect of one.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use abismith_abi::file_names::file_name;
+use abismith_common::{Error, Result};
+use abismith_platform::{DottedVersion, Platform, System, tag};
+use indexmap::IndexMap;
+use toml::{Table, Value};
+
+use super::names::{JllName, identifier, string};
+use super::{Artifact, Exporter, Jll};
+use crate::build::package::recorded::Recorded;
+use crate::distribute::install::PREFIX_VARIABLE;
+use crate::util::files;
+use crate::util::names::Name;
+
+const HEADER: &str = "# Written by `abismith export julia`.\n";
+/// Julia's own JLL of GCC's libraries.
+const COMPILER_SUPPORT: &str = "CompilerSupportLibraries";
+const STANDARD_LIBRARIES: [(&str, &str); 3] = [
+    ("Artifacts", "56f22d72-fd6d-98f1-02f0-08ddc0907c33"),
+    ("Libdl", "8f399da3-3557-5675-b5ff-fb832c97cbdb"),
+    ("TOML", "fa267f1f-6049-4f14-aa54-33bafae1ed76"),
+];
+/// Julia's keywords, and the names that the module has whatever its products.
+const TAKEN: &str = "baremodule begin break catch const continue do else elseif end export false finally for function \
+    global if import in isa let local macro module quote return struct true try using where while ccall cglobal \
+    Base Core Main eval include Loader build artifact_dir is_available PATH LIBPATH PATH_list LIBPATH_list";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Library,
+    Executable,
+    File,
+}
+
+/// The keys that select a platform's artifact.
+pub(super) fn tags(platform: &Platform) -> BTreeMap<String, String> {
+    let mut tags = platform.tags().clone();
+    if let Some(Ok(release)) = platform.tag(tag::OS_VERSION).map(str::parse::<DottedVersion>) {
+        tags.insert(tag::OS_VERSION.to_owned(), format!("{}.{}.0", release.part(0), release.part(1)));
+    }
+    let system = platform.system();
+    let libc = (system.is_linux()).then(|| ("libc", system.c_library()));
+    let basic = [("arch", platform.arch().name()), ("os", system.os())].into_iter().chain(libc);
+    tags.extend(basic.map(|(key, value)| (key.to_owned(), value.to_owned())));
+    tags
+}
+
+/// The artifacts that it needs and that no JLL stands for, as `install` takes them.
+pub(super) fn outside(manifest: &Recorded, jlls: &HashMap<Name, JllName>) -> Vec<String> {
+    let artifacts =
+        manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_none() && !jlls.contains_key(&it.name));
+    artifacts.map(|artifact| format!("{}@{}", artifact.name, artifact.version)).collect()
+}
+
+fn products(manifest: &Recorded) -> impl Iterator<Item = ((Kind, &str), &str)> {
+    let located = &manifest.products;
+    let libraries = located.libraries.iter().map(|(name, path)| ((Kind::Library, &**name), &**path));
+    let executables = located.executables.iter().map(|(name, path)| ((Kind::Executable, &**name), &**path));
+    libraries.chain(executables).chain(located.files.iter().map(|path| ((Kind::File, &**path), &**path)))
+}
+
+/// Each product's variable. One whose name is taken gets a `_` after it.
+fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> IndexMap<(Kind, &'a str), String> {
+    let modules = modules.iter().map(|name| format!("{name}_jll")).chain([jll.name.clone()]);
+    let (mut taken, mut variables) =
+        (BTreeSet::from_iter(TAKEN.split(' ').map(str::to_owned).chain(modules)), IndexMap::new());
+    for ((kind, name), _) in jll.artifacts.iter().flat_map(|artifact| products(&artifact.package.manifest)) {
+        variables.entry((kind, name)).or_insert_with(|| {
+            let mut variable = identifier(&match kind {
+                Kind::Library if !name.starts_with("lib") => format!("lib{name}"),
+                _ => file_name(name).to_owned(),
+            });
+            let family =
+                |it: &str| [it.to_owned(), format!("{it}_path"), format!("{it}_handle"), format!("get_{it}_path")];
+            while family(&variable).iter().any(|name| taken.contains(name)) {
+                variable.push('_');
+            }
+            taken.extend(family(&variable));
+            variable
+        });
+    }
+    variables
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", Vec::from_iter(items).join(", "))
+}
+
+fn artifacts_toml(name: &JllName, artifacts: &[Artifact]) -> Table {
+    let entries = artifacts.iter().map(|Artifact { platform, git_tree_sha1, url, sha256, .. }| {
+        let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();
+        let download = Value::from(BTreeMap::from([("sha256", sha256.to_string()), ("url", url.clone())]));
+        entry.insert("git-tree-sha1".to_owned(), git_tree_sha1.clone().into());
+        entry.insert("download".to_owned(), vec![download].into());
+        entry
+    });
+    Table::from_iter([(name.to_string(), entries.collect::<Vec<_>>().into())])
+}
+
+impl Exporter<'_> {
+    /// The JLL packages that a build needs.
+    fn modules(&self, manifest: &Recorded) -> Result<BTreeSet<JllName>> {
+        let dependencies =
+            manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_some() || self.jlls.contains_key(&it.name));
+        let needs_gcc = !manifest.compiler_runtimes.is_empty() && manifest.platform.system() != System::WindowsMsvc;
+        let compilers = needs_gcc.then(|| COMPILER_SUPPORT.parse()).transpose()?;
+        Ok(dependencies.map(|dependency| self.name_of(&dependency.name)).chain(compilers).collect())
+    }
+
+    /// The widest of Pkg's ranges from `lowest` up that the recipe's constraint on that package allows.
+    fn bound(&self, jll: &Jll, package: &str, lowest: &str) -> String {
+        let needs = jll.artifacts.iter().flat_map(|artifact| &artifact.package.manifest.runtime_dependencies);
+        let constraints =
+            needs.filter(|it| format!("{}_jll", self.name_of(&it.name)) == package).flat_map(|it| &it.constraint);
+        let allows_all_of = |parts: usize| {
+            let last = format!("{}.99999", Vec::from_iter(lowest.split('.').take(parts)).join("."));
+            last.parse().is_ok_and(|last| constraints.clone().all(|constraint| constraint.allows(&last)))
+        };
+        let sign =
+            [(1, ""), (2, "~")].into_iter().find(|(parts, _)| allows_all_of(*parts)).map_or("=", |(_, sign)| sign);
+        format!("{sign}{lowest}")
+    }
+
+    pub(super) fn write_package(&self, jll: &Jll, name: &JllName, done: &[Jll], folder: &Path) -> Result<()> {
+        let mut modules = BTreeSet::new();
+        for artifact in &jll.artifacts {
+            modules.extend(self.modules(&artifact.package.manifest)?);
+        }
+        let standard = STANDARD_LIBRARIES.map(|(name, uuid)| (name.to_owned(), uuid.to_owned()));
+        let deps: BTreeMap<_, _> = modules.iter().map(|it| (format!("{it}_jll"), it.uuid())).chain(standard).collect();
+        let exported = done.iter().filter(|other| deps.contains_key(&other.name));
+        let compat = exported.map(|other| (&*other.name, other.version.split(['-', '+']).next().unwrap_or_default()));
+        // Pkg refuses this bound.
+        let compat =
+            compat.filter(|(_, lowest)| *lowest != "0.0.0").map(|(name, lowest)| (name, self.bound(jll, name, lowest)));
+        let project = Table::from_iter(
+            [
+                ("name", Value::from(&*jll.name)),
+                ("uuid", jll.uuid.clone().into()),
+                ("version", jll.version.clone().into()),
+                ("deps", deps.clone().into()),
+                ("compat", compat.chain([("julia", "1.10".to_owned())]).collect::<BTreeMap<_, _>>().into()),
+            ]
+            .map(|(key, value)| (key.to_owned(), value)),
+        );
+        let toml = |table: &Table| toml::to_string(table).map_err(Error::failed);
+        let has_levels = jll.artifacts.iter().any(|artifact| artifact.platform.tag("march").is_some());
+        let mut texts = vec![
+            ("Project.toml".to_owned(), toml(&project)?),
+            ("Artifacts.toml".to_owned(), toml(&artifacts_toml(name, &jll.artifacts))?),
+            (format!("src/{}.jl", jll.name), self.module(jll, name, &modules)?),
+            (
+                "src/Loader.jl".to_owned(),
+                include_str!("Loader.jl").replace("PREFIX_VARIABLE", &string(PREFIX_VARIABLE)),
+            ),
+            ("src/platform.jl".to_owned(), include_str!("platform.jl").to_owned()),
+        ];
+        // Pkg starts a process for this, so it is there only if it has a choice to make.
+        let selector = ".pkg/select_artifacts.jl";
+        if has_levels {
+            texts.push((selector.to_owned(), include_str!("select_artifacts.jl").to_owned()));
+        } else if folder.join(selector).is_file() {
+            fs_err::remove_file(folder.join(selector))?;
+        }
+        let write = |(path, text): &(String, String)| {
+            files::write_atomically(&folder.join(path), |file| write!(file, "{HEADER}{text}"))
+        };
+        texts.iter().try_for_each(write)
+    }
+
+    /// It names all that it uses by its module, as a product may be called `open` or `length`.
+    fn module(&self, jll: &Jll, name: &JllName, modules: &BTreeSet<JllName>) -> Result<String> {
+        let (variables, mut builds) = (variables(jll, modules), String::new());
+        for Artifact { platform, git_tree_sha1, package, imports, .. } in &jll.artifacts {
+            let paths = |kinds: &[Kind]| {
+                let chosen = products(&package.manifest).filter(|((kind, _), _)| kinds.contains(kind));
+                list(chosen.map(|(product, path)| format!("(:{}, {})", variables[&product], string(path))))
+            };
+            let strings = |items: &[String]| list(items.iter().map(|item| string(item)));
+            builds += &format!("    # {platform}\n    Loader.Build(\n        tree = {},\n", string(git_tree_sha1));
+            for (field, value) in [
+                ("libraries", paths(&[Kind::Library])),
+                ("others", paths(&[Kind::Executable, Kind::File])),
+                ("imports", strings(imports)),
+                ("packages", list(self.modules(&package.manifest)?.iter().map(|module| format!("{module}_jll")))),
+                ("outside", strings(&outside(&package.manifest, &self.jlls))),
+            ] {
+                builds += &format!("        {field} = {value},\n");
+            }
+            builds += "    ),\n";
+        }
+        let mut text = format!("module {}\n\n", jll.name);
+        text.extend(modules.iter().map(|module| format!("import {module}_jll\n")));
+        text += &format!("include(\"Loader.jl\")\n\nconst build = Loader.choose({}, [\n{builds}])\n", string(name));
+        text += include_str!("module.jl");
+        for ((kind, _), variable) in &variables {
+            text += &format!("\nexport {variable}\n{variable}_path = \"\"\nget_{variable}_path() = {variable}_path\n");
+            text += &match kind {
+                Kind::Library => format!("{variable} = \"\"\n{variable}_handle = Base.C_NULL\n"),
+                Kind::File => format!("{variable} = \"\"\n"),
+                Kind::Executable => format!(
+                    "function {variable} end\n{variable}(_arguments...; _options...) = Loader.command({}, {variable}_path, _arguments...; _options...)\n",
+                    jll.name
+                ),
+            };
+        }
+        Ok(text + "\nend\n")
+    }
+}

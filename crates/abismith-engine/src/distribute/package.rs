@@ -1,0 +1,171 @@
+//! One build as users get it: its manifest, and the names of its files.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use abismith_abi::file_names::is_debug_file;
+use abismith_common::{Error, Result};
+use abismith_platform::Platform;
+use serde::{Deserialize, Serialize};
+
+use crate::build::package::PackedFile;
+use crate::build::package::recorded::{Dependency, Recorded, from_json};
+use crate::util::catalog::Location;
+use crate::util::digest::Sha256;
+use crate::util::names::{Name, Version};
+
+pub(super) const LARGEST_RECORD: u64 = 64 << 20;
+pub(super) const MANIFEST: &str = ".json";
+pub(super) const TARBALL: &str = ".tar.zst";
+pub(super) const SBOM: &str = ".cdx.json";
+pub(super) const PROVENANCE: &str = ".intoto.json";
+
+/// What stands for the same bytes for ever, once it is published.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: Name,
+    pub version: Version,
+    pub revision: u32,
+    pub platform: Platform,
+}
+
+impl Identity {
+    /// The build that a package was built against, as the name of its tarball says. An artifact is none.
+    pub(super) fn of(dependency: &Dependency) -> Option<Self> {
+        let Dependency { name, version, tarball, .. } = dependency;
+        let rest = tarball.as_ref()?.strip_prefix(&format!("{name}.v{version}"))?.strip_suffix(TARBALL)?;
+        let (revision, platform) = rest.split_once('.')?;
+        let revision = if revision.is_empty() { 0 } else { revision.strip_prefix('+')?.parse().ok()? };
+        Some(Self { name: name.clone(), version: version.clone(), revision, platform: platform.parse().ok()? })
+    }
+
+    pub fn release(&self) -> String {
+        release(&self.version, self.revision)
+    }
+
+    pub fn file(&self, ending: &str) -> String {
+        format!("{}.v{}.{}{ending}", self.name, self.release(), self.platform)
+    }
+
+    pub(super) fn newness(&self) -> impl Ord + use<> {
+        newness(&self.version, self.revision)
+    }
+}
+
+/// Such as `1.2` or `1.2+1`.
+pub(super) fn release(version: &Version, revision: u32) -> String {
+    if revision == 0 { version.to_string() } else { format!("{version}+{revision}") }
+}
+
+pub(super) fn newness(version: &Version, revision: u32) -> impl Ord + use<> {
+    (version.order(), revision, version.clone())
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {} for {}", self.name, self.release(), self.platform)
+    }
+}
+
+pub struct Package {
+    pub identity: Identity,
+    pub(super) manifest: Recorded,
+    /// The manifest as it is stored.
+    pub(super) text: Vec<u8>,
+}
+
+/// Its name is made from the package's identity, and never taken from a manifest or an index.
+pub(super) struct Tarball<'a> {
+    pub(super) output: Option<&'a Name>,
+    pub(super) file: String,
+    pub(super) sha256: Sha256,
+    pub(super) size: u64,
+    pub(super) files: &'a [PackedFile],
+}
+
+impl Package {
+    pub(super) fn parse(text: Vec<u8>, label: &dyn fmt::Display) -> Result<Self> {
+        let manifest: Recorded = from_json(&text, label)?;
+        let Recorded { name, version, revision, platform, .. } = &manifest;
+        let identity =
+            Identity { name: name.clone(), version: version.clone(), revision: *revision, platform: platform.clone() };
+        Ok(Self { identity, manifest, text })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(read_record(path)?, &path.display())
+    }
+
+    /// The main one first.
+    pub(super) fn tarballs(&self) -> Vec<Tarball<'_>> {
+        let Recorded { sha256, size, files, outputs, .. } = &self.manifest;
+        let main = Tarball { output: None, file: self.identity.file(TARBALL), sha256: *sha256, size: *size, files };
+        let others = outputs.iter().map(|output| Tarball {
+            output: Some(&output.name),
+            file: self.identity.file(&format!(".{}{TARBALL}", output.name)),
+            sha256: output.packed.sha256,
+            size: output.packed.size,
+            files: &output.packed.files,
+        });
+        [main].into_iter().chain(others).collect()
+    }
+
+    /// Covers its tarballs, and not its manifest, which also says such things as whether the tests could run.
+    pub(super) fn bytes_key(&self) -> Sha256 {
+        Outputs::All.key(self)
+    }
+
+    /// The run-time dependencies that are builds of ours.
+    pub(super) fn recipe_dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.manifest.runtime_dependencies.iter().filter(|dependency| dependency.tarball.is_some())
+    }
+}
+
+pub(super) fn read_record(path: &Path) -> Result<Vec<u8>> {
+    let bytes = Location::Disk(path.to_owned()).read(LARGEST_RECORD)?;
+    if bytes.len() as u64 > LARGEST_RECORD {
+        return Err(Error::input(format!("{} is larger than the limit of 64 MiB", path.display())));
+    }
+    Ok(bytes)
+}
+
+/// Which of a split build's other tarballs go with the main one.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outputs {
+    #[default]
+    AllButDebug,
+    All,
+    Named(Vec<Name>),
+}
+
+impl FromStr for Outputs {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match text {
+            "all" => Self::All,
+            "none" => Self::Named(Vec::new()),
+            _ => Self::Named(text.split(',').map(str::parse).collect::<Result<_>>()?),
+        })
+    }
+}
+
+impl Outputs {
+    pub(super) fn of<'a>(&self, package: &'a Package) -> Vec<Tarball<'a>> {
+        let is_debugs =
+            |path: &str| is_debug_file(path) || path.ends_with(".pdb") || path.starts_with("share/licenses/");
+        let mut tarballs = package.tarballs();
+        tarballs.retain(|tarball| match (self, tarball.output) {
+            (_, None) | (Self::All, _) => true,
+            (Self::Named(names), Some(name)) => names.contains(name),
+            (Self::AllButDebug, _) => !tarball.files.iter().all(|file| is_debugs(file.path())),
+        });
+        tarballs
+    }
+
+    pub(super) fn key(&self, package: &Package) -> Sha256 {
+        Sha256::of_inputs(&self.of(package).iter().map(|it| (it.output, it.sha256)).collect::<Vec<_>>())
+    }
+}

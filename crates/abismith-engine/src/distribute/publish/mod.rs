@@ -1,0 +1,236 @@
+//! Publishes builds, each after those that it needs. What is published never changes.
+
+mod materials;
+mod provenance;
+mod restore;
+mod sbom;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use abismith_common::{Error, Result};
+use abismith_platform::Selector;
+use serde::Serialize;
+use url::Url;
+
+use super::index::{self, Offer};
+use super::oci::{Layer, Registry};
+use super::package::{MANIFEST, PROVENANCE, SBOM};
+use super::repository::{Checked, Place};
+use super::{Identity, Package, Repository, Request, to_json};
+use crate::fetch::remote::{Store, StoreAddress};
+use crate::util::digest::Sha256;
+use crate::util::progress::Progress;
+
+pub struct Publisher<'a> {
+    pub from: &'a Repository,
+    pub to: &'a Repository,
+    /// Who made the builds, for their provenance.
+    pub builder: &'a Url,
+    pub is_dry_run: bool,
+    pub progress: &'a dyn Progress,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Published,
+    Unchanged,
+    /// A dry run would have published it.
+    New,
+    Failed,
+}
+
+pub struct Outcome {
+    pub identity: Identity,
+    pub sha256: Sha256,
+    pub result: Result<Status>,
+}
+
+/// The builds that have been taken up, each with whether it is published by now.
+type Seen = HashMap<Identity, bool>;
+
+impl Publisher<'_> {
+    /// With no request, it takes every build. One that fails stops only those that need it.
+    pub fn run(&self, requests: &[Request], platforms: Option<&Selector>) -> Result<Vec<Outcome>> {
+        if let Place::Store(Store { address: StoreAddress::Web(_), .. }) = self.to.place {
+            return Err(Error::input(format!("{} can only be read", self.to))
+                .help("publish to the folder or the bucket that it serves"));
+        }
+        if !self.builder.username().is_empty() || self.builder.password().is_some() {
+            return Err(Error::input("--builder-id has credentials, which would be published"));
+        }
+        if self.to.folder().is_some_and(|folder| self.from.is_in(folder)) {
+            return Err(Error::input(format!("{} is the folder that the builds are in", self.to))
+                .help("publish to another, as an index there would hide later builds"));
+        }
+        let mut offers = Vec::new();
+        for request in requests {
+            offers.extend(request.offers(self.from, platforms)?);
+        }
+        if requests.is_empty() {
+            offers = self.from.loose_offers("")?;
+            offers.retain(|offer| platforms.is_none_or(|selector| selector.selects(&offer.identity.platform)));
+        }
+        if offers.is_empty() {
+            return Err(Error::input(format!("{} has no build to publish", self.from))
+                .help("run `abismith build` first, or name its output folder with --from"));
+        }
+        let (mut seen, mut reached, mut outcomes) = (Seen::new(), HashSet::new(), Vec::new());
+        for offer in &offers {
+            // A place that is out of reach would fail each build in turn, and slowly.
+            if reached.insert(&offer.identity.name) {
+                self.to.published(&offer.identity.name)?;
+            }
+            self.visit(offer, &mut seen, &mut outcomes);
+        }
+        Ok(outcomes)
+    }
+
+    fn visit(&self, offer: &Offer, seen: &mut Seen, outcomes: &mut Vec<Outcome>) -> bool {
+        if let Some(is_published) = seen.get(&offer.identity) {
+            return *is_published;
+        }
+        seen.insert(offer.identity.clone(), false);
+        let result = self.from.package(offer).and_then(|package| {
+            for dependency in package.recipe_dependencies() {
+                let is_there = match self.from.dependency(&package, dependency) {
+                    Ok(needed) => self.visit(&needed, seen, outcomes),
+                    Err(_) if self.to.published(&dependency.name)?.iter().any(|other| other.is(dependency)) => true,
+                    Err(error) => return Err(error),
+                };
+                if !is_there {
+                    return Err(Error::failed(format!("it needs {}, which was not published", dependency.name)));
+                }
+            }
+            self.publish(&package)
+        });
+        let (identity, is_published) = (offer.identity.clone(), result.is_ok());
+        seen.insert(identity.clone(), is_published);
+        let result = result.map_err(|error| error.context(format!("cannot publish {identity}")));
+        outcomes.push(Outcome { identity, sha256: offer.sha256, result });
+        is_published
+    }
+
+    /// The index's entry for the build.
+    fn listed(&self, package: &Package) -> Result<Option<Offer>> {
+        Ok(self.to.published(&package.identity.name)?.into_iter().find(|offer| offer.identity == package.identity))
+    }
+
+    /// Users choose and install by these, so they stand with the bytes for ever.
+    fn require_same(&self, ours: &Package, theirs: &Package) -> Result<()> {
+        let needs = |package: &Package| -> BTreeSet<_> {
+            let all = package.manifest.runtime_dependencies.iter();
+            all.map(|it| (it.name.clone(), it.constraint.as_ref().map(ToString::to_string))).collect()
+        };
+        let differing = if ours.identity != theirs.identity || ours.bytes_key() != theirs.bytes_key() {
+            "other bytes".to_owned()
+        } else if needs(ours) != needs(theirs) {
+            "other dependencies".to_owned()
+        } else if ours.manifest.license != theirs.manifest.license {
+            format!("the licence {}", theirs.manifest.license)
+        } else if ours.manifest.products != theirs.manifest.products {
+            "other products".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(needs_revision(ours, format!("{} has {differing} under that version and revision", self.to)))
+    }
+
+    /// These do no harm to a user, but whoever corrected one must know that it is not published.
+    fn note_lesser_differences(&self, ours: &Package, theirs: &Package) {
+        let drivers = |package: &Package| Vec::from_iter(package.manifest.drivers.iter().map(|it| it.name.clone()));
+        let differences = [
+            ("description", ours.manifest.description != theirs.manifest.description),
+            ("drivers", drivers(ours) != drivers(theirs)),
+        ];
+        for (key, _) in differences.into_iter().filter(|(_, differs)| *differs) {
+            let (to, identity) = (self.to, &ours.identity);
+            self.progress.note(&format!("{to} keeps its first {key} for {identity}: raise `revision` to change that"));
+        }
+    }
+
+    fn publish(&self, package: &Package) -> Result<Status> {
+        let listed = self.listed(package)?;
+        let mut tarballs = Vec::new();
+        for tarball in package.tarballs() {
+            tarballs.push((self.from.file(&package.identity.name, &tarball.file, tarball.sha256)?, tarball.file));
+        }
+        let is_restored = match &listed {
+            Some(offer) => self.restore(package, offer, &tarballs)?,
+            None => false,
+        };
+        if self.is_dry_run {
+            return Ok(if listed.is_some() && !is_restored { Status::Unchanged } else { Status::New });
+        }
+        if listed.is_none() {
+            self.progress.step("Publishing", &package.identity.to_string());
+        }
+        let is_new = match &self.to.place {
+            Place::Store(_) if listed.is_some() => false,
+            Place::Store(store) => self.to_store(store, package, &tarballs)?,
+            Place::Registry(registry) => {
+                let is_new = listed.is_none() && self.to_registry(registry, package, &tarballs)?;
+                registry.complete_index(&package.identity.name).map(|()| is_new)?
+            }
+        };
+        Ok(if is_new || is_restored { Status::Published } else { Status::Unchanged })
+    }
+
+    /// Each one's name, media type and text.
+    fn attachments(&self, package: &Package) -> Result<[(String, &'static str, Vec<u8>); 2]> {
+        let statement = provenance::statement(package, self.builder);
+        Ok([
+            (package.identity.file(SBOM), "application/vnd.cyclonedx+json", to_json(&sbom::of(package))?),
+            (package.identity.file(PROVENANCE), "application/vnd.in-toto+json", to_json(&statement)?),
+        ])
+    }
+
+    /// The manifest goes first, and claims the name: all who get past it have the same tarballs. The index goes last, so
+    /// that no reader meets half a build. Each step can be repeated, so a second run ends what a first began.
+    fn to_store(&self, store: &Store, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
+        let (name, manifest) = (&package.identity.name, package.identity.file(MANIFEST));
+        let key = |file: &str| format!("{name}/{file}");
+        let mut first = package.text.clone();
+        let is_first = store.update(&key(&manifest), |old| {
+            first = old.unwrap_or(&package.text).to_vec();
+            Ok(old.is_none().then(|| first.clone()))
+        })?;
+        let first = Package::parse(first, &format!("{manifest} of {}", self.to))?;
+        self.require_same(package, &first)?;
+        // One that is there already may be left from a build that someone withdrew.
+        tarballs.iter().try_for_each(|(tarball, file)| store.upload(&key(file), tarball.path()))?;
+        for (file, _, text) in self.attachments(&first)? {
+            store.update(&key(&file), |old| Ok((is_first || old.is_none()).then(|| text.clone())))?;
+        }
+        store.update(&index::key(name), |old| {
+            let mut index = self.to.index(name, old)?;
+            index.add(Offer::of(&first)).then(|| to_json(&index)).transpose()
+        })
+    }
+
+    fn to_registry(&self, registry: &Registry, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
+        let scratch = self.to.scratch()?;
+        let manifest = (package.identity.file(MANIFEST), "application/json", package.text.clone());
+        let mut texts = Vec::new();
+        for (number, (name, media_type, text)) in [manifest].into_iter().chain(self.attachments(package)?).enumerate() {
+            let path = scratch.path().join(number.to_string());
+            fs_err::write(&path, text)?;
+            texts.push((name, media_type, path));
+        }
+        let media_type = "application/vnd.oci.image.layer.v1.tar+zstd";
+        let layers = tarballs.iter().map(|(tarball, name)| Layer { name, media_type, path: tarball.path() });
+        let texts = texts.iter().map(|(name, media_type, path)| Layer { name, media_type, path });
+        if registry.add(package, &layers.chain(texts).collect::<Vec<_>>(), scratch.path())? {
+            return Ok(true);
+        }
+        match self.listed(package)? {
+            Some(offer) => self.require_same(package, &self.to.package(&offer)?).map(|()| false),
+            None => Err(Error::failed(format!("its tag in {} holds something else", self.to))),
+        }
+    }
+}
+
+fn needs_revision(package: &Package, message: String) -> Error {
+    let revision = package.identity.revision.saturating_add(1);
+    Error::failed(message).help(format!("set `revision = {revision}` in its recipe, and build it again"))
+}

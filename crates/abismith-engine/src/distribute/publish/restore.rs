@@ -1,0 +1,83 @@
+//! Reads back a build that is published already, and puts back any of its files that is lost or damaged.
+
+use std::path::Path;
+
+use abismith_common::{Error, Result};
+
+use super::{Publisher, needs_revision};
+use crate::distribute::Package;
+use crate::distribute::index::Offer;
+use crate::distribute::package::MANIFEST;
+use crate::distribute::repository::{Checked, Place};
+use crate::fetch::remote::Download;
+use crate::util::digest::Sha256;
+
+impl Publisher<'_> {
+    /// `offer` is the index's entry for our build. Says whether a file was put back, or in a dry run would be.
+    pub(super) fn restore(&self, ours: &Package, offer: &Offer, tarballs: &[(Checked, String)]) -> Result<bool> {
+        let (name, manifest) = (&ours.identity.name, ours.identity.file(MANIFEST));
+        let mut is_restored = false;
+        let fetched;
+        let published = if Offer::of(ours).manifest_sha256 == offer.manifest_sha256 {
+            let file = self.from.file(name, &manifest, offer.manifest_sha256)?;
+            is_restored |= self.restore_file(ours, &manifest, offer.manifest_sha256, file.path())?;
+            ours
+        } else if self.to.examine(name, &manifest, offer.manifest_sha256)? == Download::Done {
+            fetched = self.to.package(offer)?;
+            self.require_same(ours, &fetched)?;
+            self.note_lesser_differences(ours, &fetched);
+            &fetched
+        } else {
+            let message = format!("{manifest} of {} is lost or damaged, and this build's is not the same", self.to);
+            return Err(needs_revision(ours, message).help("or publish the first build's files again"));
+        };
+        for (tarball, (checked, file)) in ours.tarballs().iter().zip(tarballs) {
+            is_restored |= self.restore_file(ours, file, tarball.sha256, checked.path())?;
+        }
+        Ok(self.restore_attachments(published)? || is_restored)
+    }
+
+    fn restore_file(&self, package: &Package, file: &str, sha256: Sha256, copy: &Path) -> Result<bool> {
+        let name = &package.identity.name;
+        match self.to.examine(name, file, sha256)? {
+            Download::Done => return Ok(false),
+            found => self.announce(file, &found),
+        }
+        match &self.to.place {
+            _ if self.is_dry_run => {}
+            Place::Store(store) => store.upload(&format!("{name}/{file}"), copy)?,
+            Place::Registry(registry) => {
+                registry.put_blob(name, copy)?;
+                if self.to.examine(name, file, sha256)? != Download::Done {
+                    return Err(Error::failed(format!("{} keeps its damaged copy of {file}", self.to))
+                        .help(format!("delete the blob sha256:{sha256} there, and publish again")));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// A store has no hash of these, and another builder's provenance differs from ours, so any JSON counts as whole.
+    fn restore_attachments(&self, published: &Package) -> Result<bool> {
+        let Place::Store(store) = &self.to.place else { return Ok(false) };
+        let mut is_restored = false;
+        for (file, _, text) in self.attachments(published)? {
+            let key = format!("{}/{file}", published.identity.name);
+            match store.read(&key)? {
+                Some(found) if serde_json::from_slice::<serde::de::IgnoredAny>(&found).is_ok() => continue,
+                found => self.announce(&file, &found.map_or(Download::Missing, |_| Download::Damaged)),
+            }
+            if !self.is_dry_run {
+                store.write(&key, &text)?;
+            }
+            is_restored = true;
+        }
+        Ok(is_restored)
+    }
+
+    fn announce(&self, file: &str, found: &Download) {
+        let state = if *found == Download::Missing { "missing" } else { "damaged" };
+        let action = if self.is_dry_run { "would be" } else { "is" };
+        self.progress.note(&format!("{file} of {} is {state}, so it {action} published again", self.to));
+    }
+}

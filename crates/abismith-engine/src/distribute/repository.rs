@@ -1,0 +1,238 @@
+//! Where builds are kept: a build's output folder, or a place that they were published to. None is trusted.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result, suggest};
+use abismith_platform::Platform;
+
+use super::index::{self, Index, Offer};
+use super::oci::Registry;
+use super::package::{MANIFEST, PROVENANCE, Package, SBOM, Tarball, read_record};
+use crate::build::package::recorded::{Dependency, from_json};
+use crate::fetch::Fetcher;
+use crate::fetch::remote::{Download, Store, StoreAddress};
+use crate::util::catalog::Location;
+use crate::util::digest::Sha256;
+use crate::util::files::{Bucket, Cache};
+use crate::util::names::Name;
+
+pub struct Repository {
+    pub(super) place: Place,
+    cache: Cache,
+    /// An output folder is listed once and each manifest is read once, as there may be tens of thousands.
+    listing: OnceCell<Vec<String>>,
+    loose: RefCell<HashMap<String, Offer>>,
+}
+
+pub(super) enum Place {
+    Store(Store),
+    Registry(Box<Registry>),
+}
+
+/// A file that has the hash that was asked for. A download is removed when this is dropped.
+pub(super) struct Checked {
+    path: PathBuf,
+    _download: Option<tempfile::TempDir>,
+}
+
+impl Checked {
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Repository {
+    /// Makes no request.
+    pub fn open(address: &str, fetcher: &Fetcher) -> Result<Self> {
+        match Registry::open(address)? {
+            Some(registry) => Ok(Self::at(Place::Registry(Box::new(registry)), fetcher)),
+            None => {
+                Self::of_store(&address.parse().map_err(|it: Error| it.help("a registry is oci://HOST/PATH"))?, fetcher)
+            }
+        }
+    }
+
+    pub fn of_folder(folder: &Path, fetcher: &Fetcher) -> Result<Self> {
+        Self::of_store(&StoreAddress::Folder(folder.to_owned()), fetcher)
+    }
+
+    fn of_store(address: &StoreAddress, fetcher: &Fetcher) -> Result<Self> {
+        Ok(Self::at(Place::Store(Store::open(address, fetcher.progress.clone())?), fetcher))
+    }
+
+    fn at(place: Place, fetcher: &Fetcher) -> Self {
+        Self { place, cache: fetcher.cache.clone(), listing: OnceCell::new(), loose: RefCell::default() }
+    }
+
+    pub fn is_in(&self, folder: &Path) -> bool {
+        let real = |folder: &Path| fs_err::canonicalize(folder).ok();
+        self.folder().and_then(real).is_some_and(|ours| Some(ours) == real(folder))
+    }
+
+    /// The sorted names in a folder.
+    fn listing(&self) -> &[String] {
+        self.listing.get_or_init(|| {
+            let names = self.folder().into_iter().flat_map(|root| Location::Disk(root.to_owned()).names());
+            names.collect::<BTreeSet<_>>().into_iter().collect()
+        })
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        match &self.place {
+            Place::Store(Store { address: StoreAddress::Folder(root), .. }) => Some(root),
+            _ => None,
+        }
+    }
+
+    /// The folder, if it holds that name's files as a build leaves them: side by side, with no index.
+    fn output_folder(&self, name: &Name) -> Option<&Path> {
+        self.folder().filter(|root| !root.join(index::key(name)).is_file())
+    }
+
+    /// The builds in an output folder whose files' names start so.
+    pub(super) fn loose_offers(&self, start: &str) -> Result<Vec<Offer>> {
+        let Some(root) = self.folder() else { return Ok(Vec::new()) };
+        let files = &self.listing()[self.listing().partition_point(|file| **file < *start)..];
+        let read = |file: &String| {
+            if let Some(offer) = self.loose.borrow().get(file) {
+                return Ok(offer.clone());
+            }
+            let (path, package) = (root.join(file), Package::read(&root.join(file))?);
+            if package.identity.file(MANIFEST) != *file {
+                return Err(Error::input(format!("{} is the manifest of {}", path.display(), package.identity))
+                    .help("give it back its name, or move it away"));
+            }
+            Ok(self.loose.borrow_mut().entry(file.clone()).or_insert(Offer::of(&package)).clone())
+        };
+        files
+            .iter()
+            .take_while(|file| file.starts_with(start))
+            .filter(|file| is_manifest_name(file))
+            .map(read)
+            .collect()
+    }
+
+    pub(super) fn offers(&self, name: &Name) -> Result<Vec<Offer>> {
+        if self.output_folder(name).is_none() {
+            return self.published(name);
+        }
+        Ok(self.loose_offers(&format!("{name}.v"))?.into_iter().filter(|offer| offer.identity.name == *name).collect())
+    }
+
+    pub(super) fn published(&self, name: &Name) -> Result<Vec<Offer>> {
+        match &self.place {
+            Place::Registry(registry) => registry.offers(name),
+            Place::Store(store) => Ok(self.index(name, store.read(&index::key(name))?.as_deref())?.offers(name)),
+        }
+    }
+
+    pub(super) fn index(&self, name: &Name, bytes: Option<&[u8]>) -> Result<Index> {
+        bytes.map_or_else(|| Ok(Index::new(name)), |it| from_json(it, &format!("{} of {self}", index::key(name))))
+    }
+
+    pub(super) fn lacks(&self, name: &Name) -> Error {
+        let error = Error::input(format!("{self} has no package named `{name}`"));
+        if self.folder().is_none() {
+            return error;
+        }
+        let names: BTreeSet<&str> = self.listing().iter().filter_map(|file| file.split(".v").next()).collect();
+        error.help(match suggest::closest(name, names).filter(|near| *near != &**name) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("run `abismith build {name}`, or name another place with --from"),
+        })
+    }
+
+    pub(super) fn package(&self, offer: &Offer) -> Result<Package> {
+        let (identity, file) = (&offer.identity, offer.identity.file(MANIFEST));
+        let text = read_record(&self.file(&identity.name, &file, offer.manifest_sha256)?.path)?;
+        let package = Package::parse(text, &format!("{file} of {self}"))?;
+        if package.identity != *identity || package.manifest.sha256 != offer.sha256 {
+            return Err(Error::failed(format!(
+                "{file} of {self} is not the manifest of the build that the index lists"
+            )));
+        }
+        Ok(package)
+    }
+
+    /// The very build that `user` was built against.
+    pub(super) fn dependency(&self, user: &Package, dependency: &Dependency) -> Result<Offer> {
+        let (name, user) = (&dependency.name, &user.identity);
+        let tarball = dependency.tarball.as_deref().unwrap_or(name);
+        let advice = format!("`abismith build {}` leaves both as they belong together", user.name);
+        match self.offers(name)?.into_iter().find(|offer| offer.is_named_by(dependency)) {
+            Some(offer) if offer.is(dependency) => Ok(offer),
+            Some(_) => Err(Error::failed(format!("{user} was built against another {tarball} than {self} has"))),
+            None => Err(Error::failed(format!("{user} needs {tarball}, which {self} does not have"))),
+        }
+        .map_err(|error| error.help(advice))
+    }
+
+    /// Reads a file to see whether it is there, and has this hash.
+    pub(super) fn examine(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Download> {
+        Ok(self.read(name, file, sha256)?.0)
+    }
+
+    fn read(&self, name: &Name, file: &str, sha256: Sha256) -> Result<(Download, Checked)> {
+        Ok(if let Some(root) = self.folder() {
+            let path = self.output_folder(name).map_or_else(|| root.join(&**name), Path::to_owned).join(file);
+            let found = path.is_file().then(|| Sha256::of_file(&path)).transpose()?;
+            let outcome =
+                found.map_or(Download::Missing, |it| if it == sha256 { Download::Done } else { Download::Damaged });
+            (outcome, Checked { path, _download: None })
+        } else {
+            let scratch = self.scratch()?;
+            let path = scratch.path().join("download");
+            let outcome = match &self.place {
+                Place::Store(store) => store.download(&format!("{name}/{file}"), sha256, &path)?,
+                Place::Registry(registry) => registry.download(name, sha256, &path)?,
+            };
+            (outcome, Checked { path, _download: Some(scratch) })
+        })
+    }
+
+    pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Checked> {
+        let (outcome, checked) = self.read(name, file, sha256)?;
+        match outcome {
+            Download::Done => Ok(checked),
+            Download::Missing => Err(Error::failed(format!("{self} does not have {file}"))),
+            Download::Damaged => Err(Error::failed(format!("{file} of {self} does not have the SHA-256 {sha256}"))
+                .help("it was damaged or replaced: do not trust this copy")),
+        }
+    }
+
+    /// Only of a folder can this be told with no request.
+    pub(super) fn is_known_to_lack(&self, name: &Name, file: &str) -> bool {
+        self.output_folder(name).is_some_and(|root| !root.join(file).exists())
+    }
+
+    pub fn scratch(&self) -> Result<tempfile::TempDir> {
+        Ok(tempfile::Builder::new().prefix("package-").tempdir_in(self.cache.writable_path(Bucket::Work, "")?)?)
+    }
+
+    pub(super) fn unpack(&self, package: &Package, tarballs: &[Tarball<'_>], root: &Path) -> Result<()> {
+        tarballs.iter().try_for_each(|Tarball { file, sha256, files, .. }| {
+            let tarball = self.file(&package.identity.name, file, *sha256)?;
+            crate::build::package::unpack(&tarball.path, files, root)
+                .map_err(|error| error.context(format!("cannot unpack {file}")))
+        })
+    }
+}
+
+/// An output folder may hold other JSON files, whose names do not end in a triple.
+fn is_manifest_name(file: &str) -> bool {
+    let stem = file.strip_suffix(MANIFEST).filter(|_| !file.ends_with(SBOM) && !file.ends_with(PROVENANCE));
+    let rest = stem.and_then(|stem| stem.split_once(".v")).map_or("", |(_, rest)| rest);
+    rest.match_indices('.').any(|(dot, _)| rest[dot + 1..].parse::<Platform>().is_ok())
+}
+
+impl fmt::Display for Repository {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::Store(store) => store.address.fmt(formatter),
+            Place::Registry(registry) => registry.fmt(formatter),
+        }
+    }
+}

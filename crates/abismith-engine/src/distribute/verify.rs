@@ -1,0 +1,153 @@
+//! Builds a package again, and compares the result and its inputs with what the manifest says.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use abismith_abi::diagnose::Finding;
+use abismith_common::Result;
+use abismith_platform::Selector;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::package::Tarball;
+use super::{Package, Repository, Request};
+use crate::build::package::recorded::from_json;
+use crate::build::package::{self, Packed, PackedFile};
+use crate::build::{Builder, Plan};
+use crate::util::digest::Sha256;
+use crate::util::files::{HardLinks, Tree};
+
+#[derive(Serialize)]
+pub struct Input {
+    pub input: String,
+    /// `changed`, `added` or `removed`.
+    pub change: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Comparison {
+    /// `None` for the main tarball.
+    pub output: Option<String>,
+    pub recorded: Option<Sha256>,
+    pub rebuilt: Option<Sha256>,
+    pub files: Vec<File>,
+}
+
+#[derive(Serialize)]
+pub struct File {
+    pub path: String,
+    /// As for an input, or `mode` if only the execute bit differs.
+    pub change: &'static str,
+}
+
+/// The newest release that meets the request, on each platform that is selected.
+pub fn packages(repository: &Repository, request: &Request, platforms: Option<&Selector>) -> Result<Vec<Package>> {
+    super::request::newest(request.offers(repository, platforms)?).iter().map(|it| repository.package(it)).collect()
+}
+
+fn changes<'a, T>(
+    then: &'a BTreeMap<String, T>,
+    now: &'a BTreeMap<String, T>,
+    compare: impl Fn(&T, &T) -> Option<&'static str>,
+) -> impl Iterator<Item = (String, &'static str)> {
+    then.keys().chain(now.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(move |key| {
+        let change = match (then.get(key), now.get(key)) {
+            (Some(then), Some(now)) => compare(then, now)?,
+            (Some(_), None) => "removed",
+            _ => "added",
+        };
+        Some((key.clone(), change))
+    })
+}
+
+/// A manifest's inputs by name. One from before `hashes` has only what it describes in words.
+fn named_inputs(manifest: &Value, by_hashes: bool) -> BTreeMap<String, Value> {
+    let (inputs, mut named) = (&manifest["inputs"], BTreeMap::new());
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    let fields = |table: &Value| table.as_object().cloned().unwrap_or_default();
+    for dependency in [&manifest["runtime_dependencies"], &inputs["build_dependencies"]].into_iter().flat_map(items) {
+        let name = dependency["name"].as_str().unwrap_or_default();
+        if dependency["kind"] == "recipe" {
+            // Its key can be the same and its bytes not.
+            named.insert(format!("tarball of {name}"), dependency["sha256"].clone());
+        } else if !by_hashes {
+            named.insert(format!("dependency {name}"), dependency["packages"].clone());
+        }
+    }
+    if by_hashes {
+        named.extend(fields(&inputs["hashes"]));
+        return named;
+    }
+    named.extend((1..).zip(items(&inputs["sources"])).map(|(number, source)| (format!("source {number}"), source)));
+    named.extend((1..).zip(items(&inputs["patches"])).map(|(number, patch)| (format!("patch {number}"), patch)));
+    named.extend(fields(&inputs["build"]).into_iter().map(|(key, value)| (format!("build setting {key}"), value)));
+    named.extend(["version", "revision"].map(|key| (key.to_owned(), manifest[key].clone())));
+    named.insert("toolchain".to_owned(), manifest["toolchain"]["key"].clone());
+    named
+}
+
+/// How the plan's inputs differ from those that the package was built from.
+pub fn inputs(package: &Package, plan: &Plan, builder: &Builder<'_>) -> Result<Vec<Input>> {
+    let (then, now): (Value, _) = (from_json(&package.text, &package.identity)?, builder.inputs_as_recorded(plan)?);
+    let [before, after] = [&then, &now].map(|manifest| named_inputs(manifest, then["inputs"]["hashes"].is_object()));
+    let differing = changes(&before, &after, |before, after| (before != after).then_some("changed"));
+    let mut inputs: Vec<_> = differing.map(|(input, change)| Input { input, change }).collect();
+    if inputs.is_empty() && then["inputs"]["key"] != now["inputs"]["key"] {
+        inputs.push(Input { input: "one that the manifest does not name".to_owned(), change: "changed" });
+    }
+    Ok(inputs)
+}
+
+/// What the tarballs hold. Those at hand are checked and read, so that a manifest cannot speak for other bytes.
+pub fn recorded(package: &Package, repository: &Repository) -> Result<Vec<(Option<String>, Packed)>> {
+    let read = |tarball: Tarball<'_>| {
+        let mut files = tarball.files.to_vec();
+        if !repository.is_known_to_lack(&package.identity.name, &tarball.file) {
+            let scratch = repository.scratch()?;
+            repository.unpack(package, std::slice::from_ref(&tarball), scratch.path())?;
+            files = PackedFile::all_of(&Tree::scan_all(scratch.path())?)?;
+        }
+        Ok((tarball.output.map(ToString::to_string), Packed { sha256: tarball.sha256, size: tarball.size, files }))
+    };
+    package.tarballs().into_iter().map(read).collect()
+}
+
+/// Packs a tarball again as older releases did, with a copy for each name of a file.
+fn without_hard_links(tarball: &Path, packed: &Packed, folder: &Path) -> Result<Packed> {
+    let scratch = tempfile::Builder::new().prefix(".abismith-").tempdir_in(folder)?;
+    package::unpack(tarball, &packed.files, scratch.path())?;
+    package::pack(&Tree::scan_all(scratch.path())?, &HardLinks::default(), tarball)
+}
+
+/// Builds the plan, with its tarballs left in `folder`, and compares each with its counterpart.
+pub fn rebuild(
+    recorded: &[(Option<String>, Packed)],
+    plan: &Plan,
+    builder: &Builder<'_>,
+    folder: &Path,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<Comparison>> {
+    let mut rebuilt = Vec::new();
+    for (output, tarball, mut packed) in builder.build_apart(plan, folder, findings)? {
+        let then = recorded.iter().find(|(name, _)| *name == output).map(|(_, it)| it);
+        if then.is_some_and(|then| then.sha256 != packed.sha256 && then.files == packed.files) {
+            packed = without_hard_links(&tarball, &packed, folder)?;
+        }
+        rebuilt.push((output, packed));
+    }
+    let outputs: BTreeSet<_> = recorded.iter().chain(&rebuilt).map(|(output, _)| output).collect();
+    let compare = |output: &Option<String>| {
+        let sides = [recorded, &rebuilt].map(|side| side.iter().find(|(name, _)| name == output).map(|(_, it)| it));
+        let [then, now] =
+            sides.map(|side| side.iter().flat_map(|it| &it.files).map(|file| (file.path().to_owned(), file)).collect());
+        let files = changes(&then, &now, |then, now| match (then, now) {
+            _ if then == now => None,
+            (PackedFile::File { sha256: a, .. }, PackedFile::File { sha256: b, .. }) if a == b => Some("mode"),
+            _ => Some("changed"),
+        });
+        let files = files.map(|(path, change)| File { path, change }).collect();
+        let [recorded, rebuilt] = sides.map(|side| side.map(|packed| packed.sha256));
+        Comparison { output: output.clone(), recorded, rebuilt, files }
+    };
+    Ok(outputs.into_iter().map(compare).collect())
+}

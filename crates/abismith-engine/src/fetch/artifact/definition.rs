@@ -1,0 +1,78 @@
+//! An artifact's TOML file.
+
+use abismith_platform::{DottedVersion, Selector};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::fetch::{Addresses, Origin, Pin, conda, pypi};
+use crate::util::digest::Sha256;
+use crate::util::document::FormatVersion;
+use crate::util::names::{Constraint, Glob, InnerPath, Name, Variable, Version};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Definition {
+    #[serde(default, rename = "format")]
+    _format: FormatVersion,
+    pub(super) artifact: About,
+    /// The first that selects a platform is used.
+    pub(super) target: IndexMap<Selector, Target>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct About {
+    pub(super) version: Version,
+    pub(super) license: String,
+    /// The versions of other packages that it can share a prefix with.
+    #[serde(default, rename = "works-with")]
+    pub(super) works_with: IndexMap<Name, Constraint>,
+    #[serde(rename = "description")]
+    _description: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Target {
+    pub(super) conda: Option<conda::Request>,
+    pub(super) pypi: Option<pypi::Request>,
+    pub(super) file: Vec<File>,
+    pub(super) only: Vec<Glob>,
+    pub(super) exclude: Vec<Glob>,
+    #[serde(rename = "move")]
+    pub(super) moves: IndexMap<InnerPath, InnerPath>,
+    /// Symbolic links to add, each with its target.
+    pub(super) links: IndexMap<InnerPath, String>,
+    /// Import libraries to make, each with its DLL.
+    #[serde(rename = "import-libraries")]
+    pub(super) import_libraries: IndexMap<InnerPath, InnerPath>,
+    /// The lowest that its binaries run on.
+    pub(super) glibc: Option<DottedVersion>,
+    pub(super) test: TestSetup,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    #[serde(default)]
+    url: Addresses,
+    debian: Option<InnerPath>,
+    sha256: Sha256,
+}
+
+impl File {
+    pub(super) fn pin(&self) -> Pin {
+        Pin::upstream(Origin::Upstream { url: self.url.clone(), debian: self.debian.clone() }, self.sha256)
+    }
+}
+
+/// What must be set before a test can use the artifact.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct TestSetup {
+    pub env: IndexMap<Variable, String>,
+    /// DLLs to load from the prefix in place of wine's own.
+    pub native_dlls: Vec<Name>,
+    /// Keys of the Windows registry, each with its DWORD values.
+    pub registry: IndexMap<String, IndexMap<String, u32>>,
+}

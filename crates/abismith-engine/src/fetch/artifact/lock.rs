@@ -1,0 +1,101 @@
+//! The lock beside an artifact's file: the exact packages that its requests came to.
+
+use std::path::Path;
+
+use abismith_common::{Error, Result};
+use abismith_platform::Selector;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::definition::{Definition, Target};
+use crate::fetch::{Fetcher, Pin, conda, pypi};
+use crate::util::catalog::Location;
+use crate::util::document::FormatVersion;
+use crate::util::files;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Lock {
+    #[serde(default)]
+    format: FormatVersion,
+    #[serde(default)]
+    target: IndexMap<Selector, Locked>,
+}
+
+/// The requests are kept so that a change to them is noticed.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Locked {
+    conda: Option<conda::Request>,
+    pypi: Option<pypi::Request>,
+    #[serde(default)]
+    package: Vec<Pin>,
+}
+
+impl Lock {
+    fn beside(definition: &Location) -> Result<Self> {
+        let location = match definition {
+            Location::Disk(path) => Location::Disk(path.with_extension("lock")),
+            Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
+        };
+        if location.is_file() { location.document()?.parse() } else { Ok(Self::default()) }
+    }
+
+    fn answer(&self, selector: &Selector, target: &Target) -> Option<&Locked> {
+        self.target.get(selector).filter(|locked| locked.conda == target.conda && locked.pypi == target.pypi)
+    }
+}
+
+fn needs_lock(target: &Target) -> bool {
+    target.conda.is_some() || target.pypi.is_some()
+}
+
+pub(super) fn pins(definition: &Location, name: &str, selector: &Selector, target: &Target) -> Result<Vec<Pin>> {
+    if !needs_lock(target) {
+        return Ok(Vec::new());
+    }
+    Lock::beside(definition)?.answer(selector, target).map(|locked| locked.package.clone()).ok_or_else(|| {
+        Error::input(format!("{definition} has changed since it was locked, or has no lock"))
+            .help(format!("run `abismith lock {name}`"))
+    })
+}
+
+pub fn lock_is_current(location: &Location) -> Result<bool> {
+    let (definition, lock): (Definition, _) = (location.document()?.parse()?, Lock::beside(location)?);
+    Ok(definition
+        .target
+        .iter()
+        .all(|(selector, target)| !needs_lock(target) || lock.answer(selector, target).is_some()))
+}
+
+/// Resolves the requests that have changed, or with `update` all of them, and writes the lock.
+pub fn lock(path: &Path, fetcher: &Fetcher, conda: &mut conda::Resolver, update: bool) -> Result<()> {
+    let location = Location::Disk(path.to_owned());
+    let definition: Definition = location.document()?.parse()?;
+    let old = if update { Lock::default() } else { Lock::beside(&location)? };
+    let mut new = Lock::default();
+    for (selector, target) in definition.target.into_iter().filter(|(_, target)| needs_lock(target)) {
+        let locked = match old.answer(&selector, &target) {
+            Some(locked) => locked.clone(),
+            None => resolve(target, fetcher, conda)
+                .map_err(|error| error.context(format!("cannot lock {location} for `{selector}`")))?,
+        };
+        new.target.insert(selector, locked);
+    }
+    if new.target.is_empty() {
+        return Ok(());
+    }
+    let text = toml::to_string(&new).map_err(Error::failed)?;
+    files::write_atomically(&path.with_extension("lock"), |file| write!(file, "# Written by `abismith lock`.\n{text}"))
+}
+
+fn resolve(target: Target, fetcher: &Fetcher, conda: &mut conda::Resolver) -> Result<Locked> {
+    let mut package = Vec::new();
+    if let Some(request) = &target.conda {
+        package.extend(conda.resolve(fetcher, request)?);
+    }
+    if let Some(request) = &target.pypi {
+        package.extend(pypi::resolve(fetcher, request)?);
+    }
+    Ok(Locked { conda: target.conda, pypi: target.pypi, package })
+}

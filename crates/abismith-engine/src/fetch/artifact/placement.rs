@@ -1,0 +1,44 @@
+//! What a manifest keeps of an artifact beside its packages, so that it can be installed where its file is not at hand.
+
+use abismith_platform::DottedVersion;
+use serde::{Deserialize, Serialize};
+
+use super::layout::Layout;
+use super::{Artifact, TestSetup};
+use crate::fetch::Pin;
+use crate::util::names::{Name, Version};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Placement {
+    #[serde(flatten)]
+    layout: Layout,
+    glibc: Option<DottedVersion>,
+    setup: TestSetup,
+}
+
+impl Artifact {
+    /// Whether it is found at run time through a variable or the registry, as a device's driver is.
+    pub fn is_driver(&self) -> bool {
+        !self.test_setup.env.is_empty() || !self.test_setup.registry.is_empty()
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement { layout: self.layout.clone(), glibc: self.glibc.clone(), setup: self.test_setup.clone() }
+    }
+}
+
+impl Placement {
+    pub fn of(self, name: &Name, version: &Version, license: &str, pins: &[Pin], mount_point: &str) -> Artifact {
+        Artifact {
+            name: name.clone(),
+            version: version.clone(),
+            license: license.to_owned(),
+            glibc: self.glibc,
+            works_with: Vec::new(),
+            pins: pins.to_vec(),
+            test_setup: self.setup,
+            mount_point: mount_point.to_owned(),
+            layout: self.layout,
+        }
+    }
+}

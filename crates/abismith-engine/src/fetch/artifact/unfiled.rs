@@ -1,0 +1,43 @@
+//! What callers need of artifacts beside loading one for a platform.
+
+use abismith_common::Result;
+use abismith_platform::Selector;
+
+use super::Artifact;
+use super::definition::Definition;
+use super::layout::Layout;
+use crate::fetch::Pin;
+use crate::util::catalog::Location;
+use crate::util::names::Name;
+
+impl Artifact {
+    /// Conda packages that have no file of their own, mounted at `/opt/NAME`.
+    pub fn of_conda_packages(name: Name, pins: Vec<Pin>) -> Result<Self> {
+        // A package for any Python has its modules where no Python looks.
+        let python = pins.iter().find_map(|pin| {
+            let file = pin.origin.file_name();
+            Some(format!("lib/python3.{}/site-packages", file.strip_prefix("python-3.")?.split('.').next()?))
+        });
+        let moves = match python {
+            Some(folder) => vec![("site-packages".parse()?, folder.parse()?)],
+            None => Vec::new(),
+        };
+        let licenses: std::collections::BTreeSet<&str> = pins.iter().filter_map(|pin| pin.license.as_deref()).collect();
+        Ok(Self {
+            mount_point: format!("/opt/{name}"),
+            name,
+            version: "1".parse()?,
+            license: Vec::from_iter(licenses).join(", "),
+            glibc: None,
+            works_with: Vec::new(),
+            pins,
+            test_setup: Default::default(),
+            layout: Layout { moves, ..Layout::default() },
+        })
+    }
+
+    /// The platforms that an artifact's file has packages for.
+    pub fn targets(location: &Location) -> Result<Vec<Selector>> {
+        Ok(location.document()?.parse::<Definition>()?.target.into_keys().collect())
+    }
+}

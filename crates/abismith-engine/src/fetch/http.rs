@@ -1,0 +1,254 @@
+//! HTTP requests with retries, and addresses that keep their passwords to themselves.
+
+use std::fmt;
+use std::io::Read;
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use abismith_common::{Error, Result, with_causes};
+use reqwest::blocking::{RequestBuilder, Response};
+use reqwest::{StatusCode, header};
+use url::Url;
+
+use crate::util::progress::Progress;
+use crate::util::string_types::string_type;
+
+const ATTEMPTS: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// How long a server may stay silent. A download that keeps moving has no time limit.
+pub static SILENCE_LIMIT: OnceLock<Duration> = OnceLock::new();
+const LARGEST_INDEX: u64 = 1 << 30;
+
+pub fn silence_limit() -> Duration {
+    SILENCE_LIMIT.get().copied().unwrap_or(Duration::from_secs(60))
+}
+
+/// An HTTP or HTTPS URL. It prints without its user name and password.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Address(Url);
+
+impl Address {
+    /// `path` below this address.
+    pub fn join(&self, path: &str) -> Result<Self> {
+        let mut url = self.0.clone();
+        url.path_segments_mut()
+            .map_err(|()| Error::input(format!("{self} cannot have a path")))?
+            .pop_if_empty()
+            .extend(path.split('/'));
+        Ok(Self(url))
+    }
+
+    /// Where a link on the page at this address leads. Credentials go along only to the same server.
+    pub(super) fn follow(&self, link: &str) -> Result<Self> {
+        let url = self.0.join(link).map_err(|error| Error::failed(format!("{self} has a bad link: {error}")))?;
+        Ok(self.lend_credentials(url))
+    }
+
+    pub(super) fn lend_credentials(&self, mut url: Url) -> Self {
+        if url.origin() == self.0.origin() && url.username().is_empty() {
+            // These fail only for a URL with no host.
+            let _ = url.set_username(self.0.username()).and_then(|()| url.set_password(self.0.password()));
+        }
+        Self(url)
+    }
+
+    /// This address with `start` replaced by `mirror`, if it starts so.
+    pub(super) fn moved(&self, start: &Self, mirror: &Self) -> Option<Self> {
+        let rest = self.0.as_str().strip_prefix(start.0.as_str().trim_end_matches('/'))?.strip_prefix('/')?;
+        format!("{}/{rest}", mirror.0.as_str().trim_end_matches('/')).parse().ok()
+    }
+
+    /// For a program that makes the request itself.
+    pub(super) fn with_password(&self) -> &str {
+        self.0.as_str()
+    }
+
+    pub(super) fn file_name(&self) -> String {
+        let last = self.0.path().rsplit('/').find(|part| !part.is_empty()).unwrap_or("download");
+        percent_encoding::percent_decode_str(last).decode_utf8_lossy().replace(['/', '\\'], "_")
+    }
+}
+
+impl From<Url> for Address {
+    fn from(url: Url) -> Self {
+        Self(url)
+    }
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let advice = "write the whole address, starting with https:// or http://";
+        match Url::parse(text) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url)),
+            Ok(url) => Err(Error::input(format!("cannot download over `{}:`", url.scheme())).help(advice)),
+            Err(error) => Err(Error::input(format!("this is not a URL: {error}")).help(advice)),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}://{}", self.0.scheme(), &self.0[url::Position::BeforeHost..url::Position::AfterQuery])
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+string_type!(Address);
+
+/// Why an attempt did not succeed.
+pub(super) enum Setback {
+    /// Worth another try, after at least this long.
+    Passing(String, Duration),
+    Final(Error),
+}
+
+impl Setback {
+    pub(super) fn interrupted(error: &std::io::Error) -> Self {
+        // The wrapped errors quote the URL, which may hold a password.
+        let root = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
+        Self::Passing(root.map(ToString::to_string).unwrap_or_default(), Duration::ZERO)
+    }
+}
+
+impl From<std::io::Error> for Setback {
+    fn from(error: std::io::Error) -> Self {
+        Self::Final(error.into())
+    }
+}
+
+pub struct Client {
+    offline: bool,
+    attempts: u32,
+    pub(super) progress: Arc<dyn Progress>,
+    /// Made on first use, as loading the system's certificates would slow a cached build.
+    inner: OnceLock<Result<reqwest::blocking::Client>>,
+}
+
+impl Client {
+    pub fn new(offline: bool, progress: Arc<dyn Progress>) -> Self {
+        Self { offline, attempts: ATTEMPTS, progress, inner: OnceLock::new() }
+    }
+
+    /// For a request that the command can do without.
+    pub(super) fn without_retries(&self) -> Self {
+        Self { attempts: 1, progress: self.progress.clone(), inner: self.inner.clone(), ..*self }
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.offline
+    }
+
+    /// Sends a GET. A 416 is left to the caller, since only one that asked for a range can get it.
+    pub(super) fn send(
+        &self,
+        address: &Address,
+        prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Setback> {
+        accepted(self.request(address, prepare)?)
+    }
+
+    fn request(
+        &self,
+        address: &Address,
+        prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Setback> {
+        let client = self.inner.get_or_init(connect).as_ref().map_err(|error| Setback::Final(error.clone()))?;
+        prepare(client.get(address.0.clone())).send().map_err(|error| {
+            let hopeless = error.is_redirect() || error.is_builder();
+            let reason = with_causes(&error.without_url());
+            if hopeless { Setback::Final(Error::failed(reason)) } else { Setback::Passing(reason, Duration::ZERO) }
+        })
+    }
+
+    pub(super) fn retrying<T>(&self, address: &Address, mut attempt: impl FnMut() -> Result<T, Setback>) -> Result<T> {
+        for number in 1.. {
+            match attempt() {
+                Ok(value) => return Ok(value),
+                Err(Setback::Final(error)) => return Err(error.context(address)),
+                Err(Setback::Passing(reason, _)) if number == self.attempts => {
+                    return Err(Error::failed(format!("{address}: {reason} ({number} attempts)")));
+                }
+                Err(Setback::Passing(reason, asked)) => {
+                    self.progress.step("Retrying", &format!("{}: {reason}", address.file_name()));
+                    std::thread::sleep((FIRST_PAUSE * 2u32.pow(number - 1)).max(asked).min(LONGEST_PAUSE));
+                }
+            }
+        }
+        unreachable!("the last attempt returns")
+    }
+
+    /// Hands a file to `consume`, afresh after each break, unless the server has none.
+    pub fn read_if_there(
+        &self,
+        address: &Address,
+        consume: &mut dyn FnMut(&mut dyn Read) -> std::io::Result<()>,
+    ) -> Result<bool> {
+        self.retrying(address, || {
+            let response = self.request(address, |request| request)?;
+            if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE) {
+                return Ok(false);
+            }
+            consume(&mut accepted(response)?).map(|()| true).map_err(|error| match error.kind() {
+                std::io::ErrorKind::FileTooLarge | std::io::ErrorKind::StorageFull => error.into(),
+                _ => Setback::interrupted(&error),
+            })
+        })
+    }
+
+    /// Reads an index into memory, and gives the address that it ended up at.
+    pub(super) fn page(&self, address: &Address, accept: &str) -> Result<(Address, Vec<u8>)> {
+        self.retrying(address, || {
+            let response = self.send(address, |request| request.header(header::ACCEPT, accept))?;
+            let landed = address.lend_credentials(response.url().clone());
+            let mut body = Vec::new();
+            response.take(LARGEST_INDEX).read_to_end(&mut body).map_err(|error| Setback::interrupted(&error))?;
+            if body.len() as u64 == LARGEST_INDEX {
+                return Err(Setback::Final(Error::failed("the index is larger than the limit of 1 GiB")));
+            }
+            Ok((landed, body))
+        })
+    }
+}
+
+fn accepted(response: Response) -> Result<Response, Setback> {
+    let status = response.status();
+    let reason = format!("the server answered {status}");
+    if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
+        Ok(response)
+    } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
+    {
+        let asked = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(Setback::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
+    } else {
+        Err(Setback::Final(Error::failed(reason)))
+    }
+}
+
+/// Must come before any client of reqwest's is made.
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but downloads are public and it compiles minutes faster"
+)]
+pub fn choose_cryptography() {
+    // This fails only if a provider is there already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Proxies and certificates come from the system, through reqwest's defaults.
+fn connect() -> Result<reqwest::blocking::Client> {
+    choose_cryptography();
+    reqwest::blocking::Client::builder()
+        .user_agent(concat!("abismith/", env!("CARGO_PKG_VERSION")))
+        .timeout(silence_limit())
+        .build()
+        .map_err(|error| Error::failed(with_causes(&error)).context("cannot set up HTTPS"))
+}

@@ -1,0 +1,68 @@
+//! Remembers which upstream addresses gave each stored file.
+//!
+//! People write an upstream address and its hash by hand. If they change only the address, the store still has the old
+//! file under that hash. Registries' pins are written whole by `abismith lock`, and need no record.
+
+use std::collections::BTreeSet;
+
+use abismith_common::Result;
+
+use super::{Origin, Pin};
+use crate::util::digest::Sha256;
+use crate::util::files::{self, Bucket, Cache};
+
+const SUPPLIED: &str = "supplied";
+
+/// What the cache knows of a pin's hash at the pin's addresses.
+pub enum Provenance {
+    /// One of them gave it, or the user supplied the file for them.
+    Confirmed,
+    /// It came only from these others.
+    Elsewhere(BTreeSet<String>),
+    /// It was never fetched here, or only by a release that kept no record.
+    Unknown,
+}
+
+/// Stands for the address of a stored file that has no record, once an address of its pin has shown other bytes.
+pub(super) const UNRECORDED: &str = "a file that was stored earlier";
+
+/// `is_offline` lets a file count that [`record_supplied`] was told of.
+pub(super) fn of(cache: &Cache, pin: &Pin, is_offline: bool) -> Provenance {
+    let Origin::Upstream { .. } = pin.origin else { return Provenance::Confirmed };
+    let folder = cache.path(Bucket::Origins, &pin.sha256.to_string());
+    let has_record = |address: &String| {
+        let record = folder.join(file_name(address));
+        record.is_file() || is_offline && record.with_extension(SUPPLIED).is_file()
+    };
+    if pin.origin.upstream_addresses().iter().any(has_record) {
+        return Provenance::Confirmed;
+    }
+    let records = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let whole = |record: fs_err::DirEntry| {
+        fs_err::read_to_string(record.path()).ok().filter(|address| record.file_name() == *file_name(address))
+    };
+    let others: BTreeSet<String> = records.filter_map(whole).collect();
+    if others.is_empty() { Provenance::Unknown } else { Provenance::Elsewhere(others) }
+}
+
+/// Each address is a file of its own, so that writers need no lock.
+pub(super) fn record(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>) -> Result<()> {
+    write(cache, sha256, addresses, "")
+}
+
+/// For a supplied file that is known from other addresses. A folder of sources may well hold the last version too,
+/// so the pin's own addresses are still asked when that is possible.
+pub(super) fn record_supplied(cache: &Cache, pin: &Pin) -> Result<()> {
+    write(cache, pin.sha256, pin.origin.upstream_addresses(), SUPPLIED)
+}
+
+fn write(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>, extension: &str) -> Result<()> {
+    addresses.into_iter().try_for_each(|address| {
+        let path = cache.path(Bucket::Origins, &sha256.to_string()).join(file_name(&address));
+        files::write_atomically(&path.with_extension(extension), |file| file.write_all(address.as_bytes()))
+    })
+}
+
+fn file_name(address: &str) -> String {
+    Sha256::of_bytes(address.as_bytes()).short()
+}

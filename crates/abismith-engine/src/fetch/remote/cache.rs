@@ -1,0 +1,139 @@
+//! A store as a cache: all that is read is verified, and any trouble is a warning and a miss.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+use abismith_common::{Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Download, Store, StoreAddress};
+use crate::util::digest::Sha256;
+
+/// A change to the layout or to a record's form needs a new number.
+const FOLDER: &str = "cache-v1";
+
+pub struct SharedCache {
+    store: Store,
+    /// Each is cleared by the first failure, so that a dead server costs one wait and one warning.
+    is_readable: AtomicBool,
+    is_writable: AtomicBool,
+    /// These count as missing, so that they are written anew.
+    damaged: Mutex<HashSet<String>>,
+    warn: fn(&Error),
+}
+
+/// A record's first line. With the key in it, a record under another's name is damaged too.
+fn seal(key: &str, body: &[u8]) -> String {
+    format!("{}\n", Sha256::of_inputs(&(key, Sha256::of_bytes(body))))
+}
+
+fn place(key: &str) -> String {
+    format!("{FOLDER}/{key}")
+}
+
+impl SharedCache {
+    pub fn new(store: Store, is_read_only: bool, warn: fn(&Error)) -> Self {
+        let is_writable = (!is_read_only && !matches!(store.address, StoreAddress::Web(_))).into();
+        Self { store, is_readable: true.into(), is_writable, damaged: Mutex::default(), warn }
+    }
+
+    pub fn address(&self) -> &StoreAddress {
+        &self.store.address
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        if let StoreAddress::Folder(root) = self.address() { Some(root) } else { None }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.is_readable.load(Relaxed) && self.is_writable.load(Relaxed)
+    }
+
+    /// Tries a read, and a write if it may write.
+    pub fn probe(&self) -> Result<()> {
+        self.require_folder()?;
+        self.store.read(&place("probe"))?;
+        if self.is_writable() { self.store.write(&place("probe"), b"") } else { Ok(()) }
+    }
+
+    /// A writer makes the folder. To a reader, a share that is not mounted would look like an empty cache.
+    fn require_folder(&self) -> Result<()> {
+        let missing = self.folder().filter(|root| !self.is_writable() && !root.is_dir());
+        missing.map_or(Ok(()), |root| Err(Error::failed(format!("there is no folder {}", root.display()))))
+    }
+
+    fn attempt<T>(&self, is_usable: &AtomicBool, verb: &str, request: impl FnOnce() -> Result<T>) -> Option<T> {
+        let give_up = |error: Error| {
+            if is_usable.swap(false, Relaxed) {
+                (self.warn)(&error.context(format!("cannot {verb} the shared cache, so this run goes on without")));
+            }
+        };
+        is_usable.load(Relaxed).then(request)?.map_err(give_up).ok()
+    }
+
+    fn reading<T>(&self, request: impl FnOnce() -> Result<T>) -> Option<T> {
+        self.attempt(&self.is_readable, "read", || self.require_folder().and_then(|()| request()))
+    }
+
+    fn writing(&self, key: &str, request: impl FnOnce() -> Result<()>) -> Option<()> {
+        self.is_writable().then(|| self.attempt(&self.is_writable, "write to", request))??;
+        self.damaged().remove(key);
+        Some(())
+    }
+
+    fn damaged(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.damaged.lock().expect("no holder of this lock panics")
+    }
+
+    fn reject(&self, key: &str, state: &str) {
+        if self.damaged().insert(key.to_owned()) {
+            (self.warn)(&Error::failed(format!("{} is {state} the shared cache, so it is made again", place(key))));
+        }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        let is_damaged = self.damaged().contains(key);
+        !is_damaged && self.reading(|| self.store.exists(&place(key))) == Some(true)
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let bytes = self.reading(|| self.store.read(&place(key)))??;
+        let (first, body) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        if first != seal(key, body).as_bytes() {
+            self.reject(key, "damaged in");
+            return None;
+        }
+        // A newer abismith may have written what this one cannot read.
+        serde_json::from_slice(body).ok()
+    }
+
+    pub fn write(&self, key: &str, record: &impl Serialize) -> Option<()> {
+        self.writing(key, || {
+            let body = serde_json::to_vec(record).map_err(Error::failed)?;
+            self.store.write(&place(key), &[seal(key, &body).as_bytes(), &body].concat())
+        })
+    }
+
+    /// A tarball is named by its hash, so that two writers either agree or do not meet.
+    pub fn tarball_key(sha256: Sha256) -> String {
+        format!("tarballs/{sha256}.tar.zst")
+    }
+
+    pub fn download(&self, sha256: Sha256, to: &Path) -> Option<()> {
+        let key = Self::tarball_key(sha256);
+        match self.reading(|| self.store.download(&place(&key), sha256, to))? {
+            Download::Done => return Some(()),
+            Download::Missing => self.reject(&key, "missing from"),
+            Download::Damaged => self.reject(&key, "damaged in"),
+        }
+        None
+    }
+
+    pub fn upload(&self, sha256: Sha256, from: &Path) -> Option<()> {
+        let key = Self::tarball_key(sha256);
+        self.writing(&key, || self.store.upload(&place(&key), from))
+    }
+}

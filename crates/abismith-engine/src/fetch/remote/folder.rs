@@ -1,0 +1,44 @@
+//! A store in a folder, which may be on a network's file system.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use abismith_common::{Error, Result};
+
+use super::{Backend, Change, Consume, record};
+use crate::util::files;
+
+pub(super) struct Folder(pub(super) PathBuf);
+
+fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Backend for Folder {
+    fn exists(&self, key: &str) -> Result<bool> {
+        Ok(if_there(fs_err::metadata(self.0.join(key)))?.is_some_and(|found| found.is_file()))
+    }
+
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool> {
+        let path = self.0.join(key);
+        let Some(mut file) = if_there(fs_err::File::open(&path))? else { return Ok(false) };
+        consume(&mut file).map(|()| true).map_err(|error| Error::from(error).context(path.display()))
+    }
+
+    fn put(&self, key: &str, content: &mut dyn Read) -> Result<()> {
+        files::write_atomically(&self.0.join(key), |to| io::copy(content, to).map(drop))
+    }
+
+    fn update(&self, key: &str, change: Change<'_>) -> Result<bool> {
+        fs_err::create_dir_all(&self.0)?;
+        let lock = fs_err::OpenOptions::new().create(true).append(true).open(self.0.join(".abismith-lock"))?;
+        lock.file().lock().map_err(|error| Error::from(error).context(format!("cannot lock {}", self.0.display())))?;
+        let mut old = None;
+        self.get(key, &mut |from| record(from).map(|bytes| old = Some(bytes)))?;
+        let Some(new) = change(old.as_deref())? else { return Ok(false) };
+        self.put(key, &mut new.as_slice()).map(|()| true)
+    }
+}

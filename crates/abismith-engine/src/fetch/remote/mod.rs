@@ -1,0 +1,172 @@
+//! Stores that several machines share: a folder, an S3 bucket, or either one as a web server shows it.
+
+mod address;
+mod cache;
+mod folder;
+mod s3;
+mod web;
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use abismith_common::{Error, Result};
+
+use crate::util::digest::Sha256;
+use crate::util::files;
+use crate::util::progress::Progress;
+
+pub use address::StoreAddress;
+pub use cache::SharedCache;
+
+/// Of an object that is read into memory.
+const LARGEST_RECORD: u64 = 64 << 20;
+const LARGEST_FILE: u64 = 16 << 30;
+
+/// Takes an object's bytes from their start. After a transfer breaks off, it may be called again.
+type Consume<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
+/// From an object's bytes, if it exists, to its new ones, if it is to change.
+type Change<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>;
+
+trait Backend: Send + Sync {
+    fn exists(&self, key: &str) -> Result<bool>;
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool>;
+    fn put(&self, key: &str, content: &mut dyn Read) -> Result<()>;
+    fn update(&self, key: &str, change: Change<'_>) -> Result<bool>;
+}
+
+/// Objects under keys such as `a/b.json`. Each appears whole or not at all. Calls block, and threads may share a store.
+pub struct Store {
+    pub address: StoreAddress,
+    backend: Box<dyn Backend>,
+}
+
+impl Store {
+    /// Makes no request. S3 takes its endpoint, region and credentials from the `AWS_*` variables.
+    pub fn open(address: &StoreAddress, progress: Arc<dyn Progress>) -> Result<Self> {
+        let backend: Box<dyn Backend> = match address {
+            StoreAddress::Folder(root) => Box::new(folder::Folder(root.clone())),
+            StoreAddress::S3 { bucket, prefix } => {
+                Box::new(s3::Bucket::open(bucket, prefix).map_err(|error| error.context(address))?)
+            }
+            StoreAddress::Web(root) => Box::new(web::Site::new(root, progress)),
+        };
+        Ok(Self { address: address.clone(), backend })
+    }
+
+    pub fn exists(&self, key: &str) -> Result<bool> {
+        self.backend.exists(checked(key)?)
+    }
+
+    /// A small object, such as an index.
+    pub fn read(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        let mut found = None;
+        self.backend.get(checked(key)?, &mut |from| record(from).map(|bytes| found = Some(bytes)))?;
+        Ok(found)
+    }
+
+    /// Streams an object to the file `to`, which is replaced only by bytes that have this hash.
+    pub fn download(&self, key: &str, sha256: Sha256, to: &Path) -> Result<Download> {
+        let folder = to.parent().unwrap_or(Path::new("."));
+        fs_err::create_dir_all(folder)?;
+        let mut arrived = None;
+        self.backend.get(checked(key)?, &mut |from| {
+            let mut partial = tempfile::Builder::new().prefix(".abismith-").tempfile_in(folder)?;
+            arrived = Some((Sha256::of_copy(from.take(LARGEST_FILE), &mut partial)?, partial));
+            Ok(())
+        })?;
+        match arrived {
+            None => Ok(Download::Missing),
+            Some((found, _)) if found != sha256 => Ok(Download::Damaged),
+            Some((_, partial)) => {
+                files::set_executable(partial.path(), false)?;
+                partial.as_file().sync_all()?;
+                partial.persist(to).map_err(|error| Error::from(error.error).context(to.display()))?;
+                Ok(Download::Done)
+            }
+        }
+    }
+
+    /// Streams a file up, in place of any object of that key. S3 has no condition for an upload in parts,
+    /// so name a file by its hash, or claim its name first with [`Self::update`].
+    pub fn upload(&self, key: &str, from: &Path) -> Result<()> {
+        self.backend.put(checked(key)?, &mut fs_err::File::open(from)?)
+    }
+
+    pub fn write(&self, key: &str, mut bytes: &[u8]) -> Result<()> {
+        self.backend.put(checked(key)?, &mut bytes)
+    }
+
+    /// Changes a small object so that no other writer's update is lost, and says whether it wrote.
+    /// `change` gives `None` to leave it, and is called again if another writer came between.
+    pub fn update(&self, key: &str, mut change: impl FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>) -> Result<bool> {
+        self.backend.update(checked(key)?, &mut change)
+    }
+}
+
+#[must_use]
+#[derive(Debug, PartialEq, Eq)]
+pub enum Download {
+    Done,
+    Missing,
+    /// It has another hash.
+    Damaged,
+}
+
+/// A key may come from an index that another wrote, and must not lead out of the store.
+fn checked(key: &str) -> Result<&str> {
+    let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.starts_with(".abismith-");
+    if key.split('/').all(is_plain) && !key.contains(|c: char| c.is_control() || matches!(c, '\\' | ':')) {
+        return Ok(key);
+    }
+    Err(Error::input(format!("`{}` cannot name a file in a store", key.escape_debug())))
+}
+
+fn record(from: &mut dyn Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    from.take(LARGEST_RECORD + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_RECORD {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than the limit of 64 MiB"));
+    }
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn store_in(root: &Path) -> Store {
+        Store { address: StoreAddress::Folder(root.to_owned()), backend: Box::new(folder::Folder(root.to_owned())) }
+    }
+
+    #[test]
+    fn no_update_is_lost_and_one_creator_wins() {
+        let root = tempfile::tempdir().unwrap();
+        let store = store_in(&root.path().join("new"));
+        let work = |number: u8| {
+            store.update("a/index", |old| Ok(Some([old.unwrap_or_default(), &[number]].concat()))).unwrap();
+            store.update("a/b/claim", |old| Ok(old.is_none().then(|| vec![number]))).unwrap().then_some(number)
+        };
+        let winners: Vec<u8> = std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..8).map(|number| scope.spawn(move || work(number))).collect();
+            threads.into_iter().filter_map(|thread| thread.join().unwrap()).collect()
+        });
+        assert_eq!(store.read("a/b/claim").unwrap(), Some(winners));
+        assert_eq!(store.read("a/index").unwrap().unwrap().len(), 8);
+    }
+
+    #[test]
+    fn a_download_replaces_a_file_only_with_the_right_bytes() {
+        let root = tempfile::tempdir().unwrap();
+        let (store, to, sha256) = (store_in(root.path()), root.path().join("to"), Sha256::of_bytes(b"right"));
+        assert_eq!(store.download("file", sha256, &to).unwrap(), Download::Missing);
+        store.write("file", b"right").unwrap();
+        assert_eq!(store.download("file", sha256, &to).unwrap(), Download::Done);
+        store.write("file", b"wrong").unwrap();
+        assert_eq!(store.download("file", sha256, &to).unwrap(), Download::Damaged);
+        assert_eq!(fs_err::read(to).unwrap(), b"right");
+        for key in ["../file", "/file", "a//b", r"..\file", "C:file", ""] {
+            assert!(store.exists(key).is_err(), "{key}");
+        }
+    }
+}

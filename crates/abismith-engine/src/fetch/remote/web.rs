@@ -1,0 +1,43 @@
+//! A store as any web server shows it.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use abismith_common::{Error, Result};
+
+use super::{Backend, Change, Consume};
+use crate::fetch::http::{Address, Client};
+use crate::util::progress::Progress;
+
+pub(super) struct Site {
+    root: Address,
+    http: Client,
+}
+
+impl Site {
+    pub(super) fn new(root: &Address, progress: Arc<dyn Progress>) -> Self {
+        Self { root: root.clone(), http: Client::new(false, progress) }
+    }
+
+    fn refusal(&self) -> Error {
+        Error::input(format!("{} can only be read", self.root)).help("write to the folder or bucket that it serves")
+    }
+}
+
+impl Backend for Site {
+    fn exists(&self, key: &str) -> Result<bool> {
+        self.get(key, &mut |_| Ok(()))
+    }
+
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool> {
+        self.http.read_if_there(&self.root.join(key)?, consume)
+    }
+
+    fn put(&self, _: &str, _: &mut dyn Read) -> Result<()> {
+        Err(self.refusal())
+    }
+
+    fn update(&self, _: &str, _: Change<'_>) -> Result<bool> {
+        Err(self.refusal())
+    }
+}

@@ -1,0 +1,130 @@
+//! A recipe for one platform. No selector is left in it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use abismith_common::Error;
+use abismith_platform::{DottedVersion, Platform};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{AuditSettings, OptionValue, Output, Package, Sycl};
+use crate::fetch::Pin;
+use crate::fetch::artifact::Artifact;
+use crate::fetch::git::Checkout;
+use crate::util::catalog::Location;
+use crate::util::document::Document;
+use crate::util::files::Tree;
+use crate::util::names::{Constraint, InnerPath, Name, Variable};
+
+pub struct Resolved {
+    pub package: Package,
+    pub platform: Platform,
+    /// Each with its folder in the source tree.
+    pub sources: Vec<(Source, InnerPath)>,
+    /// For each source, in the same order.
+    pub patches: Vec<Vec<Patch>>,
+    pub dependencies: Vec<Dependency>,
+    pub method: Method,
+    pub method_span: Range<usize>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The locked packages of `tools`.
+    pub tools: Option<Artifact>,
+    /// The folder of the source tree that the build starts in.
+    pub folder: InnerPath,
+    pub env: BTreeMap<Variable, String>,
+    pub time_limit: Option<Duration>,
+    pub glibc: Option<(DottedVersion, Range<usize>)>,
+    pub sycl: Option<Sycl>,
+    pub products: Products,
+    pub audit: AuditSettings,
+    pub outputs: IndexMap<Name, Output>,
+    pub tests: Vec<Test>,
+    /// What is amiss in the recipe, and does not stop a build.
+    pub warnings: Vec<Error>,
+    /// What the spans refer to.
+    pub document: Document,
+}
+
+impl Resolved {
+    /// Such as `zlib.v1.3.1+2.x86_64-linux-gnu`.
+    pub fn file_stem(&self) -> String {
+        let Package { name, version, revision, .. } = &self.package;
+        let revision = if *revision > 0 { format!("+{revision}") } else { String::new() };
+        format!("{name}.v{version}{revision}.{}", self.platform)
+    }
+}
+
+pub enum Source {
+    Folder(Location),
+    Download(Pin),
+    Git(Checkout),
+}
+
+pub struct Patch {
+    pub path: InnerPath,
+    pub content: Vec<u8>,
+    pub span: Range<usize>,
+}
+
+pub struct Dependency {
+    pub name: Name,
+    pub constraint: Constraint,
+    pub role: Role,
+    pub span: Range<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Needed to build it, to test it, and by whoever uses it.
+    Runtime,
+    Build,
+    Test,
+}
+
+pub type Options = BTreeMap<Name, OptionValue>;
+
+#[derive(Serialize)]
+#[serde(tag = "system", rename_all = "lowercase")]
+pub enum Method {
+    Cmake { options: Options },
+    Meson { options: Options },
+    Autotools { options: Options },
+    Make { options: Options },
+    Cargo { options: Options },
+    Script { script: String },
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Products {
+    pub libraries: Vec<Name>,
+    pub executables: Vec<Name>,
+    pub files: Vec<InnerPath>,
+}
+
+#[derive(Serialize)]
+pub struct Test {
+    pub program: Program,
+    pub args: Vec<String>,
+    pub env: BTreeMap<Variable, String>,
+    pub timeout_seconds: u32,
+}
+
+#[derive(Serialize)]
+pub enum Program {
+    /// One of the products.
+    Installed(Name),
+    Compiled {
+        file_name: String,
+        is_cxx: bool,
+        flags: Vec<String>,
+        /// Whose toolchain compiles it.
+        platform: Platform,
+        /// The source and the headers beside it.
+        #[serde(skip)]
+        files: Tree,
+    },
+}

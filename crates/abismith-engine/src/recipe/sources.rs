@@ -1,0 +1,74 @@
+//! Resolves a `[[source]]` table and reads its patches.
+
+use abismith_common::Result;
+use toml::Spanned;
+
+use super::{Patch, Recipe, Source, parsed};
+use crate::util::names::InnerPath;
+
+const LARGEST_PATCH: u64 = 64 << 20;
+
+impl Recipe {
+    pub(super) fn source(&self, spanned: &Spanned<parsed::Source>) -> Result<(Source, InnerPath)> {
+        let source = spanned.get_ref();
+        let refuse = |message: &str, advice: &str| Err(self.refuse(spanned.span(), message, advice));
+        let has_git_keys = source.git.is_some() || source.commit.is_some() || source.submodules.is_some();
+        let resolved = match (&source.path, source.origin(), self.pin(source)) {
+            (Some(path), None, _) if !has_git_keys && source.sha256.is_none() => {
+                let folder = self.location.parent().join_inside(path.get_ref());
+                let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
+                if !folder.is_folder() {
+                    return Err(self.missing_file(path, "folder"));
+                }
+                Source::Folder(folder)
+            }
+            (None, _, Some(pin)) if !has_git_keys => Source::Download(pin),
+            (None, Some(_), None) if !has_git_keys => {
+                let advice = format!("add `sha256`, or run `abismith lock {}` to fill it in", self.location);
+                return refuse("this download is not pinned", &advice);
+            }
+            (None, None, _) if source.sha256.is_none() && source.git.as_ref().is_some_and(|url| !url.0.is_empty()) => {
+                let Some(checkout) = source.checkout() else {
+                    return refuse("this repository is not pinned", "add `commit`, with the whole hash");
+                };
+                Source::Git(checkout)
+            }
+            _ => {
+                let advice = "give `path` alone, or `url` or `debian` with `sha256`, or `git` with `commit`";
+                return refuse("a source is one folder, download or commit", advice);
+            }
+        };
+        Ok((resolved, source.into.clone().unwrap_or_else(InnerPath::here)))
+    }
+
+    pub(super) fn patch(&self, path: &Spanned<InnerPath>) -> Result<Patch> {
+        let located = |error| self.document.error_at(path.span(), error);
+        let file = self.location.parent().join_inside(path.get_ref()).map_err(located)?;
+        if !file.is_file() {
+            return Err(self.missing_file(path, "file"));
+        }
+        let bytes = file.read(LARGEST_PATCH).map_err(located)?;
+        if bytes.len() as u64 > LARGEST_PATCH {
+            let advice = "add large files as a source of their own";
+            return Err(self.refuse(path.span(), format!("{file} is larger than the limit of 64 MiB"), advice));
+        }
+        Ok(Patch { path: path.get_ref().clone(), content: as_diff_wrote_it(bytes), span: path.span() })
+    }
+}
+
+/// Undoes what an editor or a checkout on Windows does to a patch.
+fn as_diff_wrote_it(bytes: Vec<u8>) -> Vec<u8> {
+    let bytes = match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => bytes[mark..].to_vec(),
+        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
+        None => bytes,
+    };
+    let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
+    // diff ends its own lines with LF alone, even for a file that has CRLF.
+    let header = lines().find(|line| line.starts_with(b"+++ ") || line.starts_with(b"*** "));
+    if !header.or(lines().next()).is_some_and(|line| line.ends_with(b"\r\n")) {
+        return bytes;
+    }
+    let parts = lines().flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]));
+    parts.flatten().copied().collect()
+}

@@ -1,0 +1,117 @@
+//! The lock beside a recipe, which pins the conda packages in its `tools`.
+
+use std::path::Path;
+
+use abismith_common::{Error, Result};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::Recipe;
+use crate::fetch::artifact::Artifact;
+use crate::fetch::conda::{self, Spec};
+use crate::fetch::{Fetcher, Pin};
+use crate::util::catalog::Location;
+use crate::util::document::FormatVersion;
+use crate::util::files;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Lock {
+    #[serde(default)]
+    format: FormatVersion,
+    /// One for each list in the recipe, as a `[target]` may have its own.
+    #[serde(default)]
+    tools: Vec<Locked>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Locked {
+    /// Kept so that a change to the recipe is noticed.
+    requested: Vec<Spec>,
+    package: Vec<Pin>,
+}
+
+impl Lock {
+    fn answer(&self, tools: &[Spec]) -> Option<&Locked> {
+        let requested = in_order(tools);
+        self.tools.iter().find(|locked| locked.requested == requested)
+    }
+}
+
+fn in_order(tools: &[Spec]) -> Vec<Spec> {
+    tools.iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+impl Recipe {
+    fn lock(&self) -> Result<Lock> {
+        let location = match &self.location {
+            Location::Disk(path) => Location::Disk(path.with_extension("lock")),
+            Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
+        };
+        let read = |file: &Location| if file.is_file() { file.document()?.parse() } else { Ok(Lock::default()) };
+        files::remembered(&location, read)
+    }
+
+    fn tool_lists(&self) -> impl Iterator<Item = &Spanned<Vec<Spec>>> {
+        let lists = self.layers().filter_map(|layer| layer.build.as_ref()?.tools.as_ref());
+        lists.filter(|tools| !tools.get_ref().is_empty())
+    }
+
+    pub(super) fn locked_tools(&self, tools: &Spanned<Vec<Spec>>) -> Result<Artifact> {
+        match self.lock()?.answer(tools.get_ref()) {
+            Some(locked) => Artifact::of_conda_packages("host-tools".parse()?, locked.package.clone()),
+            None => {
+                let advice = format!("run `abismith lock {}`, and keep the lock with the recipe", self.location);
+                Err(self.refuse(tools.span(), "these tools are not locked", advice))
+            }
+        }
+    }
+
+    pub fn has_tools(&self) -> bool {
+        self.tool_lists().next().is_some()
+    }
+
+    pub fn tools_are_locked(&self) -> Result<bool> {
+        if !self.has_tools() {
+            return Ok(true);
+        }
+        let lock = self.lock()?;
+        Ok(self.tool_lists().all(|tools| lock.answer(tools.get_ref()).is_some()))
+    }
+
+    /// Solves the lists that have changed, or with `update` all of them. `path` is the recipe's.
+    pub fn lock_tools(
+        &self,
+        path: &Path,
+        fetcher: &Fetcher,
+        resolver: &mut conda::Resolver,
+        update: bool,
+    ) -> Result<()> {
+        if !self.has_tools() {
+            return Ok(());
+        }
+        let (old, mut new) = (if update { Lock::default() } else { self.lock()? }, Lock::default());
+        for tools in self.tool_lists() {
+            if new.answer(tools.get_ref()).is_some() {
+                continue;
+            }
+            new.tools.push(match old.answer(tools.get_ref()) {
+                Some(locked) => locked.clone(),
+                None => {
+                    let requested = in_order(tools.get_ref());
+                    let package = resolver
+                        .resolve(fetcher, &conda::Request::new("linux-64".parse()?, requested.clone()))
+                        .map_err(|error| {
+                            self.document.error_at(tools.span(), error.context("cannot lock the tools"))
+                        })?;
+                    Locked { requested, package }
+                }
+            });
+        }
+        let text = toml::to_string(&new).map_err(Error::failed)?;
+        files::write_atomically(&path.with_extension("lock"), |file| {
+            write!(file, "# Written by `abismith lock`.\n{text}")
+        })
+    }
+}

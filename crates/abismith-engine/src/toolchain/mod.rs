@@ -1,0 +1,156 @@
+//! Toolchains: locked packages and the wrappers around them, as a sandbox sees them.
+
+mod definition;
+mod host;
+mod kernel;
+mod mount;
+mod runtime;
+pub mod sandbox;
+mod sdk;
+mod sycl;
+mod template;
+mod variant;
+mod wrappers;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use abismith_abi::device::SyclTarget;
+use abismith_common::{Error, Result};
+use abismith_platform::{DottedVersion, Platform, System};
+
+use crate::fetch::artifact::Artifact;
+use crate::util::catalog::Catalog;
+use crate::util::digest::Sha256;
+use crate::util::files::Tree;
+use crate::util::names::{Name, Variable};
+use runtime::Runtime;
+
+pub use definition::Definitions;
+pub use host::{PACKAGES_FOLDER, bubblewrap, host_platform, package as host_package, pip_index, start_sandbox};
+pub use mount::mount_scratch;
+pub use wrappers::{CMAKE_TOOLCHAIN, quoted};
+
+/// Where a build installs to, and finds its dependencies. BinaryBuilder uses the same path.
+pub const PREFIX: &str = "/workspace/destdir";
+
+/// What the user and the recipe may choose about a toolchain.
+#[derive(Clone, Copy, Default)]
+pub struct Choices<'a> {
+    pub glibc: Option<&'a DottedVersion>,
+    pub sycl: Option<&'a BTreeSet<SyclTarget>>,
+    pub msvc_sdk: Option<&'a Path>,
+    pub macos_sdk: Option<&'a Path>,
+}
+
+pub struct Toolchain {
+    pub platform: Platform,
+    pub description: String,
+    pub c_library: String,
+    pub cxx_library: String,
+    pub glibc: Option<DottedVersion>,
+    pub libstdcxx: Option<DottedVersion>,
+    pub os_version: Option<DottedVersion>,
+    /// Whether Microsoft's SDK is replaced by our runtime, in which only some standard types have its layout.
+    pub has_stand_in_sdk: bool,
+    pub packages: Vec<Artifact>,
+    pub runtime_path: Vec<String>,
+    /// The user's SDK, and the digest of its files.
+    pub msvc_sdk: Option<(PathBuf, Sha256)>,
+    pub macos_sdk: Option<(PathBuf, Sha256)>,
+    /// What a CPU must list in `/proc/cpuinfo` to run code for the platform's `march` level.
+    pub cpu_features: Vec<String>,
+    pub key: Sha256,
+    tool_names: Vec<Name>,
+    variables: BTreeMap<Variable, String>,
+    wrappers: Tree,
+    runtime: Option<Runtime>,
+}
+
+pub const SYSROOT: &str = "/opt/sysroot";
+/// The C library that the tools themselves run on.
+const HOST_SYSROOT: &str = "/opt/host-sysroot";
+
+impl Definitions {
+    pub fn toolchain(&self, catalog: &Catalog, platform: &Platform, choices: Choices<'_>) -> Result<Toolchain> {
+        let (base, definition, folder) = self.base(platform).ok_or_else(|| self.no_toolchain(platform))?;
+        let mut definition = definition.clone();
+
+        let for_sycl = choices.sycl.map(|targets| self.use_sycl(platform, &mut definition, targets, choices.glibc));
+        let floor = for_sycl.transpose()?.or(choices.glibc.or(definition.glibc.keys().next()).cloned());
+        let glibc = floor.filter(|_| !definition.glibc.is_empty());
+        let sysroot = match &glibc {
+            Some(floor) => Some(definition.glibc.get(floor).ok_or_else(|| {
+                let locked: Vec<String> = definition.glibc.keys().map(ToString::to_string).collect();
+                Error::input(format!("{platform} has no sysroot with glibc {floor}"))
+                    .help(format!("use one of: {}", locked.join(", ")))
+            })?),
+            None => definition.sysroot.as_ref(),
+        };
+        let mut packages = vec![host::package(catalog, "tools", None)?];
+        packages.extend(sysroot.map(|name| host::sysroot(catalog, name, platform)).transpose()?);
+        // A native build runs its own programs, which need the C library that they were linked against.
+        if !runs_natively(platform) || glibc.is_none() {
+            packages.push(host::package(catalog, host::TOOLS_SYSROOT, Some(HOST_SYSROOT))?);
+        }
+
+        let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk)?;
+        // Before the tags and Apple's SDK, so that all variants share one runtime.
+        let runtime = Runtime::plan(catalog, folder, base, &mut definition, glibc.as_ref(), &packages)?;
+        let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk)?;
+        let cpu_features = self.apply_tags(platform, base, &mut definition)?;
+        for name in &definition.packages {
+            packages.push(host::package(catalog, name, None)?);
+        }
+
+        let mut wrappers = wrappers::generate(platform, &definition);
+        kernel::add_files(&mut wrappers);
+        if choices.sycl.is_some() {
+            sycl::add_driver(&mut wrappers);
+        }
+        let key = Sha256::of_inputs(&(
+            packages.iter().map(Artifact::key).collect::<Vec<_>>(),
+            wrappers.digest()?,
+            runtime.as_ref().map(|runtime| runtime.key),
+            [&msvc_sdk, &macos_sdk].map(|sdk| sdk.as_ref().map(|(_, digest)| digest)),
+            (&definition.runtime_path, &definition.env),
+        ));
+        Ok(Toolchain {
+            platform: platform.clone(),
+            description: definition.description,
+            c_library: definition.c_library,
+            cxx_library: definition.cxx_library,
+            glibc,
+            libstdcxx: definition.libstdcxx,
+            os_version: definition.os_version,
+            has_stand_in_sdk: platform.system() == System::WindowsMsvc && runtime.is_some(),
+            packages,
+            runtime_path: definition.runtime_path,
+            msvc_sdk,
+            macos_sdk,
+            cpu_features,
+            key,
+            tool_names: definition.tools.into_keys().collect(),
+            variables: definition.env,
+            wrappers,
+            runtime,
+        })
+    }
+
+    pub fn no_toolchain(&self, platform: &Platform) -> Error {
+        let buildable: Vec<String> = self.platforms().map(Platform::to_string).collect();
+        Error::input(format!("there is no toolchain for {platform}"))
+            .help(format!("these can be built: {}", buildable.join(", ")))
+    }
+}
+
+impl Toolchain {
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.tool_names.iter().any(|tool| &**tool == name)
+    }
+}
+
+/// Whether the platform's programs run on the build machine as they are.
+pub fn runs_natively(platform: &Platform) -> bool {
+    host_platform().accepts(platform)
+}

@@ -1,0 +1,95 @@
+//! Lays a toolchain out in a sandbox.
+
+use std::path::{Path, PathBuf};
+
+use abismith_common::Result;
+use abismith_platform::Platform;
+
+use super::{HOST_SYSROOT, SYSROOT, Toolchain, kernel, runtime, wrappers};
+use crate::fetch::Fetcher;
+use crate::fetch::artifact::Artifact;
+use crate::toolchain::sandbox::{Sandbox, View};
+use crate::util::files::{self, Tree};
+use crate::util::names::Name;
+
+/// Gives a job `/tmp`, a home and `/workspace`, all inside the host's `folder`.
+pub fn mount_scratch(view: &mut View, folder: &Path) -> Result<()> {
+    view.mount_writable(&folder.join("tmp"), "/tmp")?;
+    view.mount_writable(&folder.join("workspace"), "/workspace")?;
+    view.set("HOME", "/tmp");
+    Ok(())
+}
+
+impl Toolchain {
+    /// A root that has the toolchain and a shell, and nothing of the host.
+    pub fn view(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<View> {
+        let mut view = self.shell_view(fetcher)?;
+        let wrappers = add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
+        kernel::mount(&mut view, &wrappers);
+        self.variables.iter().for_each(|(name, value)| view.set(name, value));
+        for (sdk, mount_point) in [(&self.msvc_sdk, "/opt/msvc-sdk"), (&self.macos_sdk, "/opt/macos-sdk")] {
+            sdk.iter().for_each(|(folder, _)| view.mount(folder, mount_point));
+        }
+        if let Some(runtime) = &self.runtime {
+            view.mount(&runtime.made(fetcher, sandbox)?, runtime::MOUNT_POINT);
+        }
+        Ok(view)
+    }
+
+    /// Keeps a prune off the runtime, which takes minutes to prepare.
+    pub fn mark_runtime_used(&self, fetcher: &Fetcher) {
+        if let Some(runtime) = &self.runtime {
+            fetcher.cache.mark_tree_used(&runtime.tree_name());
+        }
+    }
+
+    /// The packages, and a shell that works.
+    pub fn shell_view(&self, fetcher: &Fetcher) -> Result<View> {
+        shell_view(&self.packages, fetcher)
+    }
+
+    /// The packages alone, for running what was built.
+    pub fn packages_view(&self, fetcher: &Fetcher) -> Result<View> {
+        packages_view(&self.packages, fetcher)
+    }
+}
+
+fn packages_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<View> {
+    let mut view = View::default();
+    for package in packages {
+        view.mount(&package.unpacked(fetcher)?, &package.mount_point);
+    }
+    Ok(view)
+}
+
+pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<View> {
+    let mut view = packages_view(packages, fetcher)?;
+    let native = packages.iter().all(|package| package.mount_point != HOST_SYSROOT);
+    let libc = if native { SYSROOT } else { HOST_SYSROOT };
+    view.link(&format!("{libc}/lib64"), "/lib64");
+    view.link(&format!("{libc}/usr/lib64"), "/usr/lib64");
+    view.link("/opt/tools/bin", "/bin");
+    view.link("/opt/tools/bin", "/usr/bin");
+    view.set("PATH", format!("{}/bin:/opt/tools/bin", wrappers::MOUNT_POINT));
+    view.set("LC_ALL", "C");
+    view.set("TZ", "UTC");
+    view.set("SOURCE_DATE_EPOCH", files::FIXED_TIME);
+    Ok(view)
+}
+
+/// Gives the host's folder that holds them.
+pub(super) fn add_wrappers(
+    view: &mut View,
+    platform: &Platform,
+    tree: &Tree,
+    tools: &[Name],
+    fetcher: &Fetcher,
+) -> Result<PathBuf> {
+    let name = format!("{}-{}", platform.untagged(), tree.digest()?.short());
+    let folder = fetcher.cache.tree(&name, |root| tree.write_to(root))?;
+    view.mount(&folder, wrappers::MOUNT_POINT);
+    for tool in tools {
+        view.set(&wrappers::variable(tool), format!("{}/bin/{tool}", wrappers::MOUNT_POINT));
+    }
+    Ok(folder)
+}

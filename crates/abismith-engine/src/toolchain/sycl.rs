@@ -1,0 +1,51 @@
+//! Intel's SYCL compiler, in place of a toolchain's C++ compiler.
+
+use std::collections::BTreeSet;
+
+use abismith_abi::device::SyclTarget;
+use abismith_common::{Error, Result};
+use abismith_platform::{DottedVersion, Platform};
+
+use super::definition::{Definition, Definitions};
+use super::wrappers::MOUNT_POINT;
+use crate::util::files::{Node, Tree};
+
+impl Definitions {
+    /// Gives the glibc floor, as the compiler itself runs on the build's C library.
+    pub(super) fn use_sycl(
+        &self,
+        platform: &Platform,
+        definition: &mut Definition,
+        targets: &BTreeSet<SyclTarget>,
+        glibc: Option<&DottedVersion>,
+    ) -> Result<DottedVersion> {
+        let Some(sycl) = definition.sycl.take() else {
+            let able = self.platforms().filter(|other| self.get(other).is_some_and(|it| it.sycl.is_some()));
+            let able = able.map(Platform::to_string).collect::<Vec<_>>().join(", ");
+            return Err(Error::input(format!("there is no SYCL compiler for {platform}"))
+                .help(format!("set `platforms` under [package] to those that have one: {able}")));
+        };
+        if let Some(floor) = glibc.filter(|floor| **floor < sycl.glibc) {
+            let needed = &sycl.glibc;
+            return Err(Error::input(format!("SYCL needs glibc {needed}, but this recipe is built for {floor}"))
+                .help("remove `glibc` from [build]"));
+        }
+        let listed = targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        let mut command = vec![format!("{MOUNT_POINT}/sycl"), listed.clone()];
+        command.extend(sycl.command);
+        definition.packages.extend(sycl.packages);
+        if targets.iter().any(SyclTarget::is_nvidias) {
+            definition.packages.extend(sycl.nvidia.packages);
+            command.extend(sycl.nvidia.flags);
+        }
+        definition.tools.insert("c++".parse()?, command);
+        definition.description = format!("{}, with {} for {listed}", definition.description, sycl.description);
+        Ok(glibc.cloned().unwrap_or(sycl.glibc))
+    }
+}
+
+pub(super) fn add_driver(wrappers: &mut Tree) {
+    wrappers.add_file("sycl", include_bytes!("sycl.sh").as_slice(), true);
+    wrappers.add_file("seeded-rand.c", include_bytes!("seeded-rand.c").as_slice(), false);
+    wrappers.0.insert("bin/icpx".to_owned(), Node::Link("c++".to_owned()));
+}

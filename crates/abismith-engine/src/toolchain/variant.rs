@@ -1,0 +1,80 @@
+//! What a triple's tags change in its toolchain.
+
+use abismith_common::{Error, Result, suggest};
+use abismith_platform::{Arch, DottedVersion, Platform, System, tag};
+
+use super::definition::{Definition, Definitions};
+
+const MARCH: &str = "march";
+
+impl Definitions {
+    /// The values that the tag `march` can have.
+    pub fn march_levels(&self, arch: Arch) -> Vec<&str> {
+        self.march.get(arch.name()).into_iter().flat_map(|levels| levels.keys().map(|name| &**name)).collect()
+    }
+
+    /// Why the platform's toolchain cannot honour its tags, if it has a toolchain and that is so.
+    pub fn refusal_of_tags(&self, platform: &Platform) -> Option<Error> {
+        let (base, definition, _) = self.base(platform)?;
+        self.apply_tags(platform, base, &mut definition.clone()).err()
+    }
+
+    /// Gives the CPU features that the result needs. The definition sees to the tags of `base` itself.
+    pub(super) fn apply_tags(
+        &self,
+        platform: &Platform,
+        base: &Platform,
+        definition: &mut Definition,
+    ) -> Result<Vec<String>> {
+        let added = |key: &str| platform.tag(key).filter(|_| base.tag(key).is_none());
+        if let Some(oldest) = definition.os_version.as_ref().filter(|oldest| platform.is_older_than(oldest)) {
+            let os = platform.system().os();
+            return Err(Error::input(format!(
+                "{platform} is older than {os} {oldest}, which its toolchain builds for"
+            ))
+            .help(format!("name a newer release, or none: {base}")));
+        }
+        let darwin = added(tag::OS_VERSION).filter(|_| platform.system() == System::MacOs);
+        if let Some(release) = darwin.and_then(|named| named.parse().ok()).map(DottedVersion::macos_of_darwin) {
+            let flags = definition.newer_os_flags.iter().map(|flag| flag.replace("{release}", &release.to_string()));
+            definition.flags.compile.extend(flags);
+        }
+        if let Some(abi) = added(tag::STRING_ABI) {
+            if !definition.uses_libstdcxx() {
+                let library = &definition.cxx_library;
+                return Err(Error::input(format!("`{abi}` is a string ABI of libstdc++, but {base} uses {library}"))
+                    .help(format!("leave out -{abi}")));
+            }
+            definition.flags.cxx.push(format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == "cxx11")));
+        }
+        if let Some(version) = added(tag::LIBGFORTRAN) {
+            self.add_fortran(version, base, definition)?;
+        }
+        let Some(name) = added(MARCH) else { return Ok(Vec::new()) };
+        let (arch, levels) = (platform.arch(), self.march.get(platform.arch().name()));
+        let Some((_, level)) = levels.into_iter().flatten().find(|(known, _)| &***known == name) else {
+            return Err(Error::input(format!("{} has no march level `{name}`", arch.name()))
+                .help(suggest::advice(name, self.march_levels(arch))));
+        };
+        definition.flags.compile.extend_from_slice(&level.flags);
+        Ok(level.cpu_features.clone())
+    }
+
+    fn add_fortran(&self, version: &str, base: &Platform, definition: &mut Definition) -> Result<()> {
+        let Some(fortran) = definition.fortran.take() else {
+            let able = self.platforms().filter(|other| self.get(other).is_some_and(Definition::has_fortran));
+            let able: Vec<String> = able.map(Platform::to_string).collect();
+            return Err(Error::input(format!("there is no Fortran compiler for {base}"))
+                .help(format!("these have gfortran: {}", able.join(", "))));
+        };
+        if let Some(old) = version.strip_suffix(".0.0").filter(|major| *major != "5") {
+            return Err(Error::input(format!("there is no gfortran for {base} as old as libgfortran{old}"))
+                .help("use -libgfortran5"));
+        }
+        definition.packages.extend(fortran.packages);
+        definition.tools.insert("gfortran".parse()?, fortran.command);
+        definition.flags.extend(&fortran.flags);
+        definition.runtime_path.extend(fortran.runtime_path);
+        Ok(())
+    }
+}

@@ -1,0 +1,174 @@
+//! The scripts that builds call as `cc`, `ar` and so on, and the CMake toolchain file that names them.
+
+use abismith_platform::{Platform, System};
+
+use super::definition::{Definition, Flags};
+use super::{PREFIX, runs_natively};
+use crate::util::files::{Node, Tree};
+
+pub(super) const MOUNT_POINT: &str = "/opt/toolchain";
+pub const CMAKE_TOOLCHAIN: &str = "/opt/toolchain/toolchain.cmake";
+/// Runs the command after its first argument, and records it if it is a link that fails.
+const WATCH_LINK: &str = "/opt/toolchain/watch-link";
+/// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link leads.
+const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
+
+/// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
+const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
+const REFUSE_NATIVE: &str = "echo \"abismith: $argument is refused, as the result would depend on the build machine's CPU. \
+    Turn off the project's native tuning, and build for a level such as -march+avx2 in the triple.\" >&2; exit 1";
+/// gfortran keeps a source's path as given for its run-time errors, whatever `-ffile-prefix-map` says.
+const RELATIVE_SOURCES: &str = r#"for argument; do
+    shift
+    case $argument in
+        /workspace/*.[fF] | /workspace/*.[fF][09][0358] | /workspace/*.for) argument=$(realpath -sm --relative-to=. "$argument") ;;
+    esac
+    set -- "$@" "$argument"
+done
+"#;
+
+/// Words as bash must see them to take each literally.
+pub fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+    // No program's argument can hold a NUL, which is all that shlex refuses.
+    let quote = |word: S| shlex::try_quote(&word.as_ref().replace('\0', "")).unwrap_or_default().into_owned();
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// The variable that names a tool to a build, such as `CXX`.
+pub(super) fn variable(tool: &str) -> String {
+    match tool {
+        "c++" => "CXX".to_owned(),
+        "gfortran" => "FC".to_owned(),
+        "windres" => "RC".to_owned(),
+        _ => tool.to_uppercase().replace(['-', '.', '+'], "_"),
+    }
+}
+
+pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
+    let (mut tree, triple) = (Tree::default(), platform.untagged());
+    for (name, command) in &definition.tools {
+        let (body, usual_name) = match &**name {
+            "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
+            "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
+            "gfortran" => (RELATIVE_SOURCES.to_owned() + &compiler(command, &[], &definition.flags), Some("f77")),
+            "clang-cl" => (cl_compiler(command, cl_flags(&[], &definition.flags)), None),
+            "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
+            "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
+            "ld" if !command.iter().any(|word| word.starts_with(MOUNT_POINT)) => (linker(command, Vec::new()), None),
+            // CMake and Makefiles call these by GCC's names for LTO.
+            "ar" => (plain(command, Vec::new()), Some("gcc-ar")),
+            "nm" => (plain(command, Vec::new()), Some("gcc-nm")),
+            "ranlib" => (plain(command, Vec::new()), Some("gcc-ranlib")),
+            _ => (plain(command, Vec::new()), None),
+        };
+        let usual_name = usual_name.filter(|usual| definition.tools.keys().all(|tool| &**tool != *usual));
+        tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
+        // Makefiles call gcc, and configure looks for names with the triple in front.
+        let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{triple}-{name}"));
+        for alias in prefixed.chain(usual_name.map(str::to_owned)) {
+            tree.0.insert(format!("bin/{alias}"), Node::Link(name.to_string()));
+        }
+    }
+    tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), true);
+    tree.add_file("lto.sh", include_bytes!("lto.sh").as_slice(), false);
+    tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
+    tree
+}
+
+fn plain(command: &[String], flags: Vec<String>) -> String {
+    format!("exec {} \"$@\"\n", quoted(command.iter().chain(&flags)))
+}
+
+fn cl_compiler(command: &[String], flags: Vec<String>) -> String {
+    let check = format!("for argument; do\n    case $argument in {NATIVE_FLAGS}) {REFUSE_NATIVE} ;; esac\ndone\n");
+    check + &plain(command, flags)
+}
+
+fn linker(command: &[String], flags: Vec<String>) -> String {
+    format!("exec {WATCH_LINK} linker {} \"$@\"\n", quoted(command.iter().chain(&flags)))
+}
+
+/// The compile flags for Clang's other driver, which takes arguments as Microsoft's compiler does.
+fn cl_flags(language_flags: &[String], flags: &Flags) -> Vec<String> {
+    let prefix = ["-isystem".to_owned(), format!("{PREFIX}/include")];
+    let hide = HIDE_FOLDERS.map(str::to_owned);
+    let all = language_flags.iter().chain(&flags.compile).chain(&hide).chain(&prefix);
+    all.map(|flag| if flag.starts_with("--target=") { flag.clone() } else { format!("/clang:{flag}") }).collect()
+}
+
+/// The link flags that Clang would hand on, for a build that calls the linker itself.
+fn lld_link_flags(flags: &Flags) -> Vec<String> {
+    let folders = flags.link.iter().filter_map(|flag| flag.strip_prefix("-L"));
+    let options = flags.link.iter().filter_map(|flag| flag.strip_prefix("-Wl,")).flat_map(|list| list.split(','));
+    let folders = [format!("{PREFIX}/lib")].into_iter().chain(folders.map(str::to_owned));
+    folders.map(|folder| format!("/libpath:{folder}")).chain(options.map(str::to_owned)).collect()
+}
+
+/// The build's own arguments come before the prefix's folders and the link flags, so that they are searched first.
+/// Whatever follows `--` stays last.
+fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
+    let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
+    let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
+    let hide = HIDE_FOLDERS.join(" ");
+    let drop_ignored: String =
+        flags.ignored.iter().map(|flag| format!("        {}) continue ;;\n", quoted([flag]))).collect();
+    format!(
+        r#"link=({link})
+arguments=() is_lto='' is_partial='' makes_objects=''
+for argument in "$@"; do
+    [[ $argument == -- ]] && break
+    shift
+    case $argument in
+{drop_ignored}        {NATIVE_FLAGS}) {REFUSE_NATIVE} ;;
+        # A partial link has no entry point, so nothing in it may be taken for unused.
+        -r | -Wl,-r) link=(-L{PREFIX}/lib) is_partial=1 ;;
+        -c | -S) link=() makes_objects=1 ;;
+        -E | -M | -MM | -fsyntax-only | c-header | c++-header) link=() ;;
+        -flto | -flto=*) is_lto=1 ;;
+        @*) /bin/grep -qse -flto -- "${{argument#@}}" && is_lto=1 ;;
+    esac
+    arguments+=("$argument")
+done
+# With link flags, a question such as -v would be taken for a link with no input.
+[[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
+[[ $is_partial || $is_lto && $makes_objects ]] && source {MOUNT_POINT}/lto.sh
+exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
+"#
+    )
+}
+
+fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
+    let (system, names) = (platform.system().family().kernel_name(), platform.arch().names());
+    let own_name = match platform.system() {
+        System::WindowsMsvc => names.msvc,
+        System::MacOs => names.apple,
+        _ => None,
+    };
+    let processor = own_name.unwrap_or(names.triple);
+    let mut text = String::new();
+    let mut set = |name: &str, value: &str| text += &format!("set({name} [==[{value}]==] CACHE STRING \"\")\n");
+    // The first value given to a cache entry stays.
+    definition.cmake.iter().for_each(|(name, value)| set(name, value));
+    for name in definition.tools.keys() {
+        let setting = match variable(name).as_str() {
+            "CC" => "CMAKE_C_COMPILER".to_owned(),
+            "FC" => "CMAKE_Fortran_COMPILER".to_owned(),
+            "LD" => "CMAKE_LINKER".to_owned(),
+            compiler @ ("CXX" | "RC") => format!("CMAKE_{compiler}_COMPILER"),
+            other => format!("CMAKE_{other}"),
+        };
+        set(&setting, &format!("{MOUNT_POINT}/bin/{name}"));
+    }
+    set("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER");
+    for kind in ["LIBRARY", "INCLUDE", "PACKAGE"] {
+        set(&format!("CMAKE_FIND_ROOT_PATH_MODE_{kind}"), "ONLY");
+    }
+    if runs_natively(platform) {
+        // This lets try_run and generated tools work, though CMake takes the build for a cross build.
+        set("CMAKE_CROSSCOMPILING_EMULATOR", "/usr/bin/env");
+    }
+    format!(
+        "set(CMAKE_SYSTEM_NAME {system})\nset(CMAKE_SYSTEM_PROCESSOR {processor})\n{text}\
+         list(PREPEND CMAKE_FIND_ROOT_PATH {PREFIX})\nlist(PREPEND CMAKE_PREFIX_PATH {PREFIX})\n"
+    )
+}

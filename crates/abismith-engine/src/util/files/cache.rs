@@ -1,0 +1,172 @@
+//! The cache: versioned buckets whose entries appear whole or not at all.
+
+use std::fs::TryLockError;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use abismith_common::{Error, Result};
+
+use crate::util::progress::Progress;
+
+/// Commands share a lock on this file, and a prune takes it alone.
+const IN_USE: &str = "in-use";
+/// The ending of the file whose time says when a tree was last used.
+pub(super) const USED: &str = "used";
+
+#[derive(Clone, Copy)]
+pub enum Bucket {
+    /// Downloads, named by SHA-256.
+    Store,
+    /// For each download, the upstream addresses that it came from.
+    Origins,
+    /// Unpacked artifacts and prepared toolchains.
+    Trees,
+    Builds,
+    /// What the audit found in each build.
+    Audits,
+    /// A mark for each set of tests that passed.
+    Tests,
+    /// Folders of builds under way, and of those that failed.
+    Work,
+    Logs,
+    Locks,
+}
+
+impl Bucket {
+    pub const ALL: [Self; 9] = [
+        Self::Store,
+        Self::Origins,
+        Self::Trees,
+        Self::Builds,
+        Self::Audits,
+        Self::Tests,
+        Self::Work,
+        Self::Logs,
+        Self::Locks,
+    ];
+
+    /// A change to a bucket's layout needs a new number, and a migration from the old one.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Store => "store-v1",
+            Self::Origins => "origins-v1",
+            Self::Trees => "trees-v1",
+            Self::Builds => "builds-v1",
+            Self::Audits => "audits-v1",
+            Self::Tests => "tests-v1",
+            Self::Work => "work-v1",
+            Self::Logs => "logs-v1",
+            Self::Locks => "locks-v1",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Cache {
+    root: PathBuf,
+    progress: Arc<dyn Progress>,
+}
+
+/// Keeps other threads and processes off an entry until it is dropped, or its process dies.
+pub struct Lock {
+    _held: fs_err::File,
+}
+
+impl Cache {
+    pub fn new(root: &Path, progress: Arc<dyn Progress>) -> Result<Self> {
+        Ok(Self { root: std::path::absolute(root)?, progress })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, bucket: Bucket, name: &str) -> PathBuf {
+        self.root.join(bucket.folder()).join(name)
+    }
+
+    /// As [`Self::path`], and makes sure that the bucket exists.
+    pub fn writable_path(&self, bucket: Bucket, name: &str) -> Result<PathBuf> {
+        fs_err::create_dir_all(self.root.join(bucket.folder()))
+            .map_err(|error| Error { help: vec!["ABISMITH_CACHE moves the cache".to_owned()], ..error.into() })?;
+        Ok(self.path(bucket, name))
+    }
+
+    pub fn lock(&self, name: &str) -> Result<Lock> {
+        self.lock_awaiting(name, &format!("another build to finish {name}"))
+    }
+
+    /// As [`Self::lock`], for a `name` that would tell a waiting user nothing.
+    pub fn lock_awaiting(&self, name: &str, awaited: &str) -> Result<Lock> {
+        self.take(&self.writable_path(Bucket::Locks, name)?, false, awaited)
+    }
+
+    /// `None` if another holds it, or it cannot be taken.
+    pub fn try_lock(&self, name: &str) -> Option<Lock> {
+        let path = self.writable_path(Bucket::Locks, name).ok()?;
+        let held = fs_err::OpenOptions::new().create(true).append(true).open(path).ok()?;
+        held.file().try_lock().ok().map(|()| Lock { _held: held })
+    }
+
+    /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.
+    pub fn hold(&self) -> Option<Lock> {
+        fs_err::create_dir_all(&self.root).ok()?;
+        self.take(&self.root.join(IN_USE), true, "the cache to be pruned").ok()
+    }
+
+    pub(super) fn hold_alone(&self) -> Result<Lock> {
+        fs_err::create_dir_all(&self.root)?;
+        self.take(&self.root.join(IN_USE), false, "other commands to finish with the cache")
+    }
+
+    fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<Lock> {
+        // Any open file can be locked, which lets a cache that cannot be written still give what it has.
+        let created = fs_err::OpenOptions::new().create(true).append(true).open(path);
+        let held = created.or_else(|error| fs_err::File::open(path).map_err(|_| error))?;
+        let file = held.file();
+        let locked = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
+            Err(TryLockError::WouldBlock) => {
+                self.progress.step("Waiting", &format!("for {awaited}"));
+                if is_shared { file.lock_shared() } else { file.lock() }
+            }
+            other => other.map_err(Into::into),
+        };
+        locked.map_err(|error| Error::from(error).context(format!("cannot lock {}", path.display())))?;
+        Ok(Lock { _held: held })
+    }
+
+    /// An entry's time is that of its last use, which a prune goes by. A cache that cannot be written is still used.
+    pub fn mark_used(entry: &Path) {
+        let _ = filetime::set_file_mtime(entry, filetime::FileTime::now());
+    }
+
+    /// Marks the tree `name` as used, and says whether it is there.
+    pub fn mark_tree_used(&self, name: &str) -> bool {
+        let folder = self.path(Bucket::Trees, name);
+        let is_there = folder.is_dir();
+        if is_there {
+            // A sandbox sees the folder's own time, so the mark is beside it.
+            let _ = fs_err::write(folder.with_added_extension(USED), "");
+        }
+        is_there
+    }
+
+    /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
+    pub fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self.path(Bucket::Trees, name);
+        if self.mark_tree_used(name) {
+            return Ok(folder);
+        }
+        let _lock = self.lock(name)?;
+        if !folder.is_dir() {
+            let partial = self.writable_path(Bucket::Trees, &format!("{name}.partial"))?;
+            super::fresh_folder(&partial)?;
+            if let Err(error) = fill(&partial) {
+                super::remove_folder(&partial)?;
+                return Err(error);
+            }
+            fs_err::rename(&partial, &folder)?;
+        }
+        Ok(folder)
+    }
+}

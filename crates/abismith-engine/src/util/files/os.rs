@@ -1,0 +1,70 @@
+//! The only calls that need Unix. Elsewhere they refuse, so that commands which only read still compile and work.
+
+pub(super) use implementation::{inode, is_executable};
+pub use implementation::{reset_inherited_state, set_executable, symlink};
+
+#[cfg(unix)]
+mod implementation {
+    use std::fs::{Metadata, Permissions};
+    use std::io;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::path::Path;
+    use std::process::Command;
+
+    /// Keeps the caller's open descriptors and umask from the command's process.
+    #[allow(unsafe_code, reason = "only code between fork and exec can change these for the child alone")]
+    pub fn reset_inherited_state(command: &mut Command) {
+        // SAFETY: Each call is async-signal-safe, and none allocates.
+        unsafe {
+            command.pre_exec(|| {
+                close_fds::set_fds_cloexec(libc::STDERR_FILENO + 1, &[]);
+                libc::umask(0o022);
+                Ok(())
+            });
+        }
+    }
+
+    /// What the hard links to one file have in common.
+    pub(crate) fn inode(metadata: &Metadata) -> Option<(u64, u64)> {
+        Some((metadata.dev(), metadata.ino()))
+    }
+
+    pub(crate) fn is_executable(metadata: &Metadata) -> bool {
+        metadata.permissions().mode() & 0o100 != 0
+    }
+
+    pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
+        fs_err::set_permissions(path, Permissions::from_mode(if executable { 0o755 } else { 0o644 }))
+    }
+
+    pub fn symlink(target: &str, link: &Path) -> io::Result<()> {
+        fs_err::os::unix::fs::symlink(target, link)
+    }
+}
+
+#[cfg(not(unix))]
+mod implementation {
+    use std::fs::Metadata;
+    use std::io;
+    use std::path::Path;
+    use std::process::Command;
+
+    pub fn reset_inherited_state(_: &mut Command) {}
+
+    pub fn inode(_: &Metadata) -> Option<(u64, u64)> {
+        None
+    }
+
+    pub fn is_executable(_: &Metadata) -> bool {
+        false
+    }
+
+    pub fn set_executable(_: &Path, _: bool) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn symlink(_: &str, link: &Path) -> io::Result<()> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, format!("making the link {} needs Unix", link.display())))
+    }
+}

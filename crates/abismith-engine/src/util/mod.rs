@@ -1,0 +1,9 @@
+//! What every part of the builder uses: data files, folders on disk, validated names, hashes and progress.
+
+pub mod catalog;
+pub mod digest;
+pub mod document;
+pub mod files;
+pub mod names;
+pub mod progress;
+pub(crate) mod string_types;
