@@ -78,6 +78,13 @@ fn unix_printing_and_file_formats_each_stay_in_one_place() {
     assert_only_in("io::std(out|err)", &["src/cli/"]);
 }
 
+#[test]
+fn the_sandboxs_paths_and_the_hosts_cpu_each_stay_in_one_place() {
+    assert_only_in(r#"["= :]/(opt|workspace|deps|wine)\b"#, &["sandbox/layout.rs"]);
+    assert_only_in(r#"linux-64|x86_64-conda|"(sysroot|gcc)-x86_64|x86_64-unknown-linux"#, &["toolchain/host.rs"]);
+    assert_only_in(r#""(ppc64le|riscv64gc|AMD64)""#, &["abismith-platform/src/arch.rs"]);
+}
+
 fn output_of(command: &str) -> String {
     let output = std::process::Command::new("sh").args(["-ec", command]).output().unwrap();
     assert!(output.status.success(), "{output:?}");

@@ -3,7 +3,6 @@
 mod audit;
 mod build;
 mod cache;
-mod cargo_index;
 mod check;
 mod ci;
 mod devices;

@@ -9,7 +9,6 @@ use abismith_engine::fetch;
 use abismith_engine::recipe::Recipe;
 use abismith_engine::toolchain::Definitions;
 use abismith_engine::util::catalog::Catalog;
-use abismith_engine::util::files::snapshot;
 use abismith_platform::{Platform, Selector};
 
 use super::settings;
@@ -76,12 +75,12 @@ impl Selection {
 
     /// The builds that the arguments name, of which there is at least one.
     pub(super) fn asked(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        snapshot(|| self.attempts(not_source))?.into_iter().collect()
+        self.attempts(not_source)?.into_iter().collect()
     }
 
     /// The same, less the platforms that are refused.
     pub(super) fn plannable(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        Ok(snapshot(|| self.attempts(not_source))?.into_iter().flatten().collect())
+        Ok(self.attempts(not_source)?.into_iter().flatten().collect())
     }
 
     fn attempts(&self, not_source: &[&Path]) -> Result<Vec<Result<Arc<Plan>>>> {

@@ -104,10 +104,9 @@ pub(super) fn fetcher_with(options: fetch::Options, build_output: BuildOutput) -
     let debian = first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.debian.0]);
     let cargo = first_given([addresses_in("ABISMITH_CARGO_MIRROR", "")?, configured.cargo.0]);
 
-    // pip and Cargo come from conda-forge, so the fetchers that get them need no other registry.
+    // pip comes from conda-forge, so the fetcher that gets it needs no other registry.
     let conda_only = Mirrors::new(conda.clone(), || Ok(Vec::new()), Vec::new, Vec::new());
-    let [pip_fetcher, cargo_fetcher] =
-        [(); 2].map(|()| Fetcher::new(cache.clone(), progress.clone(), conda_only.clone(), options.clone()));
+    let pip_fetcher = Fetcher::new(cache.clone(), progress.clone(), conda_only, options.clone());
     let as_pip_would = move || match addresses_in("PIP_INDEX_URL", "")? {
         given if given.is_empty() => Ok(vec![toolchain::pip_index(&pip_fetcher)?]),
         given => Ok(given),
@@ -118,6 +117,6 @@ pub(super) fn fetcher_with(options: fetch::Options, build_output: BuildOutput) -
         move || debian.unwrap_or_else(fetch::apt_mirrors),
         configured.urls.into_iter().collect(),
     )
-    .with_cargo(move || cargo.map_or_else(|| Ok(vec![super::cargo_index::find(&cargo_fetcher)?]), Ok));
+    .with_cargo(move || cargo.map_or_else(|| Ok(vec![fetch::cargo_index()?]), Ok));
     Ok(Fetcher::new(cache, progress, mirrors, options))
 }

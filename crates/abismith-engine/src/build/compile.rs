@@ -15,6 +15,7 @@ use crate::build::package::manifest::Repair;
 use crate::build::package::{self, Located, Packed};
 use crate::build::repair::{self, Workshop};
 use crate::toolchain::mount_scratch;
+use crate::toolchain::sandbox::layout::BUILD_SCRIPT;
 use crate::toolchain::sandbox::{Exit, Job, Log};
 use crate::util::catalog::Location;
 use crate::util::files::{self, Node, Tree};
@@ -46,7 +47,7 @@ impl Builder<'_> {
         fetcher.progress.step("Building", &plan.title());
         let licenses = licenses(plan, &work.join("srcdir"))?;
         let watching = failed_links::watch(&mut view, &work)?;
-        let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e /opt/build.sh");
+        let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
         let job = Job { time_limit: self.time_limit.or(recipe.time_limit), ..Job::shell(&view, &start, &command) };
 
         let mut log = Log::create(log_path, fetcher.progress.clone())?;

@@ -9,9 +9,8 @@ use abismith_platform::DottedVersion;
 use regex::bytes::Regex;
 
 use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::layout::{LINK_RECORDS, LINK_WATCHER};
 
-const RECORDS: &str = "/opt/links";
-const WATCH: &str = "/opt/watch.sh";
 /// `make -k` can fail hundreds of links for one cause.
 const MOST_DIAGNOSED: usize = 8;
 const LARGEST_RECORD: u64 = 64 << 20;
@@ -19,19 +18,19 @@ const LARGEST_RECORD: u64 = 64 << 20;
 /// Makes the wrappers record failed links under `work`. The result goes in front of the `bash` that runs the script.
 pub(super) fn watch(view: &mut View, work: &Path) -> Result<String> {
     fs_err::write(work.join("watch.sh"), include_str!("watch.sh"))?;
-    view.mount(&work.join("watch.sh"), WATCH);
-    view.mount_writable(&work.join("links"), RECORDS)?;
-    view.set("ABISMITH_LINKS", RECORDS);
-    Ok(format!("BASH_ENV={WATCH}"))
+    view.mount(&work.join("watch.sh"), LINK_WATCHER);
+    view.mount_writable(&work.join("links"), LINK_RECORDS)?;
+    view.set("ABISMITH_LINKS", LINK_RECORDS);
+    Ok(format!("BASH_ENV={LINK_WATCHER}"))
 }
 
 /// A build wrote the records, so one that is missing or makes no sense is passed over.
 pub(super) fn diagnose(view: &View, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
     let (root, store) = (view.files("/"), Store::default());
     let log = store.map(log).unwrap_or_default();
-    let listed = root.text(format!("{RECORDS}/failed"), LARGEST_RECORD).unwrap_or_default();
+    let listed = root.text(format!("{LINK_RECORDS}/failed"), LARGEST_RECORD).unwrap_or_default();
     let links = listed.lines().rev().filter_map(|name| {
-        let record = format!("{RECORDS}/{name}");
+        let record = format!("{LINK_RECORDS}/{name}");
         let output = root.text(format!("{record}.log"), LARGEST_RECORD)?;
         stopped_the_build(&output, log).then(|| recorded(view, &root, &record, output, glibc))?
     });

@@ -13,6 +13,7 @@ mod outputs;
 pub mod package;
 mod patches;
 mod plan;
+mod plan_cache;
 mod planner;
 mod prefix;
 mod preview;

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::build::package::{self, Packed};
 use crate::recipe::Resolved;
 use crate::toolchain::quoted;
+use crate::toolchain::sandbox::layout::DEBUG_COPIES;
 use crate::toolchain::sandbox::{Job, Log, Sandbox, View};
 use crate::util::files::{self, Content, HardLinks, Node, Tree};
-
-const COPIES: &str = "/opt/debug";
 
 /// One tarball of a build that is split.
 #[derive(Serialize, Deserialize)]
@@ -69,8 +68,8 @@ pub(super) fn split_debug_symbols(
         return Ok(());
     }
     fs_err::write(folder.join("split.sh"), script)?;
-    view.mount_writable(folder, COPIES)?;
-    sandbox.run("splitting off debug symbols", &Job::shell(&view, COPIES, "source split.sh"), log)?;
+    view.mount_writable(folder, DEBUG_COPIES)?;
+    sandbox.run("splitting off debug symbols", &Job::shell(&view, DEBUG_COPIES, "source split.sh"), log)?;
     for (path, copy) in split {
         let file = |name: &str, executable| -> Result<Node> {
             Ok(Node::File { content: Content::Disk(files::resolve_inside(folder, &folder.join(name))?), executable })

@@ -11,13 +11,14 @@ use super::plan::Plan;
 use crate::fetch::{Fetcher, artifact};
 use crate::recipe::Patch;
 use crate::toolchain;
+use crate::toolchain::sandbox::layout::{PATCH_FILE, WORKSPACE};
 use crate::toolchain::sandbox::{Exit, Job};
 use crate::util::files::FIXED_TIME;
 use placement::{Fit, Hunk, Presence};
 
 const MOST_LINES_SHOWN: usize = 60;
 const MOST_HUNKS_SHOWN: usize = 10;
-const PATCH: &str = "patch --strip=1 --force --binary --verbose --no-backup-if-mismatch --input=/opt/patch";
+const PATCH: &str = "patch --strip=1 --force --binary --verbose --no-backup-if-mismatch";
 
 /// Gives a finding for each patch that did not match exactly.
 pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &Path) -> Result<Vec<Finding>> {
@@ -28,22 +29,22 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
     let (sandbox, scratch) = (toolchain::start_sandbox(fetcher)?, tempfile::tempdir()?);
     let mut view = plan.toolchain.shell_view(fetcher)?;
     view.mount_writable(&scratch.path().join("tmp"), "/tmp")?;
-    view.mount_writable(folder, "/workspace")?;
-    view.mount(&scratch.path().join("patch"), "/opt/patch");
+    view.mount_writable(folder, WORKSPACE)?;
+    view.mount(&scratch.path().join("patch"), PATCH_FILE);
     let run = |script: &str| -> Result<(Exit, String)> {
         let mut output = Vec::new();
-        let exit = sandbox.run_into(&Job::shell(&view, "/workspace", script), &mut output)?;
+        let exit = sandbox.run_into(&Job::shell(&view, WORKSPACE, script), &mut output)?;
         Ok((exit, String::from_utf8_lossy(&output).into_owned()))
     };
     // Patched files get the time of all the others, so that no rule of a Makefile takes them for newer.
     let script = format!(
-        "{PATCH} --reject-file=/tmp/rejected || {{ [[ ! -f /tmp/rejected ]] || cat /tmp/rejected; exit 1; }}
+        "{PATCH} --input={PATCH_FILE} --reject-file=/tmp/rejected || {{ [[ ! -f /tmp/rejected ]] || cat /tmp/rejected; exit 1; }}
          find . -newermt @{FIXED_TIME} -exec touch --no-dereference --date=@{FIXED_TIME} {{}} +"
     );
     let mut findings = Vec::new();
     for patch in patches {
         fs_err::write(scratch.path().join("patch"), &patch.content)?;
-        let (_, reversed) = run(&format!("{PATCH} --reverse --dry-run"))?;
+        let (_, reversed) = run(&format!("{PATCH} --input={PATCH_FILE} --reverse --dry-run"))?;
         let (exit, output) = run(&script)?;
         fetcher.progress.build_output(output.as_bytes());
         let hunks = placement::compare(&patch.content, placement::hunks(&output), &placement::hunks(&reversed));

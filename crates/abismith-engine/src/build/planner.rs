@@ -10,14 +10,15 @@ use abismith_platform::{DottedVersion, Platform};
 use super::inputs::Inputs;
 use super::local_source::LocalSource;
 use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
+use super::plan_cache::PlanCache;
 use super::systems::Setup;
 use crate::build::audit::Dependency;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};
-use crate::toolchain::{Choices, Definitions, Toolchain};
+use crate::toolchain::sandbox::layout;
+use crate::toolchain::{Choices, Definitions, Packages, Toolchain};
 use crate::util::catalog::{Catalog, Location};
-use crate::util::files::remembered;
 use crate::util::names::{Constraint, Name, Version};
 
 /// More than planning one recipe takes.
@@ -25,7 +26,7 @@ const STACK_MARGIN: usize = 512 * 1024;
 
 type Targets = std::collections::BTreeSet<abismith_abi::device::SyclTarget>;
 
-#[derive(Default, Clone)]
+#[derive(Default)]
 pub struct PlanOptions {
     pub msvc_sdk: Option<PathBuf>,
     pub macos_sdk: Option<PathBuf>,
@@ -35,6 +36,7 @@ pub struct PlanOptions {
     pub named: HashMap<Name, Location>,
     /// Recipes that need not be read again.
     pub loaded: HashMap<Name, Arc<Recipe>>,
+    pub cache: PlanCache,
 }
 
 pub struct Planner<'a> {
@@ -95,7 +97,7 @@ impl<'a> Planner<'a> {
                 (_, Some(sycl)) if error.excerpt.is_none() => recipe.document.error_at(sycl.span.clone(), error),
                 _ => error,
             })?;
-        let setup = Setup::of(&recipe, &toolchain, &self.catalog)?;
+        let setup = Setup::of(&recipe, &toolchain, self.packages())?;
         let mut test_toolchains = HashMap::new();
         for test in &recipe.tests {
             if let Program::Compiled { platform, .. } = &test.program {
@@ -120,6 +122,10 @@ impl<'a> Planner<'a> {
         Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
     }
 
+    fn packages(&self) -> Packages<'_> {
+        Packages { catalog: &self.catalog, cache: &self.options.cache.packages }
+    }
+
     fn toolchain(
         &mut self,
         platform: &Platform,
@@ -130,8 +136,8 @@ impl<'a> Planner<'a> {
         if !self.toolchains.contains_key(&identity) {
             let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
             let choices = Choices { glibc, sycl, msvc_sdk, macos_sdk };
-            self.toolchains
-                .insert(identity.clone(), Arc::new(self.definitions.toolchain(&self.catalog, platform, choices)?));
+            let toolchain = self.definitions.toolchain(self.packages(), platform, choices)?;
+            self.toolchains.insert(identity.clone(), Arc::new(toolchain));
         }
         Ok(self.toolchains[&identity].clone())
     }
@@ -142,7 +148,7 @@ impl<'a> Planner<'a> {
             recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
                 let local = LocalSource::new(folder, recipe, location, &self.options.not_source);
-                let tree = remembered(&local, |local| local.tree().and_then(|tree| Ok((tree.listing()?, tree))));
+                let tree = self.options.cache.local_source(&local);
                 let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
                 Source::Folder(tree, listing)
             }
@@ -154,7 +160,11 @@ impl<'a> Planner<'a> {
         let mut pending = Vec::new();
         for (place, dependency) in recipe.dependencies.iter().enumerate() {
             let named = self.options.named.get(&dependency.name).map(|location| Found::Recipe(location.clone()));
-            pending.push((place, dependency, named.or_else(|| find(&self.catalog, &dependency.name))));
+            pending.push((
+                place,
+                dependency,
+                named.or_else(|| self.options.cache.find(&self.catalog, &dependency.name)),
+            ));
         }
         pending.sort_by_key(|(.., found)| matches!(found, Some(Found::Artifact(_))));
         let (mut places, mut needs) = (Vec::new(), Vec::new());
@@ -202,7 +212,7 @@ impl<'a> Planner<'a> {
         }
         let recipe = match self.options.loaded.get(name).filter(|recipe| recipe.location == location) {
             Some(recipe) => recipe.clone(),
-            None => remembered(&location, |location| Recipe::load(location.clone()).map(Arc::new))?,
+            None => self.options.cache.recipe(&location)?,
         };
         if recipe.package().name != *name {
             return Err(Error::input(format!(
@@ -227,7 +237,7 @@ impl<'a> Planner<'a> {
         let wish = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
         if !self.chosen.contains_key(&wish) {
             let artifact =
-                self.artifacts[name].choose(&dependency.constraint, in_use, platform, Dependency::mount_point(name))?;
+                self.artifacts[name].choose(&dependency.constraint, in_use, platform, layout::dependency(name))?;
             self.chosen.insert(wish.clone(), Arc::new(artifact));
         }
         Ok(Provider::Artifact(self.chosen[&wish].clone()))
@@ -289,6 +299,7 @@ fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
     Ok(())
 }
 
+#[derive(Clone)]
 pub enum Found {
     Recipe(Location),
     /// The file of one of its versions.

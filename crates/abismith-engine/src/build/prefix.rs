@@ -8,8 +8,8 @@ use abismith_common::Result;
 use super::Builder;
 use super::plan::Provider;
 use crate::build::audit::Dependency;
-use crate::toolchain::PREFIX;
 use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::layout::{self, PREFIX};
 use crate::util::files::{Node, Tree};
 
 /// The dependencies of one build or test: their mounts, and the links that stand for their files.
@@ -37,7 +37,7 @@ impl Builder<'_> {
         // Where two have the same file, the nearer dependency's is used.
         for provider in providers.iter().rev() {
             let folder = self.unpacked(provider)?;
-            let mount_point = Dependency::mount_point(provider.name());
+            let mount_point = layout::dependency(provider.name());
             mounts.mount(&folder, &mount_point);
             let tree = Tree::scan_all(&folder)?;
             files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::systems::Setup;
 use crate::recipe::Resolved;
-use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, Toolchain, quoted, runs_natively};
-
-pub(super) const SOURCE_TREE: &str = "/workspace/srcdir";
+use crate::toolchain::Host;
+use crate::toolchain::sandbox::layout::{CMAKE_TOOLCHAIN, PREFIX, SOURCE_TREE, WORKSPACE};
+use crate::toolchain::{Toolchain, quoted};
 
 /// Every build has these, as an interpreter may come with its build system, its tools or a dependency.
 const REPRODUCIBLE: [(&str, &str); 3] = [
@@ -36,7 +36,7 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup)
         ("PATH", setup.search_path()),
         ("TARGET", platform.untagged().to_string()),
         ("FULL_TARGET", platform.to_string()),
-        ("WORKSPACE", "/workspace".to_owned()),
+        ("WORKSPACE", WORKSPACE.to_owned()),
         ("CMAKE_TARGET_TOOLCHAIN", CMAKE_TOOLCHAIN.to_owned()),
         // CMake 4 refuses projects that ask for anything older. As a variable, this reaches those that a project starts.
         ("CMAKE_POLICY_VERSION_MINIMUM", "3.5".to_owned()),
@@ -52,7 +52,7 @@ pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup)
         ("exeext", system.executable_suffix().to_owned()),
     ]
     .into_iter()
-    .chain(runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(toolchain))))
+    .chain(Host::runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(toolchain))))
     .chain(REPRODUCIBLE.map(|(name, value)| (name, value.to_owned())))
     .map(|(name, value)| (name.to_owned(), value))
     .collect();

@@ -6,7 +6,7 @@ use abismith_common::{Error, Result};
 
 use super::Builder;
 use super::plan::Plan;
-use super::script::SOURCE_TREE;
+use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, PRISTINE_SOURCES, SOURCE_TREE};
 use crate::toolchain::sandbox::{Job, Log};
 use crate::toolchain::{mount_scratch, quoted};
 use crate::util::files::{self, Bucket, Node, Tree};
@@ -30,7 +30,7 @@ impl Builder<'_> {
         let is_kept = !visit.is_fresh && cache.path(Bucket::Work, &name).join("build.sh").is_file();
         let mut workspace = self.workspace(plan, is_kept)?;
         let state = if is_kept { "as it was left" } else { "with fresh sources" };
-        progress.step("Entering", &format!("{}, {state}; `bash -e /opt/build.sh` runs the build", plan.title()));
+        progress.step("Entering", &format!("{}, {state}; `bash -e {BUILD_SCRIPT}` runs the build", plan.title()));
 
         workspace.view.set("PS1", format!("({}) \\w\\$ ", plan.recipe.package.name));
         workspace.view.set("TERM", std::env::var("TERM").unwrap_or_else(|_| "dumb".to_owned()));
@@ -72,13 +72,13 @@ impl Builder<'_> {
                 false => ("--label=/dev/null".to_owned(), "/dev/null".to_owned()),
             };
             let ((old_label, old), (new_label, new)) =
-                (side("a", &pristine, "/opt/pristine"), side("b", &edited, SOURCE_TREE));
+                (side("a", &pristine, PRISTINE_SOURCES), side("b", &edited, SOURCE_TREE));
             script +=
                 &format!("diff --text -u {} >>/tmp/patch || (($? == 1))\n", quoted([old_label, new_label, old, new]));
         }
         let mut view = plan.toolchain.shell_view(self.fetcher)?;
         mount_scratch(&mut view, &scratch)?;
-        view.mount(&pristine, "/opt/pristine");
+        view.mount(&pristine, PRISTINE_SOURCES);
         view.mount(&edited, SOURCE_TREE);
         fs_err::write(scratch.join("tmp/diff.sh"), script)?;
         let mut log = Log::create(&scratch.join("log"), self.fetcher.progress.clone())?;

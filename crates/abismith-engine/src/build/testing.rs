@@ -17,8 +17,10 @@ use super::{Builder, Built, script};
 use crate::build::package::{self, PackedFile};
 use crate::fetch::artifact::{self, TestSetup};
 use crate::recipe::{Program, Role, Test};
+use crate::toolchain::Host;
+use crate::toolchain::sandbox::layout::{PREFIX, WORKSPACE};
 use crate::toolchain::sandbox::{Job, Log, View};
-use crate::toolchain::{PREFIX, mount_scratch, quoted, runs_natively};
+use crate::toolchain::{mount_scratch, quoted};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Bucket, Cache};
 use linux::Linux;
@@ -26,9 +28,6 @@ use linux::Linux;
 pub(super) use machine::find_program;
 
 pub use machine::host_programs;
-
-/// Where a test is compiled, and starts.
-const TEST_FOLDER: &str = "/workspace";
 
 pub(super) enum Verdict {
     Passed,
@@ -113,7 +112,7 @@ impl Builder<'_> {
         let platform = &plan.recipe.platform;
         Ok(if let Err(why) = machine::require_features(&plan.toolchain) {
             Err(why)
-        } else if runs_natively(platform) {
+        } else if Host::runs_natively(platform) {
             Ok(Runner::Native)
         } else if platform.system().is_linux() {
             // A cached build has unpacked nothing, and the C library is needed to see whether it runs here.
@@ -141,7 +140,7 @@ impl Builder<'_> {
             }
             Program::Compiled { file_name, is_cxx, flags, platform, files } => {
                 let (name, toolchain) = (format!("{file_name} ({platform})"), &plan.test_toolchains[platform]);
-                let program = format!("{TEST_FOLDER}/test-program{}", platform.system().executable_suffix());
+                let program = format!("{WORKSPACE}/test-program{}", platform.system().executable_suffix());
                 files.write_to(&folder.join("workspace"))?;
                 let mut view = toolchain.view(self.fetcher, sandbox)?;
                 view.extend(&shared);
@@ -154,7 +153,7 @@ impl Builder<'_> {
                 let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
                 writeln!(log, "$ {command}")?;
                 if let Err(error) =
-                    sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, TEST_FOLDER, &command), log)
+                    sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, WORKSPACE, &command), log)
                 {
                     return Ok(Verdict::Failed(error));
                 }
@@ -185,7 +184,7 @@ impl Builder<'_> {
         variables.for_each(|(name, value)| view.set(name, value));
 
         let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
-        let (what, job) = (format!("the test {name}"), Job { view: &view, folder: TEST_FOLDER, command, time_limit });
+        let (what, job) = (format!("the test {name}"), Job { view: &view, folder: WORKSPACE, command, time_limit });
         match &bench.runner {
             Runner::Wine(wine) => wine.run(&what, &job, &bench.setups, sandbox, log, &*self.fetcher.progress),
             _ => Ok(sandbox.run(&what, &job, log).map_or_else(Verdict::Failed, |()| Verdict::Passed)),
@@ -195,7 +194,7 @@ impl Builder<'_> {
 
 /// Whether a build machine with qemu and wine can run the platform's programs.
 pub(super) fn can_run_somewhere(platform: &Platform) -> bool {
-    platform.system().is_linux() || platform.system().is_windows() && platform.arch() == Arch::X86_64
+    platform.system().is_linux() || platform.system().is_windows() && platform.arch() == Host::ARCH
 }
 
 /// What a test links against. GNU ld can take a DLL itself when there is no import library.

@@ -11,15 +11,14 @@ use abismith_common::{Error, Result};
 use super::testing::{Verdict, find_program};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::TestSetup;
+use crate::toolchain::sandbox::layout::{PREFIX, WINE_PREFIX, WINE_TEMPLATE};
 use crate::toolchain::sandbox::{Exit, Job, Log, Sandbox, View};
-use crate::toolchain::{PREFIX, Toolchain, mount_scratch, quoted};
+use crate::toolchain::{Toolchain, mount_scratch, quoted};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Bucket, Node, Tree};
 use crate::util::progress::Progress;
 use output::Output;
 
-const WINE_PREFIX: &str = "/wine/prefix";
-const TEMPLATE: &str = "/wine/template";
 /// With its debugger on, wine exits 0 after a crash. The others would offer to download Mono and Gecko.
 const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
 /// Now and then wine exits before it has loaded the program, as when something else lies at an address that it needs.
@@ -83,7 +82,7 @@ impl Wine {
         setups: &[&TestSetup],
     ) -> Result<View> {
         let template = Tree::scan_all(&self.template)?;
-        let mut copy = template.clone().linked_from(TEMPLATE);
+        let mut copy = template.clone().linked_from(WINE_TEMPLATE);
         // Wine rewrites the registry files at the top.
         copy.0.extend(
             template.0.iter().filter(|(path, _)| !path.contains('/')).map(|(path, node)| (path.clone(), node.clone())),
@@ -94,7 +93,7 @@ impl Wine {
         }
 
         let mut view = host_view(&self.program);
-        view.mount(&self.template, TEMPLATE);
+        view.mount(&self.template, WINE_TEMPLATE);
         view.mount_writable(folder, WINE_PREFIX)?;
         let mut dll_folders = vec![format!("Z:{PREFIX}/bin")];
         for toolchain in toolchains {

@@ -6,13 +6,14 @@ use abismith_common::{Error, Result};
 
 use super::plan::Plan;
 use super::prefix::Dependencies;
-use super::script::{self, SOURCE_TREE};
+use super::script::{self};
 use super::sources::SourceFacts;
 use super::{Builder, crates, systems};
 use crate::fetch::artifact;
 use crate::recipe::{Method, Role};
+use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::View;
-use crate::toolchain::{PREFIX, mount_scratch};
+use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, PREFIX, SOURCE_TREE};
 use crate::util::files::{self, Bucket};
 
 pub(super) struct Workspace {
@@ -56,13 +57,13 @@ impl Builder<'_> {
         // As mounts of their own, these two cannot be swapped for links to somewhere else.
         view.mount_writable(&sources, SOURCE_TREE)?;
         view.mount_writable(&prefix, PREFIX)?;
-        view.mount(&folder.join("build.sh"), "/opt/build.sh");
+        view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
         view.extend(&dependencies.mounts);
         self.mount_setup(plan, &folder, &mut view)?;
         if matches!(recipe.method, Method::Cargo { .. }) {
             let pins = crates::fetch(fetcher, plan, &sources)?;
             crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
-            view.mount(&folder.join("crates"), systems::CRATES);
+            view.mount(&folder.join("crates"), CRATES);
             source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
         }
         script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
@@ -77,7 +78,7 @@ impl Builder<'_> {
         }
         if !plan.setup.files.0.is_empty() {
             plan.setup.files.write_to(&work.join("system"))?;
-            view.mount(&work.join("system"), systems::MOUNT_POINT);
+            view.mount(&work.join("system"), BUILD_SYSTEM);
         }
         Ok(())
     }

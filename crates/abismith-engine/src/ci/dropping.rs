@@ -15,7 +15,6 @@ use crate::fetch::remote::SharedCache;
 use crate::recipe::Recipe;
 use crate::util::catalog::{self, Location};
 use crate::util::digest::Sha256;
-use crate::util::files::remembered;
 
 /// Asking a store is mostly waiting.
 const REQUESTS_AT_ONCE: usize = 32;
@@ -57,8 +56,7 @@ fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
 
 impl Request {
     fn mark(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<Mark> {
-        let catalog =
-            remembered(&(self.catalog.clone(), recipe.location.clone()), |(catalog, file)| catalog.around(file));
+        let catalog = self.options.cache.catalog_around(&self.catalog, &recipe.location);
         let planner = planners.of(&catalog)?;
         let key = planner.plan(recipe, platform)?.job_key()?;
         let mut bases = planner.definitions.platforms().filter(|base| platform.is_variant_of(base));
@@ -92,9 +90,9 @@ impl Request {
             graph = graph.keeping(&suspects);
         }
         let now = self.present_marks(&graph)?;
-        let then = self.moved(|path| revision.then(path)).marks(&graph.jobs, |job| {
-            let file = job.subject.0.location.moved(|path| revision.then(path));
-            remembered(&file, |file| Recipe::load(file.clone()).map(Arc::new))
+        let earlier = self.moved(|path| revision.then(path));
+        let then = earlier.marks(&graph.jobs, |job| {
+            earlier.options.cache.recipe(&job.subject.0.location.moved(|path| revision.then(path)))
         })?;
         Ok(graph.keeping(&Vec::from_iter(now.into_iter().zip(then).map(|(now, then)| then.ok() != Some(now)))))
     }

@@ -1,10 +1,8 @@
-//! Threads for work that only reads. Each works within one [`snapshot`].
+//! Threads for work that only reads.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use abismith_common::Result;
-
-use crate::util::files::snapshot;
 
 /// Planning goes down a chain of dependencies by recursion.
 const STACK: usize = 64 << 20;
@@ -16,7 +14,7 @@ pub(super) fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&
     std::thread::scope(|scope| {
         let start = |_| {
             let thread = std::thread::Builder::new().stack_size(STACK);
-            thread.spawn_scoped(scope, || snapshot(|| std::iter::from_fn(&take).collect::<Vec<_>>()))
+            thread.spawn_scoped(scope, || std::iter::from_fn(&take).collect::<Vec<_>>())
         };
         let threads = (0..threads.min(items.len())).map(start).collect::<Result<Vec<_>, _>>()?;
         let ended = threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

@@ -86,7 +86,8 @@ impl Request {
     pub(super) fn moved(&self, place: impl Fn(&Path) -> PathBuf) -> Self {
         let named = self.options.named.iter().map(|(name, file)| (name.clone(), file.moved(&place))).collect();
         let not_source = self.options.not_source.iter().map(|path| place(path)).collect();
-        let options = PlanOptions { not_source, named, loaded: HashMap::new(), ..self.options.clone() };
+        let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.clone(), self.options.macos_sdk.clone());
+        let options = PlanOptions { msvc_sdk, macos_sdk, not_source, named, ..PlanOptions::default() };
         let here = place(&self.here);
         Self { catalog: Catalog::built_in().preferring(&here), here, recipes: Vec::new(), options, ..*self }
     }

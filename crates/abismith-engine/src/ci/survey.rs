@@ -14,7 +14,7 @@ use crate::build::{self, Found, Planner};
 use crate::recipe::{self, Recipe};
 use crate::toolchain::Definitions;
 use crate::util::catalog::{Catalog, Location};
-use crate::util::files::remembered;
+use crate::util::memo::Memo;
 use crate::util::names::Name;
 
 /// A recipe, with what holds on all its platforms.
@@ -31,6 +31,7 @@ struct Entry {
 pub(super) struct Survey<'a> {
     request: &'a Request,
     entries: HashMap<Name, Rc<Entry>>,
+    definitions: Memo<Catalog, Result<Rc<Definitions>>>,
     /// A job has no place until all that it needs have theirs.
     places: HashMap<(usize, Platform), Option<usize>>,
     /// For each job, the paths of the recipes in it that `build` finds only if it is given them.
@@ -40,8 +41,8 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(super) fn new(request: &'a Request) -> Self {
-        let (entries, places, strays, graph) = Default::default();
-        Self { request, entries, places, strays, graph }
+        let (entries, definitions, places, strays, graph) = Default::default();
+        Self { request, entries, definitions, places, strays, graph }
     }
 
     /// Adds the recipe's variants of `triple`, or else those that `selector` picks, and counts them.
@@ -80,7 +81,7 @@ impl<'a> Survey<'a> {
             let entry = Entry {
                 number: self.entries.len(),
                 recipe: recipe.clone(),
-                definitions: remembered(&catalog, |catalog| Definitions::load(catalog).map(Rc::new))?,
+                definitions: self.definitions.get_or(&catalog, || Definitions::load(&catalog).map(Rc::new))?,
                 is_listed_here: is_listed(&self.request.catalog),
                 is_listed_at_home: is_listed(&catalog),
                 catalog,
@@ -92,16 +93,13 @@ impl<'a> Survey<'a> {
 
     /// The recipe that a dependency stands for, if not an artifact. The outer `None` is a refusal.
     fn provider(&mut self, user: &Entry, name: &Name) -> Option<Option<Rc<Entry>>> {
-        let recipe = match self.request.options.loaded.get(name) {
+        let options = &self.request.options;
+        let recipe = match options.loaded.get(name) {
             Some(recipe) => Some(recipe.clone()),
-            None => remembered(&(user.catalog.clone(), name.clone()), |(catalog, name)| {
-                match build::find(catalog, name)? {
-                    Found::Recipe(file) => {
-                        Recipe::load(file).ok().filter(|it| it.package().name == *name).map(|it| Some(Arc::new(it)))
-                    }
-                    Found::Artifact(_) => Some(None),
-                }
-            })?,
+            None => match options.cache.find(&user.catalog, name)? {
+                Found::Recipe(file) => Some(options.cache.recipe(&file).ok().filter(|it| it.package().name == *name)?),
+                Found::Artifact(_) => None,
+            },
         };
         recipe.map(|recipe| self.entry(&recipe)).transpose().ok()
     }

@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod artifact;
+mod cargo_index;
 pub mod conda;
 pub mod crates;
 mod debian;
@@ -27,6 +28,7 @@ use crate::util::digest::Sha256;
 use crate::util::files::{Cache, Content, Node, Tree};
 use crate::util::progress::Progress;
 
+pub use cargo_index::cargo_index;
 pub use debian::apt_mirrors;
 pub use http::Address;
 pub use mirrors::Mirrors;

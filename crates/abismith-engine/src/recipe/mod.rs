@@ -2,6 +2,7 @@
 
 mod audit;
 mod edit;
+mod file_cache;
 mod parsed;
 mod pinning;
 mod release_names;
@@ -15,6 +16,7 @@ mod update;
 mod variants;
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::{Platform, Selector};
@@ -44,6 +46,9 @@ pub struct Recipe {
     variants: variants::Variants,
     base: Layer,
     overrides: IndexMap<Selector, Layer>,
+    files: file_cache::FileCache,
+    /// Its lock file, as the first platform to be resolved found it.
+    lock: OnceLock<Result<tools::Lock>>,
 }
 
 /// Where the catalog keeps the recipe of this name.
@@ -87,7 +92,16 @@ impl Recipe {
     pub fn load(location: Location) -> Result<Self> {
         let document = location.document()?;
         let (package, variants, base, overrides) = document.parse::<parsed::File>()?.into_parts();
-        Ok(Self { location, document, package, variants, base, overrides })
+        Ok(Self {
+            location,
+            document,
+            package,
+            variants,
+            base,
+            overrides,
+            files: Default::default(),
+            lock: OnceLock::new(),
+        })
     }
 
     pub fn package(&self) -> &Package {

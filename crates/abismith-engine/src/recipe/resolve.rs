@@ -170,16 +170,15 @@ impl Recipe {
         }
         let recipe_folder = self.location.parent();
         let location = recipe_folder.join(source.get_ref());
-        if !location.is_file() {
+        if !self.files.is_file(&location) {
             return Err(self.missing_file(source, "file"));
         }
         let mut files = Tree::default();
         let subfolder = source.get_ref().strip_suffix(file_name).unwrap_or_default();
-        for name in
-            location.parent().names().iter().filter(|name| *name == file_name || extension_in(name, &HEADER_EXTENSIONS))
-        {
-            let bytes =
-                recipe_folder.join_inside(&format!("{subfolder}{name}")).and_then(|file| file.read(LARGEST_TEST_FILE));
+        let names = self.files.names(&location.parent());
+        for name in names.iter().filter(|name| *name == file_name || extension_in(name, &HEADER_EXTENSIONS)) {
+            let file = self.files.join_inside(&recipe_folder, &format!("{subfolder}{name}"));
+            let bytes = file.and_then(|file| self.files.read(&file, LARGEST_TEST_FILE));
             let bytes = bytes.map_err(|error| self.document.error_at(source.span(), error))?;
             if bytes.len() as u64 > LARGEST_TEST_FILE {
                 return Err(self.refuse(

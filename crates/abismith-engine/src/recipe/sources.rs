@@ -15,7 +15,7 @@ impl Recipe {
         let has_git_keys = source.git.is_some() || source.commit.is_some() || source.submodules.is_some();
         let resolved = match (&source.path, source.origin(), self.pin(source)) {
             (Some(path), None, _) if !has_git_keys && source.sha256.is_none() => {
-                let folder = self.location.parent().join_inside(path.get_ref());
+                let folder = self.files.join_inside(&self.location.parent(), path.get_ref());
                 let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
                 if !folder.is_folder() {
                     return Err(self.missing_file(path, "folder"));
@@ -43,11 +43,11 @@ impl Recipe {
 
     pub(super) fn patch(&self, path: &Spanned<InnerPath>) -> Result<Patch> {
         let located = |error| self.document.error_at(path.span(), error);
-        let file = self.location.parent().join_inside(path.get_ref()).map_err(located)?;
-        if !file.is_file() {
+        let file = self.files.join_inside(&self.location.parent(), path.get_ref()).map_err(located)?;
+        if !self.files.is_file(&file) {
             return Err(self.missing_file(path, "file"));
         }
-        let bytes = file.read(LARGEST_PATCH).map_err(located)?;
+        let bytes = self.files.read(&file, LARGEST_PATCH).map_err(located)?;
         if bytes.len() as u64 > LARGEST_PATCH {
             let advice = "add large files as a source of their own";
             return Err(self.refuse(path.span(), format!("{file} is larger than the limit of 64 MiB"), advice));

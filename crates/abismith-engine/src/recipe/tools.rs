@@ -10,13 +10,14 @@ use super::Recipe;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::conda::{self, Spec};
 use crate::fetch::{Fetcher, Pin};
+use crate::toolchain::Host;
 use crate::util::catalog::Location;
 use crate::util::document::FormatVersion;
 use crate::util::files;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Lock {
+pub(super) struct Lock {
     #[serde(default)]
     format: FormatVersion,
     /// One for each list in the recipe, as a `[target]` may have its own.
@@ -44,13 +45,12 @@ fn in_order(tools: &[Spec]) -> Vec<Spec> {
 }
 
 impl Recipe {
-    fn lock(&self) -> Result<Lock> {
+    fn read_lock(&self) -> Result<Lock> {
         let location = match &self.location {
             Location::Disk(path) => Location::Disk(path.with_extension("lock")),
             Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
         };
-        let read = |file: &Location| if file.is_file() { file.document()?.parse() } else { Ok(Lock::default()) };
-        files::remembered(&location, read)
+        if location.is_file() { location.document()?.parse() } else { Ok(Lock::default()) }
     }
 
     fn tool_lists(&self) -> impl Iterator<Item = &Spanned<Vec<Spec>>> {
@@ -59,7 +59,7 @@ impl Recipe {
     }
 
     pub(super) fn locked_tools(&self, tools: &Spanned<Vec<Spec>>) -> Result<Artifact> {
-        match self.lock()?.answer(tools.get_ref()) {
+        match self.lock.get_or_init(|| self.read_lock()).as_ref().map_err(Error::clone)?.answer(tools.get_ref()) {
             Some(locked) => Artifact::of_conda_packages("host-tools".parse()?, locked.package.clone()),
             None => {
                 let advice = format!("run `abismith lock {}`, and keep the lock with the recipe", self.location);
@@ -76,7 +76,7 @@ impl Recipe {
         if !self.has_tools() {
             return Ok(true);
         }
-        let lock = self.lock()?;
+        let lock = self.read_lock()?;
         Ok(self.tool_lists().all(|tools| lock.answer(tools.get_ref()).is_some()))
     }
 
@@ -91,7 +91,7 @@ impl Recipe {
         if !self.has_tools() {
             return Ok(());
         }
-        let (old, mut new) = (if update { Lock::default() } else { self.lock()? }, Lock::default());
+        let (old, mut new) = (if update { Lock::default() } else { self.read_lock()? }, Lock::default());
         for tools in self.tool_lists() {
             if new.answer(tools.get_ref()).is_some() {
                 continue;
@@ -101,7 +101,7 @@ impl Recipe {
                 None => {
                     let requested = in_order(tools.get_ref());
                     let package = resolver
-                        .resolve(fetcher, &conda::Request::new("linux-64".parse()?, requested.clone()))
+                        .resolve(fetcher, &conda::Request::new(Host::CONDA_SUBDIR.parse()?, requested.clone()))
                         .map_err(|error| {
                             self.document.error_at(tools.span(), error.context("cannot lock the tools"))
                         })?;

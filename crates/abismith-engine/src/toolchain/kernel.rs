@@ -5,9 +5,14 @@
 
 use std::path::Path;
 
-use super::wrappers::MOUNT_POINT;
+use abismith_platform::Arch;
+
+use super::Host;
 use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::layout::TOOLCHAIN;
 use crate::util::files::Tree;
+
+const _: () = assert!(matches!(Host::ARCH, Arch::X86_64), "the machine code below is for x86_64");
 
 const RELEASE: &str = "5.15.0";
 const VERSION: &str = "#1 SMP";
@@ -30,7 +35,7 @@ pub(super) fn add_files(wrappers: &mut Tree) {
 
 /// `wrappers` is the host's folder that has those files.
 pub(super) fn mount(view: &mut View, wrappers: &Path) {
-    view.set("LD_PRELOAD", format!("{MOUNT_POINT}/kernel/uname.so"));
+    view.set("LD_PRELOAD", format!("{TOOLCHAIN}/kernel/uname.so"));
     for (inside, path) in PROC_FILES.into_iter().filter(|(inside, _)| Path::new(inside).exists()) {
         view.mount(&wrappers.join(path), inside);
     }
@@ -39,7 +44,7 @@ pub(super) fn mount(view: &mut View, wrappers: &Path) {
 /// x86_64 code that copies a whole `struct utsname`, which follows it, to its argument.
 fn uname() -> Vec<u8> {
     const FIELD_SIZE: usize = 65;
-    let fields = ["Linux", "abismith", RELEASE, VERSION, "x86_64", "(none)"];
+    let fields = ["Linux", "abismith", RELEASE, VERSION, Host::ARCH.names().uname, "(none)"];
     let answer = fields.map(|text| format!("{text:\0<FIELD_SIZE$}")).concat();
     let parts: [&[u8]; 7] = [
         &[0x48, 0x8d, 0x35, 10, 0, 0, 0], // lea rsi, [rip + 10]

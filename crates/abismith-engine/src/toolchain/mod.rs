@@ -4,6 +4,8 @@ mod definition;
 mod host;
 mod kernel;
 mod mount;
+mod packages;
+mod pip_index;
 mod runtime;
 pub mod sandbox;
 mod sdk;
@@ -20,6 +22,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform, System};
 
 use crate::fetch::artifact::Artifact;
+use crate::toolchain::sandbox::layout::HOST_SYSROOT;
 use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 use crate::util::files::Tree;
@@ -27,12 +30,11 @@ use crate::util::names::{Name, Variable};
 use runtime::Runtime;
 
 pub use definition::Definitions;
-pub use host::{PACKAGES_FOLDER, bubblewrap, host_platform, package as host_package, pip_index, start_sandbox};
+pub use host::Host;
 pub use mount::mount_scratch;
-pub use wrappers::{CMAKE_TOOLCHAIN, quoted};
-
-/// Where a build installs to, and finds its dependencies. BinaryBuilder uses the same path.
-pub const PREFIX: &str = "/workspace/destdir";
+pub use packages::{PACKAGES_FOLDER, PackageCache, Packages, bubblewrap, built_in_package, start_sandbox};
+pub use pip_index::pip_index;
+pub use wrappers::quoted;
 
 /// What the user and the recipe may choose about a toolchain.
 #[derive(Clone, Copy, Default)]
@@ -67,12 +69,8 @@ pub struct Toolchain {
     runtime: Option<Runtime>,
 }
 
-pub const SYSROOT: &str = "/opt/sysroot";
-/// The C library that the tools themselves run on.
-const HOST_SYSROOT: &str = "/opt/host-sysroot";
-
 impl Definitions {
-    pub fn toolchain(&self, catalog: &Catalog, platform: &Platform, choices: Choices<'_>) -> Result<Toolchain> {
+    pub fn toolchain(&self, available: Packages<'_>, platform: &Platform, choices: Choices<'_>) -> Result<Toolchain> {
         let (base, definition, folder) = self.base(platform).ok_or_else(|| self.no_toolchain(platform))?;
         let mut definition = definition.clone();
 
@@ -87,20 +85,20 @@ impl Definitions {
             })?),
             None => definition.sysroot.as_ref(),
         };
-        let mut packages = vec![host::package(catalog, "tools", None)?];
-        packages.extend(sysroot.map(|name| host::sysroot(catalog, name, platform)).transpose()?);
+        let mut packages = vec![available.get("tools")?];
+        packages.extend(sysroot.map(|name| available.sysroot(name, platform)).transpose()?);
         // A native build runs its own programs, which need the C library that they were linked against.
-        if !runs_natively(platform) || glibc.is_none() {
-            packages.push(host::package(catalog, host::TOOLS_SYSROOT, Some(HOST_SYSROOT))?);
+        if !Host::runs_natively(platform) || glibc.is_none() {
+            packages.push(available.mounted_at(Host::SYSROOT_PACKAGE, HOST_SYSROOT)?);
         }
 
-        let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk)?;
+        let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
         // Before the tags and Apple's SDK, so that all variants share one runtime.
-        let runtime = Runtime::plan(catalog, folder, base, &mut definition, glibc.as_ref(), &packages)?;
-        let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk)?;
+        let runtime = Runtime::plan(available, folder, base, &mut definition, glibc.as_ref(), &packages)?;
+        let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk, available)?;
         let cpu_features = self.apply_tags(platform, base, &mut definition)?;
         for name in &definition.packages {
-            packages.push(host::package(catalog, name, None)?);
+            packages.push(available.get(name)?);
         }
 
         let mut wrappers = wrappers::generate(platform, &definition);
@@ -148,9 +146,4 @@ impl Toolchain {
     pub fn has_tool(&self, name: &str) -> bool {
         self.tool_names.iter().any(|tool| &**tool == name)
     }
-}
-
-/// Whether the platform's programs run on the build machine as they are.
-pub fn runs_natively(platform: &Platform) -> bool {
-    host_platform().accepts(platform)
 }

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use abismith_common::Result;
 use abismith_platform::Platform;
 
-use super::{HOST_SYSROOT, SYSROOT, Toolchain, kernel, runtime, wrappers};
+use super::{Toolchain, kernel, runtime, wrappers};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::Artifact;
+use crate::toolchain::sandbox::layout::{
+    HOST_SYSROOT, MACOS_SDK, MSVC_SDK, RUNTIME, SYSROOT, TOOLCHAIN, TOOLCHAIN_BIN, TOOLS_BIN, WORKSPACE,
+};
 use crate::toolchain::sandbox::{Sandbox, View};
 use crate::util::files::{self, Tree};
 use crate::util::names::Name;
@@ -15,7 +18,7 @@ use crate::util::names::Name;
 /// Gives a job `/tmp`, a home and `/workspace`, all inside the host's `folder`.
 pub fn mount_scratch(view: &mut View, folder: &Path) -> Result<()> {
     view.mount_writable(&folder.join("tmp"), "/tmp")?;
-    view.mount_writable(&folder.join("workspace"), "/workspace")?;
+    view.mount_writable(&folder.join("workspace"), WORKSPACE)?;
     view.set("HOME", "/tmp");
     Ok(())
 }
@@ -27,11 +30,11 @@ impl Toolchain {
         let wrappers = add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
         kernel::mount(&mut view, &wrappers);
         self.variables.iter().for_each(|(name, value)| view.set(name, value));
-        for (sdk, mount_point) in [(&self.msvc_sdk, "/opt/msvc-sdk"), (&self.macos_sdk, "/opt/macos-sdk")] {
+        for (sdk, mount_point) in [(&self.msvc_sdk, MSVC_SDK), (&self.macos_sdk, MACOS_SDK)] {
             sdk.iter().for_each(|(folder, _)| view.mount(folder, mount_point));
         }
         if let Some(runtime) = &self.runtime {
-            view.mount(&runtime.made(fetcher, sandbox)?, runtime::MOUNT_POINT);
+            view.mount(&runtime.made(fetcher, sandbox)?, RUNTIME);
         }
         Ok(view)
     }
@@ -68,9 +71,9 @@ pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<Vie
     let libc = if native { SYSROOT } else { HOST_SYSROOT };
     view.link(&format!("{libc}/lib64"), "/lib64");
     view.link(&format!("{libc}/usr/lib64"), "/usr/lib64");
-    view.link("/opt/tools/bin", "/bin");
-    view.link("/opt/tools/bin", "/usr/bin");
-    view.set("PATH", format!("{}/bin:/opt/tools/bin", wrappers::MOUNT_POINT));
+    view.link(TOOLS_BIN, "/bin");
+    view.link(TOOLS_BIN, "/usr/bin");
+    view.set("PATH", format!("{TOOLCHAIN_BIN}:{TOOLS_BIN}"));
     view.set("LC_ALL", "C");
     view.set("TZ", "UTC");
     view.set("SOURCE_DATE_EPOCH", files::FIXED_TIME);
@@ -87,9 +90,9 @@ pub(super) fn add_wrappers(
 ) -> Result<PathBuf> {
     let name = format!("{}-{}", platform.untagged(), tree.digest()?.short());
     let folder = fetcher.cache.tree(&name, |root| tree.write_to(root))?;
-    view.mount(&folder, wrappers::MOUNT_POINT);
+    view.mount(&folder, TOOLCHAIN);
     for tool in tools {
-        view.set(&wrappers::variable(tool), format!("{}/bin/{tool}", wrappers::MOUNT_POINT));
+        view.set(&wrappers::variable(tool), format!("{TOOLCHAIN_BIN}/{tool}"));
     }
     Ok(folder)
 }

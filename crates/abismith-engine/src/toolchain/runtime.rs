@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
+use super::Packages;
 use super::definition::Definition;
-use super::{host, mount, wrappers};
+use super::{mount, wrappers};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::Artifact;
+use crate::toolchain::sandbox::layout::{RUNTIME, RUNTIME_SOURCES, SYSROOT, WORKSPACE};
 use crate::toolchain::sandbox::{Job, Log, Sandbox};
 use crate::util::catalog::{Catalog, Location};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Bucket, Tree};
 use crate::util::names::{InnerPath, Name};
-
-pub(super) const MOUNT_POINT: &str = "/opt/runtime";
 
 pub(super) struct Runtime {
     pub(super) key: Sha256,
@@ -31,7 +31,7 @@ pub(super) struct Runtime {
 impl Runtime {
     /// Moves the runtime's flags and packages into the definition. `basics` are the shell and the C libraries.
     pub(super) fn plan(
-        catalog: &Catalog,
+        available: Packages<'_>,
         folder: &Location,
         platform: &Platform,
         definition: &mut Definition,
@@ -39,9 +39,9 @@ impl Runtime {
         basics: &[Artifact],
     ) -> Result<Option<Self>> {
         let Some(runtime) = definition.runtime.take() else { return Ok(None) };
-        let mut sources = scripts(catalog, folder, &runtime.folder)?;
+        let mut sources = scripts(available.catalog, folder, &runtime.folder)?;
         for helper in &runtime.helpers {
-            let files = scripts(catalog, folder, helper)?.0.into_iter();
+            let files = scripts(available.catalog, folder, helper)?.0.into_iter();
             sources.0.extend(files.map(|(path, node)| (format!("{helper}/{path}"), node)));
         }
         let variables = runtime.env.into_iter().map(|(name, value)| (name.to_string(), value));
@@ -55,12 +55,10 @@ impl Runtime {
             }
         }
         let names = if runtime.standalone { &runtime.packages } else { &definition.packages };
-        let mut packages: Vec<_> =
-            names.iter().map(|name| host::package(catalog, name, None)).collect::<Result<_>>()?;
+        let mut packages: Vec<_> = names.iter().map(|name| available.get(name)).collect::<Result<_>>()?;
         let wrappers = (!runtime.standalone)
             .then(|| (wrappers::generate(platform, definition), definition.tools.keys().cloned().collect()));
-        let compiled_against =
-            basics.iter().filter(|package| wrappers.is_some() && package.mount_point == super::SYSROOT);
+        let compiled_against = basics.iter().filter(|package| wrappers.is_some() && package.mount_point == SYSROOT);
         let key = Sha256::of_inputs(&(
             packages.iter().chain(compiled_against).map(Artifact::key).collect::<Vec<_>>(),
             sources.digest()?,
@@ -91,14 +89,14 @@ impl Runtime {
         files::fresh_folder(&work)?;
         self.sources.write_to(&work.join("sources"))?;
         mount::mount_scratch(&mut view, &work)?;
-        view.mount(&work.join("sources"), "/opt/runtime-sources");
-        view.mount_writable(root, MOUNT_POINT)?;
-        view.set("OUT", MOUNT_POINT);
+        view.mount(&work.join("sources"), RUNTIME_SOURCES);
+        view.mount_writable(root, RUNTIME)?;
+        view.set("OUT", RUNTIME);
         self.variables.iter().for_each(|(name, value)| view.set(name, value));
 
         let mut log =
             Log::create(&fetcher.cache.writable_path(Bucket::Logs, &format!("{name}.log"))?, fetcher.progress.clone())?;
-        let job = Job::shell(&view, "/workspace", "bash /opt/runtime-sources/setup.sh");
+        let job = Job::shell(&view, WORKSPACE, &format!("bash {RUNTIME_SOURCES}/setup.sh"));
         sandbox.run("the toolchain's set-up", &job, &mut log)?;
         Ok(files::remove_folder(&work)?)
     }

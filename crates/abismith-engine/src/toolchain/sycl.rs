@@ -7,7 +7,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
 use super::definition::{Definition, Definitions};
-use super::wrappers::MOUNT_POINT;
+use crate::toolchain::sandbox::layout::TOOLCHAIN;
 use crate::util::files::{Node, Tree};
 
 impl Definitions {
@@ -31,7 +31,7 @@ impl Definitions {
                 .help("remove `glibc` from [build]"));
         }
         let listed = targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
-        let mut command = vec![format!("{MOUNT_POINT}/sycl"), listed.clone()];
+        let mut command = vec![format!("{TOOLCHAIN}/sycl"), listed.clone()];
         command.extend(sycl.command);
         definition.packages.extend(sycl.packages);
         if targets.iter().any(SyclTarget::is_nvidias) {

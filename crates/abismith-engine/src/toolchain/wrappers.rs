@@ -3,13 +3,10 @@
 use abismith_platform::{Platform, System};
 
 use super::definition::{Definition, Flags};
-use super::{PREFIX, runs_natively};
+use crate::toolchain::Host;
+use crate::toolchain::sandbox::layout::{PREFIX, TOOLCHAIN, WATCH_LINK};
 use crate::util::files::{Node, Tree};
 
-pub(super) const MOUNT_POINT: &str = "/opt/toolchain";
-pub const CMAKE_TOOLCHAIN: &str = "/opt/toolchain/toolchain.cmake";
-/// Runs the command after its first argument, and records it if it is a link that fails.
-const WATCH_LINK: &str = "/opt/toolchain/watch-link";
 /// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link leads.
 const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
 
@@ -54,7 +51,7 @@ pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
             "clang-cl" => (cl_compiler(command, cl_flags(&[], &definition.flags)), None),
             "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
             "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
-            "ld" if !command.iter().any(|word| word.starts_with(MOUNT_POINT)) => (linker(command, Vec::new()), None),
+            "ld" if !command.iter().any(|word| word.starts_with(TOOLCHAIN)) => (linker(command, Vec::new()), None),
             // CMake and Makefiles call these by GCC's names for LTO.
             "ar" => (plain(command, Vec::new()), Some("gcc-ar")),
             "nm" => (plain(command, Vec::new()), Some("gcc-nm")),
@@ -131,7 +128,7 @@ for argument in "$@"; do
 done
 # With link flags, a question such as -v would be taken for a link with no input.
 [[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
-[[ $is_partial || $is_lto && $makes_objects ]] && source {MOUNT_POINT}/lto.sh
+[[ $is_partial || $is_lto && $makes_objects ]] && source {TOOLCHAIN}/lto.sh
 exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
 "#
     )
@@ -157,13 +154,13 @@ fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
             compiler @ ("CXX" | "RC") => format!("CMAKE_{compiler}_COMPILER"),
             other => format!("CMAKE_{other}"),
         };
-        set(&setting, &format!("{MOUNT_POINT}/bin/{name}"));
+        set(&setting, &format!("{TOOLCHAIN}/bin/{name}"));
     }
     set("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER");
     for kind in ["LIBRARY", "INCLUDE", "PACKAGE"] {
         set(&format!("CMAKE_FIND_ROOT_PATH_MODE_{kind}"), "ONLY");
     }
-    if runs_natively(platform) {
+    if Host::runs_natively(platform) {
         // This lets try_run and generated tools work, though CMake takes the build for a cross build.
         set("CMAKE_CROSSCOMPILING_EMULATOR", "/usr/bin/env");
     }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use abismith_common::{Error, Result, with_causes};
 
 use crate::util::document::{Document, LARGEST_DOCUMENT};
-use crate::util::files::{Tree, remembered, resolve_inside};
+use crate::util::files::{Tree, resolve_inside};
 
 const DATA_FOLDERS: [&str; 3] = ["artifacts", "platforms", "recipes"];
 
@@ -54,14 +54,14 @@ impl Location {
 
     pub fn is_file(&self) -> bool {
         match self {
-            Self::Disk(path) => remembered(path, |path| path.is_file()),
+            Self::Disk(path) => path.is_file(),
             Self::Bundled(path) => built_in_files().contains_key(path),
         }
     }
 
     pub fn is_folder(&self) -> bool {
         match self {
-            Self::Disk(path) => remembered(path, |path| path.is_dir()),
+            Self::Disk(path) => path.is_dir(),
             Self::Bundled(path) => bundled_under(path).next().is_some(),
         }
     }
@@ -69,10 +69,10 @@ impl Location {
     /// The names in a folder. One that cannot be listed has none.
     pub fn names(&self) -> BTreeSet<String> {
         match self {
-            Self::Disk(path) => remembered(path, |path| {
+            Self::Disk(path) => {
                 let entries = fs_err::read_dir(path).into_iter().flatten().flatten();
                 entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
-            }),
+            }
             Self::Bundled(path) => {
                 bundled_under(path).filter_map(|(path, _)| path.split('/').next()).map(Into::into).collect()
             }
@@ -82,12 +82,12 @@ impl Location {
     /// The file's bytes, or a few more than `limit` of them.
     pub fn read(&self, limit: u64) -> Result<Vec<u8>> {
         match self {
-            Self::Disk(path) => remembered(&(path.clone(), limit), |(path, limit)| {
+            Self::Disk(path) => {
                 let mut bytes = Vec::new();
                 let read = fs_err::File::open(path)
                     .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes));
                 read.map(|_| bytes).map_err(|error| Error::input(with_causes(&error)))
-            }),
+            }
             Self::Bundled(path) => built_in_files()
                 .get(path)
                 .map(|bytes| bytes.to_vec())
@@ -98,9 +98,10 @@ impl Location {
     /// As [`Self::join`], but refuses a link that leads out of this folder.
     pub fn join_inside(&self, path: &str) -> Result<Self> {
         match self {
-            Self::Disk(folder) => remembered(&(folder.clone(), folder.join(path)), |(folder, path)| {
-                if path.exists() { resolve_inside(folder, path) } else { Ok(path.clone()) }.map(Self::Disk)
-            }),
+            Self::Disk(folder) => {
+                let path = folder.join(path);
+                if path.exists() { resolve_inside(folder, &path) } else { Ok(path) }.map(Self::Disk)
+            }
             Self::Bundled(_) => Ok(self.join(path)),
         }
     }

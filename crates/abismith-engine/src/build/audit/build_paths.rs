@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::package::File;
 use super::{Dependency, Surroundings};
+use crate::toolchain::sandbox::layout::{self, BUILD_TREE, PREFIX, RUNTIME, SOURCE_TREE, SYSROOT, TOOLCHAIN, TOOLS};
 
 const MOST_SHOWN: usize = 3;
 const LONGEST_OPTION: usize = 32;
@@ -20,8 +21,8 @@ pub(super) struct Search {
 impl Search {
     /// `prefix` is where the package lies, which is where a build outside abismith installed it.
     pub(super) fn new(prefix: &Path, surroundings: &Surroundings) -> Self {
-        let mut folders = vec!["/workspace/(?:srcdir|destdir|build)".to_owned()];
-        let mounted = surroundings.dependencies.iter().map(|dependency| Dependency::mount_point(&dependency.name));
+        let mut folders = [SOURCE_TREE, PREFIX, BUILD_TREE].map(regex::escape).to_vec();
+        let mounted = surroundings.dependencies.iter().map(|dependency| layout::dependency(&dependency.name));
         let own = fs_err::canonicalize(prefix).ok().and_then(|path| path.to_str().map(str::to_owned));
         folders.extend(mounted.chain(own.filter(|path| path != "/")).map(|folder| regex::escape(&folder)));
         let pattern = |folders: &[String]| {
@@ -29,7 +30,7 @@ impl Search {
             Regex::new(&pattern).expect("the folders are escaped")
         };
         let in_binaries = pattern(&folders);
-        folders.push("/opt/(?:toolchain|sysroot|tools|runtime)".to_owned());
+        folders.extend([TOOLCHAIN, SYSROOT, TOOLS, RUNTIME].map(regex::escape));
         Self { in_binaries, in_text: pattern(&folders) }
     }
 

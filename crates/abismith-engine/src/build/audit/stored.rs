@@ -12,6 +12,7 @@ use crate::fetch::Fetcher;
 use crate::fetch::artifact::{self, versions::Versions};
 use crate::recipe::AuditSettings;
 use crate::toolchain::Definitions;
+use crate::toolchain::sandbox::layout;
 use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 
@@ -117,8 +118,7 @@ impl Dependencies<'_> {
     fn artifact(&self, wanted: &recorded::Dependency, platform: &Platform) -> Result<PathBuf> {
         let name = &wanted.name;
         let exactly = format!("=={}", wanted.version).parse()?;
-        let artifact =
-            Versions::of(self.catalog, name)?.choose(&exactly, None, platform, Dependency::mount_point(name))?;
+        let artifact = Versions::of(self.catalog, name)?.choose(&exactly, None, platform, layout::dependency(name))?;
         artifact::install(self.fetcher, &[&artifact], &[])?;
         artifact.unpacked(self.fetcher)
     }

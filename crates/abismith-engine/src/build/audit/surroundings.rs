@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Mounts, Result};
 
 use crate::fetch::Fetcher;
-use crate::toolchain::{SYSROOT, Toolchain};
+use crate::toolchain::Toolchain;
+use crate::toolchain::sandbox::layout::SYSROOT;
 
 /// Where the package is taken to be installed. No file may count on that, so it is not the prefix of a build.
 const INSTALLED: &str = "/(installed)/(prefix)";
@@ -17,13 +18,6 @@ pub struct Dependency {
     pub is_for_running: bool,
     /// Whether the package itself declares it, for running.
     pub is_direct: bool,
-}
-
-impl Dependency {
-    /// Where a build has it.
-    pub fn mount_point(name: &str) -> String {
-        format!("/deps/{name}")
-    }
 }
 
 #[derive(Default)]

@@ -9,12 +9,11 @@ use abismith_platform::{Platform, System};
 
 use super::{Changes, Workshop};
 use crate::fetch::artifact::{self, Artifact};
+use crate::toolchain::sandbox::layout::{self, SYSROOT, TOOLS_BIN, WORKSPACE};
 use crate::toolchain::sandbox::{Job, View};
-use crate::toolchain::{host_package, quoted};
+use crate::toolchain::{Host, built_in_package, quoted};
 use crate::util::catalog::Catalog;
 use crate::util::files::{self, Content, Node, Tree};
-
-const COPIES: &str = "/workspace";
 
 pub(super) struct Edit {
     pub(super) path: String,
@@ -43,8 +42,8 @@ pub(super) fn edits(platform: &Platform) -> Option<Format> {
 pub(crate) fn tools(platform: &Platform) -> Result<Vec<Artifact>> {
     let Some(format) = edits(platform) else { return Ok(Vec::new()) };
     let editor = if format == Format::Elf { "patchelf" } else { "clang" };
-    let packages = [(editor, None), ("tools", None), ("sysroot-x86_64-2.17", Some("/opt/sysroot"))];
-    packages.iter().map(|(name, mount_point)| host_package(&Catalog::built_in(), name, *mount_point)).collect()
+    let at_usual_place = |name| built_in_package(name, &layout::package(name));
+    Ok(vec![at_usual_place(editor)?, at_usual_place("tools")?, built_in_package(Host::SYSROOT_PACKAGE, SYSROOT)?])
 }
 
 impl Edit {
@@ -108,9 +107,9 @@ pub(super) fn apply(edits: &[Edit], tree: &mut Tree, platform: &Platform, worksh
     for tool in &tools {
         view.mount(&tool.unpacked(workshop.fetcher)?, &tool.mount_point);
     }
-    view.link("/opt/sysroot/lib64", "/lib64");
-    view.link("/opt/tools/bin", "/bin");
-    view.mount_writable(workshop.folder, COPIES)?;
+    view.link(&format!("{SYSROOT}/lib64"), "/lib64");
+    view.link(TOOLS_BIN, "/bin");
+    view.mount_writable(workshop.folder, WORKSPACE)?;
 
     // A Mach-O signature holds the file's name, so each copy keeps its own.
     let copy_name = |index: usize, edit: &Edit| format!("{index}/{}", file_name(&edit.path));
@@ -119,16 +118,16 @@ pub(super) fn apply(edits: &[Edit], tree: &mut Tree, platform: &Platform, worksh
         let copy = files::make_room(workshop.folder, &copy_name(index, edit))?;
         files::create_file(&copy, true, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
         let (program, runs) = if is_elf {
-            ("/opt/patchelf/bin/patchelf", edit.patchelf())
+            (layout::package("patchelf") + "/bin/patchelf", edit.patchelf())
         } else {
-            ("/opt/clang/bin/llvm-install-name-tool", edit.install_name_tool())
+            (layout::package("clang") + "/bin/llvm-install-name-tool", edit.install_name_tool())
         };
         for run in runs {
             script += &format!("{program} {} {}\n", quoted(run), quoted([copy_name(index, edit)]));
         }
     }
     fs_err::write(workshop.folder.join("edit.sh"), script)?;
-    workshop.sandbox.run("repairing its binaries", &Job::shell(&view, COPIES, "source edit.sh"), workshop.log)?;
+    workshop.sandbox.run("repairing its binaries", &Job::shell(&view, WORKSPACE, "source edit.sh"), workshop.log)?;
 
     for (index, edit) in edits.iter().enumerate() {
         let copy = workshop.folder.join(copy_name(index, edit));

@@ -14,6 +14,7 @@ use abismith_platform::Platform;
 use crate::build::audit::Dependency;
 use crate::build::package::manifest::Repair;
 use crate::fetch::Fetcher;
+use crate::toolchain::sandbox::layout::{PREFIX, dependency};
 use crate::toolchain::sandbox::{Log, Sandbox};
 use crate::util::files::Tree;
 
@@ -68,6 +69,6 @@ fn route(from: &str, to: &str) -> String {
 
 /// The folders that a build sees its prefix in: the prefix itself, and where the links to each dependency lead.
 fn prefixes(dependencies: &[Dependency]) -> Vec<String> {
-    let mounted = dependencies.iter().map(|dependency| Dependency::mount_point(&dependency.name));
-    [crate::toolchain::PREFIX.to_owned()].into_iter().chain(mounted).collect()
+    let mounted = dependencies.iter().map(|it| dependency(&it.name));
+    [PREFIX.to_owned()].into_iter().chain(mounted).collect()
 }

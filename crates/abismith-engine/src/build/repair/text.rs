@@ -9,7 +9,7 @@ use regex::bytes::{Captures, Regex};
 
 use super::{Changes, prefixes, route};
 use crate::build::audit::Dependency;
-use crate::toolchain::SYSROOT;
+use crate::toolchain::sandbox::layout::SYSROOT;
 use crate::util::digest::Sha256;
 use crate::util::files::{Content, Node, Tree};
 

@@ -5,19 +5,26 @@ use abismith_platform::System;
 
 use super::{Setup, cannot_target, host_compiler};
 use crate::recipe::{OptionValue, Options};
-use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
-use crate::util::catalog::Catalog;
+use crate::toolchain::Host;
+use crate::toolchain::Packages;
+use crate::toolchain::sandbox::layout::{PREFIX, TOOLS};
+use crate::toolchain::{self, Toolchain, quoted};
 
-pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &Options,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
     let platform = &toolchain.platform;
     if platform.system() == System::WindowsMsvc {
         let why = "libtool makes a DLL for Microsoft's ABI only with Microsoft's own tools, on Windows";
         return Err(cannot_target("Autotools", platform, why));
     }
-    setup.add_tools(toolchain::host_package(catalog, "autotools", None)?);
-    host_compiler::add(setup, toolchain, catalog)?;
+    setup.add_tools(packages.get("autotools")?);
+    host_compiler::add(setup, toolchain, packages)?;
 
-    let roots = setup.packages.iter().map(|package| &*package.mount_point).chain([PREFIX, "/opt/tools"]);
+    let roots = setup.packages.iter().map(|package| &*package.mount_point).chain([PREFIX, TOOLS]);
     let macro_folders: Vec<String> = roots.map(|root| format!("{root}/share/aclocal")).collect();
     setup.set("ACLOCAL_PATH", macro_folders.join(":"));
     // Autoconf's default adds -g. A recipe that wants debug symbols has its flags already.
@@ -32,7 +39,7 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     }
 
     let ours = [
-        format!("--build={}", host_compiler::TRIPLE),
+        format!("--build={}", Host::platform().rust_target()),
         format!("--host={}", host(toolchain)),
         format!("--prefix={PREFIX}"),
         format!("--libdir={PREFIX}/lib"),
@@ -55,7 +62,7 @@ fn host(toolchain: &Toolchain) -> String {
     const DARWIN_LEAD: u32 = 9;
     let triple = toolchain.platform.untagged();
     match (triple.system(), &toolchain.os_version) {
-        _ if runs_natively(&triple) => host_compiler::TRIPLE.to_owned(),
+        _ if Host::runs_natively(&triple) => Host::platform().rust_target(),
         (System::MacOs, Some(release)) => format!("{triple}{}", release.part(0).saturating_add(DARWIN_LEAD)),
         (System::FreeBsd, Some(release)) => format!("{triple}{release}"),
         _ => triple.to_string(),

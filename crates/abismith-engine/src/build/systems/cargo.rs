@@ -3,49 +3,58 @@
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
 
-use super::{BUILD_TREE, MOUNT_POINT, Setup, WRAPPERS, cannot_target, host_compiler};
+use super::{Setup, cannot_target, host_compiler};
 use crate::fetch::artifact::Artifact;
 use crate::recipe::{OptionValue, Options};
-use crate::toolchain::{self, PACKAGES_FOLDER, PREFIX, Toolchain, quoted, runs_natively};
-use crate::util::catalog::Catalog;
+use crate::toolchain::Host;
+use crate::toolchain::Packages;
+use crate::toolchain::sandbox::layout::{
+    self, BUILD_SYSTEM, BUILD_TREE, CRATES, HOST_AR, HOST_CC, HOST_CXX, PREFIX, TOOLCHAIN_BIN, WORKSPACE,
+};
+use crate::toolchain::{self, PACKAGES_FOLDER, Toolchain, quoted};
 
-/// Where a sandbox has the crates that `Cargo.lock` names.
-pub(crate) const CRATES: &str = "/opt/crates";
 const STANDARD_LIBRARY: &str = "rust-std";
 
-pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &Options,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
     let (platform, target) = (&toolchain.platform, toolchain.platform.rust_target());
     let mut flags = vec![format!("-L{PREFIX}/lib")];
-    flags.extend(["/workspace=.".to_owned(), format!("{CRATES}=crates")].map(|to| format!("--remap-path-prefix={to}")));
-    if !runs_natively(platform) {
-        let library = standard_library(platform, catalog)?;
+    flags.extend([format!("{WORKSPACE}=."), format!("{CRATES}=crates")].map(|to| format!("--remap-path-prefix={to}")));
+    if !Host::runs_natively(platform) {
+        let library = standard_library(platform, packages)?;
         flags.push(format!("--sysroot={}", library.mount_point));
         setup.packages.push(library);
     }
-    let rust = toolchain::host_package(catalog, "rust", None)?;
+    let rust = packages.get("rust")?;
     // This comes first on the path, so that a script's `cargo` is configured too.
-    setup
-        .add_program("cargo", &format!("exec {}/bin/cargo --config {MOUNT_POINT}/cargo.toml \"$@\"", rust.mount_point));
-    if !runs_natively(platform) {
+    setup.add_program(
+        "cargo",
+        &format!("exec {}/bin/cargo --config {BUILD_SYSTEM}/cargo.toml \"$@\"", rust.mount_point),
+    );
+    if !Host::runs_natively(platform) {
         // The linker that Rust brings for build scripts has no search path for libgcc. A native build has one already.
         setup.set("LD_LIBRARY_PATH", format!("{}/lib", rust.mount_point));
     }
     setup.add_tools(rust);
-    host_compiler::add(setup, toolchain, catalog)?;
+    host_compiler::add(setup, toolchain, packages)?;
 
-    let mut linker = format!("{WRAPPERS}/cc");
+    let mut linker = format!("{TOOLCHAIN_BIN}/cc");
     if platform.system() == System::WindowsMsvc {
         // By the name lld-link, rustc would pass `-flavor`, which has to come before the wrapper's own arguments.
-        setup.add_program("msvc-linker", &format!("exec {WRAPPERS}/lld-link \"$@\""));
-        linker = format!("{MOUNT_POINT}/bin/msvc-linker");
+        setup.add_program("msvc-linker", &format!("exec {TOOLCHAIN_BIN}/lld-link \"$@\""));
+        linker = format!("{BUILD_SYSTEM}/bin/msvc-linker");
         // A PDB would be left behind, and its name and hash would be in the DLL.
         flags.push("-Clink-arg=/debug:none".to_owned());
     }
     // The C compiler's own flags say which CPU it builds for, but rustc has to be told.
     flags.extend(platform.tag("march").and_then(target_cpu).map(|cpu| format!("-Ctarget-cpu={cpu}")));
     let mut targets = toml::Table::new();
-    let host_linker = host_compiler::CC;
-    targets.insert(host_compiler::TRIPLE.to_owned(), toml::toml! { linker = host_linker }.into());
+    let host_linker = HOST_CC;
+    targets.insert(Host::platform().rust_target(), toml::toml! { linker = host_linker }.into());
     targets.insert(
         target.clone(),
         toml::toml! {
@@ -65,10 +74,10 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     setup.files.add_file("install-cargo-products", include_bytes!("install-cargo-products.sh").as_slice(), true);
     setup.set("rust_target", &target);
     // What the `cc` and `pkg-config` crates read in a cross build.
-    if !runs_natively(platform) {
-        setup.set("HOST_CC", host_compiler::CC);
-        setup.set("HOST_CXX", host_compiler::CXX);
-        setup.set("HOST_AR", host_compiler::AR);
+    if !Host::runs_natively(platform) {
+        setup.set("HOST_CC", HOST_CC);
+        setup.set("HOST_CXX", HOST_CXX);
+        setup.set("HOST_AR", HOST_AR);
         setup.set("PKG_CONFIG_ALLOW_CROSS", 1);
     }
 
@@ -83,23 +92,23 @@ pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain
     }
     Ok(format!(
         "cargo build --release --locked --jobs \"$JOBS\" {theirs}\n\
-         {MOUNT_POINT}/install-cargo-products {BUILD_TREE}/{target}/release\n"
+         {BUILD_SYSTEM}/install-cargo-products {BUILD_TREE}/{target}/release\n"
     ))
 }
 
-fn standard_library(platform: &Platform, catalog: &Catalog) -> Result<Artifact> {
+fn standard_library(platform: &Platform, packages: Packages<'_>) -> Result<Artifact> {
     let path = format!("{PACKAGES_FOLDER}/{STANDARD_LIBRARY}.toml");
-    let location = catalog.find(&path).ok_or_else(|| Error::input(format!("Cargo needs {path}")))?;
+    let location = packages.catalog.find(&path).ok_or_else(|| Error::input(format!("Cargo needs {path}")))?;
     let targets = Artifact::targets(&location)?;
     if !targets.iter().any(|selector| selector.selects(platform)) {
         let locked: Vec<String> = targets.iter().map(ToString::to_string).collect();
         return Err(cannot_target("Cargo", platform, "no Rust standard library is locked for it").help(format!(
             "Cargo builds for {}, {}",
-            toolchain::host_platform(),
+            Host::platform(),
             locked.join(", ")
         )));
     }
-    Artifact::load(&location, &STANDARD_LIBRARY.parse()?, platform, format!("/opt/{STANDARD_LIBRARY}"))
+    Artifact::load(&location, &STANDARD_LIBRARY.parse()?, platform, layout::package(STANDARD_LIBRARY))
 }
 
 /// rustc's name for a `march` level. Any other level gets the target's baseline, which runs wherever the level does.

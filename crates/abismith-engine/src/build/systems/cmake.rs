@@ -1,8 +1,8 @@
 //! CMake, whose toolchain file comes with the toolchain.
 
-use super::BUILD_TREE;
 use crate::recipe::{OptionValue, Options};
-use crate::toolchain::{CMAKE_TOOLCHAIN, PREFIX, quoted};
+use crate::toolchain::quoted;
+use crate::toolchain::sandbox::layout::{BUILD_TREE, CMAKE_TOOLCHAIN, PREFIX};
 
 pub(super) fn commands(options: &Options) -> String {
     let ours = [

@@ -1,8 +1,9 @@
 //! Makes a build emit and keep debug information, whichever flags its recipe or its project chooses.
 
-use super::{MOUNT_POINT, Setup, WRAPPERS};
+use super::Setup;
 use crate::recipe::Resolved;
 use crate::toolchain::Toolchain;
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN};
 
 /// Each compiler, its usual other name, its variable and CMake's name for its language.
 const COMPILERS: [(&str, &str, &str, &str); 3] =
@@ -10,14 +11,14 @@ const COMPILERS: [(&str, &str, &str, &str); 3] =
 
 /// Variables such as `CFLAGS` are not enough, as a recipe, a Makefile or a `CMakeLists.txt` may set its own.
 pub(super) fn set_up(setup: &mut Setup, recipe: &Resolved, toolchain: &Toolchain) {
-    let launcher = format!("{MOUNT_POINT}/with-debug-information");
+    let launcher = format!("{BUILD_SYSTEM}/with-debug-information");
     setup.files.add_file("with-debug-information", include_bytes!("with-debug-information.sh").as_slice(), true);
     for (tool, alias, variable, language) in COMPILERS {
         // Intel's compiler stops optimising when it gets -g alone, so it has only CXXFLAGS.
         if !toolchain.has_tool(tool) || (tool == "c++" && recipe.sycl.is_some()) {
             continue;
         }
-        let body = format!("exec {launcher} {WRAPPERS}/{tool} \"$@\"");
+        let body = format!("exec {launcher} {TOOLCHAIN_BIN}/{tool} \"$@\"");
         setup.override_tool(alias, &body, toolchain);
         setup.override_tool(tool, &body, toolchain);
         setup.set(variable, setup.tool(tool));
@@ -27,7 +28,7 @@ pub(super) fn set_up(setup: &mut Setup, recipe: &Resolved, toolchain: &Toolchain
     }
     if toolchain.has_tool("strip") {
         // `install -s` runs this too. With -o it has a file to write, so it cannot be skipped.
-        let body = format!("for argument; do [[ $argument != -o* ]] || exec {WRAPPERS}/strip \"$@\"; done");
+        let body = format!("for argument; do [[ $argument != -o* ]] || exec {TOOLCHAIN_BIN}/strip \"$@\"; done");
         setup.override_tool("strip", &body, toolchain);
         setup.set("STRIP", setup.tool("strip"));
     }

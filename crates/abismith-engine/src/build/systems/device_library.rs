@@ -5,20 +5,17 @@ use abismith_abi::diagnose::{Code, Finding};
 use indexmap::IndexSet;
 use regex::Regex;
 
-use super::{MOUNT_POINT, Setup};
-use crate::build::script::SOURCE_TREE;
+use super::Setup;
 use crate::recipe::Sycl;
-use crate::toolchain::{PREFIX, quoted};
-
-/// Has each library's file of `#include` lines.
-const LISTS: &str = "/workspace/device-libraries";
+use crate::toolchain::quoted;
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, DEVICE_LIBRARY_LISTS, PREFIX, SOURCE_TREE};
 
 /// The commands that go before the build system's, which may then link the libraries.
 pub(super) fn set_up(setup: &mut Setup, sycl: &Sycl) -> String {
     let mut commands = String::new();
     for (name, library) in &sycl.libraries {
         setup.files.add_file("device-library", include_bytes!("device-library.sh").as_slice(), true);
-        let start = [format!("{MOUNT_POINT}/device-library"), format!("{LISTS}/{name}.cpp")];
+        let start = [format!("{BUILD_SYSTEM}/device-library"), format!("{DEVICE_LIBRARY_LISTS}/{name}.cpp")];
         let outputs = library_files(name).map(|path| format!("{PREFIX}/{path}"));
         let sources = library.sources.iter().map(ToString::to_string).chain(["--".to_owned()]);
         commands += &quoted(start.into_iter().chain(outputs).chain(sources).chain(library.flags.iter().cloned()));

@@ -2,25 +2,21 @@
 
 use abismith_common::Result;
 
-use super::{MOUNT_POINT, Setup};
-use crate::toolchain::{self, SYSROOT, Toolchain, runs_natively};
-use crate::util::catalog::Catalog;
+use super::Setup;
+use crate::toolchain::Host;
+use crate::toolchain::Packages;
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, HOST_SYSROOT, SYSROOT};
+use crate::toolchain::{self, Toolchain};
 
-const PACKAGE: &str = "gcc-x86_64";
-pub(super) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-pub(super) const CC: &str = "/opt/system/bin/host-cc";
-pub(super) const CXX: &str = "/opt/system/bin/host-c++";
-pub(super) const AR: &str = "/opt/system/bin/host-ar";
-
-pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, catalog: &Catalog) -> Result<()> {
-    let package = toolchain::host_package(catalog, PACKAGE, None)?;
+pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'_>) -> Result<()> {
+    let package = packages.get(Host::COMPILER_PACKAGE)?;
     let root = package.mount_point.clone();
     if toolchain.packages.iter().all(|other| other.mount_point != root) {
         setup.packages.push(package);
     }
     // Its programs must be linked against the C library that the sandbox runs on.
-    let is_native = runs_natively(&toolchain.platform) && toolchain.glibc.is_some();
-    let sysroot = if is_native { SYSROOT } else { "/opt/host-sysroot" };
+    let is_native = Host::runs_natively(&toolchain.platform) && toolchain.glibc.is_some();
+    let sysroot = if is_native { SYSROOT } else { HOST_SYSROOT };
     let compiler_flags = format!("--sysroot={sysroot} -Wl,-rpath,{root}/lib");
     // Without the plug-in, an archive of LTO objects gets an empty index. The shell expands the pattern.
     let archiver_flags = format!("--plugin {root}/libexec/gcc/*/*/liblto_plugin.so -D");
@@ -29,8 +25,9 @@ pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, catalog: &Catalog) -
         ("host-c++", "g++", &compiler_flags, &["CXX_FOR_BUILD", "HOSTCXX"]),
         ("host-ar", "ar", &archiver_flags, &["AR_FOR_BUILD"]),
     ] {
-        setup.add_program(name, &format!("exec {root}/bin/x86_64-conda-linux-gnu-{program} {flags} \"$@\""));
-        variables.iter().for_each(|variable| setup.set(variable, format!("{MOUNT_POINT}/bin/{name}")));
+        let program = format!("{}-{program}", Host::COMPILER_PREFIX);
+        setup.add_program(name, &format!("exec {root}/bin/{program} {flags} \"$@\""));
+        variables.iter().for_each(|variable| setup.set(variable, format!("{BUILD_SYSTEM}/bin/{name}")));
     }
     Ok(())
 }

@@ -5,14 +5,20 @@ use abismith_platform::System;
 
 use super::{Setup, host_compiler};
 use crate::recipe::{OptionValue, Options};
+use crate::toolchain::Packages;
+use crate::toolchain::sandbox::layout::TOOLS_BIN;
 use crate::toolchain::{Toolchain, quoted};
-use crate::util::catalog::Catalog;
 
 /// On the command line these win over a Makefile's own `CC = gcc` or `PREFIX = /usr/local`.
 const OURS: &str = r#"CC="$CC" CXX="$CXX" AR="$AR" RANLIB="$RANLIB" PREFIX="$PREFIX" prefix="$prefix""#;
 
-pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
-    host_compiler::add(setup, toolchain, catalog)?;
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &Options,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
+    host_compiler::add(setup, toolchain, packages)?;
     add_uname(setup, toolchain);
     let theirs = quoted(options.iter().map(|(name, value)| match value {
         OptionValue::Switch(on) => format!("{name}={}", u8::from(*on)),
@@ -31,7 +37,7 @@ fn add_uname(setup: &mut Setup, toolchain: &Toolchain) {
         "uname",
         &format!(
             "case $* in\n'' | -s) echo {kernel} ;;\n-m | -p) echo {machine} ;;\n\
-             -a | -sm | -ms | '-s -m') echo {kernel} {machine} ;;\n*) exec /opt/tools/bin/uname \"$@\" ;;\nesac"
+             -a | -sm | -ms | '-s -m') echo {kernel} {machine} ;;\n*) exec {TOOLS_BIN}/uname \"$@\" ;;\nesac"
         ),
     );
     if system.is_windows() {

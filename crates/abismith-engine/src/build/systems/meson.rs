@@ -3,10 +3,12 @@
 use abismith_common::Result;
 use abismith_platform::System;
 
-use super::{BUILD_TREE, MOUNT_POINT, Setup, host_compiler};
+use super::{Setup, host_compiler};
 use crate::recipe::{OptionValue, Options};
-use crate::toolchain::{self, PREFIX, Toolchain, quoted, runs_natively};
-use crate::util::catalog::Catalog;
+use crate::toolchain::Host;
+use crate::toolchain::Packages;
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, BUILD_TREE, PREFIX};
+use crate::toolchain::{self, Toolchain, quoted};
 
 /// Meson's name for each tool, and ours.
 const TOOLS: [(&str, &str); 11] = [
@@ -23,13 +25,18 @@ const TOOLS: [(&str, &str); 11] = [
     ("install_name_tool", "install_name_tool"),
 ];
 
-pub(super) fn set_up(setup: &mut Setup, options: &Options, toolchain: &Toolchain, catalog: &Catalog) -> Result<String> {
-    let meson = toolchain::host_package(catalog, "meson", None)?;
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &Options,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
+    let meson = packages.get("meson")?;
     // conda makes a Python package's commands when it installs it, so the package has none.
     setup.add_program("meson", &format!("exec {}/bin/python3 -m mesonbuild.mesonmain \"$@\"", meson.mount_point));
     setup.add_tools(meson);
-    host_compiler::add(setup, toolchain, catalog)?;
-    let (text, path) = (cross_file(setup, toolchain), format!("{MOUNT_POINT}/cross.ini"));
+    host_compiler::add(setup, toolchain, packages)?;
+    let (text, path) = (cross_file(setup, toolchain), format!("{BUILD_SYSTEM}/cross.ini"));
     setup.files.add_file("cross.ini", text.into_bytes(), false);
     setup.set("MESON_TARGET_TOOLCHAIN", &path);
 
@@ -56,14 +63,14 @@ fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
     if platform.system() == System::WindowsMsvc {
         for language in ["c", "cpp"] {
             setup.files.add_file(format!("{language}/clang-cl"), include_bytes!("clang-cl.sh").as_slice(), true);
-            binaries.insert(language, format!("{MOUNT_POINT}/{language}/clang-cl"));
+            binaries.insert(language, format!("{BUILD_SYSTEM}/{language}/clang-cl"));
         }
         binaries.extend(["c_ld", "cpp_ld"].map(|name| (name, "lld-link".to_owned())));
     }
     let binaries: String = binaries.iter().map(|(name, program)| format!("{name} = '{program}'\n")).collect();
     let system = platform.system().family().kernel_name().to_lowercase();
     let (cpu, family) = (platform.arch().name(), platform.arch().names().meson);
-    let needs_wrapper = !runs_natively(platform);
+    let needs_wrapper = !Host::runs_natively(platform);
     format!(
         "[binaries]\n{binaries}pkg-config = 'pkg-config'\ncmake = 'cmake'\n\n\
          [host_machine]\nsystem = '{system}'\ncpu_family = '{family}'\ncpu = '{cpu}'\nendian = 'little'\n\n\

@@ -17,17 +17,13 @@ use abismith_platform::Platform;
 use super::outputs;
 use crate::fetch::artifact::Artifact;
 use crate::recipe::{Method, Resolved};
+use crate::toolchain::Packages;
 use crate::toolchain::Toolchain;
-use crate::util::catalog::Catalog;
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN, TOOLS_BIN};
 use crate::util::files::Tree;
 
-pub(super) use cargo::CRATES;
 pub(super) use device_library::clashes;
 
-/// Where a sandbox has [`Setup::files`].
-pub(super) const MOUNT_POINT: &str = "/opt/system";
-const BUILD_TREE: &str = "/workspace/build";
-const WRAPPERS: &str = "/opt/toolchain/bin";
 /// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
 const OVERRIDES: &str = "overrides";
 
@@ -46,7 +42,7 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub(super) fn of(recipe: &Resolved, toolchain: &Toolchain, catalog: &Catalog) -> Result<Self> {
+    pub(super) fn of(recipe: &Resolved, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
         let mut setup = Self::default();
         if let Some(tools) = &recipe.tools {
             setup.add_tools(tools.clone());
@@ -57,10 +53,10 @@ impl Setup {
         let commands = match &recipe.method {
             Method::Script { script } => Ok(script.clone()),
             Method::Cmake { options } => Ok(cmake::commands(options)),
-            Method::Meson { options } => meson::set_up(&mut setup, options, toolchain, catalog),
-            Method::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, catalog),
-            Method::Make { options } => make::set_up(&mut setup, options, toolchain, catalog),
-            Method::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, catalog),
+            Method::Meson { options } => meson::set_up(&mut setup, options, toolchain, packages),
+            Method::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, packages),
+            Method::Make { options } => make::set_up(&mut setup, options, toolchain, packages),
+            Method::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, packages),
         };
         // An error inside another file already points there.
         setup.commands = commands.map_err(|error| match error.excerpt {
@@ -71,18 +67,22 @@ impl Setup {
             setup.commands = device_library::set_up(&mut setup, sycl) + &setup.commands;
         }
         // gzip would record the time of a file that the build made, such as a manual page.
-        setup.add_program("gzip", "exec /opt/tools/bin/gzip --no-name \"$@\"");
+        setup.add_program("gzip", &format!("exec {TOOLS_BIN}/gzip --no-name \"$@\""));
         Ok(setup)
     }
 
     pub(super) fn search_path(&self) -> String {
-        format!("{MOUNT_POINT}/{OVERRIDES}:{WRAPPERS}:{}:/opt/tools/bin", self.path.join(":"))
+        format!("{BUILD_SYSTEM}/{OVERRIDES}:{TOOLCHAIN_BIN}:{}:{TOOLS_BIN}", self.path.join(":"))
     }
 
     /// Where a build finds one of the toolchain's tools.
     fn tool(&self, name: &str) -> String {
         let path = format!("{OVERRIDES}/{name}");
-        if self.files.0.contains_key(&path) { format!("{MOUNT_POINT}/{path}") } else { format!("{WRAPPERS}/{name}") }
+        if self.files.0.contains_key(&path) {
+            format!("{BUILD_SYSTEM}/{path}")
+        } else {
+            format!("{TOOLCHAIN_BIN}/{name}")
+        }
     }
 
     /// Puts a bash script in the place of a tool, and of its name with the triple in front.
@@ -104,7 +104,7 @@ impl Setup {
     /// Puts a bash script on the path.
     fn add_program(&mut self, name: &str, body: &str) {
         self.add_script(format!("bin/{name}"), body);
-        let folder = format!("{MOUNT_POINT}/bin");
+        let folder = format!("{BUILD_SYSTEM}/bin");
         if !self.path.contains(&folder) {
             self.path.push(folder);
         }

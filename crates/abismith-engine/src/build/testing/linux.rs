@@ -8,13 +8,14 @@ use abismith_platform::Arch;
 use super::machine::find_program;
 use crate::build::script::library_path;
 use crate::fetch::Fetcher;
+use crate::toolchain::Host;
+use crate::toolchain::Toolchain;
+use crate::toolchain::sandbox::layout::{QEMU, SYSROOT};
 use crate::toolchain::sandbox::{Job, Log, Sandbox, View};
-use crate::toolchain::{SYSROOT, Toolchain};
 use crate::util::files::Bucket;
 
 /// What a distribution's qemu needs to start.
 const HOST_PATHS: [&str; 4] = ["/usr", "/bin", "/lib", "/lib64"];
-const QEMU: &str = "/opt/qemu";
 
 pub(super) enum Linux {
     /// The CPU and the kernel take the programs as they are.
@@ -41,8 +42,8 @@ impl Linux {
             .help("give it `glibc` or `sysroot` in its platform file")));
         }
         Ok(match toolchain.platform.arch() {
-            Arch::X86_64 => Ok(Self::Direct),
-            Arch::I686 if kernel_starts_loader(toolchain, fetcher, sandbox)? => Ok(Self::Direct),
+            Host::ARCH => Ok(Self::Direct),
+            Host::COMPATIBLE_ARCH if kernel_starts_loader(toolchain, fetcher, sandbox)? => Ok(Self::Direct),
             arch => find_qemu(arch).map(Self::Qemu),
         })
     }

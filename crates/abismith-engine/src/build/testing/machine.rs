@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use abismith_common::{Error, Result};
 use abismith_platform::Arch;
 
+use crate::toolchain::Host;
 use crate::toolchain::Toolchain;
 
 /// The file that `variable` names, or else the first of `names` on the `PATH`.
@@ -40,7 +41,7 @@ pub fn host_programs() -> Vec<(&'static str, Result<String>)> {
         Ok(path) => Ok(format!("{}, for {purpose}", path.display())),
         Err(error) => Err(Error { message: format!("{error}, and {purpose} need it"), ..error }),
     };
-    let emulators = Arch::ALL.into_iter().filter(|arch| !matches!(arch, Arch::X86_64 | Arch::I686));
+    let emulators = Arch::ALL.into_iter().filter(|arch| ![Host::ARCH, Host::COMPATIBLE_ARCH].contains(arch));
     let qemu = emulators.map(super::linux::find_qemu).reduce(|first, next| first.and(next));
     let git = on_path(&["git"]);
     let mut all = vec![("wine", found(crate::build::wine::Wine::find(), "Windows tests"))];

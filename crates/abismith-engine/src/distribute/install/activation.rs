@@ -6,7 +6,8 @@ use abismith_common::Error;
 use abismith_platform::{Platform, System};
 
 use super::Installed;
-use crate::toolchain::{PREFIX, quoted};
+use crate::toolchain::quoted;
+use crate::toolchain::sandbox::layout::PREFIX;
 
 /// Names the prefix, to scripts and to the packages for Julia.
 pub(in crate::distribute) const PREFIX_VARIABLE: &str = "ABISMITH_PREFIX";

@@ -13,6 +13,7 @@ use super::changes::Part;
 use super::{Installed, Installer};
 use crate::fetch::artifact;
 use crate::toolchain::Choices;
+use crate::toolchain::{PackageCache, Packages};
 use crate::util::files::{Content, Node, Tree};
 
 /// Which of the compiler's libraries go into the prefix.
@@ -100,7 +101,8 @@ impl Installer<'_> {
         if !is_plain || platform.system() == System::WindowsMsvc || self.definitions.get(platform).is_none() {
             return Ok(None);
         }
-        let toolchain = self.definitions.toolchain(self.catalog, platform, Choices::default())?;
+        let packages = Packages { catalog: self.catalog, cache: &PackageCache::default() };
+        let toolchain = self.definitions.toolchain(packages, platform, Choices::default())?;
         for folder in toolchain.runtime_path.iter().map(Path::new) {
             let Some(package) = toolchain.packages.iter().find(|it| folder.starts_with(&it.mount_point)) else {
                 continue;

@@ -7,6 +7,7 @@ use super::Artifact;
 use super::definition::Definition;
 use super::layout::Layout;
 use crate::fetch::Pin;
+use crate::toolchain::sandbox::layout;
 use crate::util::catalog::Location;
 use crate::util::names::Name;
 
@@ -24,7 +25,7 @@ impl Artifact {
         };
         let licenses: std::collections::BTreeSet<&str> = pins.iter().filter_map(|pin| pin.license.as_deref()).collect();
         Ok(Self {
-            mount_point: format!("/opt/{name}"),
+            mount_point: layout::package(&name),
             name,
             version: "1".parse()?,
             license: Vec::from_iter(licenses).join(", "),

@@ -1,6 +1,7 @@
 //! Runs one command under bubblewrap, with nothing of the host but what it is given.
 
 mod interactive;
+pub(crate) mod layout;
 mod log;
 mod probe;
 

@@ -3,7 +3,6 @@
 pub mod apple;
 mod cache;
 mod os;
-mod snapshot;
 mod tree;
 mod upkeep;
 
@@ -15,7 +14,6 @@ use abismith_common::{Error, Result};
 
 pub use cache::{Bucket, Cache};
 pub use os::{reset_inherited_state, set_executable, symlink};
-pub use snapshot::{remembered, snapshot};
 pub use tree::{Content, HardLinks, Listing, Node, Tree};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.

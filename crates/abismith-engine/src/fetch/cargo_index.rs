@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use abismith_common::{Error, Result};
-use abismith_engine::fetch::{Address, Fetcher, artifact};
-use abismith_engine::toolchain;
-use abismith_engine::util::catalog::{Catalog, Location};
 use serde::Deserialize;
 
-use super::settings::variable;
+use super::Address;
+use crate::util::catalog::Location;
 
 const SPARSE: &str = "sparse+";
 const DEFAULT_SOURCE: &str = "crates-io";
@@ -30,7 +28,7 @@ struct Source {
     registry: Option<String>,
 }
 
-pub(super) fn find(fetcher: &Fetcher) -> Result<Address> {
+pub fn cargo_index() -> Result<Address> {
     let files = configurations()?;
     let sources = |name: &str| -> Vec<&Source> {
         files.iter().flat_map(|file| [&file.source, &file.registries]).filter_map(|table| table.get(name)).collect()
@@ -43,7 +41,7 @@ pub(super) fn find(fetcher: &Fetcher) -> Result<Address> {
         }
         chain.push(next);
     }
-    let [_, .., name] = chain[..] else { return built_in(fetcher) };
+    let [_, .., name] = chain[..] else { return default_address() };
     let from_variable = variable(&format!("CARGO_REGISTRIES_{}_INDEX", name.to_uppercase().replace('-', "_")));
     let index = from_variable.map(|index| index.to_string_lossy().into_owned());
     let index = index.or_else(|| sources(name).into_iter().find_map(|source| source.registry.clone()));
@@ -53,21 +51,29 @@ pub(super) fn find(fetcher: &Fetcher) -> Result<Address> {
     }
 }
 
+fn default_address() -> Result<Address> {
+    crates_index::sparse::URL.trim_start_matches(SPARSE).parse()
+}
+
 /// The nearest comes first, as in Cargo.
 fn configurations() -> Result<Vec<Configuration>> {
-    let home = variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")));
+    let home = variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
     let current = std::env::current_dir()?;
     let folders = current.ancestors().map(|folder| folder.join(".cargo")).chain(home);
     let files = folders.flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)));
     files.filter(|file| file.is_file()).map(|file| Location::Disk(file).document()?.parse()).collect()
 }
 
-/// Cargo has no command that prints its default. Its version is locked, and that is the one sparse address in it.
-fn built_in(fetcher: &Fetcher) -> Result<Address> {
-    let rust = toolchain::host_package(&Catalog::built_in(), "rust", None)?;
-    artifact::install(fetcher, &[&rust], &[]).map_err(|error| error.help(ADVICE))?;
-    let program = fs_err::read(rust.unpacked(fetcher)?.join("bin/cargo"))?;
-    let pattern = regex::bytes::Regex::new(r"sparse\+(https://[a-z.]+/)").map_err(Error::failed)?;
-    let found = pattern.captures(&program).and_then(|found| String::from_utf8_lossy(&found[1]).parse().ok());
-    found.ok_or_else(|| Error::failed("the locked Cargo names no default index").help(ADVICE))
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_is_a_sparse_index_over_https() {
+        assert!(default_address().unwrap().to_string().starts_with("https://"));
+    }
 }

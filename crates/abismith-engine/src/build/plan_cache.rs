@@ -1,0 +1,43 @@
+//! What planning has read from the disk. Each platform of a recipe needs the same files, so they are read once.
+
+use std::sync::Arc;
+
+use abismith_common::Result;
+
+use super::local_source::LocalSource;
+use super::planner::{Found, find};
+use crate::recipe::Recipe;
+use crate::toolchain::PackageCache;
+use crate::util::catalog::{Catalog, Location};
+use crate::util::files::{Listing, Tree};
+use crate::util::memo::Memo;
+
+/// It does not see a change to a file that it has read, so it must not outlive the planning of one command.
+#[derive(Default)]
+pub struct PlanCache {
+    pub(super) packages: PackageCache,
+    names: Memo<(Catalog, String), Option<Found>>,
+    catalogs: Memo<(Catalog, Location), Catalog>,
+    recipes: Memo<Location, Result<Arc<Recipe>>>,
+    local_sources: Memo<LocalSource, Result<(Listing, Tree)>>,
+}
+
+impl PlanCache {
+    /// What a dependency's name stands for.
+    pub(crate) fn find(&self, catalog: &Catalog, name: &str) -> Option<Found> {
+        self.names.get_or(&(catalog.clone(), name.to_owned()), || find(catalog, name))
+    }
+
+    /// The catalog with the repository that holds `file` in front.
+    pub(crate) fn catalog_around(&self, catalog: &Catalog, file: &Location) -> Catalog {
+        self.catalogs.get_or(&(catalog.clone(), file.clone()), || catalog.around(file))
+    }
+
+    pub(crate) fn recipe(&self, file: &Location) -> Result<Arc<Recipe>> {
+        self.recipes.get_or(file, || Recipe::load(file.clone()).map(Arc::new))
+    }
+
+    pub(super) fn local_source(&self, source: &LocalSource) -> Result<(Listing, Tree)> {
+        self.local_sources.get_or(source, || source.tree().and_then(|tree| Ok((tree.listing()?, tree))))
+    }
+}
