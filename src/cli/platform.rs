@@ -61,7 +61,7 @@ fn best(host: &Platform, offered: &[String], format: Format) -> Result<()> {
 fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> Result<()> {
     let refusal = definitions.refusal_of_tags(platform);
     let (system, toolchain) = (platform.system(), definitions.get(platform).filter(|_| refusal.is_none()));
-    let c_library = toolchain.map_or(system.c_library(), |toolchain| &toolchain.c_library);
+    let c_library = toolchain.map_or(system.c_library().to_owned(), |toolchain| toolchain.c_library.to_string());
     let glibc: Vec<String> =
         toolchain.iter().flat_map(|toolchain| toolchain.glibc.keys()).map(ToString::to_string).collect();
     if format == Format::Json {
@@ -86,7 +86,7 @@ fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> R
     let row = |label: &str, value: &str| output::line(format!("  {label:12} {value}"));
     row("format", system.binary_format())?;
     row("C++ ABI", system.cxx_abi())?;
-    toolchain.map_or(Ok(()), |toolchain| row("C++ library", &toolchain.cxx_library))?;
+    toolchain.map_or(Ok(()), |toolchain| row("C++ library", &toolchain.cxx_library.to_string()))?;
     let floors = match &glibc[..] {
         [] => String::new(),
         [only] => format!(" {only}"),

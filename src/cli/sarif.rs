@@ -27,6 +27,6 @@ fn result(finding: &Finding) -> Value {
         "level": level(finding),
         "message": {"text": format!("{}\n{}", finding.message, details(finding).join("\n"))},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}}}],
-        "properties": {"mend": finding.mend, "symbols": finding.symbols},
+        "properties": {"mend": finding.fix, "symbols": finding.symbols},
     })
 }

@@ -75,6 +75,24 @@ pub enum WindowsToolchain {
     Msvc,
 }
 
+impl WindowsToolchain {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Mingw => Self::Msvc,
+            Self::Msvc => Self::Mingw,
+        }
+    }
+}
+
+impl fmt::Display for WindowsToolchain {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Mingw => "MinGW",
+            Self::Msvc => "MSVC",
+        })
+    }
+}
+
 /// On Windows each toolchain has a mangling of its own.
 impl From<Mangling> for WindowsToolchain {
     fn from(mangling: Mangling) -> Self {

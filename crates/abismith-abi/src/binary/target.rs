@@ -4,7 +4,7 @@ use std::fmt;
 
 use abismith_platform::DottedVersion;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Target {
     pub cpu: Cpu,
     /// The width of a pointer.
@@ -37,7 +37,7 @@ pub enum Cpu {
 }
 
 /// How floating-point arguments are passed, on CPUs that have a choice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FloatAbi {
     Soft,
     /// In registers, but single precision only.

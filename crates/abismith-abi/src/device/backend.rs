@@ -8,7 +8,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::image::{DeviceCode, Image, Model, State, is_sycl_kernel, kernel_name};
-use crate::diagnose::{Code, Evidence, Finding};
+use crate::diagnose::Fix;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::DeviceProblem;
+use crate::diagnose::{Evidence, Finding};
 
 const SPIRV: [&str; 4] = ["spir64", "spirv64", "spir", "spirv32"];
 const INTEL_CPU: &str = "spir64_x86_64";
@@ -90,10 +93,13 @@ pub fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], w
     findings
 }
 
+fn problem(path: &str, problem: DeviceProblem) -> Finding {
+    Finding::new(path, Details::Device(problem)).with_fix(Fix::Rebuild)
+}
+
 fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
-    let message = format!("{path} was linked without -fsycl, so no image of its kernels is registered");
     (!code.lost_kernels.is_empty()).then(|| {
-        Finding::fault(Code::DeviceNotRegistered, path, message)
+        problem(path, DeviceProblem::NotRegistered)
             .showing(code.lost_kernels.iter().map(|kernel| evidence(path, kernel, &[])))
             .note("it loads, and its first kernel fails with \"No kernel named ... was found\"")
             .help("link with `icpx -fsycl`, which a recipe with [build.sycl] has as $CXX")
@@ -101,8 +107,7 @@ fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
 }
 
 fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a Image<'a>>) -> Finding {
-    let finding =
-        Finding::fault(Code::DeviceImageMissing, path, format!("{path} has no image for {}", backend.title()));
+    let finding = problem(path, DeviceProblem::NoImage { backend: backend.title() });
     match targets(images) {
         none if none.is_empty() => finding.note("it has no device code at all"),
         targets => finding.note(format!("its images are for {targets}")).help(backend.advice()),
@@ -142,14 +147,12 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend])
     }
 
     let lacking = |backend: Backend| {
-        let message = format!("{path} has kernels with no image for {}", backend.title());
-        Finding::fault(Code::DeviceImageMissing, path, message).help(backend.advice())
+        problem(path, DeviceProblem::KernelsWithoutImage { backend: backend.title() }).help(backend.advice())
     };
     let mut findings = Vec::from_iter(showing(lacking(backend), &|images| !serves(backend, images)));
     if backend == Backend::Opencl && !all.contains(&Backend::OpenclGpu) {
         let gpu = Backend::OpenclGpu;
-        findings
-            .extend(showing(lacking(gpu).warning_if(true), &|images| serves(backend, images) && !serves(gpu, images)));
+        findings.extend(showing(lacking(gpu).warning(), &|images| serves(backend, images) && !serves(gpu, images)));
         findings.extend(showing(shadowed(path, gpu), &|images| has(images, INTEL_GPU)));
     }
     if matches!(backend, Backend::Opencl | Backend::OpenclGpu) {
@@ -167,16 +170,15 @@ fn shadowed(path: &str, backend: Backend) -> Finding {
         Backend::Opencl => (INTEL_CPU, "Intel's CPU runtime runs it; PoCL fails with UR_RESULT_ERROR_INVALID_BINARY"),
         _ => (INTEL_GPU, "Intel's GPU driver runs it; those of other vendors, Mesa's among them, cannot"),
     };
-    let message = format!("{path} gives its {target} image to any runtime of {}, before any SPIR-V", backend.title());
-    Finding::fault(Code::DeviceImageShadowed, path, message)
-        .warning_if(true)
+    problem(path, DeviceProblem::Shadowed { backend: backend.title(), target })
+        .warning()
         .note(others)
         .help(format!("to run on other vendors' runtimes, build for spir64 without {target}"))
 }
 
 fn out_of_order(path: &str) -> Finding {
-    Finding::fault(Code::DeviceImageOrder, path, format!("{path} registers another image before CUDA's"))
-        .warning_if(true)
+    problem(path, DeviceProblem::CudaImageNotFirst)
+        .warning()
         .note("DPC++ runtimes of 2020 gave CUDA the first image, and crashed; later ones look for nvptx64")
         .help("put nvptx64-nvidia-cuda first in -fsycl-targets, as [build.sycl] does")
 }

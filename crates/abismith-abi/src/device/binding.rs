@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::builtin::{Builtin, Space, identifier, without_prefix};
 use super::module::{Convention, Module, opencl};
+use crate::diagnose::details::Details;
+use crate::diagnose::details::DeviceProblem;
 use crate::diagnose::{Code, Evidence, Finding, Findings};
 
 /// The start of the names in Intel's fallback libraries, which its runtime links in by itself.
@@ -132,7 +134,7 @@ impl<'a> Offers<'a> {
         Some(if want.is_builtin() && want.may_be_lowered() {
             (finding.notes, finding.help) = Default::default();
             finding
-                .warning_if(true)
+                .warning()
                 .note("a runtime may lower these by itself, as PoCL does with ids, barriers, printf and SPIR-V's own")
                 .help("if the runtime fails to build the kernel, look here first")
         } else {
@@ -142,13 +144,15 @@ impl<'a> Offers<'a> {
 
     fn undefined(&self, want: &Want<'_>) -> Finding {
         let (by, is_fallback) = (want.by, want.symbol.starts_with(FALLBACK));
-        let message = format!("the device code in {by} imports what no module or library defines");
-        let finding = Finding::error(Code::MissingSymbol, by, message).showing([want.evidence(None, None)]);
+        let finding =
+            Finding::new(by, Details::Device(DeviceProblem::UndefinedImports)).showing([want.evidence(None, None)]);
         if is_fallback && !self.has_fallback_library {
             let note = "Intel's runtime may supply these; to be sure, give its libsycl-fallback-*.spv with --against";
-            return finding.warning_if(true).note(note);
+            return finding.warning().note(note);
         }
-        finding.help("give the device library that defines it with --against, and link it into the kernel's program")
+        finding.option_help(
+            "give the device library that defines it with --against, and link it into the kernel's program",
+        )
     }
 }
 
@@ -160,20 +164,18 @@ fn is_kernel_library(module: &Module) -> bool {
 }
 
 fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
-    let (by, library, differences) = (want.by, offer.by, want.differences(offer));
-    let code = differences.first()?.0;
-    let convention = |it| if it == Some(Convention::SpirFunction) { "spir_func" } else { "the native convention" };
-    let message = match code {
-        Code::BuiltinRenamed => format!("{by} calls builtins that {library} has under other names"),
-        Code::BuiltinAddressSpace => format!("{by} and {library} mangle address spaces in different ways"),
-        _ => format!(
-            "{by} calls with {}, but {library} defines with {}",
-            convention(want.convention),
-            convention(offer.convention)
-        ),
+    let (library, differences) = (offer.by.to_owned(), want.differences(offer));
+    let problem = match differences.first()?.0 {
+        Code::BuiltinRenamed => DeviceProblem::BuiltinsRenamed { library },
+        Code::BuiltinAddressSpace => DeviceProblem::AddressSpaces { library },
+        _ => {
+            let [caller_is_spir, library_is_spir] =
+                [want.convention, offer.convention].map(|it| it == Some(Convention::SpirFunction));
+            DeviceProblem::Convention { library, caller_is_spir, library_is_spir }
+        }
     };
     let parts: Vec<_> = differences.iter().map(|(_, part)| *part).collect();
-    let finding = Finding::error(code, by, message)
+    let finding = Finding::new(want.by, Details::Device(problem))
         .showing([want.evidence(Some(offer), Some(format!("differs in: {}", parts.join(", "))))])
         .help("link in a wrapper for each; --renames prints the table");
     // What SPIR-V's consumer makes of an instruction is a call with spir_func.
@@ -192,7 +194,7 @@ fn absent(want: &Want<'_>, library: &str, overloads: &[Offer<'_>]) -> Finding {
     let spaces: BTreeSet<Space> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
     let spaces: Vec<String> = spaces.iter().map(Space::to_string).collect();
     let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));
-    Finding::error(Code::BuiltinMissing, want.by, format!("{} calls builtins that {library} lacks", want.by))
+    Finding::new(want.by, Details::Device(DeviceProblem::BuiltinsMissing { library: library.to_owned() }))
         .showing([want.evidence(None, difference)])
         .help("use a runtime whose library has them, or compile for an older OpenCL C, such as -cl-std=CL1.2")
 }

@@ -8,7 +8,9 @@ use super::binding::{self, Named};
 use super::image::DeviceCode;
 use super::{Backend, check_backends, is_device_file};
 use crate::binary::{Store, is_bitcode};
-use crate::diagnose::{self, Code, Finding, Findings, Libraries};
+use crate::diagnose::details::Details;
+use crate::diagnose::details::DeviceProblem;
+use crate::diagnose::{self, Finding, Findings, Libraries};
 
 pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Vec<Finding>> {
     let store = Store::default();
@@ -52,10 +54,11 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
     if binds {
         let (modules, offered) = (modules(&checked)?, modules(&read(&against)?)?);
         let unread = checked.iter().filter(|(path, _)| modules.iter().all(|(other, _)| other != path));
-        findings.extend(unread.filter(|_| backends.is_empty() || !against.is_empty()).map(|(path, _)| {
-            let message = format!("{path} has no SPIR-V or bitcode, so what its device code calls is not known");
-            Finding::error(Code::NotInspected, path, message).warning_if(true)
-        }));
+        findings.extend(
+            unread
+                .filter(|_| backends.is_empty() || !against.is_empty())
+                .map(|(path, _)| Finding::new(path, Details::Device(DeviceProblem::NoReadableModule)).warning()),
+        );
         binding::check(&modules, &offered, &mut findings);
     }
     let mut all = findings.into_sorted();

@@ -9,6 +9,8 @@ use super::command_line::link_inputs;
 use super::inputs::Inputs;
 use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link, runtime};
 use crate::binary::Store;
+use crate::diagnose::Topic;
+use crate::file_names::file_name;
 
 pub struct FailedLink {
     pub arguments: Vec<String>,
@@ -30,10 +32,10 @@ pub fn explain_failed_links(links: impl Iterator<Item = FailedLink>) -> Vec<Find
 }
 
 /// Replaces the advice of `check` and `explain`, which speaks of their own options.
-fn with_advice(mut finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
-    finding.help.retain(|advice| !advice.contains("--against"));
-    let is_glibcs = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
-    match glibc.filter(|_| is_glibcs && finding.code == Code::MissingSymbol) {
+fn with_advice(finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
+    let finding = finding.without(Topic::CommandLine);
+    let is_in_newer_glibc = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
+    match glibc.filter(|_| is_in_newer_glibc && finding.code == Code::MissingSymbol) {
         Some(floor) => finding
             .note(format!("a newer glibc has such a name in libc itself, and this build is for glibc {floor}"))
             .help(
@@ -47,7 +49,7 @@ fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Findi
     let named = link_inputs(&arguments, &files);
     let searched = Libraries { folders: named.folders, mounts: Some(files), ..Libraries::default() };
     let (mut from_inputs, against) = resolve(&named.files, &searched);
-    from_inputs.retain_mut(|finding| finding.severity == Severity::Error && is_borne_out(finding, &output));
+    from_inputs.retain_mut(|finding| finding.severity == Severity::Error && is_confirmed_by(finding, &output));
 
     let mut from_log = explain_log(&output, &Libraries { against, ..searched }).unwrap_or_default();
     from_log.retain(|finding| finding.severity == Severity::Error);
@@ -79,7 +81,7 @@ fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathB
 }
 
 /// The linker has libraries and options that are not modelled, so a finding counts only if it complained of the same.
-fn is_borne_out(finding: &mut Finding, output: &str) -> bool {
+fn is_confirmed_by(finding: &mut Finding, output: &str) -> bool {
     let is_named = |evidence: &Evidence| {
         // Linkers demangle in their own ways, but all keep the last identifier.
         let path = evidence.name.split(['(', '<', '[']).next().unwrap_or_default();
@@ -90,9 +92,10 @@ fn is_borne_out(finding: &mut Finding, output: &str) -> bool {
         finding.symbols.retain(is_named);
         return !finding.symbols.is_empty();
     }
-    let is_misfit = matches!(finding.code, Code::ArchMismatch | Code::FormatMismatch | Code::MissingLibrary);
-    let mut files = finding.cause.split(' ').filter(|word| word.contains('.')).filter_map(|it| it.rsplit('/').next());
-    finding.symbols.iter().any(is_named) || is_misfit && files.any(|file| output.contains(file.trim_end_matches(',')))
+    let files = finding.details.iter().flat_map(|details| details.files_of_library_error(&finding.file));
+    // A name with no extension, such as `m`, would be found in any output.
+    let mut names = files.filter(|path| path.contains('.')).map(file_name);
+    finding.symbols.iter().any(is_named) || names.any(|name| output.contains(name))
 }
 
 fn has_word(text: &str, word: &str) -> bool {

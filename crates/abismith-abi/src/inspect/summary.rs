@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::callers::{Callers, callers};
 use crate::binary::{Binary, Contents, Cpu, FloatAbi, Format, Kind, Os, WindowsToolchain};
+use crate::diagnose::CLibrary;
 use crate::diagnose::{Profile, StringBoundary, profile, split_version, string_boundary};
 use crate::symbol::{Mangling, StandardLibrary, strip_import};
 
@@ -53,7 +54,7 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
         return Summary { kind: "archive with no objects", ..Summary::default() };
     };
     let profiles: Vec<Profile> = binaries.iter().map(|binary| profile(binary)).collect();
-    let c_libraries: IndexSet<&str> = profiles.iter().filter_map(|profile| profile.c_library.as_deref()).collect();
+    let c_libraries: IndexSet<&CLibrary> = profiles.iter().filter_map(|profile| profile.c_library.as_ref()).collect();
     let cxx_library = profiles.iter().find_map(|profile| profile.cxx_library);
     let manglings: HashSet<Mangling> =
         binaries.iter().flat_map(|binary| &binary.symbols).filter_map(|symbol| Mangling::of(symbol.name)).collect();
@@ -80,7 +81,8 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
         },
         cxx_library: cxx_library.map(|library| library.to_string()),
         string_abi: may_be_libstdcxx.then(|| string_boundary(binaries.iter().copied())),
-        c_library: (!c_libraries.is_empty()).then(|| Vec::from_iter(c_libraries).join(" and ")),
+        c_library: (!c_libraries.is_empty())
+            .then(|| Vec::from_iter(c_libraries.iter().map(ToString::to_string)).join(" and ")),
         minimum: minimum(&binaries),
         needed: binaries.iter().flat_map(|binary| &binary.needed).map(|needed| needed.name.to_owned()).collect(),
         callers: (first.format == Format::Coff && !ties.is_empty())
@@ -110,7 +112,11 @@ fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> Exp
 }
 
 /// A universal file has several, with commas between.
-fn triple(binaries: &[&Binary<'_>], c_library: Option<&str>, manglings: &HashSet<Mangling>) -> (Option<String>, bool) {
+fn triple(
+    binaries: &[&Binary<'_>],
+    c_library: Option<&CLibrary>,
+    manglings: &HashSet<Mangling>,
+) -> (Option<String>, bool) {
     let toolchain = [Mangling::Microsoft, Mangling::Itanium]
         .into_iter()
         .find(|mangling| manglings.contains(mangling))
@@ -137,7 +143,7 @@ fn triple(binaries: &[&Binary<'_>], c_library: Option<&str>, manglings: &HashSet
                     (Cpu::Arm(_), _) => "eabihf",
                     _ => "",
                 };
-                format!("linux-{}{call_abi}", if c_library == Some("musl") { "musl" } else { "gnu" })
+                format!("linux-{}{call_abi}", if c_library == Some(&CLibrary::Musl) { "musl" } else { "gnu" })
             }
         };
         triples.insert(format!("{}-{system}", target.cpu_name()));

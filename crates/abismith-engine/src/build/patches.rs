@@ -59,7 +59,8 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
         if let Some(finding) = inexact(patch, &hunks) {
             // A build prints only its errors and warnings.
             if finding.severity == Severity::Note {
-                fetcher.progress.note(&format!("{}:\n  {}", finding.message, finding.notes.join("\n  ")));
+                let notes: String = finding.notes.iter().map(|note| format!("\n  {note}")).collect();
+                fetcher.progress.note(&format!("{}:{notes}", finding.message));
             }
             findings.push(finding);
         }
@@ -103,15 +104,15 @@ fn inexact(patch: &Patch, hunks: &[Hunk]) -> Option<Finding> {
     moved.sort_by_key(|hunk| concern(hunk).0);
     let (severity, how) = concern(moved.first()?);
     let mut finding =
-        Finding::fault(Code::InexactPatch, &patch.path, format!("the patch {} applied {how}", patch.path))
+        Finding::build_error(Code::InexactPatch, &patch.path, format!("the patch {} applied {how}", patch.path))
             .help("check the result in `abismith shell`, and make the patch again from this version of the source");
     finding.severity = severity;
-    finding.notes = listed(&moved, |hunk| match fit(hunk) {
+    let notes = listed(&moved, |hunk| match fit(hunk) {
         Fit { fuzz: 0, offset } => format!(": offset {offset}"),
         Fit { fuzz, offset: 0 } => format!(": fuzz {fuzz}"),
         Fit { fuzz, offset } => format!(": fuzz {fuzz}, offset {offset}"),
     });
-    Some(finding)
+    Some(notes.into_iter().fold(finding, Finding::note))
 }
 
 fn failure(patch: &Patch, output: &str) -> Error {

@@ -12,7 +12,6 @@ use super::local_source::LocalSource;
 use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
 use super::plan_cache::PlanCache;
 use super::systems::Setup;
-use crate::build::audit::Dependency;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
 use crate::recipe::{self, Program, Recipe, Resolved, Role};

@@ -7,7 +7,6 @@ use abismith_common::Result;
 
 use super::Builder;
 use super::plan::Provider;
-use crate::build::audit::Dependency;
 use crate::toolchain::sandbox::View;
 use crate::toolchain::sandbox::layout::{self, PREFIX};
 use crate::util::files::{Node, Tree};

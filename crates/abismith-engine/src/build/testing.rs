@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use abismith_abi::device::library_files;
 use abismith_common::{Error, Result};
-use abismith_platform::{Arch, Platform, System};
+use abismith_platform::{Platform, System};
 
 use super::plan::{Plan, Provider};
 use super::wine::Wine;

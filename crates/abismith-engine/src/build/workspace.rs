@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::prefix::Dependencies;
 use super::script::{self};
 use super::sources::SourceFacts;
-use super::{Builder, crates, systems};
+use super::{Builder, crates};
 use crate::fetch::artifact;
 use crate::recipe::{Method, Role};
 use crate::toolchain::mount_scratch;

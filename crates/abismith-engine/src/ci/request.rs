@@ -1,6 +1,5 @@
 //! Which jobs are asked for.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -10,7 +10,7 @@ use abismith_platform::{Platform, Selector};
 
 use super::Request;
 use super::graph::{Graph, Job};
-use crate::build::{self, Found, Planner};
+use crate::build::{Found, Planner};
 use crate::recipe::{self, Recipe};
 use crate::toolchain::Definitions;
 use crate::util::catalog::{Catalog, Location};

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use abismith_abi::diagnose::CLibrary;
+use abismith_abi::symbol::StandardLibrary;
 use abismith_common::Result;
 use abismith_platform::{DottedVersion, Platform};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::template;
+use crate::toolchain::CxxLibrary;
 use crate::util::catalog::{Catalog, Location};
 use crate::util::document::FormatVersion;
 use crate::util::names::{InnerPath, Name, Variable};
@@ -40,8 +43,8 @@ pub(super) struct Level {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Definition {
     pub description: String,
-    pub c_library: String,
-    pub cxx_library: String,
+    pub c_library: CLibrary,
+    pub cxx_library: CxxLibrary,
     /// Each is mounted at `/opt/NAME`.
     pub(super) packages: Vec<Name>,
     /// The package to mount at `/opt/sysroot` for each glibc floor. The lowest is the default.
@@ -77,7 +80,7 @@ pub struct Definition {
 
 impl Definition {
     pub fn uses_libstdcxx(&self) -> bool {
-        self.cxx_library.starts_with("libstdc++")
+        self.cxx_library.kind == Some(StandardLibrary::Libstdcxx)
     }
 
     pub fn has_fortran(&self) -> bool {
@@ -164,7 +167,7 @@ pub(super) struct Runtime {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct MsvcSdk {
     pub(super) description: String,
-    pub(super) cxx_library: String,
+    pub(super) cxx_library: CxxLibrary,
     /// Folders that the SDK must have.
     pub(super) folders: Vec<InnerPath>,
     pub(super) flags: Flags,

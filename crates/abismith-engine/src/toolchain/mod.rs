@@ -1,5 +1,6 @@
 //! Toolchains: locked packages and the wrappers around them, as a sandbox sees them.
 
+mod cxx_library;
 mod definition;
 mod host;
 mod kernel;
@@ -23,12 +24,13 @@ use abismith_platform::{DottedVersion, Platform, System};
 
 use crate::fetch::artifact::Artifact;
 use crate::toolchain::sandbox::layout::HOST_SYSROOT;
-use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 use crate::util::files::Tree;
 use crate::util::names::{Name, Variable};
+use abismith_abi::diagnose::CLibrary;
 use runtime::Runtime;
 
+pub use cxx_library::CxxLibrary;
 pub use definition::Definitions;
 pub use host::Host;
 pub use mount::mount_scratch;
@@ -48,8 +50,8 @@ pub struct Choices<'a> {
 pub struct Toolchain {
     pub platform: Platform,
     pub description: String,
-    pub c_library: String,
-    pub cxx_library: String,
+    pub c_library: CLibrary,
+    pub cxx_library: CxxLibrary,
     pub glibc: Option<DottedVersion>,
     pub libstdcxx: Option<DottedVersion>,
     pub os_version: Option<DottedVersion>,

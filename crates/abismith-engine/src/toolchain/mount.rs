@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use abismith_common::Result;
 use abismith_platform::Platform;
 
-use super::{Toolchain, kernel, runtime, wrappers};
+use super::{Toolchain, kernel, wrappers};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::Artifact;
 use crate::toolchain::sandbox::layout::{

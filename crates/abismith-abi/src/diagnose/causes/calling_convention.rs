@@ -2,20 +2,18 @@
 
 use super::{Pair, differing};
 use crate::binary::Kind;
-use crate::diagnose::{Code, Finding};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
 use crate::symbol::CallingConvention;
 
 pub(super) fn explain(pair: Pair<'_, '_>, wanted: CallingConvention, offered: CallingConvention) -> Finding {
-    let (user, library) = pair.files();
+    let user = pair.want.file();
     if (wanted, offered, pair.offer.unit.binary.kind)
         == (CallingConvention::Stdcall, CallingConvention::Cdecl, Kind::Import)
     {
         // Declaring it __cdecl would link, and unbalance the stack if the DLL only dropped the decoration.
         return pair
-            .finding(
-                Code::CallingConvention,
-                format!("{user} calls with {wanted}, but {library} offers undecorated names"),
-            )
+            .finding(Mismatch::Undecorated { wanted })
             .needs_rebuild(
                 "an undecorated export may be __cdecl or __stdcall, and only the DLL's own header says which",
             )
@@ -29,7 +27,7 @@ pub(super) fn explain(pair: Pair<'_, '_>, wanted: CallingConvention, offered: Ca
         CallingConvention::Vectorcall => " (/Gv makes it the default)",
         _ => "",
     };
-    pair.finding(Code::CallingConvention, format!("{user} calls with {wanted}, but {library} defines with {offered}"))
+    pair.finding(Mismatch::CallingConvention { wanted, offered })
         .needs_rebuild("the two sides would disagree on where arguments are, or on who removes them")
         .help(format!("declare the function {offered}{flag}, and rebuild {user}"))
 }

@@ -5,8 +5,11 @@ use std::rc::Rc;
 
 use super::default_library;
 use crate::binary::Directive;
+use crate::diagnose::CrtOption;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::unit::Unit;
-use crate::diagnose::{Code, Evidence, Finding};
+use crate::diagnose::{Evidence, Finding};
 
 pub(in crate::diagnose) fn among(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
     let mut first: HashMap<&str, (&str, &Unit<'_>)> = HashMap::new();
@@ -18,7 +21,8 @@ pub(in crate::diagnose) fn among(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
             if value == expected {
                 continue;
             }
-            let message = format!("{} has {key}={expected}, but {} has {key}={value}", by.file, unit.file);
+            let (ours, theirs) = (expected.to_owned(), value.to_owned());
+            let details = Details::Setting { other: unit.file.clone(), key: key.to_owned(), ours, theirs };
             let evidence = Evidence {
                 wanted: expected.to_owned(),
                 wanted_by: by.label(),
@@ -27,8 +31,7 @@ pub(in crate::diagnose) fn among(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
                 offered_by: Some(unit.label()),
                 difference: None,
             };
-            let finding = Finding::error(Code::CrtMismatch, &by.file, message)
-                .caused_by(format!("settings of {}", unit.file))
+            let finding = Finding::new(&by.file, details)
                 .needs_rebuild("the compiler records a setting because it changes layouts or the heap")
                 .help(format!("rebuild {} with {}", unit.file, flag(key, expected)));
             findings.push(finding.showing([evidence]));
@@ -49,23 +52,13 @@ fn flag(key: &str, value: &str) -> String {
 /// C objects record their runtime only as a default library, of which the linker merely warns.
 fn two_runtimes(loaded: &[Rc<Unit<'_>>]) -> Option<Finding> {
     let flag_of = |directive: &Directive<'_>| match directive {
-        Directive::DefaultLibrary(name) => {
-            [("msvcrt", "/MD"), ("msvcrtd", "/MDd"), ("libcmt", "/MT"), ("libcmtd", "/MTd")]
-                .into_iter()
-                .find_map(|(library, flag)| (default_library::stem(name) == library).then_some(flag))
-        }
+        Directive::DefaultLibrary(name) => CrtOption::of_default_library(&default_library::stem(name)),
         _ => None,
     };
     let mut flags =
         loaded.iter().filter_map(|unit| Some((unit.binary.directives.iter().find_map(flag_of)?, &unit.file)));
     let (ours, user) = flags.next()?;
     let (theirs, file) = flags.find(|(flag, _)| *flag != ours)?;
-    let finding =
-        Finding::error(Code::CrtMismatch, user, format!("{user} was compiled with {ours}, but {file} with {theirs}"));
-    Some(
-        finding
-            .needs_rebuild("each runtime has its own heap")
-            .help(format!("rebuild {file} with {ours}"))
-            .warning_if(true),
-    )
+    let finding = super::runtime_finding(user, RuntimeMismatch::CrtOption { ours, theirs, other: file.clone() });
+    Some(finding.needs_rebuild("each runtime has its own heap").help(format!("rebuild {file} with {ours}")).warning())
 }

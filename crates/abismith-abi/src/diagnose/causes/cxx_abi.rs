@@ -1,10 +1,12 @@
 //! `cxx-abi-mismatch`: Itanium against Microsoft C++, and MinGW's models of exceptions.
 
-use super::{Pair, Scene, toolchain_name, windows_triple};
+use super::{Pair, Scene, windows_triple};
 use crate::binary::WindowsToolchain::{self, Mingw, Msvc};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
+use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::Exceptions;
 use crate::diagnose::unit::{Unit, Want};
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, Mangling, alias_hazards};
 
 pub(super) fn explain(pair: Pair<'_, '_>, wanted: &CxxName, offered: &CxxName) -> Finding {
@@ -14,14 +16,9 @@ pub(super) fn explain(pair: Pair<'_, '_>, wanted: &CxxName, offered: &CxxName) -
 
 /// `ours` built the wanting side. `hazard` is why an alias would not do.
 pub(super) fn between(pair: Pair<'_, '_>, ours: WindowsToolchain, hazard: Option<String>) -> Finding {
-    let (user, library) = pair.files();
-    let (theirs, message) = match ours {
-        Mingw => (Msvc, format!("{user} uses MinGW's C++ ABI, but {library} uses Microsoft's")),
-        Msvc => (Mingw, format!("{user} uses Microsoft's C++ ABI, but {library} uses MinGW's")),
-    };
-    let finding = pair.finding(Code::CxxAbiMismatch, message);
-    let triple = windows_triple(&pair.want.unit, theirs);
-    let shim = format!("build this code for {triple}, export a C API, and call that from {}", toolchain_name(ours));
+    let finding = pair.finding(Mismatch::CxxAbi { wanted: ours });
+    let triple = windows_triple(&pair.want.unit, ours.other());
+    let shim = format!("build this code for {triple}, export a C API, and call that from {ours}");
     match hazard {
         Some(hazard) => finding.needs_shim(&hazard).help(shim),
         None => finding
@@ -34,18 +31,16 @@ pub(super) fn between(pair: Pair<'_, '_>, ours: WindowsToolchain, hazard: Option
 pub(super) fn exceptions(want: &Want<'_>, wanted: Exceptions, present: Exceptions, scene: &Scene<'_, '_>) -> Finding {
     let (file, other) = (want.file(), scene.runtime.cxx_library.as_ref().unwrap_or(&scene.consumer.file));
     let flag = format!("-f{}-exceptions", present.to_string().to_lowercase());
-    Finding::error(Code::CxxAbiMismatch, file, format!("{file} uses {wanted} exceptions, but {other} uses {present}"))
+    super::runtime_finding(file, RuntimeMismatch::Exceptions { wanted, present, other: other.clone() })
         .needs_rebuild("neither unwinder can pass through the other's frames")
         .help(format!("rebuild {file} with a MinGW for {present} exceptions, or with Clang's {flag}"))
 }
 
 pub(super) fn unwinders(user: &Unit<'_>, needed: &str, given: &Unit<'_>) -> Finding {
     let (file, other) = (&user.file, &given.file);
-    Finding::error(
-        Code::CxxAbiMismatch,
-        file,
-        format!("{file} needs {needed}, but {other} has another model of exceptions"),
-    )
-    .needs_rebuild("neither unwinder can pass through the other's frames")
-    .help(format!("use the runtime of the MinGW that built {file}, or rebuild it with the one that {other} is from"))
+    super::runtime_finding(file, RuntimeMismatch::Unwinder { needed: needed.to_owned(), other: other.clone() })
+        .needs_rebuild("neither unwinder can pass through the other's frames")
+        .help(format!(
+            "use the runtime of the MinGW that built {file}, or rebuild it with the one that {other} is from"
+        ))
 }

@@ -1,26 +1,28 @@
 //! `name-decoration`: a C name with something added on one side.
 
 use super::Pair;
-use crate::diagnose::{Code, Finding};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Decoration;
+use crate::diagnose::details::Mismatch;
 use crate::symbol::CNameDifference;
 
 pub(super) fn explain(pair: Pair<'_, '_>, difference: &CNameDifference) -> Option<Finding> {
     let (user, library) = pair.files();
-    let finding = |what: &str| pair.finding(Code::NameDecoration, format!("{user} and {library} differ in {what}"));
+    let finding = |decoration| pair.finding(Mismatch::Decoration(decoration));
     Some(match difference {
-        CNameDifference::Fortran => finding("the underscores or capitals that Fortran compilers give to names")
+        CNameDifference::Fortran => finding(Decoration::Fortran)
             .allows_alias(": only the spelling differs")
             .help("build both with the same -funderscoring and -fsecond-underscore, or use `bind(c, name=...)`"),
-        CNameDifference::LeadingUnderscore => finding("a leading underscore")
+        CNameDifference::LeadingUnderscore => finding(Decoration::LeadingUnderscore)
             .allows_alias(" if the two are the same function")
             .help("build both without -fleading-underscore; in assembly, use `__USER_LABEL_PREFIX__`"),
-        CNameDifference::Ilp64 { wanted, offered } if wanted == offered => finding("how they mark 64-bit integers")
+        CNameDifference::Ilp64 { wanted, offered } if wanted == offered => finding(Decoration::Ilp64Spelling)
             .allows_alias(": both use 64-bit integers")
             .help(format!("rebuild {user} with the symbol suffix that {library} has")),
-        CNameDifference::Ilp64 { wanted, .. } => finding("the suffix that marks 64-bit integers (ILP64)")
+        CNameDifference::Ilp64 { wanted, .. } => finding(Decoration::Ilp64)
             .needs_rebuild("one side passes 32-bit integers and the other 64-bit")
             .help(format!("use the {} build of {library}", if *wanted { "ILP64" } else { "LP64" })),
-        CNameDifference::VersionSuffix { .. } => finding("the version at the end of a name")
+        CNameDifference::VersionSuffix { .. } => finding(Decoration::VersionSuffix)
             .needs_rebuild("a library changes the suffix when its ABI changes")
             .help(format!(
                 "rebuild {user} with the headers that belong to {library}, or use the release it was compiled for"

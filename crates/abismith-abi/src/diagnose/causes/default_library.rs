@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::binary::{Format, WindowsToolchain};
+use crate::diagnose::details::Details;
 use crate::diagnose::runtime::{is_default_library, is_msvc_library, is_windows_sdk_library};
 use crate::diagnose::unit::{Unit, Want};
 use crate::diagnose::{Code, Finding, Findings};
@@ -42,20 +43,14 @@ pub(in crate::diagnose) fn report(
             if is_mingw && !findings.has_error(&[Code::CrtMismatch, Code::CxxAbiMismatch]) {
                 let asked =
                     absent.iter().filter(|(other, name)| other.file == *file && is_msvc_library(&self::stem(name)));
-                let names: Vec<&str> = asked.map(|(_, name)| *name).collect();
-                let message =
-                    format!("{file} asks for Microsoft's default libraries, which MinGW lacks: {}", names.join(", "));
-                let finding = Finding::error(Code::MissingLibrary, file, message)
+                let names = asked.map(|(_, name)| (*name).to_owned()).collect();
+                let finding = Finding::new(file, Details::MicrosoftDefaultLibraries { names })
                     .note("lld fails on this; GNU ld ignores the request");
                 findings.add(finding.help(format!("rebuild {file} with /Zl, or make it a DLL with a C API")));
             }
         } else if !is_default_library(&stem) && (format != Format::Coff || !is_windows_sdk_library(&stem)) {
-            let mut finding = Finding::error(
-                Code::MissingLibrary,
-                file,
-                format!("{file} asks for the library {name}, which is not found"),
-            )
-            .help("give it with --against, or its folder with -L");
+            let mut finding = Finding::new(file, Details::DefaultLibraryNotFound { name: (*name).to_owned() })
+                .option_help("give it with --against, or its folder with -L");
             if is_mingw || format == Format::Elf {
                 finding = finding.note("lld fails on this; GNU ld ignores the request");
             }

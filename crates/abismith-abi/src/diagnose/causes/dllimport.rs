@@ -2,18 +2,18 @@
 
 use super::{Pair, Scene};
 use crate::binary::{IMPORT_PREFIX, Kind, WindowsToolchain};
-use crate::diagnose::{Code, Finding};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
 
 pub(super) fn explain(pair: Pair<'_, '_>, scene: &Scene<'_, '_>) -> Option<Finding> {
     if !pair.offer.is_exported() || !pair.offer.differs_in_import(pair.want) {
         return None;
     }
-    let (user, library) = pair.files();
+    let user = pair.want.file();
     let is_imported = pair.want.symbol.name.starts_with(IMPORT_PREFIX);
     let finding = match (is_imported, pair.offer.unit.binary.kind) {
         (true, Kind::Object) => {
-            let message = format!("{user} declares symbols dllimport, but {library} defines them statically");
-            let finding = pair.finding(Code::DllimportMismatch, message);
+            let finding = pair.finding(Mismatch::ImportOfStatic);
             let is_mingw = scene.runtime.toolchain == Some(WindowsToolchain::Mingw);
             let finding = if is_mingw {
                 finding.note("GNU ld fails; lld only warns if the object is linked anyway")
@@ -25,10 +25,7 @@ pub(super) fn explain(pair: Pair<'_, '_>, scene: &Scene<'_, '_>) -> Option<Findi
             ))
         }
         (false, _) if pair.offer.symbol.kind != crate::binary::SymbolKind::Code => pair
-            .finding(
-                Code::DllimportMismatch,
-                format!("{user} uses data without dllimport, but {library} offers it from a DLL"),
-            )
+            .finding(Mismatch::DataWithoutImport)
             .help(format!("declare it `__declspec(dllimport)` and rebuild {user}")),
         _ => return None,
     };

@@ -2,10 +2,12 @@
 
 use super::{Pair, cxx_abi, namespace, string_abi};
 use crate::binary::{SymbolKind, WindowsToolchain};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
+use crate::diagnose::details::VersionMark;
 use crate::diagnose::offers::Offers;
 use crate::diagnose::runtime::is_standard_c;
 use crate::diagnose::unit::{Sited, Want};
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, Mangling, Role, StringAbi};
 
 const SAME_TYPES: &str = " if the two declarations have the same types, which a C name does not show";
@@ -70,31 +72,29 @@ fn variable_hazard(name: &CxxName) -> Option<String> {
 fn wanted_as_cxx(pair: Pair<'_, '_>, name: &CxxName) -> Finding {
     match tag_of_global(name) {
         Some(tag) if tag == "cxx11" => return string_abi::explain(pair, StringAbi::New, StringAbi::Old),
-        Some(tag) => return namespace::explain(pair, "ABI tag", Some(tag), None),
+        Some(tag) => return namespace::explain(pair, VersionMark::AbiTag, Some(tag), None),
         None => {}
     }
     if is_global_across_abis(pair.offer, name) {
         return cxx_abi::between(pair, WindowsToolchain::Msvc, variable_hazard(name));
     }
-    let (user, library) = pair.files();
-    pair.finding(Code::ExternCMismatch, format!("{user} wants a C++ name, but {library} offers a C name"))
-        .allows_alias(SAME_TYPES)
-        .help(format!(
-            "put the declaration, or the #include of its header, inside `extern \"C\" {{ }}`, and rebuild {user}"
-        ))
+    let user = pair.want.file();
+    pair.finding(Mismatch::WantedAsCxx).allows_alias(SAME_TYPES).help(format!(
+        "put the declaration, or the #include of its header, inside `extern \"C\" {{ }}`, and rebuild {user}"
+    ))
 }
 
 fn wanted_as_c(pair: Pair<'_, '_>, name: &CxxName) -> Finding {
     match tag_of_global(name) {
         Some(tag) if tag == "cxx11" => return string_abi::explain(pair, StringAbi::Old, StringAbi::New),
-        Some(tag) => return namespace::explain(pair, "ABI tag", None, Some(tag)),
+        Some(tag) => return namespace::explain(pair, VersionMark::AbiTag, None, Some(tag)),
         None => {}
     }
     if is_global_across_abis(pair.want, name) {
         return cxx_abi::between(pair, WindowsToolchain::Mingw, variable_hazard(name));
     }
-    let (user, library) = pair.files();
-    pair.finding(Code::ExternCMismatch, format!("{user} wants a C name, but {library} offers a C++ name"))
+    let library = pair.offer.file();
+    pair.finding(Mismatch::WantedAsC)
         .allows_alias(SAME_TYPES)
         .help(format!("declare it `extern \"C\"` where it is defined, and rebuild {library}"))
 }

@@ -2,7 +2,8 @@
 
 use super::Pair;
 use crate::binary::{Format, Kind, Visibility};
-use crate::diagnose::{Code, Finding};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
 
 pub(super) fn applies(pair: &Pair<'_, '_>) -> bool {
     [pair.want.symbol, pair.offer.symbol].iter().any(|side| side.visibility != Visibility::Public)
@@ -13,10 +14,7 @@ pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
     let binary = &pair.offer.unit.binary;
     if pair.want.symbol.visibility == Visibility::Hidden && pair.offer.is_exported() {
         return pair
-            .finding(
-                Code::SymbolHidden,
-                format!("{user} declares symbols hidden, so it cannot take them from {library}"),
-            )
+            .finding(Mismatch::HiddenReference)
             .needs_rebuild("a hidden reference must be met inside the same link")
             .help(format!("include the header outside `#pragma GCC visibility push(hidden)`, and rebuild {user}"));
     }
@@ -26,7 +24,7 @@ pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
         _ if binary.kind == Kind::Program => "link with -rdynamic",
         _ => "give them default visibility (see -fvisibility and any list of exports)",
     };
-    pair.finding(Code::SymbolHidden, format!("{library} defines symbols that {user} wants, but does not export them"))
+    pair.finding(Mismatch::NotExported)
         .needs_rebuild("nothing outside the file can reach them")
         .help(format!("{advice} and rebuild {library}"))
 }

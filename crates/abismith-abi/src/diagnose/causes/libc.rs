@@ -1,13 +1,13 @@
 //! `libc-mismatch`: glibc against musl.
 
 use crate::binary::Kind;
+use crate::diagnose::Finding;
+use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::{Libc, Runtime, musl_provides};
 use crate::diagnose::unit::{Sited, Unit};
-use crate::diagnose::{Code, Finding};
 
 pub(super) fn mismatch(file: &str, wanted: Libc, present: Libc, runtime: &Runtime) -> Finding {
-    let library = runtime.c_library.as_deref().unwrap_or("the C library");
-    Finding::error(Code::LibcMismatch, file, format!("{file} was built for {wanted}, but {library} is {present}"))
+    super::runtime_finding(file, RuntimeMismatch::Libc { wanted, present, other: runtime.c_library.clone() })
         .needs_rebuild("the two lay out their types differently")
         .help(format!("rebuild {file} with a toolchain for {present}, or use it with {wanted}"))
 }

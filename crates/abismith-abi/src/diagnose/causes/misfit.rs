@@ -1,9 +1,11 @@
 //! `format-mismatch` and `arch-mismatch`: a file that cannot take part at all. Also `not-inspected`.
 
 use crate::binary::{Compiler, Cpu, Format, Lto, WindowsToolchain};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::Incompatibility;
 use crate::diagnose::offers::Offers;
 use crate::diagnose::unit::{Unit, Want};
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{Difference, best_match};
 
 pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Option<Finding> {
@@ -12,48 +14,39 @@ pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Opt
     if ours.target.cpu == Cpu::Any && ours.lto.is_some() || theirs.target.cpu == Cpu::Any {
         return None;
     }
+    let incompatible = |reason| Finding::new(user, Details::Incompatible { other: file.clone(), reason });
     let finding = if ours.format != theirs.format {
-        Finding::error(
-            Code::FormatMismatch,
-            user,
-            format!("{user} is {}, but {file} is {}", ours.format, theirs.format),
-        )
-        .needs_rebuild("no linker or loader mixes the two formats")
-        .help(format!("build {file} with the toolchain that built {user}"))
-        .help("in a cross build, keep the build machine's folders out of the search path")
+        incompatible(Incompatibility::Format { ours: ours.format, theirs: theirs.format })
+            .needs_rebuild("no linker or loader mixes the two formats")
+            .help(format!("build {file} with the toolchain that built {user}"))
+            .help("in a cross build, keep the build machine's folders out of the search path")
     } else if !ours.target.mixes_with(&theirs.target) {
-        Finding::error(
-            Code::ArchMismatch,
-            user,
-            format!("{user} is for {}, but {file} is for {}", ours.target, theirs.target),
-        )
-        .needs_rebuild("code for the two cannot be in one process")
-        .help(format!("use a build of {file} for {}", ours.target))
+        incompatible(Incompatibility::Target { ours: ours.target.clone(), theirs: theirs.target.clone() })
+            .needs_rebuild("code for the two cannot be in one process")
+            .help(format!("use a build of {file} for {}", ours.target))
     } else {
-        let (maker, reader, flag) = match theirs.lto? {
+        let lto = theirs.lto?;
+        let (reader, flag) = match lto {
             Lto::Gcc if ours.compiler == Some(Compiler::Clang) || ours.compiler == Some(Compiler::Msvc) => (
-                "GCC",
                 "GNU ld with GCC's plugin reads it, but lld and link.exe fail",
                 "with -ffat-lto-objects, or without -flto",
             ),
             Lto::Llvm
                 if matches!(ours.compiler, Some(Compiler::Gcc | Compiler::Msvc)) && ours.format != Format::MachO =>
             {
-                ("LLVM", "lld reads it, but link.exe fails, as does GNU ld without LLVM's plugin", "without -flto")
+                ("lld reads it, but link.exe fails, as does GNU ld without LLVM's plugin", "without -flto")
             }
             Lto::Msvc if ours.windows_toolchain == Some(WindowsToolchain::Mingw) => {
-                ("MSVC", "only link.exe reads it: GNU ld and lld fail", "without /GL")
+                ("only link.exe reads it: GNU ld and lld fail", "without /GL")
             }
             _ => return None,
         };
-        let message =
-            format!("{file} holds {maker}'s link-time code and no machine code, but {user} is from another compiler");
-        Finding::error(Code::FormatMismatch, user, message)
+        incompatible(Incompatibility::LinkTimeCode(lto))
             .note(reader)
             .needs_rebuild("there is no machine code to point it at")
             .help(format!("rebuild {file} {flag}"))
     };
-    Some(finding.caused_by(file))
+    Some(finding)
 }
 
 /// The misfit that has what is wanted, under whatever decoration its target gives it.
@@ -72,8 +65,7 @@ pub(super) fn offering<'a>(want: &Want<'a>, consumer: &Unit<'a>, misfits: &Offer
 
 pub(in crate::diagnose) fn not_inspected(unit: &Unit<'_>) -> Option<Finding> {
     let reason = unit.binary.not_inspected?;
-    let finding =
-        Finding::error(Code::NotInspected, &unit.file, format!("{} was not inspected: {reason}", unit.label()));
-    let finding = finding.caused_by(&unit.file).note("what it refers to is not checked");
-    Some(finding.help("build it without link-time optimisation to have it checked").warning_if(true))
+    let finding = Finding::new(&unit.file, Details::NotInspected { label: unit.label(), reason });
+    let finding = finding.note("what it refers to is not checked");
+    Some(finding.help("build it without link-time optimisation to have it checked").warning())
 }

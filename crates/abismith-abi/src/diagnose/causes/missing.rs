@@ -1,25 +1,24 @@
 //! `missing-symbol`: nothing offers it, and no other cause explains why.
 
 use crate::binary::{Format, Kind};
+use crate::diagnose::details::Details;
 use crate::diagnose::unit::Want;
-use crate::diagnose::{Code, Finding, Findings};
+use crate::diagnose::{Finding, Findings};
 use crate::symbol::Role;
 
 /// `is_partial` says that a file of the link could not be read, and may define them.
 pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings: &mut Findings) {
     for want in wants {
         let (file, binary) = (want.file(), &want.unit.binary);
+        let not_found =
+            Finding::new(file, Details::SymbolsNotFound { library: want.symbol.library.map(str::to_owned) });
         let mut finding = match want.symbol.library {
-            Some(library) => {
-                Finding::error(Code::MissingSymbol, file, format!("{file} wants symbols that {library} does not have"))
-                    .help(format!("use the release of {library} that {file} was built with"))
-            }
-            None => Finding::error(Code::MissingSymbol, file, format!("{file} wants symbols that nothing defines"))
-                .help("add the library that defines them, or use the release that the headers belong to"),
+            Some(library) => not_found.help(format!("use the release of {library} that {file} was built with")),
+            None => not_found.help("add the library that defines them, or use the release that the headers belong to"),
         };
         finding = finding.note("there is no counterpart, so neither an alias nor a shim would help");
         if binary.kind == Kind::SharedLibrary && want.symbol.library.is_none() {
-            finding = finding.help("if this is a plug-in, give the program that loads it with --against");
+            finding = finding.option_help("if this is a plug-in, give the program that loads it with --against");
         } else if binary.format == Format::Coff {
             finding =
                 finding.help("a DLL offers only what is marked `__declspec(dllexport)` or listed in its .def file");
@@ -29,7 +28,7 @@ pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings
                 finding.help("a vtable is made where the class's first virtual function that is not inline is defined");
         }
         if is_partial {
-            finding = finding.note("a file of this link was not read, and may define them").warning_if(true);
+            finding = finding.note("a file of this link was not read, and may define them").warning();
         }
         findings.add(finding.showing([want.evidence(None)]));
     }

@@ -5,9 +5,13 @@ use std::rc::Rc;
 
 use super::Pair;
 use crate::binary::Format;
+use crate::diagnose::Finding;
+use crate::diagnose::Remark;
+use crate::diagnose::Topic;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::Mismatch;
 use crate::diagnose::inputs::Inputs;
 use crate::diagnose::unit::{Sited, Unit, Want};
-use crate::diagnose::{Code, Finding};
 
 const MOST_FOLDERS_SHOWN: usize = 6;
 /// What follows this in a DLL's name is its model of exceptions.
@@ -21,8 +25,7 @@ pub(in crate::diagnose) fn needed(
     searched: &[PathBuf],
 ) -> Finding {
     let user = chain[0];
-    let mut finding =
-        Finding::error(Code::MissingLibrary, &user.file, format!("{} needs {name}, which is not found", user.file));
+    let mut finding = Finding::new(&user.file, Details::LibraryNotFound { name: name.to_owned() });
     if chain.len() > 1 {
         let files: Vec<&str> = chain.iter().rev().map(|unit| unit.file.as_str()).collect();
         finding = finding.note(format!("it is needed through {}", files.join(" -> ")));
@@ -34,7 +37,7 @@ pub(in crate::diagnose) fn needed(
         folders.push(format!("and {rest} more"));
     }
     if !folders.is_empty() {
-        finding = finding.note(format!("searched {}", folders.join(", ")));
+        finding = finding.note(Remark::about(Topic::SearchPath, format!("searched {}", folders.join(", "))));
     }
     match other_release(name, given).filter(|other| !Rc::ptr_eq(other, user)) {
         Some(other) if name.starts_with(MINGW_UNWINDER) => super::cxx_abi::unwinders(user, name, other),
@@ -44,7 +47,7 @@ pub(in crate::diagnose) fn needed(
                 other.file
             ))
             .help(format!("install {name}, or rebuild {} against {}", user.file, other.file)),
-        None => finding.help(format!("install {name}, or say where it is with --against, -L or --sysroot")),
+        None => finding.option_help(format!("install {name}, or say where it is with --against, -L or --sysroot")),
     }
 }
 
@@ -64,8 +67,8 @@ pub(in crate::diagnose) fn interpreter(inputs: &Inputs<'_>, program: &Unit<'_>) 
     let sysroot = inputs.libraries.sysroot.as_ref().filter(|_| program.binary.format == Format::Elf)?;
     let loader = program.binary.interpreter.filter(|_| program.binary.kind == crate::binary::Kind::Program)?;
     (!inputs.is_file(&inputs.in_sysroot(loader))).then(|| {
-        let message = format!("{} needs the loader {loader}, which {} lacks", program.file, sysroot.display());
-        Finding::error(Code::MissingLibrary, &program.file, message)
+        let (loader, sysroot) = (loader.to_owned(), sysroot.display().to_string());
+        Finding::new(&program.file, Details::LoaderNotFound { loader, sysroot })
             .note("running it would say that the program itself is not found")
             .help("install that C library, or relink with -Wl,--dynamic-linker")
     })
@@ -86,9 +89,5 @@ pub(super) fn elsewhere(pair: Pair<'_, '_>) -> Option<Finding> {
 
 fn unnamed(pair: Pair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
-    pair.finding(
-        Code::MissingLibrary,
-        format!("{user} wants symbols that are in {library}, but does not look for them there"),
-    )
-    .help(format!("relink {user} with {library}"))
+    pair.finding(Mismatch::NotSearched).help(format!("relink {user} with {library}"))
 }

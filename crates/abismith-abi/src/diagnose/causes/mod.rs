@@ -29,6 +29,10 @@ use super::runtime::{Foreign, Runtime};
 use super::unit::{Sited, Unit, Want};
 use super::{Code, Evidence, Finding, Findings};
 use crate::binary::{Binding, WindowsToolchain};
+use crate::diagnose::details::Details;
+use crate::diagnose::details::Mismatch;
+use crate::diagnose::details::RuntimeMismatch;
+use crate::diagnose::details::VersionMark;
 use crate::symbol::{CNameDifference, Difference, SignatureDifference, best_match};
 
 /// What is known of the link or load in which symbols are wanted.
@@ -52,10 +56,9 @@ impl Pair<'_, '_> {
         (self.want.file(), self.offer.file())
     }
 
-    /// One library's fault is one finding, however many files meet it.
-    fn finding(&self, code: Code, message: String) -> Finding {
-        let cause = message.replacen(self.want.file(), "", 1);
-        Finding::error(code, self.want.file(), message).caused_by(cause).showing([self.want.evidence(Some(self.offer))])
+    fn finding(&self, mismatch: Mismatch) -> Finding {
+        let details = Details::Counterpart { library: self.offer.file().to_owned(), mismatch };
+        Finding::new(self.want.file(), details).showing([self.want.evidence(Some(self.offer))])
     }
 }
 
@@ -65,8 +68,8 @@ fn differing(mut finding: Finding, difference: String) -> Finding {
     finding
 }
 
-fn toolchain_name(toolchain: WindowsToolchain) -> &'static str {
-    if toolchain == WindowsToolchain::Mingw { "MinGW" } else { "MSVC" }
+fn runtime_finding(file: &str, mismatch: RuntimeMismatch) -> Finding {
+    Finding::new(file, Details::Runtime(mismatch))
 }
 
 fn windows_triple(unit: &Unit<'_>, toolchain: WindowsToolchain) -> String {
@@ -169,9 +172,9 @@ fn among_cxx_names<'a>(
         Difference::StandardLibrary { wanted, offered } => Some(stdlib::explain(pair, wanted, offered)),
         Difference::StringAbi { wanted, offered } => Some(string_abi::explain(pair, wanted, offered)),
         Difference::InlineNamespace { wanted, offered } => {
-            Some(namespace::explain(pair, "inline namespace", wanted, offered))
+            Some(namespace::explain(pair, VersionMark::InlineNamespace, wanted, offered))
         }
-        Difference::AbiTag { wanted, offered } => Some(namespace::explain(pair, "ABI tag", wanted, offered)),
+        Difference::AbiTag { wanted, offered } => Some(namespace::explain(pair, VersionMark::AbiTag, wanted, offered)),
         Difference::CallingConvention { wanted, offered } => Some(calling_convention::explain(pair, wanted, offered)),
         Difference::Signature(differences) => Some(signature::explain(pair, &differences)),
         Difference::Same if !offer.is_exported() => Some(hidden::explain(pair)),

@@ -1,9 +1,10 @@
 //! `rtti-mismatch`: a class whose vtable is there and whose type information is not.
 
 use super::Pair;
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
 use crate::diagnose::offers::Offers;
 use crate::diagnose::unit::Want;
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, Difference, Role};
 
 pub(super) fn explain<'a>(want: &Want<'a>, offers: &Offers<'a>) -> Option<Finding> {
@@ -14,8 +15,7 @@ pub(super) fn explain<'a>(want: &Want<'a>, offers: &Offers<'a>) -> Option<Findin
         offers.entities(&vtable).into_iter().find(|(_, name)| vtable.difference(name) == Difference::Same)?;
     let pair = Pair { want, offer };
     let (user, library) = pair.files();
-    let finding = pair
-        .finding(Code::RttiMismatch, format!("{user} needs type information, but {library} was built without RTTI"));
+    let finding = pair.finding(Mismatch::NoRtti);
     Some(
         finding
             .needs_rebuild("there is nothing to point it at")

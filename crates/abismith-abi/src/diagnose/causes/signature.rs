@@ -2,8 +2,9 @@
 
 use super::{Pair, differing};
 use crate::binary::{Format, SymbolKind};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
 use crate::diagnose::unit::{Sited, Want};
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{SignatureDifference, TypeDifference};
 
 pub(super) fn explain(pair: Pair<'_, '_>, differences: &[SignatureDifference]) -> Finding {
@@ -20,21 +21,16 @@ pub(super) fn explain(pair: Pair<'_, '_>, differences: &[SignatureDifference]) -
         _ => "build both sides with the same -std and the same macros",
     };
     let finding = if kind == Some(TypeDifference::ClassOrStruct) && differences.len() == 1 {
-        mismatch(pair).allows_alias(": `class` and `struct` differ only in the name")
+        pair.finding(Mismatch::Signature).allows_alias(": `class` and `struct` differ only in the name")
     } else {
         declarations_differ(pair)
     };
     differing(finding.help(advice), differences.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
 }
 
-fn mismatch(pair: Pair<'_, '_>) -> Finding {
-    let (user, library) = pair.files();
-    pair.finding(Code::SignatureMismatch, format!("{user} and {library} give the same name different types"))
-}
-
 pub(super) fn declarations_differ(pair: Pair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
-    mismatch(pair)
+    pair.finding(Mismatch::Signature)
         .needs_rebuild("the two sides were compiled from different declarations")
         .help(format!("rebuild {user} with the headers that belong to {library}"))
 }

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Pair, stdlib};
+use crate::diagnose::Finding;
+use crate::diagnose::details::Mismatch;
+use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::{is_cxx_runtime, standard_library_of};
 use crate::diagnose::string_boundary::{StringBoundary, string_boundary, strings_used};
 use crate::diagnose::unit::Sited;
-use crate::diagnose::{Code, Finding};
 use crate::symbol::{CxxName, StandardLibrary, StringAbi};
 
 const LAYOUTS: &str = "the old string is one pointer, and the new one is four words";
@@ -21,10 +23,7 @@ pub(super) fn explain(pair: Pair<'_, '_>, wanted: StringAbi, offered: StringAbi)
         (Some(other), StringAbi::New) => return stdlib::explain(pair, StandardLibrary::Libstdcxx, other),
     }
     let (user, library) = pair.files();
-    let age = |abi| if abi == StringAbi::Old { "old" } else { "new" };
-    let message =
-        format!("{user} uses libstdc++'s {} string ABI, but {library} uses the {}", age(wanted), age(offered));
-    pair.finding(Code::Cxx11StringAbi, message).needs_rebuild(LAYOUTS).help(format!(
+    pair.finding(Mismatch::StringAbi { wanted, offered }).needs_rebuild(LAYOUTS).help(format!(
         "rebuild {library} with {}, or {user} with {}",
         flag(wanted),
         flag(offered)
@@ -47,14 +46,12 @@ pub(in crate::diagnose) fn silent_risks(bindings: &[(&Sited<'_>, &Sited<'_>)]) -
             && *libraries.entry(Rc::as_ptr(library)).or_insert_with(|| string_boundary([&library.binary]))
                 == StringBoundary::New;
         if is_at_risk {
-            let (user, library) = (&caller.file, &library.file);
-            let message =
-                format!("{user} uses libstdc++'s old string ABI, and calls {library}, whose exports use the new");
-            let finding = Finding::error(Code::Cxx11StringAbi, user, message)
+            let user = &caller.file;
+            let finding = super::runtime_finding(user, RuntimeMismatch::OldStrings { other: library.file.clone() })
                 .note("this links, but symbols alone cannot prove it safe: a string inside a class leaves no mark on a name")
                 .needs_rebuild(LAYOUTS)
                 .help(format!("rebuild {user} with {}", flag(StringAbi::New)));
-            findings.push(finding.showing([reference.evidence(Some(definition))]).warning_if(true));
+            findings.push(finding.showing([reference.evidence(Some(definition))]).warning());
         }
     }
     findings

@@ -5,10 +5,13 @@ use std::rc::Rc;
 use abismith_platform::DottedVersion;
 
 use super::Pair;
+use crate::diagnose::details::DefinedVersions;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::Mismatch;
 use crate::diagnose::load::Process;
 use crate::diagnose::runtime::Libc;
 use crate::diagnose::unit::{Sited, Unit};
-use crate::diagnose::{Code, Finding, Findings};
+use crate::diagnose::{Finding, Findings};
 
 pub(in crate::diagnose) const REASON: &str = "a new version marks a change in behaviour or layout";
 
@@ -28,9 +31,9 @@ pub(in crate::diagnose) fn check_needs<'a>(
         let (user, file) = (&unit.file, &library.file);
         let newest = defined.iter().filter(|it| split(it).0 == split(highest).0).max_by_key(|it| split(it).1);
         let has = match newest {
-            Some(newest) if split(newest).1 < split(highest).1 => format!("has only up to {newest}"),
-            _ if defined.is_empty() => "has no versions".to_owned(),
-            _ => "does not define it".to_owned(),
+            Some(newest) if split(newest).1 < split(highest).1 => DefinedVersions::UpTo((*newest).to_owned()),
+            _ if defined.is_empty() => DefinedVersions::None,
+            _ => DefinedVersions::Others,
         };
         let raising = lacking.iter().flat_map(|version| {
             let has_version =
@@ -41,9 +44,12 @@ pub(in crate::diagnose) fn check_needs<'a>(
             let offer = library.exports_named(symbol.name).last().map(|offer| Sited::new(library, offer));
             Sited::new(unit, symbol).evidence(offer.as_ref())
         });
-        let finding = Finding::error(Code::SymbolVersion, user, format!("{user} needs {highest}, but {file} {has}"))
-            .needs_rebuild(REASON)
-            .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
+        let finding = Finding::new(
+            user,
+            Details::VersionNotDefined { library: file.clone(), version: highest.to_owned(), defined: has },
+        )
+        .needs_rebuild(REASON)
+        .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
         // The loader only warns of a library that defines no versions, unless it needs none either: then it aborts.
         let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
         findings.add(finding.showing(evidence).warning_if(defined.is_empty() && needs_versions));
@@ -61,18 +67,16 @@ pub fn split(version: &str) -> (&str, Option<DottedVersion>) {
 
 pub(super) fn of_symbol(pair: Pair<'_, '_>) -> Option<Finding> {
     let (user, library) = pair.files();
-    let message = match (pair.want.symbol.version, pair.offer.symbol.version) {
+    let mismatch = match (pair.want.symbol.version, pair.offer.symbol.version) {
         _ if !pair.offer.is_exported() => return None,
         (Some(wanted), offered) if offered.is_none_or(|offered| offered.name != wanted.name) => {
-            format!("{user} wants symbols at version {}, but {library} does not have them at that version", wanted.name)
+            Mismatch::SymbolVersion { wanted: wanted.name.to_owned() }
         }
-        (None, Some(offered)) if !offered.is_default => {
-            format!("{user} wants symbols that {library} keeps only for programs linked to its older versions")
-        }
+        (None, Some(offered)) if !offered.is_default => Mismatch::OnlyOldVersions,
         _ => return None,
     };
     Some(
-        pair.finding(Code::SymbolVersion, message)
+        pair.finding(mismatch)
             .needs_rebuild(REASON)
             .help(format!("rebuild {user} with the headers that belong to {library}")),
     )

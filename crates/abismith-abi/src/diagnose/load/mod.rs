@@ -87,5 +87,5 @@ fn bind<'a>(
     let mut on_first_call = Findings::default();
     missing::report(&causes::explain(late, &scene, &mut on_first_call), false, &mut on_first_call);
     let delayed = on_first_call.into_sorted().into_iter();
-    findings.extend(delayed.map(|finding| finding.warning_if(true).note("this fails only at the first call")));
+    findings.extend(delayed.map(|finding| finding.warning().note("this fails only at the first call")));
 }

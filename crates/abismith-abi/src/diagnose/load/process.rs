@@ -162,7 +162,7 @@ impl<'a> Process<'a> {
             Found::Nothing(folders) => Some(missing_library::needed(&chain, needed.name, &search.given, &folders)),
         };
         let finding = finding.map(|finding| match self.at_start {
-            Some(_) => finding.warning_if(true).note("it is delay-loaded, so this fails only at the first call"),
+            Some(_) => finding.warning().note("it is delay-loaded, so this fails only at the first call"),
             None => finding,
         });
         self.absent.extend(finding.map(|finding| Absent { needed_by, finding }));

@@ -12,6 +12,8 @@ use super::causes::version;
 use super::inputs::Inputs;
 use super::{Code, Evidence, Finding, Findings, Libraries};
 use crate::binary::Store;
+use crate::diagnose::details::Details;
+use crate::diagnose::details::LoggedProblem;
 use complaint::Complaint;
 use tool::Tool;
 
@@ -52,7 +54,7 @@ fn stated(complaint: &Complaint) -> Finding {
     let Complaint { code, subject, line, .. } = complaint;
     let file = complaint.file.as_deref().unwrap_or(UNNAMED);
     let other = complaint.other.as_deref().unwrap_or("another file");
-    let finding = |message: String| Finding::error(*code, file, message);
+    let finding = |problem| Finding::new(file, Details::Logged(problem));
     let evidence = [Evidence {
         wanted: subject.clone(),
         wanted_by: file.to_owned(),
@@ -63,43 +65,45 @@ fn stated(complaint: &Complaint) -> Finding {
     }];
     let quoted = format!("the log says: {line}");
     match code {
-        Code::SymbolVersion => finding(format!("{file} needs {subject}, but {other} does not have it"))
-            .needs_rebuild(version::REASON)
-            .help(format!("rebuild {file} against this library, or use one that has {subject}"))
-            .help(format!("`abismith check {file} --against {other}` names the symbols that need it")),
-        Code::DuplicateSymbol => finding(format!("{file} and {other} define the same symbols"))
+        Code::SymbolVersion => {
+            finding(LoggedProblem::VersionNotInLibrary { version: subject.clone(), library: other.to_owned() })
+                .needs_rebuild(version::REASON)
+                .help(format!("rebuild {file} against this library, or use one that has {subject}"))
+                .option_help(format!("`abismith check {file} --against {other}` names the symbols that need it"))
+        }
+        Code::DuplicateSymbol => finding(LoggedProblem::DuplicateSymbols { other: other.to_owned() })
             .needs_rebuild("the two definitions may differ")
             .help("keep one definition, and declare it `extern` elsewhere")
             .showing(evidence),
         Code::SymbolHidden if complaint.other.is_none() => {
-            finding(format!("{subject} is not declared with default visibility, so no shared library can define it"))
+            finding(LoggedProblem::HiddenReference { symbol: subject.clone() })
                 .note(quoted)
                 .help("define it in this link, or take the visibility off its declaration")
         }
-        Code::SymbolHidden => finding(format!("a shared library wants symbols that {other} keeps hidden"))
+        Code::SymbolHidden => finding(LoggedProblem::HiddenDefinition { library: other.to_owned() })
             .needs_rebuild("a hidden symbol is not exported under any name")
             .help(format!("give them default visibility, and rebuild {other}"))
             .showing(evidence),
-        Code::SignatureMismatch => finding(format!("{subject} is thread-local on one side only"))
+        Code::SignatureMismatch => finding(LoggedProblem::ThreadLocalOnOneSide { symbol: subject.clone() })
             .note(quoted)
             .needs_rebuild("a thread-local variable is reached in another way")
             .help("declare it the same way everywhere"),
-        Code::CrtMismatch => finding(format!("the objects disagree on {subject}"))
+        Code::CrtMismatch => finding(LoggedProblem::SettingDiffers { setting: subject.clone() })
             .note(quoted)
             .needs_rebuild("the setting changes the layout of types, or which runtime owns them")
             .help("rebuild them all with one of /MD, /MDd, /MT and /MTd, and the same debug settings"),
         Code::ArchMismatch | Code::FormatMismatch => {
-            let fault = if *code == Code::ArchMismatch {
-                "is for another CPU or platform"
-            } else {
-                "is in a format that this tool cannot use"
+            let library = subject.clone();
+            let problem = match code {
+                Code::ArchMismatch => LoggedProblem::OtherTarget { library },
+                _ => LoggedProblem::OtherFormat { library },
             };
-            finding(format!("{subject} {fault}"))
+            finding(problem)
                 .note(quoted)
                 .needs_rebuild("its code cannot be used here under any name")
                 .help(format!("use a build of it for this target; `abismith inspect {subject}` shows what it is for"))
         }
-        _ => finding(format!("{file} needs {subject}, which is not found"))
+        _ => Finding::new(file, Details::LibraryNotFound { name: subject.clone() })
             .note(quoted)
             .help(format!("install {subject}, or add its folder to the search path")),
     }

@@ -10,11 +10,13 @@ use crate::binary::{
     Binary, Cpu, Format, IMPORT_PREFIX, Kind, State, Store, Symbol, Target, Version, WindowsToolchain,
 };
 use crate::diagnose::causes::{self, Scene, misfit, missing, version};
+use crate::diagnose::details::Details;
+use crate::diagnose::details::LoggedProblem;
 use crate::diagnose::dll_in_link::as_linked;
 use crate::diagnose::offers::Offers;
 use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
 use crate::diagnose::unit::{Sited, Unit, Want};
-use crate::diagnose::{Code, Finding, Findings};
+use crate::diagnose::{Finding, Findings};
 use crate::symbol::{CxxName, Difference, Mangling, StandardLibrary};
 
 pub(super) fn explain<'a>(
@@ -166,48 +168,36 @@ fn exact_offer<'o, 'a>(want: &Want<'a>, offers: &'o Offers<'a>) -> Option<&'o Si
 fn not_searched(want: &Want<'_>, offer: &Sited<'_>) -> Finding {
     let (user, library, binary) = (want.file(), offer.file(), &offer.unit.binary);
     let finding = if binary.lto.is_some() {
-        Finding::error(
-            Code::FormatMismatch,
-            user,
-            format!("{library} has what {user} wants, but only as link-time code"),
-        )
-        .note("if it was in the link, the linker could not read it")
-        .needs_rebuild("there is no machine code to point it at")
-        .help(format!("link with the compiler that built {library}, or rebuild it without -flto"))
+        Finding::new(user, Details::Logged(LoggedProblem::OnlyLinkTimeCode { library: library.to_owned() }))
+            .note("if it was in the link, the linker could not read it")
+            .needs_rebuild("there is no machine code to point it at")
+            .help(format!("link with the compiler that built {library}, or rebuild it without -flto"))
     } else {
-        Finding::error(
-            Code::MissingLibrary,
-            user,
-            format!("{user} wants symbols that {library} has, so it was not searched for them"),
-        )
-        .note(format!("{library} is for {}, and is passed over if the link is for something else", binary.target))
-        .help(format!("add {library} after the files that use it, and see that no other copy is found first"))
+        Finding::new(user, Details::Logged(LoggedProblem::NotSearched { library: library.to_owned() }))
+            .note(format!("{library} is for {}, and is passed over if the link is for something else", binary.target))
+            .help(format!("add {library} after the files that use it, and see that no other copy is found first"))
     };
     finding.showing([want.evidence(Some(offer))])
 }
 
 fn no_cxx_runtime(want: &Want<'_>) -> Finding {
-    Finding::error(
-        Code::MissingLibrary,
-        want.file(),
-        format!("{} needs a C++ runtime that the link does not have", want.file()),
-    )
-    .help("link with the C++ driver, such as g++ in place of gcc")
-    .help("if you did, it was compiled with a newer C++ library than the one found")
-    .showing([want.evidence(None)])
+    Finding::new(want.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
+        .help("link with the C++ driver, such as g++ in place of gcc")
+        .help("if you did, it was compiled with a newer C++ library than the one found")
+        .showing([want.evidence(None)])
 }
 
 fn lacking_version(want: &Want<'_>) -> Option<Finding> {
     let (file, version) = (want.file(), want.symbol.version?.name);
     let finding =
-        Finding::error(Code::SymbolVersion, file, format!("{file} needs {version}, which no library at hand has"))
+        Finding::new(file, Details::Logged(LoggedProblem::VersionInNoLibrary { version: version.to_owned() }))
             .needs_rebuild(version::REASON)
             .help(format!("rebuild {file} against the libraries that you have, or use one that has {version}"));
     Some(finding.showing([want.evidence(None)]))
 }
 
 fn not_compared(want: &Want<'_>) -> Finding {
-    Finding::error(Code::MissingSymbol, want.file(), format!("{} wants symbols that were not found", want.file()))
-        .help("pass the libraries that should have them with --against, to learn why")
+    Finding::new(want.file(), Details::Logged(LoggedProblem::UndefinedSymbols))
+        .option_help("pass the libraries that should have them with --against, to learn why")
         .showing([want.evidence(None)])
 }

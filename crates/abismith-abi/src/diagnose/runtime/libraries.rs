@@ -4,10 +4,11 @@ use std::fmt;
 
 use super::names;
 use crate::binary::{Binary, Format, Os, WindowsToolchain};
+use crate::diagnose::CLibrary;
 use crate::diagnose::unit::Unit;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::diagnose) enum Libc {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Libc {
     Glibc,
     Musl,
 }
@@ -48,8 +49,8 @@ impl fmt::Display for Libc {
 }
 
 /// `glibc` or `musl`, for a program or shared library that shows which it was linked to.
-pub fn libc_needed(binary: &Binary<'_>) -> Option<String> {
-    Libc::needed_by(binary).map(|libc| libc.to_string())
+pub fn libc_needed(binary: &Binary<'_>) -> Option<CLibrary> {
+    Libc::needed_by(binary).map(CLibrary::from)
 }
 
 pub(in crate::diagnose) fn is_part_of_libc(library: &str) -> bool {

@@ -7,8 +7,8 @@ use crate::binary::{Format, Kind, Symbol, WindowsToolchain};
 use crate::diagnose::unit::{Unit, Want};
 use crate::symbol::{CxxName, Identifier, Mangling, Role, StandardLibrary};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::diagnose) enum Crt {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Crt {
     Ucrt,
     Msvcrt,
 }
@@ -26,8 +26,8 @@ impl Crt {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::diagnose) enum Exceptions {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Exceptions {
     Dwarf,
     Seh,
     Sjlj,
@@ -44,8 +44,8 @@ impl Exceptions {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::diagnose) enum Threads {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Threads {
     Posix,
     Win32,
 }

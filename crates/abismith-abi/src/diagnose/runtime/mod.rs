@@ -1,5 +1,6 @@
 //! The runtime of the consumer's toolchain, which counts as present unless one is given in its place.
 
+mod c_library;
 mod libraries;
 mod marks;
 mod names;
@@ -7,6 +8,7 @@ mod profile;
 
 use std::rc::Rc;
 
+pub use c_library::{CLibrary, CrtOption};
 pub(super) use libraries::{
     Libc, is_default_library, is_msvc_library, is_part_of_libc, is_windows_sdk_library, toolchain_of_dll,
 };

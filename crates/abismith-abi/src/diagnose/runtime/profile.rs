@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use super::marks::{self, is_cxx_runtime};
 use super::{Crt, Libc, is_msvc_library, names};
 use crate::binary::{Binary, Directive, Format, WindowsToolchain};
+use crate::diagnose::CLibrary;
+use crate::diagnose::CrtOption;
 use crate::diagnose::causes::default_library;
 use crate::diagnose::unit::Unit;
 use crate::symbol::{CxxName, StandardLibrary};
 
 pub struct Profile {
     /// A libc, or a Windows CRT.
-    pub c_library: Option<String>,
+    pub c_library: Option<CLibrary>,
     pub cxx_library: Option<StandardLibrary>,
     /// For an object: the toolchain whose support routines, default libraries or C++ runtime it must be linked with.
     pub tied_to: Option<WindowsToolchain>,
@@ -21,8 +23,8 @@ pub fn profile(binary: &Binary<'_>) -> Profile {
     let unit = Unit::new(PathBuf::new(), None, binary.clone());
     let c_library = match binary.format {
         Format::Coff => crt(&unit),
-        Format::Elf => Libc::needed_by(binary).or_else(|| Libc::defined_by(&unit)).map(|libc| libc.to_string()),
-        Format::MachO => Some("libSystem".to_owned()),
+        Format::Elf => Libc::needed_by(binary).or_else(|| Libc::defined_by(&unit)).map(CLibrary::from),
+        Format::MachO => Some(CLibrary::LibSystem),
     };
 
     let is_windows_object = binary.format == Format::Coff && !binary.is_linked();
@@ -44,30 +46,21 @@ pub(in crate::diagnose) fn standard_library_of(binary: &Binary<'_>) -> Option<St
     named.find_map(marks::library_called).or_else(|| marks::standard_library(binary.symbols.iter()))
 }
 
-fn crt_name(crt: Crt) -> String {
-    if crt == Crt::Ucrt { "UCRT" } else { "msvcrt" }.to_owned()
-}
-
 /// The CRT that a DLL is, or is part of. Visual C++ had one of its own for each release until 2015.
-pub fn crt_of_dll(name: &str) -> Option<String> {
+pub fn crt_of_dll(name: &str) -> Option<CLibrary> {
     let dll = name.to_ascii_lowercase();
-    let of_a_release = || dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(str::to_owned);
-    Crt::of_dll(&dll).map(crt_name).or_else(of_a_release)
+    let of_a_release = || {
+        dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(|stem| CLibrary::Other(stem.to_owned()))
+    };
+    Crt::of_dll(&dll).map(CLibrary::from).or_else(of_a_release)
 }
 
-fn crt(unit: &Unit<'_>) -> Option<String> {
+fn crt(unit: &Unit<'_>) -> Option<CLibrary> {
     let by_dll = unit.binary.needed.iter().find_map(|needed| crt_of_dll(needed.name));
     let by_directive = || {
         unit.binary.directives.iter().find_map(|directive| {
             let Directive::DefaultLibrary(library) = directive else { return None };
-            let option = match library.to_ascii_lowercase().trim_end_matches(".lib") {
-                "msvcrt" => "/MD",
-                "msvcrtd" => "/MDd",
-                "libcmt" => "/MT",
-                "libcmtd" => "/MTd",
-                _ => return None,
-            };
-            Some(format!("UCRT ({option})"))
+            CrtOption::of_default_library(library.to_ascii_lowercase().trim_end_matches(".lib")).map(CLibrary::UcrtWith)
         })
     };
     let by_name = |identifier| {
@@ -76,5 +69,5 @@ fn crt(unit: &Unit<'_>) -> Option<String> {
             .then_some(Crt::Ucrt)
             .or(names::MSVCRT_MARKS.has(identifier).then_some(Crt::Msvcrt))
     };
-    by_dll.or_else(by_directive).or_else(|| unit.imported_identifiers().find_map(by_name).map(crt_name))
+    by_dll.or_else(by_directive).or_else(|| unit.imported_identifiers().find_map(by_name).map(CLibrary::from))
 }

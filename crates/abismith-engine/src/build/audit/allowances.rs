@@ -20,7 +20,7 @@ impl<'a> Allowances<'a> {
                 if allowance.code == finding.code && allowance.path.matches(&finding.file) {
                     *has_matched = true;
                     finding.severity = Severity::Note;
-                    finding.notes.push(format!("allowed by the recipe: {}", allowance.reason));
+                    finding.notes.push(format!("allowed by the recipe: {}", allowance.reason).into());
                 }
             }
         }
@@ -32,9 +32,9 @@ impl<'a> Allowances<'a> {
     pub fn unused(&self) -> impl Iterator<Item = Finding> {
         self.all.iter().filter(|(_, has_matched)| !has_matched).map(|(Allowance { code, path, .. }, _)| {
             let message = format!("the recipe allows {code} for {path}, but there is no such finding");
-            Finding::fault(Code::UnusedAllowance, &path.to_string(), message)
+            Finding::build_error(Code::UnusedAllowance, &path.to_string(), message)
                 .help("remove the allowance, or move it under the [target] that needs it")
-                .warning_if(true)
+                .warning()
         })
     }
 }

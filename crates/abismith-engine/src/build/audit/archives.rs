@@ -20,7 +20,7 @@ pub(super) fn check(file: &File<'_>, data: &[u8]) -> Option<Finding> {
         members += &format!(" and {} more", others.len());
     }
     let message = format!("the index of {} lacks the symbols of {members}, so a link will not find them", file.path);
-    Some(Finding::fault(Code::ArchiveIndex, &file.path, message).help(match first.lto {
+    Some(Finding::build_error(Code::ArchiveIndex, &file.path, message).help(match first.lto {
         Some(_) => "it holds LTO objects: make it with $AR and $RANLIB, which can read them, or build it without -flto",
         None => "run $RANLIB on it after its last change",
     }))

@@ -5,8 +5,8 @@ use std::path::Path;
 use abismith_abi::diagnose::{Code, Finding};
 use regex::bytes::Regex;
 
+use super::Surroundings;
 use super::package::File;
-use super::{Dependency, Surroundings};
 use crate::toolchain::sandbox::layout::{self, BUILD_TREE, PREFIX, RUNTIME, SOURCE_TREE, SYSROOT, TOOLCHAIN, TOOLS};
 
 const MOST_SHOWN: usize = 3;
@@ -64,7 +64,7 @@ impl Search {
             }
         }
         let (first, others) = found.split_first()?;
-        let finding = Finding::fault(Code::BuildPath, path, format!("{path} holds the build's path {first}"));
+        let finding = Finding::build_error(Code::BuildPath, path, format!("{path} holds the build's path {first}"));
         let finding = others.iter().fold(finding, |finding, other| finding.note(format!("it also holds {other}")));
         Some(finding.help("make the file find its neighbours from its own place, or do not install it"))
     }

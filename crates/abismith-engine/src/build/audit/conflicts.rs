@@ -31,16 +31,16 @@ pub(super) fn check(package: &Tree, surroundings: &Surroundings) -> Result<Vec<F
             let message =
                 format!("{path} replaces that of the dependency {owner}, so the two cannot be installed together");
             let advice = format!("install it under another name, or move {owner} to [build-dependencies]");
-            findings.push(Finding::fault(Code::FileConflict, path, message).help(advice));
+            findings.push(Finding::build_error(Code::FileConflict, path, message).help(advice));
         }
     }
     // This package's own files are sound, and its recipe may have no way to change the others'.
     for ((first, second), paths) in between_dependencies {
         let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
         let message = format!("the dependencies {first} and {second} differ on {}{more}", paths[0]);
-        let finding = Finding::fault(Code::FileConflict, &paths[0], message)
+        let finding = Finding::build_error(Code::FileConflict, &paths[0], message)
             .help("`abismith install` refuses them together without --overwrite: remove the file from one of them");
-        findings.push(finding.warning_if(true));
+        findings.push(finding.warning());
     }
     Ok(findings)
 }

@@ -1,6 +1,8 @@
 //! Windows' C runtimes are not mixed, in one file or across a package.
 
 use abismith_abi::binary::{Binary, Format, Kind, WindowsToolchain};
+use abismith_abi::diagnose::CLibrary;
+use abismith_abi::diagnose::CrtOption;
 use abismith_abi::diagnose::{Code, Finding, crt_of_dll, profile};
 use abismith_platform::System;
 
@@ -15,16 +17,16 @@ pub(super) fn check(files: &[File<'_>], rules: &Rules) -> Vec<Finding> {
     let Some((owner, ours)) = of_platform(rules).or_else(of_first) else { return Vec::new() };
     let check = |file| {
         (mixed(file).or_else(|| debug_runtime(file)))
-            .or_else(|| other_than(file, &owner, &ours))
+            .or_else(|| other_than(file, &owner, &ours).map(|(finding, _)| finding))
             .or_else(|| other_toolchain(file, rules))
     };
     files.iter().filter_map(check).collect()
 }
 
 /// The platform's name and its CRT.
-pub(super) fn of_platform(rules: &Rules) -> Option<(String, String)> {
+pub(super) fn of_platform(rules: &Rules) -> Option<(String, CLibrary)> {
     let crt = match rules.platform.system() {
-        System::WindowsMsvc => "UCRT".to_owned(),
+        System::WindowsMsvc => CLibrary::Ucrt,
         System::WindowsMingw => rules.c_library.clone()?,
         _ => return None,
     };
@@ -32,12 +34,15 @@ pub(super) fn of_platform(rules: &Rules) -> Option<(String, String)> {
 }
 
 /// Each CRT that the file or one of its members is built for. `/MD` is the plain UCRT.
-fn crts(file: &File<'_>) -> Vec<(String, String)> {
+fn crts(file: &File<'_>) -> Vec<(String, CLibrary)> {
     let of_binary = |binary: &Binary<'_>| match binary.kind {
-        Kind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| crt.replace(" (/MD)", ""))),
+        Kind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| match crt {
+            CLibrary::UcrtWith(CrtOption::Dynamic) => CLibrary::Ucrt,
+            other => other,
+        })),
         _ => binary.needed.iter().filter_map(|needed| crt_of_dll(needed.name)).collect(),
     };
-    let mut found: Vec<(String, String)> = Vec::new();
+    let mut found: Vec<(String, CLibrary)> = Vec::new();
     for (member, binary) in file.contents.binaries().into_iter().filter(|(_, binary)| binary.format == Format::Coff) {
         for crt in of_binary(binary) {
             if found.iter().all(|(_, known)| *known != crt) {
@@ -49,7 +54,7 @@ fn crts(file: &File<'_>) -> Vec<(String, String)> {
 }
 
 fn finding(file: &File<'_>, message: String) -> Finding {
-    Finding::fault(Code::CrtMismatch, &file.path, message).note(HEAPS)
+    Finding::build_error(Code::CrtMismatch, &file.path, message).note(HEAPS)
 }
 
 fn mixed(file: &File<'_>) -> Option<Finding> {
@@ -62,10 +67,14 @@ fn mixed(file: &File<'_>) -> Option<Finding> {
     Some(finding(file, message).help("build all its parts for one runtime, and name no other with -l"))
 }
 
-pub(super) fn other_than(file: &File<'_>, owner: &str, ours: &str) -> Option<Finding> {
+/// Also returns the CRT that the file has.
+pub(super) fn other_than(file: &File<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
     let (label, theirs) = crts(file).into_iter().find(|(_, crt)| crt != ours)?;
     let finding = finding(file, format!("{label} uses {theirs}, but {owner} uses {ours}"));
-    Some(finding.help(format!("build it for {ours}, with the platform's own compiler and its default runtime")))
+    Some((
+        finding.help(format!("build it for {ours}, with the platform's own compiler and its default runtime")),
+        theirs,
+    ))
 }
 
 fn debug_runtime(file: &File<'_>) -> Option<Finding> {
@@ -78,14 +87,14 @@ fn debug_runtime(file: &File<'_>) -> Option<Finding> {
 
 /// A static library whose objects call the other toolchain's support routines.
 pub(super) fn other_toolchain(file: &File<'_>, rules: &Rules) -> Option<Finding> {
-    let (other, name) = match rules.platform.system() {
-        System::WindowsMingw => (WindowsToolchain::Msvc, "MSVC"),
-        System::WindowsMsvc => (WindowsToolchain::Mingw, "MinGW"),
+    let other = match rules.platform.system() {
+        System::WindowsMingw => WindowsToolchain::Msvc,
+        System::WindowsMsvc => WindowsToolchain::Mingw,
         _ => return None,
     };
     let mut objects = file.contents.binaries().into_iter().filter(|(_, binary)| binary.kind == Kind::Object);
     let (member, _) = objects.find(|(_, binary)| profile(binary).tied_to == Some(other))?;
-    let message = format!("{} needs {name}'s own runtime, which {} lacks", file.label(member), rules.platform);
+    let message = format!("{} needs {other}'s own runtime, which {} lacks", file.label(member), rules.platform);
     let advice = format!("build it for {}, or use it as a DLL with a C API", rules.platform);
-    Some(Finding::fault(Code::CrtMismatch, &file.path, message).help(advice))
+    Some(Finding::build_error(Code::CrtMismatch, &file.path, message).help(advice))
 }

@@ -91,13 +91,12 @@ fn other_standard_library(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let foreign: Vec<_> = foreign.filter(|(_, library)| *library != ours).collect();
     let (path, (_, theirs)) = (&file.path, foreign.first()?);
     let message = format!("{path} has types of {theirs} in its interface, but {} uses {ours}", rules.platform);
-    let finding = Finding::fault(Code::CxxStdlibMismatch, path, message).help(format!("build it with {ours}"));
+    let finding = Finding::build_error(Code::CxxStdlibMismatch, path, message).help(format!("build it with {ours}"));
     Some(finding.showing(foreign.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
 }
 
 fn standard_library(rules: &Rules) -> Option<StandardLibrary> {
-    let named = rules.cxx_library.as_deref()?;
-    [StandardLibrary::Libstdcxx, StandardLibrary::Libcxx].into_iter().find(|it| named.starts_with(&it.to_string()))
+    rules.cxx_library.as_ref()?.kind
 }
 
 fn tagged_strings(rules: &Rules) -> Option<StringAbi> {
@@ -137,7 +136,7 @@ pub(super) fn other_strings(file: &File<'_>, ours: StringAbi, rules: &Rules) -> 
         "{path} has libstdc++'s {their_age} strings in its interface, but {} uses the {our_age}",
         rules.platform
     );
-    let finding = Finding::fault(Code::Cxx11StringAbi, path, message)
+    let finding = Finding::build_error(Code::Cxx11StringAbi, path, message)
         .help(format!("build it with -D_GLIBCXX_USE_CXX11_ABI={our_value}, or use the triple's {their_tag} variant"));
     Some(finding.showing(evidence))
 }
@@ -147,10 +146,10 @@ fn untagged_strings(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let ((age, tag, _), path) = (words(abi), &file.path);
     let message =
         format!("{path} has libstdc++'s {age} strings in its interface, but {} does not say so", rules.platform);
-    let finding = Finding::fault(Code::Cxx11StringAbi, path, message)
+    let finding = Finding::build_error(Code::Cxx11StringAbi, path, message)
         .note("a caller with the other string ABI will pick this tarball, and fail to link")
         .help(format!("expand the recipe over the string ABI, so that this one is tagged {tag}"));
-    Some(finding.showing(evidence).warning_if(true))
+    Some(finding.showing(evidence).warning())
 }
 
 fn cxx_exports(file: &File<'_>, rules: &Rules) -> Option<Finding> {
@@ -165,7 +164,7 @@ fn cxx_exports(file: &File<'_>, rules: &Rules) -> Option<Finding> {
         }
     };
     (!mangled.is_empty()).then(|| {
-        Finding::fault(Code::CxxExport, path, format!("{path} has `abi = \"c\"`, but exports C++ names"))
+        Finding::build_error(Code::CxxExport, path, format!("{path} has `abi = \"c\"`, but exports C++ names"))
             .showing(mangled.iter().map(|symbol| Evidence::offered(path, symbol)))
             .help(advice)
     })

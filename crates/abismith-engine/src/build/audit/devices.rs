@@ -23,7 +23,7 @@ pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<
         match code {
             Ok(code) => files.extend((!code.is_empty()).then_some((&**path, code))),
             // Vendors change these formats, and the host's side may be sound all the same.
-            Err(error) => findings.push(Finding::fault(Code::NotInspected, path, error.message).warning_if(true)),
+            Err(error) => findings.push(Finding::build_error(Code::NotInspected, path, error.message).warning()),
         }
     }
     let unread: Vec<String> = findings.iter().map(|finding| finding.file.clone()).collect();
@@ -39,7 +39,7 @@ pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<
             library_files(library).iter().filter(|path| matches!(package.tree.0.get(*path), Some(Node::File { .. })))
         {
             let code = listed.iter().find(|(other, _)| other == path).map(|(_, code)| *code);
-            let not_inspected = |error: Error| Some(Finding::fault(Code::NotInspected, path, error.message));
+            let not_inspected = |error: Error| Some(Finding::build_error(Code::NotInspected, path, error.message));
             findings.extend(missing_exports(path, code, exports).unwrap_or_else(not_inspected));
         }
     }
@@ -56,7 +56,7 @@ fn missing_targets(files: &[(&str, &DeviceCode<'_>)], rules: &Rules) -> Vec<Find
     let targets = &rules.devices.targets;
     let finding = |path: &str, subject: &str, lacking: Vec<String>| {
         let message = format!("{subject} has no image for {}, which [build.sycl] lists", lacking.join(", "));
-        Finding::fault(Code::DeviceImageMissing, path, message)
+        Finding::build_error(Code::DeviceImageMissing, path, message)
     };
     let is_sycl = |code: &DeviceCode<'_>| {
         code.images.iter().any(|image| image.model == Some(Model::Sycl) && image.state != State::Unregistered)
@@ -91,7 +91,7 @@ fn missing_exports(path: &str, code: Option<&DeviceCode<'_>>, exports: &[String]
         (defined.is_empty() || difference.is_some()).then(|| Evidence::unmet(export, "the recipe", difference))
     });
     let finding =
-        Finding::fault(Code::DeviceExportMissing, path, format!("{path} lacks exports that its recipe declares"))
+        Finding::build_error(Code::DeviceExportMissing, path, format!("{path} lacks exports that its recipe declares"))
             .showing(evidence)
             .help("mark each SYCL_EXTERNAL, and list its file in the library's `sources`");
     Ok(Some(finding).filter(|finding| !finding.symbols.is_empty()))

@@ -17,13 +17,13 @@ pub(super) fn check(files: &[File<'_>]) -> Vec<Finding> {
         // One in a folder of its own, or with another ending, is a plug-in that nothing links.
         let is_for_linking = matches!(folder_of(path), "" | "bin" | "lib") && name.ends_with(".dll");
         if dll.exports().next().is_none() {
-            let finding = Finding::fault(Code::DllExports, path, format!("{path} exports nothing"))
+            let finding = Finding::build_error(Code::DllExports, path, format!("{path} exports nothing"))
                 .help("mark its functions __declspec(dllexport), or list them in a .def file")
                 .help("with CMake, set the option CMAKE_WINDOWS_EXPORT_ALL_SYMBOLS");
             return Some(finding);
         }
         (is_for_linking && !importable.contains(&name)).then(|| {
-            Finding::fault(Code::MissingImportLibrary, path, format!("{path} has no import library")).help(
+            Finding::build_error(Code::MissingImportLibrary, path, format!("{path} has no import library")).help(
                 "install one in $prefix/lib: -Wl,--out-implib,FILE writes it for MinGW, and -Wl,/implib:FILE for MSVC",
             )
         })

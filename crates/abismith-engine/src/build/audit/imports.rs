@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use abismith_abi::binary::{Binary, Format};
+use abismith_abi::diagnose::Topic;
 use abismith_abi::diagnose::{self, Code, Finding, Libraries, Load};
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
@@ -95,14 +96,11 @@ fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> 
 }
 
 /// Replaces the advice of `check`, which speaks of its own options, with what to write in a recipe.
-fn with_advice(mut finding: Finding, binary: &Binary<'_>, offers: &[Offer<'_>]) -> Finding {
-    finding.help.retain(|advice| !advice.contains("--against"));
-    let absent = binary.needed.iter().find(|needed| finding.message.contains(&format!(" needs {},", needed.name)));
-    let Some(name) = absent.map(|needed| file_name(needed.name)).filter(|_| finding.code == Code::MissingLibrary)
-    else {
-        return finding;
-    };
-    finding.notes.retain(|note| !note.starts_with("searched "));
+fn with_advice(finding: Finding, binary: &Binary<'_>, offers: &[Offer<'_>]) -> Finding {
+    let mut finding = finding.without(Topic::CommandLine);
+    let absent = binary.needed.iter().find(|needed| finding.missing_library() == Some(needed.name));
+    let Some(name) = absent.map(|needed| file_name(needed.name)) else { return finding };
+    finding = finding.without(Topic::SearchPath);
     let has_it = |paths: &[String]| paths.iter().any(|path| file_name(path).eq_ignore_ascii_case(name));
     if let Some((dependency, _)) = offers.iter().find(|(dependency, all)| !dependency.is_for_running && has_it(all)) {
         finding =
@@ -124,7 +122,7 @@ fn of_libraries(path: &str, binary: &Binary<'_>, load: &Load) -> Vec<Finding> {
     let idle: Vec<&str> = in_prefix().filter(|it| !it.is_used && !is_runtime(&it.name)).map(|it| &*it.name).collect();
     let overlinked = (!idle.is_empty()).then(|| {
         let message = format!("{path} needs {}, but uses no symbol from there", idle.join(", "));
-        Finding::fault(Code::UnusedDependency, path, message).help("link it with -Wl,--as-needed").warning_if(true)
+        Finding::build_error(Code::UnusedDependency, path, message).help("link it with -Wl,--as-needed").warning()
     });
     unreached.chain(overlinked).collect()
 }
@@ -135,8 +133,12 @@ fn unused((dependency, libraries): &Offer<'_>, reached: &HashSet<PathBuf>) -> Op
     let is_reached = reached.iter().any(|path| Path::starts_with(path, &folder));
     (dependency.is_direct && !libraries.is_empty() && !is_reached).then(|| {
         let name = &dependency.name;
-        Finding::fault(Code::UnusedDependency, name, format!("{name} is a dependency, but nothing links its libraries"))
-            .help("remove it, or move it to [build-dependencies]; if it is loaded with dlopen, allow this")
-            .warning_if(true)
+        Finding::build_error(
+            Code::UnusedDependency,
+            name,
+            format!("{name} is a dependency, but nothing links its libraries"),
+        )
+        .help("remove it, or move it to [build-dependencies]; if it is loaded with dlopen, allow this")
+        .warning()
     })
 }

@@ -43,7 +43,7 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let examples = scan.found.iter().rev().map(|((_, feature), (count, example))| {
         format!("{count} of {feature:?}, such as {}", format!("{example:?}").to_lowercase())
     });
-    let finding = Finding::fault(Code::InstructionSet, &file.path, message)
+    let finding = Finding::build_error(Code::InstructionSet, &file.path, message)
         .note(examples.collect::<Vec<_>>().join("; "))
         .note(if scan.has_cpuid {
             "it calls cpuid, so it may choose its code at run time"
@@ -51,7 +51,7 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
             "it never calls cpuid"
         })
         .help(format!("take -march and its like out of the build, or build for a triple with march+{needed}"));
-    Some(finding.warning_if(true))
+    Some(finding.warning())
 }
 
 #[derive(Default)]

@@ -28,7 +28,7 @@ pub(super) fn check(package: &Package<'_>, files: &Mounts, rules: &Rules) -> Vec
 fn no_library(path: &str, files: &Mounts) -> Option<Finding> {
     let (store, place) = (Store::default(), files.resolve(path)?);
     let is_unknown = store.map(&place).map_or(true, |data| matches!(store.parse(path.as_ref(), data), Ok(None)));
-    is_unknown.then(|| Finding::fault(Code::MissingProduct, path, format!("{path} is not a library")))
+    is_unknown.then(|| Finding::build_error(Code::MissingProduct, path, format!("{path} is not a library")))
 }
 
 pub fn is_license_name(name: &str) -> bool {
@@ -64,7 +64,8 @@ fn broken_links(tree: &Tree, files: &Mounts, rules: &Rules) -> impl Iterator<Ite
         } else {
             return None;
         };
-        let finding = Finding::fault(Code::BrokenLink, path, format!("{path} is a link to {target}, which {fault}"));
+        let finding =
+            Finding::build_error(Code::BrokenLink, path, format!("{path} is a link to {target}, which {fault}"));
         Some(finding.help("make it relative to a file of the package, copy the file in, or remove the link"))
     })
 }
@@ -78,7 +79,8 @@ fn case_collisions(tree: &Tree) -> Vec<Finding> {
         let is_known = || path.match_indices('/').any(|(slash, _)| clashing_folders.contains(&path[..slash]));
         if first != path && !is_known() {
             clashing_folders.insert(path.as_str());
-            let finding = Finding::fault(Code::CaseCollision, path, format!("{path} and {first} differ only by case"));
+            let finding =
+                Finding::build_error(Code::CaseCollision, path, format!("{path} and {first} differ only by case"));
             findings.push(finding.help("rename or remove one: on Windows and macOS they are the same file"));
         }
     }

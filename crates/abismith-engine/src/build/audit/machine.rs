@@ -1,6 +1,7 @@
 //! Every binary and archive member is for the platform: its format, CPU, float ABI, system and C library.
 
 use abismith_abi::binary::{Binary, Contents, Cpu, Os};
+use abismith_abi::diagnose::CLibrary;
 use abismith_abi::diagnose::{Code, Finding, libc_needed};
 use abismith_platform::{DottedVersion, System};
 
@@ -25,7 +26,7 @@ fn of_slice(file: &File<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Find
     let mut faults = binaries.filter_map(|(member, binary)| Some((member, fault(binary, rules)?)));
     let (member, (code, theirs, ours)) = faults.next()?;
     let message = format!("{} is {theirs}, but {} is {ours}", file.label(member), rules.platform);
-    let finding = Finding::fault(code, &file.path, message)
+    let finding = Finding::build_error(code, &file.path, message)
         .help(format!("build it with the compiler for {}, which a script has as $CC", rules.platform));
     Some(match faults.count() {
         0 => finding,
@@ -50,10 +51,15 @@ fn fault(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
         return Some((Code::ArchMismatch, format!("for {theirs}"), ours.to_string()));
     }
     let (libc, system) = (libc_needed(binary)?, rules.platform.system());
-    let ours = if system.is_linux() { system.c_library().to_owned() } else { ours.os?.to_string() };
-    // A `libc.so` with no version is also what some BSDs' linkers record.
-    let fits = libc == ours || libc == "musl" && !matches!(system, System::LinuxGlibc) && binary.interpreter.is_none();
-    (!fits).then(|| (Code::LibcMismatch, format!("for {libc}"), format!("for {ours}")))
+    let name = if system.is_linux() { system.c_library().to_owned() } else { ours.os?.to_string() };
+    let fits = match (&libc, system) {
+        (_, System::LinuxGlibc) => libc == CLibrary::Glibc,
+        (CLibrary::Musl, System::LinuxMusl) => true,
+        // A `libc.so` with no version is also what some BSDs' linkers record.
+        (CLibrary::Musl, _) => binary.interpreter.is_none(),
+        _ => false,
+    };
+    (!fits).then(|| (Code::LibcMismatch, format!("for {libc}"), format!("for {name}")))
 }
 
 pub(super) fn too_new(file: &File<'_>, rules: &Rules) -> Option<Finding> {
@@ -64,7 +70,7 @@ pub(super) fn too_new(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     let (needed, member) = stated.max().filter(|(needed, _)| numbers(needed) > numbers(floor))?;
     let (os, label) = (ours.os?, file.label(member));
     let message = format!("{label} needs {os} {needed}, but {} starts at {os} {floor}", rules.platform);
-    Some(Finding::fault(Code::OsVersion, &file.path, message).help(match os {
+    Some(Finding::build_error(Code::OsVersion, &file.path, message).help(match os {
         Os::Apple(_) => "take -mmacosx-version-min or CMAKE_OSX_DEPLOYMENT_TARGET out of the build",
         _ => "leave the system's version to the toolchain",
     }))

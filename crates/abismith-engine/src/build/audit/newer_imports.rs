@@ -54,7 +54,7 @@ pub(super) fn check(
         let symbols: Vec<_> = unversioned_imports(file).filter(|symbol| wanted.contains(symbol.name)).collect();
         let newest = symbols.iter().map(|symbol| &first_versions[symbol.name]).max()?;
         let message = format!("{} needs GLIBC_{newest}, but the floor is GLIBC_{floor}", file.path);
-        let finding = Finding::fault(Code::SymbolVersion, &file.path, message)
+        let finding = Finding::build_error(Code::SymbolVersion, &file.path, message)
             .showing(symbols.iter().map(|symbol| Evidence::alone(&file.path, symbol)));
         Some(finding.help(format!("do without these symbols, or set `glibc` under [build] to {newest} or more")))
     };

@@ -53,7 +53,7 @@ impl<'a> Package<'a> {
 impl<'a> File<'a> {
     /// The error is `None` for a file that is no binary, or only starts like one.
     pub(super) fn read(store: &'a Store, place: &Path, path: &str) -> Result<Self, Option<Box<Finding>>> {
-        let unread = |message: String| Box::new(Finding::fault(Code::NotInspected, path, message));
+        let unread = |message: String| Box::new(Finding::build_error(Code::NotInspected, path, message));
         let data = store.map(place).map_err(|error| Some(unread(error.message)))?;
         if binary::is_thin_archive(data) {
             let finding = unread(format!("{path} is a thin archive, which only names its members"));
@@ -69,7 +69,7 @@ impl<'a> File<'a> {
     fn not_inspected(&self) -> Option<Finding> {
         let reason = self.binaries().find_map(|binary| binary.not_inspected)?;
         let message = format!("{} was not wholly inspected: {reason}", self.path);
-        Some(Finding::fault(Code::NotInspected, &self.path, message).warning_if(true))
+        Some(Finding::build_error(Code::NotInspected, &self.path, message).warning())
     }
 
     pub(super) fn binaries(&self) -> impl Iterator<Item = &Binary<'a>> {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use abismith_abi::binary::{Kind, Store};
+use abismith_abi::diagnose::CLibrary;
 use abismith_abi::diagnose::Finding;
 use abismith_abi::file_names::{file_name, is_library_name};
 use abismith_platform::System;
@@ -36,7 +37,7 @@ fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
                     Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
                     None => sound.add(&file, rules),
                 },
-                Err(unread) => faults.extend(unread.map(|finding| (finding.warning_if(true), false))),
+                Err(unread) => faults.extend(unread.map(|finding| (finding.warning(), false))),
             }
         }
     }
@@ -114,18 +115,20 @@ fn fault(file: &File<'_>, dependency: &Dependency, rules: &Rules) -> Option<Find
     let strings = || cxx::other_strings(file, cxx::compiled_strings(rules)?, rules);
     let other_crt = || {
         let (platform, ours) = crt::of_platform(rules)?;
-        let finding = crt::other_than(file, &platform, &ours)?;
+        let (finding, theirs) = crt::other_than(file, &platform, &ours)?;
         // A DLL keeps its runtime to itself, and a linker accepts C code for /MT among code for /MD.
-        let may_work = !is_static || finding.message.contains("(/M");
+        let may_work = !is_static || matches!(theirs, CLibrary::UcrtWith(_));
         Some(finding.warning_if(may_work))
     };
     // A link needs the floor's glibc to have every version. The other floors matter only where the library is to run.
-    let matters = |finding: &Finding| dependency.is_for_running || finding.message.contains(" GLIBC_");
+    let above_floors = || match dependency.is_for_running {
+        true => versions::check(file, rules).into_iter().next().or_else(|| machine::too_new(file, rules)),
+        false => versions::above_glibc_floor(file, rules),
+    };
     machine::misfit(file, rules)
         .or_else(|| cxx::unusable(file, rules))
         .or_else(|| crt::other_toolchain(file, rules).map(|finding| finding.warning_if(cxx::has_c_api(file))))
-        .or_else(|| versions::check(file, rules).into_iter().find(matters))
-        .or_else(|| machine::too_new(file, rules).filter(matters))
+        .or_else(above_floors)
         .or_else(|| strings().map(|finding| finding.warning_if(cxx::has_c_api(file))))
         .or_else(other_crt)
 }

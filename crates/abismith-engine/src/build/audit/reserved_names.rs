@@ -11,7 +11,8 @@ pub(super) fn check(tree: &Tree, rules: &Rules) -> Vec<Finding> {
         // What is inside such a folder is no second fault.
         let is_first = folder_of(path).split('/').all(|folder| objection(folder).is_none());
         let reason = objection(file_name(path)).filter(|_| is_first)?;
-        let finding = Finding::fault(Code::ReservedName, path, format!("Windows cannot hold {path}, as {reason}"));
+        let finding =
+            Finding::build_error(Code::ReservedName, path, format!("Windows cannot hold {path}, as {reason}"));
         Some(finding.help("rename it, or remove it in `after` under [target.windows.build]"))
     };
     tree.0.keys().filter(|_| rules.platform.system().is_windows()).filter_map(check).collect()

@@ -1,10 +1,12 @@
 //! What a package is held to.
 
 use abismith_abi::binary::{Cpu, FloatAbi, Format, Os, Target};
+use abismith_abi::diagnose::CLibrary;
 use abismith_platform::{Arch, DottedVersion, OsFamily, Platform, System};
 use serde::Serialize;
 
 use crate::recipe::{AuditSettings, DeviceSettings, Products};
+use crate::toolchain::CxxLibrary;
 use crate::toolchain::{Definitions, Toolchain};
 use crate::util::names::Name;
 
@@ -16,8 +18,8 @@ pub struct Rules {
     pub libstdcxx: Option<DottedVersion>,
     pub os_version: Option<DottedVersion>,
     /// These two are known only with the toolchain, as one triple can have several.
-    pub c_library: Option<String>,
-    pub cxx_library: Option<String>,
+    pub c_library: Option<CLibrary>,
+    pub cxx_library: Option<CxxLibrary>,
     pub has_stand_in_sdk: bool,
     pub products: Products,
     /// The library products that may export no C++ name.

@@ -38,13 +38,13 @@ pub(super) fn check(path: &str, binary: &Binary<'_>, name: &str, library: &str) 
     };
     (is_searched_for && !folders.any(leads_there)).then(|| {
         let token = origin_token(binary.format);
-        Finding::fault(
+        Finding::build_error(
             Code::SearchPath,
             path,
             format!("{path} needs {library}, but its search path does not lead there"),
         )
         .note("it loads only if that library is loaded already, or its folder is on the user's library path")
         .help(format!("link it with -Wl,-rpath and a path from {token}"))
-        .warning_if(true)
+        .warning()
     })
 }

@@ -35,14 +35,15 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
         // Our runtime itself calls a few functions of Microsoft's.
         let types = if is_from_runtime(symbol) { BTreeSet::new() } else { untested(&name) };
         if !types.is_empty() {
-            let site =
+            let mut site =
                 if symbol.is_defined() { Evidence::offered(path, symbol) } else { Evidence::alone(path, symbol) };
-            evidence.push(Evidence { difference: Some(format!("it has {}", listed(&types))), ..site });
+            site.difference = Some(format!("it has {}", listed(&types)));
+            evidence.push(site);
             all.extend(types);
         }
     }
     (!evidence.is_empty()).then(|| {
-        Finding::fault(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
+        Finding::build_error(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
             .showing(evidence)
             .note(
                 "without Microsoft's SDK, such a type is not known to have the layout that code built by MSVC expects",

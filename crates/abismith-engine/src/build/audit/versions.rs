@@ -29,20 +29,18 @@ const UNLISTED_GLIBCXX: u32 = 33;
 
 pub(super) fn check(file: &File<'_>, rules: &Rules) -> Vec<Finding> {
     let Some(binary) = file.linked() else { return Vec::new() };
-    let libstdcxx = "raise `libstdcxx` under [audit], or link with -static-libstdc++";
-    let floors = [
-        ("GLIBC", rules.glibc.clone(), None),
-        ("GLIBCXX", rules.libstdcxx.clone(), Some(libstdcxx)),
-        ("CXXABI", rules.libstdcxx.as_ref().and_then(cxxabi_of), Some(libstdcxx)),
-    ];
-    let above = floors.into_iter().filter_map(|(family, floor, advice)| {
-        let (finding, newest) = above_floor(&file.path, binary, family, &floor?)?;
-        Some(finding.help(advice.map_or_else(
-            || format!("do without these symbols, or set `glibc` under [build] to {newest} or more"),
-            str::to_owned,
-        )))
+    let floors = [("GLIBCXX", rules.libstdcxx.clone()), ("CXXABI", rules.libstdcxx.as_ref().and_then(cxxabi_of))];
+    let of_libstdcxx = floors.into_iter().filter_map(|(family, floor)| {
+        let (finding, _) = above_floor(&file.path, binary, family, &floor?)?;
+        Some(finding.help("raise `libstdcxx` under [audit], or link with -static-libstdc++"))
     });
-    above.chain(other_libgfortran(&file.path, binary, rules)).collect()
+    let of_libgfortran = other_libgfortran(&file.path, binary, rules);
+    above_glibc_floor(file, rules).into_iter().chain(of_libstdcxx).chain(of_libgfortran).collect()
+}
+
+pub(super) fn above_glibc_floor(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+    let (finding, newest) = above_floor(&file.path, file.linked()?, "GLIBC", rules.glibc.as_ref()?)?;
+    Some(finding.help(format!("do without these symbols, or set `glibc` under [build] to {newest} or more")))
 }
 
 fn cxxabi_of(glibcxx: &DottedVersion) -> Option<DottedVersion> {
@@ -70,7 +68,7 @@ fn above_floor(
     symbols.sort_by(|(a, _), (b, _)| b.cmp(a));
     let message = format!("{path} needs {family}_{newest}, but the floor is {family}_{floor}");
     let evidence = symbols.iter().map(|(_, symbol)| Evidence::alone(path, symbol));
-    Some((Finding::fault(Code::SymbolVersion, path, message).showing(evidence), newest))
+    Some((Finding::build_error(Code::SymbolVersion, path, message).showing(evidence), newest))
 }
 
 /// libgfortran changes its name with its ABI. An untagged triple means the current one.
@@ -83,7 +81,7 @@ fn other_libgfortran(path: &str, binary: &Binary<'_>, rules: &Rules) -> Option<F
     (theirs != ours).then(|| {
         let symbols = binary.imports().filter(|symbol| symbol.name.contains("_gfortran_"));
         let message = format!("{path} needs {needed}, but {} has libgfortran {ours}", rules.platform);
-        Finding::fault(Code::SymbolVersion, path, message)
+        Finding::build_error(Code::SymbolVersion, path, message)
             .showing(symbols.map(|symbol| Evidence::alone(path, symbol)))
             .help(format!("tag the triple libgfortran{theirs}, or build with the gfortran of libgfortran{ours}"))
     })

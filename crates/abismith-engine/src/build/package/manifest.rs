@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,7 @@ use crate::fetch::Pin;
 use crate::fetch::artifact::{Artifact, Placement};
 use crate::fetch::git::Checkout;
 use crate::recipe::{AuditSettings, Method, Resolved};
+use crate::toolchain::CxxLibrary;
 use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
 use crate::util::names::{Constraint, InnerPath, Name, Variable, Version};
@@ -83,8 +85,8 @@ pub struct Repair {
 pub struct Abi<'a> {
     format: &'static str,
     cxx_abi: &'static str,
-    cxx_library: &'a str,
-    c_library: &'a str,
+    cxx_library: &'a CxxLibrary,
+    c_library: &'a CLibrary,
     glibc: Option<&'a DottedVersion>,
 }
 

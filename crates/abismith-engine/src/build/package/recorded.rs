@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_common::{Error, Result, with_causes};
 use abismith_platform::{DottedVersion, Platform};
 use serde::Deserialize;
@@ -12,6 +13,7 @@ use super::{Located, Packed};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Placement;
 use crate::recipe::{AuditSettings, Products};
+use crate::toolchain::CxxLibrary;
 use crate::util::digest::Sha256;
 use crate::util::names::{Constraint, InnerPath, Name, Version};
 
@@ -51,8 +53,8 @@ pub struct Output {
 
 #[derive(Deserialize)]
 pub struct Abi {
-    pub cxx_library: String,
-    pub c_library: String,
+    pub cxx_library: CxxLibrary,
+    pub c_library: CLibrary,
     pub glibc: Option<DottedVersion>,
 }
 

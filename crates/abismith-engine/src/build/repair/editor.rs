@@ -12,7 +12,6 @@ use crate::fetch::artifact::{self, Artifact};
 use crate::toolchain::sandbox::layout::{self, SYSROOT, TOOLS_BIN, WORKSPACE};
 use crate::toolchain::sandbox::{Job, View};
 use crate::toolchain::{Host, built_in_package, quoted};
-use crate::util::catalog::Catalog;
 use crate::util::files::{self, Content, Node, Tree};
 
 pub(super) struct Edit {

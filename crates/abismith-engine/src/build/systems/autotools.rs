@@ -8,7 +8,7 @@ use crate::recipe::{OptionValue, Options};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLS};
-use crate::toolchain::{self, Toolchain, quoted};
+use crate::toolchain::{Toolchain, quoted};
 
 pub(super) fn set_up(
     setup: &mut Setup,

@@ -11,7 +11,7 @@ use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{
     self, BUILD_SYSTEM, BUILD_TREE, CRATES, HOST_AR, HOST_CC, HOST_CXX, PREFIX, TOOLCHAIN_BIN, WORKSPACE,
 };
-use crate::toolchain::{self, PACKAGES_FOLDER, Toolchain, quoted};
+use crate::toolchain::{PACKAGES_FOLDER, Toolchain, quoted};
 
 const STANDARD_LIBRARY: &str = "rust-std";
 

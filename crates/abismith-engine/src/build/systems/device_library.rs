@@ -64,7 +64,7 @@ pub(crate) fn clashes(log: &str) -> Vec<Finding> {
         };
         let note =
             format!("the files of the device library {library} are compiled as one, so their private names meet");
-        Some(Finding::fault(Code::DeviceSourceClash, &second.0, message).note(note).help(advice))
+        Some(Finding::build_error(Code::DeviceSourceClash, &second.0, message).note(note).help(advice))
     };
     found.into_iter().filter_map(finding).collect()
 }
@@ -95,7 +95,7 @@ mod tests {
         let found = super::clashes(&log);
         let expected = (1..).zip(kinds).map(|(at, kind)| format!("a.cpp:{at} and b.cpp:{at} both define `{}`", kind.0));
         assert_eq!(Vec::from_iter(found.iter().map(|it| it.message.clone())), Vec::from_iter(expected), "{log}");
-        assert!(found[0].notes[0].contains("the device library math are"));
+        assert!(found[0].notes[0].to_string().contains("the device library math are"));
         // The same errors from the build system that runs afterwards are not a device library's.
         assert!(super::clashes(log.split_once("abismith: ").unwrap().0).is_empty());
     }

@@ -5,8 +5,8 @@ use abismith_common::Result;
 use super::Setup;
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
+use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, HOST_SYSROOT, SYSROOT};
-use crate::toolchain::{self, Toolchain};
 
 pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'_>) -> Result<()> {
     let package = packages.get(Host::COMPILER_PACKAGE)?;

@@ -8,7 +8,7 @@ use crate::recipe::{OptionValue, Options};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, BUILD_TREE, PREFIX};
-use crate::toolchain::{self, Toolchain, quoted};
+use crate::toolchain::{Toolchain, quoted};
 
 /// Meson's name for each tool, and ours.
 const TOOLS: [(&str, &str); 11] = [

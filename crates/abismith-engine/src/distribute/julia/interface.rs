@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use abismith_abi::binary::{self, Binary, Kind, Store, Visibility};
 use abismith_abi::diagnose::{is_interface, is_system_library};
 use abismith_abi::file_names::{file_name, is_debug_file, is_library_name};
+use abismith_abi::symbol::StandardLibrary;
 use abismith_abi::symbol::{CxxName, Mangling, readable};
 use abismith_platform::System;
 
@@ -76,13 +77,13 @@ impl Interface {
     /// Why Julia cannot be offered the build. Its C++ is GCC's everywhere but on macOS and the BSDs.
     pub(super) fn refusal(&self, manifest: &Recorded) -> Option<String> {
         let julias = match manifest.platform.system() {
-            System::MacOs | System::FreeBsd | System::OpenBsd => "libc++",
-            _ => "libstdc++",
+            System::MacOs | System::FreeBsd | System::OpenBsd => StandardLibrary::Libcxx,
+            _ => StandardLibrary::Libstdcxx,
         };
-        let ours = manifest.abi.cxx_library.split([' ', ',']).next().unwrap_or_default();
+        let ours = &manifest.abi.cxx_library;
         let clash = match manifest.platform.system() {
             System::WindowsMsvc => "it uses Microsoft's C++ ABI and Julia MinGW's".to_owned(),
-            _ if ours != julias => format!("it uses {ours} and Julia {julias}"),
+            _ if ours.kind != Some(julias) => format!("it uses {} and Julia {julias}", ours.name()),
             _ => return None,
         };
         self.impurity.as_ref().map(|impurity| format!("{clash}, so its API must be pure C, but {impurity}"))

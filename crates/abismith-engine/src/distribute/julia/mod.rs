@@ -8,9 +8,11 @@ pub mod tree_hash;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_abi::diagnose::split_version;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, Selector, System};
+use indexmap::IndexSet;
 use serde::Serialize;
 use url::Url;
 
@@ -235,7 +237,7 @@ impl Exporter<'_> {
     fn warnings(&self, jll: &Jll) -> Vec<Error> {
         let (name, mut warnings) = (&jll.name, Vec::<Error>::new());
         for manifest in jll.artifacts.iter().map(|artifact| &artifact.package.manifest) {
-            if manifest.platform.system().is_windows() && manifest.abi.c_library == "UCRT" {
+            if manifest.platform.system().is_windows() && manifest.abi.c_library == CLibrary::Ucrt {
                 warnings.push(Error::failed(format!("on Windows {name} uses the UCRT, and Julia uses msvcrt"))
                     .help("no FILE*, file descriptor or heap block may cross between them: the one that made it must close or free it"));
             }
@@ -265,9 +267,7 @@ impl Exporter<'_> {
                 );
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        warnings.retain(|warning| seen.insert(warning.message.clone()));
-        warnings
+        Vec::from_iter(IndexSet::<Error>::from_iter(warnings))
     }
 }
 

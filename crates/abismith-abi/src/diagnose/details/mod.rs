@@ -1,0 +1,190 @@
+//! What a finding says, as data. Its code, its message and the key that groups it with others all follow from that.
+
+mod counterpart;
+mod device;
+mod log;
+mod runtime;
+
+pub(crate) use counterpart::{Decoration, Mismatch, VersionMark};
+pub(crate) use device::DeviceProblem;
+pub(crate) use log::LoggedProblem;
+pub(crate) use runtime::RuntimeMismatch;
+
+use super::Code;
+use crate::binary::{Format, Lto, Target};
+
+/// Each variant is about the finding's own file, which is not repeated here.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Details {
+    /// `library` has a counterpart of a symbol that the file wants.
+    Counterpart {
+        library: String,
+        mismatch: Mismatch,
+    },
+    /// The file belongs with another runtime than the one that is present.
+    Runtime(RuntimeMismatch),
+    /// `other` cannot be in one link or process with the file.
+    Incompatible {
+        other: String,
+        reason: Incompatibility,
+    },
+    /// `other` records another value for a setting, with `#pragma detect_mismatch`.
+    Setting {
+        other: String,
+        key: String,
+        ours: String,
+        theirs: String,
+    },
+    /// The labels name the archive members too.
+    DuplicateSymbols {
+        other: String,
+        labels: [String; 2],
+    },
+    LibraryNotFound {
+        name: String,
+    },
+    /// An object asks the linker for this library.
+    DefaultLibraryNotFound {
+        name: String,
+    },
+    MicrosoftDefaultLibraries {
+        names: Vec<String>,
+    },
+    LoaderNotFound {
+        loader: String,
+        sysroot: String,
+    },
+    VersionNotDefined {
+        library: String,
+        version: String,
+        defined: DefinedVersions,
+    },
+    /// `library` is the one that the imports name, if they name any.
+    SymbolsNotFound {
+        library: Option<String>,
+    },
+    NotInspected {
+        label: String,
+        reason: &'static str,
+    },
+    Logged(LoggedProblem),
+    Device(DeviceProblem),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Incompatibility {
+    Format { ours: Format, theirs: Format },
+    Target { ours: Target, theirs: Target },
+    LinkTimeCode(Lto),
+}
+
+/// What a library has of the family of a version that it lacks.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum DefinedVersions {
+    None,
+    UpTo(String),
+    Others,
+}
+
+/// Findings of one code and severity are merged if they have the same key.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) enum GroupKey {
+    /// A problem with one library is one finding, however many files meet it.
+    AnyFile(Details),
+    OneFile(String, Details),
+    /// Everything of this code that these files cause.
+    Culprits(Vec<String>),
+}
+
+impl Details {
+    /// The code and the message of a finding about `file`.
+    pub(super) fn describe(&self, file: &str) -> (Code, String) {
+        match self {
+            Self::Counterpart { library, mismatch } => mismatch.describe(file, library),
+            Self::Runtime(mismatch) => mismatch.describe(file),
+            Self::Incompatible { other, reason } => reason.describe(file, other),
+            Self::Setting { other, key, ours, theirs } => {
+                (Code::CrtMismatch, format!("{file} has {key}={ours}, but {other} has {key}={theirs}"))
+            }
+            Self::DuplicateSymbols { labels: [first, second], .. } => {
+                (Code::DuplicateSymbol, format!("{first} and {second} define the same symbols"))
+            }
+            Self::LibraryNotFound { name } => {
+                (Code::MissingLibrary, format!("{file} needs {name}, which is not found"))
+            }
+            Self::DefaultLibraryNotFound { name } => {
+                (Code::MissingLibrary, format!("{file} asks for the library {name}, which is not found"))
+            }
+            Self::MicrosoftDefaultLibraries { names } => (
+                Code::MissingLibrary,
+                format!("{file} asks for Microsoft's default libraries, which MinGW lacks: {}", names.join(", ")),
+            ),
+            Self::LoaderNotFound { loader, sysroot } => {
+                (Code::MissingLibrary, format!("{file} needs the loader {loader}, which {sysroot} lacks"))
+            }
+            Self::VersionNotDefined { library, version, defined } => {
+                let has = match defined {
+                    DefinedVersions::None => "has no versions".to_owned(),
+                    DefinedVersions::UpTo(newest) => format!("has only up to {newest}"),
+                    DefinedVersions::Others => "does not define it".to_owned(),
+                };
+                (Code::SymbolVersion, format!("{file} needs {version}, but {library} {has}"))
+            }
+            Self::SymbolsNotFound { library: Some(library) } => {
+                (Code::MissingSymbol, format!("{file} wants symbols that {library} does not have"))
+            }
+            Self::SymbolsNotFound { library: None } => {
+                (Code::MissingSymbol, format!("{file} wants symbols that nothing defines"))
+            }
+            Self::NotInspected { label, reason } => {
+                (Code::NotInspected, format!("{label} was not inspected: {reason}"))
+            }
+            Self::Logged(problem) => problem.describe(file),
+            Self::Device(problem) => problem.describe(file),
+        }
+    }
+
+    pub(super) fn group_key(&self, file: &str) -> GroupKey {
+        match self {
+            Self::Counterpart { .. } => GroupKey::AnyFile(self.clone()),
+            Self::Incompatible { other, .. } | Self::Setting { other, .. } => GroupKey::Culprits(vec![other.clone()]),
+            Self::DuplicateSymbols { other, .. } => GroupKey::Culprits(vec![file.to_owned(), other.clone()]),
+            Self::NotInspected { .. } => GroupKey::Culprits(vec![file.to_owned()]),
+            Self::Logged(problem) if !problem.is_of_one_file() => GroupKey::AnyFile(self.clone()),
+            _ => GroupKey::OneFile(file.to_owned(), self.clone()),
+        }
+    }
+
+    /// The files that a linker would name if it could not use a library, or could not find one.
+    pub(super) fn files_of_library_error<'a>(&'a self, file: &'a str) -> Vec<&'a str> {
+        match self {
+            Self::Incompatible { other, .. } => vec![other],
+            Self::Counterpart { library, mismatch: Mismatch::NotSearched } => vec![library],
+            Self::LibraryNotFound { name } | Self::DefaultLibraryNotFound { name } => vec![file, name],
+            Self::MicrosoftDefaultLibraries { names } => names.iter().map(String::as_str).chain([file]).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Incompatibility {
+    fn describe(&self, file: &str, other: &str) -> (Code, String) {
+        match self {
+            Self::Format { ours, theirs } => {
+                (Code::FormatMismatch, format!("{file} is {ours}, but {other} is {theirs}"))
+            }
+            Self::Target { ours, theirs } => {
+                (Code::ArchMismatch, format!("{file} is for {ours}, but {other} is for {theirs}"))
+            }
+            Self::LinkTimeCode(lto) => {
+                let maker = match lto {
+                    Lto::Gcc => "GCC",
+                    Lto::Llvm => "LLVM",
+                    Lto::Msvc => "MSVC",
+                };
+                let holds = format!("{other} holds {maker}'s link-time code and no machine code");
+                (Code::FormatMismatch, format!("{holds}, but {file} is from another compiler"))
+            }
+        }
+    }
+}
