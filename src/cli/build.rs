@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use abismith_abi::diagnose::Finding;
 use abismith_common::{Error, Result};
 use abismith_engine::build::package::manifest::Repair;
-use abismith_engine::build::{Budget, Builder, Outcome, Plan, Status, TestResult};
+use abismith_engine::build::{Budget, BuildCache, Builder, Concurrency, Outcome, Plan, Reuse, Status, TestResult};
 use abismith_engine::ci::junit;
 use abismith_engine::fetch::remote::SharedCache;
 use abismith_engine::util::digest::Sha256;
@@ -114,10 +114,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let _in_use = fetcher.cache.hold();
     abismith_engine::util::files::remove_abandoned(&arguments.out);
     // The output of builds side by side could not be told apart.
-    let budget =
-        Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), is_one_at_a_time: arguments.verbose };
-    let builder = Builder::new(&fetcher, &arguments.out, arguments.rebuild)
-        .sharing(shared.as_ref())
+    let concurrency = if arguments.verbose { Concurrency::OneAtATime } else { Concurrency::SideBySide };
+    let budget = Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), concurrency };
+    let reuse = if arguments.rebuild { Reuse::Nothing } else { Reuse::Cached };
+    let builder = Builder::new(BuildCache::new(&fetcher, shared.as_ref(), reuse), &arguments.out)
         .with_time_limit(arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into())));
     let outcomes = builder.run_all(&plans, budget, announce);
 

@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use abismith_common::string_enum;
 use abismith_common::{Error, Result};
 use abismith_engine::build;
 use abismith_engine::fetch::remote::SharedCache;
@@ -29,18 +30,26 @@ pub(super) struct Arguments {
     format: Format,
 }
 
+string_enum! {
+    enum CheckStatus {
+        Ok = "ok",
+        /// Something is absent that only some builds need.
+        Missing = "missing",
+        Failed = "failed",
+    }
+}
+
 #[derive(Serialize)]
 struct Check {
     name: &'static str,
-    /// `ok`, `missing` for what only some builds need, or `failed`.
-    status: &'static str,
+    status: CheckStatus,
     message: String,
     help: Vec<String>,
 }
 
-fn check(name: &'static str, if_not: &'static str, result: Result<String>) -> Check {
+fn check(name: &'static str, if_not: CheckStatus, result: Result<String>) -> Check {
     match result {
-        Ok(message) => Check { name, status: "ok", message, help: Vec::new() },
+        Ok(message) => Check { name, status: CheckStatus::Ok, message, help: Vec::new() },
         Err(Error { message, help, excerpt, .. }) => {
             let place = excerpt.map(|excerpt| format!("{}: ", excerpt.path)).unwrap_or_default();
             Check { name, status: if_not, message: place + &message, help }
@@ -52,21 +61,27 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None });
     let platforms = settings::catalog().and_then(|catalog| Definitions::load(&catalog));
     let mut checks = vec![
-        check("settings", "failed", fetcher.as_ref().map(|_| "read".to_owned()).map_err(Error::clone)),
-        check("platforms", "failed", platforms.map(|all| format!("{} have a toolchain", all.platforms().count()))),
+        check("settings", CheckStatus::Failed, fetcher.as_ref().map(|_| "read".to_owned()).map_err(Error::clone)),
+        check(
+            "platforms",
+            CheckStatus::Failed,
+            platforms.map(|all| format!("{} have a toolchain", all.platforms().count())),
+        ),
     ];
     if let Ok(fetcher) = &fetcher {
-        checks.push(check("cache", "failed", writable_cache(fetcher)));
+        checks.push(check("cache", CheckStatus::Failed, writable_cache(fetcher)));
         let shared = arguments.sharing.open(fetcher, arguments.offline).transpose();
-        checks.extend(shared.map(|shared| check("shared", "failed", shared.and_then(|it| usable_shared_cache(&it)))));
+        checks.extend(
+            shared.map(|shared| check("shared", CheckStatus::Failed, shared.and_then(|it| usable_shared_cache(&it)))),
+        );
         let _in_use = fetcher.cache.hold();
         checks.push(check(
             "sandbox",
-            "failed",
+            CheckStatus::Failed,
             toolchain::start_sandbox(fetcher).map(|_| "bubblewrap runs".to_owned()),
         ));
     }
-    checks.extend(build::host_programs().into_iter().map(|(name, found)| check(name, "missing", found)));
+    checks.extend(build::host_programs().into_iter().map(|(name, found)| check(name, CheckStatus::Missing, found)));
 
     match arguments.format {
         Format::Json => output::json(&serde_json::json!({ "checks": checks }))?,
@@ -77,7 +92,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             )
         })?,
     }
-    Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.status == "failed"))))
+    Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.status == CheckStatus::Failed))))
 }
 
 fn usable_shared_cache(cache: &SharedCache) -> Result<String> {

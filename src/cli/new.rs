@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
 use abismith_engine::author::{self, Draft, Start};
-use abismith_engine::build::Builder;
+use abismith_engine::build::BuildCache;
 use abismith_engine::fetch::{self, Fetcher};
 use abismith_engine::recipe::Recipe;
 use abismith_engine::util::files;
@@ -93,11 +93,11 @@ fn write_recipe(arguments: &Arguments, fetcher: &Fetcher) -> Result<()> {
 
 fn add_products(argument: &Path, fetcher: &Fetcher) -> Result<()> {
     let recipe = Recipe::find(&settings::catalog()?, argument)?;
-    let builder = Builder::new(fetcher, Path::new(settings::DEFAULT_OUT), false);
+    let cache = BuildCache::local(fetcher);
     let plans = Selection::of(argument).plannable(&[Path::new(settings::DEFAULT_OUT), fetcher.cache.root()])?;
     let own = plans.iter().filter(|plan| plan.recipe.package.name == recipe.package().name);
     let builds: Vec<_> =
-        own.filter_map(|plan| Some((plan.recipe.platform.system(), builder.cached_files(plan)?))).collect();
+        own.filter_map(|plan| Some((plan.recipe.platform.system(), cache.cached_files(plan)?))).collect();
     if builds.is_empty() {
         return Err(Error::input(format!("the cache has no build of {} as it is now", recipe.location))
             .help(format!("run `abismith build {} -p x86_64-linux-gnu` first", argument.display())));

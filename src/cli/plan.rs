@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use abismith_common::Result;
-use abismith_engine::build::{Builder, Preview};
+use abismith_engine::build::{BuildCache, Preview};
 use abismith_engine::recipe::Role;
 
 use super::output::{self, Format};
@@ -28,8 +28,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (fetcher, out) =
         (settings::fetcher(arguments.selection.fetch_options(true))?, Path::new(settings::DEFAULT_OUT));
     let plans = arguments.selection.plans(&[out, fetcher.cache.root()])?;
-    let builder = Builder::new(&fetcher, out, false);
-    let previews: Vec<Preview<'_>> = plans.iter().map(|plan| builder.preview(plan)).collect();
+    let cache = BuildCache::local(&fetcher);
+    let previews: Vec<Preview<'_>> = plans.iter().map(|plan| Preview::of(plan, &cache)).collect();
     match arguments.format {
         Format::Json => output::json(&serde_json::json!({ "plans": previews }))?,
         Format::Text => output::line(previews.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,

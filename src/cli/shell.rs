@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::build::{Budget, Builder, Status, Visit};
+use abismith_engine::build::{self, BuildCache, Builder, ShellOptions, Status};
 use abismith_engine::util::names::InnerPath;
 
 use super::selection::Selection;
@@ -52,18 +52,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     };
 
     let _in_use = fetcher.cache.hold();
-    let builder = Builder::new(&fetcher, out, false);
-    let mut needed = abismith_engine::build::in_order(&asked);
-    needed.pop();
-    let budget = Budget { jobs: settings::cores(), is_one_at_a_time: false };
-    if builder.run_all(&needed, budget, super::build::announce).iter().any(|it| it.status == Status::Failed) {
+    let (builder, jobs) = (Builder::new(BuildCache::local(&fetcher), out), settings::cores());
+    if builder.run_prerequisites(plan, jobs, super::build::announce).iter().any(|it| it.status == Status::Failed) {
         return Ok(ExitCode::FAILURE);
     }
-    let visit = Visit {
+    let options = ShellOptions {
         command: arguments.command.as_deref(),
         is_fresh: arguments.fresh,
         patch: arguments.save_patch.as_deref(),
         added: &added,
     };
-    builder.with_jobs(budget.jobs).shell(plan, &visit).map(ExitCode::from)
+    build::shell(&builder.worker(jobs), plan, &options).map(ExitCode::from)
 }

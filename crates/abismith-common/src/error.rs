@@ -22,6 +22,14 @@ pub struct Error {
     pub message: String,
     pub help: Vec<String>,
     pub excerpt: Option<Box<Excerpt>>,
+    pub shared_cause: Option<Box<SharedCause>>,
+}
+
+/// What errors have in common that differ only in the platform that they name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SharedCause {
+    raised_at: &'static std::panic::Location<'static>,
+    subject: String,
 }
 
 /// The place in a file that an error points at.
@@ -34,7 +42,7 @@ pub struct Excerpt {
 
 impl Error {
     pub fn input(message: impl fmt::Display) -> Self {
-        Self { kind: Kind::Input, message: message.to_string(), help: Vec::new(), excerpt: None }
+        Self { kind: Kind::Input, message: message.to_string(), help: Vec::new(), excerpt: None, shared_cause: None }
     }
 
     pub fn failed(message: impl fmt::Display) -> Self {
@@ -44,6 +52,13 @@ impl Error {
     pub fn help(mut self, advice: impl Into<String>) -> Self {
         self.help.push(advice.into());
         self
+    }
+
+    /// Says that the same line would raise this error for the same `subject` on other platforms too.
+    #[track_caller]
+    pub fn shared_by_platforms(self, subject: impl fmt::Display) -> Self {
+        let cause = SharedCause { raised_at: std::panic::Location::caller(), subject: subject.to_string() };
+        Self { shared_cause: Some(Box::new(cause)), ..self }
     }
 
     pub fn maybe_help(mut self, advice: Option<String>) -> Self {

@@ -48,3 +48,30 @@ macro_rules! schema_as_string {
         }
     };
 }
+
+/// Declares an enum whose variants print and serialize as fixed words.
+#[macro_export]
+macro_rules! string_enum {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $name:ident { $($(#[$variant_attribute:meta])* $variant:ident = $word:literal,)* }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+        $visibility enum $name {
+            $($(#[$variant_attribute])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            $visibility fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.pad(self.word())
+            }
+        }
+    };
+}

@@ -3,19 +3,17 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::rc::Rc;
-use std::sync::Arc;
 
 use abismith_common::{Error, Result};
-use abismith_engine::build::{self, Budget, Builder, Plan, PlanOptions, Planner};
-use abismith_engine::distribute::verify::{self, Comparison, Input};
-use abismith_engine::distribute::{Identity, Package, Repository};
-use abismith_engine::fetch::{self, Fetcher};
+use abismith_engine::build::InputChange;
+use abismith_engine::distribute::Identity;
+use abismith_engine::distribute::verify::{self, Comparison, Verifier, VerifyStatus};
+use abismith_engine::fetch;
 use abismith_engine::recipe::Recipe;
 use serde::Serialize;
 
 use crate::cli::output::{self, Format};
-use crate::cli::selection::{Sdks, catalog_of, options_for};
+use crate::cli::selection::{Sdks, options_for};
 use crate::cli::{findings, settings};
 
 /// Build a package again, and name the files and the inputs that differ from its manifest's
@@ -67,101 +65,48 @@ pub(in crate::cli) struct Arguments {
 struct Row<'a> {
     #[serde(flatten)]
     identity: &'a Identity,
-    /// `same`, `differs` or `failed`.
-    status: &'static str,
-    inputs: Vec<Input>,
+    status: VerifyStatus,
+    inputs: Vec<InputChange>,
     tarballs: Vec<Comparison>,
     message: Option<String>,
-}
-
-/// Each package, with the place that has its tarballs.
-fn packages(arguments: &Arguments, fetcher: &Fetcher) -> Result<Vec<(Package, Rc<Repository>)>> {
-    let (mut found, platforms) = (Vec::new(), super::selector(&arguments.platforms)?);
-    for argument in &arguments.packages {
-        let text = argument.to_string_lossy();
-        let (packages, repository) = match text.strip_suffix(".tar.zst").or(text.strip_suffix(".json")) {
-            Some(stem) => {
-                // Another output's tarball has its name after the manifest's.
-                let has_manifest = |stem: &&str| Path::new(&format!("{stem}.json")).exists();
-                let shorter = stem.rsplit_once('.').map(|(stem, _)| stem);
-                let stem = [stem].into_iter().chain(shorter).find(has_manifest).unwrap_or(stem);
-                let package = Package::read(Path::new(&format!("{stem}.json")))?;
-                if !stem.ends_with(&package.identity.file("")) || !argument.is_file() {
-                    return Err(Error::input(format!("{text} is missing, or is not named for {}", package.identity)));
-                }
-                (vec![package], Repository::of_folder(&std::path::absolute(argument)?.with_file_name(""), fetcher)?)
-            }
-            None => {
-                let repository = Repository::open(&arguments.from, fetcher)?;
-                (verify::packages(&repository, &text.parse()?, platforms.as_ref())?, repository)
-            }
-        };
-        let repository = Rc::new(repository);
-        found.extend(packages.into_iter().map(|package| (package, repository.clone())));
-    }
-    Ok(found)
-}
-
-fn plan(identity: &Identity, named: &[Recipe], options: &PlanOptions) -> Result<Arc<Plan>> {
-    let catalog = settings::catalog()?;
-    let recipe = match named.iter().find(|recipe| recipe.package().name == identity.name) {
-        Some(recipe) => Recipe::load(recipe.location.clone())?,
-        None => {
-            Recipe::find(&catalog, Path::new(&*identity.name)).map_err(|it| it.help("--recipe names its folder"))?
-        }
-    };
-    Planner::new(catalog_of(&recipe, &catalog), options)?.plan(&recipe, &identity.platform)
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let _in_use = fetcher.cache.hold();
-    let packages = packages(arguments, &fetcher)?;
+    let platforms = super::selector(&arguments.platforms)?;
+    let candidates = verify::candidates(&arguments.packages, &arguments.from, platforms.as_ref(), &fetcher)?;
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;
-    let folders = packages.iter().filter_map(|(_, repository)| repository.folder());
-    let holds_one = |out: &Path| packages.iter().any(|(package, _)| out.join(package.identity.file(".json")).exists());
-    if arguments.out.as_deref().is_some_and(|out| holds_one(out) || packages.iter().any(|(_, it)| it.is_in(out))) {
+    let out = arguments.out.as_deref();
+    if out.is_some_and(|out| candidates.iter().any(|candidate| candidate.is_in(out))) {
         return Err(Error::input("--out is the folder of the tarballs that are to be verified, or of a copy")
             .help("name another"));
     }
+    let folders = candidates.iter().filter_map(|candidate| candidate.repository.folder());
     let not_source: Vec<&Path> =
-        folders.chain(arguments.out.as_deref()).chain([settings::DEFAULT_OUT.as_ref(), fetcher.cache.root()]).collect();
+        folders.chain(out).chain([settings::DEFAULT_OUT.as_ref(), fetcher.cache.root()]).collect();
     let options = arguments.sdks.added_to(options_for(&named, &not_source));
-    let plans =
-        packages.iter().map(|(package, _)| plan(&package.identity, &named, &options)).collect::<Result<Vec<_>>>()?;
+    let plans = candidates.iter().map(|it| it.plan(&catalog, &named, &options)).collect::<Result<Vec<_>>>()?;
 
-    let (mut rows, jobs) = (Vec::new(), arguments.jobs.map_or_else(settings::cores, usize::from));
-    for ((package, repository), plan) in packages.iter().zip(plans) {
-        let mut row = Row {
-            identity: &package.identity,
-            status: "failed",
-            inputs: Vec::new(),
-            tarballs: Vec::new(),
-            message: None,
+    let jobs = arguments.jobs.map_or_else(settings::cores, usize::from);
+    let verifier = Verifier { fetcher: &fetcher, jobs, out, report: &crate::cli::build::announce };
+    let mut rows = Vec::new();
+    for (candidate, plan) in candidates.iter().zip(&plans) {
+        let verification = verifier.verify(candidate, plan);
+        verification.findings.iter().for_each(findings::announce);
+        let row = Row {
+            identity: &candidate.package.identity,
+            status: verification.status(),
+            message: verification
+                .tarballs
+                .as_ref()
+                .inspect_err(|error| output::error(error))
+                .err()
+                .map(Error::to_string),
+            inputs: verification.inputs,
+            tarballs: verification.tarballs.unwrap_or_default(),
         };
-        let mut attempt = || {
-            let (recorded, scratch) = (verify::recorded(package, repository)?, repository.scratch()?);
-            let (builder, mut needed) =
-                (Builder::new(&fetcher, scratch.path(), false), build::in_order(std::slice::from_ref(&plan)));
-            needed.pop();
-            builder.run_all(&needed, Budget { jobs, is_one_at_a_time: false }, crate::cli::build::announce);
-            row.inputs = verify::inputs(package, &plan, &builder)?;
-            let (folder, mut causes) = (arguments.out.as_deref().unwrap_or(scratch.path()), Vec::new());
-            let compared = verify::rebuild(&recorded, &plan, &builder.with_jobs(jobs), folder, &mut causes);
-            causes.iter().for_each(findings::announce);
-            compared
-        };
-        match attempt().map_err(|error| error.context(format!("cannot verify {}", package.identity))) {
-            Ok(tarballs) => {
-                row.status = if tarballs.iter().all(|it| it.recorded == it.rebuilt) { "same" } else { "differs" };
-                row.tarballs = tarballs;
-            }
-            Err(error) => {
-                output::error(&error);
-                row.message = Some(error.message);
-            }
-        }
         if arguments.format == Format::Text {
             output::line(summary(&row))?;
         }
@@ -170,7 +115,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.format == Format::Json {
         output::json(&serde_json::json!({ "packages": rows }))?;
     }
-    Ok(super::status(rows.iter().any(|row| row.status != "same")))
+    Ok(super::status(rows.iter().any(|row| row.status != VerifyStatus::Same)))
 }
 
 fn summary(row: &Row<'_>) -> String {
@@ -183,7 +128,7 @@ fn summary(row: &Row<'_>) -> String {
             lines.push(format!("  the same files are packed into other bytes{place}"));
         }
     }
-    if row.status == "differs" && row.inputs.is_empty() {
+    if row.status == VerifyStatus::Differs && row.inputs.is_empty() {
         lines.push(
             "  the inputs are the same: the build is not reproducible, or the package was not made from them"
                 .to_owned(),

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -83,31 +85,45 @@ fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Parsed<Binar
     Ok(binary)
 }
 
-/// Stubs use a sliver of YAML: keys with a word or a bracketed list, under unindented headings.
+/// One library, in the YAML of versions 1 to 4.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct YamlLibrary {
+    #[serde(alias = "archs")]
+    targets: Vec<String>,
+    platform: Option<String>,
+    install_name: Option<String>,
+    reexported_libraries: Vec<YamlSection>,
+    exports: Vec<YamlSection>,
+    reexports: Vec<YamlSection>,
+}
+
+/// Lists of names by their keys, beside the targets that they are for.
+type YamlSection = IndexMap<String, Vec<String>>;
+
 fn read_yaml(text: &str) -> Parsed<Stub> {
+    // With no anchors, a stub takes memory in proportion to its size, and a framework's has a great many names.
+    let budget = serde_saphyr::budget! {
+        max_anchors: 0,
+        max_events: usize::MAX,
+        max_nodes: usize::MAX,
+        max_documents: usize::MAX,
+        max_total_scalar_bytes: usize::MAX,
+    };
+    let options = serde_saphyr::options! { budget: budget, with_snippet: false, strict_indentation: false };
+    let libraries: Vec<YamlLibrary> = serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| damage(format!("this text stub is not valid: {error}")))?;
     let mut stub = Stub::default();
-    let (mut heading, mut targets) = ("", Rc::default());
-    let mut lines = text.lines();
-    while let Some(line) = lines.next() {
-        let Some((key, value)) = line.split_once(':') else { continue };
-        let mut value = value.trim().to_owned();
-        while value.starts_with('[') && !value.ends_with(']') {
-            value.push_str(lines.next().ok_or_else(|| damage("a list in this text stub has no `]`"))?.trim());
+    for library in libraries {
+        if stub.targets.is_empty() {
+            (stub.targets, stub.platform) = (library.targets, library.platform);
         }
-        let items = value.trim_matches(['[', ']']).split(',').map(|item| item.trim().trim_matches(['\'', '"']));
-        let names: Vec<String> = items.filter(|item| !item.is_empty()).map(str::to_owned).collect();
-        if !key.starts_with([' ', '-']) {
-            heading = key;
-        }
-        match (heading, key.trim_start_matches([' ', '-'])) {
-            ("targets" | "archs", _) if stub.targets.is_empty() => stub.targets = names,
-            ("platform", _) => stub.platform = names.into_iter().next(),
-            ("install-name", _) => stub.install_names.extend(names),
-            (_, "targets" | "archs") => targets = names.into(),
-            ("exports" | "reexports" | "reexported-libraries", key) => {
-                stub.listings.push(Listing { targets: Rc::clone(&targets), key: key.to_owned(), names });
-            }
-            _ => {}
+        stub.install_names.extend(library.install_name);
+        for mut section in [library.reexported_libraries, library.exports, library.reexports].into_iter().flatten() {
+            let targets = section.shift_remove("targets").or_else(|| section.shift_remove("archs"));
+            let targets: Rc<[String]> = targets.unwrap_or_default().into();
+            let listing = |(key, names)| Listing { targets: Rc::clone(&targets), key, names };
+            stub.listings.extend(section.into_iter().map(listing));
         }
     }
     Ok(stub)

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use abismith_abi::diagnose::Severity;
 use abismith_common::Error;
+use abismith_common::SharedCause;
 use abismith_platform::Platform;
 use indexmap::IndexMap;
 
@@ -19,6 +20,13 @@ pub struct Problem {
     pub platforms: Vec<Platform>,
 }
 
+/// What makes the errors of several platforms one problem.
+#[derive(PartialEq, Eq, Hash)]
+enum ProblemKey {
+    Same(Error),
+    Cause(SharedCause),
+}
+
 /// A fault that many platforms share is one problem. Also gives the number of builds that were checked.
 pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize) {
     let general = |severity, error| Problem { severity, error, platforms: Vec::new() };
@@ -28,14 +36,17 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
         Err(error) => return (vec![general(Severity::Error, error)], 0),
     };
 
-    let (mut problems, mut scripts) = (IndexMap::<String, Problem>::new(), IndexMap::new());
+    let (mut problems, mut scripts) = (IndexMap::<ProblemKey, Problem>::new(), IndexMap::new());
     for platform in &platforms {
         let found = match planner.plan(recipe, platform) {
             Ok(plan) => of_plan(&plan, &mut scripts),
             Err(error) => vec![(Severity::Error, error)],
         };
         for (severity, error) in found {
-            let cause = error.message.replace(&platform.to_string(), "").replace(&platform.untagged().to_string(), "");
+            let cause = match &error.shared_cause {
+                Some(cause) => ProblemKey::Cause((**cause).clone()),
+                None => ProblemKey::Same(Error { help: Vec::new(), excerpt: None, ..error.clone() }),
+            };
             problems.entry(cause).or_insert(general(severity, error)).platforms.push(platform.clone());
         }
     }

@@ -3,11 +3,13 @@
 mod draft;
 mod license;
 mod lint;
+mod lock;
 mod products;
 mod project;
 
 pub use draft::{Draft, Start};
 pub use lint::{Problem, lint};
+pub use lock::{LockMode, LockStatus, lock};
 pub use products::add_products;
 
 /// What a draft has for a licence that it does not know.

@@ -1,6 +1,7 @@
 //! Runs one build in the sandbox, then repairs and packs what it installs.
 
 use std::path::Path;
+use std::time::Duration;
 
 use abismith_abi::diagnose::{Finding, Severity};
 use abismith_common::{Error, Result, suggest};
@@ -9,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::outputs::{self, Part};
 use super::plan::Plan;
 use super::sources::SourceFacts;
-use super::workspace::Workspace;
-use super::{Builder, failed_links, systems};
+use super::workspace::{self, Workspace, WorkspaceState};
+use super::{failed_links, systems};
+use crate::build::Worker;
 use crate::build::package::manifest::Repair;
 use crate::build::package::{self, Located, Packed};
-use crate::build::repair::{self, Workshop};
+use crate::build::repair::{self, RepairContext};
 use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::layout::BUILD_SCRIPT;
 use crate::toolchain::sandbox::{Exit, Job, Log};
@@ -33,63 +35,89 @@ pub(super) struct Compiled {
     pub(super) source_facts: SourceFacts,
 }
 
-impl Builder<'_> {
-    /// If a link fails, its cause is added to `findings`.
-    pub(super) fn compile(
-        &self,
-        plan: &Plan,
-        tarball: &Path,
-        log_path: &Path,
-        findings: &mut Vec<Finding>,
-    ) -> Result<Compiled> {
-        let (fetcher, sandbox, recipe) = (self.fetcher, self.sandbox()?, &plan.recipe);
-        let Workspace { folder: work, mut view, start, dependencies, source_facts } = self.workspace(plan, false)?;
-        fetcher.progress.step("Building", &plan.title());
-        let licenses = licenses(plan, &work.join("srcdir"))?;
-        let watching = failed_links::watch(&mut view, &work)?;
-        let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
-        let job = Job { time_limit: self.time_limit.or(recipe.time_limit), ..Job::shell(&view, &start, &command) };
+/// Why a build failed, with the causes of any link that failed in it.
+pub struct BuildFailure {
+    pub error: Error,
+    pub findings: Vec<Finding>,
+}
 
-        let mut log = Log::create(log_path, fetcher.progress.clone())?;
-        let exit = sandbox.run_into(&job, &mut log)?;
-        let ran = exit.into_result("the build", &log).map_err(|error| {
-            if let Exit::TimedOut(_) = exit {
-                return error.help("`timeout` under [build] sets the limit, and --timeout overrides that");
-            }
-            let causes = failed_links::diagnose(&view, log_path, plan.toolchain.glibc.as_ref());
-            let error = if causes.is_empty() { error } else { log.explained_failure("a link failed") };
-            findings.extend(causes);
-            // A misplaced hunk may well be why it failed.
-            findings.extend(source_facts.findings.iter().filter(|it| it.severity != Severity::Note).cloned());
-            if recipe.sycl.is_some() {
-                findings
-                    .extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
-            }
-            error
-        });
-        let packed = ran.and_then(|()| {
-            let mut installed = dependencies.installed_over(&work.join("destdir"))?;
-            // A repair edits a copy for each name, so the names of one file are noted first.
-            let links = installed.hard_links()?;
-            if outputs::splits_debug_symbols(recipe) {
-                // The build's own view would let it run again, and swap a listed file for a link to the host's.
-                let mut view = plan.toolchain.view(fetcher, sandbox)?;
-                mount_scratch(&mut view, &work.join("debug-scratch"))?;
-                outputs::split_debug_symbols(&mut installed, view, sandbox, &work.join("debug"), &mut log)?;
-            }
-            let workshop = Workshop { fetcher, sandbox, folder: &work.join("repair"), log: &mut log };
-            let repairs =
-                repair::repair(&mut installed, &recipe.platform, &self.unpacked_dependencies(plan)?, workshop)?;
-            add_licenses(&mut installed, licenses)?;
-            let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
-            let parts = outputs::pack_parts(&installed, &links, recipe, tarball)?;
-            Ok(Compiled { products, packed: package::pack(&installed, &links, tarball)?, parts, repairs, source_facts })
-        });
-        let packed =
-            packed.map_err(|error| error.help(format!("the build's folders are kept in {}", work.display())))?;
-        files::remove_folder(&work)?;
-        Ok(packed)
+impl From<Error> for BuildFailure {
+    fn from(error: Error) -> Self {
+        Self { error, findings: Vec::new() }
     }
+}
+
+/// `time_limit` takes the place of the recipe's.
+pub(super) fn compile(
+    worker: &Worker<'_>,
+    plan: &Plan,
+    tarball: &Path,
+    log_path: &Path,
+    time_limit: Option<Duration>,
+) -> Result<Compiled, BuildFailure> {
+    let (fetcher, sandbox) = (worker.fetcher, worker.sandbox()?);
+    let mut workspace = workspace::prepare(worker, plan, WorkspaceState::Fresh)?;
+    let work = workspace.folder.clone();
+    fetcher.progress.step("Building", &plan.title());
+    let licenses = licenses(plan, &work.join("srcdir"))?;
+    let watching = failed_links::watch(&mut workspace.view, &work)?;
+    let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
+    let time_limit = time_limit.or(plan.recipe.time_limit);
+    let job = Job { time_limit, ..Job::shell(&workspace.view, &workspace.start, &command) };
+
+    let mut log = Log::create(log_path, fetcher.progress.clone())?;
+    let exit = sandbox.run_into(&job, &mut log)?;
+    let compiled = match exit.into_result("the build", &log) {
+        Ok(()) => repair_and_pack(worker, plan, workspace, licenses, tarball, &mut log).map_err(BuildFailure::from),
+        Err(error) if matches!(exit, Exit::TimedOut(_)) => {
+            Err(error.help("`timeout` under [build] sets the limit, and --timeout overrides that").into())
+        }
+        Err(error) => Err(diagnose(error, plan, &workspace, &log, log_path)),
+    };
+    let compiled = compiled.map_err(|BuildFailure { error, findings }| BuildFailure {
+        error: error.help(format!("the build's folders are kept in {}", work.display())),
+        findings,
+    })?;
+    files::remove_folder(&work).map_err(Error::from)?;
+    Ok(compiled)
+}
+
+/// Finds what it can of the reason that a build's script failed.
+fn diagnose(error: Error, plan: &Plan, workspace: &Workspace, log: &Log, log_path: &Path) -> BuildFailure {
+    let mut findings = failed_links::diagnose(&workspace.view, log_path, plan.toolchain.glibc.as_ref());
+    let error = if findings.is_empty() { error } else { log.explained_failure("a link failed") };
+    // A misplaced hunk may well be why it failed.
+    findings.extend(workspace.source_facts.findings.iter().filter(|it| it.severity != Severity::Note).cloned());
+    if plan.recipe.sycl.is_some() {
+        findings.extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
+    }
+    BuildFailure { error, findings }
+}
+
+fn repair_and_pack(
+    worker: &Worker<'_>,
+    plan: &Plan,
+    Workspace { folder: work, dependencies, source_facts, .. }: Workspace,
+    licenses: Tree,
+    tarball: &Path,
+    log: &mut Log,
+) -> Result<Compiled> {
+    let (fetcher, sandbox, recipe) = (worker.fetcher, worker.sandbox()?, &plan.recipe);
+    let mut installed = dependencies.installed_over(&work.join("destdir"))?;
+    // A repair edits a copy for each name, so the names of one file are noted first.
+    let links = installed.hard_links()?;
+    if outputs::splits_debug_symbols(recipe) {
+        // The build's own view would let it run again, and swap a listed file for a link to the host's.
+        let mut view = plan.toolchain.view(fetcher, sandbox)?;
+        mount_scratch(&mut view, &work.join("debug-scratch"))?;
+        outputs::split_debug_symbols(&mut installed, view, sandbox, &work.join("debug"), log)?;
+    }
+    let context = RepairContext { fetcher, sandbox, folder: &work.join("repair"), log };
+    let repairs = repair::repair(&mut installed, &recipe.platform, &worker.unpacked_dependencies(plan)?, context)?;
+    add_licenses(&mut installed, licenses)?;
+    let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
+    let parts = outputs::pack_parts(&installed, &links, recipe, tarball)?;
+    Ok(Compiled { products, packed: package::pack(&installed, &links, tarball)?, parts, repairs, source_facts })
 }
 
 /// Read before the build starts, which could otherwise change them or link them to a file of the host.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use abismith_common::Result;
+use abismith_common::string_enum;
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Need, Provider, Source, closure};
@@ -20,10 +21,20 @@ const BUILD_RULES: u32 = 3;
 pub(super) struct Inputs(BTreeMap<String, Sha256>);
 
 #[derive(Serialize)]
-pub struct Difference {
+pub struct InputChange {
     pub input: String,
-    /// `changed`, `added` or `removed`.
-    pub change: &'static str,
+    pub change: ChangeKind,
+}
+
+string_enum! {
+    /// How an input or a file differs from that of an earlier build.
+    pub enum ChangeKind {
+        Changed = "changed",
+        Added = "added",
+        Removed = "removed",
+        /// Only a file's execute bit differs.
+        Mode = "mode",
+    }
 }
 
 impl Inputs {
@@ -86,13 +97,17 @@ impl Inputs {
         Sha256::of_inputs(&(self, direct))
     }
 
-    pub(super) fn since(&self, earlier: &Self) -> Vec<Difference> {
-        let difference = |input: &String, change| Difference { input: input.clone(), change };
+    pub(super) fn since(&self, earlier: &Self) -> Vec<InputChange> {
+        let difference = |input: &String, change| InputChange { input: input.clone(), change };
         let present = self.0.iter().filter_map(|(name, now)| match earlier.0.get(name) {
-            None => Some(difference(name, "added")),
-            Some(then) => (then != now).then(|| difference(name, "changed")),
+            None => Some(difference(name, ChangeKind::Added)),
+            Some(then) => (then != now).then(|| difference(name, ChangeKind::Changed)),
         });
-        let gone = earlier.0.keys().filter(|name| !self.0.contains_key(*name)).map(|name| difference(name, "removed"));
+        let gone = earlier
+            .0
+            .keys()
+            .filter(|name| !self.0.contains_key(*name))
+            .map(|name| difference(name, ChangeKind::Removed));
         present.chain(gone).collect()
     }
 }

@@ -1,12 +1,12 @@
 //! Puts dependencies into a prefix as links to their read-only folders, so that a build finds them where it installs.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use abismith_common::Result;
 
-use super::Builder;
 use super::plan::Provider;
+use crate::build::Worker;
 use crate::toolchain::sandbox::View;
 use crate::toolchain::sandbox::layout::{self, PREFIX};
 use crate::util::files::{Node, Tree};
@@ -19,31 +19,18 @@ pub(super) struct Dependencies {
     files: HashMap<String, Node>,
 }
 
-impl Builder<'_> {
-    pub(super) fn unpacked(&self, provider: &Provider) -> Result<PathBuf> {
-        match provider {
-            Provider::Artifact(artifact) => artifact.unpacked(self.fetcher),
-            Provider::Recipe(plan) => {
-                let built = self.built(plan)?;
-                let name = format!("{}-{}", provider.name(), built.packed.sha256.short());
-                self.fetcher.cache.tree(&name, |root| built.unpack(root))
-            }
-        }
+pub(super) fn mount_dependencies(worker: &Worker<'_>, providers: &[&Provider]) -> Result<Dependencies> {
+    let (mut mounts, mut links, mut files) = (View::default(), Tree::default(), HashMap::new());
+    // Where two have the same file, the nearer dependency's is used.
+    for provider in providers.iter().rev() {
+        let folder = worker.unpacked(provider)?;
+        let mount_point = layout::dependency(provider.name());
+        mounts.mount(&folder, &mount_point);
+        let tree = Tree::scan_all(&folder)?;
+        files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));
+        links.0.extend(tree.linked_from(&mount_point).0);
     }
-
-    pub(super) fn dependencies(&self, providers: &[&Provider]) -> Result<Dependencies> {
-        let (mut mounts, mut links, mut files) = (View::default(), Tree::default(), HashMap::new());
-        // Where two have the same file, the nearer dependency's is used.
-        for provider in providers.iter().rev() {
-            let folder = self.unpacked(provider)?;
-            let mount_point = layout::dependency(provider.name());
-            mounts.mount(&folder, &mount_point);
-            let tree = Tree::scan_all(&folder)?;
-            files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));
-            links.0.extend(tree.linked_from(&mount_point).0);
-        }
-        Ok(Dependencies { mounts, links, files })
-    }
+    Ok(Dependencies { mounts, links, files })
 }
 
 impl Dependencies {

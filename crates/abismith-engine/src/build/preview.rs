@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use abismith_platform::Platform;
 use serde::Serialize;
 
-use super::inputs::{Difference, Inputs};
+use super::inputs::{InputChange, Inputs};
 use super::plan::{Plan, Source};
-use super::{Builder, script};
-use crate::build::package::PackedFile;
+use super::script;
+use crate::build::BuildCache;
 use crate::recipe::{Products, Program, Role};
 use crate::util::digest::Sha256;
 use crate::util::names::{InnerPath, Name, Version};
@@ -21,7 +21,7 @@ pub struct Preview<'a> {
     pub key: Sha256,
     pub cached: bool,
     /// Since the last build of this recipe and platform, if this one is not cached and there was one.
-    pub changes: Option<Vec<Difference>>,
+    pub changes: Option<Vec<InputChange>>,
     pub toolchain: &'a str,
     pub sources: Vec<String>,
     pub dependencies: Vec<Needed<'a>>,
@@ -40,10 +40,10 @@ pub struct Needed<'a> {
     pub role: Role,
 }
 
-impl Builder<'_> {
-    pub fn preview<'p>(&self, plan: &'p Plan) -> Preview<'p> {
-        let (recipe, cached) = (&plan.recipe, self.intact_record(plan).is_some());
-        let last = fs_err::read(self.last_inputs_path(plan)).ok().filter(|_| !cached);
+impl<'a> Preview<'a> {
+    pub fn of(plan: &'a Plan, cache: &BuildCache<'_>) -> Self {
+        let (recipe, cached) = (&plan.recipe, cache.intact_record(plan).is_some());
+        let last = fs_err::read(cache.last_inputs_path(plan)).ok().filter(|_| !cached);
         let last = last.and_then(|text| serde_json::from_slice::<Inputs>(&text).ok());
         let sources = plan.sources.iter().zip(&recipe.patches).map(|((source, into), patches)| {
             let origin = match source {
@@ -63,7 +63,7 @@ impl Builder<'_> {
             Program::Installed(name) => name.to_string(),
             Program::Compiled { file_name, platform, .. } => format!("{file_name} ({platform})"),
         });
-        Preview {
+        Self {
             recipe: &recipe.package.name,
             version: &recipe.package.version,
             platform: &recipe.platform,
@@ -80,10 +80,5 @@ impl Builder<'_> {
             outputs: recipe.outputs.keys().collect(),
             tests: tests.collect(),
         }
-    }
-
-    /// The files of the plan's cached build, whether or not it passed its audit.
-    pub fn cached_files(&self, plan: &Plan) -> Option<Vec<PackedFile>> {
-        Some(self.intact_record(plan)?.compiled.packed.files)
     }
 }

@@ -4,16 +4,34 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
 
-use super::{Builder, Outcome, Plan};
+use super::{Builder, Outcome, Plan, Reuse};
 
 #[derive(Clone, Copy)]
 pub struct Budget {
     /// The builds that run at once share these, as `$JOBS`.
     pub jobs: usize,
-    pub is_one_at_a_time: bool,
+    pub concurrency: Concurrency,
+}
+
+#[derive(Clone, Copy)]
+pub enum Concurrency {
+    SideBySide,
+    OneAtATime,
 }
 
 impl Builder<'_> {
+    /// Runs all that `plan` needs, but not the plan itself.
+    pub fn run_prerequisites(
+        &self,
+        plan: &Arc<Plan>,
+        jobs: usize,
+        report: impl FnMut(&Plan, &Outcome),
+    ) -> Vec<Outcome> {
+        let mut needed = super::in_order(std::slice::from_ref(plan));
+        needed.pop();
+        self.run_all(&needed, Budget { jobs, concurrency: Concurrency::SideBySide }, report)
+    }
+
     /// `plans` has every plan that one of them needs. `report` gets each outcome as it comes, and the result has them in order.
     pub fn run_all(
         &self,
@@ -21,7 +39,10 @@ impl Builder<'_> {
         budget: Budget,
         mut report: impl FnMut(&Plan, &Outcome),
     ) -> Vec<Outcome> {
-        let is_cached: Vec<bool> = plans.iter().map(|plan| !self.rebuild && self.record_path(plan).is_file()).collect();
+        let is_cached: Vec<bool> = plans
+            .iter()
+            .map(|plan| self.cache.reuse == Reuse::Cached && self.cache.record_path(plan).is_file())
+            .collect();
         let mut outcomes: Vec<Option<Outcome>> = plans.iter().map(|_| None).collect();
         let (mut waiting, mut ended) = (Vec::from_iter(0..plans.len()), HashSet::new());
         let (mut free, mut running) = (budget.jobs, Vec::<usize>::new());
@@ -35,15 +56,18 @@ impl Builder<'_> {
                 if ready.iter().chain(&running).any(|index| is_cached[*index]) {
                     ready.retain(|index| is_cached[*index]);
                 }
-                ready.truncate(if budget.is_one_at_a_time { usize::from(running.is_empty()) } else { free });
+                ready.truncate(match budget.concurrency {
+                    Concurrency::SideBySide => free,
+                    Concurrency::OneAtATime => usize::from(running.is_empty()),
+                });
                 for (started, &index) in ready.iter().enumerate() {
                     let jobs = free.div_ceil(ready.len() - started);
                     free -= jobs;
                     running.push(index);
-                    let (builder, plan, sender) = (self.with_jobs(jobs), &plans[index], sender.clone());
+                    let (plan, sender) = (&plans[index], sender.clone());
                     // A panic must reach the loop, which would otherwise wait for ever.
                     scope.spawn(move || {
-                        sender.send((index, jobs, catch_unwind(AssertUnwindSafe(|| builder.run(plan))))).ok()
+                        sender.send((index, jobs, catch_unwind(AssertUnwindSafe(|| self.run(plan, jobs))))).ok()
                     });
                 }
                 waiting.retain(|index| !ready.contains(index));

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result};
 
-use super::Builder;
 use super::plan::Plan;
+use super::workspace::{self, WorkspaceState};
+use crate::build::Worker;
 use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, PRISTINE_SOURCES, SOURCE_TREE};
 use crate::toolchain::sandbox::{Job, Log};
 use crate::toolchain::{mount_scratch, quoted};
 use crate::util::files::{self, Bucket, Node, Tree};
 use crate::util::names::InnerPath;
 
-pub struct Visit<'a> {
+pub struct ShellOptions<'a> {
     /// In place of a prompt.
     pub command: Option<&'a str>,
     /// Whether to drop what a failed build or an earlier shell left.
@@ -22,71 +23,68 @@ pub struct Visit<'a> {
     pub added: &'a [InnerPath],
 }
 
-impl Builder<'_> {
-    /// The plan's prerequisites must have been run. Gives the shell's exit status.
-    pub fn shell(&self, plan: &Plan, visit: &Visit<'_>) -> Result<u8> {
-        let (cache, progress, name) = (&self.fetcher.cache, &self.fetcher.progress, super::entry_name(plan));
-        let _lock = cache.lock(&name)?;
-        let is_kept = !visit.is_fresh && cache.path(Bucket::Work, &name).join("build.sh").is_file();
-        let mut workspace = self.workspace(plan, is_kept)?;
-        let state = if is_kept { "as it was left" } else { "with fresh sources" };
-        progress.step("Entering", &format!("{}, {state}; `bash -e {BUILD_SCRIPT}` runs the build", plan.title()));
+/// The plan's prerequisites must have been run. Gives the shell's exit status.
+pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Result<u8> {
+    let (cache, progress, name) = (&worker.fetcher.cache, &worker.fetcher.progress, super::entry_name(plan));
+    let _lock = cache.lock(&name)?;
+    let is_kept = !options.is_fresh && cache.path(Bucket::Work, &name).join("build.sh").is_file();
+    let mut workspace =
+        workspace::prepare(worker, plan, if is_kept { WorkspaceState::Kept } else { WorkspaceState::Fresh })?;
+    let state = if is_kept { "as it was left" } else { "with fresh sources" };
+    progress.step("Entering", &format!("{}, {state}; `bash -e {BUILD_SCRIPT}` runs the build", plan.title()));
 
-        workspace.view.set("PS1", format!("({}) \\w\\$ ", plan.recipe.package.name));
-        workspace.view.set("TERM", std::env::var("TERM").unwrap_or_else(|_| "dumb".to_owned()));
-        let run = visit.command.map_or_else(String::new, |command| format!("-c {}", quoted([command])));
-        let script = format!("export nproc=${{nproc:-$JOBS}}; exec bash --norc {run}");
-        let status = self.sandbox()?.enter(&Job::shell(&workspace.view, &workspace.start, &script))?;
+    workspace.view.set("PS1", format!("({}) \\w\\$ ", plan.recipe.package.name));
+    workspace.view.set("TERM", std::env::var("TERM").unwrap_or_else(|_| "dumb".to_owned()));
+    let run = options.command.map_or_else(String::new, |command| format!("-c {}", quoted([command])));
+    let script = format!("export nproc=${{nproc:-$JOBS}}; exec bash --norc {run}");
+    let status = worker.sandbox()?.enter(&Job::shell(&workspace.view, &workspace.start, &script))?;
 
-        if let Some(path) = visit.patch {
-            let (patch, source) = self.edits(plan, &workspace.folder, visit.added)?;
-            files::write_atomically(path, |file| file.write_all(&patch))?;
-            progress.note(&format!("wrote {}: list it in `patches` of source {source}", path.display()));
-        }
-        Ok(status)
+    if let Some(path) = options.patch {
+        let (patch, source) = edits(worker, plan, &workspace.folder, options.added)?;
+        files::write_atomically(path, |file| file.write_all(&patch))?;
+        progress.note(&format!("wrote {}: list it in `patches` of source {source}", path.display()));
     }
+    Ok(status)
+}
 
-    /// The differences from the sources as the recipe makes them, and the number of the source that they are for.
-    fn edits(&self, plan: &Plan, work: &Path, added: &[InnerPath]) -> Result<(Vec<u8>, usize)> {
-        let scratch = work.join("patch");
-        files::fresh_folder(&scratch)?;
-        let (pristine, edited) = (scratch.join("a"), work.join("srcdir"));
-        self.lay_out_sources(plan, &pristine)?;
-        let paths = changed_files(&pristine, &edited, added)?;
+/// The differences from the sources as the recipe makes them, and the number of the source that they are for.
+fn edits(worker: &Worker<'_>, plan: &Plan, work: &Path, added: &[InnerPath]) -> Result<(Vec<u8>, usize)> {
+    let scratch = work.join("patch");
+    files::fresh_folder(&scratch)?;
+    let (pristine, edited) = (scratch.join("a"), work.join("srcdir"));
+    super::sources::lay_out(worker.fetcher, plan, &pristine)?;
+    let paths = changed_files(&pristine, &edited, added)?;
 
-        let holds_all =
-            |into: &InnerPath| **into == *"." || paths.iter().all(|path| path.starts_with(&format!("{into}/")));
-        let fitting = plan.sources.iter().enumerate().filter(|(_, (_, into))| holds_all(into));
-        let (index, (_, into)) =
-            fitting.max_by_key(|(_, (_, into))| into.trim_start_matches('.').len()).ok_or_else(|| {
-                Error::failed("the edits are in more than one source, and a patch is for one")
-                    .help("make them one source at a time")
-            })?;
+    let holds_all = |into: &InnerPath| **into == *"." || paths.iter().all(|path| path.starts_with(&format!("{into}/")));
+    let fitting = plan.sources.iter().enumerate().filter(|(_, (_, into))| holds_all(into));
+    let (index, (_, into)) =
+        fitting.max_by_key(|(_, (_, into))| into.trim_start_matches('.').len()).ok_or_else(|| {
+            Error::failed("the edits are in more than one source, and a patch is for one")
+                .help("make them one source at a time")
+        })?;
 
-        let mut script = String::new();
-        for path in &paths {
-            let inner = path.strip_prefix(&format!("{into}/")).unwrap_or(path);
-            // patch takes a name to its tab, so that it may have spaces.
-            let side = |letter: &str, root: &Path, mounted: &str| match root.join(path).is_file() {
-                true => (format!("--label={letter}/{inner}\t"), format!("{mounted}/{path}")),
-                false => ("--label=/dev/null".to_owned(), "/dev/null".to_owned()),
-            };
-            let ((old_label, old), (new_label, new)) =
-                (side("a", &pristine, PRISTINE_SOURCES), side("b", &edited, SOURCE_TREE));
-            script +=
-                &format!("diff --text -u {} >>/tmp/patch || (($? == 1))\n", quoted([old_label, new_label, old, new]));
-        }
-        let mut view = plan.toolchain.shell_view(self.fetcher)?;
-        mount_scratch(&mut view, &scratch)?;
-        view.mount(&pristine, PRISTINE_SOURCES);
-        view.mount(&edited, SOURCE_TREE);
-        fs_err::write(scratch.join("tmp/diff.sh"), script)?;
-        let mut log = Log::create(&scratch.join("log"), self.fetcher.progress.clone())?;
-        self.sandbox()?.run("diff", &Job::shell(&view, "/tmp", "source diff.sh"), &mut log)?;
-        let patch = fs_err::read(scratch.join("tmp/patch"))?;
-        files::remove_folder(&scratch)?;
-        Ok((patch, index + 1))
+    let mut script = String::new();
+    for path in &paths {
+        let inner = path.strip_prefix(&format!("{into}/")).unwrap_or(path);
+        // patch takes a name to its tab, so that it may have spaces.
+        let side = |letter: &str, root: &Path, mounted: &str| match root.join(path).is_file() {
+            true => (format!("--label={letter}/{inner}\t"), format!("{mounted}/{path}")),
+            false => ("--label=/dev/null".to_owned(), "/dev/null".to_owned()),
+        };
+        let ((old_label, old), (new_label, new)) =
+            (side("a", &pristine, PRISTINE_SOURCES), side("b", &edited, SOURCE_TREE));
+        script += &format!("diff --text -u {} >>/tmp/patch || (($? == 1))\n", quoted([old_label, new_label, old, new]));
     }
+    let mut view = plan.toolchain.shell_view(worker.fetcher)?;
+    mount_scratch(&mut view, &scratch)?;
+    view.mount(&pristine, PRISTINE_SOURCES);
+    view.mount(&edited, SOURCE_TREE);
+    fs_err::write(scratch.join("tmp/diff.sh"), script)?;
+    let mut log = Log::create(&scratch.join("log"), worker.fetcher.progress.clone())?;
+    worker.sandbox()?.run("diff", &Job::shell(&view, "/tmp", "source diff.sh"), &mut log)?;
+    let patch = fs_err::read(scratch.join("tmp/patch"))?;
+    files::remove_folder(&scratch)?;
+    Ok((patch, index + 1))
 }
 
 /// The text files that were edited or removed, and the `added` ones.

@@ -9,7 +9,7 @@ use abismith_common::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Plan, Source};
-use super::{Builder, crates, patches};
+use super::{crates, patches};
 use crate::fetch::Fetcher;
 use crate::fetch::git::{self, Commit};
 use crate::fetch::unpack::unpack_upstream;
@@ -27,13 +27,7 @@ pub(super) struct SourceFacts {
     pub(super) crates: Vec<Sha256>,
 }
 
-impl Builder<'_> {
-    pub(super) fn lay_out_sources(&self, plan: &Plan, root: &Path) -> Result<SourceFacts> {
-        lay_out(self.fetcher, plan, root)
-    }
-}
-
-fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
+pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
     fs_err::create_dir_all(root)?;
     let mut facts = SourceFacts::default();
     for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {

@@ -4,17 +4,26 @@ use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result};
 
+use super::crates;
 use super::plan::Plan;
-use super::prefix::Dependencies;
+use super::prefix::{Dependencies, mount_dependencies};
 use super::script::{self};
 use super::sources::SourceFacts;
-use super::{Builder, crates};
+use crate::build::Worker;
 use crate::fetch::artifact;
 use crate::recipe::{Method, Role};
 use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::View;
 use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, PREFIX, SOURCE_TREE};
 use crate::util::files::{self, Bucket};
+
+/// What the sources and the prefix start as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum WorkspaceState {
+    Fresh,
+    /// As an earlier run left them.
+    Kept,
+}
 
 pub(super) struct Workspace {
     pub(super) folder: PathBuf,
@@ -25,61 +34,55 @@ pub(super) struct Workspace {
     pub(super) source_facts: SourceFacts,
 }
 
-impl Builder<'_> {
-    /// With `is_kept`, the sources and the prefix stay as an earlier run left them.
-    pub(super) fn workspace(&self, plan: &Plan, is_kept: bool) -> Result<Workspace> {
-        let (fetcher, recipe) = (self.fetcher, &plan.recipe);
-        artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
-        let mut view = plan.toolchain.view(fetcher, self.sandbox()?)?;
-        let folder = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
-        let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
-        let dependencies = self.dependencies(&plan.providers(Role::Build))?;
-        let mut source_facts = SourceFacts::default();
-        if !is_kept {
-            files::fresh_folder(&folder)?;
-            source_facts = self.lay_out_sources(plan, &sources)?;
-            dependencies.link_into(&prefix)?;
-            for usual in ["bin", "include", "lib"] {
-                files::make_folder(&prefix, usual)?;
-            }
-            if !sources.join(&*recipe.folder).is_dir() {
-                return Err(Error::failed(format!(
-                    "the sources have no folder {}, which [build] names",
-                    recipe.folder
-                )));
-            }
-            files::settle_folders(&sources)?;
-            files::settle_folders(&prefix)?;
-            fs_err::write(folder.join("build.sh"), script::text(recipe, &plan.setup))?;
+pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -> Result<Workspace> {
+    let (fetcher, recipe) = (worker.fetcher, &plan.recipe);
+    artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
+    let mut view = plan.toolchain.view(fetcher, worker.sandbox()?)?;
+    let folder = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
+    let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
+    let dependencies = mount_dependencies(worker, &plan.providers(Role::Build))?;
+    let mut source_facts = SourceFacts::default();
+    if state == WorkspaceState::Fresh {
+        files::fresh_folder(&folder)?;
+        source_facts = super::sources::lay_out(fetcher, plan, &sources)?;
+        dependencies.link_into(&prefix)?;
+        for usual in ["bin", "include", "lib"] {
+            files::make_folder(&prefix, usual)?;
         }
-
-        mount_scratch(&mut view, &folder)?;
-        // As mounts of their own, these two cannot be swapped for links to somewhere else.
-        view.mount_writable(&sources, SOURCE_TREE)?;
-        view.mount_writable(&prefix, PREFIX)?;
-        view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
-        view.extend(&dependencies.mounts);
-        self.mount_setup(plan, &folder, &mut view)?;
-        if matches!(recipe.method, Method::Cargo { .. }) {
-            let pins = crates::fetch(fetcher, plan, &sources)?;
-            crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
-            view.mount(&folder.join("crates"), CRATES);
-            source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
+        if !sources.join(&*recipe.folder).is_dir() {
+            return Err(Error::failed(format!("the sources have no folder {}, which [build] names", recipe.folder)));
         }
-        script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
-        let start = format!("{SOURCE_TREE}/{}", recipe.folder).trim_end_matches("/.").to_owned();
-        Ok(Workspace { folder, view, start, dependencies, source_facts })
+        files::settle_folders(&sources)?;
+        files::settle_folders(&prefix)?;
+        fs_err::write(folder.join("build.sh"), script::text(recipe, &plan.setup))?;
     }
 
-    /// Mounts what the build system and the recipe's `tools` add to the toolchain.
-    fn mount_setup(&self, plan: &Plan, work: &Path, view: &mut View) -> Result<()> {
-        for package in &plan.setup.packages {
-            view.mount(&package.unpacked(self.fetcher)?, &package.mount_point);
-        }
-        if !plan.setup.files.0.is_empty() {
-            plan.setup.files.write_to(&work.join("system"))?;
-            view.mount(&work.join("system"), BUILD_SYSTEM);
-        }
-        Ok(())
+    mount_scratch(&mut view, &folder)?;
+    // As mounts of their own, these two cannot be swapped for links to somewhere else.
+    view.mount_writable(&sources, SOURCE_TREE)?;
+    view.mount_writable(&prefix, PREFIX)?;
+    view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
+    view.extend(&dependencies.mounts);
+    mount_setup(worker, plan, &folder, &mut view)?;
+    if matches!(recipe.method, Method::Cargo { .. }) {
+        let pins = crates::fetch(fetcher, plan, &sources)?;
+        crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
+        view.mount(&folder.join("crates"), CRATES);
+        source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
     }
+    script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
+    let start = format!("{SOURCE_TREE}/{}", recipe.folder).trim_end_matches("/.").to_owned();
+    Ok(Workspace { folder, view, start, dependencies, source_facts })
+}
+
+/// Mounts what the build system and the recipe's `tools` add to the toolchain.
+fn mount_setup(worker: &Worker<'_>, plan: &Plan, work: &Path, view: &mut View) -> Result<()> {
+    for package in &plan.setup.packages {
+        view.mount(&package.unpacked(worker.fetcher)?, &package.mount_point);
+    }
+    if !plan.setup.files.0.is_empty() {
+        plan.setup.files.write_to(&work.join("system"))?;
+        view.mount(&work.join("system"), BUILD_SYSTEM);
+    }
+    Ok(())
 }

@@ -118,13 +118,15 @@ impl Recipe {
     pub fn refusal<'a>(&self, platform: &Platform, buildable: impl Iterator<Item = &'a Platform>) -> Error {
         let package = self.package();
         let mut message = format!("{} cannot be built for {platform}", package.name);
-        if let Some((_, reason)) = package.unsupported.iter().find(|(selector, _)| selector.selects(platform)) {
+        let reason = package.unsupported.iter().find(|(selector, _)| selector.selects(platform)).map(|(_, it)| it);
+        if let Some(reason) = reason {
             message = format!("{message}: {reason}");
         }
         let supported: Vec<&Platform> = buildable.filter(|other| self.supports(other)).collect();
         let nearest = supported.iter().find(|other| other.shares_machine_with(platform));
         let listed: Vec<String> = supported.iter().map(ToString::to_string).collect();
         Error::input(message)
+            .shared_by_platforms(format!("{} {reason:?}", package.name))
             .maybe_help(nearest.map(|other| format!("build it with `-p {other}`")))
             .maybe_help((!listed.is_empty()).then(|| format!("its platforms are {}", listed.join(", "))))
     }

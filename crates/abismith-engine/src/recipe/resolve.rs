@@ -98,11 +98,9 @@ impl Recipe {
                 return Ok((Method::Script { script: String::new() }, sycl.span.clone()));
             }
             let message = format!("the recipe does not say how to build for {platform}");
-            return Err(self.refuse(
-                self.package.span(),
-                message,
-                "add [build] with `system = \"cmake\"` or a `script`",
-            ));
+            return Err(self
+                .refuse(self.package.span(), message, "add [build] with `system = \"cmake\"` or a `script`")
+                .shared_by_platforms("[build]"));
         };
         match (&builds[chosen].system, &builds[chosen].script) {
             (Some(system), None) => {
@@ -192,7 +190,9 @@ impl Recipe {
 
         if let Some(other) = test.platform.as_ref().filter(|other| !platform.shares_machine_with(other.get_ref())) {
             let message = format!("a program for {} cannot load libraries for {platform}", other.get_ref());
-            return Err(self.refuse(other.span(), message, "move this test under a [target] of that system and CPU"));
+            return Err(self
+                .refuse(other.span(), message, "move this test under a [target] of that system and CPU")
+                .shared_by_platforms(other.get_ref()));
         }
         let platform = test.platform.as_ref().map_or(platform, Spanned::get_ref).clone();
         Ok(Program::Compiled { file_name: file_name.to_owned(), is_cxx, flags: test.flags.clone(), platform, files })

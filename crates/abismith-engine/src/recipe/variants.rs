@@ -98,6 +98,7 @@ impl Recipe {
                     "{name} has no variant that fits {dependent}: its {key} is {}",
                     values.join(" or ")
                 ))
+                .shared_by_platforms(format!("{name} {key} {values:?}"))
                 .help("list the same values under [variants] in both recipes")
             })?;
             variant = with_tag(&variant, key, value)?;

@@ -83,6 +83,7 @@ impl Definitions {
             Some(floor) => Some(definition.glibc.get(floor).ok_or_else(|| {
                 let locked: Vec<String> = definition.glibc.keys().map(ToString::to_string).collect();
                 Error::input(format!("{platform} has no sysroot with glibc {floor}"))
+                    .shared_by_platforms(floor)
                     .help(format!("use one of: {}", locked.join(", ")))
             })?),
             None => definition.sysroot.as_ref(),

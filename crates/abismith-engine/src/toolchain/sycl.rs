@@ -23,6 +23,7 @@ impl Definitions {
             let able = self.platforms().filter(|other| self.get(other).is_some_and(|it| it.sycl.is_some()));
             let able = able.map(Platform::to_string).collect::<Vec<_>>().join(", ");
             return Err(Error::input(format!("there is no SYCL compiler for {platform}"))
+                .shared_by_platforms("SYCL")
                 .help(format!("set `platforms` under [package] to those that have one: {able}")));
         };
         if let Some(floor) = glibc.filter(|floor| **floor < sycl.glibc) {

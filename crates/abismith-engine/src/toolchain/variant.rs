@@ -32,6 +32,7 @@ impl Definitions {
             return Err(Error::input(format!(
                 "{platform} is older than {os} {oldest}, which its toolchain builds for"
             ))
+            .shared_by_platforms(format!("{os} {oldest}"))
             .help(format!("name a newer release, or none: {base}")));
         }
         let darwin = added(tag::OS_VERSION).filter(|_| platform.system() == System::MacOs);
@@ -43,6 +44,7 @@ impl Definitions {
             if !definition.uses_libstdcxx() {
                 let library = &definition.cxx_library;
                 return Err(Error::input(format!("`{abi}` is a string ABI of libstdc++, but {base} uses {library}"))
+                    .shared_by_platforms(format!("{abi} {library}"))
                     .help(format!("leave out -{abi}")));
             }
             definition.flags.cxx.push(format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == "cxx11")));
@@ -65,10 +67,12 @@ impl Definitions {
             let able = self.platforms().filter(|other| self.get(other).is_some_and(Definition::has_fortran));
             let able: Vec<String> = able.map(Platform::to_string).collect();
             return Err(Error::input(format!("there is no Fortran compiler for {base}"))
+                .shared_by_platforms("Fortran")
                 .help(format!("these have gfortran: {}", able.join(", "))));
         };
         if let Some(old) = version.strip_suffix(".0.0").filter(|major| *major != "5") {
             return Err(Error::input(format!("there is no gfortran for {base} as old as libgfortran{old}"))
+                .shared_by_platforms(old)
                 .help("use -libgfortran5"));
         }
         definition.packages.extend(fortran.packages);

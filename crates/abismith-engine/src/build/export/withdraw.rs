@@ -6,37 +6,38 @@ use std::path::{Path, PathBuf};
 use abismith_abi::diagnose::Severity;
 use abismith_common::Result;
 
-use super::tarball_name;
+use super::{OutputFolder, tarball_name};
+use crate::build::Reuse;
 use crate::build::package::recorded::Recorded;
-use crate::build::{Builder, Outcome, Plan, TestResult};
+use crate::build::{Outcome, Plan, TestResult};
 
-impl Builder<'_> {
+impl OutputFolder<'_> {
     fn earlier_manifest(&self, plan: &Plan) -> Option<Recorded> {
-        Recorded::beside(&self.out.join(tarball_name(plan, None))).ok()?
+        Recorded::beside(&self.path.join(tarball_name(plan, None))).ok()?
     }
 
     /// The tarballs that the outputs of this recipe, or of the earlier build, would have.
     pub(super) fn output_paths(&self, plan: &Plan) -> Vec<PathBuf> {
         let earlier = self.earlier_manifest(plan).into_iter().flat_map(|manifest| manifest.outputs).map(|it| it.name);
         let names = earlier.chain(plan.recipe.outputs.keys().cloned());
-        names.map(|name| self.out.join(tarball_name(plan, Some(&name)))).collect()
+        names.map(|name| self.path.join(tarball_name(plan, Some(&name)))).collect()
     }
 
     /// After a failure. The manifest goes first, as it is what makes the tarballs a package.
-    pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &Outcome) -> Result<()> {
+    pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &Outcome, reuse: Reuse) -> Result<()> {
         // A failure to fetch, for one, says nothing against an earlier package of the very same inputs.
         let is_same =
             |earlier: Recorded| earlier.inputs.key == plan.key && earlier.license == plan.recipe.package.license;
-        let is_faulted =
+        let is_known_bad =
             outcome.tests == TestResult::Failed || outcome.findings.iter().any(|it| it.severity == Severity::Error);
-        if !is_faulted && !self.rebuild && self.earlier_manifest(plan).is_some_and(is_same) {
+        if !is_known_bad && reuse == Reuse::Cached && self.earlier_manifest(plan).is_some_and(is_same) {
             return Ok(());
         }
-        let (tarball, outputs) = (self.out.join(tarball_name(plan, None)), self.output_paths(plan));
+        let (tarball, outputs) = (self.path.join(tarball_name(plan, None)), self.output_paths(plan));
         remove(&self.manifest_path(plan))?;
         outputs.iter().try_for_each(|output| remove(output).map(drop))?;
         if remove(&tarball)? {
-            self.fetcher.progress.note(&format!("removed {}, which an earlier build left", tarball.display()));
+            self.progress.note(&format!("removed {}, which an earlier build left", tarball.display()));
         }
         Ok(())
     }
@@ -46,7 +47,7 @@ impl Builder<'_> {
         let Some(earlier) = self.earlier_manifest(plan).filter(|it| it.inputs.key != plan.key) else { return Ok(()) };
         remove(&self.manifest_path(plan))?;
         let mut dropped = earlier.outputs.iter().filter(|output| !plan.recipe.outputs.contains_key(&output.name));
-        dropped.try_for_each(|output| remove(&self.out.join(tarball_name(plan, Some(&output.name)))).map(drop))
+        dropped.try_for_each(|output| remove(&self.path.join(tarball_name(plan, Some(&output.name)))).map(drop))
     }
 }
 

@@ -8,7 +8,7 @@ use abismith_common::Result;
 use abismith_platform::Platform;
 
 use super::editor::{self, Edit};
-use super::{Changes, Workshop, prefixes, route};
+use super::{Changes, RepairContext, prefixes, route};
 use crate::build::audit::{Dependency, folder_named, is_for_loading, origin_token};
 use crate::util::files::{Content, Node, Tree};
 
@@ -23,7 +23,7 @@ pub(super) fn repair(
     tree: &mut Tree,
     platform: &Platform,
     dependencies: &[Dependency],
-    workshop: &mut Workshop<'_>,
+    context: &mut RepairContext<'_>,
     changes: &mut Changes,
 ) -> Result<()> {
     let names = mark_and_name(tree, changes)?;
@@ -48,7 +48,7 @@ pub(super) fn repair(
             edits.extend(Some(prefix.edit(&path, file, binary)).filter(|edit| edit.describe(changes)));
         }
     }
-    editor::apply(&edits, tree, platform, workshop)
+    editor::apply(&edits, tree, platform, context)
 }
 
 fn linked<'c, 'a>(contents: &'c Contents<'a>) -> Option<&'c Binary<'a>> {

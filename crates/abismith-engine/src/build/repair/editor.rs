@@ -7,7 +7,7 @@ use abismith_abi::file_names::file_name;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
 
-use super::{Changes, Workshop};
+use super::{Changes, RepairContext};
 use crate::fetch::artifact::{self, Artifact};
 use crate::toolchain::sandbox::layout::{self, SYSROOT, TOOLS_BIN, WORKSPACE};
 use crate::toolchain::sandbox::{Job, View};
@@ -96,25 +96,30 @@ impl Edit {
     }
 }
 
-pub(super) fn apply(edits: &[Edit], tree: &mut Tree, platform: &Platform, workshop: &mut Workshop<'_>) -> Result<()> {
+pub(super) fn apply(
+    edits: &[Edit],
+    tree: &mut Tree,
+    platform: &Platform,
+    context: &mut RepairContext<'_>,
+) -> Result<()> {
     if edits.is_empty() {
         return Ok(());
     }
     let (tools, is_elf) = (tools(platform)?, self::edits(platform) == Some(Format::Elf));
-    artifact::install(workshop.fetcher, &tools.iter().collect::<Vec<_>>(), &[])?;
+    artifact::install(context.fetcher, &tools.iter().collect::<Vec<_>>(), &[])?;
     let mut view = View::default();
     for tool in &tools {
-        view.mount(&tool.unpacked(workshop.fetcher)?, &tool.mount_point);
+        view.mount(&tool.unpacked(context.fetcher)?, &tool.mount_point);
     }
     view.link(&format!("{SYSROOT}/lib64"), "/lib64");
     view.link(TOOLS_BIN, "/bin");
-    view.mount_writable(workshop.folder, WORKSPACE)?;
+    view.mount_writable(context.folder, WORKSPACE)?;
 
     // A Mach-O signature holds the file's name, so each copy keeps its own.
     let copy_name = |index: usize, edit: &Edit| format!("{index}/{}", file_name(&edit.path));
     let mut script = String::new();
     for (index, edit) in edits.iter().enumerate() {
-        let copy = files::make_room(workshop.folder, &copy_name(index, edit))?;
+        let copy = files::make_room(context.folder, &copy_name(index, edit))?;
         files::create_file(&copy, true, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
         let (program, runs) = if is_elf {
             (layout::package("patchelf") + "/bin/patchelf", edit.patchelf())
@@ -125,11 +130,11 @@ pub(super) fn apply(edits: &[Edit], tree: &mut Tree, platform: &Platform, worksh
             script += &format!("{program} {} {}\n", quoted(run), quoted([copy_name(index, edit)]));
         }
     }
-    fs_err::write(workshop.folder.join("edit.sh"), script)?;
-    workshop.sandbox.run("repairing its binaries", &Job::shell(&view, WORKSPACE, "source edit.sh"), workshop.log)?;
+    fs_err::write(context.folder.join("edit.sh"), script)?;
+    context.sandbox.run("repairing its binaries", &Job::shell(&view, WORKSPACE, "source edit.sh"), context.log)?;
 
     for (index, edit) in edits.iter().enumerate() {
-        let copy = workshop.folder.join(copy_name(index, edit));
+        let copy = context.folder.join(copy_name(index, edit));
         if is_elf {
             blank_out(&copy, &edit.obsolete())?;
         }

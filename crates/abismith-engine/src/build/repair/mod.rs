@@ -21,7 +21,7 @@ use crate::util::files::Tree;
 pub(super) use editor::tools;
 
 /// What editing a binary takes.
-pub(super) struct Workshop<'a> {
+pub(super) struct RepairContext<'a> {
     pub fetcher: &'a Fetcher,
     pub sandbox: &'a Sandbox,
     /// Edited copies are kept here. The files themselves may be hard links, or a dependency's.
@@ -43,7 +43,7 @@ pub(super) fn repair(
     tree: &mut Tree,
     platform: &Platform,
     dependencies: &[Dependency],
-    mut workshop: Workshop<'_>,
+    mut context: RepairContext<'_>,
 ) -> Result<Vec<Repair>> {
     let (mut changes, is_windows) = (Changes::default(), platform.system().is_windows());
     layout::remove_libtool_files(tree, &mut changes);
@@ -52,9 +52,9 @@ pub(super) fn repair(
     }
     let moved = if is_windows { layout::move_dlls(tree, &mut changes) } else { Vec::new() };
     text::relocate(tree, dependencies, &moved, &mut changes)?;
-    binaries::repair(tree, platform, dependencies, &mut workshop, &mut changes)?;
+    binaries::repair(tree, platform, dependencies, &mut context, &mut changes)?;
     for Repair { file, change } in &changes.0 {
-        writeln!(workshop.log, "repaired {file}: {change}")?;
+        writeln!(context.log, "repaired {file}: {change}")?;
     }
     Ok(changes.0)
 }

@@ -117,5 +117,6 @@ impl Setup {
 
 fn cannot_target(system: &str, platform: &Platform, why: &str) -> Error {
     Error::input(format!("{system} cannot build for {platform}: {why}"))
+        .shared_by_platforms(format!("{system} {why}"))
         .help("leave the platform out in [package.unsupported], or give it another `system` under [target]")
 }

@@ -9,7 +9,7 @@ use crate::toolchain::Host;
 use crate::toolchain::Toolchain;
 
 /// The file that `variable` names, or else the first of `names` on the `PATH`.
-pub(in crate::build) fn find_program(variable: &str, names: &[&str]) -> Result<PathBuf> {
+pub(super) fn find_program(variable: &str, names: &[&str]) -> Result<PathBuf> {
     match std::env::var_os(variable).map(PathBuf::from) {
         Some(chosen) if chosen.is_file() => Ok(fs_err::canonicalize(chosen)?),
         Some(_) => Err(Error::failed(format!("{variable} names no file"))),
@@ -44,7 +44,7 @@ pub fn host_programs() -> Vec<(&'static str, Result<String>)> {
     let emulators = Arch::ALL.into_iter().filter(|arch| ![Host::ARCH, Host::COMPATIBLE_ARCH].contains(arch));
     let qemu = emulators.map(super::linux::find_qemu).reduce(|first, next| first.and(next));
     let git = on_path(&["git"]);
-    let mut all = vec![("wine", found(crate::build::wine::Wine::find(), "Windows tests"))];
+    let mut all = vec![("wine", found(super::wine::Wine::find(), "Windows tests"))];
     all.extend(qemu.map(|qemu| ("qemu", found(qemu, "Linux tests for other CPUs"))));
     all.push(("git", found(git, "Git sources")));
     all

@@ -19,6 +19,7 @@ use crate::toolchain::Definitions;
 use crate::util::catalog::Catalog;
 use crate::util::files::{self, Tree};
 use crate::util::names::Name;
+use abismith_common::string_enum;
 use changes::Part;
 use choice::Content;
 use receipt::{Installed, OWN_FOLDER, Receipt};
@@ -58,8 +59,14 @@ pub struct Row {
     pub name: Name,
     pub version: String,
     pub license: String,
-    /// `installed` or `unchanged`.
-    pub status: &'static str,
+    pub status: InstallStatus,
+}
+
+string_enum! {
+    pub enum InstallStatus {
+        Installed = "installed",
+        Unchanged = "unchanged",
+    }
 }
 
 impl Installer<'_> {
@@ -118,9 +125,9 @@ impl Installer<'_> {
             let (status, part) = match same.filter(is_whole) {
                 Some(same) => {
                     package.lost.clone_from(&same.lost);
-                    ("unchanged", same.part())
+                    (InstallStatus::Unchanged, same.part())
                 }
-                None => ("installed", self.stage(&package, &content, staging)?),
+                None => (InstallStatus::Installed, self.stage(&package, &content, staging)?),
             };
             rows.push(Row {
                 name: package.name.clone(),

@@ -50,6 +50,7 @@ impl Artifact {
         let offered = targets.keys().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         let Some((selector, target)) = targets.into_iter().find(|(selector, _)| selector.selects(platform)) else {
             return Err(Error::input(format!("{name} is not available for {platform}"))
+                .shared_by_platforms(name)
                 .help(format!("{location} has: {offered}")));
         };
         let mut pins = lock::pins(location, name, &selector, &target)?;

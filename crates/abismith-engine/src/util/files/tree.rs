@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use abismith_common::string_enum;
 use abismith_common::symlinks::{self, AtRoot};
 use abismith_common::{Error, Result};
 
@@ -30,7 +31,16 @@ pub enum Content {
 
 /// Each file's and link's path, kind and hash.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Listing(pub Vec<(String, &'static str, Sha256)>);
+pub struct Listing(pub Vec<(String, EntryKind, Sha256)>);
+
+string_enum! {
+    /// Its words are part of every digest of a tree.
+    pub enum EntryKind {
+        File = "file",
+        Executable = "executable",
+        Link = "link",
+    }
+}
 
 /// For each file that has several names, the first of those names by each of them.
 #[derive(Default)]
@@ -102,9 +112,11 @@ impl Tree {
         for (path, node) in &self.0 {
             match node {
                 Node::Folder => {}
-                Node::Link(target) => listing.push((path.clone(), "link", Sha256::of_bytes(target.as_bytes()))),
+                Node::Link(target) => {
+                    listing.push((path.clone(), EntryKind::Link, Sha256::of_bytes(target.as_bytes())))
+                }
                 Node::File { content, executable } => {
-                    let kind = if *executable { "executable" } else { "file" };
+                    let kind = if *executable { EntryKind::Executable } else { EntryKind::File };
                     let sha256 = match content {
                         Content::Disk(file) => Sha256::of_file(file)?,
                         Content::Memory(bytes) => Sha256::of_bytes(bytes),

@@ -2,6 +2,7 @@
 
 mod linux;
 mod machine;
+mod wine;
 
 use std::io::Write;
 use std::path::Path;
@@ -12,8 +13,9 @@ use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
 
 use super::plan::{Plan, Provider};
-use super::wine::Wine;
-use super::{Builder, Built, script};
+use super::script;
+use super::worker::{Built, Worker};
+use crate::build::Reuse;
 use crate::build::package::{self, PackedFile};
 use crate::fetch::artifact::{self, TestSetup};
 use crate::recipe::{Program, Role, Test};
@@ -24,38 +26,43 @@ use crate::toolchain::{mount_scratch, quoted};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Bucket, Cache};
 use linux::Linux;
-
-pub(super) use machine::find_program;
+use wine::Wine;
 
 pub use machine::host_programs;
 
-pub(super) enum Verdict {
+pub(super) enum TestVerdict {
     Passed,
     Failed(Error),
     CannotRun(Error),
 }
 
-enum Runner {
+enum Executor {
     Native,
     Linux(Linux),
     Wine(Wine),
 }
 
 /// What all the tests of one build share.
-struct Bench<'a> {
+struct TestContext<'a> {
     plan: &'a Plan,
     built: &'a Built,
-    runner: Runner,
+    executor: Executor,
     /// The package and its dependencies.
     installed: View,
     setups: Vec<&'a TestSetup>,
 }
 
-impl Builder<'_> {
+/// Runs the tests of one build.
+pub(super) struct TestRunner<'a> {
+    pub(super) worker: &'a Worker<'a>,
+    pub(super) reuse: Reuse,
+}
+
+impl TestRunner<'_> {
     /// Only a pass is cached. A failure may be the machine's, and so is tried again.
-    pub(super) fn test(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<Verdict> {
-        let (fetcher, providers) = (self.fetcher, plan.providers(Role::Test));
-        let (setups, tarballs, tests) = (setups(&providers), self.tarballs_of(&providers)?, &plan.recipe.tests);
+    pub(super) fn run(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<TestVerdict> {
+        let (fetcher, providers) = (self.worker.fetcher, plan.providers(Role::Test));
+        let (setups, tarballs, tests) = (setups(&providers), self.worker.tarballs_of(&providers)?, &plan.recipe.tests);
         let key = Sha256::of_inputs(&(
             plan.key,
             built.packed.sha256,
@@ -66,13 +73,13 @@ impl Builder<'_> {
             &setups,
         ));
         let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
-        if mark.is_file() && !self.rebuild {
+        if mark.is_file() && self.reuse == Reuse::Cached {
             Cache::mark_used(&mark);
-            return Ok(Verdict::Passed);
+            return Ok(TestVerdict::Passed);
         }
-        let runner = match self.runner(plan)? {
-            Ok(runner) => runner,
-            Err(why) => return Ok(Verdict::CannotRun(why)),
+        let executor = match self.executor(plan)? {
+            Ok(executor) => executor,
+            Err(why) => return Ok(TestVerdict::CannotRun(why)),
         };
         artifact::install(fetcher, &plan.artifacts(Role::Test), &[])?;
         fetcher.progress.step("Testing", &plan.title());
@@ -82,45 +89,46 @@ impl Builder<'_> {
 
         let work = fetcher.cache.writable_path(Bucket::Work, &format!("{}.test", super::entry_name(plan)))?;
         files::fresh_folder(&work)?;
-        let (prefix, dependencies) = (work.join("destdir"), self.dependencies(&providers)?);
+        let (prefix, dependencies) =
+            (work.join("destdir"), super::prefix::mount_dependencies(self.worker, &providers)?);
         dependencies.link_into(&prefix)?;
         built.unpack(&prefix)?;
         files::settle_folders(&prefix)?;
         let mut installed = dependencies.mounts;
         installed.mount(&prefix, PREFIX);
-        let bench = Bench { plan, built, runner, installed, setups };
+        let context = TestContext { plan, built, executor, installed, setups };
 
         let mut log = Log::create(log_path, fetcher.progress.clone())?;
         for (index, test) in plan.recipe.tests.iter().enumerate() {
-            match self.run_test(&bench, test, &work.join(index.to_string()), &mut log)? {
-                Verdict::Passed => {}
-                Verdict::Failed(error) => {
-                    return Ok(Verdict::Failed(
+            match self.run_test(&context, test, &work.join(index.to_string()), &mut log)? {
+                TestVerdict::Passed => {}
+                TestVerdict::Failed(error) => {
+                    return Ok(TestVerdict::Failed(
                         error.help(format!("the test's folders are kept in {}", work.display())),
                     ));
                 }
-                cannot_run @ Verdict::CannotRun(_) => return Ok(files::remove_folder(&work).map(|()| cannot_run)?),
+                cannot_run @ TestVerdict::CannotRun(_) => return Ok(files::remove_folder(&work).map(|()| cannot_run)?),
             }
         }
         files::remove_folder(&work)?;
         files::write_atomically(&mark, |_| Ok(()))?;
-        Ok(Verdict::Passed)
+        Ok(TestVerdict::Passed)
     }
 
     /// The inner error says why nothing here can run the platform's programs.
-    fn runner(&self, plan: &Plan) -> Result<Result<Runner>> {
+    fn executor(&self, plan: &Plan) -> Result<Result<Executor>> {
         let platform = &plan.recipe.platform;
         Ok(if let Err(why) = machine::require_features(&plan.toolchain) {
             Err(why)
         } else if Host::runs_natively(platform) {
-            Ok(Runner::Native)
+            Ok(Executor::Native)
         } else if platform.system().is_linux() {
             // A cached build has unpacked nothing, and the C library is needed to see whether it runs here.
-            artifact::install(self.fetcher, &plan.toolchain.packages.iter().collect::<Vec<_>>(), &[])?;
-            Linux::choose(&plan.toolchain, self.fetcher, self.sandbox()?)?.map(Runner::Linux)
+            artifact::install(self.worker.fetcher, &plan.toolchain.packages.iter().collect::<Vec<_>>(), &[])?;
+            Linux::choose(&plan.toolchain, self.worker.fetcher, self.worker.sandbox()?)?.map(Executor::Linux)
         } else if can_run_somewhere(platform) {
             match Wine::find() {
-                Ok(program) => Wine::prepare(program, self.fetcher, self.sandbox()?).map(Runner::Wine),
+                Ok(program) => Wine::prepare(program, self.worker.fetcher, self.worker.sandbox()?).map(Executor::Wine),
                 Err(why) => Err(why),
             }
         } else {
@@ -128,25 +136,25 @@ impl Builder<'_> {
         })
     }
 
-    fn run_test(&self, bench: &Bench<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<Verdict> {
-        let (plan, sandbox) = (bench.plan, self.sandbox()?);
+    fn run_test(&self, context: &TestContext<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<TestVerdict> {
+        let (plan, sandbox) = (context.plan, self.worker.sandbox()?);
         let mut shared = View::default();
         mount_scratch(&mut shared, folder)?;
-        shared.extend(&bench.installed);
+        shared.extend(&context.installed);
 
         let (name, program, toolchain) = match &test.program {
             Program::Installed(name) => {
-                (name.to_string(), format!("{PREFIX}/{}", bench.built.products.executables[&**name]), &plan.toolchain)
+                (name.to_string(), format!("{PREFIX}/{}", context.built.products.executables[&**name]), &plan.toolchain)
             }
             Program::Compiled { file_name, is_cxx, flags, platform, files } => {
                 let (name, toolchain) = (format!("{file_name} ({platform})"), &plan.test_toolchains[platform]);
                 let program = format!("{WORKSPACE}/test-program{}", platform.system().executable_suffix());
                 files.write_to(&folder.join("workspace"))?;
-                let mut view = toolchain.view(self.fetcher, sandbox)?;
+                let mut view = toolchain.view(self.worker.fetcher, sandbox)?;
                 view.extend(&shared);
                 let start =
                     [if *is_cxx { "c++" } else { "cc" }, &format!("./{file_name}"), "-o", &program].map(str::to_owned);
-                let mut libraries = libraries(bench.built, platform.system());
+                let mut libraries = libraries(context.built, platform.system());
                 let device_libraries =
                     plan.recipe.sycl.iter().filter(|_| *is_cxx).flat_map(|sycl| sycl.libraries.keys());
                 libraries.extend(device_libraries.map(|name| format!("{PREFIX}/{}", library_files(name)[1])));
@@ -155,7 +163,7 @@ impl Builder<'_> {
                 if let Err(error) =
                     sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, WORKSPACE, &command), log)
                 {
-                    return Ok(Verdict::Failed(error));
+                    return Ok(TestVerdict::Failed(error));
                 }
                 (name, program, toolchain)
             }
@@ -163,31 +171,33 @@ impl Builder<'_> {
 
         let mut command: Vec<String> = [program].into_iter().chain(test.args.iter().cloned()).collect();
         writeln!(log, "$ {}", quoted(&command))?;
-        let mut view = match &bench.runner {
+        let mut view = match &context.executor {
             // This has the sysroot's C library and no other, so a pass also shows that the glibc floor holds.
-            Runner::Native => {
-                let mut view = toolchain.view(self.fetcher, sandbox)?;
+            Executor::Native => {
+                let mut view = toolchain.view(self.worker.fetcher, sandbox)?;
                 view.set("LD_LIBRARY_PATH", script::library_path(toolchain));
                 view
             }
-            Runner::Linux(linux) => {
+            Executor::Linux(linux) => {
                 command = linux.command(toolchain, &command);
-                linux.view(toolchain, self.fetcher)?
+                linux.view(toolchain, self.worker.fetcher)?
             }
-            Runner::Wine(wine) => {
+            Executor::Wine(wine) => {
                 let toolchains = [&**toolchain, &*plan.toolchain];
-                wine.view(self.fetcher, &folder.join("wine"), &toolchains, &bench.setups)?
+                wine.view(self.worker.fetcher, &folder.join("wine"), &toolchains, &context.setups)?
             }
         };
         view.extend(&shared);
-        let variables = bench.setups.iter().flat_map(|setup| &setup.env).chain(&test.env);
+        let variables = context.setups.iter().flat_map(|setup| &setup.env).chain(&test.env);
         variables.for_each(|(name, value)| view.set(name, value));
 
         let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
         let (what, job) = (format!("the test {name}"), Job { view: &view, folder: WORKSPACE, command, time_limit });
-        match &bench.runner {
-            Runner::Wine(wine) => wine.run(&what, &job, &bench.setups, sandbox, log, &*self.fetcher.progress),
-            _ => Ok(sandbox.run(&what, &job, log).map_or_else(Verdict::Failed, |()| Verdict::Passed)),
+        match &context.executor {
+            Executor::Wine(wine) => {
+                wine.run(&what, &job, &context.setups, sandbox, log, &*self.worker.fetcher.progress)
+            }
+            _ => Ok(sandbox.run(&what, &job, log).map_or_else(TestVerdict::Failed, |()| TestVerdict::Passed)),
         }
     }
 }

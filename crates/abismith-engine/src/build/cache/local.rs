@@ -6,33 +6,35 @@ use abismith_abi::diagnose::Finding;
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
-use super::compile::Compiled;
-use super::{Builder, Plan, entry_name};
+use super::BuildCache;
+use crate::build::compile::Compiled;
+use crate::build::package::PackedFile;
+use crate::build::{Plan, entry_name};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Bucket, Cache};
 
 /// What the cache keeps beside a tarball.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(in crate::build) struct Record {
     /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
-    pub(super) built_against: Vec<Sha256>,
+    pub(in crate::build) built_against: Vec<Sha256>,
     /// With no allowance applied, as those are no part of the key.
     #[serde(default)]
-    pub(super) preflight: Vec<Finding>,
+    pub(in crate::build) preflight: Vec<Finding>,
     /// The rules that gave it, which are no part of the key either.
     #[serde(default)]
-    pub(super) preflight_key: Option<Sha256>,
+    pub(in crate::build) preflight_key: Option<Sha256>,
     #[serde(flatten)]
-    pub(super) compiled: Compiled,
+    pub(in crate::build) compiled: Compiled,
 }
 
 impl Record {
-    pub(super) fn read(path: &Path) -> Option<Self> {
+    pub(in crate::build) fn read(path: &Path) -> Option<Self> {
         serde_json::from_slice(&fs_err::read(path).ok()?).ok()
     }
 
     /// Each tarball of the record at `path`, with the hash that it should have.
-    pub(super) fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
+    pub(in crate::build) fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
         let whole = path.with_extension("tar.zst");
         let parts = self.compiled.parts.iter().map(|part| (part.beside(&whole), part.packed.sha256));
         parts.chain([(whole.clone(), self.compiled.packed.sha256)]).collect()
@@ -43,19 +45,19 @@ fn is_whole((tarball, sha256): &(PathBuf, Sha256)) -> bool {
     Sha256::of_file(tarball).is_ok_and(|found| found == *sha256)
 }
 
-impl Builder<'_> {
-    pub(super) fn record_path(&self, plan: &Plan) -> PathBuf {
+impl BuildCache<'_> {
+    pub(in crate::build) fn record_path(&self, plan: &Plan) -> PathBuf {
         self.fetcher.cache.path(Bucket::Builds, &format!("{}.json", entry_name(plan)))
     }
 
     /// The inputs of the last build of this recipe and platform, whatever its key.
-    pub(super) fn last_inputs_path(&self, plan: &Plan) -> PathBuf {
+    pub(in crate::build) fn last_inputs_path(&self, plan: &Plan) -> PathBuf {
         let name = format!("{}.{}.inputs", plan.recipe.package.name, plan.recipe.platform);
         self.fetcher.cache.path(Bucket::Builds, &name)
     }
 
     /// A damaged entry is a miss.
-    pub(super) fn intact_record(&self, plan: &Plan) -> Option<Record> {
+    pub(in crate::build) fn intact_record(&self, plan: &Plan) -> Option<Record> {
         let path = self.record_path(plan);
         let record = Record::read(&path)?;
         let tarballs = record.tarballs(&path);
@@ -65,7 +67,12 @@ impl Builder<'_> {
         Some(record)
     }
 
-    pub(super) fn save_record(&self, plan: &Plan, record: &Record) -> Result<()> {
+    /// The files of the plan's cached build, whether or not it passed its audit.
+    pub fn cached_files(&self, plan: &Plan) -> Option<Vec<PackedFile>> {
+        Some(self.intact_record(plan)?.compiled.packed.files)
+    }
+
+    pub(in crate::build) fn save_record(&self, plan: &Plan, record: &Record) -> Result<()> {
         files::write_atomically(&self.last_inputs_path(plan), |file| {
             file.write_all(&serde_json::to_vec(&plan.named_inputs())?)
         })?;

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use abismith_common::{Error, Result};
 
-use super::testing::{Verdict, find_program};
+use super::TestVerdict;
+use super::machine::find_program;
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::TestSetup;
 use crate::toolchain::sandbox::layout::{PREFIX, WINE_PREFIX, WINE_TEMPLATE};
@@ -115,7 +116,7 @@ impl Wine {
         sandbox: &Sandbox,
         log: &mut Log,
         progress: &dyn Progress,
-    ) -> Result<Verdict> {
+    ) -> Result<TestVerdict> {
         let attempt = |command: &[String], log: &mut Log| -> Result<_> {
             let mut output = Output::new(log, &command[0]);
             let exit = sandbox.run_into(&Job { command: self.command(setups, command), ..*job }, &mut output)?;
@@ -127,17 +128,21 @@ impl Wine {
             let (exit, has_started, has_heap_damage) = attempt(&job.command, log)?;
             let Err(error) = exit.into_result(what, log) else {
                 let damage = has_heap_damage.then(|| log.failure(&format!("{what} damaged the heap")));
-                return Ok(damage.map_or(Verdict::Passed, Verdict::Failed));
+                return Ok(damage.map_or(TestVerdict::Passed, TestVerdict::Failed));
             };
             if has_started || matches!(exit, Exit::TimedOut(_)) {
-                return Ok(Verdict::Failed(error));
+                return Ok(TestVerdict::Failed(error));
             }
             let message = format!("wine did not start {what}");
             if attempts == ATTEMPTS {
                 let error = log.failure(&format!("{message} in {ATTEMPTS} attempts"));
                 // If wine starts a program of its own, the fault lies in this one.
                 let (exit, ..) = attempt(&["cmd.exe", "/c", "exit"].map(str::to_owned), log)?;
-                return Ok(if exit == Exit::SUCCESS { Verdict::Failed(error) } else { Verdict::CannotRun(error) });
+                return Ok(if exit == Exit::SUCCESS {
+                    TestVerdict::Failed(error)
+                } else {
+                    TestVerdict::CannotRun(error)
+                });
             }
             progress.note(&log.failure(&format!("{message}, so it is tried again")).message);
             writeln!(log, "{message}, so it is tried again")?;

@@ -3,20 +3,23 @@
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
-use super::cached::Record;
-use super::{Builder, Built, Plan, TestResult, entry_name, testing};
+use super::BuildCache;
+use crate::build::Reuse;
 use crate::build::audit::Report;
+use crate::build::cache::local::Record;
+use crate::build::worker::{Built, Worker};
+use crate::build::{Plan, TestResult, entry_name, testing};
 use crate::fetch::remote::SharedCache;
 use crate::recipe::Role;
 use crate::util::digest::Sha256;
 
 /// What the audit and the tests of a job that succeeded came to, so that no other machine repeats them.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Receipt {
+pub(in crate::build) struct Receipt {
     /// The build's own, then its dependencies'. A build that is not reproducible may have others under the same key.
     tarballs: Vec<Sha256>,
-    pub(super) report: Report,
-    pub(super) has_passed: bool,
+    pub(in crate::build) report: Report,
+    pub(in crate::build) has_passed: bool,
     /// False if another machine may run the tests that this one could not.
     is_final: bool,
     /// The keys of the build's record and tarballs, which may expire before the receipt does.
@@ -38,13 +41,18 @@ fn record_key(plan: &Plan, built_against: &[Sha256]) -> String {
     format!("builds/{}.{}", entry_name(plan), Sha256::of_inputs(&built_against).short())
 }
 
-impl Builder<'_> {
+fn tarballs_in_use(worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Vec<Sha256>> {
+    let providers = [plan.providers(Role::Build), plan.providers(Role::Test)].concat();
+    Some([vec![built.packed.sha256], worker.tarballs_of(&providers).ok()?].concat())
+}
+
+impl BuildCache<'_> {
     fn cache_to_read(&self) -> Option<&SharedCache> {
-        self.shared_cache.filter(|_| !self.rebuild)
+        self.shared.filter(|_| self.reuse == Reuse::Cached)
     }
 
     /// Copies a build into the local cache.
-    pub(super) fn fetch_build(&self, plan: &Plan, built_against: &[Sha256]) -> Result<Option<Record>> {
+    pub(in crate::build) fn fetch_build(&self, plan: &Plan, built_against: &[Sha256]) -> Result<Option<Record>> {
         let fetch = || {
             let cache = self.cache_to_read()?;
             let record: Record = cache.read(&record_key(plan, built_against))?;
@@ -59,19 +67,21 @@ impl Builder<'_> {
         fetch().map(|record| self.save_record(plan, &record).map(|()| record)).transpose()
     }
 
-    fn tarballs_in_use(&self, plan: &Plan, built: &Built) -> Option<Vec<Sha256>> {
-        let providers = [plan.providers(Role::Build), plan.providers(Role::Test)].concat();
-        Some([vec![built.packed.sha256], self.tarballs_of(&providers).ok()?].concat())
-    }
-
-    pub(super) fn receipt(&self, plan: &Plan, built: &Built) -> Option<Receipt> {
+    pub(in crate::build) fn receipt(&self, worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Receipt> {
         let receipt: Receipt = self.cache_to_read()?.read(&receipt_key(plan.job_key().ok()?))?;
-        (receipt.tarballs == self.tarballs_in_use(plan, built)?).then_some(receipt)
+        (receipt.tarballs == tarballs_in_use(worker, plan, built)?).then_some(receipt)
     }
 
     /// Adds what the shared cache lacks of a job that has succeeded. It stops at the first failure.
-    pub(super) fn share(&self, plan: &Plan, built: &Built, report: Report, tests: TestResult) -> Option<()> {
-        let (cache, path) = (self.shared_cache.filter(|cache| cache.is_writable())?, self.record_path(plan));
+    pub(in crate::build) fn share(
+        &self,
+        worker: &Worker<'_>,
+        plan: &Plan,
+        built: &Built,
+        report: Report,
+        tests: TestResult,
+    ) -> Option<()> {
+        let (cache, path) = (self.shared.filter(|cache| cache.is_writable())?, self.record_path(plan));
         let ours = Record::read(&path)?;
         let key = record_key(plan, &ours.built_against);
         let tarball_keys = |record: &Record| -> Vec<String> {
@@ -89,7 +99,7 @@ impl Builder<'_> {
             }
         };
         let receipt = Receipt {
-            tarballs: self.tarballs_in_use(plan, built)?,
+            tarballs: tarballs_in_use(worker, plan, built)?,
             report,
             has_passed: tests == TestResult::Passed,
             is_final: tests != TestResult::NotRun || !testing::can_run_somewhere(&plan.recipe.platform),

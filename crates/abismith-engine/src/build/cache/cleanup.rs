@@ -1,25 +1,24 @@
 //! Tidies the cache after a build has succeeded: what it needs is marked as used, and what it outdates is removed.
 
-use super::plan::Plan;
-use super::sources::SourceFacts;
-use super::{Builder, entry_name};
+use super::BuildCache;
+use crate::build::entry_name;
+use crate::build::plan::Plan;
 use crate::build::repair;
+use crate::build::sources::SourceFacts;
 use crate::fetch::git;
 use crate::recipe::Role;
 use crate::toolchain;
 use crate::util::files::{self, Bucket};
 
-impl Builder<'_> {
+impl BuildCache<'_> {
     /// A cache hit reads little, but the next edit of the recipe needs its sources and tools, perhaps offline.
-    pub(super) fn mark_inputs_used(&self, plan: &Plan, facts: &SourceFacts) {
+    pub(in crate::build) fn mark_inputs_used(&self, plan: &Plan, facts: &SourceFacts) {
         let fetcher = self.fetcher;
         let helpers =
             toolchain::bubblewrap().into_iter().chain(repair::tools(&plan.recipe.platform).unwrap_or_default());
         helpers.for_each(|artifact| artifact.mark_used(fetcher));
         let mut artifacts = [Role::Build, Role::Test].map(|role| plan.artifacts(role)).concat();
-        artifacts.retain(|artifact| {
-            self.shared.marked.lock().expect("no holder of this lock panics").insert(artifact.key())
-        });
+        artifacts.retain(|artifact| self.marked.lock().expect("no holder of this lock panics").insert(artifact.key()));
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
         plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));
         let downloads = plan.downloads().into_iter().map(|pin| pin.sha256);
@@ -28,7 +27,7 @@ impl Builder<'_> {
     }
 
     /// Removes the folders that failed builds of this recipe and platform left under other keys, unless one is in use.
-    pub(super) fn remove_failed_builds(&self, plan: &Plan) {
+    pub(in crate::build) fn remove_failed_builds(&self, plan: &Plan) {
         let (cache, ours) = (&self.fetcher.cache, entry_name(plan));
         let start = format!("{}.{}.", plan.recipe.package.name, plan.recipe.platform);
         for folder in cache.entries(Bucket::Work) {

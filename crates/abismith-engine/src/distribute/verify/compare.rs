@@ -1,28 +1,19 @@
-//! Builds a package again, and compares the result and its inputs with what the manifest says.
+//! Compares a new build and its inputs with what a manifest says.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use abismith_abi::diagnose::Finding;
 use abismith_common::Result;
-use abismith_platform::Selector;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::package::Tarball;
-use super::{Package, Repository, Request};
 use crate::build::package::recorded::from_json;
 use crate::build::package::{self, Packed, PackedFile};
-use crate::build::{Builder, Plan};
+use crate::build::{self, ChangeKind, InputChange, Plan, RebuiltTarball, Worker};
+use crate::distribute::package::Tarball;
+use crate::distribute::{Package, Repository};
 use crate::util::digest::Sha256;
 use crate::util::files::{HardLinks, Tree};
-
-#[derive(Serialize)]
-pub struct Input {
-    pub input: String,
-    /// `changed`, `added` or `removed`.
-    pub change: &'static str,
-}
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -30,31 +21,25 @@ pub struct Comparison {
     pub output: Option<String>,
     pub recorded: Option<Sha256>,
     pub rebuilt: Option<Sha256>,
-    pub files: Vec<File>,
+    pub files: Vec<FileChange>,
 }
 
 #[derive(Serialize)]
-pub struct File {
+pub struct FileChange {
     pub path: String,
-    /// As for an input, or `mode` if only the execute bit differs.
-    pub change: &'static str,
-}
-
-/// The newest release that meets the request, on each platform that is selected.
-pub fn packages(repository: &Repository, request: &Request, platforms: Option<&Selector>) -> Result<Vec<Package>> {
-    super::request::newest(request.offers(repository, platforms)?).iter().map(|it| repository.package(it)).collect()
+    pub change: ChangeKind,
 }
 
 fn changes<'a, T>(
     then: &'a BTreeMap<String, T>,
     now: &'a BTreeMap<String, T>,
-    compare: impl Fn(&T, &T) -> Option<&'static str>,
-) -> impl Iterator<Item = (String, &'static str)> {
+    compare: impl Fn(&T, &T) -> Option<ChangeKind>,
+) -> impl Iterator<Item = (String, ChangeKind)> {
     then.keys().chain(now.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(move |key| {
         let change = match (then.get(key), now.get(key)) {
             (Some(then), Some(now)) => compare(then, now)?,
-            (Some(_), None) => "removed",
-            _ => "added",
+            (Some(_), None) => ChangeKind::Removed,
+            _ => ChangeKind::Added,
         };
         Some((key.clone(), change))
     })
@@ -87,19 +72,21 @@ fn named_inputs(manifest: &Value, by_hashes: bool) -> BTreeMap<String, Value> {
 }
 
 /// How the plan's inputs differ from those that the package was built from.
-pub fn inputs(package: &Package, plan: &Plan, builder: &Builder<'_>) -> Result<Vec<Input>> {
-    let (then, now): (Value, _) = (from_json(&package.text, &package.identity)?, builder.inputs_as_recorded(plan)?);
+pub(super) fn inputs(package: &Package, plan: &Plan, worker: &Worker<'_>) -> Result<Vec<InputChange>> {
+    let (then, now): (Value, _) =
+        (from_json(&package.text, &package.identity)?, build::inputs_as_recorded(worker, plan)?);
     let [before, after] = [&then, &now].map(|manifest| named_inputs(manifest, then["inputs"]["hashes"].is_object()));
-    let differing = changes(&before, &after, |before, after| (before != after).then_some("changed"));
-    let mut inputs: Vec<_> = differing.map(|(input, change)| Input { input, change }).collect();
+    let differing = changes(&before, &after, |before, after| (before != after).then_some(ChangeKind::Changed));
+    let mut inputs: Vec<_> = differing.map(|(input, change)| InputChange { input, change }).collect();
     if inputs.is_empty() && then["inputs"]["key"] != now["inputs"]["key"] {
-        inputs.push(Input { input: "one that the manifest does not name".to_owned(), change: "changed" });
+        inputs
+            .push(InputChange { input: "one that the manifest does not name".to_owned(), change: ChangeKind::Changed });
     }
     Ok(inputs)
 }
 
 /// What the tarballs hold. Those at hand are checked and read, so that a manifest cannot speak for other bytes.
-pub fn recorded(package: &Package, repository: &Repository) -> Result<Vec<(Option<String>, Packed)>> {
+pub(super) fn recorded(package: &Package, repository: &Repository) -> Result<Vec<(Option<String>, Packed)>> {
     let read = |tarball: Tarball<'_>| {
         let mut files = tarball.files.to_vec();
         if !repository.is_known_to_lack(&package.identity.name, &tarball.file) {
@@ -119,16 +106,14 @@ fn without_hard_links(tarball: &Path, packed: &Packed, folder: &Path) -> Result<
     package::pack(&Tree::scan_all(scratch.path())?, &HardLinks::default(), tarball)
 }
 
-/// Builds the plan, with its tarballs left in `folder`, and compares each with its counterpart.
-pub fn rebuild(
+/// Compares each of the `tarballs`, which are in `folder`, with its counterpart.
+pub(super) fn tarballs(
     recorded: &[(Option<String>, Packed)],
-    plan: &Plan,
-    builder: &Builder<'_>,
+    tarballs: Vec<RebuiltTarball>,
     folder: &Path,
-    findings: &mut Vec<Finding>,
 ) -> Result<Vec<Comparison>> {
     let mut rebuilt = Vec::new();
-    for (output, tarball, mut packed) in builder.build_apart(plan, folder, findings)? {
+    for RebuiltTarball { output, path: tarball, mut packed } in tarballs {
         let then = recorded.iter().find(|(name, _)| *name == output).map(|(_, it)| it);
         if then.is_some_and(|then| then.sha256 != packed.sha256 && then.files == packed.files) {
             packed = without_hard_links(&tarball, &packed, folder)?;
@@ -142,10 +127,12 @@ pub fn rebuild(
             sides.map(|side| side.iter().flat_map(|it| &it.files).map(|file| (file.path().to_owned(), file)).collect());
         let files = changes(&then, &now, |then, now| match (then, now) {
             _ if then == now => None,
-            (PackedFile::File { sha256: a, .. }, PackedFile::File { sha256: b, .. }) if a == b => Some("mode"),
-            _ => Some("changed"),
+            (PackedFile::File { sha256: a, .. }, PackedFile::File { sha256: b, .. }) if a == b => {
+                Some(ChangeKind::Mode)
+            }
+            _ => Some(ChangeKind::Changed),
         });
-        let files = files.map(|(path, change)| File { path, change }).collect();
+        let files = files.map(|(path, change)| FileChange { path, change }).collect();
         let [recorded, rebuilt] = sides.map(|side| side.map(|packed| packed.sha256));
         Comparison { output: output.clone(), recorded, rebuilt, files }
     };

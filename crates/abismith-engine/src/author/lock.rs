@@ -1,0 +1,154 @@
+//! Pins what recipes, artifacts and toolchain packages download.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use abismith_common::{Error, Result, string_enum, suggest};
+use serde::Serialize;
+
+use crate::build::{self, Found};
+use crate::fetch::artifact::{self, versions};
+use crate::fetch::{Fetcher, conda};
+use crate::recipe::{self, Recipe, Repin};
+use crate::toolchain::PACKAGES_FOLDER;
+use crate::util::catalog::{Catalog, Location};
+use crate::util::names::Name;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LockMode {
+    /// Changes nothing.
+    Check,
+    /// Locks what is not locked yet.
+    Missing,
+    /// Resolves everything again.
+    Update,
+}
+
+string_enum! {
+    pub enum LockStatus {
+        Current = "current",
+        Locked = "locked",
+        /// It is not locked, and was not or could not be changed.
+        Stale = "stale",
+    }
+}
+
+#[derive(Serialize)]
+pub struct LockResult {
+    pub path: String,
+    pub status: LockStatus,
+}
+
+/// Locks what `names` stand for, with the recipes' dependencies. With no names, it locks all of the user's own files.
+pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetcher) -> Result<Vec<LockResult>> {
+    let mut pending = VecDeque::new();
+    for name in names {
+        pending.extend(named(catalog, name)?);
+    }
+    if names.is_empty() {
+        pending.extend(everything(catalog));
+    }
+    let mut locker = Locker { mode, fetcher, resolver: conda::Resolver::default() };
+    let mut results: Vec<LockResult> = Vec::new();
+    while let Some(found) = pending.pop_front() {
+        let (Found::Recipe(location) | Found::Artifact(location)) = &found;
+        let path = location.to_string();
+        if results.iter().any(|result| result.path == path) {
+            continue;
+        }
+        let status = match &found {
+            Found::Artifact(location) => locker.artifact(location)?,
+            Found::Recipe(location) => {
+                let recipe = Recipe::load(location.clone())?;
+                let catalog = catalog.around(&recipe.location);
+                pending.extend(recipe.dependency_names().flat_map(|name| files_of(&catalog, name)));
+                locker.recipe(&recipe)?
+            }
+        };
+        results.push(LockResult { path, status });
+    }
+    Ok(results)
+}
+
+struct Locker<'a> {
+    mode: LockMode,
+    fetcher: &'a Fetcher,
+    resolver: conda::Resolver,
+}
+
+impl Locker<'_> {
+    /// The file's path, if it may be changed. A built-in file may not.
+    fn writable<'l>(&self, location: &'l Location) -> Option<&'l Path> {
+        match location {
+            Location::Disk(path) if self.mode != LockMode::Check => Some(path),
+            _ => None,
+        }
+    }
+
+    fn recipe(&mut self, recipe: &Recipe) -> Result<LockStatus> {
+        let path = self.writable(&recipe.location);
+        let update = self.mode == LockMode::Update && recipe.has_tools() && path.is_some();
+        if path.is_some() {
+            recipe.trace_downloads(self.fetcher);
+        }
+        let is_pinned = recipe.is_pinned(self.fetcher);
+        if is_pinned && !update && recipe.tools_are_locked()? {
+            return Ok(LockStatus::Current);
+        }
+        let Some(path) = path else { return Ok(LockStatus::Stale) };
+        if !is_pinned {
+            let repin = if self.mode == LockMode::Update { Repin::WhenMoved } else { Repin::Never };
+            recipe.pin_sources(path, self.fetcher, repin)?;
+        }
+        recipe.lock_tools(path, self.fetcher, &mut self.resolver, update)?;
+        Ok(LockStatus::Locked)
+    }
+
+    fn artifact(&mut self, location: &Location) -> Result<LockStatus> {
+        let path = self.writable(location);
+        let update = self.mode == LockMode::Update && path.is_some();
+        if !update && artifact::lock_is_current(location)? {
+            return Ok(LockStatus::Current);
+        }
+        let Some(path) = path else { return Ok(LockStatus::Stale) };
+        artifact::lock(path, self.fetcher, &mut self.resolver, update)?;
+        Ok(LockStatus::Locked)
+    }
+}
+
+fn everything(catalog: &Catalog) -> impl Iterator<Item = Found> {
+    let artifacts = [versions::FOLDER, PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
+        catalog.toml_names(folder).into_iter().filter_map(move |name| catalog.find(&format!("{folder}/{name}.toml")))
+    });
+    let recipes = recipe::names(catalog).into_iter().filter_map(|name| catalog.find(&recipe::catalog_path(&name)));
+    let all = artifacts.map(Found::Artifact).chain(recipes.map(Found::Recipe));
+    all.filter(|(Found::Recipe(location) | Found::Artifact(location))| matches!(location, Location::Disk(_)))
+}
+
+/// A recipe, or every version of an artifact.
+fn files_of(catalog: &Catalog, name: &str) -> Vec<Found> {
+    match build::find(catalog, name) {
+        Some(Found::Artifact(_)) => versions::files(catalog, name).into_iter().map(Found::Artifact).collect(),
+        other => other.into_iter().collect(),
+    }
+}
+
+fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<Found>> {
+    let name = argument.to_string_lossy();
+    if argument.is_file() && !argument.ends_with("recipe.toml") && name.ends_with(".toml") {
+        let location = Location::Disk(fs_err::canonicalize(argument)?);
+        let is_artifact = location.document()?.parse::<toml::Table>()?.contains_key("artifact");
+        return Ok(vec![if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) }]);
+    }
+    let is_name = name.splitn(2, '@').all(|part| part.parse::<Name>().is_ok());
+    if !is_name || argument.join("recipe.toml").is_file() || name.ends_with(".toml") {
+        return Ok(vec![Found::Recipe(Recipe::find(catalog, argument)?.location)]);
+    }
+    let file_in = |folder| Some(vec![Found::Artifact(catalog.find(&format!("{folder}/{name}.toml"))?)]);
+    let found = Some(files_of(catalog, &name)).filter(|found| !found.is_empty());
+    found.or_else(|| [versions::FOLDER, PACKAGES_FOLDER].into_iter().find_map(file_in)).ok_or_else(|| {
+        let known = [recipe::names(catalog), catalog.toml_names(versions::FOLDER), catalog.toml_names(PACKAGES_FOLDER)];
+        Error::input(format!("there is no recipe, artifact or toolchain package named `{name}`"))
+            .help(suggest::advice(&name, known.into_iter().flatten()))
+    })
+}

@@ -1,0 +1,119 @@
+//! What one build works with: the fetcher, a sandbox, and the builds that finished before it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use abismith_common::{Error, Result};
+
+use super::audit::Dependency;
+use super::outputs::Part;
+use super::package::manifest::Repair;
+use super::package::{self, Located, Packed};
+use super::plan::{Plan, Provider};
+use crate::fetch::{Fetcher, artifact};
+use crate::recipe::Role;
+use crate::toolchain;
+use crate::toolchain::sandbox::Sandbox;
+use crate::util::digest::Sha256;
+
+/// A build whose tarballs are in the cache.
+pub(super) struct Built {
+    pub(super) tarball: PathBuf,
+    pub(super) products: Located,
+    pub(super) packed: Packed,
+    pub(super) parts: Vec<Part>,
+    pub(super) repairs: Vec<Repair>,
+}
+
+impl Built {
+    pub(super) fn unpack(&self, root: &Path) -> Result<()> {
+        package::unpack(&self.tarball, &self.packed.files, root)
+    }
+
+    /// The main tarball that users get, and where the cache has it. Dependents, the audit and tests get the whole build.
+    pub(super) fn shipped(&self) -> (PathBuf, &Packed) {
+        self.parts
+            .first()
+            .map_or((self.tarball.clone(), &self.packed), |main| (main.beside(&self.tarball), &main.packed))
+    }
+}
+
+/// What the builds of one command have in common.
+#[derive(Default)]
+pub(super) struct SharedState {
+    sandbox: OnceLock<Result<Sandbox>>,
+    /// The builds that have succeeded, by key.
+    finished: Mutex<HashMap<Sha256, Arc<Built>>>,
+}
+
+pub struct Worker<'a> {
+    pub(super) fetcher: &'a Fetcher,
+    /// How many processes the build may run at once.
+    jobs: usize,
+    sandbox: OnceLock<Sandbox>,
+    shared: &'a SharedState,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(fetcher: &'a Fetcher, shared: &'a SharedState, jobs: usize) -> Self {
+        Self { fetcher, jobs, sandbox: OnceLock::new(), shared }
+    }
+
+    /// The sandbox is started on first use, so that a cached build needs none.
+    pub(super) fn sandbox(&self) -> Result<&Sandbox> {
+        let mut sandbox = self.shared.sandbox.get_or_init(|| toolchain::start_sandbox(self.fetcher)).clone()?;
+        sandbox.jobs = self.jobs;
+        Ok(self.sandbox.get_or_init(|| sandbox))
+    }
+
+    fn finished(&self) -> MutexGuard<'_, HashMap<Sha256, Arc<Built>>> {
+        self.shared.finished.lock().expect("no holder of this lock panics")
+    }
+
+    /// Makes a build available to those that depend on it.
+    pub(super) fn finish(&self, plan: &Plan, built: Built) {
+        self.finished().insert(plan.key, Arc::new(built));
+    }
+
+    pub(super) fn built(&self, plan: &Plan) -> Result<Arc<Built>> {
+        let finished = self.finished().get(&plan.key).cloned();
+        finished.ok_or_else(|| Error::failed(format!("it needs {}, which failed", plan.recipe.package.name)))
+    }
+
+    pub(super) fn tarballs_of(&self, providers: &[&Provider]) -> Result<Vec<Sha256>> {
+        providers
+            .iter()
+            .filter_map(|provider| provider.recipe())
+            .map(|plan| Ok(self.built(plan)?.packed.sha256))
+            .collect()
+    }
+
+    pub(super) fn unpacked(&self, provider: &Provider) -> Result<PathBuf> {
+        match provider {
+            Provider::Artifact(artifact) => artifact.unpacked(self.fetcher),
+            Provider::Recipe(plan) => {
+                let built = self.built(plan)?;
+                let name = format!("{}-{}", provider.name(), built.packed.sha256.short());
+                self.fetcher.cache.tree(&name, |root| built.unpack(root))
+            }
+        }
+    }
+
+    pub(super) fn unpacked_dependencies(&self, plan: &Plan) -> Result<Vec<Dependency>> {
+        let providers = plan.providers(Role::Build);
+        let at_run_time: HashSet<_> = plan.providers(Role::Runtime).into_iter().map(Provider::name).collect();
+        let artifacts: Vec<_> = providers.iter().filter_map(|provider| provider.artifact()).collect();
+        artifact::install(self.fetcher, &artifacts, &[])?;
+        let dependency = |provider: &Provider| {
+            let name = provider.name();
+            Ok(Dependency {
+                name: name.to_string(),
+                folder: self.unpacked(provider)?,
+                is_for_running: at_run_time.contains(name),
+                is_direct: plan.needs.iter().any(|need| need.role == Role::Runtime && need.provider.name() == name),
+            })
+        };
+        providers.into_iter().map(dependency).collect()
+    }
+}
