@@ -118,3 +118,51 @@ fn the_abi_crate_needs_no_network_runtime_or_solver() {
 fn only_the_top_crate_embeds_recipes() {
     assert_only_in(r#"include_dir!|include_(str|bytes)!\([^)]*(recipes|platforms|artifacts)/"#, &["src/built_in.rs"]);
 }
+
+/// Code that searches, splits or compares the text of a finding or an error.
+const READS_A_MESSAGE: &str = r#"(?x)
+    \b(message|advice|remark|note|notes|help|problem|(error|finding)\.to_string\(\))
+    (\[\w+\] | \s*\.(as_str|as_ref|to_string|clone|to_lowercase|trim\w*)\(\))*
+    (\s*\.(contains|starts_with|ends_with|r?split\w*|strip_\w+|r?find|matches|replace\w*|eq\w*)\( | \s[=!]=\s)
+    | (is_match|captures\w*|matches!)\(&?[\w.]*\bmessage\b | match\s&?\*?[\w.]*\bmessage\b"#;
+
+#[test]
+fn no_decision_reads_a_message() {
+    let pattern = Regex::new(READS_A_MESSAGE).unwrap();
+    for decision in [
+        r#"finding.message.contains("(/M")"#,
+        r#"finding.help.retain(|advice| !advice.contains("--against"))"#,
+        r#"finding.message.split(' ').any(is_named)"#,
+        r#"let key = finding.message.replace(name, "");"#,
+        r#"Err(error) if error.to_string().contains("invalid utf8") =>"#,
+        "known.message == finding.message",
+        "match finding.message.as_str() {",
+    ] {
+        assert!(pattern.is_match(decision), "{decision}");
+    }
+    // serde reports a mistake in a file only as text, and this rewords that text for the user.
+    assert_only_in(READS_A_MESSAGE, &["util/document.rs"]);
+
+    // A message under another name would get past the pattern. So the files that read one at all are listed, and
+    // each of them only shows it or passes it on.
+    #[rustfmt::skip]
+    assert_only_in(r"\.message\b", &[
+        "src/cli/", "common/src/error.rs", "binary/archive.rs", "offload/payload.rs", "audit/devices.rs",
+        "audit/package.rs", "build/patches.rs", "build/planner.rs", "wine/mod.rs", "report/details.rs",
+        "ci/summary.rs", "fetch/mod.rs", "pip_index.rs", "util/document.rs",
+    ]);
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\([\w: ]+\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut files_of = std::collections::BTreeMap::<String, Vec<String>>::new();
+    for (path, text) in product_code() {
+        for found in definition.captures_iter(&text) {
+            files_of.entry(found[1].to_owned()).or_default().push(path.clone());
+        }
+    }
+    assert!(files_of.len() > 300);
+    files_of.retain(|_, files| files.len() > 1);
+    assert!(files_of.is_empty(), "{files_of:#?}");
+}

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use abismith_abi::device::Backend;
 use abismith_abi::diagnose::Severity;
 use abismith_common::{Error, Result};
-use abismith_engine::build::audit::{Stated, audit_stored};
+use abismith_engine::build::audit::{DeclaredSettings, audit_stored};
 use abismith_engine::fetch;
 use abismith_engine::recipe::{AuditSettings, DeviceSettings};
 
-use super::findings::{self, Format};
+use super::findings::{self, FindingsFormat};
 use super::{output, settings};
 
 /// Check that a prefix or a tarball is sound for a platform
@@ -18,7 +18,7 @@ use super::{output, settings};
 #[command(
     after_help = "Examples:\n  abismith audit dist/one.v1.0.0.x86_64-linux-gnu.tar.zst\n  abismith audit prefix -p x86_64-linux-gnu --glibc 2.28 --with zlib.tar.gz"
 )]
-pub(super) struct Arguments {
+pub(super) struct AuditArguments {
     /// A folder, a tarball or a zip file
     #[arg(value_name = "DIR|TARBALL")]
     package: PathBuf,
@@ -60,13 +60,13 @@ pub(super) struct Arguments {
     offline: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: FindingsFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
     let names = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_>>();
     let version = |version: &Option<String>| version.as_deref().map(str::parse).transpose();
-    let stated = Stated {
+    let stated = DeclaredSettings {
         platform: arguments.platform.as_deref().map(str::parse).transpose().map_err(Error::from)?,
         glibc: version(&arguments.glibc)?,
         has_microsofts_stl: arguments.microsoft_stl,
@@ -79,15 +79,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         },
         dependencies: arguments.dependencies.clone(),
     };
-    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None })?;
+    let fetcher = settings::fetcher(fetch::FetchOptions { offline: arguments.offline, sources_dir: None })?;
     let mut report = audit_stored(&arguments.package, stated, &settings::catalog()?, &fetcher)?;
     match arguments.format {
-        Format::Json => {
+        FindingsFormat::Json => {
             output::json(&serde_json::json!({ "findings": report.findings, "compiler_runtimes": report.runtimes }))?;
             return Ok(findings::status(&report.findings));
         }
-        Format::Text => report.findings.retain(|finding| finding.severity != Severity::Note),
-        Format::Sarif => {}
+        FindingsFormat::Text => report.findings.retain(|finding| finding.severity != Severity::Note),
+        FindingsFormat::Sarif => {}
     }
     findings::print(&report.findings, arguments.format)
 }

@@ -8,7 +8,9 @@ use std::time::{Duration, SystemTime};
 use abismith_abi::diagnose::Finding;
 use abismith_common::{Error, Result};
 use abismith_engine::build::package::manifest::Repair;
-use abismith_engine::build::{Budget, BuildCache, Builder, Concurrency, Outcome, Plan, Reuse, Status, TestResult};
+use abismith_engine::build::{
+    Budget, BuildCache, BuildOutcome, BuildStatus, Builder, Concurrency, Plan, Reuse, TestResult,
+};
 use abismith_engine::ci::junit;
 use abismith_engine::fetch::remote::SharedCache;
 use abismith_engine::util::digest::Sha256;
@@ -17,8 +19,8 @@ use abismith_engine::util::names::{Name, Version};
 use abismith_platform::Platform;
 use serde::Serialize;
 
-use super::ci::{Sharing, github};
-use super::output::{self, Format};
+use super::ci::{SharedCacheArguments, github};
+use super::output::{self, OutputFormat};
 use super::progress::BuildOutput;
 use super::selection::Selection;
 use super::{findings, settings};
@@ -26,7 +28,7 @@ use super::{findings, settings};
 /// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith build oneapi-support -p x86_64-pc-windows-msvc")]
-pub(super) struct Arguments {
+pub(super) struct BuildArguments {
     #[command(flatten)]
     selection: Selection,
 
@@ -63,23 +65,23 @@ pub(super) struct Arguments {
     junit: Option<PathBuf>,
 
     #[command(flatten)]
-    sharing: Sharing,
+    sharing: SharedCacheArguments,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
-    builds: Vec<Row<'a>>,
+struct BuildReport<'a> {
+    builds: Vec<BuildRow<'a>>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct BuildRow<'a> {
     recipe: &'a Name,
     version: &'a Version,
     platform: &'a Platform,
-    status: Status,
+    status: BuildStatus,
     from_shared_cache: bool,
     tarball: Option<String>,
     manifest: Option<String>,
@@ -96,7 +98,7 @@ struct Row<'a> {
     help: &'a [String],
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     let build_output = if arguments.verbose { BuildOutput::Shown } else { BuildOutput::LogOnly };
     let fetcher = settings::fetcher_with(arguments.selection.fetch_options(arguments.offline), build_output)?;
     let shared = arguments.sharing.open(&fetcher, arguments.offline)?;
@@ -121,11 +123,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         .with_time_limit(arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into())));
     let outcomes = builder.run_all(&plans, budget, announce);
 
-    let results: Vec<(&Plan, &Outcome)> = plans.iter().map(|plan| &**plan).zip(&outcomes).collect();
-    let report = Report { builds: results.iter().map(|(plan, outcome)| row(plan, outcome)).collect() };
+    let results: Vec<(&Plan, &BuildOutcome)> = plans.iter().map(|plan| &**plan).zip(&outcomes).collect();
+    let report = BuildReport { builds: results.iter().map(|(plan, outcome)| row(plan, outcome)).collect() };
     match arguments.format {
-        Format::Json => output::json(&report)?,
-        Format::Text => results.iter().try_for_each(|(plan, outcome)| output::line(summary(plan, outcome)))?,
+        OutputFormat::Json => output::json(&report)?,
+        OutputFormat::Text => results.iter().try_for_each(|(plan, outcome)| output::line(summary(plan, outcome)))?,
     }
     if let Some(folder) = &arguments.results {
         save(folder, &report, &outcomes)?;
@@ -134,12 +136,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         files::write_atomically(&std::path::absolute(file)?, |to| junit::write(to, &results))?;
     }
     github::summarise(&results);
-    let failed = outcomes.iter().any(|outcome| outcome.status == Status::Failed);
+    let failed = outcomes.iter().any(|outcome| outcome.status == BuildStatus::Failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 /// The names sort by time, and those of different workers' runs do not clash when their folders are merged.
-fn save(folder: &Path, report: &Report<'_>, outcomes: &[Outcome]) -> Result<()> {
+fn save(folder: &Path, report: &BuildReport<'_>, outcomes: &[BuildOutcome]) -> Result<()> {
     for log in outcomes.iter().flat_map(|outcome| [&outcome.log, &outcome.test_log]).flatten() {
         let copy = folder.join("logs").join(log.file_name().unwrap_or_default());
         files::write_atomically(&copy, |to| std::io::copy(&mut fs_err::File::open(log)?, to).map(drop))?;
@@ -150,22 +152,22 @@ fn save(folder: &Path, report: &Report<'_>, outcomes: &[Outcome]) -> Result<()> 
     files::write_atomically(&folder.join(name), |to| to.write_all(text.as_bytes()))
 }
 
-pub(super) fn announce(plan: &Plan, outcome: &Outcome) {
+pub(super) fn announce(plan: &Plan, outcome: &BuildOutcome) {
     for finding in &outcome.findings {
         findings::announce(finding);
         github::annotate_finding(plan, finding);
     }
     match &outcome.problem {
-        Some(error) if outcome.status == Status::Failed => output::error(error),
+        Some(error) if outcome.status == BuildStatus::Failed => output::error(error),
         Some(why) => output::warning(&why.clone().context(format!("the tests of {} were not run", plan.title()))),
         None => {}
     }
 }
 
-fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
+fn row<'a>(plan: &'a Plan, outcome: &'a BuildOutcome) -> BuildRow<'a> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let exported = outcome.exported.as_ref();
-    Row {
+    BuildRow {
         recipe: &plan.recipe.package.name,
         version: &plan.recipe.package.version,
         platform: &plan.recipe.platform,
@@ -187,7 +189,7 @@ fn row<'a>(plan: &'a Plan, outcome: &'a Outcome) -> Row<'a> {
     }
 }
 
-fn summary(plan: &Plan, outcome: &Outcome) -> String {
+fn summary(plan: &Plan, outcome: &BuildOutcome) -> String {
     let (status, tests) = outcome.words();
     let subject =
         outcome.exported.as_ref().map_or_else(|| plan.title(), |exported| exported.tarball.display().to_string());

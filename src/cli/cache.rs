@@ -4,13 +4,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use abismith_common::Result;
-use abismith_engine::util::files::{Bucket, Cache};
+use abismith_engine::util::files::{Cache, CacheBucket};
 use abismith_engine::{build, fetch};
 use indexmap::IndexMap;
 use indicatif::DecimalBytes;
 use serde_json::json;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::settings;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -18,12 +18,12 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Measure, check or empty the cache
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith cache prune --older-than 30")]
-pub(super) struct Arguments {
+pub(super) struct CacheArguments {
     #[command(subcommand)]
     action: Action,
 
     #[arg(long, value_enum, default_value_t, global = true)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(clap::Subcommand)]
@@ -50,11 +50,11 @@ enum Action {
     },
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let cache = settings::fetcher(fetch::Options::default())?.cache;
+pub(super) fn run(arguments: &CacheArguments) -> Result<ExitCode> {
+    let cache = settings::fetcher(fetch::FetchOptions::default())?.cache;
     let show = |json: serde_json::Value, text: String| match arguments.format {
-        Format::Json => output::json(&json),
-        Format::Text => output::line(text),
+        OutputFormat::Json => output::json(&json),
+        OutputFormat::Text => output::line(text),
     };
     match arguments.action {
         Action::Size => size(&cache, show)?,
@@ -81,7 +81,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn size(cache: &Cache, show: impl Fn(serde_json::Value, String) -> Result<()>) -> Result<()> {
-    let parts: IndexMap<_, _> = Bucket::ALL.into_iter().map(|bucket| (bucket.folder(), cache.size(bucket))).collect();
+    let parts: IndexMap<_, _> =
+        CacheBucket::ALL.into_iter().map(|bucket| (bucket.folder(), cache.size(bucket))).collect();
     let (root, bytes) = (cache.root().display().to_string(), parts.values().map(|part| part.bytes).sum::<u64>());
     let row = |name: &str, bytes: u64| format!("{:>10}  {name}", DecimalBytes(bytes).to_string());
     let rows: Vec<String> = parts.iter().map(|(name, part)| row(name, part.bytes)).chain([row(&root, bytes)]).collect();

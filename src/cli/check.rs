@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use abismith_abi::device::{self, Backend};
-use abismith_abi::diagnose::{Code, Finding, Libraries};
+use abismith_abi::{Backend, Check, Code, Finding};
 use abismith_common::Result;
 
-use super::findings::{self, Format};
+use super::findings::{self, FindingsFormat};
 use super::output;
 
 /// Resolve a link or a load, and name the cause of what does not fit
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  abismith check main.o --against sycl8.lib\n  abismith check app --sysroot /\n  \
     abismith check libfft.so --backend level-zero,cuda\n  abismith check kernels.spv --against kernel-x86_64.bc")]
-pub(super) struct Arguments {
+pub(super) struct CheckArguments {
     /// Objects and archives are checked as one link, programs and shared libraries each as a load, and SPIR-V or
     /// bitcode for a device as modules
     #[arg(required = true, value_name = "FILE")]
@@ -36,12 +35,13 @@ pub(super) struct Arguments {
     #[arg(long, conflicts_with = "format", requires = "against")]
     renames: bool,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: FindingsFormat,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { files, against, folders, sysroot, backends, renames, format } = arguments;
-    let found = device::check(&files, Libraries { against, folders, sysroot, ..Libraries::default() }, &backends)?;
+pub(super) fn run(arguments: CheckArguments) -> Result<ExitCode> {
+    let CheckArguments { files, against, folders, sysroot, backends, renames, format } = arguments;
+    let check = Check::new(files).against(against).search_folders(folders).backends(backends);
+    let found = sysroot.into_iter().fold(check, Check::sysroot).run()?;
     if renames { print_renames(&found) } else { findings::print(&found, format) }
 }
 

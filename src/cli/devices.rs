@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use abismith_abi::device::{DeviceCode, Image, State, kernel_name};
+use abismith_abi::device::{DeviceCode, DeviceImage, State, kernel_name};
 use indexmap::IndexMap;
 
 /// A row is a run of like images, so that the order shows. Past this many, like images share a row wherever they are.
@@ -11,12 +11,12 @@ const MOST_KERNELS_SHOWN: usize = 3;
 
 /// The first line goes after the file's name.
 pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
-    let kind = |image: &Image<'_>| {
+    let kind = |image: &DeviceImage<'_>| {
         let compression = image.compression.map(|compression| format!("+{compression}")).unwrap_or_default();
         let model = image.model.map(|model| model.to_string()).unwrap_or_default();
         [model, image.full_target(), format!("{}{compression}", image.format)]
     };
-    let mut rows: Vec<Vec<&Image<'_>>> =
+    let mut rows: Vec<Vec<&DeviceImage<'_>>> =
         code.images.chunk_by(|one, next| kind(one) == kind(next)).map(|run| run.iter().collect()).collect();
     let is_in_order = rows.len() <= MOST_RUNS;
     if !is_in_order {

@@ -8,26 +8,26 @@ use abismith_engine::build;
 use abismith_engine::fetch::remote::SharedCache;
 use abismith_engine::fetch::{self, Fetcher};
 use abismith_engine::toolchain::{self, Definitions};
-use abismith_engine::util::files::Bucket;
+use abismith_engine::util::files::CacheBucket;
 use serde::Serialize;
 
-use super::ci::Sharing;
-use super::output::{self, Format};
+use super::ci::SharedCacheArguments;
+use super::output::{self, OutputFormat};
 use super::settings;
 
 /// Check that this machine can build, and say which tests it can run
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith doctor")]
-pub(super) struct Arguments {
+pub(super) struct DoctorArguments {
     /// Do not download bubblewrap to try the sandbox
     #[arg(long)]
     offline: bool,
 
     #[command(flatten)]
-    sharing: Sharing,
+    sharing: SharedCacheArguments,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 string_enum! {
@@ -40,25 +40,25 @@ string_enum! {
 }
 
 #[derive(Serialize)]
-struct Check {
+struct DoctorCheck {
     name: &'static str,
     status: CheckStatus,
     message: String,
     help: Vec<String>,
 }
 
-fn check(name: &'static str, if_not: CheckStatus, result: Result<String>) -> Check {
+fn check(name: &'static str, if_not: CheckStatus, result: Result<String>) -> DoctorCheck {
     match result {
-        Ok(message) => Check { name, status: CheckStatus::Ok, message, help: Vec::new() },
+        Ok(message) => DoctorCheck { name, status: CheckStatus::Ok, message, help: Vec::new() },
         Err(Error { message, help, excerpt, .. }) => {
             let place = excerpt.map(|excerpt| format!("{}: ", excerpt.path)).unwrap_or_default();
-            Check { name, status: if_not, message: place + &message, help }
+            DoctorCheck { name, status: if_not, message: place + &message, help }
         }
     }
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(fetch::Options { offline: arguments.offline, sources_dir: None });
+pub(super) fn run(arguments: &DoctorArguments) -> Result<ExitCode> {
+    let fetcher = settings::fetcher(fetch::FetchOptions { offline: arguments.offline, sources_dir: None });
     let platforms = settings::catalog().and_then(|catalog| Definitions::load(&catalog));
     let mut checks = vec![
         check("settings", CheckStatus::Failed, fetcher.as_ref().map(|_| "read".to_owned()).map_err(Error::clone)),
@@ -84,8 +84,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     checks.extend(build::host_programs().into_iter().map(|(name, found)| check(name, CheckStatus::Missing, found)));
 
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "checks": checks }))?,
-        Format::Text => checks.iter().try_for_each(|Check { name, status, message, help }| {
+        OutputFormat::Json => output::json(&serde_json::json!({ "checks": checks }))?,
+        OutputFormat::Text => checks.iter().try_for_each(|DoctorCheck { name, status, message, help }| {
             output::line(
                 help.iter()
                     .fold(format!("{status:7} {name:9} {message}"), |text, it| format!("{text}\n{:18}help: {it}", "")),
@@ -101,7 +101,7 @@ fn usable_shared_cache(cache: &SharedCache) -> Result<String> {
 }
 
 fn writable_cache(fetcher: &Fetcher) -> Result<String> {
-    let folder = fetcher.cache.writable_path(Bucket::Work, "")?;
+    let folder = fetcher.cache.writable_path(CacheBucket::Work, "")?;
     tempfile::tempfile_in(&folder).map_err(|error| {
         Error::from(error)
             .context(format!("cannot write in {}", folder.display()))

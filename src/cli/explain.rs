@@ -4,10 +4,10 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use abismith_abi::diagnose::{self, Code, Libraries};
+use abismith_abi::Code;
 use abismith_common::{Error, Result, suggest, with_causes};
 
-use super::findings::{self, Format};
+use super::findings::{self, FindingsFormat};
 use super::output;
 
 const PAGES: &str = include_str!("../../docs/codes.md");
@@ -18,7 +18,7 @@ const LARGEST_LOG: u64 = 256 << 20;
 #[command(
     after_help = "Examples:\n  abismith explain cxx-abi-mismatch\n  make 2>&1 | abismith explain --log - --against sycl8.lib"
 )]
-pub(super) struct Arguments {
+pub(super) struct ExplainArguments {
     /// A finding's code [default: list them]
     #[arg(conflicts_with_all = ["log", "against"])]
     code: Option<String>,
@@ -32,11 +32,11 @@ pub(super) struct Arguments {
     against: Vec<PathBuf>,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: FindingsFormat,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { code, log, against, format } = arguments;
+pub(super) fn run(arguments: ExplainArguments) -> Result<ExitCode> {
+    let ExplainArguments { code, log, against, format } = arguments;
     if let Some(code) = code {
         return describe(&[code_named(&code)?], format);
     }
@@ -46,7 +46,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode> {
     let (Some(path), Some(text)) = (path, text.filter(|text| !(is_piped && text.is_empty()))) else {
         return describe(Code::ALL, format);
     };
-    let findings = diagnose::explain_log(&text, &Libraries { against, ..Libraries::default() })?;
+    let findings = abismith_abi::explain_log(&text, &against)?;
     if findings.is_empty() {
         // Not "no problems found": the log may hold an error that is not recognised.
         let name = if path == Path::new("-") { "stdin".into() } else { path.to_string_lossy() };
@@ -67,16 +67,18 @@ fn page(code: Code) -> Option<&'static str> {
     PAGES.split("\n## ").find_map(|section| section.strip_prefix(code.name())?.strip_prefix('\n')).map(str::trim)
 }
 
-fn describe(codes: &[Code], format: Format) -> Result<ExitCode> {
+fn describe(codes: &[Code], format: FindingsFormat) -> Result<ExitCode> {
     match (format, codes) {
-        (Format::Sarif, _) => return Err(Error::input("only a log can be explained as SARIF")),
-        (Format::Json, _) => {
+        (FindingsFormat::Sarif, _) => return Err(Error::input("only a log can be explained as SARIF")),
+        (FindingsFormat::Json, _) => {
             let entry =
                 |code: &Code| serde_json::json!({ "code": code, "summary": code.summary(), "text": page(*code) });
             output::json(&serde_json::json!({ "codes": codes.iter().map(entry).collect::<Vec<_>>() }))?;
         }
-        (Format::Text, [code]) => output::line(format!("{code}\n\n{}", page(*code).unwrap_or(code.summary())))?,
-        (Format::Text, _) => codes.iter().try_for_each(|code| output::line(format!("{code:22} {}", code.summary())))?,
+        (FindingsFormat::Text, [code]) => output::line(format!("{code}\n\n{}", page(*code).unwrap_or(code.summary())))?,
+        (FindingsFormat::Text, _) => {
+            codes.iter().try_for_each(|code| output::line(format!("{code:22} {}", code.summary())))?
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,16 +4,16 @@ use std::process::ExitCode;
 
 use abismith_common::Result;
 use abismith_engine::build;
-use abismith_engine::util::files::Bucket;
+use abismith_engine::util::files::CacheBucket;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::selection::Selection;
 use super::settings;
 
 /// Download all that building and testing recipes needs, so that `build --offline` works
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith fetch oneapi-support && abismith build oneapi-support --offline")]
-pub(super) struct Arguments {
+pub(super) struct FetchArguments {
     #[command(flatten)]
     selection: Selection,
 
@@ -22,18 +22,18 @@ pub(super) struct Arguments {
     offline: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &FetchArguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline))?;
     let plans = arguments.selection.plans(&[fetcher.cache.root()])?;
     let _in_use = fetcher.cache.hold();
     let files = build::fetch(&fetcher, &plans)?;
-    let store = fetcher.cache.path(Bucket::Store, "").display().to_string();
+    let store = fetcher.cache.path(CacheBucket::Store, "").display().to_string();
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "files": files, "store": store }))?,
-        Format::Text => output::line(format!("{files} files are in {store}"))?,
+        OutputFormat::Json => output::json(&serde_json::json!({ "files": files, "store": store }))?,
+        OutputFormat::Text => output::line(format!("{files} files are in {store}"))?,
     }
     Ok(ExitCode::SUCCESS)
 }

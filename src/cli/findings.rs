@@ -11,7 +11,7 @@ use super::{output, sarif};
 const MOST_SYMBOLS_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub(super) enum Format {
+pub(super) enum FindingsFormat {
     #[default]
     Text,
     Json,
@@ -19,16 +19,16 @@ pub(super) enum Format {
 }
 
 /// Returns the exit status that the findings call for.
-pub(super) fn print(findings: &[Finding], format: Format) -> Result<ExitCode> {
+pub(super) fn print(findings: &[Finding], format: FindingsFormat) -> Result<ExitCode> {
     #[derive(serde::Serialize)]
-    struct Report<'a> {
+    struct FindingsReport<'a> {
         findings: &'a [Finding],
     }
     match format {
-        Format::Text if findings.is_empty() => output::line("no problems found"),
-        Format::Text => output::line(findings.iter().map(text).collect::<Vec<_>>().join("\n\n")),
-        Format::Json => output::json(&Report { findings }),
-        Format::Sarif => output::bare_json(&sarif::log(findings)),
+        FindingsFormat::Text if findings.is_empty() => output::line("no problems found"),
+        FindingsFormat::Text => output::line(findings.iter().map(text).collect::<Vec<_>>().join("\n\n")),
+        FindingsFormat::Json => output::json(&FindingsReport { findings }),
+        FindingsFormat::Sarif => output::bare_json(&sarif::log(findings)),
     }?;
     Ok(status(findings))
 }

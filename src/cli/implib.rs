@@ -7,12 +7,12 @@ use abismith_abi::implib;
 use abismith_common::{Error, Result};
 use abismith_engine::util::files;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 
 /// Write a DLL's import libraries, for MSVC and for MinGW, and its .def file
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith implib sycl7.dll --out lib")]
-pub(super) struct Arguments {
+pub(super) struct ImplibArguments {
     dll: PathBuf,
 
     /// Where the three files go
@@ -24,10 +24,10 @@ pub(super) struct Arguments {
     force: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &ImplibArguments) -> Result<ExitCode> {
     let made = implib::from_dll(&arguments.dll)?;
     let outputs = made.files.map(|(name, bytes)| (arguments.out.join(name), bytes));
     // It may be the maker's own import library.
@@ -45,8 +45,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let [msvc, mingw, def] = outputs.map(|(path, _)| path.strip_prefix(".").unwrap_or(&path).display().to_string());
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "msvc": msvc, "mingw": mingw, "def": def }))?,
-        Format::Text => [msvc, mingw, def].iter().try_for_each(|path| output::line(output::one_line(path)))?,
+        OutputFormat::Json => output::json(&serde_json::json!({ "msvc": msvc, "mingw": mingw, "def": def }))?,
+        OutputFormat::Text => [msvc, mingw, def].iter().try_for_each(|path| output::line(output::one_line(path)))?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,20 +5,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use abismith_abi::device::DeviceCode;
-use abismith_abi::inspect::{self, Listed, Role, Summary, Usable, Verdict};
+use abismith_abi::inspect::{self, ListedRole, ListedSymbol, Summary, Usable, Verdict};
 use abismith_common::Result;
-use abismith_engine::build::package::walk::{Found, Visit, walk};
+use abismith_engine::build::package::walk::{PackageWalker, WalkedFile, walk};
 use serde::Serialize;
 
 use super::devices;
-use super::output::{self, Format, one_line};
+use super::output::{self, OutputFormat, one_line};
 
 /// Say what binaries are built for, and who can use them
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  abismith inspect sycl8.dll\n  abismith inspect intel_sycl_rt.whl --symbols --filter make_platform\n  abismith inspect libmkl_sycl_blas.so.5 --devices"
 )]
-pub(super) struct Arguments {
+pub(super) struct InspectArguments {
     /// Binaries, or folders, tarballs, wheels and conda packages that hold them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -48,23 +48,23 @@ pub(super) struct Arguments {
     devices: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
-struct File {
+struct InspectedFile {
     path: String,
     #[serde(flatten)]
     summary: Option<Summary>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    symbols: Option<Vec<Listed>>,
+    symbols: Option<Vec<ListedSymbol>>,
     #[serde(flatten)]
     devices: Option<serde_json::Value>,
 }
 
 #[derive(Default, Serialize)]
-struct Report {
-    files: Vec<File>,
+struct InspectReport {
+    files: Vec<InspectedFile>,
     unreadable: Vec<Unreadable>,
 }
 
@@ -74,24 +74,24 @@ struct Unreadable {
     message: String,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
     let lists =
         arguments.symbols || arguments.filter.is_some() || arguments.exports || arguments.imports || arguments.mangled;
-    let roles: &[Role] = match (arguments.exports, arguments.imports) {
-        (false, false) => &[Role::Export, Role::Import, Role::Local],
-        (true, false) => &[Role::Export],
-        (false, true) => &[Role::Import],
-        (true, true) => &[Role::Export, Role::Import],
+    let roles: &[ListedRole] = match (arguments.exports, arguments.imports) {
+        (false, false) => &[ListedRole::Export, ListedRole::Import, ListedRole::Local],
+        (true, false) => &[ListedRole::Export],
+        (false, true) => &[ListedRole::Import],
+        (true, true) => &[ListedRole::Export, ListedRole::Import],
     };
-    let (mut report, mut found, mut shown) = (Report::default(), 0, 0);
+    let (mut report, mut found, mut shown) = (InspectReport::default(), 0, 0);
     for argument in &arguments.files {
-        let mut visit = |path: &str, file: Result<Found<'_>>| {
+        let mut visit = |path: &str, file: Result<WalkedFile<'_>>| {
             found += 1;
             let read = file.and_then(|file| match file {
-                Found::Binary(contents) => {
+                WalkedFile::Binary(contents) => {
                     Ok((Some(contents), arguments.devices.then(|| DeviceCode::of(path, contents)).transpose()?))
                 }
-                Found::Device(data) => Ok((None, Some(DeviceCode::of_device_file(path, data)?))),
+                WalkedFile::Device(data) => Ok((None, Some(DeviceCode::of_device_file(path, data)?))),
             });
             let (contents, code) = match read {
                 Ok(read) => read,
@@ -103,10 +103,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             };
             let filter = arguments.filter.as_deref().unwrap_or_default();
             let symbols = contents.filter(|_| lists).map(|contents| inspect::symbols(contents, roles, filter));
-            if arguments.format == Format::Json {
+            if arguments.format == OutputFormat::Json {
                 let (summary, devices) = (contents.map(inspect::summarise), code.map(|code| serde_json::json!(code)));
                 let symbols = symbols.map(|batches| batches.flatten().collect());
-                report.files.push(File { path: path.to_owned(), summary, symbols, devices });
+                report.files.push(InspectedFile { path: path.to_owned(), summary, symbols, devices });
                 return Ok(());
             }
             let is_named = argument.as_os_str() == path;
@@ -127,20 +127,20 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
                 _ => Ok(()),
             }
         };
-        walk(argument, &mut Visit { wants_device_files: arguments.devices, visit: &mut visit })?;
+        walk(argument, &mut PackageWalker { wants_device_files: arguments.devices, visit: &mut visit })?;
     }
     match arguments.format {
-        Format::Json => output::json(&report)?,
-        Format::Text if found == 0 => output::line("no binaries found")?,
-        Format::Text if arguments.devices && shown == 0 && report.unreadable.is_empty() => {
+        OutputFormat::Json => output::json(&report)?,
+        OutputFormat::Text if found == 0 => output::line("no binaries found")?,
+        OutputFormat::Text if arguments.devices && shown == 0 && report.unreadable.is_empty() => {
             output::line("no device images found")?;
         }
-        Format::Text => {}
+        OutputFormat::Text => {}
     }
     Ok(ExitCode::from(if report.unreadable.is_empty() { 0 } else { 2 }))
 }
 
-fn listing(symbols: &[Listed], path: Option<&str>, mangled: bool) -> String {
+fn listing(symbols: &[ListedSymbol], path: Option<&str>, mangled: bool) -> String {
     let (mut text, mut line) = (String::new(), String::new());
     for symbol in symbols {
         line.clear();
@@ -150,9 +150,9 @@ fn listing(symbols: &[Listed], path: Option<&str>, mangled: bool) -> String {
             (path, member) => write!(line, "{}: ", path.or(member.as_deref()).unwrap_or_default()),
         };
         let role = match symbol.role {
-            Role::Export => "export",
-            Role::Import => "import",
-            Role::Local => "local ",
+            ListedRole::Export => "export",
+            ListedRole::Import => "import",
+            ListedRole::Local => "local ",
         };
         let _ = write!(line, "{role} {:4} {}", symbol.kind, if mangled { &symbol.symbol } else { &symbol.name });
         if let Some(version) = &symbol.version {

@@ -10,13 +10,13 @@ use abismith_engine::build::Planner;
 use abismith_engine::recipe::Recipe;
 use serde_json::json;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::{selection, settings};
 
 /// Check recipes on all their platforms, without downloading or building
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith lint recipes/* --strict")]
-pub(super) struct Arguments {
+pub(super) struct LintArguments {
     /// A recipe's name, its folder or its recipe.toml
     #[arg(required = true, value_name = "RECIPE")]
     recipes: Vec<PathBuf>,
@@ -26,10 +26,10 @@ pub(super) struct Arguments {
     strict: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &LintArguments) -> Result<ExitCode> {
     let catalog = settings::catalog()?;
     let recipes: Vec<Result<Recipe>> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect();
     let cache = settings::cache_folder()?;
@@ -49,7 +49,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         };
         let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
         status = status.max(u8::from(errors > 0 || arguments.strict && !problems.is_empty()));
-        if arguments.format == Format::Text {
+        if arguments.format == OutputFormat::Text {
             problems.iter().for_each(|problem| show(&name, problem));
             output::line(format!("{name}: builds {builds}, errors {errors}, warnings {}", problems.len() - errors))?;
         }
@@ -57,7 +57,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             json!({ "recipe": name, "builds": builds, "problems": problems.iter().map(row).collect::<Vec<_>>() }),
         );
     }
-    if arguments.format == Format::Json {
+    if arguments.format == OutputFormat::Json {
         output::json(&json!({ "recipes": rows }))?;
     }
     Ok(ExitCode::from(status))

@@ -7,13 +7,13 @@ use abismith_common::Result;
 use abismith_engine::author::{self, LockMode, LockStatus};
 use abismith_engine::fetch;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::settings;
 
 /// Pin the packages of artifacts and toolchains, and the downloads and tools of recipes, by SHA-256
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith lock --update intel-sycl-rt")]
-pub(super) struct Arguments {
+pub(super) struct LockArguments {
     /// A recipe with its dependencies, an artifact, its file NAME@LABEL, or a toolchain package [default: all in this repository]
     #[arg(value_name = "NAME")]
     names: Vec<PathBuf>,
@@ -27,16 +27,16 @@ pub(super) struct Arguments {
     check: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &LockArguments) -> Result<ExitCode> {
     let catalog = settings::catalog()?;
-    let fetcher = settings::fetcher(fetch::Options::default())?;
+    let fetcher = settings::fetcher(fetch::FetchOptions::default())?;
     let _in_use = (!arguments.check).then(|| fetcher.cache.hold());
     let mode = match arguments {
-        Arguments { check: true, .. } => LockMode::Check,
-        Arguments { update: true, .. } => LockMode::Update,
+        LockArguments { check: true, .. } => LockMode::Check,
+        LockArguments { update: true, .. } => LockMode::Update,
         _ => LockMode::Missing,
     };
     let rows = author::lock(&catalog, &arguments.names, mode, &fetcher)?;
@@ -45,8 +45,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
         fetcher.progress.note(note);
     }
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "locks": rows }))?,
-        Format::Text => rows.iter().try_for_each(|row| output::line(format!("{:7} {}", row.status, row.path)))?,
+        OutputFormat::Json => output::json(&serde_json::json!({ "locks": rows }))?,
+        OutputFormat::Text => rows.iter().try_for_each(|row| output::line(format!("{:7} {}", row.status, row.path)))?,
     }
     Ok(if rows.iter().any(|row| row.status == LockStatus::Stale) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

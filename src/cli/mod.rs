@@ -13,6 +13,7 @@ mod editors;
 mod explain;
 mod fetch;
 mod findings;
+mod help;
 mod implib;
 mod inspect;
 mod lint;
@@ -30,13 +31,14 @@ mod settings;
 mod shell;
 mod update;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use abismith_common::{Kind, Result};
-use clap::{Parser, Subcommand};
+use abismith_common::{ErrorCategory, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[derive(Parser)]
-#[command(version, about, after_help = "Example:\n  abismith build oneapi-support")]
+#[command(version, about, after_help = "Examples:\n  abismith build lz4\n  abismith check main.o --against libz.a")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -44,29 +46,29 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Build(build::Arguments),
-    New(new::Arguments),
-    Update(update::Arguments),
-    Lint(lint::Arguments),
-    Plan(plan::Arguments),
-    Shell(shell::Arguments),
-    Fetch(fetch::Arguments),
-    Lock(lock::Arguments),
-    Pack(pack::Arguments),
-    Platform(platform::Arguments),
-    Check(check::Arguments),
-    Audit(audit::Arguments),
-    Diff(diff::Arguments),
-    Inspect(inspect::Arguments),
-    Explain(explain::Arguments),
-    Implib(implib::Arguments),
+    Build(build::BuildArguments),
+    New(new::NewArguments),
+    Update(update::UpdateArguments),
+    Lint(lint::LintArguments),
+    Plan(plan::PlanArguments),
+    Shell(shell::ShellArguments),
+    Fetch(fetch::FetchArguments),
+    Lock(lock::LockArguments),
+    Pack(pack::PackArguments),
+    Platform(platform::PlatformArguments),
+    Check(check::CheckArguments),
+    Audit(audit::AuditArguments),
+    Diff(diff::DiffArguments),
+    Inspect(inspect::InspectArguments),
+    Explain(explain::ExplainArguments),
+    Implib(implib::ImplibArguments),
     #[command(flatten)]
-    Ci(ci::Command),
-    Report(report::Arguments),
+    Ci(ci::CiCommand),
+    Report(report::ReportArguments),
     #[command(flatten)]
-    Distribute(distribute::Command),
-    Doctor(doctor::Arguments),
-    Cache(cache::Arguments),
+    Distribute(distribute::DistributeCommand),
+    Doctor(doctor::DoctorArguments),
+    Cache(cache::CacheArguments),
     Schema(editors::Schema),
     Completions(editors::Completions),
 }
@@ -74,18 +76,24 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     crate::built_in::register();
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| {
+    let arguments = parse(std::env::args_os()).unwrap_or_else(|error| {
         // Clap would quote an argument raw, and a shell's `*` makes one of any file's name.
         let escaped = std::env::args_os().map(|word| output::printable(&word.to_string_lossy()).into_owned());
-        Arguments::try_parse_from(escaped).err().unwrap_or(error).exit()
+        parse(escaped).err().unwrap_or(error).exit()
     });
     run(arguments.command).unwrap_or_else(|error| {
         output::error(&error);
         ExitCode::from(match error.kind {
-            Kind::Failed => 1,
-            Kind::Input => 2,
+            ErrorCategory::Failed => 1,
+            ErrorCategory::Input => 2,
         })
     })
+}
+
+fn parse(words: impl Iterator<Item: Into<OsString> + Clone>) -> Result<Arguments, clap::Error> {
+    let mut command = help::grouped(Arguments::command());
+    Arguments::from_arg_matches_mut(&mut command.try_get_matches_from_mut(words)?)
+        .map_err(|error| error.format(&mut command))
 }
 
 fn run(command: Command) -> Result<ExitCode> {
@@ -118,8 +126,6 @@ fn run(command: Command) -> Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

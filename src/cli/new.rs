@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::author::{self, Draft, Start};
+use abismith_engine::author::{self, Draft, DraftSource};
 use abismith_engine::build::BuildCache;
 use abismith_engine::fetch::{self, Fetcher};
 use abismith_engine::recipe::Recipe;
@@ -18,7 +18,7 @@ use super::{output, settings};
 #[command(
     after_help = "Examples:\n  abismith new https://example.org/one-1.0.tar.gz\n  abismith build one -p x86_64-linux-gnu\n  abismith new --products one"
 )]
-pub(super) struct Arguments {
+pub(super) struct NewArguments {
     /// An archive's URL or its path in Debian's pool, or a folder of sources; with --products, a recipe
     #[arg(value_name = "URL|DIR")]
     start: String,
@@ -40,8 +40,8 @@ pub(super) struct Arguments {
     products: bool,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(fetch::Options::default())?;
+pub(super) fn run(arguments: &NewArguments) -> Result<ExitCode> {
+    let fetcher = settings::fetcher(fetch::FetchOptions::default())?;
     if arguments.products {
         add_products(Path::new(&arguments.start), &fetcher)
     } else {
@@ -50,15 +50,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_recipe(arguments: &Arguments, fetcher: &Fetcher) -> Result<()> {
+fn write_recipe(arguments: &NewArguments, fetcher: &Fetcher) -> Result<()> {
     let typed = arguments.start.as_str();
     let start = match typed {
         _ if Path::new(typed).is_dir() && arguments.out.is_some() => {
             return Err(Error::input("a folder's recipe goes in that folder").help("leave --out out"));
         }
-        _ if Path::new(typed).is_dir() => Start::Folder(Path::new(typed)),
-        _ if typed.contains("://") => Start::Url(typed.parse()?, typed),
-        _ if typed.starts_with("pool/") => Start::Debian(typed.parse()?),
+        _ if Path::new(typed).is_dir() => DraftSource::Folder(Path::new(typed)),
+        _ if typed.contains("://") => DraftSource::Url(typed.parse()?, typed),
+        _ if typed.starts_with("pool/") => DraftSource::Debian(typed.parse()?),
         _ => {
             return Err(Error::input(format!("{typed} is not a folder, a URL or a path in Debian's pool"))
                 .help("for an archive on this machine, unpack it and name its folder"));
@@ -69,7 +69,7 @@ fn write_recipe(arguments: &Arguments, fetcher: &Fetcher) -> Result<()> {
     let _in_use = fetcher.cache.hold();
     let draft = Draft::new(&start, name, version, fetcher)?;
     let folder = match start {
-        Start::Folder(folder) => folder.to_owned(),
+        DraftSource::Folder(folder) => folder.to_owned(),
         _ => arguments.out.clone().unwrap_or_else(|| Path::new("recipes").join(&*draft.name)),
     };
     let path = folder.join("recipe.toml");

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::ci::github;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
-pub(super) enum Format {
+pub(super) enum OutputFormat {
     #[default]
     Text,
     Json,

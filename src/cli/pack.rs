@@ -7,20 +7,20 @@ use abismith_common::{Error, Result};
 use abismith_engine::build::package;
 use abismith_engine::util::files::Tree;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 
 /// Pack a folder as a build would, into a tarball whose bytes depend only on the files
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith pack prefix one.tar.zst")]
-pub(super) struct Arguments {
+pub(super) struct PackArguments {
     folder: PathBuf,
     /// The file to write, compressed with zstd
     tarball: PathBuf,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(Arguments { folder, tarball, format }: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(PackArguments { folder, tarball, format }: &PackArguments) -> Result<ExitCode> {
     if !tarball.to_string_lossy().ends_with(".tar.zst") {
         return Err(Error::input(format!("{}: the tarball's name must end with .tar.zst", tarball.display())));
     }
@@ -31,8 +31,8 @@ pub(super) fn run(Arguments { folder, tarball, format }: &Arguments) -> Result<E
     let tree = Tree::scan(folder, &is_tarball).map_err(Error::input)?;
     let packed = package::pack(&tree, &tree.hard_links()?, tarball)?;
     match format {
-        Format::Json => output::json(&packed)?,
-        Format::Text => output::line(format!("{}  {}", packed.sha256, tarball.display()))?,
+        OutputFormat::Json => output::json(&packed)?,
+        OutputFormat::Text => output::line(format!("{}  {}", packed.sha256, tarball.display()))?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use abismith_common::Result;
 use abismith_engine::build::{BuildCache, Preview};
-use abismith_engine::recipe::Role;
+use abismith_engine::recipe::DependencyRole;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::selection::Selection;
 use super::settings;
 
@@ -16,23 +16,23 @@ const MOST_CHANGES_SHOWN: usize = 10;
 /// Show recipes as they are for each platform, and why a build is not cached
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith plan libvorbis -p x86_64-linux-gnu")]
-pub(super) struct Arguments {
+pub(super) struct PlanArguments {
     #[command(flatten)]
     selection: Selection,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &PlanArguments) -> Result<ExitCode> {
     let (fetcher, out) =
         (settings::fetcher(arguments.selection.fetch_options(true))?, Path::new(settings::DEFAULT_OUT));
     let plans = arguments.selection.plans(&[out, fetcher.cache.root()])?;
     let cache = BuildCache::local(&fetcher);
     let previews: Vec<Preview<'_>> = plans.iter().map(|plan| Preview::of(plan, &cache)).collect();
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "plans": previews }))?,
-        Format::Text => output::line(previews.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,
+        OutputFormat::Json => output::json(&serde_json::json!({ "plans": previews }))?,
+        OutputFormat::Text => output::line(previews.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -45,9 +45,9 @@ fn text(plan: &Preview<'_>) -> String {
     };
     let dependencies = plan.dependencies.iter().map(|needed| {
         let role = match needed.role {
-            Role::Runtime => "",
-            Role::Build => ", to build",
-            Role::Test => ", to test",
+            DependencyRole::Runtime => "",
+            DependencyRole::Build => ", to build",
+            DependencyRole::Test => ", to test",
         };
         format!("{} {}{role}", needed.name, needed.version)
     });

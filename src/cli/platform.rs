@@ -7,14 +7,14 @@ use abismith_engine::toolchain::Definitions;
 use abismith_platform::{Platform, Selector};
 use serde_json::json;
 
-use super::output::{self, Format};
+use super::output::{self, OutputFormat};
 use super::settings;
 
 /// Describe a platform, or list those that can be built
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  abismith platform x86_64-pc-windows-gnu\n  abismith platform --list windows\n  \
     abismith platform x86_64-linux-gnu-cxx11 --best-of x86_64-linux-gnu-cxx03 x86_64-linux-gnu")]
-pub(super) struct Arguments {
+pub(super) struct PlatformArguments {
     /// In BinaryBuilder's, Rust's or LLVM's spelling
     #[arg(required_unless_present = "list")]
     triple: Option<String>,
@@ -28,10 +28,10 @@ pub(super) struct Arguments {
     best_of: Vec<String>,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &PlatformArguments) -> Result<ExitCode> {
     let definitions = Definitions::load(&settings::catalog()?)?;
     match &arguments.triple {
         None => list(&definitions, &arguments.list.as_deref().unwrap_or("all").parse()?, arguments.format)?,
@@ -41,30 +41,30 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(definitions: &Definitions, selector: &Selector, format: Format) -> Result<()> {
+fn list(definitions: &Definitions, selector: &Selector, format: OutputFormat) -> Result<()> {
     let platforms: Vec<&Platform> = definitions.platforms().filter(|platform| selector.selects(platform)).collect();
     match format {
-        Format::Json => output::json(&json!({ "platforms": platforms })),
-        Format::Text => platforms.iter().try_for_each(output::line),
+        OutputFormat::Json => output::json(&json!({ "platforms": platforms })),
+        OutputFormat::Text => platforms.iter().try_for_each(output::line),
     }
 }
 
-fn best(host: &Platform, offered: &[String], format: Format) -> Result<()> {
+fn best(host: &Platform, offered: &[String], format: OutputFormat) -> Result<()> {
     let offered: Vec<Platform> = offered.iter().map(|triple| triple.parse()).collect::<Result<_, _>>()?;
     let best = host.best_match(&offered).ok_or_else(|| Error::failed(format!("none of them suits {host}")))?;
     match format {
-        Format::Json => output::json(&json!({ "triple": best })),
-        Format::Text => output::line(best),
+        OutputFormat::Json => output::json(&json!({ "triple": best })),
+        OutputFormat::Text => output::line(best),
     }
 }
 
-fn describe(definitions: &Definitions, platform: &Platform, format: Format) -> Result<()> {
+fn describe(definitions: &Definitions, platform: &Platform, format: OutputFormat) -> Result<()> {
     let refusal = definitions.refusal_of_tags(platform);
     let (system, toolchain) = (platform.system(), definitions.get(platform).filter(|_| refusal.is_none()));
     let c_library = toolchain.map_or(system.c_library().to_owned(), |toolchain| toolchain.c_library.to_string());
     let glibc: Vec<String> =
         toolchain.iter().flat_map(|toolchain| toolchain.glibc.keys()).map(ToString::to_string).collect();
-    if format == Format::Json {
+    if format == OutputFormat::Json {
         return output::json(&json!({
             "triple": platform,
             "arch": platform.arch().name(),

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::ci::report::{self, Logs, Results, Wanted};
-use abismith_engine::util::files::{self, Bucket};
+use abismith_engine::ci::report::{self, LogSelection, Logs, Results};
+use abismith_engine::util::files::{self, CacheBucket};
 
 use super::{output, settings};
 
@@ -14,7 +14,7 @@ use super::{output, settings};
 #[command(
     after_help = "Examples:\n  abismith build lz4 --format json | abismith report -\n  abismith report results --out site/index.html"
 )]
-pub(super) struct Arguments {
+pub(super) struct ReportArguments {
     /// What `build --format json` printed, a folder of such files, or - for stdin. A later one replaces an earlier one's builds
     #[arg(value_name = "FILE|DIR", required = true)]
     results: Vec<PathBuf>,
@@ -29,10 +29,10 @@ pub(super) struct Arguments {
 
     /// Which logs to put in the page
     #[arg(long, value_enum, value_name = "WHICH", default_value_t)]
-    logs: Wanted,
+    logs: LogSelection,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &ReportArguments) -> Result<ExitCode> {
     let is_stream = |path: &Path| path == "-";
     let out = &arguments.out;
     if !is_stream(out) {
@@ -42,7 +42,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     for path in &arguments.results {
         if is_stream(path) { results.add_stream("stdin", std::io::stdin()) } else { results.add_path(path) }?;
     }
-    let cached_logs = settings::cache_folder().ok().map(|cache| cache.join(Bucket::Logs.folder()));
+    let cached_logs = settings::cache_folder().ok().map(|cache| cache.join(CacheBucket::Logs.folder()));
     let logs = Logs::gather(&results, arguments.logs, cached_logs.as_deref());
     logs.warning().iter().for_each(output::warning);
 

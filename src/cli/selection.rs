@@ -64,8 +64,8 @@ impl Selection {
         Self { recipes: vec![recipe.to_owned()], ..Self::default() }
     }
 
-    pub(super) fn fetch_options(&self, offline: bool) -> fetch::Options {
-        fetch::Options { offline, sources_dir: self.sources_dir.clone() }
+    pub(super) fn fetch_options(&self, offline: bool) -> fetch::FetchOptions {
+        fetch::FetchOptions { offline, sources_dir: self.sources_dir.clone() }
     }
 
     /// Every build that is asked for or needed, in an order that works. Any refusal comes before any work.

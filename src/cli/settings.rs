@@ -76,11 +76,11 @@ pub(super) fn catalog() -> Result<Catalog> {
     Ok(Catalog::built_in().preferring(&std::env::current_dir()?))
 }
 
-pub(super) fn fetcher(options: fetch::Options) -> Result<Fetcher> {
+pub(super) fn fetcher(options: fetch::FetchOptions) -> Result<Fetcher> {
     fetcher_with(options, BuildOutput::LogOnly)
 }
 
-pub(super) fn fetcher_with(options: fetch::Options, build_output: BuildOutput) -> Result<Fetcher> {
+pub(super) fn fetcher_with(options: fetch::FetchOptions, build_output: BuildOutput) -> Result<Fetcher> {
     if let Some(folder) = options.sources_dir.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(Error::input(format!("--sources-dir: there is no folder {}", folder.display())));
     }

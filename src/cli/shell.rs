@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::build::{self, BuildCache, Builder, ShellOptions, Status};
+use abismith_engine::build::{self, BuildCache, BuildStatus, Builder, ShellOptions};
 use abismith_engine::util::names::InnerPath;
 
 use super::selection::Selection;
@@ -13,7 +13,7 @@ use super::settings;
 /// Open a build's sandbox, on its failed tree if there is one
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith shell lz4 -p x86_64-w64-mingw32 --save-patch recipes/lz4/mingw.patch")]
-pub(super) struct Arguments {
+pub(super) struct ShellArguments {
     #[command(flatten)]
     selection: Selection,
 
@@ -38,7 +38,7 @@ pub(super) struct Arguments {
     offline: bool,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &ShellArguments) -> Result<ExitCode> {
     let added: Vec<InnerPath> = arguments.add.iter().map(|path| path.parse()).collect::<Result<_>>()?;
     if let Some(path) = arguments.save_patch.as_ref().filter(|path| path.exists()) {
         return Err(Error::input(format!("{} exists already", path.display())).help("give the patch a new name"));
@@ -53,7 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
 
     let _in_use = fetcher.cache.hold();
     let (builder, jobs) = (Builder::new(BuildCache::local(&fetcher), out), settings::cores());
-    if builder.run_prerequisites(plan, jobs, super::build::announce).iter().any(|it| it.status == Status::Failed) {
+    if builder.run_prerequisites(plan, jobs, super::build::announce).iter().any(|it| it.status == BuildStatus::Failed) {
         return Ok(ExitCode::FAILURE);
     }
     let options = ShellOptions {

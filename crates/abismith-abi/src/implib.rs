@@ -7,20 +7,20 @@ use std::path::Path;
 use abismith_common::{Error, Result};
 use ar_archive_writer::{COFFShortExport, MachineTypes, write_import_library};
 
-use crate::binary::{Binary, Contents, Cpu, Format, Store, Symbol, SymbolKind, WindowsToolchain};
+use crate::binary::{Binary, BinaryFormat, Contents, Cpu, FileStore, Symbol, SymbolKind, WindowsToolchain};
 
-pub struct Made {
+pub struct ImportLibraries {
     /// Each file's name and bytes: for MSVC, for MinGW, and the `.def`.
     pub files: [(String, Vec<u8>); 3],
     /// Whether some 32-bit function may be `__stdcall` without showing it.
     pub assumes_cdecl: bool,
 }
 
-pub fn from_dll(path: &Path) -> Result<Made> {
+pub fn from_dll(path: &Path) -> Result<ImportLibraries> {
     let refuse = |why: &str| Error::input(format!("cannot make an import library for {}: {why}", path.display()));
-    let store = Store::default();
+    let store = FileStore::default();
     let dll = match store.read(path)? {
-        Contents::Binary(binary) if binary.format == Format::Coff && binary.is_linked() => binary,
+        Contents::Binary(binary) if binary.format == BinaryFormat::Coff && binary.is_linked() => binary,
         _ => return Err(refuse("it is not a DLL")),
     };
     let machine = match dll.target.cpu {
@@ -61,7 +61,7 @@ pub fn from_dll(path: &Path) -> Result<Made> {
         (format!("lib{}.dll.a", stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(stem)), library),
         (format!("{stem}.def"), definition(file_name, &exports).into_bytes()),
     ];
-    Ok(Made { files, assumes_cdecl: machine == MachineTypes::I386 && exports.iter().any(is_undecorated) })
+    Ok(ImportLibraries { files, assumes_cdecl: machine == MachineTypes::I386 && exports.iter().any(is_undecorated) })
 }
 
 /// GNU ld orders the parts of an import table only if their members end with `.dll`. Otherwise its program crashes.

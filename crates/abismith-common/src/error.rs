@@ -9,7 +9,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 const HELP_SEPARATOR: &str = "\nhelp: ";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum ErrorCategory {
     /// Bad usage or unreadable input: exit status 2.
     Input,
     /// The work was attempted and failed: exit status 1.
@@ -18,7 +18,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Error {
-    pub kind: Kind,
+    pub kind: ErrorCategory,
     pub message: String,
     pub help: Vec<String>,
     pub excerpt: Option<Box<Excerpt>>,
@@ -42,11 +42,17 @@ pub struct Excerpt {
 
 impl Error {
     pub fn input(message: impl fmt::Display) -> Self {
-        Self { kind: Kind::Input, message: message.to_string(), help: Vec::new(), excerpt: None, shared_cause: None }
+        Self {
+            kind: ErrorCategory::Input,
+            message: message.to_string(),
+            help: Vec::new(),
+            excerpt: None,
+            shared_cause: None,
+        }
     }
 
     pub fn failed(message: impl fmt::Display) -> Self {
-        Self { kind: Kind::Failed, ..Self::input(message) }
+        Self { kind: ErrorCategory::Failed, ..Self::input(message) }
     }
 
     pub fn help(mut self, advice: impl Into<String>) -> Self {

@@ -6,5 +6,5 @@ mod string_form;
 pub mod suggest;
 pub mod symlinks;
 
-pub use error::{Error, Excerpt, Kind, Result, SharedCause, with_causes};
+pub use error::{Error, ErrorCategory, Excerpt, Result, SharedCause, with_causes};
 pub use mounts::Mounts;

@@ -4,6 +4,7 @@ use super::{DottedVersion, Platform, tag};
 
 impl Platform {
     /// The platform that this program was compiled for, if it is one that has a triple.
+    #[doc(hidden)]
     pub fn of_this_machine() -> Option<Self> {
         let arch = match std::env::consts::ARCH {
             "x86" => "i686",
@@ -28,6 +29,7 @@ impl Platform {
     }
 
     /// Whether the two have one CPU and operating system, as MinGW and MSVC do, whatever their ABIs.
+    #[doc(hidden)]
     pub fn shares_machine_with(&self, other: &Platform) -> bool {
         (self.arch, self.system.os()) == (other.arch, other.system.os())
     }

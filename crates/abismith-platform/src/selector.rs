@@ -10,10 +10,10 @@ use super::{Arch, ParseError, Platform, System};
 
 const DEEPEST_NESTING: usize = 32;
 
-type Family = fn(System) -> bool;
+type SystemPredicate = fn(System) -> bool;
 
 /// Words for groups of systems.
-const FAMILIES: [(&str, Family); 12] = [
+const FAMILIES: [(&str, SystemPredicate); 12] = [
     ("all", |_| true),
     ("linux", |system| system.is_linux()),
     ("windows", System::is_windows),
@@ -37,7 +37,7 @@ pub struct Selector {
 
 #[derive(Debug, Clone)]
 enum Condition {
-    Family(Family),
+    Family(SystemPredicate),
     Arch(Arch),
     Tag(String, String),
     Triple(Platform),
@@ -74,7 +74,7 @@ impl FromStr for Selector {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let mut parser = Parser { rest: text };
+        let mut parser = SelectorParser { rest: text };
         let condition = parser.any(0).map_err(ParseError)?;
         if !parser.rest.trim().is_empty() {
             return Err(ParseError(parser.unexpected("`&&` or `||`")));
@@ -104,11 +104,11 @@ impl std::hash::Hash for Selector {
     }
 }
 
-struct Parser<'a> {
+struct SelectorParser<'a> {
     rest: &'a str,
 }
 
-impl Parser<'_> {
+impl SelectorParser<'_> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_start().strip_prefix(token).inspect(|rest| self.rest = rest).is_some()
     }

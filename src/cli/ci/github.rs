@@ -7,7 +7,7 @@ use std::path::Path;
 
 use abismith_abi::diagnose::{Finding, Severity};
 use abismith_common::Error;
-use abismith_engine::build::{Outcome, Plan};
+use abismith_engine::build::{BuildOutcome, Plan};
 use abismith_engine::ci::summary;
 use abismith_engine::util::catalog::Location;
 
@@ -59,7 +59,7 @@ pub(in crate::cli) fn annotate_finding(plan: &Plan, finding: &Finding) {
     }
 }
 
-pub(in crate::cli) fn summarise(results: &[(&Plan, &Outcome)]) {
+pub(in crate::cli) fn summarise(results: &[(&Plan, &BuildOutcome)]) {
     let Some(path) = settings::variable("GITHUB_STEP_SUMMARY").filter(|_| is_running()) else { return };
     let file = fs_err::OpenOptions::new().create(true).append(true).open(path);
     if let Err(error) = file.and_then(|mut file| file.write_all(summary::markdown(results).as_bytes())) {

@@ -1,7 +1,7 @@
 //! `abismith ci init`
 
 use abismith_common::{Error, Result};
-use abismith_engine::ci::init::{self, System};
+use abismith_engine::ci::init::{self, CiSystem};
 use abismith_engine::util::files;
 
 use crate::cli::output;
@@ -9,9 +9,9 @@ use crate::cli::output;
 /// Write a workflow that runs `matrix`, and then its jobs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith ci init github")]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct InitArguments {
     #[arg(value_enum, default_value_t)]
-    system: System,
+    system: CiSystem,
 
     /// A shell command that puts abismith on the path [default: cargo install]
     #[arg(long, value_name = "COMMAND")]
@@ -26,17 +26,17 @@ pub(in crate::cli) struct Arguments {
     force: bool,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<()> {
+pub(super) fn run(arguments: &InitArguments) -> Result<()> {
     let here = std::env::current_dir()?;
     if let Some(top) = here.ancestors().find(|folder| folder.join(".git").exists()).filter(|top| *top != here) {
         return Err(Error::input("a CI system looks for its files at the top of the checkout")
             .help(format!("run this in {}", top.display())));
     }
     let (install, needs_address) = match (&arguments.install, arguments.system) {
-        (Some(_), System::Buildkite) => {
+        (Some(_), CiSystem::Buildkite) => {
             return Err(Error::input("--install is not for Buildkite").help("install abismith on the agents"));
         }
-        (None, System::Buildkite) => ("", false),
+        (None, CiSystem::Buildkite) => ("", false),
         (Some(command), _) => (&**command, false),
         (None, _) => init::usual_install(&here),
     };

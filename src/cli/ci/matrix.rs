@@ -4,17 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result};
-use abismith_engine::ci::Request;
+use abismith_engine::ci::MatrixRequest;
 use abismith_engine::ci::batches::{self, Limits};
 use abismith_engine::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
 use abismith_engine::fetch;
 use abismith_engine::fetch::remote::SharedCache;
 
-use super::Sharing;
+use super::SharedCacheArguments;
 use crate::cli::{output, selection, settings};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum MatrixFormat {
     #[default]
     Json,
     /// A matrix for each stage of a GitHub Actions workflow
@@ -28,7 +28,7 @@ enum Format {
 /// List the builds of recipes as jobs for a CI system, without building or downloading
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith matrix --changed-since main --format gitlab")]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct MatrixArguments {
     /// A recipe's name, its folder or its recipe.toml [default: all in this repository's recipes/]
     #[arg(value_name = "RECIPE")]
     recipes: Vec<PathBuf>,
@@ -46,7 +46,7 @@ pub(in crate::cli) struct Arguments {
     skip_cached: bool,
 
     #[command(flatten)]
-    sharing: Sharing,
+    sharing: SharedCacheArguments,
 
     /// The most stages. Jobs past the last share a machine with those that they need
     #[arg(long, value_name = "N")]
@@ -60,14 +60,14 @@ pub(in crate::cli) struct Arguments {
     sdks: selection::Sdks,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: MatrixFormat,
 }
 
-impl Arguments {
+impl MatrixArguments {
     fn limits(&self) -> Limits {
         let (stages, most) = (self.stages.map_or(usize::MAX, usize::from), self.max_jobs.map(usize::from));
         match self.format {
-            Format::Github => {
+            MatrixFormat::Github => {
                 Limits { stages, in_a_stage: MOST_IN_A_GITHUB_MATRIX, in_all: most.unwrap_or(usize::MAX) }
             }
             _ => Limits { stages, in_a_stage: usize::MAX, in_all: most.unwrap_or(USUAL_MOST_IN_A_PIPELINE) },
@@ -81,8 +81,8 @@ impl Arguments {
     }
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<()> {
-    let fetcher = settings::fetcher(fetch::Options { offline: true, sources_dir: None })?;
+pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
+    let fetcher = settings::fetcher(fetch::FetchOptions { offline: true, sources_dir: None })?;
     let shared = arguments.sharing.open(&fetcher, false)?;
     if arguments.skip_cached && shared.is_none() {
         return Err(
@@ -93,7 +93,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     let not_source: Vec<_> = written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
     let options = arguments.sdks.added_to(selection::options_for([], &not_source));
     let here = std::env::current_dir()?;
-    let request = Request::new(&here, &arguments.recipes, options, settings::cores())?;
+    let request = MatrixRequest::new(&here, &arguments.recipes, options, settings::cores())?;
 
     let mut graph = request.graph(&arguments.platforms)?;
     if let Some(revision) = &arguments.changed_since {
@@ -106,9 +106,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<()> {
     }
     let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags());
     match arguments.format {
-        Format::Json => output::json(&graph),
-        Format::Github => output::json(&pipelines::github(&batches(), &flags)),
-        Format::Gitlab => output::line(pipelines::gitlab(&batches(), &flags)?),
-        Format::Buildkite => output::line(pipelines::buildkite(&batches(), &flags)?),
+        MatrixFormat::Json => output::json(&graph),
+        MatrixFormat::Github => output::json(&pipelines::github(&batches(), &flags)),
+        MatrixFormat::Gitlab => output::line(pipelines::gitlab(&batches(), &flags)?),
+        MatrixFormat::Buildkite => output::line(pipelines::buildkite(&batches(), &flags)?),
     }
 }

@@ -10,25 +10,25 @@ use std::process::ExitCode;
 use abismith_common::Result;
 use clap::Subcommand;
 
-pub(super) use shared_cache::Sharing;
+pub(super) use shared_cache::SharedCacheArguments;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
-    Matrix(matrix::Arguments),
+pub(super) enum CiCommand {
+    Matrix(matrix::MatrixArguments),
     /// Set up a CI system to build a repository of recipes
     #[command(subcommand, after_help = "Example:\n  abismith ci init")]
-    Ci(Ci),
+    Ci(CiSubcommand),
 }
 
 #[derive(Subcommand)]
-pub(super) enum Ci {
-    Init(init::Arguments),
+pub(super) enum CiSubcommand {
+    Init(init::InitArguments),
 }
 
-pub(super) fn run(command: Command) -> Result<ExitCode> {
+pub(super) fn run(command: CiCommand) -> Result<ExitCode> {
     match command {
-        Command::Matrix(arguments) => matrix::run(&arguments),
-        Command::Ci(Ci::Init(arguments)) => init::run(&arguments),
+        CiCommand::Matrix(arguments) => matrix::run(&arguments),
+        CiCommand::Ci(CiSubcommand::Init(arguments)) => init::run(&arguments),
     }
     .map(|()| ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use abismith_common::{Error, Result};
 use abismith_engine::fetch::Fetcher;
-use abismith_engine::fetch::remote::{SharedCache, Store, StoreAddress};
+use abismith_engine::fetch::remote::{RemoteStore, SharedCache, StoreAddress};
 
 use crate::cli::{output, settings};
 
@@ -10,7 +10,7 @@ const ADDRESS: &str = "ABISMITH_SHARED_CACHE";
 const READ_ONLY: &str = "ABISMITH_SHARED_CACHE_READ_ONLY";
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Sharing {
+pub(in crate::cli) struct SharedCacheArguments {
     /// A cache that machines share: a folder, s3://BUCKET/PREFIX, or an https:// address [env: ABISMITH_SHARED_CACHE]
     #[arg(long, value_name = "ADDRESS")]
     shared_cache: Option<String>,
@@ -20,7 +20,7 @@ pub(in crate::cli) struct Sharing {
     pub(super) shared_cache_read_only: bool,
 }
 
-impl Sharing {
+impl SharedCacheArguments {
     pub(in crate::cli) fn open(&self, fetcher: &Fetcher, offline: bool) -> Result<Option<SharedCache>> {
         let text = |name| settings::variable(name).map(|value| value.to_string_lossy().trim().to_owned());
         let Some(address) = self.shared_cache.clone().or_else(|| text(ADDRESS)).filter(|it| !it.is_empty()) else {
@@ -36,6 +36,10 @@ impl Sharing {
             fetcher.progress.note(&format!("the shared cache at {address} is not used offline"));
             return Ok(None);
         }
-        Ok(Some(SharedCache::new(Store::open(&address, fetcher.progress.clone())?, is_read_only, output::warning)))
+        Ok(Some(SharedCache::new(
+            RemoteStore::open(&address, fetcher.progress.clone())?,
+            is_read_only,
+            output::warning,
+        )))
     }
 }

@@ -8,26 +8,26 @@ use abismith_engine::distribute::Repository;
 use abismith_engine::distribute::julia::{Exporter, TARBALLS};
 use url::Url;
 
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
 /// Turn builds into packages for another package manager
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith export julia lz4 --url https://example.org/artifacts")]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct ExportArguments {
     #[command(subcommand)]
-    target: Target,
+    target: Ecosystem,
 }
 
 #[derive(clap::Subcommand)]
-enum Target {
-    Julia(Julia),
+enum Ecosystem {
+    Julia(JuliaArguments),
 }
 
 /// Write gzip tarballs, and a JLL package for each name and each recipe that it needs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith export julia lz4 --url https://example.org/artifacts")]
-struct Julia {
+struct JuliaArguments {
     /// A package, perhaps as NAME@1.2
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
@@ -53,10 +53,10 @@ struct Julia {
     jlls: Vec<String>,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-fn url(arguments: &Julia) -> Result<Url> {
+fn url(arguments: &JuliaArguments) -> Result<Url> {
     let Some(text) = &arguments.url else {
         let folder = std::path::absolute(arguments.out.join(TARBALLS))?;
         return Url::from_file_path(&folder).map_err(|()| Error::input(format!("{} has no URL", folder.display())));
@@ -72,7 +72,7 @@ fn url(arguments: &Julia) -> Result<Url> {
     }
 }
 
-pub(super) fn run(Arguments { target: Target::Julia(arguments) }: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &ExportArguments) -> Result<ExitCode> {
     let jlls = arguments.jlls.iter().map(|text| {
         let (name, jll) =
             text.split_once('=').ok_or_else(|| Error::input(format!("--jll takes NAME=JLL, not `{text}`")))?;
@@ -101,12 +101,12 @@ pub(super) fn run(Arguments { target: Target::Julia(arguments) }: &Arguments) ->
             output::error(&Error::failed(format!("Julia can use no build of {}", jll.recipe)));
             continue;
         };
-        if arguments.format == Format::Text {
+        if arguments.format == OutputFormat::Text {
             output::line(format!("{} {}", folder.display(), jll.version))?;
             jll.artifacts.iter().try_for_each(|artifact| output::line(format!("  {}", artifact.tarball.display())))?;
         }
     }
-    if arguments.format == Format::Json {
+    if arguments.format == OutputFormat::Json {
         output::json(&serde_json::json!({ "packages": serde_json::to_value(&packages).map_err(Error::failed)? }))?;
     }
     Ok(super::status(packages.iter().any(|jll| jll.folder.is_none())))

@@ -9,7 +9,7 @@ use abismith_engine::distribute::install::{Installer, Runtimes};
 use abismith_engine::fetch;
 use abismith_engine::toolchain::{Definitions, quoted};
 
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
 /// Lay packages out in a folder with all that they need to run
@@ -17,7 +17,7 @@ use crate::cli::settings;
 #[command(
     after_help = "Examples:\n  abismith install oneapi-support --prefix sycl\n  abismith install lz4@1.9.4 --from s3://bucket/packages --prefix ~/opt/lz4"
 )]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct InstallArguments {
     /// A package or an artifact, perhaps as NAME@1.2 or 'NAME@>=1.2'
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
@@ -59,14 +59,14 @@ pub(in crate::cli) struct Arguments {
     sources_dir: Option<PathBuf>,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &InstallArguments) -> Result<ExitCode> {
     if arguments.prefix.exists() && !arguments.prefix.is_dir() {
         return Err(Error::input(format!("--prefix: {} is not a folder", arguments.prefix.display())));
     }
-    let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
+    let options = fetch::FetchOptions { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let installer = Installer {
         repository: &Repository::open(&arguments.from, &fetcher)?,
@@ -83,7 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let _in_use = fetcher.cache.hold();
     let report = installer.run(&super::requests(&arguments.names)?)?;
     report.warnings.iter().for_each(output::warning);
-    if arguments.format == Format::Json {
+    if arguments.format == OutputFormat::Json {
         return output::json(&report).map(|()| ExitCode::SUCCESS);
     }
     for row in &report.packages {

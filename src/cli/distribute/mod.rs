@@ -8,28 +8,28 @@ mod verify;
 use std::process::ExitCode;
 
 use abismith_common::Result;
-use abismith_engine::distribute::Request;
+use abismith_engine::distribute::PackageRequest;
 use abismith_platform::Selector;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
-    Install(install::Arguments),
-    Publish(publish::Arguments),
-    Verify(verify::Arguments),
-    Export(export::Arguments),
+pub(super) enum DistributeCommand {
+    Install(install::InstallArguments),
+    Publish(publish::PublishArguments),
+    Verify(verify::VerifyArguments),
+    Export(export::ExportArguments),
 }
 
-pub(super) fn run(command: Command) -> Result<ExitCode> {
+pub(super) fn run(command: DistributeCommand) -> Result<ExitCode> {
     match command {
-        Command::Install(arguments) => install::run(&arguments),
-        Command::Publish(arguments) => publish::run(&arguments),
-        Command::Verify(arguments) => verify::run(&arguments),
-        Command::Export(arguments) => export::run(&arguments),
+        DistributeCommand::Install(arguments) => install::run(&arguments),
+        DistributeCommand::Publish(arguments) => publish::run(&arguments),
+        DistributeCommand::Verify(arguments) => verify::run(&arguments),
+        DistributeCommand::Export(arguments) => export::run(&arguments),
     }
 }
 
-fn requests(names: &[String]) -> Result<Vec<Request>> {
+fn requests(names: &[String]) -> Result<Vec<PackageRequest>> {
     names.iter().map(|name| name.parse()).collect()
 }
 

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use abismith_common::Result;
-use abismith_engine::distribute::publish::{Outcome, Publisher, Status};
+use abismith_engine::distribute::publish::{PublishOutcome, PublishStatus, Publisher};
 use abismith_engine::distribute::{Identity, Repository};
 use abismith_engine::util::digest::Sha256;
 use serde::Serialize;
 use url::Url;
 
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
 /// Put builds in a folder, an S3 bucket or an OCI registry, with an index, an SBOM and provenance
@@ -18,7 +18,7 @@ use crate::cli::settings;
 #[command(
     after_help = "Examples:\n  abismith publish --to s3://bucket/packages\n  abismith publish libvorbis -p linux --to oci://registry.example/team"
 )]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct PublishArguments {
     /// A package, perhaps as NAME@1.2. The builds that it needs go with it [default: every build]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
@@ -44,24 +44,25 @@ pub(in crate::cli) struct Arguments {
     dry_run: bool,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct PublishRow<'a> {
     #[serde(flatten)]
     identity: &'a Identity,
     sha256: Sha256,
-    status: Status,
+    status: PublishStatus,
     message: Option<&'a str>,
 }
 
-fn row(Outcome { identity, sha256, result }: &Outcome) -> Row<'_> {
-    let (status, message) = (*result.as_ref().unwrap_or(&Status::Failed), result.as_ref().err().map(|it| &*it.message));
-    Row { identity, sha256: *sha256, status, message }
+fn row(PublishOutcome { identity, sha256, result }: &PublishOutcome) -> PublishRow<'_> {
+    let (status, message) =
+        (*result.as_ref().unwrap_or(&PublishStatus::Failed), result.as_ref().err().map(|it| &*it.message));
+    PublishRow { identity, sha256: *sha256, status, message }
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(Default::default())?;
     let publisher = Publisher {
         from: &match arguments.from.to_str().filter(|from| from.contains("://")) {
@@ -79,16 +80,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(output::error);
     let rows: Vec<_> = outcomes.iter().map(row).collect();
     match arguments.format {
-        Format::Json => output::json(&serde_json::json!({ "packages": rows }))?,
-        Format::Text => rows.iter().try_for_each(|row| {
+        OutputFormat::Json => output::json(&serde_json::json!({ "packages": rows }))?,
+        OutputFormat::Text => rows.iter().try_for_each(|row| {
             let status = match row.status {
-                Status::Published => "published",
-                Status::Unchanged => "unchanged",
-                Status::New => "new",
-                Status::Failed => "failed",
+                PublishStatus::Published => "published",
+                PublishStatus::Unchanged => "unchanged",
+                PublishStatus::New => "new",
+                PublishStatus::Failed => "failed",
             };
             output::line(format!("{status:9} {}", row.identity))
         })?,
     }
-    Ok(super::status(rows.iter().any(|row| row.status == Status::Failed)))
+    Ok(super::status(rows.iter().any(|row| row.status == PublishStatus::Failed)))
 }

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use abismith_common::{Error, Result};
 use abismith_engine::build::InputChange;
 use abismith_engine::distribute::Identity;
-use abismith_engine::distribute::verify::{self, Comparison, Verifier, VerifyStatus};
+use abismith_engine::distribute::verify::{self, TarballComparison, Verifier, VerifyStatus};
 use abismith_engine::fetch;
 use abismith_engine::recipe::Recipe;
 use serde::Serialize;
 
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, OutputFormat};
 use crate::cli::selection::{Sdks, options_for};
 use crate::cli::{findings, settings};
 
@@ -21,7 +21,7 @@ use crate::cli::{findings, settings};
 #[command(
     after_help = "Examples:\n  abismith verify dist/lz4.v1.9.4.x86_64-linux-gnu.json\n  abismith verify lz4 --from s3://bucket/packages -p linux"
 )]
-pub(in crate::cli) struct Arguments {
+pub(in crate::cli) struct VerifyArguments {
     /// A manifest, the tarball beside one, or a package's name, perhaps as NAME@1.2
     #[arg(required = true, value_name = "MANIFEST|NAME")]
     packages: Vec<PathBuf>,
@@ -58,21 +58,21 @@ pub(in crate::cli) struct Arguments {
     jobs: Option<NonZeroUsize>,
 
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct VerifyRow<'a> {
     #[serde(flatten)]
     identity: &'a Identity,
     status: VerifyStatus,
     inputs: Vec<InputChange>,
-    tarballs: Vec<Comparison>,
+    tarballs: Vec<TarballComparison>,
     message: Option<String>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let options = fetch::Options { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
+pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
+    let options = fetch::FetchOptions { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let _in_use = fetcher.cache.hold();
     let platforms = super::selector(&arguments.platforms)?;
@@ -95,7 +95,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
     for (candidate, plan) in candidates.iter().zip(&plans) {
         let verification = verifier.verify(candidate, plan);
         verification.findings.iter().for_each(findings::announce);
-        let row = Row {
+        let row = VerifyRow {
             identity: &candidate.package.identity,
             status: verification.status(),
             message: verification
@@ -107,18 +107,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<ExitCode> {
             inputs: verification.inputs,
             tarballs: verification.tarballs.unwrap_or_default(),
         };
-        if arguments.format == Format::Text {
+        if arguments.format == OutputFormat::Text {
             output::line(summary(&row))?;
         }
         rows.push(row);
     }
-    if arguments.format == Format::Json {
+    if arguments.format == OutputFormat::Json {
         output::json(&serde_json::json!({ "packages": rows }))?;
     }
     Ok(super::status(rows.iter().any(|row| row.status != VerifyStatus::Same)))
 }
 
-fn summary(row: &Row<'_>) -> String {
+fn summary(row: &VerifyRow<'_>) -> String {
     let mut lines = vec![format!("{:7} {}", row.status, row.identity)];
     lines.extend(row.inputs.iter().map(|it| format!("  input {}: {}", it.change, it.input)));
     for tarball in row.tarballs.iter().filter(|it| it.recorded != it.rebuilt) {

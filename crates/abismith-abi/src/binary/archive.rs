@@ -5,7 +5,9 @@ use std::path::Path;
 
 use object::read::archive::ArchiveFile;
 
-use super::{Damage, Member, Parsed, State, Store, Symbol, damage, import, parse_binary};
+use super::{
+    ArchiveMember, FileStore, FormatError, ParseResult, Symbol, SymbolState, format_error, import, parse_binary,
+};
 
 const LONGEST_PATH: usize = 4096;
 
@@ -24,7 +26,7 @@ pub fn index_names(data: &[u8]) -> Option<HashSet<&[u8]>> {
     entries.map(|entry| Some(entry.ok()?.name())).collect()
 }
 
-pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed<Vec<Member<'a>>> {
+pub(super) fn parse<'a>(store: &'a FileStore, path: &Path, data: &'a [u8]) -> ParseResult<Vec<ArchiveMember<'a>>> {
     let archive = ArchiveFile::parse(data)?;
     let mut members = Vec::new();
     let (mut uninspected, mut named_files) = (HashMap::new(), HashSet::new());
@@ -37,30 +39,30 @@ pub(super) fn parse<'a>(store: &'a Store, path: &Path, data: &'a [u8]) -> Parsed
             if fs_err::canonicalize(&file).is_ok_and(|identity| !named_files.insert(identity)) {
                 continue;
             }
-            store.map(&file).inspect(|data| store.allow_for(data)).map_err(|error| damage(error.message))?
+            store.map(&file).inspect(|data| store.allow_for(data)).map_err(|error| format_error(error.message))?
         } else {
             member.data(data)?
         };
         let Some(binary) = parse_binary(store, contents) else { continue };
-        let binary = binary.map_err(|Damage(reason)| damage(format!("member {name}: {reason}")))?;
+        let binary = binary.map_err(|FormatError(reason)| format_error(format!("member {name}: {reason}")))?;
         // A listing names the member beside each symbol. Real names fit a file system.
         store.spend(name.len().saturating_sub(LONGEST_PATH).saturating_mul(binary.symbols.len()))?;
         if binary.not_inspected.is_some() {
             uninspected.insert(member.file_range(), members.len());
         }
-        members.push(Member { name, binary });
+        members.push(ArchiveMember { name, binary });
     }
     for entry in archive.symbols()?.into_iter().flatten() {
         // An index that points past the end is the only sign of an archive cut between two members.
         let entry = entry?;
         if entry.offset().0 >= data.len() as u64 {
-            return Err(damage("its index lists members that lie past its end"));
+            return Err(format_error("its index lists members that lie past its end"));
         }
         if !uninspected.is_empty()
             && let Some(&index) = uninspected.get(&archive.member(entry.offset())?.file_range())
         {
             // The index does not say which definitions may be repeated.
-            let symbol = Symbol::new(store.text(entry.name()), State::Defined);
+            let symbol = Symbol::new(store.text(entry.name()), SymbolState::Defined);
             members[index].binary.symbols.push(Symbol { binding: super::Binding::Comdat, ..symbol });
         }
     }

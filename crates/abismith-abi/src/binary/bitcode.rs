@@ -1,8 +1,8 @@
 //! LLVM bitcode objects, through the symbol table that LLVM adds to them for linkers.
 
 use super::{
-    Binary, Binding, Compiler, Cpu, Format, Kind, Lto, Os, Parsed, State, Store, Symbol, SymbolKind, Target,
-    Visibility, WindowsToolchain, bytes, damage, directives,
+    Binary, BinaryFormat, BinaryKind, Binding, Compiler, Cpu, FileStore, Lto, Os, ParseResult, Symbol, SymbolKind,
+    SymbolState, Target, Visibility, WindowsToolchain, bytes, directives, format_error,
 };
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
@@ -32,23 +32,23 @@ pub fn recognises(data: &[u8]) -> bool {
 }
 
 /// The bitcode without the header that Apple's targets put before it.
-pub fn bare(data: &[u8]) -> Parsed<&[u8]> {
+pub fn bare(data: &[u8]) -> ParseResult<&[u8]> {
     if !data.starts_with(APPLE_WRAPPER) {
         return Ok(data);
     }
     bytes::slice(data, bytes::u32_le(data, 8)?.into(), bytes::u32_le(data, 12)?.into())
 }
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     let data = bare(data)?;
-    let mut binary = Binary::new(Format::Elf, Kind::Object, Target::new(Cpu::Any, 64));
+    let mut binary = Binary::new(BinaryFormat::Elf, BinaryKind::Object, Target::new(Cpu::Any, 64));
     (binary.lto, binary.compiler) = (Some(Lto::Llvm), Some(Compiler::Clang));
     let table = blob(data, SYMBOL_TABLE_BLOCK)?.filter(|table| matches!(bytes::u32_le(table, 0), Ok(2..=4)));
     let Some((table, strings)) = table.zip(blob(data, STRING_TABLE_BLOCK)?) else {
         binary.not_inspected = Some("it is LLVM bitcode with no symbol table of a known version");
         return Ok(binary);
     };
-    let string = |from: &[u8], at: u64| -> Parsed<&'a str> {
+    let string = |from: &[u8], at: u64| -> ParseResult<&'a str> {
         Ok(store.text(bytes::slice(strings, bytes::u32_le(from, at)?.into(), bytes::u32_le(from, at + 4)?.into())?))
     };
     read_triple(string(table, TRIPLE)?, &mut binary);
@@ -67,9 +67,10 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
 
 fn convert(name: &str, flags: u32, in_comdat: bool) -> Symbol<'_> {
     let has = |flag: u32| flags & flag != 0;
-    let mut symbol = Symbol::new(name, if has(flag::UNDEFINED) { State::Undefined } else { State::Defined });
+    let mut symbol =
+        Symbol::new(name, if has(flag::UNDEFINED) { SymbolState::Undefined } else { SymbolState::Defined });
     if has(flag::COMMON) {
-        symbol.state = State::Common;
+        symbol.state = SymbolState::Common;
     }
     if has(flag::WEAK) {
         symbol.binding = Binding::Weak;
@@ -92,16 +93,16 @@ fn convert(name: &str, flags: u32, in_comdat: bool) -> Symbol<'_> {
 fn read_triple(triple: &str, binary: &mut Binary<'_>) {
     binary.target = Target::for_cpu_named(triple.split('-').next().unwrap_or_default());
     if triple.contains("-windows") {
-        (binary.format, binary.target.os) = (Format::Coff, Some(Os::Windows));
+        (binary.format, binary.target.os) = (BinaryFormat::Coff, Some(Os::Windows));
         let is_msvc = triple.contains("-msvc");
         binary.windows_toolchain = Some(if is_msvc { WindowsToolchain::Msvc } else { WindowsToolchain::Mingw });
     } else if triple.contains("-apple-") {
-        binary.format = Format::MachO;
+        binary.format = BinaryFormat::MachO;
     }
 }
 
 /// The contents of a top-level block that holds a single blob.
-fn blob(data: &[u8], wanted_block: u32) -> Parsed<Option<&[u8]>> {
+fn blob(data: &[u8], wanted_block: u32) -> ParseResult<Option<&[u8]>> {
     const ENTER_BLOCK: u32 = 1;
     let mut offset = MAGIC.len() as u64;
     while let Ok(opening) = bytes::u32_le(data, offset)
@@ -117,7 +118,7 @@ fn blob(data: &[u8], wanted_block: u32) -> Parsed<Option<&[u8]>> {
 }
 
 /// After 24 bits of abbreviation comes the length, five bits in every six, and then the bytes at the next word.
-fn only_blob(block: &[u8]) -> Parsed<&[u8]> {
+fn only_blob(block: &[u8]) -> ParseResult<&[u8]> {
     let bits = u64::from_le_bytes(bytes::array(block, 0)?) >> 24;
     let mut length = 0;
     for group in 0..6 {
@@ -127,5 +128,5 @@ fn only_blob(block: &[u8]) -> Parsed<&[u8]> {
             return bytes::slice(block, if group == 0 { 4 } else { 8 }, length);
         }
     }
-    Err(damage("a bitcode table is too long"))
+    Err(format_error("a bitcode table is too long"))
 }

@@ -4,14 +4,14 @@ use object::read::coff::{CoffHeader, SectionTable, Symbol as _, SymbolTable};
 use object::{LittleEndian as LE, pe};
 
 use super::{
-    Binary, Binding, Compiler, Cpu, Directive, Format, Kind, Lto, Os, Parsed, State, Store, Symbol, SymbolKind, Target,
-    Visibility, WindowsToolchain, bytes, damage, directives, gcc_lto, import,
+    Binary, BinaryFormat, BinaryKind, Binding, Compiler, Cpu, Directive, FileStore, Lto, Os, ParseResult, Symbol,
+    SymbolKind, SymbolState, Target, Visibility, WindowsToolchain, bytes, directives, format_error, gcc_lto, import,
 };
 
 /// Big objects, `/GL` objects and import members all start so. A version and a class tell them apart.
 pub(super) const ANONYMOUS: &[u8] = &[0, 0, 0xff, 0xff];
 
-pub(super) struct Section<'a> {
+pub(super) struct CoffSection<'a> {
     pub(super) name: &'a str,
     pub(super) data: &'a [u8],
 }
@@ -32,7 +32,7 @@ fn ends_with_its_strings(data: &[u8]) -> bool {
     word(strings).is_ok_and(|length| strings + length == data.len() as u64)
 }
 
-pub(super) fn machine_at(data: &[u8], offset: u64) -> Parsed<pe::Machine> {
+pub(super) fn machine_at(data: &[u8], offset: u64) -> ParseResult<pe::Machine> {
     Ok(pe::Machine(u16::from_le_bytes(bytes::array(data, offset)?)))
 }
 
@@ -49,7 +49,7 @@ pub(super) fn target(machine: pe::Machine) -> Target {
     Target { os: Some(Os::Windows), ..Target::new(cpu, bits) }
 }
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     if !data.starts_with(ANONYMOUS) {
         return parse_with::<pe::ImageFileHeader>(store, data);
     }
@@ -61,21 +61,21 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
         windows_toolchain: Some(WindowsToolchain::Msvc),
         lto: Some(Lto::Msvc),
         not_inspected: Some("it was compiled with /GL, whose format only Microsoft's linker reads"),
-        ..Binary::new(Format::Coff, Kind::Object, target(machine_at(data, 6)?))
+        ..Binary::new(BinaryFormat::Coff, BinaryKind::Object, target(machine_at(data, 6)?))
     })
 }
 
-fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+fn parse_with<'a, Header: CoffHeader>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     let mut offset = 0;
     let header = Header::parse(data, &mut offset)?;
     let (section_table, symbol_table) = (header.sections(data, offset)?, header.symbols(data)?);
-    let mut binary = Binary::new(Format::Coff, Kind::Object, target(header.machine()));
+    let mut binary = Binary::new(BinaryFormat::Coff, BinaryKind::Object, target(header.machine()));
     binary.symbols = read_symbols(store, &symbol_table, &section_table)?;
 
     let mut sections = Vec::new();
     for section in section_table.iter() {
         let name = store.text(section.name(symbol_table.strings())?);
-        let data = section.coff_data(data).map_err(|()| damage(format!("section {name} lies past its end")))?;
+        let data = section.coff_data(data).map_err(|()| format_error(format!("section {name} lies past its end")))?;
         store.spend(name.len() + data.len())?;
         if name == ".drectve" {
             store.spend(data.len() * size_of::<Directive<'_>>() / 2)?;
@@ -87,7 +87,7 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a Store, data: &'a [u8]) -> Parse
         if section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 != 0 {
             binary.code.push(data);
         }
-        sections.push(Section { name, data });
+        sections.push(CoffSection { name, data });
     }
     identify_toolchain(&mut binary, &sections);
     binary.has_dwarf_unwind_tables = sections.iter().any(|section| section.name.starts_with(".eh_frame"));
@@ -108,10 +108,10 @@ pub(super) fn is_bookkeeping(name: &str) -> bool {
 }
 
 pub(super) fn read_symbols<'a, Header: CoffHeader>(
-    store: &'a Store,
+    store: &'a FileStore,
     table: &SymbolTable<'a, &'a [u8], Header>,
     sections: &SectionTable<'a>,
-) -> Parsed<Vec<Symbol<'a>>> {
+) -> ParseResult<Vec<Symbol<'a>>> {
     let mut symbols = Vec::new();
     let mut unique_comdats = std::collections::HashSet::new();
     for (index, entry) in table.iter() {
@@ -126,7 +126,7 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
         if !is_weak && class != pe::IMAGE_SYM_CLASS_EXTERNAL && class != pe::IMAGE_SYM_CLASS_STATIC {
             continue;
         }
-        let mut symbol = Symbol::new(store.text(entry.name(table.strings())?), State::Defined);
+        let mut symbol = Symbol::new(store.text(entry.name(table.strings())?), SymbolState::Defined);
         if class == pe::IMAGE_SYM_CLASS_STATIC {
             symbol.visibility = Visibility::Local;
         }
@@ -142,13 +142,13 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
         } else if entry.section_number() == pe::IMAGE_SYM_ABSOLUTE {
             // Linkers accept an absolute symbol twice if its value is the same.
             symbol.binding = Binding::Comdat;
-            symbol.state = if is_weak { State::Undefined } else { State::Defined };
+            symbol.state = if is_weak { SymbolState::Undefined } else { SymbolState::Defined };
         } else if is_weak {
             symbol.stands_for = Some(store.text(entry.name(table.strings())?));
         } else if entry.value() != 0 {
-            (symbol.state, symbol.kind) = (State::Common, SymbolKind::Data);
+            (symbol.state, symbol.kind) = (SymbolState::Common, SymbolKind::Data);
         } else {
-            symbol.state = State::Undefined;
+            symbol.state = SymbolState::Undefined;
             if entry.derived_type() == pe::IMAGE_SYM_DTYPE_FUNCTION {
                 symbol.kind = SymbolKind::Code;
             }
@@ -162,7 +162,7 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
 }
 
 /// No field names the toolchain, but each leaves marks. The surest are tried first.
-fn identify_toolchain(binary: &mut Binary<'_>, sections: &[Section<'_>]) {
+fn identify_toolchain(binary: &mut Binary<'_>, sections: &[CoffSection<'_>]) {
     let has_section = |name: &str| sections.iter().any(|section| section.name == name);
     let has_symbol = |test: &dyn Fn(&str) -> bool| binary.symbols.iter().any(|symbol| test(symbol.name));
     let bare = |name: &str, start: &str| {

@@ -1,6 +1,6 @@
 //! Options that an object passes to the linker.
 
-use super::Store;
+use super::FileStore;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Directive<'a> {
@@ -23,7 +23,7 @@ pub enum Directive<'a> {
 }
 
 /// Reads the text of a `.drectve` section, in Microsoft's spelling or MinGW's.
-pub(super) fn parse<'a>(store: &'a Store, text: &'a str) -> Vec<Directive<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, text: &'a str) -> Vec<Directive<'a>> {
     let mut quoted = false;
     let ends_word = |c: char| {
         quoted ^= c == '"';

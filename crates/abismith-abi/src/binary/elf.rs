@@ -13,23 +13,25 @@ use goblin::elf::{Elf, SectionHeader, Sym, Symtab, header, reloc, sym, symver};
 use goblin::options::ParseOptions;
 
 use super::{
-    Binary, Binding, Compiler, Directive, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind,
-    Version, Visibility, bytes, damage, elf_target, gcc_lto,
+    Binary, BinaryFormat, BinaryKind, Binding, Compiler, Directive, FileStore, NeedKind, NeededLibrary, ParseResult,
+    Symbol, SymbolKind, SymbolState, SymbolVersion, Visibility, bytes, elf_target, format_error, gcc_lto,
 };
 
 const DT_FILTER: u64 = 0x7fff_ffff;
 const SHN_X86_64_LARGE_COMMON: usize = 0xff02;
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     let elf = open(data)?;
     let kind = match elf.header.e_type {
-        header::ET_REL => Kind::Object,
+        header::ET_REL => BinaryKind::Object,
         // glibc's libc.so.6 has an interpreter too, and older linkers do not flag a position-independent program.
-        header::ET_DYN if elf.is_lib && (elf.interpreter.is_none() || elf.soname.is_some()) => Kind::SharedLibrary,
-        header::ET_DYN | header::ET_EXEC => Kind::Program,
-        other => return Err(damage(format!("ELF type {other} is not an object, a program or a library"))),
+        header::ET_DYN if elf.is_lib && (elf.interpreter.is_none() || elf.soname.is_some()) => {
+            BinaryKind::SharedLibrary
+        }
+        header::ET_DYN | header::ET_EXEC => BinaryKind::Program,
+        other => return Err(format_error(format!("ELF type {other} is not an object, a program or a library"))),
     };
-    let mut binary = Binary::new(Format::Elf, kind, elf_target::read(&elf, data));
+    let mut binary = Binary::new(BinaryFormat::Elf, kind, elf_target::read(&elf, data));
     for section in &elf.section_headers {
         let contents = || section_data(section, data).and_then(|bytes| store.spend(bytes.len()).map(|()| bytes));
         match elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default() {
@@ -47,7 +49,7 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
             _ => {}
         }
     }
-    if kind == Kind::Object {
+    if kind == BinaryKind::Object {
         read_object(store, &elf, data, &mut binary)?;
     } else {
         read_linked(store, &elf, data, &mut binary)?;
@@ -56,10 +58,11 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
 }
 
 /// goblin's reading, with two mends for sound files that it reads wrongly.
-pub(super) fn open(data: &[u8]) -> Parsed<Elf<'_>> {
+pub(super) fn open(data: &[u8]) -> ParseResult<Elf<'_>> {
     let mut elf = match Elf::parse(data) {
-        // A name is any bytes, such as that of a source file in Latin-1. This leaves those names out.
-        Err(error) if error.to_string().contains("invalid utf8") => {
+        // In an ELF file, goblin gives this error only for a name that is not UTF-8. Such names are valid: a source
+        // file's may be in Latin-1. The permissive mode leaves them out.
+        Err(goblin::error::Error::Scroll(scroll::Error::BadInput { .. })) => {
             Elf::parse_with_opts(data, &ParseOptions::permissive())
         }
         other => other,
@@ -102,11 +105,11 @@ pub fn has_appended_data(data: &[u8]) -> bool {
     data.get(end..).is_some_and(|rest| rest.iter().any(|byte| *byte != 0))
 }
 
-pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> Parsed<&'a [u8]> {
+pub(super) fn section_data<'a>(section: &SectionHeader, data: &'a [u8]) -> ParseResult<&'a [u8]> {
     if section.sh_type == SHT_NOBITS { Ok(&[]) } else { bytes::slice(data, section.sh_offset, section.sh_size) }
 }
 
-fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
+fn read_object<'a>(store: &'a FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> ParseResult<()> {
     let large_indexes = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB_SHNDX);
     let large_indexes = large_indexes.map_or(Ok(&[][..]), |section| section_data(section, data))?.as_chunks().0;
     let word = if elf.little_endian { u32::from_le_bytes } else { u32::from_be_bytes };
@@ -120,7 +123,7 @@ fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut
         if let Some((name, version)) = symbol.name.split_once('@') {
             symbol.name = name;
             symbol.version =
-                Some(Version { name: version.trim_start_matches('@'), is_default: version.starts_with('@') });
+                Some(SymbolVersion { name: version.trim_start_matches('@'), is_default: version.starts_with('@') });
         }
         binary.symbols.push(store.counted(symbol)?);
     }
@@ -129,7 +132,7 @@ fn read_object<'a>(store: &'a Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut
     gcc_lto::apply(store, binary, tables.map(|section| section_data(section, data)))
 }
 
-fn read_linked<'a>(store: &Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> Parsed<()> {
+fn read_linked<'a>(store: &FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mut Binary<'a>) -> ParseResult<()> {
     for segment in elf.program_headers.iter().filter(|segment| segment.p_filesz > 0) {
         bytes::slice(data, segment.p_offset, segment.p_filesz)?;
     }
@@ -137,10 +140,10 @@ fn read_linked<'a>(store: &Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Bi
     elf.libraries.iter().chain(search_paths).try_for_each(|text| store.spend(text.len() * size_of::<&str>()))?;
     binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
     binary.soname = elf.soname;
-    binary.needed = elf.libraries.iter().map(|name| Needed::new(name, Need::Required)).collect();
+    binary.needed = elf.libraries.iter().map(|name| NeededLibrary::new(name, NeedKind::Required)).collect();
     let filtered = elf.dynamic.iter().flat_map(|table| &table.dyns).filter(|entry| entry.d_tag == DT_FILTER);
     let filtered = filtered.filter_map(|entry| elf.dynstrtab.get_at(entry.d_val as usize));
-    binary.needed.extend(filtered.map(|name| Needed::new(name, Need::Reexported)));
+    binary.needed.extend(filtered.map(|name| NeededLibrary::new(name, NeedKind::Reexported)));
     binary.rpath = elf.rpaths.iter().flat_map(|list| list.split(':')).collect();
     binary.runpath = elf.runpaths.iter().flat_map(|list| list.split(':')).collect();
 
@@ -154,12 +157,12 @@ fn read_linked<'a>(store: &Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Bi
         if let Some(versym) = elf.versym.as_ref().and_then(|table| table.get_at(index))
             && let Some(&(name, library)) = versions.get(&versym.version())
         {
-            symbol.version = Some(Version { name, is_default: library.is_none() && !versym.is_hidden() });
+            symbol.version = Some(SymbolVersion { name, is_default: library.is_none() && !versym.is_hidden() });
             symbol.library = library;
         }
         // The program holds the variable's storage, but a library must supply its first value.
         if copied.contains(&index) {
-            symbol.state = State::Undefined;
+            symbol.state = SymbolState::Undefined;
         }
         binary.symbols.push(store.counted(symbol)?);
     }
@@ -178,7 +181,7 @@ fn read_linked<'a>(store: &Store, elf: &Elf<'a>, data: &'a [u8], binary: &mut Bi
 }
 
 /// goblin counts dynamic symbols by the hash table, which leaves out imports when nothing is exported.
-fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> Parsed<Option<Symtab<'a>>> {
+fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> ParseResult<Option<Symtab<'a>>> {
     let Some(section) = elf.section_headers.iter().find(|section| section.sh_type == SHT_DYNSYM) else {
         return Ok(None);
     };
@@ -189,10 +192,10 @@ fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> Parsed<Option<Sy
 
 /// Records defined and required versions, and returns each index's name with the library that it is required of.
 fn read_versions<'a>(
-    store: &Store,
+    store: &FileStore,
     elf: &Elf<'a>,
     binary: &mut Binary<'a>,
-) -> Parsed<HashMap<u16, (&'a str, Option<&'a str>)>> {
+) -> ParseResult<HashMap<u16, (&'a str, Option<&'a str>)>> {
     let mut by_index = HashMap::new();
     for definition in elf.verdef.iter().flat_map(|section| section.iter()) {
         let name = definition.iter().next().and_then(|first| elf.dynstrtab.get_at(first.vda_name));
@@ -218,11 +221,11 @@ fn read_versions<'a>(
     Ok(by_index)
 }
 
-fn copied_symbols(elf: &Elf<'_>, kind: Kind) -> HashSet<usize> {
+fn copied_symbols(elf: &Elf<'_>, kind: BinaryKind) -> HashSet<usize> {
     const R_PPC_COPY: u32 = 19;
     const R_390_COPY: u32 = 9;
     let copy = match elf.header.e_machine {
-        _ if kind != Kind::Program => return HashSet::new(),
+        _ if kind != BinaryKind::Program => return HashSet::new(),
         header::EM_386 => reloc::R_386_COPY,
         header::EM_X86_64 => reloc::R_X86_64_COPY,
         header::EM_ARM => reloc::R_ARM_COPY,
@@ -242,9 +245,9 @@ fn own_section<'e>(elf: &'e Elf<'_>, entry: &Sym) -> Option<&'e SectionHeader> {
 fn convert<'a>(entry: &Sym, section: Option<&SectionHeader>, name: Option<&'a str>) -> Option<Symbol<'a>> {
     let name = name.filter(|name| !name.is_empty())?;
     let state = match entry.st_shndx {
-        0 => State::Undefined,
-        index if index == SHN_COMMON as usize || index == SHN_X86_64_LARGE_COMMON => State::Common,
-        _ => State::Defined,
+        0 => SymbolState::Undefined,
+        index if index == SHN_COMMON as usize || index == SHN_X86_64_LARGE_COMMON => SymbolState::Common,
+        _ => SymbolState::Defined,
     };
     let in_section_with = |flag: u32| section.is_some_and(|section| section.sh_flags & u64::from(flag) != 0);
     let kind = match entry.st_type() {
@@ -265,7 +268,7 @@ fn convert<'a>(entry: &Sym, section: Option<&SectionHeader>, name: Option<&'a st
     let visibility = match entry.st_other & 3 {
         _ if entry.st_bind() == sym::STB_LOCAL => Visibility::Local,
         sym::STV_HIDDEN | sym::STV_INTERNAL => Visibility::Hidden,
-        sym::STV_PROTECTED if state == State::Undefined => Visibility::Hidden,
+        sym::STV_PROTECTED if state == SymbolState::Undefined => Visibility::Hidden,
         _ => Visibility::Public,
     };
     let size = u32::try_from(entry.st_size).ok().filter(|_| kind == SymbolKind::Data);

@@ -4,7 +4,7 @@ use goblin::elf::{Elf, header};
 
 use super::elf::section_data;
 use super::target::version;
-use super::{Cpu, FloatAbi, Os, Parsed, Target, bytes};
+use super::{Cpu, FloatAbi, Os, ParseResult, Target, bytes};
 
 const SHT_ARM_ATTRIBUTES: u32 = 0x7000_0003;
 const EF_ARM_ABI_FLOAT_SOFT: u32 = 0x200;
@@ -44,7 +44,7 @@ pub(super) fn read(elf: &Elf<'_>, data: &[u8]) -> Target {
     target
 }
 
-fn word(data: &[u8], offset: u64, big_endian: bool) -> Parsed<u32> {
+fn word(data: &[u8], offset: u64, big_endian: bool) -> ParseResult<u32> {
     if big_endian { bytes::u32_be(data, offset) } else { bytes::u32_le(data, offset) }
 }
 
@@ -69,7 +69,7 @@ fn read_system(elf: &Elf<'_>, data: &[u8], target: &mut Target) {
 }
 
 /// An object's header does not give its float ABI. The attributes for the whole file do.
-fn read_arm_attributes(section: &[u8], target: &mut Target) -> Parsed<()> {
+fn read_arm_attributes(section: &[u8], target: &mut Target) -> ParseResult<()> {
     const CPU_ARCH: u64 = 6;
     const FP_NUMBER_MODEL: u64 = 23;
     const VFP_ARGS: u64 = 28;

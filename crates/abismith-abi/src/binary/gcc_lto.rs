@@ -1,6 +1,6 @@
 //! The symbols of a slim GCC LTO object, which are kept apart from its ordinary symbol table.
 
-use super::{Binary, Binding, Compiler, Lto, Parsed, State, Store, Symbol, Visibility, bytes};
+use super::{Binary, Binding, Compiler, FileStore, Lto, ParseResult, Symbol, SymbolState, Visibility, bytes};
 
 pub(super) fn is_symbol_table(section: &str) -> bool {
     section.starts_with(".gnu.lto_.symtab")
@@ -8,10 +8,10 @@ pub(super) fn is_symbol_table(section: &str) -> bool {
 
 /// If `binary` has no machine code, replaces its symbols with those of `tables`.
 pub(super) fn apply<'a>(
-    store: &'a Store,
+    store: &'a FileStore,
     binary: &mut Binary<'a>,
-    tables: impl Iterator<Item = Parsed<&'a [u8]>>,
-) -> Parsed<()> {
+    tables: impl Iterator<Item = ParseResult<&'a [u8]>>,
+) -> ParseResult<()> {
     if !binary.symbols.iter().any(|symbol| symbol.name.ends_with("__gnu_lto_slim")) {
         return Ok(());
     }
@@ -28,12 +28,12 @@ pub(super) fn apply<'a>(
             let entry @ [kind, visibility, ..] = bytes::array::<14>(rest, 0)?;
             rest = &rest[entry.len()..];
             let (state, binding) = match kind {
-                0 if in_comdat => (State::Defined, Binding::Comdat),
-                0 => (State::Defined, Binding::Strong),
-                1 => (State::Defined, Binding::Weak),
-                2 => (State::Undefined, Binding::Strong),
-                3 => (State::Undefined, Binding::Weak),
-                _ => (State::Common, Binding::Strong),
+                0 if in_comdat => (SymbolState::Defined, Binding::Comdat),
+                0 => (SymbolState::Defined, Binding::Strong),
+                1 => (SymbolState::Defined, Binding::Weak),
+                2 => (SymbolState::Undefined, Binding::Strong),
+                3 => (SymbolState::Undefined, Binding::Weak),
+                _ => (SymbolState::Common, Binding::Strong),
             };
             let visibility = if visibility >= 2 { Visibility::Hidden } else { Visibility::Public };
             binary.symbols.push(store.counted(Symbol { binding, visibility, ..Symbol::new(name, state) })?);

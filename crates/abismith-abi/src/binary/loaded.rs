@@ -7,10 +7,10 @@ use goblin::elf::program_header;
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, PeFile64};
 use object::{LittleEndian as LE, pe};
 
-use super::{Binary, Format, Parsed, bytes, damage};
+use super::{Binary, BinaryFormat, ParseResult, bytes, format_error};
 
 #[derive(Default)]
-pub struct Loaded<'a> {
+pub struct MemoryImage<'a> {
     /// Each with its address.
     regions: Vec<(u64, &'a [u8])>,
     /// The pointers that the loader writes, by their addresses.
@@ -19,17 +19,17 @@ pub struct Loaded<'a> {
     constructor_tables: Vec<Range<u64>>,
 }
 
-impl<'a> Loaded<'a> {
-    pub fn of(binary: &Binary<'a>) -> Parsed<Self> {
+impl<'a> MemoryImage<'a> {
+    pub fn of(binary: &Binary<'a>) -> ParseResult<Self> {
         match binary.format {
             _ if binary.target.bits != 64 => Ok(Self::default()),
-            Format::Elf => Self::elf(binary.data),
-            Format::Coff => Self::pe(binary.data),
-            Format::MachO => Ok(Self::default()),
+            BinaryFormat::Elf => Self::elf(binary.data),
+            BinaryFormat::Coff => Self::pe(binary.data),
+            BinaryFormat::MachO => Ok(Self::default()),
         }
     }
 
-    fn elf(data: &'a [u8]) -> Parsed<Self> {
+    fn elf(data: &'a [u8]) -> ParseResult<Self> {
         let (elf, mut loaded) = (super::elf::open(data)?, Self::default());
         for segment in elf.program_headers.iter().filter(|segment| segment.p_type == program_header::PT_LOAD) {
             loaded.add(segment.p_vaddr, bytes::slice(data, segment.p_offset, segment.p_filesz)?)?;
@@ -47,7 +47,7 @@ impl<'a> Loaded<'a> {
         Ok(loaded)
     }
 
-    fn pe(data: &'a [u8]) -> Parsed<Self> {
+    fn pe(data: &'a [u8]) -> ParseResult<Self> {
         let (file, mut loaded) = (PeFile64::parse(data)?, Self::default());
         let base = file.nt_headers().optional_header().image_base();
         for section in file.section_table().iter() {
@@ -61,24 +61,24 @@ impl<'a> Loaded<'a> {
         Ok(loaded)
     }
 
-    fn add(&mut self, address: u64, data: &'a [u8]) -> Parsed<Range<u64>> {
+    fn add(&mut self, address: u64, data: &'a [u8]) -> ParseResult<Range<u64>> {
         const MOST_REGIONS: usize = 128;
         // No real address comes near the limit, and sums of those below it cannot overflow.
         if address >= 1 << 62 || self.regions.len() == MOST_REGIONS {
-            return Err(damage("its segments are too many, or lie outside memory"));
+            return Err(format_error("its segments are too many, or lie outside memory"));
         }
         self.regions.push((address, data));
         Ok(address..address + data.len() as u64)
     }
 
     /// The bytes from `address` to the end of its segment.
-    pub fn from(&self, address: u64) -> Parsed<&'a [u8]> {
+    pub fn from(&self, address: u64) -> ParseResult<&'a [u8]> {
         let within = |&(start, data): &(u64, &'a [u8])| data.get(usize::try_from(address.checked_sub(start)?).ok()?..);
         let found = self.regions.iter().filter_map(within).find(|rest| !rest.is_empty());
-        found.ok_or_else(|| damage(format!("the address {address:#x} is in no segment")))
+        found.ok_or_else(|| format_error(format!("the address {address:#x} is in no segment")))
     }
 
-    pub fn pointer(&self, address: u64) -> Parsed<u64> {
+    pub fn pointer(&self, address: u64) -> ParseResult<u64> {
         self.relocated.get(&address).map_or_else(|| bytes::u64_le(self.from(address)?, 0), |value| Ok(*value))
     }
 

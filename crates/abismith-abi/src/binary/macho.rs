@@ -9,8 +9,8 @@ use goblin::mach::{MachO, constants, header};
 
 use super::target::version;
 use super::{
-    Binary, Binding, Cpu, Directive, Format, Kind, Need, Needed, Os, Parsed, State, Store, Symbol, SymbolKind, Target,
-    Visibility, bytes, damage, macho_exports,
+    Binary, BinaryFormat, BinaryKind, Binding, Cpu, Directive, FileStore, NeedKind, NeededLibrary, Os, ParseResult,
+    Symbol, SymbolKind, SymbolState, Target, Visibility, bytes, format_error, macho_exports,
 };
 
 pub(super) fn recognises(data: &[u8]) -> bool {
@@ -18,13 +18,15 @@ pub(super) fn recognises(data: &[u8]) -> bool {
     bytes::u32_le(data, 0).is_ok_and(|magic| magics.contains(&magic))
 }
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     let macho = MachO::parse(data, 0)?;
     let kind = match macho.header.filetype {
-        header::MH_OBJECT => Kind::Object,
-        header::MH_EXECUTE | header::MH_DYLINKER => Kind::Program,
-        header::MH_DYLIB | header::MH_DYLIB_STUB | header::MH_BUNDLE | header::MH_KEXT_BUNDLE => Kind::SharedLibrary,
-        other => return Err(damage(format!("Mach-O type {other} is not an object, a program or a library"))),
+        header::MH_OBJECT => BinaryKind::Object,
+        header::MH_EXECUTE | header::MH_DYLINKER => BinaryKind::Program,
+        header::MH_DYLIB | header::MH_DYLIB_STUB | header::MH_BUNDLE | header::MH_KEXT_BUNDLE => {
+            BinaryKind::SharedLibrary
+        }
+        other => return Err(format_error(format!("Mach-O type {other} is not an object, a program or a library"))),
     };
     let cpu = match macho.header.cputype {
         cputype::CPU_TYPE_X86 => Cpu::X86,
@@ -35,7 +37,7 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
         other => Cpu::Other(other),
     };
     let target = Target { big_endian: !macho.little_endian, ..Target::new(cpu, if macho.is_64 { 64 } else { 32 }) };
-    let mut binary = Binary::new(Format::MachO, kind, target);
+    let mut binary = Binary::new(BinaryFormat::MachO, kind, target);
     (binary.soname, binary.rpath) = (macho.name, macho.rpaths.clone());
 
     for section in macho.segments.iter().flatten() {
@@ -69,24 +71,24 @@ pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> 
 
 /// Returns the export trie, if there is one.
 fn read_commands<'a>(
-    store: &'a Store,
+    store: &'a FileStore,
     macho: &MachO<'a>,
     data: &'a [u8],
     binary: &mut Binary<'a>,
-) -> Parsed<Option<&'a [u8]>> {
+) -> ParseResult<Option<&'a [u8]>> {
     let mut trie = None;
     for command in &macho.load_commands {
         let own = bytes::slice(data, command.offset as u64, command.command.cmdsize() as u64)?;
         let text = |offset: u32| bytes::string_at(own, offset as usize).map(|text| store.text(text));
-        let mut needs = |name: u32, need| text(name).map(|name| binary.needed.push(Needed::new(name, need)));
+        let mut needs = |name: u32, need| text(name).map(|name| binary.needed.push(NeededLibrary::new(name, need)));
         // Before `LC_BUILD_VERSION`, only the CPU told a simulator from a device.
         let is_simulator = matches!(binary.target.cpu, Cpu::X86 | Cpu::X86_64);
         let target = &mut binary.target;
         match &command.command {
-            Command::LoadDylib(load) | Command::LoadUpwardDylib(load) => needs(load.dylib.name, Need::Required)?,
-            Command::LoadWeakDylib(load) => needs(load.dylib.name, Need::Optional)?,
-            Command::LazyLoadDylib(load) => needs(load.dylib.name, Need::Delayed)?,
-            Command::ReexportDylib(load) => needs(load.dylib.name, Need::Reexported)?,
+            Command::LoadDylib(load) | Command::LoadUpwardDylib(load) => needs(load.dylib.name, NeedKind::Required)?,
+            Command::LoadWeakDylib(load) => needs(load.dylib.name, NeedKind::Optional)?,
+            Command::LazyLoadDylib(load) => needs(load.dylib.name, NeedKind::Delayed)?,
+            Command::ReexportDylib(load) => needs(load.dylib.name, NeedKind::Reexported)?,
             Command::LoadDylinker(loader) => binary.interpreter = Some(text(loader.name)?),
             // A library for both macOS and Catalyst lists macOS first.
             Command::BuildVersion(build) if target.os.is_none() => set_platform(target, build.platform, build.minos),
@@ -118,7 +120,11 @@ fn set_platform(target: &mut Target, platform: u32, packed: u32) {
     target.os_version = version(if parts[2] == 0 { &parts[..2] } else { &parts });
 }
 
-fn read_symbols<'a>(store: &Store, macho: &MachO<'a>, needed: &[Needed<'a>]) -> Parsed<Vec<Symbol<'a>>> {
+fn read_symbols<'a>(
+    store: &FileStore,
+    macho: &MachO<'a>,
+    needed: &[NeededLibrary<'a>],
+) -> ParseResult<Vec<Symbol<'a>>> {
     let mut section_kinds = vec![SymbolKind::Unknown];
     for section in macho.segments.iter().flatten() {
         let flags = section?.0.flags;
@@ -148,9 +154,9 @@ fn read_symbols<'a>(store: &Store, macho: &MachO<'a>, needed: &[Needed<'a>]) -> 
 
 fn convert<'a>(name: &'a str, entry: &Nlist) -> Symbol<'a> {
     let (state, weak_flag) = match (entry.get_type(), entry.n_value) {
-        (symbols::N_UNDF, 0) | (symbols::N_PBUD, _) => (State::Undefined, symbols::N_WEAK_REF),
-        (symbols::N_UNDF, _) => (State::Common, 0),
-        _ => (State::Defined, symbols::N_WEAK_DEF),
+        (symbols::N_UNDF, 0) | (symbols::N_PBUD, _) => (SymbolState::Undefined, symbols::N_WEAK_REF),
+        (symbols::N_UNDF, _) => (SymbolState::Common, 0),
+        _ => (SymbolState::Defined, symbols::N_WEAK_DEF),
     };
     let binding = if entry.n_desc & weak_flag == 0 { Binding::Strong } else { Binding::Weak };
     let visibility = match (entry.is_global(), entry.n_type & symbols::N_PEXT != 0) {

@@ -2,20 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::{Binding, Needed, Parsed, State, Store, Symbol, SymbolKind, bytes, damage};
+use super::{Binding, FileStore, NeededLibrary, ParseResult, Symbol, SymbolKind, SymbolState, bytes, format_error};
 
 const KIND: u64 = 3;
 const THREAD_LOCAL: u64 = 1;
 const WEAK: u64 = 4;
 const REEXPORT: u64 = 8;
 
-pub(super) fn read<'a>(store: &'a Store, trie: &'a [u8], needed: &[Needed<'a>]) -> Parsed<Vec<Symbol<'a>>> {
+pub(super) fn read<'a>(
+    store: &'a FileStore,
+    trie: &'a [u8],
+    needed: &[NeededLibrary<'a>],
+) -> ParseResult<Vec<Symbol<'a>>> {
     let mut exports = Vec::new();
     let mut visited = HashSet::new();
     let mut pending = if trie.is_empty() { Vec::new() } else { vec![(0, Vec::new())] };
     while let Some((offset, prefix)) = pending.pop() {
         if !visited.insert(offset) {
-            return Err(damage("its export trie has a loop"));
+            return Err(format_error("its export trie has a loop"));
         }
         let mut node = bytes::slice(trie, offset, (trie.len() as u64).saturating_sub(offset))?;
         let length = bytes::take_uleb(&mut node)?;
@@ -35,8 +39,13 @@ pub(super) fn read<'a>(store: &'a Store, trie: &'a [u8], needed: &[Needed<'a>]) 
     Ok(exports)
 }
 
-fn read_export<'a>(store: &'a Store, name: &'a str, mut export: &'a [u8], needed: &[Needed<'a>]) -> Parsed<Symbol<'a>> {
-    let mut symbol = Symbol::new(name, State::Defined);
+fn read_export<'a>(
+    store: &'a FileStore,
+    name: &'a str,
+    mut export: &'a [u8],
+    needed: &[NeededLibrary<'a>],
+) -> ParseResult<Symbol<'a>> {
+    let mut symbol = Symbol::new(name, SymbolState::Defined);
     let flags = bytes::take_uleb(&mut export)?;
     if flags & KIND == THREAD_LOCAL {
         symbol.kind = SymbolKind::ThreadLocal;

@@ -30,28 +30,30 @@ pub use archive::{index_names as archive_index_names, is_thin as is_thin_archive
 pub use bitcode::{bare as bare_bitcode, recognises as is_bitcode};
 pub use directives::Directive;
 pub use elf::{dynamic_strings, has_appended_data};
-pub use loaded::Loaded;
-pub use model::{Binary, Compiler, Contents, Format, Kind, Lto, Member, Need, Needed, WindowsToolchain};
-pub use script::Script;
+pub use loaded::MemoryImage;
+pub use model::{
+    ArchiveMember, Binary, BinaryFormat, BinaryKind, Compiler, Contents, Lto, NeedKind, NeededLibrary, WindowsToolchain,
+};
+pub use script::LinkerScript;
 pub use sections::{Section, sections};
-pub use store::Store;
-pub use symbol::{Binding, IMPORT_PREFIX, State, Symbol, SymbolKind, Version, Visibility};
+pub use store::FileStore;
+pub use symbol::{Binding, IMPORT_PREFIX, Symbol, SymbolKind, SymbolState, SymbolVersion, Visibility};
 pub use target::{Cpu, FloatAbi, Os, Target};
 
 /// Why bytes are not what their first few claim. The store adds the file's name.
 #[derive(Debug)]
-pub struct Damage(pub String);
+pub struct FormatError(pub String);
 
-pub type Parsed<T> = Result<T, Damage>;
+pub type ParseResult<T> = Result<T, FormatError>;
 
-impl<E: std::error::Error> From<E> for Damage {
+impl<E: std::error::Error> From<E> for FormatError {
     fn from(error: E) -> Self {
         Self(error.to_string())
     }
 }
 
-pub fn damage(reason: impl Into<String>) -> Damage {
-    Damage(reason.into())
+pub fn format_error(reason: impl Into<String>) -> FormatError {
+    FormatError(reason.into())
 }
 
 /// Whether the bytes start like an object, a program, a library or an archive.
@@ -62,7 +64,7 @@ pub fn is_binary(data: &[u8]) -> bool {
 }
 
 /// Reads one object, program or library. `None` means that the bytes are in no such format.
-fn parse_binary<'a>(store: &'a Store, data: &'a [u8]) -> Option<Parsed<Binary<'a>>> {
+fn parse_binary<'a>(store: &'a FileStore, data: &'a [u8]) -> Option<ParseResult<Binary<'a>>> {
     let binary = match data {
         [0x7f, b'E', b'L', b'F', ..] => elf::parse(store, data),
         [b'M', b'Z', ..] => pe::parse(store, data),

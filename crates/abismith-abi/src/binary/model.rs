@@ -2,21 +2,21 @@
 
 use std::fmt;
 
-use super::{Directive, Script, Symbol, Target};
+use super::{Directive, LinkerScript, Symbol, Target};
 use crate::symbol::Mangling;
 
 #[derive(Debug)]
 pub enum Contents<'a> {
     Binary(Box<Binary<'a>>),
     /// A static or import library. Members that are not binaries are left out.
-    Archive(Vec<Member<'a>>),
+    Archive(Vec<ArchiveMember<'a>>),
     /// Alternatives for several targets: the slices of a universal file, or the targets of a `.tbd`.
     Universal(Vec<Contents<'a>>),
-    Script(Script<'a>),
+    Script(LinkerScript<'a>),
 }
 
 #[derive(Debug)]
-pub struct Member<'a> {
+pub struct ArchiveMember<'a> {
     pub name: &'a str,
     pub binary: Binary<'a>,
 }
@@ -35,13 +35,13 @@ impl<'a> Contents<'a> {
 
 /// The family of containers. PE images, COFF objects and import members are all `Coff`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Format {
+pub enum BinaryFormat {
     Elf,
     Coff,
     MachO,
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for BinaryFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Self::Elf => "ELF",
@@ -52,7 +52,7 @@ impl fmt::Display for Format {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum BinaryKind {
     Object,
     Program,
     SharedLibrary,
@@ -113,15 +113,15 @@ pub enum Lto {
 
 /// A shared library that a program or library names.
 #[derive(Debug, Clone)]
-pub struct Needed<'a> {
+pub struct NeededLibrary<'a> {
     pub name: &'a str,
-    pub need: Need,
+    pub need: NeedKind,
     /// The symbol versions that the library must define.
     pub versions: Vec<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub enum NeedKind {
     Required,
     /// Required, and its exports count as those of the library that names it.
     Reexported,
@@ -131,8 +131,8 @@ pub enum Need {
     Optional,
 }
 
-impl<'a> Needed<'a> {
-    pub(super) fn new(name: &'a str, need: Need) -> Self {
+impl<'a> NeededLibrary<'a> {
+    pub(super) fn new(name: &'a str, need: NeedKind) -> Self {
         Self { name, need, versions: Vec::new() }
     }
 
@@ -145,8 +145,8 @@ impl<'a> Needed<'a> {
 /// One object, program or shared library.
 #[derive(Debug, Clone)]
 pub struct Binary<'a> {
-    pub format: Format,
-    pub kind: Kind,
+    pub format: BinaryFormat,
+    pub kind: BinaryKind,
     pub target: Target,
     /// Known only where the file says so.
     pub compiler: Option<Compiler>,
@@ -162,7 +162,7 @@ pub struct Binary<'a> {
     pub interpreter: Option<&'a str>,
     /// The name that dependents record: a soname, an install name or a DLL's name.
     pub soname: Option<&'a str>,
-    pub needed: Vec<Needed<'a>>,
+    pub needed: Vec<NeededLibrary<'a>>,
     /// Folders searched for the needs of this file and of all that it loads: `DT_RPATH`, `LC_RPATH`.
     pub rpath: Vec<&'a str>,
     /// Folders searched for this file's own needs only: `DT_RUNPATH`.
@@ -179,7 +179,7 @@ pub struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
-    pub fn new(format: Format, kind: Kind, target: Target) -> Self {
+    pub fn new(format: BinaryFormat, kind: BinaryKind, target: Target) -> Self {
         Self {
             format,
             kind,
@@ -205,7 +205,7 @@ impl<'a> Binary<'a> {
 
     /// Whether this is the output of a link, which a loader takes.
     pub fn is_linked(&self) -> bool {
-        matches!(self.kind, Kind::Program | Kind::SharedLibrary)
+        matches!(self.kind, BinaryKind::Program | BinaryKind::SharedLibrary)
     }
 
     /// The definitions that another file can bind to. Between objects, that includes hidden ones.
@@ -226,16 +226,16 @@ impl<'a> Binary<'a> {
     /// Whether C names start with an underscore here: in Mach-O, and in 32-bit x86 COFF until it is linked.
     pub fn prefixes_underscore(&self) -> bool {
         match self.format {
-            Format::Elf => false,
-            Format::Coff => self.target.cpu == super::Cpu::X86 && !self.is_linked(),
-            Format::MachO => true,
+            BinaryFormat::Elf => false,
+            BinaryFormat::Coff => self.target.cpu == super::Cpu::X86 && !self.is_linked(),
+            BinaryFormat::MachO => true,
         }
     }
 
     pub fn offers(&self, symbol: &Symbol<'_>) -> bool {
         use super::Visibility::{Hidden, Local, Public};
         symbol.is_defined()
-            && self.kind != Kind::ImportTable
+            && self.kind != BinaryKind::ImportTable
             && match symbol.visibility {
                 Public => true,
                 Hidden => !self.is_linked(),

@@ -9,30 +9,30 @@ use object::{LittleEndian as LE, pe};
 
 use super::target::version;
 use super::{
-    Binary, Compiler, Cpu, Format, Kind, Need, Needed, Parsed, State, Store, Symbol, SymbolKind, Visibility,
-    WindowsToolchain, bytes, coff,
+    Binary, BinaryFormat, BinaryKind, Compiler, Cpu, FileStore, NeedKind, NeededLibrary, ParseResult, Symbol,
+    SymbolKind, SymbolState, Visibility, WindowsToolchain, bytes, coff,
 };
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Binary<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
     if optional_header_magic(data)? == pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC {
-        Image::<pe::ImageNtHeaders64> { store, file: PeFile::parse(data)? }.read()
+        PeImage::<pe::ImageNtHeaders64> { store, file: PeFile::parse(data)? }.read()
     } else {
-        Image::<pe::ImageNtHeaders32> { store, file: PeFile::parse(data)? }.read()
+        PeImage::<pe::ImageNtHeaders32> { store, file: PeFile::parse(data)? }.read()
     }
 }
 
-struct Image<'a, Headers: ImageNtHeaders> {
-    store: &'a Store,
+struct PeImage<'a, Headers: ImageNtHeaders> {
+    store: &'a FileStore,
     file: PeFile<'a, Headers>,
 }
 
-impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
-    fn read(&self) -> Parsed<Binary<'a>> {
+impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
+    fn read(&self) -> ParseResult<Binary<'a>> {
         bytes::slice(self.file.data(), 0, self.file.section_table().max_section_file_offset())?;
         let (header, optional) = (self.file.nt_headers().file_header(), self.file.nt_headers().optional_header());
         let is_dll = header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 != 0;
-        let kind = if is_dll { Kind::SharedLibrary } else { Kind::Program };
-        let mut binary = Binary::new(Format::Coff, kind, coff::target(header.machine.get(LE)));
+        let kind = if is_dll { BinaryKind::SharedLibrary } else { BinaryKind::Program };
+        let mut binary = Binary::new(BinaryFormat::Coff, kind, coff::target(header.machine.get(LE)));
         binary.target.os_version =
             version(&[optional.major_subsystem_version().into(), optional.minor_subsystem_version().into()]);
         self.read_imports(&mut binary)?;
@@ -47,7 +47,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
         Ok(binary)
     }
 
-    fn read_imports(&self, binary: &mut Binary<'a>) -> Parsed<()> {
+    fn read_imports(&self, binary: &mut Binary<'a>) -> ParseResult<()> {
         if let Some(table) = self.file.import_table()? {
             let mut descriptors = table.descriptors()?;
             while let Some(descriptor) = descriptors.next()? {
@@ -55,7 +55,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
                     0 => descriptor.first_thunk.get(LE),
                     names => names,
                 };
-                self.read_library(binary, descriptor.name.get(LE), names, Need::Required)?;
+                self.read_library(binary, descriptor.name.get(LE), names, NeedKind::Required)?;
             }
         }
         let (data, sections) = (self.file.data(), self.file.section_table());
@@ -63,20 +63,20 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
             let mut descriptors = table.descriptors()?;
             while let Some(descriptor) = descriptors.next()? {
                 let (library, names) = (descriptor.dll_name_rva.get(LE), descriptor.import_name_table_rva.get(LE));
-                self.read_library(binary, library, names, Need::Delayed)?;
+                self.read_library(binary, library, names, NeedKind::Delayed)?;
             }
         }
         Ok(())
     }
 
     /// The tables' parts may lie in different sections, so each address is looked up on its own.
-    fn read_library(&self, binary: &mut Binary<'a>, name: u32, thunks: u32, need: Need) -> Parsed<()> {
+    fn read_library(&self, binary: &mut Binary<'a>, name: u32, thunks: u32, need: NeedKind) -> ParseResult<()> {
         let (data, sections) = (self.file.data(), self.file.section_table());
         let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
         let library = self.dll_name(table.name(name)?);
         self.store.spend(library.len().max(1) * (1 + binary.needed.len()))?;
         if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
-            binary.needed.push(Needed::new(library, need));
+            binary.needed.push(NeededLibrary::new(library, need));
         }
         let mut thunks: ImportThunkList<'a> = table.thunks(thunks)?;
         while let Some(thunk) = thunks.next::<Headers>()? {
@@ -84,13 +84,13 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
                 Import::Ordinal(ordinal) => (self.ordinal_name(ordinal), Some(ordinal)),
                 Import::Name(_, name) => (self.store.text(name), None),
             };
-            let import = Symbol { library: Some(library), ordinal, ..Symbol::new(name, State::Undefined) };
+            let import = Symbol { library: Some(library), ordinal, ..Symbol::new(name, SymbolState::Undefined) };
             binary.symbols.push(self.store.counted(import)?);
         }
         Ok(())
     }
 
-    fn read_exports(&self, binary: &mut Binary<'a>) -> Parsed<()> {
+    fn read_exports(&self, binary: &mut Binary<'a>) -> ParseResult<()> {
         let Some(table) = self.file.export_table()? else { return Ok(()) };
         binary.soname = table.name_from_pointer(table.directory().name.get(LE)).ok().map(|name| self.store.text(name));
         let mut names = vec![Vec::new(); table.addresses().len()];
@@ -105,7 +105,7 @@ impl<'a, Headers: ImageNtHeaders> Image<'a, Headers> {
             if address == 0 {
                 continue;
             }
-            let mut export = Symbol { ordinal: Some(ordinal.0), ..Symbol::new("", State::Defined) };
+            let mut export = Symbol { ordinal: Some(ordinal.0), ..Symbol::new("", SymbolState::Defined) };
             match table.target_from_address(address)? {
                 ExportTarget::Address(address) => export.kind = self.kind_at(address),
                 ExportTarget::ForwardByName(library, name) => {

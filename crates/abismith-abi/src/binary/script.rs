@@ -1,9 +1,9 @@
 //! GNU linker scripts, as far as they bring files and symbols to a link.
 
-use super::{Parsed, damage};
+use super::{ParseResult, format_error};
 
 #[derive(Debug, Default)]
-pub struct Script<'a> {
+pub struct LinkerScript<'a> {
     /// Paths, and libraries as `-lNAME`.
     pub inputs: Vec<&'a str>,
     pub search_folders: Vec<&'a str>,
@@ -29,7 +29,7 @@ const COMMANDS: [&str; 14] = [
 ];
 
 /// `None` means that the bytes do not open as a script does.
-pub(super) fn parse(data: &[u8]) -> Option<Parsed<Script<'_>>> {
+pub(super) fn parse(data: &[u8]) -> Option<ParseResult<LinkerScript<'_>>> {
     let mut rest = str::from_utf8(data).ok()?;
     let mut words = std::iter::from_fn(|| take_word(&mut rest)).peekable();
     let first = words.next()?;
@@ -37,8 +37,8 @@ pub(super) fn parse(data: &[u8]) -> Option<Parsed<Script<'_>>> {
     (opens && COMMANDS.contains(&first)).then(|| read(std::iter::once(first).chain(words)))
 }
 
-fn read<'a>(mut words: impl Iterator<Item = &'a str>) -> Parsed<Script<'a>> {
-    let mut script = Script::default();
+fn read<'a>(mut words: impl Iterator<Item = &'a str>) -> ParseResult<LinkerScript<'a>> {
+    let mut script = LinkerScript::default();
     let mut previous = "";
     while let Some(word) = words.next() {
         match (previous, word) {
@@ -53,10 +53,10 @@ fn read<'a>(mut words: impl Iterator<Item = &'a str>) -> Parsed<Script<'a>> {
     Ok(script)
 }
 
-fn arguments<'a>(words: &mut impl Iterator<Item = &'a str>) -> Parsed<Vec<&'a str>> {
+fn arguments<'a>(words: &mut impl Iterator<Item = &'a str>) -> ParseResult<Vec<&'a str>> {
     let (mut found, mut depth) = (Vec::new(), 1);
     while depth > 0 {
-        match words.next().ok_or_else(|| damage("a list in this linker script has no `)`"))? {
+        match words.next().ok_or_else(|| format_error("a list in this linker script has no `)`"))? {
             "(" => depth += 1,
             ")" => depth -= 1,
             "," | "AS_NEEDED" => {}

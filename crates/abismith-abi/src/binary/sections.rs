@@ -4,7 +4,7 @@ use goblin::container::Ctx;
 use goblin::elf::{Elf, SectionHeader, section_header};
 use object::{Object as _, ObjectSection as _};
 
-use super::{Parsed, bytes, coff, elf};
+use super::{ParseResult, bytes, coff, elf};
 
 pub struct Section<'a> {
     pub name: &'a str,
@@ -12,7 +12,7 @@ pub struct Section<'a> {
 }
 
 /// The sections of an ELF, COFF or PE file whose names are `wanted`. A PE file cuts names to eight characters.
-pub fn sections<'a>(data: &'a [u8], wanted: impl Fn(&str) -> bool) -> Parsed<Vec<Section<'a>>> {
+pub fn sections<'a>(data: &'a [u8], wanted: impl Fn(&str) -> bool) -> ParseResult<Vec<Section<'a>>> {
     let mut found = Vec::new();
     if data.starts_with(b"\x7fELF") {
         let header = Elf::parse_header(data)?;

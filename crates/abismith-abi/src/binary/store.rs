@@ -7,20 +7,20 @@ use abismith_common::{Error, Result};
 use elsa::FrozenVec;
 use memmap2::Mmap;
 
-use super::{Contents, Damage, Parsed, Symbol, archive, damage, parse_binary, script, tbd, universal};
+use super::{Contents, FormatError, ParseResult, Symbol, archive, format_error, parse_binary, script, tbd, universal};
 
 const ALWAYS_ALLOWED: usize = 32 << 20;
 const LARGEST_RATIO: usize = 64;
 
 #[derive(Default)]
-pub struct Store {
+pub struct FileStore {
     maps: FrozenVec<Box<Mmap>>,
     strings: FrozenVec<String>,
     /// How many more bytes the file that is being parsed may describe.
     allowance: Cell<usize>,
 }
 
-impl Store {
+impl FileStore {
     /// Reads a file. One that is missing, damaged or of no known format is an input error that names it.
     pub fn read(&self, path: &Path) -> Result<Contents<'_>> {
         let data = self.map(path)?;
@@ -46,11 +46,11 @@ impl Store {
         } else {
             self.parse_single(path, data).or_else(|| Some(script::parse(data)?.map(Contents::Script)))
         };
-        contents.transpose().map_err(|Damage(reason)| unreadable(path, format_args!("it is damaged: {reason}")))
+        contents.transpose().map_err(|FormatError(reason)| unreadable(path, format_args!("it is damaged: {reason}")))
     }
 
     /// What a slice of a universal file may be.
-    pub(super) fn parse_single<'a>(&'a self, path: &Path, data: &'a [u8]) -> Option<Parsed<Contents<'a>>> {
+    pub(super) fn parse_single<'a>(&'a self, path: &Path, data: &'a [u8]) -> Option<ParseResult<Contents<'a>>> {
         if archive::recognises(data) {
             return Some(archive::parse(self, path, data).map(Contents::Archive));
         }
@@ -76,17 +76,17 @@ impl Store {
     }
 
     /// Counts what a table's entry stands for. Entries can share their bytes, which makes a small file seem endless.
-    pub(super) fn spend(&self, bytes: usize) -> Parsed<()> {
+    pub(super) fn spend(&self, bytes: usize) -> ParseResult<()> {
         let too_much = || {
             let always = ALWAYS_ALLOWED >> 20;
-            damage(format!(
+            format_error(format!(
                 "its tables describe more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
             ))
         };
         self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).ok_or_else(too_much)
     }
 
-    pub(super) fn counted<'a>(&self, symbol: Symbol<'a>) -> Parsed<Symbol<'a>> {
+    pub(super) fn counted<'a>(&self, symbol: Symbol<'a>) -> ParseResult<Symbol<'a>> {
         let others = [symbol.library, symbol.stands_for, symbol.version.map(|version| version.name)];
         let others: usize = others.map(|text| text.map_or(0, str::len)).iter().sum();
         self.spend(size_of::<Symbol<'_>>() + symbol.name.len() + others).map(|()| symbol)

@@ -7,11 +7,11 @@ pub const IMPORT_PREFIX: &str = "__imp_";
 pub struct Symbol<'a> {
     /// As the file spells it, without any version. An import or export that has only an ordinal is `#7`.
     pub name: &'a str,
-    pub state: State,
+    pub state: SymbolState,
     pub binding: Binding,
     pub visibility: Visibility,
     pub kind: SymbolKind,
-    pub version: Option<Version<'a>>,
+    pub version: Option<SymbolVersion<'a>>,
     /// The library that an import comes from, or that a forwarded export leads to, where the file says.
     pub library: Option<&'a str>,
     /// Of a DLL's export, or of an import by ordinal.
@@ -23,7 +23,7 @@ pub struct Symbol<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum SymbolState {
     Undefined,
     Defined,
     /// A tentative definition, which merges with any other.
@@ -56,7 +56,7 @@ pub enum SymbolKind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Version<'a> {
+pub struct SymbolVersion<'a> {
     pub name: &'a str,
     /// Whether a new link binds to this definition: `@@` and not `@`.
     pub is_default: bool,
@@ -64,7 +64,7 @@ pub struct Version<'a> {
 
 impl<'a> Symbol<'a> {
     /// A strong, public symbol about which nothing else is known.
-    pub fn new(name: &'a str, state: State) -> Self {
+    pub fn new(name: &'a str, state: SymbolState) -> Self {
         Self {
             name,
             state,
@@ -85,7 +85,7 @@ impl<'a> Symbol<'a> {
     }
 
     pub fn is_defined(&self) -> bool {
-        self.state != State::Undefined
+        self.state != SymbolState::Undefined
     }
 
     pub fn is_ordinal_only(&self) -> bool {

@@ -7,13 +7,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Binary, Contents, Cpu, Format, Kind, Need, Needed, Os, Parsed, State, Store, Symbol, Target, bytes, damage,
+    Binary, BinaryFormat, BinaryKind, Contents, Cpu, FileStore, NeedKind, NeededLibrary, Os, ParseResult, Symbol,
+    SymbolState, Target, bytes, format_error,
 };
 
 const MOST_TARGETS: usize = 64;
 
 /// Names under one key, for some targets or, if none is given, for all. A target is `arm64-macos`, or just `arm64`.
-struct Listing {
+struct SymbolList {
     targets: Rc<[String]>,
     key: String,
     names: Vec<String>,
@@ -26,7 +27,7 @@ struct Stub {
     /// Before version 4, one platform holds for every target.
     platform: Option<String>,
     install_names: Vec<String>,
-    listings: Vec<Listing>,
+    listings: Vec<SymbolList>,
 }
 
 pub(super) fn recognises(data: &[u8]) -> bool {
@@ -35,21 +36,21 @@ pub(super) fn recognises(data: &[u8]) -> bool {
         || data.starts_with(b"{") && bytes::contains(data, "\"tapi_tbd_version\"")
 }
 
-pub(super) fn parse<'a>(store: &'a Store, data: &'a [u8]) -> Parsed<Contents<'a>> {
+pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Contents<'a>> {
     let stub =
         if data.starts_with(b"{") { read_json(&serde_json::from_slice(data)?) } else { read_yaml(store.text(data))? };
     if stub.targets.is_empty() || stub.install_names.is_empty() {
-        return Err(damage("this text stub lacks its targets or its install name"));
+        return Err(format_error("this text stub lacks its targets or its install name"));
     }
     let counts = [stub.targets.len()].into_iter().chain(stub.listings.iter().map(|listing| listing.targets.len()));
     if counts.max() > Some(MOST_TARGETS) {
-        return Err(damage(format!("this text stub has more than the limit of {MOST_TARGETS} targets")));
+        return Err(format_error(format!("this text stub has more than the limit of {MOST_TARGETS} targets")));
     }
     let slice = |target: &String| Ok(Contents::Binary(Box::new(library(store, &stub, target)?)));
-    stub.targets.iter().map(slice).collect::<Parsed<_>>().map(Contents::Universal)
+    stub.targets.iter().map(slice).collect::<ParseResult<_>>().map(Contents::Universal)
 }
 
-fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Parsed<Binary<'a>> {
+fn library<'a>(store: &'a FileStore, stub: &Stub, target_name: &str) -> ParseResult<Binary<'a>> {
     let (cpu, platform) = target_name.split_once('-').unwrap_or((target_name, ""));
     let mut target = Target::for_cpu_named(cpu);
     target.os = match &stub.platform {
@@ -59,10 +60,11 @@ fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Parsed<Binar
         Some(old) => Os::apple_named(old),
         None => Os::apple_named(platform),
     };
-    let mut binary = Binary::new(Format::MachO, Kind::SharedLibrary, target);
+    let mut binary = Binary::new(BinaryFormat::MachO, BinaryKind::SharedLibrary, target);
     binary.soname = stub.install_names.first().map(|name| store.keep(name.clone()));
-    let applies = |listing: &&Listing| listing.targets.is_empty() || listing.targets.iter().any(|t| t == target_name);
-    for Listing { key, names, .. } in stub.listings.iter().filter(applies) {
+    let applies =
+        |listing: &&SymbolList| listing.targets.is_empty() || listing.targets.iter().any(|t| t == target_name);
+    for SymbolList { key, names, .. } in stub.listings.iter().filter(applies) {
         let prefixes: &[&str] = match key.replace('_', "-").as_str() {
             "symbols" | "weak-symbols" | "weak-def-symbols" | "thread-local-symbols" => &[""],
             "global" | "weak" | "thread-local" => &[""],
@@ -70,16 +72,18 @@ fn library<'a>(store: &'a Store, stub: &Stub, target_name: &str) -> Parsed<Binar
             "objc-eh-types" | "objc-eh-type" => &["_OBJC_EHTYPE_$_"],
             "objc-ivars" | "objc-ivar" => &["_OBJC_IVAR_$_"],
             "re-exports" | "libraries" | "names" => {
-                store.spend(names.len() * (size_of::<Needed<'_>>() + stub.install_names.len()))?;
+                store.spend(names.len() * (size_of::<NeededLibrary<'_>>() + stub.install_names.len()))?;
                 let elsewhere = names.iter().filter(|name| !stub.install_names.contains(name));
-                binary.needed.extend(elsewhere.map(|name| Needed::new(store.keep(name.clone()), Need::Reexported)));
+                binary
+                    .needed
+                    .extend(elsewhere.map(|name| NeededLibrary::new(store.keep(name.clone()), NeedKind::Reexported)));
                 continue;
             }
             _ => continue,
         };
         let spellings = names.iter().flat_map(|name| prefixes.iter().map(move |prefix| format!("{prefix}{name}")));
         for name in spellings {
-            binary.symbols.push(store.counted(Symbol::new(store.keep(name), State::Defined))?);
+            binary.symbols.push(store.counted(Symbol::new(store.keep(name), SymbolState::Defined))?);
         }
     }
     Ok(binary)
@@ -101,7 +105,7 @@ struct YamlLibrary {
 /// Lists of names by their keys, beside the targets that they are for.
 type YamlSection = IndexMap<String, Vec<String>>;
 
-fn read_yaml(text: &str) -> Parsed<Stub> {
+fn read_yaml(text: &str) -> ParseResult<Stub> {
     // With no anchors, a stub takes memory in proportion to its size, and a framework's has a great many names.
     let budget = serde_saphyr::budget! {
         max_anchors: 0,
@@ -112,7 +116,7 @@ fn read_yaml(text: &str) -> Parsed<Stub> {
     };
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, strict_indentation: false };
     let libraries: Vec<YamlLibrary> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| damage(format!("this text stub is not valid: {error}")))?;
+        .map_err(|error| format_error(format!("this text stub is not valid: {error}")))?;
     let mut stub = Stub::default();
     for library in libraries {
         if stub.targets.is_empty() {
@@ -122,7 +126,7 @@ fn read_yaml(text: &str) -> Parsed<Stub> {
         for mut section in [library.reexported_libraries, library.exports, library.reexports].into_iter().flatten() {
             let targets = section.shift_remove("targets").or_else(|| section.shift_remove("archs"));
             let targets: Rc<[String]> = targets.unwrap_or_default().into();
-            let listing = |(key, names)| Listing { targets: Rc::clone(&targets), key, names };
+            let listing = |(key, names)| SymbolList { targets: Rc::clone(&targets), key, names };
             stub.listings.extend(section.into_iter().map(listing));
         }
     }
@@ -147,7 +151,7 @@ fn read_json(file: &Value) -> Stub {
             let targets: Rc<[String]> = strings(items(&group["targets"])).into();
             for (key, names) in tables.into_iter().filter_map(Value::as_object).flatten() {
                 let targets = Rc::clone(&targets);
-                stub.listings.push(Listing { targets, key: key.clone(), names: strings(items(names)) });
+                stub.listings.push(SymbolList { targets, key: key.clone(), names: strings(items(names)) });
             }
         }
     }

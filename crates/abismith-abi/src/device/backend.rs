@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::image::{DeviceCode, Image, Model, State, is_sycl_kernel, kernel_name};
+use super::image::{DeviceCode, DeviceImage, Model, State, is_sycl_kernel, kernel_name};
 use crate::diagnose::Fix;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::DeviceProblem;
@@ -17,17 +17,22 @@ const SPIRV: [&str; 4] = ["spir64", "spirv64", "spir", "spirv32"];
 const INTEL_CPU: &str = "spir64_x86_64";
 const INTEL_GPU: &str = "spir64_gen";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A runtime that runs device code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Backend {
+    /// Level Zero, on Intel's GPUs
     LevelZero,
     /// OpenCL on a CPU, with a warning if GPUs get nothing
     Opencl,
     /// OpenCL on a GPU alone
     OpenclGpu,
+    /// CUDA, on NVIDIA's GPUs
     Cuda,
+    /// HIP, on AMD's GPUs
     Hip,
 }
 
@@ -52,7 +57,7 @@ impl Backend {
         }
     }
 
-    fn takes(self, image: &Image<'_>) -> bool {
+    fn takes(self, image: &DeviceImage<'_>) -> bool {
         let is_amds_spirv = image.arch.as_deref() == Some("amdgcnspirv");
         image.state != State::Unregistered
             && match self {
@@ -76,7 +81,7 @@ impl Backend {
 }
 
 /// Each SYCL kernel's images, in order.
-type Kernels<'a> = IndexMap<&'a str, Vec<&'a Image<'a>>>;
+type Kernels<'a> = IndexMap<&'a str, Vec<&'a DeviceImage<'a>>>;
 
 /// `whole` names all the files together.
 pub fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], whole: &str) -> Vec<Finding> {
@@ -106,7 +111,7 @@ fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
     })
 }
 
-fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a Image<'a>>) -> Finding {
+fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a DeviceImage<'a>>) -> Finding {
     let finding = problem(path, DeviceProblem::NoImage { backend: backend.title() });
     match targets(images) {
         none if none.is_empty() => finding.note("it has no device code at all"),
@@ -116,7 +121,7 @@ fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'
 
 fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend]) -> Vec<Finding> {
     // CUDA's and HIP's own images are for one backend by their nature, and often sit beside others.
-    let is_portable = |image: &&Image<'_>| !matches!(image.model, Some(Model::Cuda | Model::Hip));
+    let is_portable = |image: &&DeviceImage<'_>| !matches!(image.model, Some(Model::Cuda | Model::Hip));
     let images = code.images.iter().filter(is_portable).filter(|image| image.state != State::Unregistered);
     let mut kernels = Kernels::new();
     for image in images.clone().filter(|image| image.model != Some(Model::OpenMp)) {
@@ -126,12 +131,12 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend])
     if kernels.keys().any(|name| is_sycl_kernel(name)) {
         kernels.retain(|name, _| is_sycl_kernel(name));
     }
-    let showing = |finding: Finding, applies: &dyn Fn(&[&Image<'_>]) -> bool| {
+    let showing = |finding: Finding, applies: &dyn Fn(&[&DeviceImage<'_>]) -> bool| {
         let chosen = kernels.iter().filter(|(_, images)| applies(images));
         Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
             .filter(|it| !it.symbols.is_empty())
     };
-    let serves = |backend: Backend, images: &[&Image<'_>]| images.iter().any(|image| backend.takes(image));
+    let serves = |backend: Backend, images: &[&DeviceImage<'_>]| images.iter().any(|image| backend.takes(image));
     // A device file of its own is one of a set, from which a program picks.
     if images.clone().all(|image| image.model.is_none()) {
         return Vec::new();
@@ -159,7 +164,7 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend])
         findings.extend(showing(shadowed(path, backend), &|images| has(images, backend.own_target())));
     }
     if backend == Backend::Cuda {
-        let is_late = |images: &[&Image<'_>]| images[0].state == State::Registered && !backend.takes(images[0]);
+        let is_late = |images: &[&DeviceImage<'_>]| images[0].state == State::Registered && !backend.takes(images[0]);
         findings.extend(showing(out_of_order(path), &|images| serves(backend, images) && is_late(images)));
     }
     findings
@@ -183,15 +188,15 @@ fn out_of_order(path: &str) -> Finding {
         .help("put nvptx64-nvidia-cuda first in -fsycl-targets, as [build.sycl] does")
 }
 
-fn has(images: &[&Image<'_>], target: &str) -> bool {
+fn has(images: &[&DeviceImage<'_>], target: &str) -> bool {
     images.iter().any(|image| image.target == target)
 }
 
-fn targets<'a>(images: impl Iterator<Item = &'a Image<'a>>) -> String {
-    Vec::from_iter(images.map(Image::full_target).collect::<indexmap::IndexSet<_>>()).join(", ")
+fn targets<'a>(images: impl Iterator<Item = &'a DeviceImage<'a>>) -> String {
+    Vec::from_iter(images.map(DeviceImage::full_target).collect::<indexmap::IndexSet<_>>()).join(", ")
 }
 
-fn evidence(path: &str, kernel: &str, images: &[&Image<'_>]) -> Evidence {
+fn evidence(path: &str, kernel: &str, images: &[&DeviceImage<'_>]) -> Evidence {
     let difference = (!images.is_empty()).then(|| format!("has images for: {}", targets(images.iter().copied())));
     Evidence { name: kernel_name(kernel), ..Evidence::unmet(kernel, path, difference) }
 }

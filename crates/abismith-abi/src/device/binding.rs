@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::builtin::{Builtin, Space, identifier, without_prefix};
+use super::builtin::{AddressSpace, DeviceBuiltin, identifier, without_prefix};
 use super::module::{Convention, Module, opencl};
 use crate::diagnose::details::Details;
 use crate::diagnose::details::DeviceProblem;
@@ -12,43 +12,43 @@ use crate::diagnose::{Code, Evidence, Finding, Findings};
 const FALLBACK: &str = "__devicelib_";
 
 /// A module, and the file that findings name for it.
-pub(super) type Named = (String, Module);
+pub(super) type NamedModule = (String, Module);
 
 #[derive(Clone, Copy)]
-struct Offer<'a> {
+struct DeviceExport<'a> {
     symbol: &'a str,
     convention: Option<Convention>,
     by: &'a str,
 }
 
-struct Want<'a> {
+struct DeviceImport<'a> {
     symbol: String,
-    builtin: Builtin,
+    builtin: DeviceBuiltin,
     convention: Option<Convention>,
     /// An instruction of SPIR-V, for which we made the symbol up.
     is_rebuilt: bool,
     by: &'a str,
 }
 
-struct Offers<'a> {
+struct DeviceExports<'a> {
     /// By name, without parameters or a library's prefix.
-    overloads: HashMap<&'a str, Vec<Offer<'a>>>,
+    overloads: HashMap<&'a str, Vec<DeviceExport<'a>>>,
     /// Without one of these, builtins are the runtime's to supply.
     kernel_libraries: Vec<&'a str>,
     has_fallback_library: bool,
 }
 
-pub(super) fn check(modules: &[Named], libraries: &[Named], findings: &mut Findings) {
-    let offers = Offers::of(modules, libraries);
+pub(super) fn check(modules: &[NamedModule], libraries: &[NamedModule], findings: &mut Findings) {
+    let offers = DeviceExports::of(modules, libraries);
     for (by, module) in modules {
-        let imports = module.imports.iter().map(|symbol| Want {
+        let imports = module.imports.iter().map(|symbol| DeviceImport {
             symbol: symbol.name.clone(),
-            builtin: Builtin::of(&symbol.name),
+            builtin: DeviceBuiltin::of(&symbol.name),
             convention: symbol.convention,
             is_rebuilt: false,
             by,
         });
-        let instructions = module.instructions.iter().map(|builtin| Want {
+        let instructions = module.instructions.iter().map(|builtin| DeviceImport {
             symbol: builtin.mangled(),
             builtin: builtin.clone(),
             convention: None,
@@ -59,7 +59,7 @@ pub(super) fn check(modules: &[Named], libraries: &[Named], findings: &mut Findi
     }
 }
 
-impl Want<'_> {
+impl DeviceImport<'_> {
     fn is_builtin(&self) -> bool {
         let name = &self.builtin.name;
         self.is_rebuilt || self.builtin.is_standard() || name == "printf" || name.starts_with("__spirv_")
@@ -70,19 +70,19 @@ impl Want<'_> {
         opencl::may_be_lowered(name) || name.starts_with("__spirv_") || self.is_rebuilt && name.starts_with("atom")
     }
 
-    fn is_spelled_as(&self, offer: &Offer<'_>) -> bool {
-        let is_spirs = || identifier(offer.symbol) == self.builtin.name && !Space::is_named_in(offer.symbol);
+    fn is_spelled_as(&self, offer: &DeviceExport<'_>) -> bool {
+        let is_spirs = || identifier(offer.symbol) == self.builtin.name && !AddressSpace::is_named_in(offer.symbol);
         offer.symbol == self.symbol
-            || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&Builtin::of(offer.symbol), false)
+            || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&DeviceBuiltin::of(offer.symbol), false)
     }
 
-    fn can_call(&self, offer: &Offer<'_>) -> bool {
+    fn can_call(&self, offer: &DeviceExport<'_>) -> bool {
         self.convention.zip(offer.convention).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
     /// How the offer differs from what is wanted, the deepest first.
-    fn differences(&self, offer: &Offer<'_>) -> Vec<(Code, &'static str)> {
-        let is_respelled = Space::is_named_in(&self.symbol) != Space::is_named_in(offer.symbol);
+    fn differences(&self, offer: &DeviceExport<'_>) -> Vec<(Code, &'static str)> {
+        let is_respelled = AddressSpace::is_named_in(&self.symbol) != AddressSpace::is_named_in(offer.symbol);
         let all = [
             (identifier(offer.symbol) != self.builtin.name, Code::BuiltinRenamed, "name"),
             (is_respelled, Code::BuiltinAddressSpace, "address spaces"),
@@ -91,18 +91,18 @@ impl Want<'_> {
         all.into_iter().filter_map(|(differs, code, part)| differs.then_some((code, part))).collect()
     }
 
-    fn evidence(&self, offer: Option<&Offer<'_>>, difference: Option<String>) -> Evidence {
+    fn evidence(&self, offer: Option<&DeviceExport<'_>>, difference: Option<String>) -> Evidence {
         let (offered, offered_by) = offer.map(|offer| (offer.symbol.to_owned(), offer.by.to_owned())).unzip();
         Evidence { offered, offered_by, ..Evidence::unmet(&self.symbol, self.by, difference) }
     }
 }
 
-impl<'a> Offers<'a> {
-    fn of(modules: &'a [Named], libraries: &'a [Named]) -> Self {
+impl<'a> DeviceExports<'a> {
+    fn of(modules: &'a [NamedModule], libraries: &'a [NamedModule]) -> Self {
         let mut overloads: HashMap<_, Vec<_>> = HashMap::new();
         for (by, module) in modules.iter().chain(libraries) {
             for export in &module.exports {
-                let offer = Offer { symbol: &export.name, convention: export.convention, by };
+                let offer = DeviceExport { symbol: &export.name, convention: export.convention, by };
                 overloads.entry(without_prefix(identifier(&export.name))).or_default().push(offer);
             }
         }
@@ -115,14 +115,14 @@ impl<'a> Offers<'a> {
         }
     }
 
-    fn explain(&self, want: &Want<'_>) -> Option<Finding> {
+    fn explain(&self, want: &DeviceImport<'_>) -> Option<Finding> {
         let overloads = self.overloads.get(without_prefix(&want.builtin.name)).map_or(&[][..], Vec::as_slice);
         let same: Vec<_> = overloads.iter().filter(|offer| want.is_spelled_as(offer)).collect();
         if same.iter().any(|offer| want.can_call(offer)) {
             return None;
         }
         let mut finding = if want.is_builtin() && (!same.is_empty() || !self.kernel_libraries.is_empty()) {
-            let alike = overloads.iter().filter(|offer| want.builtin.takes_as(&Builtin::of(offer.symbol), false));
+            let alike = overloads.iter().filter(|offer| want.builtin.takes_as(&DeviceBuiltin::of(offer.symbol), false));
             let nearest = alike.min_by_key(|offer| (!want.can_call(offer), want.differences(offer).len()));
             let library = self.kernel_libraries.first().unwrap_or(&want.by);
             nearest.and_then(|offer| mismatch(want, offer)).unwrap_or_else(|| absent(want, library, overloads))
@@ -142,7 +142,7 @@ impl<'a> Offers<'a> {
         })
     }
 
-    fn undefined(&self, want: &Want<'_>) -> Finding {
+    fn undefined(&self, want: &DeviceImport<'_>) -> Finding {
         let (by, is_fallback) = (want.by, want.symbol.starts_with(FALLBACK));
         let finding =
             Finding::new(by, Details::Device(DeviceProblem::UndefinedImports)).showing([want.evidence(None, None)]);
@@ -158,12 +158,12 @@ impl<'a> Offers<'a> {
 
 /// A program's own library may have a `clamp` among its functions, but not under a runtime's prefix.
 fn is_kernel_library(module: &Module) -> bool {
-    let builtins = || module.exported_names().filter(|symbol| Builtin::of(symbol).is_standard());
+    let builtins = || module.exported_names().filter(|symbol| DeviceBuiltin::of(symbol).is_standard());
     builtins().any(|symbol| without_prefix(identifier(symbol)) != identifier(symbol))
         || builtins().count() * 2 > module.exports.len()
 }
 
-fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
+fn mismatch(want: &DeviceImport<'_>, offer: &DeviceExport<'_>) -> Option<Finding> {
     let (library, differences) = (offer.by.to_owned(), want.differences(offer));
     let problem = match differences.first()?.0 {
         Code::BuiltinRenamed => DeviceProblem::BuiltinsRenamed { library },
@@ -188,11 +188,11 @@ fn mismatch(want: &Want<'_>, offer: &Offer<'_>) -> Option<Finding> {
     })
 }
 
-fn absent(want: &Want<'_>, library: &str, overloads: &[Offer<'_>]) -> Finding {
+fn absent(want: &DeviceImport<'_>, library: &str, overloads: &[DeviceExport<'_>]) -> Finding {
     let elsewhere =
-        overloads.iter().map(|offer| Builtin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
-    let spaces: BTreeSet<Space> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
-    let spaces: Vec<String> = spaces.iter().map(Space::to_string).collect();
+        overloads.iter().map(|offer| DeviceBuiltin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
+    let spaces: BTreeSet<AddressSpace> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
+    let spaces: Vec<String> = spaces.iter().map(AddressSpace::to_string).collect();
     let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));
     Finding::new(want.by, Details::Device(DeviceProblem::BuiltinsMissing { library: library.to_owned() }))
         .showing([want.evidence(None, difference)])

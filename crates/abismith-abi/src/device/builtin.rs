@@ -22,18 +22,18 @@ const INTEGERS: [(&str, u32, bool, char); 9] = [
 ];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Builtin {
+pub(super) struct DeviceBuiltin {
     pub(super) name: String,
     /// Absent for a C name. SPIR-V may leave a single one unknown.
-    pub(super) parameters: Option<Vec<Option<Shape>>>,
+    pub(super) parameters: Option<Vec<Option<ParameterType>>>,
 }
 
 /// A number or a vector, or with a space, a pointer to one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+pub(super) struct ParameterType {
     pub(super) scalar: Scalar,
     pub(super) lanes: u64,
-    pub(super) space: Option<Space>,
+    pub(super) space: Option<AddressSpace>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -51,7 +51,7 @@ pub(super) enum Scalar {
 
 /// In the order of SPIR's numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Space {
+pub(super) enum AddressSpace {
     Private,
     Global,
     Constant,
@@ -59,7 +59,7 @@ pub(super) enum Space {
     Generic,
 }
 
-impl Space {
+impl AddressSpace {
     const ALL: [Self; 5] = [Self::Private, Self::Global, Self::Constant, Self::Local, Self::Generic];
 
     /// SPIR has `AS1` where a CPU has `CLglobal`.
@@ -74,7 +74,7 @@ impl Space {
     }
 }
 
-impl fmt::Display for Space {
+impl fmt::Display for AddressSpace {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(["private", "global", "constant", "local", "generic"][*self as usize])
     }
@@ -94,7 +94,7 @@ pub(super) fn without_prefix(identifier: &str) -> &str {
     PREFIXES.iter().find_map(|prefix| identifier.strip_prefix(prefix)).unwrap_or(identifier)
 }
 
-impl Builtin {
+impl DeviceBuiltin {
     pub(super) fn of(symbol: &str) -> Self {
         let signature = CxxName::parse(symbol).and_then(|name| name.signature);
         let parameters = signature.map(|it| it.parameters.iter().map(|parameter| Some(shape(parameter))).collect());
@@ -104,14 +104,15 @@ impl Builtin {
     /// Whether OpenCL C could have this overload, as it has no `length` of a program's own class.
     pub(super) fn is_standard(&self) -> bool {
         let name = without_prefix(&self.name);
-        let is_number = |shape: &Shape| !matches!(shape.scalar, Scalar::Other(_));
-        let fits = |all: &Vec<Option<Shape>>| !opencl::takes_only_numbers(name) || all.iter().flatten().all(is_number);
+        let is_number = |shape: &ParameterType| !matches!(shape.scalar, Scalar::Other(_));
+        let fits =
+            |all: &Vec<Option<ParameterType>>| !opencl::takes_only_numbers(name) || all.iter().flatten().all(is_number);
         opencl::is_builtin(name) && self.parameters.as_ref().is_some_and(fits)
     }
 
     /// Whether the two take the same, or with `in_any_space`, differ at most in where pointers point.
     pub(super) fn takes_as(&self, other: &Self, in_any_space: bool) -> bool {
-        let alike = |pair: (&Option<Shape>, &Option<Shape>)| {
+        let alike = |pair: (&Option<ParameterType>, &Option<ParameterType>)| {
             let (Some(ours), Some(theirs)) = pair else { return true };
             let spaces = ours.space == theirs.space || in_any_space && ours.space.is_some() && theirs.space.is_some();
             spaces && ours.lanes == theirs.lanes && ours.scalar.may_be(&theirs.scalar)
@@ -122,7 +123,7 @@ impl Builtin {
         }
     }
 
-    pub(super) fn spaces(&self) -> impl Iterator<Item = Space> {
+    pub(super) fn spaces(&self) -> impl Iterator<Item = AddressSpace> {
         self.parameters.iter().flatten().flatten().filter_map(|shape| shape.space)
     }
 
@@ -135,7 +136,7 @@ impl Builtin {
                 if let Some(space) = shape.space {
                     text += &format!(
                         "P{}",
-                        if space == Space::Private { String::new() } else { format!("U3AS{}", space as u8) }
+                        if space == AddressSpace::Private { String::new() } else { format!("U3AS{}", space as u8) }
                     );
                     text += if self.name.starts_with("atom") { "V" } else { "" };
                     text += if self.name.starts_with("vload") || self.name == "prefetch" { "K" } else { "" };
@@ -182,19 +183,19 @@ impl Scalar {
     }
 }
 
-fn shape(parameter: &Type) -> Shape {
-    let plain = |scalar| Shape { scalar, lanes: 1, space: None };
+fn shape(parameter: &Type) -> ParameterType {
+    let plain = |scalar| ParameterType { scalar, lanes: 1, space: None };
     let other = || plain(Scalar::Other(format!("{:?}", parameter.unqualified())));
     match parameter.unqualified() {
         Type::Pointer(pointee) => match pointee.unqualified() {
-            Type::Extended(qualifier, inner) if Space::mangled_as(qualifier).is_some() => {
-                Shape { space: Space::mangled_as(qualifier), ..shape(inner) }
+            Type::Extended(qualifier, inner) if AddressSpace::mangled_as(qualifier).is_some() => {
+                ParameterType { space: AddressSpace::mangled_as(qualifier), ..shape(inner) }
             }
-            inner => Shape { space: Some(Space::Private), ..shape(inner) },
+            inner => ParameterType { space: Some(AddressSpace::Private), ..shape(inner) },
         },
         Type::Extended(words, element) => {
             let lanes = words.strip_prefix("__vector(").and_then(|rest| rest.trim_end_matches(')').parse().ok());
-            lanes.map_or_else(other, |lanes| Shape { lanes, ..shape(element) })
+            lanes.map_or_else(other, |lanes| ParameterType { lanes, ..shape(element) })
         }
         Type::Builtin(builtin) => match builtin.0 {
             "half" | "_Float16" => plain(Scalar::Float { bits: 16 }),

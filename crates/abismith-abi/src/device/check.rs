@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use abismith_common::Result;
 
-use super::binding::{self, Named};
+use super::binding::{self, NamedModule};
 use super::image::DeviceCode;
 use super::{Backend, check_backends, is_device_file};
-use crate::binary::{Store, is_bitcode};
+use crate::binary::{FileStore, is_bitcode};
 use crate::diagnose::details::Details;
 use crate::diagnose::details::DeviceProblem;
 use crate::diagnose::{self, Finding, Findings, Libraries};
 
 pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Vec<Finding>> {
-    let store = Store::default();
+    let store = FileStore::default();
     // An unreadable file counts as the host's, whose check says what is wrong with it.
     let is = |path: &PathBuf, kind: fn(&[u8]) -> bool| store.map(path).is_ok_and(kind);
     let binds = files.iter().chain(&libraries.against).any(|path| is(path, is_device_file));
@@ -67,7 +67,7 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
     Ok(all)
 }
 
-fn modules(files: &[(String, DeviceCode<'_>)]) -> Result<Vec<Named>> {
+fn modules(files: &[(String, DeviceCode<'_>)]) -> Result<Vec<NamedModule>> {
     let mut modules = Vec::new();
     for (path, code) in files {
         // A fat binary's images for other vendors have libraries of their own.

@@ -7,24 +7,24 @@ use abismith_common::{Error, Result};
 use serde::Serialize;
 
 use super::module::Module;
-use super::offload::{self, Payload, Room};
-use crate::binary::{Contents, Damage, Parsed};
+use super::offload::{self, Payload, UnpackBudget};
+use crate::binary::{Contents, FormatError, ParseResult};
 
 /// The device code of one file.
 #[derive(Default, Serialize)]
 pub struct DeviceCode<'a> {
     /// In the order that a linked file registers them, or else that of the file.
     #[serde(rename = "device_images")]
-    pub images: Vec<Image<'a>>,
+    pub images: Vec<DeviceImage<'a>>,
     /// SYCL kernels that went into a link that made no image.
     #[serde(rename = "unregistered_kernels")]
     pub lost_kernels: Vec<String>,
     #[serde(skip)]
-    room: Room,
+    room: UnpackBudget,
 }
 
 #[derive(Serialize)]
-pub struct Image<'a> {
+pub struct DeviceImage<'a> {
     /// The first part of the device's triple, such as `spir64`, `spir64_gen`, `nvptx64` or `amdgcn`.
     pub target: String,
     /// Such as `sm_80` or `gfx90a`.
@@ -101,13 +101,13 @@ named!(State {
 impl<'a> DeviceCode<'a> {
     pub fn of(path: &str, contents: &Contents<'a>) -> Result<Self> {
         let binaries = contents.binaries();
-        let room = Room::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
+        let room = UnpackBudget::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
         let mut code = Self { room, ..Self::default() };
         for (member, binary) in binaries {
             let place = member.map_or_else(|| path.to_owned(), |member| format!("{path}({member})"));
             let found = offload::embedded(binary, &code.room).map_err(damaged(&place))?;
             let member = || member.map(str::to_owned);
-            code.images.extend(found.images.into_iter().map(|image| Image { member: member(), ..image }));
+            code.images.extend(found.images.into_iter().map(|image| DeviceImage { member: member(), ..image }));
             code.lost_kernels.extend(found.lost_kernels);
         }
         Ok(code)
@@ -115,7 +115,7 @@ impl<'a> DeviceCode<'a> {
 
     /// Reads a file for which [`super::is_device_file`] holds.
     pub fn of_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
-        let room = Room::for_file(data.len());
+        let room = UnpackBudget::for_file(data.len());
         Ok(Self { images: offload::alone(data, &room).map_err(damaged(path))?, lost_kernels: Vec::new(), room })
     }
 
@@ -123,7 +123,7 @@ impl<'a> DeviceCode<'a> {
         self.images.is_empty() && self.lost_kernels.is_empty()
     }
 
-    pub fn read(store: &'a crate::binary::Store, path: &Path) -> Result<Self> {
+    pub fn read(store: &'a crate::binary::FileStore, path: &Path) -> Result<Self> {
         let (label, data) = (path.display().to_string(), store.map(path)?);
         if super::is_device_file(data) {
             Self::of_device_file(&label, data)
@@ -133,14 +133,14 @@ impl<'a> DeviceCode<'a> {
     }
 
     /// What one of the images defines and needs, if it is SPIR-V or bitcode.
-    pub fn module(&self, image: &Image<'_>, path: &str) -> Result<Option<Module>> {
+    pub fn module(&self, image: &DeviceImage<'_>, path: &str) -> Result<Option<Module>> {
         let payload = image.payload.filter(|_| matches!(image.format, Format::SpirV | Format::Bitcode));
-        let read = |bytes: Cow<'_, [u8]>| -> Parsed<Module> { Module::read(&bytes) };
+        let read = |bytes: Cow<'_, [u8]>| -> ParseResult<Module> { Module::read(&bytes) };
         payload.map(|payload| payload.unpacked(&self.room).and_then(read)).transpose().map_err(damaged(path))
     }
 }
 
-impl Image<'_> {
+impl DeviceImage<'_> {
     /// Such as `nvptx64 sm_80`.
     pub fn full_target(&self) -> String {
         self.arch.as_ref().map_or_else(|| self.target.clone(), |arch| format!("{} {arch}", self.target))
@@ -157,6 +157,6 @@ pub fn kernel_name(symbol: &str) -> String {
     crate::symbol::readable(symbol).trim_start_matches("typeinfo name for ").to_owned()
 }
 
-fn damaged(path: &str) -> impl Fn(Damage) -> Error {
-    move |Damage(reason)| Error::input(format!("cannot read {path}: its device code is damaged: {reason}"))
+fn damaged(path: &str) -> impl Fn(FormatError) -> Error {
+    move |FormatError(reason)| Error::input(format!("cannot read {path}: its device code is damaged: {reason}"))
 }

@@ -11,7 +11,7 @@ mod target;
 
 pub use backend::{Backend, check_backends};
 pub use check::check;
-pub use image::{DeviceCode, Image, Model, State, kernel_name};
+pub use image::{DeviceCode, DeviceImage, Model, State, kernel_name};
 pub use offload::is_device_file;
 pub use target::SyclTarget;
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use abismith_common::{Error, Result, serde_as_string};
 
-use super::Image;
+use super::DeviceImage;
 
 /// Sorts in the safe order. Runtimes of 2020 gave CUDA the first image of all, and later ones give it the first of
 /// its own, which a newer GPU can always run if it is for the oldest. The other backends look at every image.
@@ -28,7 +28,7 @@ impl SyclTarget {
     }
 
     /// Whether the image was compiled for this. Only some formats say which GPU they are for.
-    pub fn is_target_of(&self, image: &Image<'_>) -> bool {
+    pub fn is_target_of(&self, image: &DeviceImage<'_>) -> bool {
         let (target, arch) = match self {
             Self::Nvptx => ("nvptx64", None),
             Self::NvidiaGpu(sm, _) => ("nvptx64", Some(format!("sm_{sm}"))),

@@ -4,19 +4,25 @@ use std::fmt;
 
 macro_rules! codes {
     ($($variant:ident $name:literal $summary:literal,)*) => {
-        /// In the order that findings are reported: the deepest causes first.
+        /// The kind of cause that a finding names. It serializes and displays as its [name](Self::name).
+        ///
+        /// Findings are reported in this order, which puts the most fundamental causes first.
+        #[non_exhaustive]
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         pub enum Code {
-            $(#[serde(rename = $name)] $variant,)*
+            $(#[doc = $summary] #[serde(rename = $name)] $variant,)*
         }
 
         impl Code {
+            /// Every code.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
+            /// The name that output uses, such as `missing-symbol`.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            /// The cause, in a few words.
             pub fn summary(self) -> &'static str {
                 match self { $(Self::$variant => $summary,)* }
             }

@@ -3,17 +3,17 @@
 use std::rc::Rc;
 
 use super::unit::Unit;
-use crate::binary::{Binary, Format, IMPORT_PREFIX, Kind, Store, Symbol, SymbolKind};
+use crate::binary::{Binary, BinaryFormat, BinaryKind, FileStore, IMPORT_PREFIX, Symbol, SymbolKind};
 
 /// A library as the link of `consumer` sees it.
-pub(super) fn as_linked<'a>(store: &'a Store, consumer: &Unit<'a>, unit: &Rc<Unit<'a>>) -> Rc<Unit<'a>> {
-    let is_dll = unit.binary.format == Format::Coff && unit.binary.is_linked();
+pub(super) fn as_linked<'a>(store: &'a FileStore, consumer: &Unit<'a>, unit: &Rc<Unit<'a>>) -> Rc<Unit<'a>> {
+    let is_dll = unit.binary.format == BinaryFormat::Coff && unit.binary.is_linked();
     if is_dll { as_import_library(store, consumer, unit) } else { Rc::clone(unit) }
 }
 
 /// The symbols that an import library for this DLL would have. Its exports lack the object file's underscore.
-fn as_import_library<'a>(store: &'a Store, consumer: &Unit<'a>, dll: &Unit<'a>) -> Rc<Unit<'a>> {
-    let mut binary = Binary { kind: Kind::Import, symbols: Vec::new(), needed: Vec::new(), ..dll.binary.clone() };
+fn as_import_library<'a>(store: &'a FileStore, consumer: &Unit<'a>, dll: &Unit<'a>) -> Rc<Unit<'a>> {
+    let mut binary = Binary { kind: BinaryKind::Import, symbols: Vec::new(), needed: Vec::new(), ..dll.binary.clone() };
     let referenced: Vec<&str> = consumer.binary.imports().map(|symbol| symbol.name).collect();
     for symbol in dll.binary.symbols.iter().filter(|symbol| symbol.is_defined()) {
         let is_decorated = symbol.name.starts_with(['?', '@']) || symbol.name.contains("@@");

@@ -6,9 +6,9 @@ use abismith_common::Mounts;
 use abismith_platform::DottedVersion;
 
 use super::command_line::link_inputs;
-use super::inputs::Inputs;
+use super::inputs::InputFiles;
 use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link, runtime};
-use crate::binary::Store;
+use crate::binary::FileStore;
 use crate::diagnose::Topic;
 use crate::file_names::file_name;
 
@@ -60,8 +60,8 @@ fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Findi
 
 /// Also gives the libraries among the files.
 fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathBuf>) {
-    let store = Store::default();
-    let inputs = Inputs::new(&store, libraries);
+    let store = FileStore::default();
+    let inputs = InputFiles::new(&store, libraries);
     let (mut objects, mut others, mut library_paths) = (Vec::new(), Vec::new(), Vec::new());
     for (path, opened) in files.iter().filter_map(|path| Some((path, inputs.open(path).ok()?))) {
         if matches!(&opened[..], [only] if only.units().any(|unit| unit.member.is_none() && !unit.binary.is_linked())) {

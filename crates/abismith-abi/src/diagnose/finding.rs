@@ -41,6 +41,7 @@ pub enum Fix {
 ///
 /// The texts are for people, and may be reworded in any release. A program should decide on the other fields.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// The kind of cause.
     pub code: Code,

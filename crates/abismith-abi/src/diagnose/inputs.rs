@@ -11,7 +11,9 @@ use abismith_common::{Error, Result};
 
 use super::Libraries;
 use super::unit::Unit;
-use crate::binary::{Binary, Binding, Contents, Cpu, Format, Kind, Script, State, Store, Symbol, Target};
+use crate::binary::{
+    Binary, BinaryFormat, BinaryKind, Binding, Contents, Cpu, FileStore, LinkerScript, Symbol, SymbolState, Target,
+};
 
 const DEEPEST_SCRIPT: usize = 32;
 const MOST_SCRIPT_FILES: usize = 20_000;
@@ -24,11 +26,11 @@ struct Scripts {
 }
 
 /// A file's binaries: its one, its members, or those of every slice.
-pub(super) struct Input<'a> {
+pub(super) struct InputFile<'a> {
     slices: Vec<Vec<Rc<Unit<'a>>>>,
 }
 
-impl<'a> Input<'a> {
+impl<'a> InputFile<'a> {
     pub(super) fn units(&self) -> impl Iterator<Item = &Rc<Unit<'a>>> {
         self.slices.iter().flatten()
     }
@@ -44,29 +46,29 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(super) struct Inputs<'a> {
-    pub(super) store: &'a Store,
+pub(super) struct InputFiles<'a> {
+    pub(super) store: &'a FileStore,
     pub(super) libraries: &'a Libraries,
-    opened: RefCell<HashMap<PathBuf, Vec<Rc<Input<'a>>>>>,
+    opened: RefCell<HashMap<PathBuf, Vec<Rc<InputFile<'a>>>>>,
     /// The names in each folder that has been searched, by their lower case.
     listings: RefCell<HashMap<PathBuf, HashMap<OsString, OsString>>>,
 }
 
-impl<'a> Inputs<'a> {
-    pub(super) fn new(store: &'a Store, libraries: &'a Libraries) -> Self {
+impl<'a> InputFiles<'a> {
+    pub(super) fn new(store: &'a FileStore, libraries: &'a Libraries) -> Self {
         Self { store, libraries, opened: RefCell::default(), listings: RefCell::default() }
     }
 
-    pub(super) fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Rc<Input<'a>>>> {
+    pub(super) fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Rc<InputFile<'a>>>> {
         Ok(paths.iter().map(|path| self.open(path)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// One input, or those that a linker script stands for.
-    pub(super) fn open(&self, path: &Path) -> Result<Vec<Rc<Input<'a>>>> {
+    pub(super) fn open(&self, path: &Path) -> Result<Vec<Rc<InputFile<'a>>>> {
         self.open_within(path, &mut Scripts::default())
     }
 
-    fn open_within(&self, path: &Path, scripts: &mut Scripts) -> Result<Vec<Rc<Input<'a>>>> {
+    fn open_within(&self, path: &Path, scripts: &mut Scripts) -> Result<Vec<Rc<InputFile<'a>>>> {
         if let Some(inputs) = self.opened.borrow().get(path) {
             scripts.files += inputs.len();
             return Ok(inputs.clone());
@@ -89,15 +91,15 @@ impl<'a> Inputs<'a> {
                 inputs
             }
             Contents::Universal(slices) => {
-                vec![Rc::new(Input { slices: slices.into_iter().map(|slice| units(path, slice)).collect() })]
+                vec![Rc::new(InputFile { slices: slices.into_iter().map(|slice| units(path, slice)).collect() })]
             }
-            single => vec![Rc::new(Input { slices: vec![units(path, single)] })],
+            single => vec![Rc::new(InputFile { slices: vec![units(path, single)] })],
         };
         self.opened.borrow_mut().insert(path.to_owned(), inputs.clone());
         Ok(inputs)
     }
 
-    fn expand(&self, path: &Path, script: &Script<'a>, scripts: &mut Scripts) -> Result<Vec<Rc<Input<'a>>>> {
+    fn expand(&self, path: &Path, script: &LinkerScript<'a>, scripts: &mut Scripts) -> Result<Vec<Rc<InputFile<'a>>>> {
         let beside = path.parent().unwrap_or(Path::new(""));
         let mut folders = vec![beside.to_owned(), PathBuf::new()];
         folders.extend(self.libraries.folders.iter().cloned());
@@ -126,10 +128,11 @@ impl<'a> Inputs<'a> {
         }
         if !script.symbols.is_empty() {
             let format = inputs.iter().flat_map(|input| input.units()).next().map(|unit| unit.binary.format);
-            let mut binary = Binary::new(format.unwrap_or(Format::Elf), Kind::Object, Target::new(Cpu::Any, 64));
-            let assigned = |name| Symbol { binding: Binding::Weak, ..Symbol::new(name, State::Defined) };
+            let mut binary =
+                Binary::new(format.unwrap_or(BinaryFormat::Elf), BinaryKind::Object, Target::new(Cpu::Any, 64));
+            let assigned = |name| Symbol { binding: Binding::Weak, ..Symbol::new(name, SymbolState::Defined) };
             binary.symbols = script.symbols.iter().copied().map(assigned).collect();
-            inputs.push(Rc::new(Input { slices: vec![vec![Unit::new(path.to_owned(), None, binary)]] }));
+            inputs.push(Rc::new(InputFile { slices: vec![vec![Unit::new(path.to_owned(), None, binary)]] }));
         }
         Ok(inputs)
     }
@@ -191,7 +194,7 @@ fn units<'a>(path: &Path, contents: Contents<'a>) -> Vec<Rc<Unit<'a>>> {
     match contents {
         Contents::Binary(binary) => vec![Unit::new(path.to_owned(), None, *binary)],
         Contents::Archive(members) => (members.into_iter())
-            .filter(|member| member.binary.kind != Kind::ImportTable)
+            .filter(|member| member.binary.kind != BinaryKind::ImportTable)
             .map(|member| Unit::new(path.to_owned(), Some(member.name), member.binary))
             .collect(),
         Contents::Universal(_) | Contents::Script(_) => Vec::new(),

@@ -5,18 +5,18 @@ use std::rc::Rc;
 
 use abismith_common::Result;
 
-use super::causes::{self, Scene, conflicts, default_library, duplicate, misfit, signature, string_abi, version};
+use super::causes::{self, LinkContext, conflicts, default_library, duplicate, misfit, signature, string_abi, version};
 use super::dll_in_link::as_linked;
-use super::inputs::{Input, Inputs, library_files};
+use super::inputs::{InputFile, InputFiles, library_files};
 use super::load::Process;
 use super::runtime::Runtime;
 use super::symbol_table::SymbolTable;
-use super::unit::{Unit, Want};
+use super::unit::{UndefinedReference, Unit};
 use super::{Findings, runtime};
-use crate::binary::{Cpu, Directive, Format, Kind};
+use crate::binary::{BinaryFormat, BinaryKind, Cpu, Directive};
 
 struct Link<'a, 'i> {
-    inputs: &'i Inputs<'a>,
+    inputs: &'i InputFiles<'a>,
     /// The object that settles the format, the target and the toolchain.
     consumer: Rc<Unit<'a>>,
     table: SymbolTable<'a>,
@@ -25,9 +25,9 @@ struct Link<'a, 'i> {
 }
 
 pub(super) fn check<'a>(
-    inputs: &Inputs<'a>,
-    checked: &[Rc<Input<'a>>],
-    against: &[Rc<Input<'a>>],
+    inputs: &InputFiles<'a>,
+    checked: &[Rc<InputFile<'a>>],
+    against: &[Rc<InputFile<'a>>],
     findings: &mut Findings,
 ) -> Result<()> {
     let all = || checked.iter().flat_map(|input| input.units());
@@ -62,7 +62,7 @@ pub(super) fn check<'a>(
         match table.find(reference) {
             Some(definition) => bindings.push((reference, definition)),
             None if reference.unit.binary.is_linked() && process.satisfies(reference) => {}
-            None => wants.push(Want::new(reference.clone())),
+            None => wants.push(UndefinedReference::new(reference.clone())),
         }
     }
     wants.retain(|want| !runtime.provides(want) && !runtime::linker_defines(want));
@@ -77,7 +77,8 @@ pub(super) fn check<'a>(
     let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
     let is_partial = libraries.iter().any(|unit| unit.binary.not_inspected.is_some() && unit.member.is_none())
         || absent.iter().any(|(_, name)| default_library::is_windows_sdk(name));
-    let unexplained = causes::explain(wants, &Scene { consumer, runtime: &runtime, units: &libraries, used }, findings);
+    let unexplained =
+        causes::explain(wants, &LinkContext { consumer, runtime: &runtime, units: &libraries, used }, findings);
     let is_blamed = default_library::report(&absent, toolchain, &unexplained, findings);
     if !is_blamed {
         causes::missing::report(&unexplained, is_partial, findings);
@@ -86,13 +87,13 @@ pub(super) fn check<'a>(
 }
 
 impl<'a> Link<'a, '_> {
-    fn add(&mut self, input: &Input<'a>, findings: &mut Findings) {
+    fn add(&mut self, input: &InputFile<'a>, findings: &mut Findings) {
         for unit in input.slice_for(&self.consumer.binary.target) {
             let unit = as_linked(self.inputs.store, &self.consumer, unit);
             match misfit::between(&self.consumer, &unit) {
                 // A member that does not fit matters only if it has what is wanted.
                 Some(finding) => findings.extend(unit.member.is_none().then_some(finding)),
-                None if unit.member.is_none() && unit.binary.kind == Kind::Object => self.table.load(&unit),
+                None if unit.member.is_none() && unit.binary.kind == BinaryKind::Object => self.table.load(&unit),
                 None => self.table.offer(&unit),
             }
             self.units.push(unit);
@@ -100,7 +101,11 @@ impl<'a> Link<'a, '_> {
     }
 
     /// Opens what the shared libraries need. Linking an ELF program, their references must resolve too.
-    fn follow_shared_libraries(&mut self, against: &[Rc<Input<'a>>], findings: &mut Findings) -> Result<Process<'a>> {
+    fn follow_shared_libraries(
+        &mut self,
+        against: &[Rc<InputFile<'a>>],
+        findings: &mut Findings,
+    ) -> Result<Process<'a>> {
         let fits = |unit: &&Rc<Unit<'a>>| unit.binary.is_linked() && misfit::between(&self.consumer, unit).is_none();
         let mut shared: Vec<_> = self.units.iter().filter(fits).cloned().collect();
         let given = shared.len();
@@ -110,7 +115,7 @@ impl<'a> Link<'a, '_> {
             process.reexported_by(library).iter().for_each(|unit| self.table.offer(unit));
         }
         let is_program = self.table.loaded.iter().any(|unit| !unit.exports_named("main").is_empty());
-        if is_program && self.consumer.binary.format == Format::Elf {
+        if is_program && self.consumer.binary.format == BinaryFormat::Elf {
             for library in &shared {
                 let lacking = version::check_needs(library, &process, findings);
                 self.table.refer_from(library, &lacking);

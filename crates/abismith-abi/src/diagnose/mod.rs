@@ -36,10 +36,10 @@ pub use remark::{Remark, Topic};
 pub use runtime::{CLibrary, CrtOption, Profile, crt_of_dll, is_system_library, libc_needed, profile};
 pub use string_boundary::{StringBoundary, is_interface, string_boundary};
 
-use crate::binary::Store;
+use crate::binary::FileStore;
 use abismith_common::Mounts;
 use abismith_common::{Error, Result};
-use inputs::Inputs;
+use inputs::InputFiles;
 
 /// What may satisfy the files under test.
 #[derive(Debug, Default)]
@@ -61,8 +61,8 @@ pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
     if let Some(folder) = libraries.folders.iter().chain(&libraries.sysroot).find(|folder| !folder.is_dir()) {
         return Err(Error::input(format!("cannot search {}: it is not a folder", folder.display())));
     }
-    let store = Store::default();
-    let inputs = Inputs::new(&store, libraries);
+    let store = FileStore::default();
+    let inputs = InputFiles::new(&store, libraries);
     let checked = inputs.open_all(files)?;
     let against = inputs.open_all(&libraries.against)?;
     let mut findings = Findings::default();

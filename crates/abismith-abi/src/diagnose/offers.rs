@@ -7,59 +7,60 @@ use std::rc::Rc;
 use elsa::FrozenMap;
 
 use super::name_index::NameIndex;
-use super::unit::{Sited, Unit, Want};
+use super::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::binary::IMPORT_PREFIX;
-use crate::symbol::{CName, CxxName, EntityKey, Mangling, Namesakes, Prefixing, entity_key};
+use crate::symbol::{CName, CxxName, EntityKey, Mangling, Prefixing, SimilarNames, entity_key};
 
-pub(super) struct Offers<'a> {
-    defined: Vec<Sited<'a>>,
+pub(super) struct DefinitionIndex<'a> {
+    defined: Vec<SymbolInUnit<'a>>,
     /// The names of `defined` in order, then those that are only referred to.
     names: Vec<&'a str>,
     by_spelling: NameIndex<&'a str>,
     by_entity: NameIndex<EntityKey>,
     /// The places that `by_entity` has given, with their names parsed.
-    namesakes: FrozenMap<EntityKey, Box<Namesakes<usize>>>,
+    namesakes: FrozenMap<EntityKey, Box<SimilarNames<usize>>>,
     by_c_identifier: NameIndex<String>,
     by_class: NameIndex<String>,
     by_c_key: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
-impl<'a> Offers<'a> {
+impl<'a> DefinitionIndex<'a> {
     pub(super) fn new(units: Vec<Rc<Unit<'a>>>) -> Self {
         let all = || units.iter().flat_map(|unit| unit.binary.symbols.iter().map(move |symbol| (unit, symbol)));
-        let defined: Vec<_> = all().filter(|(_, it)| it.is_defined()).map(|(unit, it)| Sited::new(unit, it)).collect();
+        let defined: Vec<_> =
+            all().filter(|(_, it)| it.is_defined()).map(|(unit, it)| SymbolInUnit::new(unit, it)).collect();
         let referred = all().filter(|(_, symbol)| !symbol.is_defined()).map(|(_, symbol)| symbol.name);
         let names = defined.iter().map(|offer| offer.symbol.name).chain(referred).collect();
         let (by_spelling, by_entity, namesakes, by_c_identifier, by_class, by_c_key) = Default::default();
         Self { defined, names, by_spelling, by_entity, namesakes, by_c_identifier, by_class, by_c_key }
     }
 
-    fn at(&self, places: Vec<usize>) -> impl Iterator<Item = &Sited<'a>> + use<'_, 'a> {
+    fn at(&self, places: Vec<usize>) -> impl Iterator<Item = &SymbolInUnit<'a>> + use<'_, 'a> {
         places.into_iter().filter_map(|place| self.defined.get(place))
     }
 
     /// Definitions of this very name, with or without `__imp_`, exported or not.
-    pub(super) fn spelled(&self, name: &'a str) -> impl Iterator<Item = &Sited<'a>> {
+    pub(super) fn spelled(&self, name: &'a str) -> impl Iterator<Item = &SymbolInUnit<'a>> {
         let plain = |name: &'a str| name.trim_start_matches(IMPORT_PREFIX);
         self.at(self.by_spelling.find(&self.names, &plain(name), &[], |name| Some(plain(name))))
     }
 
     /// C++ definitions of the same qualified name, exported or not.
-    pub(super) fn entities(&self, wanted: &CxxName) -> Vec<(&Sited<'a>, &CxxName)> {
+    pub(super) fn entities(&self, wanted: &CxxName) -> Vec<(&SymbolInUnit<'a>, &CxxName)> {
         let key = wanted.key();
         let namesakes = self.namesakes.get(&key).unwrap_or_else(|| {
             let places = self.by_entity.find(&self.names, &key, &wanted.key_words(), entity_key);
             let defined = places.into_iter().filter_map(|place| Some((place, self.defined.get(place)?.symbol.name)));
-            self.namesakes.insert(key, Box::new(Namesakes::new(defined)))
+            self.namesakes.insert(key, Box::new(SimilarNames::new(defined)))
         });
         namesakes.near(wanted).into_iter().map(|(place, name)| (&self.defined[*place], name)).collect()
     }
 
     /// Exported C definitions whose names are like `identifier`.
-    pub(super) fn c_names(&self, identifier: &str) -> impl Iterator<Item = &Sited<'a>> {
+    pub(super) fn c_names(&self, identifier: &str) -> impl Iterator<Item = &SymbolInUnit<'a>> {
         let index = self.by_c_key.get_or_init(|| {
             let mut index: HashMap<_, Vec<_>> = HashMap::new();
-            let is_c = |offer: &Sited<'_>| offer.is_exported() && Mangling::of(offer.symbol.name).is_none();
+            let is_c = |offer: &SymbolInUnit<'_>| offer.is_exported() && Mangling::of(offer.symbol.name).is_none();
             for (place, offer) in self.defined.iter().enumerate().filter(|(_, offer)| is_c(offer)) {
                 index.entry(offer.c_name().key()).or_default().push(place);
             }
@@ -79,7 +80,7 @@ impl<'a> Offers<'a> {
     }
 
     /// Exported C++ definitions that `extern "C"` would give this name, the shortest first.
-    pub(super) fn mangled_forms(&self, identifier: &str) -> Vec<(&Sited<'a>, CxxName)> {
+    pub(super) fn mangled_forms(&self, identifier: &str) -> Vec<(&SymbolInUnit<'a>, CxxName)> {
         let of = |symbol: &str| Some(CxxName::parse(symbol)?.c_identifier()?.to_owned());
         let places = self.by_c_identifier.find(&self.names, &identifier.to_owned(), &[identifier], of);
         let exported = self.at(places).filter(|offer| offer.is_exported());
@@ -91,13 +92,13 @@ impl<'a> Offers<'a> {
     }
 }
 
-impl Sited<'_> {
+impl SymbolInUnit<'_> {
     pub(super) fn is_exported(&self) -> bool {
         self.unit.binary.offers(&self.symbol)
     }
 
     /// Sorts first the one of an import library's two symbols that is reached as `want` is.
-    pub(super) fn differs_in_import(&self, want: &Want<'_>) -> bool {
+    pub(super) fn differs_in_import(&self, want: &UndefinedReference<'_>) -> bool {
         self.symbol.name.starts_with(IMPORT_PREFIX) != want.symbol.name.starts_with(IMPORT_PREFIX)
     }
 }

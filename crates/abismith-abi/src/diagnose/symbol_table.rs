@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use super::unit::{Sited, Unit};
-use crate::binary::{Binding, Directive, Format, IMPORT_PREFIX, Kind, State, Symbol, Visibility, WindowsToolchain};
+use super::unit::{SymbolInUnit, Unit};
+use crate::binary::{
+    BinaryFormat, BinaryKind, Binding, Directive, IMPORT_PREFIX, Symbol, SymbolState, Visibility, WindowsToolchain,
+};
 
 /// Longer than any real chain, so that a loop ends.
 const MOST_FALLBACKS: usize = 16;
@@ -14,14 +16,14 @@ pub(super) struct SymbolTable<'a> {
     /// The objects and members that are part of the link.
     pub(super) loaded: Vec<Rc<Unit<'a>>>,
     is_loaded: HashSet<*const Unit<'a>>,
-    defined: HashMap<&'a str, Sited<'a>>,
+    defined: HashMap<&'a str, SymbolInUnit<'a>>,
     /// What libraries offer, in their order.
-    lazy: HashMap<&'a str, Vec<Sited<'a>>>,
+    lazy: HashMap<&'a str, Vec<SymbolInUnit<'a>>>,
     fallbacks: HashMap<&'a str, &'a str>,
-    pending: VecDeque<Sited<'a>>,
+    pending: VecDeque<SymbolInUnit<'a>>,
     /// Every strong reference that has been looked up.
-    pub(super) references: Vec<Sited<'a>>,
-    pub(super) duplicates: Vec<(Sited<'a>, Sited<'a>)>,
+    pub(super) references: Vec<SymbolInUnit<'a>>,
+    pub(super) duplicates: Vec<(SymbolInUnit<'a>, SymbolInUnit<'a>)>,
 }
 
 impl<'a> SymbolTable<'a> {
@@ -42,7 +44,7 @@ impl<'a> SymbolTable<'a> {
     /// Adds an archive member or a shared library, which counts only once it is referred to.
     pub(super) fn offer(&mut self, unit: &Rc<Unit<'a>>) {
         for symbol in unit.binary.exports() {
-            self.lazy.entry(symbol.name).or_default().push(Sited::new(unit, symbol));
+            self.lazy.entry(symbol.name).or_default().push(SymbolInUnit::new(unit, symbol));
         }
     }
 
@@ -52,13 +54,13 @@ impl<'a> SymbolTable<'a> {
         }
         self.loaded.push(Rc::clone(unit));
         for symbol in unit.binary.exports() {
-            self.define(Sited::new(unit, symbol));
+            self.define(SymbolInUnit::new(unit, symbol));
         }
         self.refer_from(unit, &[]);
         for directive in &unit.binary.directives {
             match *directive {
                 Directive::Include(name) => {
-                    self.pending.push_back(Sited::new(unit, &Symbol::new(name, State::Undefined)))
+                    self.pending.push_back(SymbolInUnit::new(unit, &Symbol::new(name, SymbolState::Undefined)))
                 }
                 Directive::AlternateName { name, fallback } => _ = self.fallbacks.insert(name, fallback),
                 _ => {}
@@ -70,12 +72,13 @@ impl<'a> SymbolTable<'a> {
     pub(super) fn refer_from(&mut self, unit: &Rc<Unit<'a>>, reported: &[&str]) {
         let strong = unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak);
         let strong = strong.filter(|symbol| symbol.version.is_none_or(|version| !reported.contains(&version.name)));
-        self.pending.extend(strong.map(|symbol| Sited::new(unit, symbol)));
+        self.pending.extend(strong.map(|symbol| SymbolInUnit::new(unit, symbol)));
     }
 
-    fn define(&mut self, definition: Sited<'a>) {
-        let is_strong = |Sited { unit, symbol }: &Sited<'_>| {
-            (symbol.state, symbol.binding, unit.binary.kind) == (State::Defined, Binding::Strong, Kind::Object)
+    fn define(&mut self, definition: SymbolInUnit<'a>) {
+        let is_strong = |SymbolInUnit { unit, symbol }: &SymbolInUnit<'_>| {
+            (symbol.state, symbol.binding, unit.binary.kind)
+                == (SymbolState::Defined, Binding::Strong, BinaryKind::Object)
         };
         // Each version is a symbol of its own, and the default one is also the plain name.
         if let Some(version) = definition.symbol.version {
@@ -119,7 +122,7 @@ impl<'a> SymbolTable<'a> {
     }
 
     /// The definition that a reference binds to.
-    pub(super) fn find(&self, reference: &Sited<'a>) -> Option<&Sited<'a>> {
+    pub(super) fn find(&self, reference: &SymbolInUnit<'a>) -> Option<&SymbolInUnit<'a>> {
         let name = reference.symbol.name;
         let named = |name: &str| {
             let candidates = self.defined.get(name).into_iter().chain(self.lazy.get(name).into_iter().flatten());
@@ -127,7 +130,7 @@ impl<'a> SymbolTable<'a> {
         };
         let names = std::iter::successors(Some(name), |name| self.fallbacks.get(name).copied());
         names.take(MOST_FALLBACKS).find_map(named).or_else(|| {
-            if reference.unit.binary.format != Format::Coff {
+            if reference.unit.binary.format != BinaryFormat::Coff {
                 return None;
             }
             match name.strip_prefix(IMPORT_PREFIX) {
@@ -141,7 +144,7 @@ impl<'a> SymbolTable<'a> {
     }
 }
 
-fn binds(reference: &Sited<'_>, definition: &Sited<'_>) -> bool {
+fn binds(reference: &SymbolInUnit<'_>, definition: &SymbolInUnit<'_>) -> bool {
     let versions_agree = match (reference.symbol.version, definition.symbol.version) {
         (Some(wanted), Some(offered)) => wanted.name == offered.name,
         (None, Some(offered)) => offered.is_default || reference.unit.binary.is_linked(),

@@ -27,7 +27,7 @@ fn a_string_boundary_goes_by_the_interface_alone() {
         (&[(0, takes), (1, takes)], StringBoundary::Both),
         (&[(1, inside)], StringBoundary::Neutral),
     ] {
-        let (folder, store) = (library(sources), Store::default());
+        let (folder, store) = (library(sources), FileStore::default());
         let contents = store.read(&folder.path().join("one.so")).unwrap();
         assert_eq!(string_boundary(contents.binaries().into_iter().map(|(_, binary)| binary)), expected);
     }

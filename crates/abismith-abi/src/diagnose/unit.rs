@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Evidence;
-use crate::binary::{Binary, Kind, Symbol};
+use crate::binary::{Binary, BinaryKind, Symbol};
 use crate::symbol::{CName, CxxName, Mangling, Prefixing, readable};
 
 /// An object, an archive member, a program or a shared library.
@@ -28,7 +28,7 @@ impl<'a> Unit<'a> {
     /// The file, and the member where its name tells anything.
     pub(super) fn label(&self) -> String {
         match self.member {
-            Some(member) if self.binary.kind != Kind::Import => format!("{}({member})", self.file),
+            Some(member) if self.binary.kind != BinaryKind::Import => format!("{}({member})", self.file),
             _ => self.file.clone(),
         }
     }
@@ -67,12 +67,12 @@ impl<'a> Unit<'a> {
 
 /// A reference or a definition, with the unit that has it.
 #[derive(Clone)]
-pub(super) struct Sited<'a> {
+pub(super) struct SymbolInUnit<'a> {
     pub(super) unit: Rc<Unit<'a>>,
     pub(super) symbol: Symbol<'a>,
 }
 
-impl<'a> Sited<'a> {
+impl<'a> SymbolInUnit<'a> {
     pub(super) fn new(unit: &Rc<Unit<'a>>, symbol: &Symbol<'a>) -> Self {
         Self { unit: Rc::clone(unit), symbol: *symbol }
     }
@@ -90,7 +90,7 @@ impl<'a> Sited<'a> {
     }
 
     /// This symbol as the wanted one, beside its counterpart.
-    pub(super) fn evidence(&self, offer: Option<&Sited<'_>>) -> Evidence {
+    pub(super) fn evidence(&self, offer: Option<&SymbolInUnit<'_>>) -> Evidence {
         Evidence {
             wanted: self.symbol.versioned_name(),
             wanted_by: self.unit.label(),
@@ -103,17 +103,17 @@ impl<'a> Sited<'a> {
 }
 
 /// A reference that nothing satisfies.
-pub(super) struct Want<'a> {
-    pub(super) site: Sited<'a>,
+pub(super) struct UndefinedReference<'a> {
+    pub(super) site: SymbolInUnit<'a>,
     pub(super) name: Option<CxxName>,
 }
 
-impl<'a> Want<'a> {
-    pub(super) fn new(site: Sited<'a>) -> Self {
+impl<'a> UndefinedReference<'a> {
+    pub(super) fn new(site: SymbolInUnit<'a>) -> Self {
         Self { name: CxxName::parse(site.symbol.name), site }
     }
 
-    /// Unlike a [`Sited`], this may be C++ that came as demangled text.
+    /// Unlike a [`SymbolInUnit`], this may be C++ that came as demangled text.
     pub(super) fn is_mangled(&self) -> bool {
         self.name.is_some() || self.site.is_mangled()
     }
@@ -124,10 +124,10 @@ impl<'a> Want<'a> {
     }
 }
 
-impl<'a> std::ops::Deref for Want<'a> {
-    type Target = Sited<'a>;
+impl<'a> std::ops::Deref for UndefinedReference<'a> {
+    type Target = SymbolInUnit<'a>;
 
-    fn deref(&self) -> &Sited<'a> {
+    fn deref(&self) -> &SymbolInUnit<'a> {
         &self.site
     }
 }

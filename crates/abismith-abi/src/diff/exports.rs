@@ -3,20 +3,20 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::pairing::File;
-use super::{Change, Kind};
+use super::pairing::ReleaseFile;
+use super::{AbiChange, AbiChangeKind};
 use crate::binary::{self, Binding, Symbol, SymbolKind, Visibility};
 use crate::diagnose::is_interface;
-use crate::symbol::{CxxName, Difference, Namesakes, best_match, entity_key, readable, strip_import};
+use crate::symbol::{CxxName, Difference, SimilarNames, best_match, entity_key, readable, strip_import};
 
 /// Some linkers export these from every library, and others from none.
 const LINKERS_OWN: [&str; 8] =
     ["_init", "_fini", "_end", "_edata", "__bss_start", "__bss_start__", "__bss_end__", "__end__"];
 
 /// Each name with all its versions.
-type Exports<'f, 'a> = BTreeMap<&'a str, Vec<&'f Symbol<'a>>>;
+type ExportsByName<'f, 'a> = BTreeMap<&'a str, Vec<&'f Symbol<'a>>>;
 
-pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
+pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiChange> {
     let (before, after) = (exports(old), exports(new));
     let mut added: HashMap<_, Vec<&str>> = HashMap::new();
     for name in after.keys().filter(|name| !before.contains_key(*name)) {
@@ -39,25 +39,26 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
             changes.extend(now.iter().filter(is_new).filter(|_| is_kept).map(|symbol| addition(new, symbol)));
             continue;
         }
-        let removal = Change::new(new, Kind::ExportRemoved, readable(name)).between(versions[0].versioned_name(), None);
+        let removal = AbiChange::new(new, AbiChangeKind::ExportRemoved, readable(name))
+            .between(versions[0].versioned_name(), None);
         let parsed = CxxName::parse(name);
         let is_copied =
             |name: &CxxName| name.described_class().is_none_or(|class| !anchored.contains(&class.to_string()));
         if versions[0].binding != Binding::Strong && parsed.as_ref().is_some_and(is_copied) {
             let detail = Some("it is inline or a template, so callers usually have their own copy".to_owned());
-            changes.push(Change { breaking: false, detail, ..removal });
+            changes.push(AbiChange { breaking: false, detail, ..removal });
             continue;
         }
         let candidates = entity_key(name).and_then(|key| {
             let names = added.get(&Some(key))?;
-            Some(&*namesakes.entry(key).or_insert_with(|| Namesakes::new(names.iter().map(|name| (*name, *name)))))
+            Some(&*namesakes.entry(key).or_insert_with(|| SimilarNames::new(names.iter().map(|name| (*name, *name)))))
         });
         changes.push(
             match parsed.as_ref().zip(candidates).and_then(|(name, candidates)| successor(name, candidates)) {
                 Some(other) => {
                     successors.insert(other);
                     let detail = Some(format!("it is now {}", crate::symbol::demangle(other)));
-                    Change { kind: Kind::ExportChanged, new: Some(other.to_owned()), detail, ..removal }
+                    AbiChange { kind: AbiChangeKind::ExportChanged, new: Some(other.to_owned()), detail, ..removal }
                 }
                 None => removal,
             },
@@ -68,10 +69,10 @@ pub(super) fn compare(old: &File<'_>, new: &File<'_>) -> Vec<Change> {
     changes
 }
 
-fn exports<'f, 'a>(file: &'f File<'a>) -> Exports<'f, 'a> {
-    let mut all = Exports::new();
+fn exports<'f, 'a>(file: &'f ReleaseFile<'a>) -> ExportsByName<'f, 'a> {
+    let mut all = ExportsByName::new();
     // A program's exports are for its own plug-ins, and change with every link.
-    for binary in file.binaries.iter().filter(|binary| binary.kind != binary::Kind::Program) {
+    for binary in file.binaries.iter().filter(|binary| binary.kind != binary::BinaryKind::Program) {
         for symbol in binary.exports().filter(|symbol| symbol.visibility == Visibility::Public) {
             let (name, _) = strip_import(symbol.name);
             let is_leaked = || CxxName::parse(name).is_some_and(|parsed| !is_interface(symbol, &parsed));
@@ -94,19 +95,20 @@ fn version_of<'a>(symbol: &Symbol<'a>) -> Option<&'a str> {
     symbol.version.map(|version| version.name)
 }
 
-fn addition(file: &File<'_>, symbol: &Symbol<'_>) -> Change {
-    Change::new(file, Kind::ExportAdded, readable(strip_import(symbol.name).0)).between(None, symbol.versioned_name())
+fn addition(file: &ReleaseFile<'_>, symbol: &Symbol<'_>) -> AbiChange {
+    AbiChange::new(file, AbiChangeKind::ExportAdded, readable(strip_import(symbol.name).0))
+        .between(None, symbol.versioned_name())
 }
 
 /// The new export that is the same function or variable, with other types or in another versioned namespace.
-fn successor<'a>(removed: &CxxName, candidates: &Namesakes<&'a str>) -> Option<&'a str> {
+fn successor<'a>(removed: &CxxName, candidates: &SimilarNames<&'a str>) -> Option<&'a str> {
     let (name, difference) =
         best_match(removed, candidates.near(removed).into_iter().map(|(name, parsed)| (*name, parsed)))?;
     (!matches!(difference, Difference::Variant | Difference::Unrelated)).then_some(name)
 }
 
 /// A name that is still there, at another version, or as another kind or size of thing.
-fn altered(file: &File<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Option<Change> {
+fn altered(file: &ReleaseFile<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Option<AbiChange> {
     // A reference with no version takes whichever there is.
     let same = now.iter().find(|symbol| old.version.is_none() || version_of(symbol) == version_of(old));
     let word = |kind| match kind {
@@ -123,8 +125,8 @@ fn altered(file: &File<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Option<Cha
             _ => return None,
         },
     };
-    let change = Change::new(file, Kind::ExportChanged, readable(strip_import(old.name).0));
-    Some(Change {
+    let change = AbiChange::new(file, AbiChangeKind::ExportChanged, readable(strip_import(old.name).0));
+    Some(AbiChange {
         detail: Some(detail),
         ..change.between(old.versioned_name(), same.unwrap_or(&now[0]).versioned_name())
     })

@@ -7,13 +7,13 @@ mod pairing;
 use abismith_common::{Error, Result};
 use serde::Serialize;
 
-use pairing::File;
+use pairing::ReleaseFile;
 
 pub use pairing::Release;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum AbiChangeKind {
     FileRemoved,
     TargetChanged,
     NameChanged,
@@ -27,10 +27,10 @@ pub enum Kind {
 }
 
 #[derive(Serialize)]
-pub struct Change {
+pub struct AbiChange {
     /// In the new release, if it is there.
     pub file: String,
-    pub kind: Kind,
+    pub kind: AbiChangeKind,
     /// Whether a program that works with the old release can fail with the new.
     pub breaking: bool,
     /// A demangled symbol, a library, or a family of versions.
@@ -40,9 +40,9 @@ pub struct Change {
     pub detail: Option<String>,
 }
 
-impl Change {
-    fn new(file: &File<'_>, kind: Kind, name: impl Into<String>) -> Self {
-        let breaking = kind <= Kind::ExportChanged;
+impl AbiChange {
+    fn new(file: &ReleaseFile<'_>, kind: AbiChangeKind, name: impl Into<String>) -> Self {
+        let breaking = kind <= AbiChangeKind::ExportChanged;
         Self { file: file.path.clone(), kind, breaking, name: name.into(), old: None, new: None, detail: None }
     }
 
@@ -52,7 +52,7 @@ impl Change {
 }
 
 /// The changes are grouped by file, with the most serious first.
-pub fn compare(old: &Release<'_>, new: &Release<'_>) -> Result<Vec<Change>> {
+pub fn compare(old: &Release<'_>, new: &Release<'_>) -> Result<Vec<AbiChange>> {
     let pairs = pairing::pairs(old, new);
     if old.is_package && !new.is_package && pairs.is_empty() {
         return Err(Error::input(format!("{} has no earlier release of {}", old.path.display(), new.path.display())));
@@ -64,8 +64,8 @@ pub fn compare(old: &Release<'_>, new: &Release<'_>) -> Result<Vec<Change>> {
                 changes.extend(needs::compare(old, new));
                 changes.extend(exports::compare(old, new));
             }
-            (Some(old), None) => changes.push(Change::new(old, Kind::FileRemoved, &old.path)),
-            (None, new) => changes.extend(new.map(|new| Change::new(new, Kind::FileAdded, &new.path))),
+            (Some(old), None) => changes.push(AbiChange::new(old, AbiChangeKind::FileRemoved, &old.path)),
+            (None, new) => changes.extend(new.map(|new| AbiChange::new(new, AbiChangeKind::FileAdded, &new.path))),
         }
     }
     changes.sort_by(|a, b| (&a.file, !a.breaking, a.kind, &a.name).cmp(&(&b.file, !b.breaking, b.kind, &b.name)));

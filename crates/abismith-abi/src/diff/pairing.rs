@@ -4,10 +4,10 @@ use std::path::Path;
 
 use abismith_common::{Error, Result};
 
-use crate::binary::{self, Binary, Contents, Kind, Store};
+use crate::binary::{self, Binary, BinaryKind, Contents, FileStore};
 use crate::file_names::{file_name, folder_of, is_debug_file, is_library_name};
 
-pub(super) struct File<'a> {
+pub(super) struct ReleaseFile<'a> {
     pub(super) path: String,
     /// Never empty.
     pub(super) binaries: Vec<Binary<'a>>,
@@ -18,11 +18,11 @@ pub(super) struct File<'a> {
 /// The binaries of one release of a library or a package.
 pub struct Release<'a> {
     pub(super) path: &'a Path,
-    files: Vec<File<'a>>,
+    files: Vec<ReleaseFile<'a>>,
     pub(super) is_package: bool,
 }
 
-impl<'a> File<'a> {
+impl<'a> ReleaseFile<'a> {
     fn new(path: &str, contents: &Contents<'a>) -> Option<Self> {
         let binaries: Vec<_> = contents.binaries().into_iter().map(|(_, binary)| binary.clone()).collect();
         (!binaries.is_empty()).then(|| Self { path: path.to_owned(), binaries, is_found_by_name: None })
@@ -39,15 +39,15 @@ impl<'a> File<'a> {
         let is_version = |c: char| c.is_ascii_digit() || c == '.';
         let stem = if is_library_name(name) { name.split('.').next().unwrap_or(name) } else { name };
         let stem = stem.rsplit_once('-').filter(|(_, end)| end.chars().all(is_version)).map_or(stem, |(stem, _)| stem);
-        let is_import = self.binaries.iter().any(|binary| binary.kind == Kind::Import);
+        let is_import = self.binaries.iter().any(|binary| binary.kind == BinaryKind::Import);
         (stem.to_owned(), self.binaries[0].is_linked(), is_import)
     }
 }
 
 impl<'a> Release<'a> {
-    pub fn of_binary(path: &'a Path, store: &'a Store) -> Result<Self> {
+    pub fn of_binary(path: &'a Path, store: &'a FileStore) -> Result<Self> {
         let shown = path.display().to_string();
-        let file = File::new(&shown, &store.read(path)?);
+        let file = ReleaseFile::new(&shown, &store.read(path)?);
         let file = file.ok_or_else(|| Error::input(format!("{shown} has no code of its own to compare")))?;
         Ok(Self { path, files: vec![file], is_package: false })
     }
@@ -58,14 +58,14 @@ impl<'a> Release<'a> {
         folder: &Path,
         names: impl Iterator<Item = &'n String>,
         exists: impl Fn(&str) -> bool,
-        store: &'a Store,
+        store: &'a FileStore,
     ) -> Result<Self> {
         let mut files = Vec::new();
         for name in names.filter(|name| !is_debug_file(name)) {
             let place = folder.join(name);
-            if binary::is_binary(Store::default().map(&place)?) {
+            if binary::is_binary(FileStore::default().map(&place)?) {
                 match store.parse(&path.join(name), store.map(&place)?) {
-                    Ok(contents) => files.extend(contents.and_then(|contents| File::new(name, &contents))),
+                    Ok(contents) => files.extend(contents.and_then(|contents| ReleaseFile::new(name, &contents))),
                     Err(error) if is_library_name(name) => return Err(error),
                     Err(_) => {}
                 }
@@ -79,15 +79,15 @@ impl<'a> Release<'a> {
     }
 }
 
-type Pair<'s, 'a> = (Option<&'s File<'a>>, Option<&'s File<'a>>);
+type FilePair<'s, 'a> = (Option<&'s ReleaseFile<'a>>, Option<&'s ReleaseFile<'a>>);
 
 /// A library given alone is compared with its counterpart in a package, and the rest of that is left out.
-pub(super) fn pairs<'s, 'a>(old: &'s Release<'a>, new: &'s Release<'a>) -> Vec<Pair<'s, 'a>> {
+pub(super) fn pairs<'s, 'a>(old: &'s Release<'a>, new: &'s Release<'a>) -> Vec<FilePair<'s, 'a>> {
     if !old.is_package && !new.is_package {
         return vec![(old.files.first(), new.files.first())];
     }
     let both_packages = old.is_package && new.is_package;
-    let key = |file: &'s File<'a>, closeness: u8| {
+    let key = |file: &'s ReleaseFile<'a>, closeness: u8| {
         let folder = if both_packages { folder_of(&file.path) } else { "" };
         match closeness {
             0 => (folder, None, Some(file_name(&file.path)), None),

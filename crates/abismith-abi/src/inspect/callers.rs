@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::summary::Exports;
+use super::summary::ExportCounts;
 use crate::binary::WindowsToolchain;
 
 #[derive(Serialize)]
@@ -26,7 +26,7 @@ pub enum Usable {
 }
 
 /// `ties` has, for each object that offers something, the toolchain that it must be linked by, if any.
-pub(super) fn callers(exports: &Exports, ties: &[Option<WindowsToolchain>]) -> Callers {
+pub(super) fn callers(exports: &ExportCounts, ties: &[Option<WindowsToolchain>]) -> Callers {
     let verdict = |other: WindowsToolchain, other_name: &str, own: usize, foreign: usize| {
         let tied = ties.iter().filter(|tie| **tie == Some(other)).count();
         let runtime = || {

@@ -8,7 +8,7 @@ use crate::symbol::demangle;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum ListedRole {
     Export,
     Import,
     /// Defined, but no other file can use it.
@@ -16,8 +16,8 @@ pub enum Role {
 }
 
 #[derive(Serialize)]
-pub struct Listed {
-    pub role: Role,
+pub struct ListedSymbol {
+    pub role: ListedRole,
     pub kind: &'static str,
     pub weak: bool,
     /// As the file spells it.
@@ -36,16 +36,16 @@ pub struct Listed {
 const BATCH: usize = 8192;
 
 /// Those whose mangled or demangled name contains `filter`, in batches that are never empty.
-pub fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> impl Iterator<Item = Vec<Listed>> {
+pub fn symbols(contents: &Contents<'_>, roles: &[ListedRole], filter: &str) -> impl Iterator<Item = Vec<ListedSymbol>> {
     let mut all = Vec::new();
     for (member, binary) in contents.binaries() {
         // Every member of an import library is named after the DLL.
         let member = member.filter(|_| binary.soname.is_none());
         for &role in roles {
             let symbols: Box<dyn Iterator<Item = &Symbol<'_>>> = match role {
-                Role::Export => Box::new(binary.exports()),
-                Role::Import => Box::new(binary.imports()),
-                Role::Local => Box::new(binary.unexported()),
+                ListedRole::Export => Box::new(binary.exports()),
+                ListedRole::Import => Box::new(binary.imports()),
+                ListedRole::Local => Box::new(binary.unexported()),
             };
             all.extend(symbols.map(|symbol| (symbol, role, member)));
         }
@@ -59,8 +59,8 @@ pub fn symbols(contents: &Contents<'_>, roles: &[Role], filter: &str) -> impl It
     starts.map(batch).filter(|batch| !batch.is_empty())
 }
 
-fn describe(symbol: &Symbol<'_>, role: Role, member: Option<&str>) -> Listed {
-    Listed {
+fn describe(symbol: &Symbol<'_>, role: ListedRole, member: Option<&str>) -> ListedSymbol {
+    ListedSymbol {
         role,
         kind: match symbol.kind {
             SymbolKind::Code => "code",

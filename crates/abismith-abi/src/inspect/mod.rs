@@ -5,5 +5,5 @@ mod listing;
 mod summary;
 
 pub use callers::{Usable, Verdict};
-pub use listing::{Listed, Role, symbols};
+pub use listing::{ListedRole, ListedSymbol, symbols};
 pub use summary::{Summary, summarise};

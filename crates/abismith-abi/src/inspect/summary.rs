@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::callers::{Callers, callers};
-use crate::binary::{Binary, Contents, Cpu, FloatAbi, Format, Kind, Os, WindowsToolchain};
+use crate::binary::{Binary, BinaryFormat, BinaryKind, Contents, Cpu, FloatAbi, Os, WindowsToolchain};
 use crate::diagnose::CLibrary;
 use crate::diagnose::{Profile, StringBoundary, profile, split_version, string_boundary};
 use crate::symbol::{Mangling, StandardLibrary, strip_import};
@@ -27,7 +27,7 @@ pub struct Summary {
     /// The oldest glibc, libstdc++ or system that will do.
     pub minimum: IndexMap<String, String>,
     pub needed: IndexSet<String>,
-    pub exports: Exports,
+    pub exports: ExportCounts,
     /// Only for a Windows file that exports something.
     pub callers: Option<Callers>,
     pub not_inspected: BTreeSet<&'static str>,
@@ -35,7 +35,7 @@ pub struct Summary {
 
 /// How many names of each kind.
 #[derive(Default, Serialize)]
-pub struct Exports {
+pub struct ExportCounts {
     pub c: usize,
     pub itanium: usize,
     pub microsoft: usize,
@@ -85,7 +85,7 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
             .then(|| Vec::from_iter(c_libraries.iter().map(ToString::to_string)).join(" and ")),
         minimum: minimum(&binaries),
         needed: binaries.iter().flat_map(|binary| &binary.needed).map(|needed| needed.name.to_owned()).collect(),
-        callers: (first.format == Format::Coff && !ties.is_empty())
+        callers: (first.format == BinaryFormat::Coff && !ties.is_empty())
             .then(|| callers(&count_exports(&binaries, is_interface), &ties)),
         exports: count_exports(&binaries, |_| true),
         not_inspected: binaries.iter().filter_map(|binary| binary.not_inspected).collect(),
@@ -95,20 +95,26 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
 fn kind(contents: &Contents<'_>, binaries: &[&Binary<'_>]) -> &'static str {
     match (contents, binaries[0].kind) {
         (Contents::Universal(slices), _) if !slices.is_empty() => kind(&slices[0], binaries),
-        (Contents::Archive(_), _) if binaries.iter().any(|binary| binary.kind == Kind::Import) => "import library",
+        (Contents::Archive(_), _) if binaries.iter().any(|binary| binary.kind == BinaryKind::Import) => {
+            "import library"
+        }
         (Contents::Archive(_), _) => "static library",
-        (_, Kind::Program) => "program",
-        (_, Kind::SharedLibrary) => "shared library",
+        (_, BinaryKind::Program) => "program",
+        (_, BinaryKind::SharedLibrary) => "shared library",
         _ => "object",
     }
 }
 
 /// An import library has two symbols for most exports, and a library may have several versions of one.
-fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> Exports {
+fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> ExportCounts {
     let names: HashSet<&str> =
         binaries.iter().flat_map(|binary| binary.exports()).map(|symbol| strip_import(symbol.name).0).collect();
     let count = |mangling| names.iter().filter(|name| Mangling::of(name) == mangling && counts(name)).count();
-    Exports { c: count(None), itanium: count(Some(Mangling::Itanium)), microsoft: count(Some(Mangling::Microsoft)) }
+    ExportCounts {
+        c: count(None),
+        itanium: count(Some(Mangling::Itanium)),
+        microsoft: count(Some(Mangling::Microsoft)),
+    }
 }
 
 /// A universal file has several, with commas between.
@@ -125,13 +131,13 @@ fn triple(
     let (mut triples, mut is_assumed) = (IndexSet::new(), false);
     for Binary { format, target, .. } in binaries.iter().filter(|binary| binary.target.cpu != Cpu::Any) {
         let system = match (format, target.os) {
-            (Format::Coff, _) if toolchain == Some(WindowsToolchain::Mingw) => "w64-mingw32".to_owned(),
-            (Format::Coff, _) => {
+            (BinaryFormat::Coff, _) if toolchain == Some(WindowsToolchain::Mingw) => "w64-mingw32".to_owned(),
+            (BinaryFormat::Coff, _) => {
                 is_assumed |= toolchain.is_none();
                 "pc-windows-msvc".to_owned()
             }
-            (Format::MachO, None | Some(Os::MAC_OS)) => "apple-darwin".to_owned(),
-            (Format::MachO, Some(os)) => format!("apple-{}", os.to_string().to_lowercase().replace(' ', "-")),
+            (BinaryFormat::MachO, None | Some(Os::MAC_OS)) => "apple-darwin".to_owned(),
+            (BinaryFormat::MachO, Some(os)) => format!("apple-{}", os.to_string().to_lowercase().replace(' ', "-")),
             (_, Some(Os::Android)) => "linux-android".to_owned(),
             (_, Some(os @ (Os::FreeBsd | Os::NetBsd | Os::OpenBsd))) => {
                 format!("unknown-{}", os.to_string().to_lowercase())

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use super::compare::Comparison;
+use super::compare::NameComparison;
 use super::standard_library::standard_member;
-use super::{Builtin, CallingConvention, CxxName, Identifier, Keyword, Mangling, Role, SignatureDifference, Type};
+use super::{
+    BuiltinType, CallingConvention, CxxName, Identifier, Keyword, Mangling, SignatureDifference, SymbolRole, Type,
+};
 
 /// Why an alias would not be safe. Displays as a clause that can follow "an alias would not be safe: ".
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,8 +35,8 @@ pub enum AliasHazard {
 /// Empty means that the call itself is safe. No name shows whether it throws, or how a class behind a pointer is
 /// laid out.
 pub fn alias_hazards(wanted: &CxxName, offered: &CxxName) -> Vec<AliasHazard> {
-    let Some(comparison) = Comparison::new(wanted, offered) else { return vec![AliasHazard::Unrelated] };
-    if !matches!(wanted.role, Role::Function | Role::Data) {
+    let Some(comparison) = NameComparison::new(wanted, offered) else { return vec![AliasHazard::Unrelated] };
+    if !matches!(wanted.role, SymbolRole::Function | SymbolRole::Data) {
         return vec![AliasHazard::CompilerData];
     }
     // The Microsoft name has the return type, and tells classes from enumerations and namespaces.
@@ -71,7 +73,7 @@ fn by_value(of: &Type, as_class: fn(Type) -> AliasHazard) -> Option<AliasHazard>
     match of.unqualified() {
         Type::Named(Some(Keyword::Enum), _) => None,
         class @ Type::Named(..) => Some(as_class(class.clone())),
-        Type::Builtin(Builtin("__int128" | "unsigned __int128" | "auto" | "decltype(auto)"))
+        Type::Builtin(BuiltinType("__int128" | "unsigned __int128" | "auto" | "decltype(auto)"))
         | Type::Extended(..)
         | Type::Dependent(_)
         | Type::Expression(_)
@@ -82,7 +84,7 @@ fn by_value(of: &Type, as_class: fn(Type) -> AliasHazard) -> Option<AliasHazard>
 
 fn in_memory(of: &Type) -> Option<AliasHazard> {
     match of {
-        Type::Builtin(Builtin("long double")) => Some(AliasHazard::LongDouble),
+        Type::Builtin(BuiltinType("long double")) => Some(AliasHazard::LongDouble),
         Type::MemberPointer(..) => Some(AliasHazard::MemberPointer),
         Type::Named(keyword, path) if *keyword != Some(Keyword::Enum) && standard_member(path).is_some() => {
             Some(AliasHazard::StandardType(of.clone()))

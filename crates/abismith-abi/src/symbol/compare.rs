@@ -1,7 +1,9 @@
 //! Says why two C++ names are not one symbol, and picks the likeliest counterpart among overloads.
 
-use super::likeness::Likeness;
-use super::{CallingConvention, CxxName, Member, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant};
+use super::likeness::TypeComparison;
+use super::{
+    CallingConvention, CxxName, MemberInfo, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant,
+};
 
 /// The deepest reason why an offered name is not the wanted one.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,7 +48,7 @@ pub enum Difference {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum SignatureDifference {
     Type {
-        place: Place,
+        place: SignaturePosition,
         kind: TypeDifference,
         wanted: Type,
         offered: Type,
@@ -61,13 +63,13 @@ pub enum SignatureDifference {
     MethodQualifiers,
     /// Access, `static` or `virtual`, which Microsoft mangles.
     Membership {
-        wanted: Option<Member>,
-        offered: Option<Member>,
+        wanted: Option<MemberInfo>,
+        offered: Option<MemberInfo>,
     },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum SignaturePosition {
     /// Counted from 0.
     Parameter(usize),
     Return,
@@ -79,7 +81,8 @@ impl SignatureDifference {
     pub fn is_slight(&self) -> bool {
         !matches!(
             self,
-            Self::ParameterCount { .. } | Self::Type { place: Place::Parameter(_), kind: TypeDifference::Other, .. }
+            Self::ParameterCount { .. }
+                | Self::Type { place: SignaturePosition::Parameter(_), kind: TypeDifference::Other, .. }
         )
     }
 
@@ -94,7 +97,7 @@ impl SignatureDifference {
 impl CxxName {
     /// How `offered` differs from this, the wanted name.
     pub fn difference(&self, offered: &Self) -> Difference {
-        Comparison::new(self, offered).map_or(Difference::Unrelated, Comparison::into_difference)
+        NameComparison::new(self, offered).map_or(Difference::Unrelated, NameComparison::into_difference)
     }
 }
 
@@ -107,22 +110,22 @@ pub fn best_match<'a, T>(
 ) -> Option<(T, Difference)> {
     candidates
         .into_iter()
-        .filter_map(|(attached, offered)| Some((attached, Comparison::new(wanted, offered)?)))
+        .filter_map(|(attached, offered)| Some((attached, NameComparison::new(wanted, offered)?)))
         .min_by_key(|(_, comparison)| comparison.distance())
         .map(|(attached, comparison)| (attached, comparison.into_difference()))
 }
 
-pub(super) struct Comparison<'a> {
+pub(super) struct NameComparison<'a> {
     wanted: &'a CxxName,
     offered: &'a CxxName,
-    likeness: Likeness,
+    likeness: TypeComparison,
     pub(super) signature: Vec<SignatureDifference>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> NameComparison<'a> {
     /// `None` for unrelated names.
     pub(super) fn new(wanted: &'a CxxName, offered: &'a CxxName) -> Option<Self> {
-        let mut likeness = Likeness::new(wanted.mangling, offered.mangling);
+        let mut likeness = TypeComparison::new(wanted.mangling, offered.mangling);
         let in_path = likeness.paths(&wanted.path, &offered.path);
         if wanted.role != offered.role || in_path == Some(TypeDifference::Other) {
             return None;
@@ -133,7 +136,7 @@ impl<'a> Comparison<'a> {
             this.compare_signatures(a, b);
         }
         if let (Some(a), Some(b)) = (&wanted.data_type, &offered.data_type) {
-            this.compare_types(Place::Variable, a, b);
+            this.compare_types(SignaturePosition::Variable, a, b);
         }
         if !this.likeness.crosses_abis() && wanted.member != offered.member {
             this.signature.push(SignatureDifference::Membership { wanted: wanted.member, offered: offered.member });
@@ -145,21 +148,21 @@ impl<'a> Comparison<'a> {
         let (wanted, offered) = (a.parameters.len(), b.parameters.len());
         if wanted == offered {
             for (index, (a, b)) in a.parameters.iter().zip(&b.parameters).enumerate() {
-                self.compare_types(Place::Parameter(index), a, b);
+                self.compare_types(SignaturePosition::Parameter(index), a, b);
             }
         } else {
             self.signature.push(SignatureDifference::ParameterCount { wanted, offered });
         }
         // Itanium gives a template's return type as written, which may be `auto` or an `enable_if`.
         if let (Some(a), Some(b), false) = (&a.returns, &b.returns, self.likeness.crosses_abis()) {
-            self.compare_types(Place::Return, a, b);
+            self.compare_types(SignaturePosition::Return, a, b);
         }
         if (a.this, a.this_reference) != (b.this, b.this_reference) {
             self.signature.push(SignatureDifference::MethodQualifiers);
         }
     }
 
-    fn compare_types(&mut self, place: Place, wanted: &Type, offered: &Type) {
+    fn compare_types(&mut self, place: SignaturePosition, wanted: &Type, offered: &Type) {
         if let Some(kind) = self.likeness.declared_types(wanted, offered) {
             self.signature.push(SignatureDifference::Type {
                 place,

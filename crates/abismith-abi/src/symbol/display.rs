@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter, Write};
 use super::key::lasting_parts;
 use super::standard_library::standard_member;
 use super::{
-    Access, Builtin, CallingConvention, CxxName, Dispatch, Identifier, Keyword, Mangling, Member, Path, Place,
-    Qualifiers, Reference, Role, Signature, SignatureDifference, Type, itanium,
+    Access, BuiltinType, CallingConvention, CxxName, Dispatch, Identifier, Keyword, Mangling, MemberInfo, Path,
+    Qualifiers, Reference, Signature, SignatureDifference, SignaturePosition, SymbolRole, Type, itanium,
 };
 
 /// The short rendering that is the same for both manglings. What does not parse as C++ comes back as it is.
@@ -30,13 +30,13 @@ pub fn demangle(symbol: &str) -> String {
 impl Display for CxxName {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.role {
-            Role::Function | Role::Data => {}
-            Role::Guard => f.write_str("guard variable for ")?,
-            Role::Thunk => f.write_str("thunk to ")?,
-            Role::Vtable => f.write_str("vtable for ")?,
-            Role::TypeInfo => f.write_str("typeinfo for ")?,
-            Role::TypeInfoName => f.write_str("typeinfo name for ")?,
-            Role::ClassTable(what) | Role::Helper(what) => write!(f, "{what} for ")?,
+            SymbolRole::Function | SymbolRole::Data => {}
+            SymbolRole::Guard => f.write_str("guard variable for ")?,
+            SymbolRole::Thunk => f.write_str("thunk to ")?,
+            SymbolRole::Vtable => f.write_str("vtable for ")?,
+            SymbolRole::TypeInfo => f.write_str("typeinfo for ")?,
+            SymbolRole::TypeInfoName => f.write_str("typeinfo name for ")?,
+            SymbolRole::ClassTable(what) | SymbolRole::Helper(what) => write!(f, "{what} for ")?,
         }
         let returns = self.signature.as_ref().and_then(|signature| signature.returns.as_ref());
         let is_conversion = matches!(self.path.identifier, Identifier::Conversion(_));
@@ -70,8 +70,8 @@ impl Display for Path {
             arguments = arguments.map(|all| without_defaults(self, all));
             let alias = self.identifier.as_str().and_then(|name| name.strip_prefix("basic_"));
             match (alias, arguments) {
-                (Some(alias), Some([Type::Builtin(Builtin("char"))])) => return f.write_str(alias),
-                (Some(alias), Some([Type::Builtin(Builtin("wchar_t"))])) => return write!(f, "w{alias}"),
+                (Some(alias), Some([Type::Builtin(BuiltinType("char"))])) => return f.write_str(alias),
+                (Some(alias), Some([Type::Builtin(BuiltinType("wchar_t"))])) => return write!(f, "w{alias}"),
                 _ => {}
             }
         }
@@ -150,7 +150,7 @@ fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
         }
     };
     match of {
-        Type::Builtin(Builtin(name)) => f.write_str(name),
+        Type::Builtin(BuiltinType(name)) => f.write_str(name),
         Type::Named(Some(keyword), path) if f.alternate() => write!(f, "{keyword} {path:#}"),
         Type::Named(_, path) | Type::Dependent(path) => path.fmt(f),
         Type::Qualified(qualifiers, inner) => write_before(inner, f).and_then(|()| write_qualifiers(*qualifiers, f)),
@@ -242,7 +242,7 @@ impl Display for CallingConvention {
     }
 }
 
-impl Display for Member {
+impl Display for MemberInfo {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self.access {
             Access::Public => "public:",
@@ -262,9 +262,9 @@ impl Display for SignatureDifference {
         match self {
             Self::Type { place, wanted, offered, .. } => {
                 match place {
-                    Place::Parameter(index) => write!(f, "parameter {}", index + 1)?,
-                    Place::Return => f.write_str("the return type")?,
-                    Place::Variable => f.write_str("the variable")?,
+                    SignaturePosition::Parameter(index) => write!(f, "parameter {}", index + 1)?,
+                    SignaturePosition::Return => f.write_str("the return type")?,
+                    SignaturePosition::Variable => f.write_str("the variable")?,
                 }
                 if wanted.to_string() == offered.to_string() {
                     write!(f, " is wanted as `{wanted:#}` but offered as `{offered:#}`")
@@ -278,7 +278,7 @@ impl Display for SignatureDifference {
             }
             Self::MethodQualifiers => f.write_str("the method's `const`, `volatile` or reference qualifier differs"),
             Self::Membership { wanted, offered } => {
-                let describe = |member: &Option<Member>| {
+                let describe = |member: &Option<MemberInfo>| {
                     member.map_or("a member of a namespace".to_owned(), |it| it.to_string().replace(':', ""))
                 };
                 write!(f, "it is wanted as {} but offered as {}", describe(wanted), describe(offered))

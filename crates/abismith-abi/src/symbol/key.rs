@@ -51,28 +51,28 @@ pub(super) fn hash_path(path: &Path, hasher: &mut DefaultHasher) {
 /// The parts of a path that outlast a change of version, innermost first, each with its name less any version.
 pub(super) fn lasting_parts(path: &Path) -> impl Iterator<Item = (&Path, Option<&str>)> {
     parts(path).filter_map(|(part, lasting)| match lasting {
-        Lasting::Wholly => Some((part, part.identifier.as_str())),
-        Lasting::As(stem) => Some((part, Some(stem))),
-        Lasting::Not => None,
+        StablePart::Wholly => Some((part, part.identifier.as_str())),
+        StablePart::As(stem) => Some((part, Some(stem))),
+        StablePart::Not => None,
     })
 }
 
 /// The namespaces of a path that look like versions, outermost first.
 pub(super) fn versioned_namespaces(path: &Path) -> Vec<&str> {
-    let versioned = parts(path).filter(|(_, lasting)| *lasting != Lasting::Wholly);
+    let versioned = parts(path).filter(|(_, lasting)| *lasting != StablePart::Wholly);
     let mut names: Vec<&str> = versioned.filter_map(|(part, _)| part.identifier.as_str()).collect();
     names.reverse();
     names
 }
 
 #[derive(PartialEq)]
-enum Lasting<'a> {
+enum StablePart<'a> {
     Wholly,
     As(&'a str),
     Not,
 }
 
-fn parts(path: &Path) -> impl Iterator<Item = (&Path, Lasting<'_>)> {
+fn parts(path: &Path) -> impl Iterator<Item = (&Path, StablePart<'_>)> {
     let known_to_be_no_namespace = match path.identifier {
         Identifier::Constructor | Identifier::Destructor | Identifier::Conversion(_) => 2,
         _ => 1,
@@ -81,17 +81,17 @@ fn parts(path: &Path) -> impl Iterator<Item = (&Path, Lasting<'_>)> {
         Some(name) if index >= known_to_be_no_namespace && part.arguments.is_none() => {
             (part, judge_namespace(name, part.scope.is_none()))
         }
-        _ => (part, Lasting::Wholly),
+        _ => (part, StablePart::Wholly),
     })
 }
 
 /// No mangling marks a namespace as inline, or even tells it from a class, so this goes by how versions are spelled.
-fn judge_namespace(name: &str, is_outermost: bool) -> Lasting<'_> {
+fn judge_namespace(name: &str, is_outermost: bool) -> StablePart<'_> {
     if matches!(name, "__fs" | "__exception_ptr" | "__debug" | "__Cr") && !is_outermost {
-        return Lasting::Not;
+        return StablePart::Not;
     }
     if !name.ends_with(|c: char| c.is_ascii_digit()) {
-        return Lasting::Wholly;
+        return StablePart::Wholly;
     }
     let (stem, version) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_').len());
     let word = stem.rsplit('_').next().unwrap_or(stem);
@@ -102,12 +102,12 @@ fn judge_namespace(name: &str, is_outermost: bool) -> Lasting<'_> {
     let has_several_numbers = version.trim_start_matches('_').contains('_');
     let is_numbered_release = version.starts_with('_') && (is_lowercase || has_several_numbers);
     if is_outermost && says_version && word.len() < stem.len() {
-        Lasting::As(stem[..stem.len() - word.len()].trim_end_matches('_'))
+        StablePart::As(stem[..stem.len() - word.len()].trim_end_matches('_'))
     } else if is_outermost && (says_version || is_numbered_release) {
-        Lasting::As(stem)
+        StablePart::As(stem)
     } else if !is_outermost && (says_version && is_lowercase || stem == "V" || is_dated || has_several_numbers) {
-        Lasting::Not
+        StablePart::Not
     } else {
-        Lasting::Wholly
+        StablePart::Wholly
     }
 }

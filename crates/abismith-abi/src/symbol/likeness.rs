@@ -2,7 +2,7 @@
 
 use super::key::{lasting_parts, versioned_namespaces};
 use super::standard_library::{library_of, standard_member, string_abi_of};
-use super::{Builtin, CallingConvention, Identifier, Keyword, Mangling, Path, Signature, Type};
+use super::{BuiltinType, CallingConvention, Identifier, Keyword, Mangling, Path, Signature, Type};
 
 /// How two types differ, the least first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,18 +23,18 @@ pub enum TypeDifference {
     Other,
 }
 
-/// `None` where two types are the same but for what a [`Likeness`] notes.
-pub(super) type Outcome = Option<TypeDifference>;
+/// `None` where two types are the same but for what a [`TypeComparison`] notes.
+pub(super) type TypeVerdict = Option<TypeDifference>;
 
-const OTHER: Outcome = Some(TypeDifference::Other);
+const OTHER: TypeVerdict = Some(TypeDifference::Other);
 
-fn unless(same: bool, difference: TypeDifference) -> Outcome {
+fn unless(same: bool, difference: TypeDifference) -> TypeVerdict {
     (!same).then_some(difference)
 }
 
 /// What was overlooked so far to see two names as one. Each pair is the wanted side, then the offered.
 #[derive(Clone)]
-pub(super) struct Likeness {
+pub(super) struct TypeComparison {
     manglings: (Mangling, Mangling),
     pub(super) libraries_differ: bool,
     pub(super) string_abis_differ: bool,
@@ -46,7 +46,7 @@ pub(super) struct Likeness {
     pub(super) respellings: usize,
 }
 
-impl Likeness {
+impl TypeComparison {
     pub(super) fn new(wanted: Mangling, offered: Mangling) -> Self {
         Self {
             manglings: (wanted, offered),
@@ -64,11 +64,11 @@ impl Likeness {
     }
 
     /// Compares types at the top of a signature, where only Microsoft mangles qualifiers.
-    pub(super) fn declared_types(&mut self, a: &Type, b: &Type) -> Outcome {
+    pub(super) fn declared_types(&mut self, a: &Type, b: &Type) -> TypeVerdict {
         if self.crosses_abis() { self.types(a.unqualified(), b.unqualified()) } else { self.types(a, b) }
     }
 
-    fn types(&mut self, a: &Type, b: &Type) -> Outcome {
+    fn types(&mut self, a: &Type, b: &Type) -> TypeVerdict {
         let is_opaque = |of: &Type| matches!(of, Type::Dependent(_) | Type::Expression(_) | Type::Parameter(_));
         if self.crosses_abis() && (is_opaque(a.unqualified()) || is_opaque(b.unqualified())) {
             self.guesses += 1;
@@ -96,7 +96,7 @@ impl Likeness {
         }
     }
 
-    fn builtins(&mut self, a: Builtin, b: Builtin) -> Outcome {
+    fn builtins(&mut self, a: BuiltinType, b: BuiltinType) -> TypeVerdict {
         match (a.0.min(b.0), a.0.max(b.0)) {
             _ if a == b => None,
             ("long", "long long")
@@ -113,7 +113,7 @@ impl Likeness {
         }
     }
 
-    fn function_types(&mut self, a: &Signature, b: &Signature) -> Outcome {
+    fn function_types(&mut self, a: &Signature, b: &Signature) -> TypeVerdict {
         if a.types().count() != b.types().count() || a.this_reference != b.this_reference {
             return OTHER;
         }
@@ -125,7 +125,7 @@ impl Likeness {
             .max(unless(self.crosses_abis() || convention(a) == convention(b), TypeDifference::CallingConvention))
     }
 
-    pub(super) fn paths(&mut self, a: &Path, b: &Path) -> Outcome {
+    pub(super) fn paths(&mut self, a: &Path, b: &Path) -> TypeVerdict {
         if is_c_stream(a) && is_c_stream(b) && self.crosses_abis() {
             return None;
         }
@@ -157,7 +157,7 @@ impl Likeness {
         self.abi_tags = self.abi_tags.take().or_else(|| differing(abi_tags(a), abi_tags(b), ", "));
     }
 
-    fn identifiers(&mut self, a: &Identifier, b: &Identifier) -> Outcome {
+    fn identifiers(&mut self, a: &Identifier, b: &Identifier) -> TypeVerdict {
         match (a, b) {
             (Identifier::Source(_), Identifier::Source(_)) => None,
             (Identifier::Conversion(a), Identifier::Conversion(b)) | (Identifier::Type(a), Identifier::Type(b)) => {
@@ -175,14 +175,14 @@ impl Likeness {
     }
 
     /// With `defaults_may_differ`, extra arguments are ignored: each library adds defaulted parameters of its own.
-    fn arguments(&mut self, a: &Path, b: &Path, defaults_may_differ: bool) -> Outcome {
+    fn arguments(&mut self, a: &Path, b: &Path, defaults_may_differ: bool) -> TypeVerdict {
         let (a, b) = match (&a.arguments, &b.arguments) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => return None,
             _ => return OTHER,
         };
         let shared = a.len().min(b.len());
-        let is_filler = |extra: &Type| matches!(extra, Type::Builtin(Builtin::VOID) | Type::Value(0));
+        let is_filler = |extra: &Type| matches!(extra, Type::Builtin(BuiltinType::VOID) | Type::Value(0));
         if defaults_may_differ && a.len() != b.len() && a[shared..].iter().chain(&b[shared..]).all(is_filler) {
             self.guesses += 1;
             return self.lists(&a[..shared], &b[..shared]);
@@ -190,12 +190,12 @@ impl Likeness {
         self.lists(a, b)
     }
 
-    fn lists(&mut self, a: &[Type], b: &[Type]) -> Outcome {
+    fn lists(&mut self, a: &[Type], b: &[Type]) -> TypeVerdict {
         if a.len() == b.len() { a.iter().zip(b).map(|(a, b)| self.types(a, b)).max().flatten() } else { OTHER }
     }
 }
 
-fn keywords(a: Option<Keyword>, b: Option<Keyword>) -> Outcome {
+fn keywords(a: Option<Keyword>, b: Option<Keyword>) -> TypeVerdict {
     match a.zip(b)? {
         (Keyword::Class, Keyword::Struct) | (Keyword::Struct, Keyword::Class) => Some(TypeDifference::ClassOrStruct),
         (a, b) => unless(a == b, TypeDifference::Other),

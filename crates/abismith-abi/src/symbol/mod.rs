@@ -1,7 +1,7 @@
 //! Symbol names: Itanium and Microsoft manglings read into one model, C decorations, and how two names differ.
 //!
 //! To find the counterpart of a missing C++ symbol, index what is offered by [`entity_key`], gather those
-//! with the same key as [`Namesakes`], and let [`best_match`] choose. For C names, index by [`CName::key`].
+//! with the same key as [`SimilarNames`], and let [`best_match`] choose. For C names, index by [`CName::key`].
 
 mod alias;
 mod c_name;
@@ -22,11 +22,11 @@ mod types;
 
 pub use alias::alias_hazards;
 pub use c_name::{CName, CNameDifference, Prefixing, strip_import};
-pub use compare::{Difference, Place, SignatureDifference, best_match};
+pub use compare::{Difference, SignatureDifference, SignaturePosition, best_match};
 pub use display::{demangle, readable};
 pub use key::{EntityKey, entity_key};
 pub use likeness::TypeDifference;
-pub use name::{Access, CxxName, Dispatch, Identifier, Mangling, Member, Path, Role, Variant};
-pub use namesakes::Namesakes;
+pub use name::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Variant};
+pub use namesakes::SimilarNames;
 pub use standard_library::{StandardLibrary, StringAbi};
-pub use types::{Builtin, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};
+pub use types::{BuiltinType, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};

@@ -36,14 +36,14 @@ impl Mangling {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CxxName {
     pub mangling: Mangling,
-    pub role: Role,
+    pub role: SymbolRole,
     /// The function or variable; for a vtable or type information, the class.
     pub path: Arc<Path>,
     pub signature: Option<Signature>,
     /// Only Microsoft mangles the type of a variable.
     pub data_type: Option<Type>,
     /// Only Microsoft tells a member of a class from one of a namespace.
-    pub member: Option<Member>,
+    pub member: Option<MemberInfo>,
     pub variant: Option<Variant>,
 }
 
@@ -58,7 +58,7 @@ impl CxxName {
         Extent::of_name(&name).is_allowed().then_some(name)
     }
 
-    pub(super) fn new(mangling: Mangling, role: Role, path: Arc<Path>) -> Self {
+    pub(super) fn new(mangling: Mangling, role: SymbolRole, path: Arc<Path>) -> Self {
         Self { mangling, role, path, signature: None, data_type: None, member: None, variant: None }
     }
 
@@ -66,7 +66,7 @@ impl CxxName {
     /// a known member, a template, an operator, a local. Namespaces are dropped, as `extern "C"` drops them.
     pub fn c_identifier(&self) -> Option<&str> {
         let plain = self.path.ancestry().all(|part| part.arguments.is_none() && part.identifier.as_str().is_some());
-        let free = matches!(self.role, Role::Function | Role::Data) && self.takes_this() != Some(true);
+        let free = matches!(self.role, SymbolRole::Function | SymbolRole::Data) && self.takes_this() != Some(true);
         self.path.identifier.as_str().filter(|_| plain && free && self.member.is_none())
     }
 
@@ -105,7 +105,7 @@ impl CxxName {
 
 /// What a symbol is to the entity that it names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum SymbolRole {
     Function,
     Data,
     Guard,
@@ -119,7 +119,7 @@ pub enum Role {
     Helper(&'static str),
 }
 
-impl Role {
+impl SymbolRole {
     pub fn describes_a_type(self) -> bool {
         matches!(self, Self::Vtable | Self::TypeInfo | Self::TypeInfoName | Self::ClassTable(_))
     }
@@ -135,7 +135,7 @@ pub enum Variant {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Member {
+pub struct MemberInfo {
     pub access: Access,
     pub dispatch: Dispatch,
 }

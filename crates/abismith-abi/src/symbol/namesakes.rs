@@ -10,13 +10,13 @@ use super::{CxxName, Type};
 
 const MOST_COMPARED: usize = 128;
 
-pub struct Namesakes<T> {
+pub struct SimilarNames<T> {
     all: Vec<(T, CxxName)>,
     /// Empty while there are few enough to compare them all.
     by_outline: HashMap<u64, Vec<usize>>,
 }
 
-impl<T> Namesakes<T> {
+impl<T> SimilarNames<T> {
     /// Each symbol comes with whatever its user knows it by. Those that do not parse are left out.
     pub fn new<'a>(symbols: impl IntoIterator<Item = (T, &'a str)>) -> Self {
         let parse = |(attached, symbol)| Some((attached, CxxName::parse(symbol)?));

@@ -117,8 +117,12 @@ fn names_what_differs_in_a_declaration() {
     assert!(matches!(
         found[..],
         [
-            SignatureDifference::Type { place: Place::Parameter(0), kind: TypeDifference::WideChar, .. },
-            SignatureDifference::Type { place: Place::Parameter(1), kind: TypeDifference::ClassOrStruct, .. },
+            SignatureDifference::Type { place: SignaturePosition::Parameter(0), kind: TypeDifference::WideChar, .. },
+            SignatureDifference::Type {
+                place: SignaturePosition::Parameter(1),
+                kind: TypeDifference::ClassOrStruct,
+                ..
+            },
         ]
     ));
 }

@@ -6,7 +6,7 @@ use super::{CxxName, Path};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Type {
-    Builtin(Builtin),
+    Builtin(BuiltinType),
     /// A class, union or enumeration. Only Microsoft says which.
     Named(Option<Keyword>, Arc<Path>),
     Qualified(Qualifiers, Arc<Type>),
@@ -83,9 +83,9 @@ impl Type {
 
 /// A fundamental type, by its spelling in C++, such as `unsigned long long`. `...` counts as one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Builtin(pub &'static str);
+pub struct BuiltinType(pub &'static str);
 
-impl Builtin {
+impl BuiltinType {
     pub const VOID: Self = Self("void");
 }
 

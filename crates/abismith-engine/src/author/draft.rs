@@ -7,11 +7,11 @@ use abismith_common::{Error, Mounts, Result};
 use super::{UNKNOWN_LICENSE, license, project, toml_list, toml_string};
 use crate::fetch::unpack::unpack_upstream;
 use crate::fetch::{Address, Addresses, Fetcher, Origin, Pin};
-use crate::recipe::Release;
+use crate::recipe::ReleaseName;
 use crate::util::files::Tree;
 use crate::util::names::{InnerPath, Name, Version};
 
-pub enum Start<'a> {
+pub enum DraftSource<'a> {
     /// The recipe goes in it.
     Folder(&'a Path),
     /// With the text that the user gave.
@@ -28,7 +28,12 @@ pub struct Draft {
 
 impl Draft {
     /// A `name` or `version` that is given comes before what is detected.
-    pub fn new(start: &Start<'_>, name: Option<Name>, version: Option<Version>, fetcher: &Fetcher) -> Result<Self> {
+    pub fn new(
+        start: &DraftSource<'_>,
+        name: Option<Name>,
+        version: Option<Version>,
+        fetcher: &Fetcher,
+    ) -> Result<Self> {
         let unpacked = tempfile::tempdir()?;
         let download = |origin: Origin, line: String| -> Result<_> {
             let file_name = origin.file_name();
@@ -39,30 +44,30 @@ impl Draft {
             Ok((unpacked.path().to_owned(), file_name, format!("{line}\nsha256 = \"{sha256}\"")))
         };
         let (root, file_name, source) = match start {
-            Start::Folder(folder) => {
+            DraftSource::Folder(folder) => {
                 let root = fs_err::canonicalize(folder)?;
                 let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 (root, name, "path = \".\"".to_owned())
             }
-            Start::Url(address, typed) => {
+            DraftSource::Url(address, typed) => {
                 let origin = Origin::Upstream { url: Addresses(vec![address.clone()]), debian: None };
                 download(origin, format!("url = {}", toml_string(&without_password(typed))))?
             }
-            Start::Debian(path) => {
+            DraftSource::Debian(path) => {
                 let origin = Origin::Upstream { url: Addresses::default(), debian: Some(path.clone()) };
                 download(origin, format!("debian = {}", toml_string(path)))?
             }
         };
 
-        let label = if let Start::Url(address, _) = start { address.to_string() } else { file_name.clone() };
+        let label = if let DraftSource::Url(address, _) = start { address.to_string() } else { file_name.clone() };
         let tree = Tree::scan(&root, &|path| path.ends_with(".git"))?;
         let mut files = Mounts::starting_in("/source");
         files.add(&root, "/source");
-        let (project, release) = (project::detect(&tree, &files), Release::named_by(&label));
+        let (project, release) = (project::detect(&tree, &files), ReleaseName::named_by(&label));
         let (own_name, own_version) = project.as_ref().map_or((None, None), |it| (it.name.clone(), it.version.clone()));
         // An archive is named for its release, but a folder may be called anything.
         let mut names = [release.name, own_name];
-        if matches!(start, Start::Folder(_)) {
+        if matches!(start, DraftSource::Folder(_)) {
             names.reverse();
         }
         let names = names.into_iter().chain([repository_name(&label)]);

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 use super::UNKNOWN_LICENSE;
 use crate::build::{Plan, Planner};
-use crate::recipe::{Method, Recipe, Resolved};
+use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe};
 
 pub struct Problem {
     pub severity: Severity,
@@ -69,7 +69,7 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
 /// `scripts` keeps what bash said of each, as most are the same on every platform.
 fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(Severity, Error)> {
     let (recipe, mut errors) = (&plan.recipe, plan.missing_from_local_sources());
-    let own = if let Method::Script { script } = &recipe.method { Some(script) } else { None };
+    let own = if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None };
     for (key, script) in [("before", recipe.before.as_ref()), ("script", own), ("after", recipe.after.as_ref())] {
         let complaint = script.and_then(|it| scripts.entry(it.clone()).or_insert_with(|| syntax_error(it)).as_ref());
         errors.extend(complaint.map(|complaint| Error::input(format!("bash cannot read `{key}`: {complaint}"))));
@@ -84,7 +84,7 @@ fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(
     errors.into_iter().map(|error| (Severity::Error, error)).chain(warnings).collect()
 }
 
-fn habits(recipe: &Resolved) -> Vec<(String, &'static str)> {
+fn habits(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
     let (package, products) = (&recipe.package, &recipe.products);
     let has_products = !(products.libraries.is_empty() && products.executables.is_empty() && products.files.is_empty());
     let simple = [

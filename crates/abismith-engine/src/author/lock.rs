@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result, string_enum, suggest};
 use serde::Serialize;
 
-use crate::build::{self, Found};
+use crate::build::{self, CatalogMatch};
 use crate::fetch::artifact::{self, versions};
 use crate::fetch::{Fetcher, conda};
 use crate::recipe::{self, Recipe, Repin};
@@ -51,14 +51,14 @@ pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetc
     let mut locker = Locker { mode, fetcher, resolver: conda::Resolver::default() };
     let mut results: Vec<LockResult> = Vec::new();
     while let Some(found) = pending.pop_front() {
-        let (Found::Recipe(location) | Found::Artifact(location)) = &found;
+        let (CatalogMatch::Recipe(location) | CatalogMatch::Artifact(location)) = &found;
         let path = location.to_string();
         if results.iter().any(|result| result.path == path) {
             continue;
         }
         let status = match &found {
-            Found::Artifact(location) => locker.artifact(location)?,
-            Found::Recipe(location) => {
+            CatalogMatch::Artifact(location) => locker.artifact(location)?,
+            CatalogMatch::Recipe(location) => {
                 let recipe = Recipe::load(location.clone())?;
                 let catalog = catalog.around(&recipe.location);
                 pending.extend(recipe.dependency_names().flat_map(|name| files_of(&catalog, name)));
@@ -116,35 +116,39 @@ impl Locker<'_> {
     }
 }
 
-fn everything(catalog: &Catalog) -> impl Iterator<Item = Found> {
+fn everything(catalog: &Catalog) -> impl Iterator<Item = CatalogMatch> {
     let artifacts = [versions::FOLDER, PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
         catalog.toml_names(folder).into_iter().filter_map(move |name| catalog.find(&format!("{folder}/{name}.toml")))
     });
     let recipes = recipe::names(catalog).into_iter().filter_map(|name| catalog.find(&recipe::catalog_path(&name)));
-    let all = artifacts.map(Found::Artifact).chain(recipes.map(Found::Recipe));
-    all.filter(|(Found::Recipe(location) | Found::Artifact(location))| matches!(location, Location::Disk(_)))
+    let all = artifacts.map(CatalogMatch::Artifact).chain(recipes.map(CatalogMatch::Recipe));
+    all.filter(|(CatalogMatch::Recipe(location) | CatalogMatch::Artifact(location))| {
+        matches!(location, Location::Disk(_))
+    })
 }
 
 /// A recipe, or every version of an artifact.
-fn files_of(catalog: &Catalog, name: &str) -> Vec<Found> {
+fn files_of(catalog: &Catalog, name: &str) -> Vec<CatalogMatch> {
     match build::find(catalog, name) {
-        Some(Found::Artifact(_)) => versions::files(catalog, name).into_iter().map(Found::Artifact).collect(),
+        Some(CatalogMatch::Artifact(_)) => {
+            versions::files(catalog, name).into_iter().map(CatalogMatch::Artifact).collect()
+        }
         other => other.into_iter().collect(),
     }
 }
 
-fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<Found>> {
+fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<CatalogMatch>> {
     let name = argument.to_string_lossy();
     if argument.is_file() && !argument.ends_with("recipe.toml") && name.ends_with(".toml") {
         let location = Location::Disk(fs_err::canonicalize(argument)?);
         let is_artifact = location.document()?.parse::<toml::Table>()?.contains_key("artifact");
-        return Ok(vec![if is_artifact { Found::Artifact(location) } else { Found::Recipe(location) }]);
+        return Ok(vec![if is_artifact { CatalogMatch::Artifact(location) } else { CatalogMatch::Recipe(location) }]);
     }
     let is_name = name.splitn(2, '@').all(|part| part.parse::<Name>().is_ok());
     if !is_name || argument.join("recipe.toml").is_file() || name.ends_with(".toml") {
-        return Ok(vec![Found::Recipe(Recipe::find(catalog, argument)?.location)]);
+        return Ok(vec![CatalogMatch::Recipe(Recipe::find(catalog, argument)?.location)]);
     }
-    let file_in = |folder| Some(vec![Found::Artifact(catalog.find(&format!("{folder}/{name}.toml"))?)]);
+    let file_in = |folder| Some(vec![CatalogMatch::Artifact(catalog.find(&format!("{folder}/{name}.toml"))?)]);
     let found = Some(files_of(catalog, &name)).filter(|found| !found.is_empty());
     found.or_else(|| [versions::FOLDER, PACKAGES_FOLDER].into_iter().find_map(file_in)).ok_or_else(|| {
         let known = [recipe::names(catalog), catalog.toml_names(versions::FOLDER), catalog.toml_names(PACKAGES_FOLDER)];

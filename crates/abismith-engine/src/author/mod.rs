@@ -7,7 +7,7 @@ mod lock;
 mod products;
 mod project;
 
-pub use draft::{Draft, Start};
+pub use draft::{Draft, DraftSource};
 pub use lint::{Problem, lint};
 pub use lock::{LockMode, LockStatus, lock};
 pub use products::add_products;

@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 use abismith_abi::diagnose::{Finding, Severity};
 use abismith_common::{Error, Result};
 
-use super::audit::{self, Allowances, Report};
-use super::cache::{BuildCache, Record, Reuse};
+use super::audit::{self, Allowances, AuditReport};
+use super::cache::{BuildCache, CacheRecord, Reuse};
 use super::compile::{BuildFailure, Compiled, compile};
 use super::export::OutputFolder;
 use super::testing::{TestRunner, TestVerdict};
 use super::worker::{Built, SharedState, Worker};
-use super::{Outcome, Plan, Status, TestResult, checks, entry_name};
-use crate::recipe::Role;
+use super::{BuildOutcome, BuildStatus, Plan, TestResult, checks, entry_name};
+use crate::recipe::DependencyRole;
 use crate::util::digest::Sha256;
-use crate::util::files::Bucket;
+use crate::util::files::CacheBucket;
 
 pub struct Builder<'a> {
     pub(super) cache: BuildCache<'a>,
@@ -31,7 +31,7 @@ pub struct Builder<'a> {
 struct Lookup {
     /// The tarballs of the recipes that it is built against.
     built_against: Vec<Sha256>,
-    record: Option<Record>,
+    record: Option<CacheRecord>,
     is_from_shared_cache: bool,
 }
 
@@ -60,19 +60,20 @@ impl<'a> Builder<'a> {
     }
 
     /// The plan's prerequisites must have been run before it.
-    pub(super) fn run(&self, plan: &Plan, jobs: usize) -> Outcome {
+    pub(super) fn run(&self, plan: &Plan, jobs: usize) -> BuildOutcome {
         let started = Instant::now();
-        let log = |ending: &str| self.cache.fetcher.cache.path(Bucket::Logs, &format!("{}.{ending}", entry_name(plan)));
+        let log =
+            |ending: &str| self.cache.fetcher.cache.path(CacheBucket::Logs, &format!("{}.{ending}", entry_name(plan)));
         let pipeline =
             Pipeline { builder: self, worker: self.worker(jobs), plan, log: log("log"), test_log: log("test.log") };
-        let mut outcome = pipeline.run().unwrap_or_else(|error| Outcome::failed(plan, error));
-        if outcome.status == Status::Failed {
+        let mut outcome = pipeline.run().unwrap_or_else(|error| BuildOutcome::failed(plan, error));
+        if outcome.status == BuildStatus::Failed {
             let withdrawn = self.out.withdraw(plan, &outcome, self.cache.reuse);
             let kept = withdrawn.err().map(|why| format!("an earlier build's files are out of date: {why}"));
             outcome.problem = outcome.problem.map(|error| error.context(plan.title()).maybe_help(kept));
         }
         let [log, test_log] = [pipeline.log, pipeline.test_log].map(|log| Some(log).filter(|log| log.is_file()));
-        Outcome { time: started.elapsed(), log, test_log, ..outcome }
+        BuildOutcome { time: started.elapsed(), log, test_log, ..outcome }
     }
 }
 
@@ -86,26 +87,26 @@ fn require_no_errors(stage: &str, findings: &[Finding]) -> Result<()> {
 }
 
 impl Pipeline<'_> {
-    fn run(&self) -> Result<Outcome> {
+    fn run(&self) -> Result<BuildOutcome> {
         let (plan, fetcher) = (self.plan, self.worker.fetcher);
         plan.prerequisites().try_for_each(|earlier| self.worker.built(earlier).map(drop))?;
         let _lock = fetcher.cache.lock(&entry_name(plan))?;
-        fetcher.cache.writable_path(Bucket::Logs, "")?;
+        fetcher.cache.writable_path(CacheBucket::Logs, "")?;
         self.builder.out.withdraw_outdated_manifest(plan)?;
         for warning in &plan.recipe.warnings {
             fetcher.progress.note(&warning.with_help_lines());
         }
-        let artifacts = plan.artifacts(Role::Build);
+        let artifacts = plan.artifacts(DependencyRole::Build);
         fetcher.confirm_addresses(artifacts.iter().flat_map(|it| &it.pins).chain(plan.downloads()))?;
 
         let lookup = self.look_up()?;
         let is_from_shared_cache = lookup.is_from_shared_cache;
-        Ok(Outcome { is_from_shared_cache, ..self.build(lookup) })
+        Ok(BuildOutcome { is_from_shared_cache, ..self.build(lookup) })
     }
 
     fn look_up(&self) -> Result<Lookup> {
         let (plan, cache) = (self.plan, &self.builder.cache);
-        let built_against = self.worker.tarballs_of(&plan.providers(Role::Build))?;
+        let built_against = self.worker.tarballs_of(&plan.providers(DependencyRole::Build))?;
         let local = if cache.reuse == Reuse::Cached { cache.intact_record(plan) } else { None };
         let local = local.filter(|record| record.built_against == built_against);
         let shared = if local.is_none() { cache.fetch_build(plan, &built_against)? } else { None };
@@ -113,17 +114,17 @@ impl Pipeline<'_> {
     }
 
     /// Everything from the preflight on.
-    fn build(&self, mut lookup: Lookup) -> Outcome {
+    fn build(&self, mut lookup: Lookup) -> BuildOutcome {
         let plan = self.plan;
-        let status = if lookup.record.is_some() { Status::Cached } else { Status::Built };
+        let status = if lookup.record.is_some() { BuildStatus::Cached } else { BuildStatus::Built };
         let mut allowances = Allowances::new(&plan.recipe.audit.allow);
         let preflight = match self.preflight(lookup.record.as_mut()) {
             Ok(preflight) => preflight,
-            Err(error) => return Outcome::failed(plan, error),
+            Err(error) => return BuildOutcome::failed(plan, error),
         };
         let mut findings = audit::by_dependency(allowances.apply(preflight.clone()));
         if let Err(error) = require_no_errors("the check of its dependencies", &findings) {
-            return Outcome::failed(plan, error).after(findings);
+            return BuildOutcome::failed(plan, error).after(findings);
         }
 
         let tarball = self.builder.cache.record_path(plan).with_extension("tar.zst");
@@ -133,21 +134,21 @@ impl Pipeline<'_> {
         };
         let Compiled { products, packed, parts, repairs, source_facts } = match compiled {
             Ok(compiled) => compiled,
-            Err(failure) => return Outcome::failed(plan, failure.error).after(failure.findings).after(findings),
+            Err(failure) => return BuildOutcome::failed(plan, failure.error).after(failure.findings).after(findings),
         };
         self.builder.cache.mark_inputs_used(plan, &source_facts);
         findings.extend(allowances.apply(source_facts.findings));
         if let Err(error) = require_no_errors("the check of its patches", &findings) {
-            return Outcome::failed(plan, error).after(findings);
+            return BuildOutcome::failed(plan, error).after(findings);
         }
 
         let built = Built { tarball, products, packed, parts, repairs: repairs.clone() };
-        let outcome = self.check(built, status, allowances).unwrap_or_else(|error| Outcome::failed(plan, error));
-        Outcome { repairs, ..outcome }.after(findings)
+        let outcome = self.check(built, status, allowances).unwrap_or_else(|error| BuildOutcome::failed(plan, error));
+        BuildOutcome { repairs, ..outcome }.after(findings)
     }
 
     /// A cached build has its preflight with it, unless the rules have changed since.
-    fn preflight(&self, cached: Option<&mut Record>) -> Result<Vec<Finding>> {
+    fn preflight(&self, cached: Option<&mut CacheRecord>) -> Result<Vec<Finding>> {
         let Some(record) = cached else { return checks::preflight(&self.worker, self.plan) };
         let key = Some(checks::preflight_key(self.plan));
         if record.preflight_key != key {
@@ -167,13 +168,13 @@ impl Pipeline<'_> {
     ) -> Result<Compiled, BuildFailure> {
         let compiled = compile(&self.worker, self.plan, tarball, &self.log, self.builder.time_limit)?;
         let record =
-            Record { built_against, preflight, preflight_key: Some(checks::preflight_key(self.plan)), compiled };
+            CacheRecord { built_against, preflight, preflight_key: Some(checks::preflight_key(self.plan)), compiled };
         self.builder.cache.save_record(self.plan, &record)?;
         Ok(record.compiled)
     }
 
     /// Everything from the audit on. A receipt in the shared cache stands for the audit and the tests.
-    fn check(&self, built: Built, status: Status, mut allowances: Allowances<'_>) -> Result<Outcome> {
+    fn check(&self, built: Built, status: BuildStatus, mut allowances: Allowances<'_>) -> Result<BuildOutcome> {
         let (plan, cache) = (self.plan, &self.builder.cache);
         let (report, earlier_verdict) = match cache.receipt(&self.worker, plan, &built) {
             Some(receipt) => (receipt.report, receipt.has_passed.then_some(TestVerdict::Passed)),
@@ -187,15 +188,15 @@ impl Pipeline<'_> {
                 .map(|tested| {
                     if tested.tests == TestResult::Failed { tested } else { self.export(built, report, status, tested) }
                 })
-                .unwrap_or_else(|error| Outcome::failed(plan, error));
+                .unwrap_or_else(|error| BuildOutcome::failed(plan, error));
         Ok(outcome.after(findings.into_iter().chain(allowances.unused()).collect()))
     }
 
-    fn test(&self, built: &Built, earlier_verdict: Option<TestVerdict>) -> Result<Outcome> {
+    fn test(&self, built: &Built, earlier_verdict: Option<TestVerdict>) -> Result<BuildOutcome> {
         let (plan, runner) = (self.plan, TestRunner { worker: &self.worker, reuse: self.builder.cache.reuse });
         let verdict = match earlier_verdict {
             Some(verdict) => verdict,
-            None if plan.recipe.tests.is_empty() => return Ok(Outcome::unfinished(plan)),
+            None if plan.recipe.tests.is_empty() => return Ok(BuildOutcome::unfinished(plan)),
             None => runner.run(plan, built, &self.test_log)?,
         };
         let (tests, problem) = match verdict {
@@ -203,20 +204,20 @@ impl Pipeline<'_> {
             TestVerdict::CannotRun(why) => (TestResult::NotRun, Some(why)),
             TestVerdict::Failed(error) => (TestResult::Failed, Some(error)),
         };
-        Ok(Outcome { tests, problem, ..Outcome::unfinished(plan) })
+        Ok(BuildOutcome { tests, problem, ..BuildOutcome::unfinished(plan) })
     }
 
     /// Puts the build in the output folder and the shared cache, and hands it to its dependents.
-    fn export(&self, built: Built, report: Report, status: Status, tested: Outcome) -> Outcome {
+    fn export(&self, built: Built, report: AuditReport, status: BuildStatus, tested: BuildOutcome) -> BuildOutcome {
         let (plan, cache) = (self.plan, &self.builder.cache);
         let exported = match self.builder.out.export(&self.worker, plan, &built, &report.runtimes, tested.tests) {
             Ok(exported) => exported,
-            Err(error) => return Outcome { problem: Some(error), ..tested },
+            Err(error) => return BuildOutcome { problem: Some(error), ..tested },
         };
         let size = built.shipped().1.size;
         cache.share(&self.worker, plan, &built, report, tested.tests);
         cache.remove_failed_builds(plan);
         self.worker.finish(plan, built);
-        Outcome { status, exported: Some(exported), size: Some(size), ..tested }
+        BuildOutcome { status, exported: Some(exported), size: Some(size), ..tested }
     }
 }

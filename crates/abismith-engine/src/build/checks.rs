@@ -6,11 +6,11 @@ use abismith_common::Result;
 use super::plan::Plan;
 use super::worker::{Built, Worker};
 use crate::build::Reuse;
-use crate::build::audit::{self, Report, Rules, Surroundings};
+use crate::build::audit::{self, AuditContext, AuditReport, Rules};
 use crate::fetch::artifact;
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 
 fn rules(plan: &Plan) -> Rules {
     let recipe = &plan.recipe;
@@ -28,23 +28,23 @@ pub(super) fn preflight(worker: &Worker<'_>, plan: &Plan) -> Result<Vec<Finding>
 }
 
 /// Audits the unpacked tarball, so that what is audited is what ships. The result has no allowance applied.
-pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reuse) -> Result<Report> {
+pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reuse) -> Result<AuditReport> {
     let (fetcher, rules) = (worker.fetcher, rules(plan));
     let needs: Vec<_> = plan.needs.iter().map(|need| (need.role, need.provider.name())).collect();
-    let tarballs = (built.packed.sha256, worker.tarballs_of(&plan.providers(Role::Build))?);
+    let tarballs = (built.packed.sha256, worker.tarballs_of(&plan.providers(DependencyRole::Build))?);
     let key = Sha256::of_inputs(&(audit::VERSION, plan.key, tarballs, &rules, needs));
-    let saved = fetcher.cache.path(Bucket::Audits, &format!("{key}.json"));
+    let saved = fetcher.cache.path(CacheBucket::Audits, &format!("{key}.json"));
     let known = fs_err::read(&saved).ok().and_then(|text| serde_json::from_slice(&text).ok());
     if let Some(report) = known.filter(|_| reuse == Reuse::Cached) {
         Cache::mark_used(&saved);
         return Ok(report);
     }
 
-    artifact::install(fetcher, &plan.artifacts(Role::Build), &[])?;
+    artifact::install(fetcher, &plan.artifacts(DependencyRole::Build), &[])?;
     let surroundings =
-        Surroundings::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
+        AuditContext::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
     fetcher.progress.step("Auditing", &plan.title());
-    let folder = fetcher.cache.writable_path(Bucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
+    let folder = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
     files::fresh_folder(&folder)?;
     built.unpack(&folder)?;
     let report = audit::audit(&folder, &rules, &surroundings);

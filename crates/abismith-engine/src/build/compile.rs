@@ -7,28 +7,28 @@ use abismith_abi::diagnose::{Finding, Severity};
 use abismith_common::{Error, Result, suggest};
 use serde::{Deserialize, Serialize};
 
-use super::outputs::{self, Part};
+use super::outputs::{self, SplitOutput};
 use super::plan::Plan;
 use super::sources::SourceFacts;
 use super::workspace::{self, Workspace, WorkspaceState};
 use super::{failed_links, systems};
 use crate::build::Worker;
 use crate::build::package::manifest::Repair;
-use crate::build::package::{self, Located, Packed};
+use crate::build::package::{self, LocatedProducts, Packed};
 use crate::build::repair::{self, RepairContext};
 use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::layout::BUILD_SCRIPT;
-use crate::toolchain::sandbox::{Exit, Job, Log};
+use crate::toolchain::sandbox::{BuildLog, Exit, SandboxJob};
 use crate::util::catalog::Location;
 use crate::util::files::{self, Node, Tree};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
-    pub(super) products: Located,
+    pub(super) products: LocatedProducts,
     pub(super) packed: Packed,
     /// Empty unless the recipe has outputs.
     #[serde(default)]
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<SplitOutput>,
     #[serde(default)]
     pub(super) repairs: Vec<Repair>,
     #[serde(default)]
@@ -63,9 +63,9 @@ pub(super) fn compile(
     let watching = failed_links::watch(&mut workspace.view, &work)?;
     let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
     let time_limit = time_limit.or(plan.recipe.time_limit);
-    let job = Job { time_limit, ..Job::shell(&workspace.view, &workspace.start, &command) };
+    let job = SandboxJob { time_limit, ..SandboxJob::shell(&workspace.view, &workspace.start, &command) };
 
-    let mut log = Log::create(log_path, fetcher.progress.clone())?;
+    let mut log = BuildLog::create(log_path, fetcher.progress.clone())?;
     let exit = sandbox.run_into(&job, &mut log)?;
     let compiled = match exit.into_result("the build", &log) {
         Ok(()) => repair_and_pack(worker, plan, workspace, licenses, tarball, &mut log).map_err(BuildFailure::from),
@@ -83,7 +83,7 @@ pub(super) fn compile(
 }
 
 /// Finds what it can of the reason that a build's script failed.
-fn diagnose(error: Error, plan: &Plan, workspace: &Workspace, log: &Log, log_path: &Path) -> BuildFailure {
+fn diagnose(error: Error, plan: &Plan, workspace: &Workspace, log: &BuildLog, log_path: &Path) -> BuildFailure {
     let mut findings = failed_links::diagnose(&workspace.view, log_path, plan.toolchain.glibc.as_ref());
     let error = if findings.is_empty() { error } else { log.explained_failure("a link failed") };
     // A misplaced hunk may well be why it failed.
@@ -100,7 +100,7 @@ fn repair_and_pack(
     Workspace { folder: work, dependencies, source_facts, .. }: Workspace,
     licenses: Tree,
     tarball: &Path,
-    log: &mut Log,
+    log: &mut BuildLog,
 ) -> Result<Compiled> {
     let (fetcher, sandbox, recipe) = (worker.fetcher, worker.sandbox()?, &plan.recipe);
     let mut installed = dependencies.installed_over(&work.join("destdir"))?;

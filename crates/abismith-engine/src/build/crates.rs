@@ -37,7 +37,7 @@ pub(super) fn lay_out(fetcher: &Fetcher, pins: &[Pin], root: &Path) -> Result<()
             .map_err(|error| error.context(format!("cannot unpack {name}")))?;
         // The whole archive has been checked, so its files need no sums of their own.
         let sums = serde_json::json!({ "files": {}, "package": pin.sha256 });
-        fs_err::write(files::make_room(&folder, ".cargo-checksum.json")?, sums.to_string())?;
+        fs_err::write(files::prepare_path(&folder, ".cargo-checksum.json")?, sums.to_string())?;
     }
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use abismith_abi::binary::Store;
+use abismith_abi::binary::FileStore;
 use abismith_abi::diagnose::{self, FailedLink, Finding};
 use abismith_common::{Mounts, Result};
 use abismith_platform::DottedVersion;
 use regex::bytes::Regex;
 
-use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::{LINK_RECORDS, LINK_WATCHER};
 
 /// `make -k` can fail hundreds of links for one cause.
@@ -16,7 +16,7 @@ const MOST_DIAGNOSED: usize = 8;
 const LARGEST_RECORD: u64 = 64 << 20;
 
 /// Makes the wrappers record failed links under `work`. The result goes in front of the `bash` that runs the script.
-pub(super) fn watch(view: &mut View, work: &Path) -> Result<String> {
+pub(super) fn watch(view: &mut SandboxView, work: &Path) -> Result<String> {
     fs_err::write(work.join("watch.sh"), include_str!("watch.sh"))?;
     view.mount(&work.join("watch.sh"), LINK_WATCHER);
     view.mount_writable(&work.join("links"), LINK_RECORDS)?;
@@ -25,8 +25,8 @@ pub(super) fn watch(view: &mut View, work: &Path) -> Result<String> {
 }
 
 /// A build wrote the records, so one that is missing or makes no sense is passed over.
-pub(super) fn diagnose(view: &View, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
-    let (root, store) = (view.files("/"), Store::default());
+pub(super) fn diagnose(view: &SandboxView, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
+    let (root, store) = (view.files("/"), FileStore::default());
     let log = store.map(log).unwrap_or_default();
     let listed = root.text(format!("{LINK_RECORDS}/failed"), LARGEST_RECORD).unwrap_or_default();
     let links = listed.lines().rev().filter_map(|name| {
@@ -47,7 +47,7 @@ fn stopped_the_build(output: &str, log: &[u8]) -> bool {
 }
 
 fn recorded(
-    view: &View,
+    view: &SandboxView,
     root: &Mounts,
     record: &str,
     mut output: String,

@@ -6,10 +6,10 @@ use abismith_common::Result;
 use abismith_common::string_enum;
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Need, Provider, Source, closure};
+use super::plan::{PlannedDependency, PlannedSource, Provider, closure};
 use super::script;
 use super::systems::Setup;
-use crate::recipe::{Resolved, Role};
+use crate::recipe::{DependencyRole, ResolvedRecipe};
 use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
 use crate::util::names::InnerPath;
@@ -18,7 +18,7 @@ use crate::util::names::InnerPath;
 const BUILD_RULES: u32 = 3;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Inputs(BTreeMap<String, Sha256>);
+pub(super) struct InputHashes(BTreeMap<String, Sha256>);
 
 #[derive(Serialize)]
 pub struct InputChange {
@@ -37,12 +37,12 @@ string_enum! {
     }
 }
 
-impl Inputs {
+impl InputHashes {
     pub(super) fn of(
-        recipe: &Resolved,
+        recipe: &ResolvedRecipe,
         toolchain: &Toolchain,
         setup: &Setup,
-        sources: &[(Source, InnerPath)],
+        sources: &[(PlannedSource, InnerPath)],
     ) -> Result<Self> {
         let mut inputs = Self::default();
         inputs.add("abismith's rules for building", BUILD_RULES);
@@ -61,9 +61,9 @@ impl Inputs {
         for (number, ((source, into), patches)) in (1..).zip(sources.iter().zip(&recipe.patches)) {
             let name = format!("source {number}");
             match source {
-                Source::Download(pin) => inputs.add(&name, (pin.sha256, pin.origin.file_name(), into)),
-                Source::Git(git) => inputs.add(&name, (&git.commit, git.submodules, into)),
-                Source::Folder(_, listing) => {
+                PlannedSource::Download(pin) => inputs.add(&name, (pin.sha256, pin.origin.file_name(), into)),
+                PlannedSource::Git(git) => inputs.add(&name, (&git.commit, git.submodules, into)),
+                PlannedSource::Folder(_, listing) => {
                     inputs.add(&name, into);
                     listing.0.iter().for_each(|(path, kind, hash)| inputs.add(format!("{name}: {path}"), (kind, hash)));
                 }
@@ -75,10 +75,10 @@ impl Inputs {
         Ok(inputs)
     }
 
-    pub(super) fn with_dependencies(&self, needs: &[Need]) -> Self {
+    pub(super) fn with_dependencies(&self, needs: &[PlannedDependency]) -> Self {
         let mut inputs = self.clone();
-        let at_run_time: HashSet<_> = closure(needs, Role::Runtime).into_iter().map(Provider::name).collect();
-        for (place, provider) in closure(needs, Role::Build).into_iter().enumerate() {
+        let at_run_time: HashSet<_> = closure(needs, DependencyRole::Runtime).into_iter().map(Provider::name).collect();
+        for (place, provider) in closure(needs, DependencyRole::Build).into_iter().enumerate() {
             // The nearer of two gives a file that both have, and repairs lead only to those that are there at run time.
             let role = (place, at_run_time.contains(&provider.name()));
             inputs.add(format!("dependency {}", provider.name()), (provider.key(), role));
@@ -91,8 +91,8 @@ impl Inputs {
     }
 
     /// A dependency's key covers its own dependencies, so the direct ones are enough, however deep the graph is.
-    pub(super) fn key(&self, needs: &[Need]) -> Sha256 {
-        let for_building = needs.iter().filter(|need| need.role != Role::Test);
+    pub(super) fn key(&self, needs: &[PlannedDependency]) -> Sha256 {
+        let for_building = needs.iter().filter(|need| need.role != DependencyRole::Test);
         let direct: Vec<_> = for_building.map(|need| (need.role, need.provider.name(), need.provider.key())).collect();
         Sha256::of_inputs(&(self, direct))
     }

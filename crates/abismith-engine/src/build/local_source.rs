@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use abismith_common::Result;
 use regex::Regex;
 
-use crate::recipe::Resolved;
+use crate::recipe::ResolvedRecipe;
 use crate::util::catalog::Location;
 use crate::util::files::{Tree, apple};
 use crate::util::names::Name;
@@ -31,7 +31,7 @@ pub(super) struct LocalSource {
 
 impl LocalSource {
     /// `written` are the paths that this command writes to.
-    pub(super) fn new(folder: &Location, recipe: &Resolved, location: &Location, written: &[PathBuf]) -> Self {
+    pub(super) fn new(folder: &Location, recipe: &ResolvedRecipe, location: &Location, written: &[PathBuf]) -> Self {
         let mut source = Self { folder: folder.clone(), excluded: written.to_vec(), home_of: None, plain_recipe: None };
         if let (Location::Disk(root), Location::Disk(file)) = (folder, location)
             && let Ok(inner) = file.strip_prefix(root)
@@ -71,7 +71,7 @@ fn name_of(path: &Path) -> &str {
 fn is_apples(path: &Path) -> bool {
     let name = name_of(path);
     let holds_attributes = || apple::is_metadata(name, fs_err::File::open(path)?, &mut Vec::new());
-    apple::is_finders(name) || name.starts_with("._") && path.is_file() && holds_attributes().unwrap_or(false)
+    apple::is_finder_metadata(name) || name.starts_with("._") && path.is_file() && holds_attributes().unwrap_or(false)
 }
 
 fn is_own_output(path: &Path) -> bool {

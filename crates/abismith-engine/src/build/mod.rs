@@ -36,7 +36,7 @@ use std::sync::Arc;
 use abismith_common::Result;
 
 use crate::fetch::{Fetcher, artifact};
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 use crate::toolchain;
 use crate::util::digest::Sha256;
 
@@ -45,10 +45,10 @@ pub use cache::{BuildCache, Reuse, damaged_builds, is_done};
 pub use compile::BuildFailure;
 pub(crate) use export::inputs_as_recorded;
 pub use inputs::{ChangeKind, InputChange};
-pub use outcome::{Outcome, Status};
+pub use outcome::{BuildOutcome, BuildStatus};
 pub use package::manifest::TestResult;
 pub use plan::Plan;
-pub use planner::{Found, PlanOptions, Planner, Planners, find};
+pub use planner::{CatalogMatch, PlanOptions, Planner, Planners, find};
 pub use preview::Preview;
 pub(crate) use rebuild::{RebuiltTarball, rebuild};
 pub use schedule::{Budget, Concurrency};
@@ -73,7 +73,10 @@ pub fn in_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
 pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let bubblewrap = toolchain::bubblewrap()?;
     let editors = plans.iter().map(|plan| repair::tools(&plan.recipe.platform)).collect::<Result<Vec<_>>>()?.concat();
-    let needed = plans.iter().flat_map(|plan| [Role::Build, Role::Test].map(|role| plan.artifacts(role))).flatten();
+    let needed = plans
+        .iter()
+        .flat_map(|plan| [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)))
+        .flatten();
     let artifacts: Vec<_> = needed.chain([&bubblewrap]).chain(&editors).collect();
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;

@@ -13,14 +13,14 @@ use super::package::manifest::{Repair, TestResult};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum BuildStatus {
     Built,
     Cached,
     Failed,
 }
 
-pub struct Outcome {
-    pub status: Status,
+pub struct BuildOutcome {
+    pub status: BuildStatus,
     pub is_from_shared_cache: bool,
     pub tests: TestResult,
     pub exported: Option<Exported>,
@@ -35,7 +35,7 @@ pub struct Outcome {
     pub problem: Option<Error>,
 }
 
-impl Outcome {
+impl BuildOutcome {
     /// A build that stopped before its tests.
     pub(super) fn failed(plan: &Plan, error: Error) -> Self {
         Self { problem: Some(error), ..Self::unfinished(plan) }
@@ -43,7 +43,7 @@ impl Outcome {
 
     pub(super) fn unfinished(plan: &Plan) -> Self {
         Self {
-            status: Status::Failed,
+            status: BuildStatus::Failed,
             is_from_shared_cache: false,
             tests: if plan.recipe.tests.is_empty() { TestResult::None } else { TestResult::NotRun },
             exported: None,
@@ -65,9 +65,9 @@ impl Outcome {
     /// What became of the build, and of its tests.
     pub fn words(&self) -> (&'static str, &'static str) {
         let status = match self.status {
-            Status::Built => "built",
-            Status::Cached => "cached",
-            Status::Failed => "failed",
+            BuildStatus::Built => "built",
+            BuildStatus::Cached => "cached",
+            BuildStatus::Failed => "failed",
         };
         let tests = match self.tests {
             TestResult::Passed => "tests passed",

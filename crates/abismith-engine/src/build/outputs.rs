@@ -2,28 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
-use abismith_abi::binary::{self, Contents, Format, Store};
+use abismith_abi::binary::{self, BinaryFormat, Contents, FileStore};
 use abismith_abi::file_names::{file_name, is_debug_file};
 use abismith_common::Result;
 use abismith_platform::System;
 use serde::{Deserialize, Serialize};
 
 use crate::build::package::{self, Packed};
-use crate::recipe::Resolved;
+use crate::recipe::ResolvedRecipe;
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::DEBUG_COPIES;
-use crate::toolchain::sandbox::{Job, Log, Sandbox, View};
-use crate::util::files::{self, Content, HardLinks, Node, Tree};
+use crate::toolchain::sandbox::{BuildLog, Sandbox, SandboxJob, SandboxView};
+use crate::util::files::{self, FileContent, HardLinks, Node, Tree};
 
 /// One tarball of a build that is split.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Part {
+pub(super) struct SplitOutput {
     /// `None` for the main one, which has what no output takes.
     pub(super) output: Option<String>,
     pub(super) packed: Packed,
 }
 
-impl Part {
+impl SplitOutput {
     /// Where the cache has it, given where it has the whole build.
     pub(super) fn beside(&self, whole: &Path) -> PathBuf {
         place(whole, self.output.as_deref())
@@ -35,7 +35,7 @@ fn place(whole: &Path, output: Option<&str>) -> PathBuf {
 }
 
 /// Apple's and Microsoft's linkers keep debug information out of a binary, in files that a build must ask for.
-pub(super) fn splits_debug_symbols(recipe: &Resolved) -> bool {
+pub(super) fn splits_debug_symbols(recipe: &ResolvedRecipe) -> bool {
     let is_inside = !matches!(recipe.platform.system(), System::MacOs | System::WindowsMsvc);
     is_inside && recipe.outputs.values().any(|output| output.debug_symbols)
 }
@@ -43,21 +43,22 @@ pub(super) fn splits_debug_symbols(recipe: &Resolved) -> bool {
 /// Moves each program's and shared library's debug information to `.debug/NAME.debug` beside it, where gdb looks.
 pub(super) fn split_debug_symbols(
     tree: &mut Tree,
-    mut view: View,
+    mut view: SandboxView,
     sandbox: &Sandbox,
     folder: &Path,
-    log: &mut Log,
+    log: &mut BuildLog,
 ) -> Result<()> {
     let (mut script, mut split) = (String::new(), Vec::new());
     for (path, node) in tree.0.iter().filter(|(path, _)| !is_debug_file(path)) {
-        let Node::File { content: Content::Disk(file), .. } = node else { continue };
-        let store = Store::default();
+        let Node::File { content: FileContent::Disk(file), .. } = node else { continue };
+        let store = FileStore::default();
         let data = store.map(file)?;
         let contents = binary::is_binary(data).then(|| store.parse(file, data).ok()).flatten().flatten();
-        if matches!(contents, Some(Contents::Binary(binary)) if binary.is_linked() && binary.format != Format::MachO) {
+        if matches!(contents, Some(Contents::Binary(binary)) if binary.is_linked() && binary.format != BinaryFormat::MachO)
+        {
             let copy = format!("{}/{}", split.len(), file_name(path));
             fs_err::create_dir_all(folder)?;
-            files::create_file(&files::make_room(folder, &copy)?, true, |to| std::io::Write::write_all(to, data))?;
+            files::create_file(&files::prepare_path(folder, &copy)?, true, |to| std::io::Write::write_all(to, data))?;
             let (binary, debug) = (quoted([&copy]), quoted([format!("{copy}.debug")]));
             script += &format!("$OBJCOPY --only-keep-debug {binary} {debug}\n");
             script += &format!("$OBJCOPY --strip-debug --add-gnu-debuglink={debug} {binary}\n");
@@ -69,10 +70,13 @@ pub(super) fn split_debug_symbols(
     }
     fs_err::write(folder.join("split.sh"), script)?;
     view.mount_writable(folder, DEBUG_COPIES)?;
-    sandbox.run("splitting off debug symbols", &Job::shell(&view, DEBUG_COPIES, "source split.sh"), log)?;
+    sandbox.run("splitting off debug symbols", &SandboxJob::shell(&view, DEBUG_COPIES, "source split.sh"), log)?;
     for (path, copy) in split {
         let file = |name: &str, executable| -> Result<Node> {
-            Ok(Node::File { content: Content::Disk(files::resolve_inside(folder, &folder.join(name))?), executable })
+            Ok(Node::File {
+                content: FileContent::Disk(files::resolve_inside(folder, &folder.join(name))?),
+                executable,
+            })
         };
         let (name, own_folder) = (file_name(&path), &path[..path.len() - file_name(&path).len()]);
         tree.0.insert(format!("{own_folder}.debug/{name}.debug"), file(&format!("{copy}.debug"), false)?);
@@ -82,7 +86,12 @@ pub(super) fn split_debug_symbols(
 }
 
 /// A file goes to the first output that takes it, and the licence to all. An output that takes nothing is left out.
-pub(super) fn pack_parts(tree: &Tree, links: &HardLinks, recipe: &Resolved, whole: &Path) -> Result<Vec<Part>> {
+pub(super) fn pack_parts(
+    tree: &Tree,
+    links: &HardLinks,
+    recipe: &ResolvedRecipe,
+    whole: &Path,
+) -> Result<Vec<SplitOutput>> {
     if recipe.outputs.is_empty() {
         return Ok(Vec::new());
     }
@@ -90,7 +99,10 @@ pub(super) fn pack_parts(tree: &Tree, links: &HardLinks, recipe: &Resolved, whol
     licenses.0.extend(rest.0.extract_if(.., |path, _| path.starts_with("share/licenses/")));
     let pack = |output: Option<&str>, mut tree: Tree| {
         tree.0.extend(licenses.0.clone());
-        Ok(Part { output: output.map(str::to_owned), packed: package::pack(&tree, links, &place(whole, output))? })
+        Ok(SplitOutput {
+            output: output.map(str::to_owned),
+            packed: package::pack(&tree, links, &place(whole, output))?,
+        })
     };
     // Debug files lie among the libraries, so a pattern for those must not take them.
     let mut outputs: Vec<_> = recipe.outputs.iter().collect();

@@ -12,7 +12,7 @@ use crate::fetch::{Fetcher, artifact};
 use crate::recipe::Patch;
 use crate::toolchain;
 use crate::toolchain::sandbox::layout::{PATCH_FILE, WORKSPACE};
-use crate::toolchain::sandbox::{Exit, Job};
+use crate::toolchain::sandbox::{Exit, SandboxJob};
 use crate::util::files::FIXED_TIME;
 use placement::{Fit, Hunk, Presence};
 
@@ -33,7 +33,7 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
     view.mount(&scratch.path().join("patch"), PATCH_FILE);
     let run = |script: &str| -> Result<(Exit, String)> {
         let mut output = Vec::new();
-        let exit = sandbox.run_into(&Job::shell(&view, WORKSPACE, script), &mut output)?;
+        let exit = sandbox.run_into(&SandboxJob::shell(&view, WORKSPACE, script), &mut output)?;
         Ok((exit, String::from_utf8_lossy(&output).into_owned()))
     };
     // Patched files get the time of all the others, so that no rule of a Makefile takes them for newer.

@@ -7,41 +7,41 @@ use std::sync::Arc;
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::{DottedVersion, Platform};
 
-use super::inputs::Inputs;
+use super::inputs::InputHashes;
 use super::systems::Setup;
 use crate::build::audit::{self, Rules};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::git::Checkout;
-use crate::recipe::{Resolved, Role};
+use crate::recipe::{DependencyRole, ResolvedRecipe};
 use crate::toolchain::Toolchain;
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
-use crate::util::files::{Listing, Tree};
+use crate::util::files::{Tree, TreeListing};
 use crate::util::names::{Constraint, InnerPath, Name, Version};
 
 pub struct Plan {
-    pub recipe: Resolved,
+    pub recipe: ResolvedRecipe,
     pub location: Location,
     pub(super) toolchain: Arc<Toolchain>,
     /// For tests that another platform's compiler builds, or this one's.
     pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
     pub(super) setup: Setup,
-    pub(super) sources: Vec<(Source, InnerPath)>,
-    pub(super) needs: Vec<Need>,
+    pub(super) sources: Vec<(PlannedSource, InnerPath)>,
+    pub(super) needs: Vec<PlannedDependency>,
     /// All but its dependencies.
-    pub(super) own_inputs: Inputs,
+    pub(super) own_inputs: InputHashes,
     pub(super) key: Sha256,
 }
 
-pub(super) enum Source {
-    Folder(Tree, Listing),
+pub(super) enum PlannedSource {
+    Folder(Tree, TreeListing),
     Download(Pin),
     Git(Checkout),
 }
 
-pub(super) struct Need {
-    pub(super) role: Role,
+pub(super) struct PlannedDependency {
+    pub(super) role: DependencyRole,
     pub(super) constraint: Constraint,
     pub(super) provider: Provider,
 }
@@ -97,28 +97,28 @@ impl Provider {
 
 impl Plan {
     /// The run-time dependencies and those in `role`, with all that they need at run time. Nearer ones come first.
-    pub(super) fn providers(&self, role: Role) -> Vec<&Provider> {
+    pub(super) fn providers(&self, role: DependencyRole) -> Vec<&Provider> {
         closure(&self.needs, role)
     }
 
     /// The artifacts that building needs, or testing.
-    pub(super) fn artifacts(&self, role: Role) -> Vec<&Artifact> {
-        let testers = self.test_toolchains.values().filter(|_| role == Role::Test);
+    pub(super) fn artifacts(&self, role: DependencyRole) -> Vec<&Artifact> {
+        let testers = self.test_toolchains.values().filter(|_| role == DependencyRole::Test);
         let toolchains = testers.chain([&self.toolchain]).flat_map(|toolchain| &toolchain.packages);
-        let tools = self.setup.packages.iter().filter(|_| role == Role::Build);
+        let tools = self.setup.packages.iter().filter(|_| role == DependencyRole::Build);
         toolchains.chain(tools).chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
     }
 
     pub(super) fn downloads(&self) -> Vec<&Pin> {
         let pins = self.sources.iter().filter_map(|(source, _)| match source {
-            Source::Download(pin) => Some(pin),
-            Source::Folder(..) | Source::Git(_) => None,
+            PlannedSource::Download(pin) => Some(pin),
+            PlannedSource::Folder(..) | PlannedSource::Git(_) => None,
         });
         pins.collect()
     }
 
     /// Its inputs by name, with every package that it is built against.
-    pub(super) fn named_inputs(&self) -> Inputs {
+    pub(super) fn named_inputs(&self) -> InputHashes {
         self.own_inputs.with_dependencies(&self.needs)
     }
 
@@ -147,7 +147,7 @@ impl Plan {
     pub fn missing_from_local_sources(&self) -> Vec<Error> {
         let mut paths = Vec::new();
         for ((source, into), patches) in self.sources.iter().zip(&self.recipe.patches) {
-            let (Source::Folder(tree, _), []) = (source, &patches[..]) else { return Vec::new() };
+            let (PlannedSource::Folder(tree, _), []) = (source, &patches[..]) else { return Vec::new() };
             paths.extend(tree.0.keys().map(|path| format!("{into}/{path}").trim_start_matches("./").to_owned()));
         }
         let has = |named: &str| named == "." || paths.iter().any(|path| Path::new(path).starts_with(named));
@@ -165,14 +165,15 @@ impl Plan {
     }
 }
 
-pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
+pub(super) fn closure(needs: &[PlannedDependency], role: DependencyRole) -> Vec<&Provider> {
     let (mut found, mut names) = (Vec::new(), HashSet::new());
-    let mut pending: VecDeque<&Need> = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).collect();
-    while let Some(Need { provider, .. }) = pending.pop_front() {
+    let mut pending: VecDeque<&PlannedDependency> =
+        needs.iter().filter(|need| [DependencyRole::Runtime, role].contains(&need.role)).collect();
+    while let Some(PlannedDependency { provider, .. }) = pending.pop_front() {
         if names.insert(provider.name()) {
             found.push(provider);
             if let Provider::Recipe(plan) = provider {
-                pending.extend(plan.needs.iter().filter(|need| need.role == Role::Runtime));
+                pending.extend(plan.needs.iter().filter(|need| need.role == DependencyRole::Runtime));
             }
         }
     }
@@ -180,12 +181,16 @@ pub(super) fn closure(needs: &[Need], role: Role) -> Vec<&Provider> {
 }
 
 /// A prefix holds one version of each artifact, and only those that work with each other.
-pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[Need]) -> Result<()> {
-    for role in [Role::Build, Role::Test] {
+pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[PlannedDependency]) -> Result<()> {
+    for role in [DependencyRole::Build, DependencyRole::Test] {
         let providers = closure(needs, role);
-        let own = needs.iter().filter(|need| [Role::Runtime, role].contains(&need.role)).map(|need| (recipe, need));
+        let own =
+            needs.iter().filter(|need| [DependencyRole::Runtime, role].contains(&need.role)).map(|need| (recipe, need));
         let inherited = providers.iter().filter_map(|provider| provider.recipe()).flat_map(|plan| {
-            plan.needs.iter().filter(|need| need.role == Role::Runtime).map(|need| (&plan.recipe.package.name, need))
+            plan.needs
+                .iter()
+                .filter(|need| need.role == DependencyRole::Runtime)
+                .map(|need| (&plan.recipe.package.name, need))
         });
         let mut first = HashMap::new();
         for (user, need) in own.chain(inherited).filter(|(_, need)| need.provider.artifact().is_some()) {

@@ -5,26 +5,26 @@ use std::sync::Arc;
 use abismith_common::Result;
 
 use super::local_source::LocalSource;
-use super::planner::{Found, find};
+use super::planner::{CatalogMatch, find};
 use crate::recipe::Recipe;
 use crate::toolchain::PackageCache;
 use crate::util::catalog::{Catalog, Location};
-use crate::util::files::{Listing, Tree};
+use crate::util::files::{Tree, TreeListing};
 use crate::util::memo::Memo;
 
 /// It does not see a change to a file that it has read, so it must not outlive the planning of one command.
 #[derive(Default)]
 pub struct PlanCache {
     pub(super) packages: PackageCache,
-    names: Memo<(Catalog, String), Option<Found>>,
+    names: Memo<(Catalog, String), Option<CatalogMatch>>,
     catalogs: Memo<(Catalog, Location), Catalog>,
     recipes: Memo<Location, Result<Arc<Recipe>>>,
-    local_sources: Memo<LocalSource, Result<(Listing, Tree)>>,
+    local_sources: Memo<LocalSource, Result<(TreeListing, Tree)>>,
 }
 
 impl PlanCache {
     /// What a dependency's name stands for.
-    pub(crate) fn find(&self, catalog: &Catalog, name: &str) -> Option<Found> {
+    pub(crate) fn find(&self, catalog: &Catalog, name: &str) -> Option<CatalogMatch> {
         self.names.get_or(&(catalog.clone(), name.to_owned()), || find(catalog, name))
     }
 
@@ -37,7 +37,7 @@ impl PlanCache {
         self.recipes.get_or(file, || Recipe::load(file.clone()).map(Arc::new))
     }
 
-    pub(super) fn local_source(&self, source: &LocalSource) -> Result<(Listing, Tree)> {
+    pub(super) fn local_source(&self, source: &LocalSource) -> Result<(TreeListing, Tree)> {
         self.local_sources.get_or(source, || source.tree().and_then(|tree| Ok((tree.listing()?, tree))))
     }
 }

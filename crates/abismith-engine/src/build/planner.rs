@@ -7,14 +7,14 @@ use std::sync::Arc;
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::{DottedVersion, Platform};
 
-use super::inputs::Inputs;
+use super::inputs::InputHashes;
 use super::local_source::LocalSource;
-use super::plan::{Need, Plan, Provider, Source, closure, require_one_version_of_each};
+use super::plan::{Plan, PlannedDependency, PlannedSource, Provider, closure, require_one_version_of_each};
 use super::plan_cache::PlanCache;
 use super::systems::Setup;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
-use crate::recipe::{self, Program, Recipe, Resolved, Role};
+use crate::recipe::{self, DependencyRole, Program, Recipe, ResolvedRecipe};
 use crate::toolchain::sandbox::layout;
 use crate::toolchain::{Choices, Definitions, Packages, Toolchain};
 use crate::util::catalog::{Catalog, Location};
@@ -85,7 +85,7 @@ impl<'a> Planner<'a> {
         Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
     }
 
-    fn complete(&mut self, recipe: Resolved, location: Location) -> Result<Plan> {
+    fn complete(&mut self, recipe: ResolvedRecipe, location: Location) -> Result<Plan> {
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
         let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
         let toolchain =
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
         }
         let needs = self.needs(&recipe, &toolchain)?;
         // All that a lone recipe brings with it was checked for its own plan.
-        if !matches!(needs[..], [Need { provider: Provider::Recipe(_), .. }]) {
+        if !matches!(needs[..], [PlannedDependency { provider: Provider::Recipe(_), .. }]) {
             require_one_version_of_each(&recipe.package.name, &needs)?;
             require_one_variant_of_each(&needs)?;
         }
@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
             .map(|(source, into)| Ok((self.source(source, &recipe, &location)?, into.clone())))
             .collect::<Result<_>>()?;
 
-        let own_inputs = Inputs::of(&recipe, &toolchain, &setup, &sources)?;
+        let own_inputs = InputHashes::of(&recipe, &toolchain, &setup, &sources)?;
         let key = own_inputs.key(&needs);
         Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
     }
@@ -141,31 +141,31 @@ impl<'a> Planner<'a> {
         Ok(self.toolchains[&identity].clone())
     }
 
-    fn source(&self, source: &recipe::Source, recipe: &Resolved, location: &Location) -> Result<Source> {
+    fn source(&self, source: &recipe::Source, recipe: &ResolvedRecipe, location: &Location) -> Result<PlannedSource> {
         Ok(match source {
-            recipe::Source::Download(pin) => Source::Download(pin.clone()),
-            recipe::Source::Git(checkout) => Source::Git(checkout.clone()),
+            recipe::Source::Download(pin) => PlannedSource::Download(pin.clone()),
+            recipe::Source::Git(checkout) => PlannedSource::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
                 let local = LocalSource::new(folder, recipe, location, &self.options.not_source);
                 let tree = self.options.cache.local_source(&local);
                 let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
-                Source::Folder(tree, listing)
+                PlannedSource::Folder(tree, listing)
             }
         })
     }
 
     /// Recipes are planned first, so that an artifact can be taken at the version that they bring with them.
-    fn needs(&mut self, recipe: &Resolved, toolchain: &Toolchain) -> Result<Vec<Need>> {
+    fn needs(&mut self, recipe: &ResolvedRecipe, toolchain: &Toolchain) -> Result<Vec<PlannedDependency>> {
         let mut pending = Vec::new();
         for (place, dependency) in recipe.dependencies.iter().enumerate() {
-            let named = self.options.named.get(&dependency.name).map(|location| Found::Recipe(location.clone()));
+            let named = self.options.named.get(&dependency.name).map(|location| CatalogMatch::Recipe(location.clone()));
             pending.push((
                 place,
                 dependency,
                 named.or_else(|| self.options.cache.find(&self.catalog, &dependency.name)),
             ));
         }
-        pending.sort_by_key(|(.., found)| matches!(found, Some(Found::Artifact(_))));
+        pending.sort_by_key(|(.., found)| matches!(found, Some(CatalogMatch::Artifact(_))));
         let (mut places, mut needs) = (Vec::new(), Vec::new());
         for (place, dependency, found) in pending {
             // An error inside another file already points there.
@@ -173,8 +173,8 @@ impl<'a> Planner<'a> {
                 if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
             };
             let provider = match found {
-                Some(Found::Recipe(location)) => self.recipe(&dependency.name, location, &toolchain.platform),
-                Some(Found::Artifact(_)) => self.artifact(dependency, &needs, &toolchain.platform),
+                Some(CatalogMatch::Recipe(location)) => self.recipe(&dependency.name, location, &toolchain.platform),
+                Some(CatalogMatch::Artifact(_)) => self.artifact(dependency, &needs, &toolchain.platform),
                 None => Err(self.unknown(&dependency.name)),
             };
             needs.push(provider.and_then(|provider| Self::need(dependency, provider, toolchain)).map_err(located)?);
@@ -185,7 +185,7 @@ impl<'a> Planner<'a> {
         Ok(needs.into_iter().map(|(_, need)| need).collect())
     }
 
-    fn need(dependency: &recipe::Dependency, provider: Provider, toolchain: &Toolchain) -> Result<Need> {
+    fn need(dependency: &recipe::Dependency, provider: Provider, toolchain: &Toolchain) -> Result<PlannedDependency> {
         let (name, constraint) = (&dependency.name, &dependency.constraint);
         if !constraint.allows(provider.version()) {
             return Err(Error::input(format!(
@@ -200,7 +200,7 @@ impl<'a> Planner<'a> {
             return Err(Error::input(format!("{name} needs glibc {needed}, but this recipe is built for {floor}"))
                 .help(format!("add `glibc = \"{needed}\"` under [build]")));
         }
-        Ok(Need { role: dependency.role, constraint: constraint.clone(), provider })
+        Ok(PlannedDependency { role: dependency.role, constraint: constraint.clone(), provider })
     }
 
     fn recipe(&mut self, name: &Name, location: Location, platform: &Platform) -> Result<Provider> {
@@ -225,13 +225,21 @@ impl<'a> Planner<'a> {
         self.plan(&recipe, &variant).map(Provider::Recipe)
     }
 
-    fn artifact(&mut self, dependency: &recipe::Dependency, others: &[Need], platform: &Platform) -> Result<Provider> {
+    fn artifact(
+        &mut self,
+        dependency: &recipe::Dependency,
+        others: &[PlannedDependency],
+        platform: &Platform,
+    ) -> Result<Provider> {
         let name = &dependency.name;
         if !self.artifacts.contains_key(name) {
             self.artifacts.insert(name.clone(), Versions::of(&self.catalog, name)?);
         }
         // What only the tests need has no say in the build.
-        let beside = closure(others, if dependency.role == Role::Test { Role::Test } else { Role::Build });
+        let beside = closure(
+            others,
+            if dependency.role == DependencyRole::Test { DependencyRole::Test } else { DependencyRole::Build },
+        );
         let in_use: Option<&Version> = beside.into_iter().find(|other| other.name() == name).map(Provider::version);
         let wish = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
         if !self.chosen.contains_key(&wish) {
@@ -269,18 +277,18 @@ impl<'a> Planners<'a> {
 }
 
 /// A prefix holds one build of each recipe. Any CPU level of it will do, but no other tag may differ.
-fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
+fn require_one_variant_of_each(needs: &[PlannedDependency]) -> Result<()> {
     let tags = |plan: &Plan| {
         let mut tags = plan.recipe.platform.tags().clone();
         tags.remove("march");
         tags
     };
-    for role in [Role::Build, Role::Test] {
+    for role in [DependencyRole::Build, DependencyRole::Test] {
         let chosen: Vec<&Arc<Plan>> = closure(needs, role).into_iter().filter_map(Provider::recipe).collect();
         let by_name: HashMap<&Name, &Arc<Plan>> =
             chosen.iter().map(|plan| (&plan.recipe.package.name, *plan)).collect();
         for user in &chosen {
-            let used = user.needs.iter().filter(|need| need.role == Role::Runtime);
+            let used = user.needs.iter().filter(|need| need.role == DependencyRole::Runtime);
             for wanted in used.filter_map(|need| need.provider.recipe()) {
                 let name = &wanted.recipe.package.name;
                 let clash = by_name.get(name).filter(|plan| !Arc::ptr_eq(plan, wanted) && tags(plan) != tags(wanted));
@@ -299,19 +307,19 @@ fn require_one_variant_of_each(needs: &[Need]) -> Result<()> {
 }
 
 #[derive(Clone)]
-pub enum Found {
+pub enum CatalogMatch {
     Recipe(Location),
     /// The file of one of its versions.
     Artifact(Location),
 }
 
 /// What a dependency's name stands for. The user's artifact comes before a built-in recipe.
-pub fn find(catalog: &Catalog, name: &str) -> Option<Found> {
+pub fn find(catalog: &Catalog, name: &str) -> Option<CatalogMatch> {
     let recipe = recipe::catalog_path(name);
     catalog.folders(&recipe).zip(catalog.folders(versions::FOLDER)).find_map(|(recipe, artifacts)| {
         if recipe.is_file() {
-            return Some(Found::Recipe(recipe));
+            return Some(CatalogMatch::Recipe(recipe));
         }
-        versions::file_names(&artifacts, name).next().map(|file| Found::Artifact(artifacts.join(&file)))
+        versions::file_names(&artifacts, name).next().map(|file| CatalogMatch::Artifact(artifacts.join(&file)))
     })
 }

@@ -7,20 +7,20 @@ use abismith_common::Result;
 
 use super::plan::Provider;
 use crate::build::Worker;
-use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::{self, PREFIX};
 use crate::util::files::{Node, Tree};
 
 /// The dependencies of one build or test: their mounts, and the links that stand for their files.
-pub(super) struct Dependencies {
-    pub(super) mounts: View,
+pub(super) struct MountedDependencies {
+    pub(super) mounts: SandboxView,
     links: Tree,
     /// The files that those links lead to, by their paths in the sandbox.
     files: HashMap<String, Node>,
 }
 
-pub(super) fn mount_dependencies(worker: &Worker<'_>, providers: &[&Provider]) -> Result<Dependencies> {
-    let (mut mounts, mut links, mut files) = (View::default(), Tree::default(), HashMap::new());
+pub(super) fn mount_dependencies(worker: &Worker<'_>, providers: &[&Provider]) -> Result<MountedDependencies> {
+    let (mut mounts, mut links, mut files) = (SandboxView::default(), Tree::default(), HashMap::new());
     // Where two have the same file, the nearer dependency's is used.
     for provider in providers.iter().rev() {
         let folder = worker.unpacked(provider)?;
@@ -30,10 +30,10 @@ pub(super) fn mount_dependencies(worker: &Worker<'_>, providers: &[&Provider]) -
         files.extend(tree.0.iter().map(|(path, node)| (format!("{mount_point}/{path}"), node.clone())));
         links.0.extend(tree.linked_from(&mount_point).0);
     }
-    Ok(Dependencies { mounts, links, files })
+    Ok(MountedDependencies { mounts, links, files })
 }
 
-impl Dependencies {
+impl MountedDependencies {
     pub(super) fn link_into(&self, prefix: &Path) -> Result<()> {
         self.links.write_to(prefix)
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use abismith_platform::Platform;
 use serde::Serialize;
 
-use super::inputs::{InputChange, Inputs};
-use super::plan::{Plan, Source};
+use super::inputs::{InputChange, InputHashes};
+use super::plan::{Plan, PlannedSource};
 use super::script;
 use crate::build::BuildCache;
-use crate::recipe::{Products, Program, Role};
+use crate::recipe::{DependencyRole, Products, Program};
 use crate::util::digest::Sha256;
 use crate::util::names::{InnerPath, Name, Version};
 
@@ -24,7 +24,7 @@ pub struct Preview<'a> {
     pub changes: Option<Vec<InputChange>>,
     pub toolchain: &'a str,
     pub sources: Vec<String>,
-    pub dependencies: Vec<Needed<'a>>,
+    pub dependencies: Vec<PreviewDependency<'a>>,
     pub folder: &'a InnerPath,
     pub commands: String,
     pub variables: BTreeMap<String, String>,
@@ -34,27 +34,27 @@ pub struct Preview<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Needed<'a> {
+pub struct PreviewDependency<'a> {
     pub name: &'a Name,
     pub version: &'a Version,
-    pub role: Role,
+    pub role: DependencyRole,
 }
 
 impl<'a> Preview<'a> {
     pub fn of(plan: &'a Plan, cache: &BuildCache<'_>) -> Self {
         let (recipe, cached) = (&plan.recipe, cache.intact_record(plan).is_some());
         let last = fs_err::read(cache.last_inputs_path(plan)).ok().filter(|_| !cached);
-        let last = last.and_then(|text| serde_json::from_slice::<Inputs>(&text).ok());
+        let last = last.and_then(|text| serde_json::from_slice::<InputHashes>(&text).ok());
         let sources = plan.sources.iter().zip(&recipe.patches).map(|((source, into), patches)| {
             let origin = match source {
-                Source::Folder(_, listing) => format!("a folder of {} files", listing.0.len()),
-                Source::Download(pin) => format!("{} ({})", pin.origin.file_name(), pin.sha256),
-                Source::Git(git) => format!("commit {}", git.commit),
+                PlannedSource::Folder(_, listing) => format!("a folder of {} files", listing.0.len()),
+                PlannedSource::Download(pin) => format!("{} ({})", pin.origin.file_name(), pin.sha256),
+                PlannedSource::Git(git) => format!("commit {}", git.commit),
             };
             let origin = if **into == *"." { origin } else { format!("{origin} into {into}") };
             patches.iter().fold(origin, |text, patch| format!("{text} + {}", patch.path))
         });
-        let dependencies = plan.needs.iter().map(|need| Needed {
+        let dependencies = plan.needs.iter().map(|need| PreviewDependency {
             name: need.provider.name(),
             version: need.provider.version(),
             role: need.role,

@@ -9,7 +9,7 @@ use super::export::tarball_name;
 use super::package::Packed;
 use super::worker::Worker;
 use super::{Plan, entry_name};
-use crate::util::files::Bucket;
+use crate::util::files::CacheBucket;
 
 pub(crate) struct RebuiltTarball {
     /// `None` for the main one.
@@ -23,7 +23,7 @@ pub(crate) fn rebuild(worker: &Worker<'_>, plan: &Plan, folder: &Path) -> Result
     let (cache, name) = (&worker.fetcher.cache, entry_name(plan));
     let prepare = || -> Result<_> {
         let lock = cache.lock(&name)?;
-        let log = cache.writable_path(Bucket::Logs, &format!("{name}.verify.log"))?;
+        let log = cache.writable_path(CacheBucket::Logs, &format!("{name}.verify.log"))?;
         fs_err::create_dir_all(folder)?;
         Ok((lock, log, tempfile::Builder::new().prefix(".abismith-").tempdir_in(folder)?))
     };

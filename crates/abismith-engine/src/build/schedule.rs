@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
 
-use super::{Builder, Outcome, Plan, Reuse};
+use super::{BuildOutcome, Builder, Plan, Reuse};
 
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -25,8 +25,8 @@ impl Builder<'_> {
         &self,
         plan: &Arc<Plan>,
         jobs: usize,
-        report: impl FnMut(&Plan, &Outcome),
-    ) -> Vec<Outcome> {
+        report: impl FnMut(&Plan, &BuildOutcome),
+    ) -> Vec<BuildOutcome> {
         let mut needed = super::in_order(std::slice::from_ref(plan));
         needed.pop();
         self.run_all(&needed, Budget { jobs, concurrency: Concurrency::SideBySide }, report)
@@ -37,13 +37,13 @@ impl Builder<'_> {
         &self,
         plans: &[Arc<Plan>],
         budget: Budget,
-        mut report: impl FnMut(&Plan, &Outcome),
-    ) -> Vec<Outcome> {
+        mut report: impl FnMut(&Plan, &BuildOutcome),
+    ) -> Vec<BuildOutcome> {
         let is_cached: Vec<bool> = plans
             .iter()
             .map(|plan| self.cache.reuse == Reuse::Cached && self.cache.record_path(plan).is_file())
             .collect();
-        let mut outcomes: Vec<Option<Outcome>> = plans.iter().map(|_| None).collect();
+        let mut outcomes: Vec<Option<BuildOutcome>> = plans.iter().map(|_| None).collect();
         let (mut waiting, mut ended) = (Vec::from_iter(0..plans.len()), HashSet::new());
         let (mut free, mut running) = (budget.jobs, Vec::<usize>::new());
         let (sender, receiver) = mpsc::channel();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::systems::Setup;
-use crate::recipe::Resolved;
+use crate::recipe::ResolvedRecipe;
 use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{CMAKE_TOOLCHAIN, PREFIX, SOURCE_TREE, WORKSPACE};
 use crate::toolchain::{Toolchain, quoted};
@@ -18,7 +18,7 @@ const REPRODUCIBLE: [(&str, &str); 3] = [
 ];
 
 /// The parts share one shell, so that `before` can export variables, but each starts in the build's folder.
-pub(super) fn text(recipe: &Resolved, setup: &Setup) -> String {
+pub(super) fn text(recipe: &ResolvedRecipe, setup: &Setup) -> String {
     if recipe.before.is_none() && recipe.after.is_none() {
         return setup.commands.clone();
     }
@@ -29,7 +29,7 @@ pub(super) fn text(recipe: &Resolved, setup: &Setup) -> String {
 }
 
 /// Those in lower case are BinaryBuilder's. The number of cores is set apart, as it must not be in a cache key.
-pub(super) fn variables(recipe: &Resolved, toolchain: &Toolchain, setup: &Setup) -> BTreeMap<String, String> {
+pub(super) fn variables(recipe: &ResolvedRecipe, toolchain: &Toolchain, setup: &Setup) -> BTreeMap<String, String> {
     let (platform, system) = (&recipe.platform, recipe.platform.system());
     let mut variables: BTreeMap<String, String> = [
         ("PREFIX", PREFIX.to_owned()),

@@ -8,9 +8,9 @@ use super::plan::Plan;
 use super::workspace::{self, WorkspaceState};
 use crate::build::Worker;
 use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, PRISTINE_SOURCES, SOURCE_TREE};
-use crate::toolchain::sandbox::{Job, Log};
+use crate::toolchain::sandbox::{BuildLog, SandboxJob};
 use crate::toolchain::{mount_scratch, quoted};
-use crate::util::files::{self, Bucket, Node, Tree};
+use crate::util::files::{self, CacheBucket, Node, Tree};
 use crate::util::names::InnerPath;
 
 pub struct ShellOptions<'a> {
@@ -27,7 +27,7 @@ pub struct ShellOptions<'a> {
 pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Result<u8> {
     let (cache, progress, name) = (&worker.fetcher.cache, &worker.fetcher.progress, super::entry_name(plan));
     let _lock = cache.lock(&name)?;
-    let is_kept = !options.is_fresh && cache.path(Bucket::Work, &name).join("build.sh").is_file();
+    let is_kept = !options.is_fresh && cache.path(CacheBucket::Work, &name).join("build.sh").is_file();
     let mut workspace =
         workspace::prepare(worker, plan, if is_kept { WorkspaceState::Kept } else { WorkspaceState::Fresh })?;
     let state = if is_kept { "as it was left" } else { "with fresh sources" };
@@ -37,7 +37,7 @@ pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Re
     workspace.view.set("TERM", std::env::var("TERM").unwrap_or_else(|_| "dumb".to_owned()));
     let run = options.command.map_or_else(String::new, |command| format!("-c {}", quoted([command])));
     let script = format!("export nproc=${{nproc:-$JOBS}}; exec bash --norc {run}");
-    let status = worker.sandbox()?.enter(&Job::shell(&workspace.view, &workspace.start, &script))?;
+    let status = worker.sandbox()?.enter(&SandboxJob::shell(&workspace.view, &workspace.start, &script))?;
 
     if let Some(path) = options.patch {
         let (patch, source) = edits(worker, plan, &workspace.folder, options.added)?;
@@ -80,8 +80,8 @@ fn edits(worker: &Worker<'_>, plan: &Plan, work: &Path, added: &[InnerPath]) -> 
     view.mount(&pristine, PRISTINE_SOURCES);
     view.mount(&edited, SOURCE_TREE);
     fs_err::write(scratch.join("tmp/diff.sh"), script)?;
-    let mut log = Log::create(&scratch.join("log"), worker.fetcher.progress.clone())?;
-    worker.sandbox()?.run("diff", &Job::shell(&view, "/tmp", "source diff.sh"), &mut log)?;
+    let mut log = BuildLog::create(&scratch.join("log"), worker.fetcher.progress.clone())?;
+    worker.sandbox()?.run("diff", &SandboxJob::shell(&view, "/tmp", "source diff.sh"), &mut log)?;
     let patch = fs_err::read(scratch.join("tmp/patch"))?;
     files::remove_folder(&scratch)?;
     Ok((patch, index + 1))

@@ -8,14 +8,14 @@ use abismith_abi::diagnose::Finding;
 use abismith_common::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Plan, Source};
+use super::plan::{Plan, PlannedSource};
 use super::{crates, patches};
 use crate::fetch::Fetcher;
 use crate::fetch::git::{self, Commit};
 use crate::fetch::unpack::unpack_upstream;
-use crate::recipe::Method;
+use crate::recipe::BuildMethod;
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket};
+use crate::util::files::{self, CacheBucket};
 
 /// What making a source tree showed, which its plan does not.
 #[derive(Default, Serialize, Deserialize)]
@@ -33,13 +33,13 @@ pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<Sou
     for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {
         let folder = files::make_folder(root, into)?;
         match source {
-            Source::Download(pin) => {
+            PlannedSource::Download(pin) => {
                 let name = pin.origin.file_name();
                 unpack_upstream(&fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
                     .map_err(|error| error.context(format!("cannot unpack {name}")))?;
             }
-            Source::Git(checkout) => facts.commits.extend(git::check_out(fetcher, checkout, Some(&folder))?),
-            Source::Folder(tree, listing) => {
+            PlannedSource::Git(checkout) => facts.commits.extend(git::check_out(fetcher, checkout, Some(&folder))?),
+            PlannedSource::Folder(tree, listing) => {
                 tree.write_to(&folder)?;
                 // Otherwise the new files' build would be cached under the old files' key.
                 if tree.listing()? != *listing {
@@ -59,12 +59,12 @@ pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Re
     let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
     for plan in plans {
         for (source, _) in &plan.sources {
-            if let Source::Git(checkout) = source {
+            if let PlannedSource::Git(checkout) = source {
                 commits.extend(git::check_out(fetcher, checkout, None)?);
             }
         }
-        if matches!(plan.recipe.method, Method::Cargo { .. }) {
-            let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(Bucket::Work, "")?)?;
+        if matches!(plan.recipe.method, BuildMethod::Cargo { .. }) {
+            let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(CacheBucket::Work, "")?)?;
             lay_out(fetcher, plan, scratch.path())?;
             locked.extend(crates::fetch(fetcher, plan, scratch.path())?.iter().map(|pin| pin.sha256));
         }

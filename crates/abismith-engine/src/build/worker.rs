@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use abismith_common::{Error, Result};
 
-use super::audit::Dependency;
-use super::outputs::Part;
+use super::audit::AuditedDependency;
+use super::outputs::SplitOutput;
 use super::package::manifest::Repair;
-use super::package::{self, Located, Packed};
+use super::package::{self, LocatedProducts, Packed};
 use super::plan::{Plan, Provider};
 use crate::fetch::{Fetcher, artifact};
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 use crate::toolchain;
 use crate::toolchain::sandbox::Sandbox;
 use crate::util::digest::Sha256;
@@ -20,9 +20,9 @@ use crate::util::digest::Sha256;
 /// A build whose tarballs are in the cache.
 pub(super) struct Built {
     pub(super) tarball: PathBuf,
-    pub(super) products: Located,
+    pub(super) products: LocatedProducts,
     pub(super) packed: Packed,
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<SplitOutput>,
     pub(super) repairs: Vec<Repair>,
 }
 
@@ -100,18 +100,21 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub(super) fn unpacked_dependencies(&self, plan: &Plan) -> Result<Vec<Dependency>> {
-        let providers = plan.providers(Role::Build);
-        let at_run_time: HashSet<_> = plan.providers(Role::Runtime).into_iter().map(Provider::name).collect();
+    pub(super) fn unpacked_dependencies(&self, plan: &Plan) -> Result<Vec<AuditedDependency>> {
+        let providers = plan.providers(DependencyRole::Build);
+        let at_run_time: HashSet<_> = plan.providers(DependencyRole::Runtime).into_iter().map(Provider::name).collect();
         let artifacts: Vec<_> = providers.iter().filter_map(|provider| provider.artifact()).collect();
         artifact::install(self.fetcher, &artifacts, &[])?;
         let dependency = |provider: &Provider| {
             let name = provider.name();
-            Ok(Dependency {
+            Ok(AuditedDependency {
                 name: name.to_string(),
                 folder: self.unpacked(provider)?,
                 is_for_running: at_run_time.contains(name),
-                is_direct: plan.needs.iter().any(|need| need.role == Role::Runtime && need.provider.name() == name),
+                is_direct: plan
+                    .needs
+                    .iter()
+                    .any(|need| need.role == DependencyRole::Runtime && need.provider.name() == name),
             })
         };
         providers.into_iter().map(dependency).collect()

@@ -6,16 +6,16 @@ use abismith_common::{Error, Result};
 
 use super::crates;
 use super::plan::Plan;
-use super::prefix::{Dependencies, mount_dependencies};
+use super::prefix::{MountedDependencies, mount_dependencies};
 use super::script::{self};
 use super::sources::SourceFacts;
 use crate::build::Worker;
 use crate::fetch::artifact;
-use crate::recipe::{Method, Role};
+use crate::recipe::{BuildMethod, DependencyRole};
 use crate::toolchain::mount_scratch;
-use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, PREFIX, SOURCE_TREE};
-use crate::util::files::{self, Bucket};
+use crate::util::files::{self, CacheBucket};
 
 /// What the sources and the prefix start as.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,20 +27,20 @@ pub(super) enum WorkspaceState {
 
 pub(super) struct Workspace {
     pub(super) folder: PathBuf,
-    pub(super) view: View,
+    pub(super) view: SandboxView,
     /// Where the script starts, in the sandbox.
     pub(super) start: String,
-    pub(super) dependencies: Dependencies,
+    pub(super) dependencies: MountedDependencies,
     pub(super) source_facts: SourceFacts,
 }
 
 pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -> Result<Workspace> {
     let (fetcher, recipe) = (worker.fetcher, &plan.recipe);
-    artifact::install(fetcher, &plan.artifacts(Role::Build), &plan.downloads())?;
+    artifact::install(fetcher, &plan.artifacts(DependencyRole::Build), &plan.downloads())?;
     let mut view = plan.toolchain.view(fetcher, worker.sandbox()?)?;
-    let folder = fetcher.cache.writable_path(Bucket::Work, &super::entry_name(plan))?;
+    let folder = fetcher.cache.writable_path(CacheBucket::Work, &super::entry_name(plan))?;
     let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
-    let dependencies = mount_dependencies(worker, &plan.providers(Role::Build))?;
+    let dependencies = mount_dependencies(worker, &plan.providers(DependencyRole::Build))?;
     let mut source_facts = SourceFacts::default();
     if state == WorkspaceState::Fresh {
         files::fresh_folder(&folder)?;
@@ -52,8 +52,8 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
         if !sources.join(&*recipe.folder).is_dir() {
             return Err(Error::failed(format!("the sources have no folder {}, which [build] names", recipe.folder)));
         }
-        files::settle_folders(&sources)?;
-        files::settle_folders(&prefix)?;
+        files::normalize_folders(&sources)?;
+        files::normalize_folders(&prefix)?;
         fs_err::write(folder.join("build.sh"), script::text(recipe, &plan.setup))?;
     }
 
@@ -64,7 +64,7 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
     view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
     view.extend(&dependencies.mounts);
     mount_setup(worker, plan, &folder, &mut view)?;
-    if matches!(recipe.method, Method::Cargo { .. }) {
+    if matches!(recipe.method, BuildMethod::Cargo { .. }) {
         let pins = crates::fetch(fetcher, plan, &sources)?;
         crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
         view.mount(&folder.join("crates"), CRATES);
@@ -76,7 +76,7 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
 }
 
 /// Mounts what the build system and the recipe's `tools` add to the toolchain.
-fn mount_setup(worker: &Worker<'_>, plan: &Plan, work: &Path, view: &mut View) -> Result<()> {
+fn mount_setup(worker: &Worker<'_>, plan: &Plan, work: &Path, view: &mut SandboxView) -> Result<()> {
     for package in &plan.setup.packages {
         view.mount(&package.unpacked(worker.fetcher)?, &package.mount_point);
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::graph::{Graph, Job};
+use super::graph::{CiJob, Graph};
 use crate::toolchain::quoted;
 
 /// The folder where a batch leaves its results.
@@ -20,7 +20,7 @@ pub struct Limits {
 pub struct Batch<'a> {
     /// From 1.
     pub(super) stage: usize,
-    jobs: Vec<&'a Job>,
+    jobs: Vec<&'a CiJob>,
     /// The places of the batches that it waits for, all in earlier stages.
     pub(super) needs: BTreeSet<usize>,
 }
@@ -75,7 +75,7 @@ pub fn pack(graph: &Graph, limits: Limits) -> Vec<Batch<'_>> {
 impl Batch<'_> {
     /// No two batches have the same, and it has only the plain characters of a name and a triple.
     pub(super) fn name(&self) -> String {
-        let Job { recipe, platform, .. } = self.jobs[0];
+        let CiJob { recipe, platform, .. } = self.jobs[0];
         match self.jobs.len() - 1 {
             0 => format!("{recipe} for {platform}"),
             rest => format!("{recipe} for {platform} and {rest} more"),

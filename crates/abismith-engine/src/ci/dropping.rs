@@ -7,9 +7,9 @@ use std::sync::Arc;
 use abismith_common::Result;
 use abismith_platform::Platform;
 
-use super::graph::{Graph, Job};
+use super::graph::{CiJob, Graph};
 use super::history::Revision;
-use super::{Request, parallel};
+use super::{MatrixRequest, parallel};
 use crate::build::{self, Planners};
 use crate::fetch::remote::SharedCache;
 use crate::recipe::Recipe;
@@ -20,11 +20,11 @@ use crate::util::digest::Sha256;
 const REQUESTS_AT_ONCE: usize = 32;
 
 /// A job's key, and whether its recipe lists its variant, which the key does not say.
-type Mark = (Sha256, bool);
+type JobFingerprint = (Sha256, bool);
 
 /// The jobs whose recipes have a changed file in their folders, and all that need those. It errs towards more.
 fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
-    let folder = |job: &Job| match &job.subject.0.location {
+    let folder = |job: &CiJob| match &job.subject.0.location {
         Location::Disk(file) => file.parent().map(Path::to_owned),
         Location::Bundled(_) => None,
     };
@@ -54,8 +54,8 @@ fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
     })
 }
 
-impl Request {
-    fn mark(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<Mark> {
+impl MatrixRequest {
+    fn mark(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<JobFingerprint> {
         let catalog = self.options.cache.catalog_around(&self.catalog, &recipe.location);
         let planner = planners.of(&catalog)?;
         let key = planner.plan(recipe, platform)?.job_key()?;
@@ -64,20 +64,24 @@ impl Request {
     }
 
     /// In the jobs' order. Plans for different platforms share nothing, so each platform is one thread's work.
-    fn marks(&self, jobs: &[Job], recipe_of: impl Fn(&Job) -> Result<Arc<Recipe>> + Sync) -> Result<Vec<Result<Mark>>> {
+    fn marks(
+        &self,
+        jobs: &[CiJob],
+        recipe_of: impl Fn(&CiJob) -> Result<Arc<Recipe>> + Sync,
+    ) -> Result<Vec<Result<JobFingerprint>>> {
         let mut columns = BTreeMap::<Platform, Vec<_>>::new();
         for (place, job) in jobs.iter().enumerate() {
             columns.entry(job.subject.1.untagged()).or_default().push((place, job));
         }
         let marks = parallel::map(&Vec::from_iter(columns.into_values()), self.threads, |column| {
             let mut planners = Planners::new(&self.options);
-            let mut mark = |job: &Job| self.mark(&mut planners, &*recipe_of(job)?, &job.subject.1);
+            let mut mark = |job: &CiJob| self.mark(&mut planners, &*recipe_of(job)?, &job.subject.1);
             column.iter().map(|(place, job)| (*place, mark(job))).collect::<Vec<_>>()
         })?;
         Ok(marks.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect())
     }
 
-    fn present_marks(&self, graph: &Graph) -> Result<Vec<Mark>> {
+    fn present_marks(&self, graph: &Graph) -> Result<Vec<JobFingerprint>> {
         self.marks(&graph.jobs, |job| Ok(job.subject.0.clone()))?.into_iter().collect()
     }
 

@@ -10,7 +10,7 @@ use crate::recipe::Recipe;
 use crate::util::names::{Name, Version};
 
 #[derive(Serialize)]
-pub(super) struct Job {
+pub(super) struct CiJob {
     id: String,
     pub(super) recipe: Name,
     version: Version,
@@ -27,7 +27,7 @@ pub(super) struct Job {
     pub(super) subject: (Arc<Recipe>, Platform),
 }
 
-impl Job {
+impl CiJob {
     pub(super) fn new(recipe: Arc<Recipe>, platform: &Platform, arguments: Vec<String>) -> Self {
         let (package, triple) = (recipe.package(), platform.to_string());
         Self {
@@ -47,16 +47,16 @@ impl Job {
 /// Each job comes after those that it needs.
 #[derive(Default, Serialize)]
 pub struct Graph {
-    pub(super) jobs: Vec<Job>,
+    pub(super) jobs: Vec<CiJob>,
 }
 
 impl Graph {
     /// Gives the job's place.
-    pub(super) fn push(&mut self, job: Job, earlier: Vec<usize>) -> usize {
+    pub(super) fn push(&mut self, job: CiJob, earlier: Vec<usize>) -> usize {
         let needed = || earlier.iter().map(|place| &self.jobs[*place]);
         let stage = 1 + needed().map(|job| job.stage).max().unwrap_or(0);
         let needs = needed().map(|job| job.id.clone()).collect();
-        self.jobs.push(Job { stage, needs, earlier, ..job });
+        self.jobs.push(CiJob { stage, needs, earlier, ..job });
         self.jobs.len() - 1
     }
 

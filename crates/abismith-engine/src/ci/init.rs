@@ -7,7 +7,7 @@ const FROM_GIT: &str =
     r#"cargo install --locked --git "${ABISMITH_GIT:?set this to the Git address of abismith}" abismith"#;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum System {
+pub enum CiSystem {
     #[default]
     Github,
     Gitlab,
@@ -30,10 +30,10 @@ fn scalar(text: &str) -> String {
 }
 
 /// Each file's path from the top of the checkout, and its text.
-pub fn files(system: System, install: &str, stages: usize) -> Vec<(&'static str, String)> {
+pub fn files(system: CiSystem, install: &str, stages: usize) -> Vec<(&'static str, String)> {
     let fill = |template: &str, install: &str| template.replace("@INSTALL@", &scalar(install));
     match system {
-        System::Github => {
+        CiSystem::Github => {
             let stage = |number: usize| {
                 let needs = if number == 1 { "matrix".to_owned() } else { format!("matrix, stage-{}", number - 1) };
                 let template = include_str!("templates/github-stage.yml");
@@ -46,10 +46,10 @@ pub fn files(system: System, install: &str, stages: usize) -> Vec<(&'static str,
             let text = fill(&start, install) + &(1..=stages).map(stage).collect::<String>();
             vec![(".github/workflows/abismith.yml", text)]
         }
-        System::Gitlab => vec![
+        CiSystem::Gitlab => vec![
             (".gitlab-ci.yml", include_str!("templates/gitlab.yml").to_owned()),
             (".gitlab/abismith.yml", fill(include_str!("templates/gitlab-jobs.yml"), install)),
         ],
-        System::Buildkite => vec![(".buildkite/pipeline.yml", include_str!("templates/buildkite.yml").to_owned())],
+        CiSystem::Buildkite => vec![(".buildkite/pipeline.yml", include_str!("templates/buildkite.yml").to_owned())],
     }
 }

@@ -7,7 +7,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::summary::trouble;
-use crate::build::{Outcome, Plan, Status, TestResult};
+use crate::build::{BuildOutcome, BuildStatus, Plan, TestResult};
 
 string_enum! {
     enum Step {
@@ -26,14 +26,14 @@ string_enum! {
 struct Case<'a> {
     step: Step,
     plan: &'a Plan,
-    outcome: &'a Outcome,
+    outcome: &'a BuildOutcome,
     /// The element that says why it did not pass.
     verdict: Option<CaseProblem>,
 }
 
-fn cases<'a>(&(plan, outcome): &(&'a Plan, &'a Outcome)) -> Vec<Case<'a>> {
+fn cases<'a>(&(plan, outcome): &(&'a Plan, &'a BuildOutcome)) -> Vec<Case<'a>> {
     let case = |step, verdict| Case { step, plan, outcome, verdict };
-    let has_failed = outcome.status == Status::Failed && outcome.tests != TestResult::Failed;
+    let has_failed = outcome.status == BuildStatus::Failed && outcome.tests != TestResult::Failed;
     let tests = match outcome.tests {
         TestResult::Passed => Some(case(Step::Test, None)),
         TestResult::Failed => Some(case(Step::Test, Some(CaseProblem::Failure))),
@@ -64,7 +64,7 @@ fn write_case(xml: &mut Writer<&mut dyn Write>, Case { step, plan, outcome, verd
     element.write_inner_content(why).map(drop)
 }
 
-pub fn write(to: &mut dyn Write, results: &[(&Plan, &Outcome)]) -> io::Result<()> {
+pub fn write(to: &mut dyn Write, results: &[(&Plan, &BuildOutcome)]) -> io::Result<()> {
     let cases: Vec<_> = results.iter().flat_map(cases).collect();
     let count = |verdict| cases.iter().filter(|case| case.verdict == Some(verdict)).count().to_string();
     let counts = [

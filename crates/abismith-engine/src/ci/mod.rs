@@ -13,4 +13,4 @@ mod request;
 pub mod summary;
 mod survey;
 
-pub use request::Request;
+pub use request::MatrixRequest;

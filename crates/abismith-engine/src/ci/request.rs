@@ -13,7 +13,7 @@ use crate::build::PlanOptions;
 use crate::recipe::{self, Recipe};
 use crate::util::catalog::{Catalog, Location};
 
-pub struct Request {
+pub struct MatrixRequest {
     /// The folder that the jobs' commands run in.
     pub(super) here: PathBuf,
     pub(super) catalog: Catalog,
@@ -33,7 +33,7 @@ fn own_recipes(catalog: &Catalog) -> Result<Vec<Location>> {
     })
 }
 
-impl Request {
+impl MatrixRequest {
     /// With no `recipes`, all those of the repository around `here`.
     pub fn new(here: &Path, recipes: &[PathBuf], options: PlanOptions, threads: usize) -> Result<Self> {
         let catalog = Catalog::built_in().preferring(here);

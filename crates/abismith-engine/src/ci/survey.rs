@@ -8,9 +8,9 @@ use std::sync::Arc;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, Selector};
 
-use super::Request;
-use super::graph::{Graph, Job};
-use crate::build::{Found, Planner};
+use super::MatrixRequest;
+use super::graph::{CiJob, Graph};
+use crate::build::{CatalogMatch, Planner};
 use crate::recipe::{self, Recipe};
 use crate::toolchain::Definitions;
 use crate::util::catalog::{Catalog, Location};
@@ -18,7 +18,7 @@ use crate::util::memo::Memo;
 use crate::util::names::Name;
 
 /// A recipe, with what holds on all its platforms.
-struct Entry {
+struct SurveyedRecipe {
     number: usize,
     recipe: Arc<Recipe>,
     catalog: Catalog,
@@ -29,8 +29,8 @@ struct Entry {
 }
 
 pub(super) struct Survey<'a> {
-    request: &'a Request,
-    entries: HashMap<Name, Rc<Entry>>,
+    request: &'a MatrixRequest,
+    entries: HashMap<Name, Rc<SurveyedRecipe>>,
     definitions: Memo<Catalog, Result<Rc<Definitions>>>,
     /// A job has no place until all that it needs have theirs.
     places: HashMap<(usize, Platform), Option<usize>>,
@@ -40,7 +40,7 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(request: &'a Request) -> Self {
+    pub(super) fn new(request: &'a MatrixRequest) -> Self {
         let (entries, definitions, places, strays, graph) = Default::default();
         Self { request, entries, definitions, places, strays, graph }
     }
@@ -65,20 +65,20 @@ impl<'a> Survey<'a> {
     }
 
     /// The planner meets the same trouble, and can say where it lies.
-    fn refusal(&self, entry: &Entry, platform: &Platform) -> Error {
+    fn refusal(&self, entry: &SurveyedRecipe, platform: &Platform) -> Error {
         let planner = Planner::new(entry.catalog.clone(), &self.request.options);
         planner.and_then(|mut planner| planner.plan(&entry.recipe, platform)).err().unwrap_or_else(|| {
             Error::input(format!("what {} needs cannot be built by itself for {platform}", entry.recipe.location))
         })
     }
 
-    fn entry(&mut self, recipe: &Arc<Recipe>) -> Result<Rc<Entry>> {
+    fn entry(&mut self, recipe: &Arc<Recipe>) -> Result<Rc<SurveyedRecipe>> {
         let name = &recipe.package().name;
         if !self.entries.contains_key(name) {
             let catalog = self.request.catalog.around(&recipe.location);
             let is_listed =
                 |catalog: &Catalog| catalog.find(&recipe::catalog_path(name)).as_ref() == Some(&recipe.location);
-            let entry = Entry {
+            let entry = SurveyedRecipe {
                 number: self.entries.len(),
                 recipe: recipe.clone(),
                 definitions: self.definitions.get_or(&catalog, || Definitions::load(&catalog).map(Rc::new))?,
@@ -92,20 +92,22 @@ impl<'a> Survey<'a> {
     }
 
     /// The recipe that a dependency stands for, if not an artifact. The outer `None` is a refusal.
-    fn provider(&mut self, user: &Entry, name: &Name) -> Option<Option<Rc<Entry>>> {
+    fn provider(&mut self, user: &SurveyedRecipe, name: &Name) -> Option<Option<Rc<SurveyedRecipe>>> {
         let options = &self.request.options;
         let recipe = match options.loaded.get(name) {
             Some(recipe) => Some(recipe.clone()),
             None => match options.cache.find(&user.catalog, name)? {
-                Found::Recipe(file) => Some(options.cache.recipe(&file).ok().filter(|it| it.package().name == *name)?),
-                Found::Artifact(_) => None,
+                CatalogMatch::Recipe(file) => {
+                    Some(options.cache.recipe(&file).ok().filter(|it| it.package().name == *name)?)
+                }
+                CatalogMatch::Artifact(_) => None,
             },
         };
         recipe.map(|recipe| self.entry(&recipe)).transpose().ok()
     }
 
     /// The job's place in the graph, or `None` if it cannot be built.
-    fn visit(&mut self, entry: &Entry, platform: &Platform) -> Option<usize> {
+    fn visit(&mut self, entry: &SurveyedRecipe, platform: &Platform) -> Option<usize> {
         let identity = (entry.number, platform.clone());
         if let Some(place) = self.places.get(&identity) {
             return *place;
@@ -130,7 +132,7 @@ impl<'a> Survey<'a> {
         let arguments = strays.iter().cloned().chain([own.clone()]).collect();
         strays.extend((!entry.is_listed_at_home).then_some(own));
         self.strays.push(strays);
-        let place = self.graph.push(Job::new(entry.recipe.clone(), platform, arguments), earlier);
+        let place = self.graph.push(CiJob::new(entry.recipe.clone(), platform, arguments), earlier);
         self.places.insert(identity, Some(place));
         Some(place)
     }

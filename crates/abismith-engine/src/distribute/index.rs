@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::package::{Identity, MANIFEST, PROVENANCE, Package, SBOM, TARBALL, newness};
 use crate::build::package::manifest::SCHEMA;
-use crate::build::package::recorded::Dependency;
+use crate::build::package::recorded::RecordedDependency;
 use crate::util::digest::Sha256;
 use crate::util::names::{Name, Version};
 
 /// A build that a repository has.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Offer {
+pub(super) struct PublishedBuild {
     #[serde(flatten)]
     pub(super) identity: Identity,
     /// Of the main tarball.
@@ -22,18 +22,18 @@ pub(super) struct Offer {
     pub(super) manifest_sha256: Sha256,
 }
 
-impl Offer {
+impl PublishedBuild {
     pub(super) fn of(package: &Package) -> Self {
         let manifest_sha256 = Sha256::of_bytes(&package.text);
         Self { identity: package.identity.clone(), sha256: package.manifest.sha256, manifest_sha256 }
     }
 
-    pub(super) fn is_named_by(&self, dependency: &Dependency) -> bool {
+    pub(super) fn is_named_by(&self, dependency: &RecordedDependency) -> bool {
         Identity::of(dependency).as_ref() == Some(&self.identity)
     }
 
     /// Whether it is the very build that the dependency names.
-    pub(super) fn is(&self, dependency: &Dependency) -> bool {
+    pub(super) fn is(&self, dependency: &RecordedDependency) -> bool {
         self.is_named_by(dependency) && Some(self.sha256) == dependency.sha256
     }
 }
@@ -43,11 +43,11 @@ pub(super) struct Index {
     schema: u32,
     name: Name,
     /// By text, as a later abismith may know more platforms.
-    platforms: BTreeMap<String, Vec<Entry>>,
+    platforms: BTreeMap<String, Vec<IndexEntry>>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct IndexEntry {
     version: Version,
     revision: u32,
     sha256: Sha256,
@@ -66,25 +66,31 @@ impl Index {
         Self { schema: SCHEMA, name: name.clone(), platforms: BTreeMap::new() }
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Vec<Offer> {
-        let offer = |platform: &Platform, entry: &Entry| {
+    pub(super) fn offers(&self, name: &Name) -> Vec<PublishedBuild> {
+        let offer = |platform: &Platform, entry: &IndexEntry| {
             let (version, revision) = (entry.version.clone(), entry.revision);
             let identity = Identity { name: name.clone(), version, revision, platform: platform.clone() };
-            Offer { identity, sha256: entry.sha256, manifest_sha256: entry.manifest_sha256 }
+            PublishedBuild { identity, sha256: entry.sha256, manifest_sha256: entry.manifest_sha256 }
         };
         let known = self.platforms.iter().filter_map(|(triple, all)| Some((triple.parse().ok()?, all)));
         known.flat_map(|(platform, all)| all.iter().map(move |entry| offer(&platform, entry))).collect()
     }
 
     /// Says whether it was missing.
-    pub(super) fn add(&mut self, Offer { identity, sha256, manifest_sha256 }: Offer) -> bool {
+    pub(super) fn add(&mut self, PublishedBuild { identity, sha256, manifest_sha256 }: PublishedBuild) -> bool {
         let entries = self.platforms.entry(identity.platform.to_string()).or_default();
         if entries.iter().any(|entry| (&entry.version, entry.revision) == (&identity.version, identity.revision)) {
             return false;
         }
         let files = [("tarball", TARBALL), ("manifest", MANIFEST), ("sbom", SBOM), ("provenance", PROVENANCE)];
         let rest = files.map(|(key, ending)| (key.to_owned(), identity.file(ending).into())).into();
-        entries.push(Entry { version: identity.version, revision: identity.revision, sha256, manifest_sha256, rest });
+        entries.push(IndexEntry {
+            version: identity.version,
+            revision: identity.revision,
+            sha256,
+            manifest_sha256,
+            rest,
+        });
         entries.sort_by_cached_key(|entry| Reverse(newness(&entry.version, entry.revision)));
         true
     }

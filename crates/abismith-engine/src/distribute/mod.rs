@@ -12,7 +12,7 @@ pub mod verify;
 
 pub use package::{Identity, Outputs, Package};
 pub use repository::Repository;
-pub use request::Request;
+pub use request::PackageRequest;
 
 use abismith_common::{Error, Result};
 

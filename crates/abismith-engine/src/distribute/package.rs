@@ -10,7 +10,7 @@ use abismith_platform::Platform;
 use serde::{Deserialize, Serialize};
 
 use crate::build::package::PackedFile;
-use crate::build::package::recorded::{Dependency, Recorded, from_json};
+use crate::build::package::recorded::{RecordedDependency, RecordedManifest, from_json};
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
 use crate::util::names::{Name, Version};
@@ -32,8 +32,8 @@ pub struct Identity {
 
 impl Identity {
     /// The build that a package was built against, as the name of its tarball says. An artifact is none.
-    pub(super) fn of(dependency: &Dependency) -> Option<Self> {
-        let Dependency { name, version, tarball, .. } = dependency;
+    pub(super) fn of(dependency: &RecordedDependency) -> Option<Self> {
+        let RecordedDependency { name, version, tarball, .. } = dependency;
         let rest = tarball.as_ref()?.strip_prefix(&format!("{name}.v{version}"))?.strip_suffix(TARBALL)?;
         let (revision, platform) = rest.split_once('.')?;
         let revision = if revision.is_empty() { 0 } else { revision.strip_prefix('+')?.parse().ok()? };
@@ -70,7 +70,7 @@ impl fmt::Display for Identity {
 
 pub struct Package {
     pub identity: Identity,
-    pub(super) manifest: Recorded,
+    pub(super) manifest: RecordedManifest,
     /// The manifest as it is stored.
     pub(super) text: Vec<u8>,
 }
@@ -86,8 +86,8 @@ pub(super) struct Tarball<'a> {
 
 impl Package {
     pub(super) fn parse(text: Vec<u8>, label: &dyn fmt::Display) -> Result<Self> {
-        let manifest: Recorded = from_json(&text, label)?;
-        let Recorded { name, version, revision, platform, .. } = &manifest;
+        let manifest: RecordedManifest = from_json(&text, label)?;
+        let RecordedManifest { name, version, revision, platform, .. } = &manifest;
         let identity =
             Identity { name: name.clone(), version: version.clone(), revision: *revision, platform: platform.clone() };
         Ok(Self { identity, manifest, text })
@@ -99,7 +99,7 @@ impl Package {
 
     /// The main one first.
     pub(super) fn tarballs(&self) -> Vec<Tarball<'_>> {
-        let Recorded { sha256, size, files, outputs, .. } = &self.manifest;
+        let RecordedManifest { sha256, size, files, outputs, .. } = &self.manifest;
         let main = Tarball { output: None, file: self.identity.file(TARBALL), sha256: *sha256, size: *size, files };
         let others = outputs.iter().map(|output| Tarball {
             output: Some(&output.name),
@@ -117,7 +117,7 @@ impl Package {
     }
 
     /// The run-time dependencies that are builds of ours.
-    pub(super) fn recipe_dependencies(&self) -> impl Iterator<Item = &Dependency> {
+    pub(super) fn recipe_dependencies(&self) -> impl Iterator<Item = &RecordedDependency> {
         self.manifest.runtime_dependencies.iter().filter(|dependency| dependency.tarball.is_some())
     }
 }

@@ -8,37 +8,37 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::Platform;
 
-use super::index::{self, Index, Offer};
+use super::index::{self, Index, PublishedBuild};
 use super::oci::Registry;
 use super::package::{MANIFEST, PROVENANCE, Package, SBOM, Tarball, read_record};
-use crate::build::package::recorded::{Dependency, from_json};
+use crate::build::package::recorded::{RecordedDependency, from_json};
 use crate::fetch::Fetcher;
-use crate::fetch::remote::{Download, Store, StoreAddress};
+use crate::fetch::remote::{Download, RemoteStore, StoreAddress};
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
-use crate::util::files::{Bucket, Cache};
+use crate::util::files::{Cache, CacheBucket};
 use crate::util::names::Name;
 
 pub struct Repository {
-    pub(super) place: Place,
+    pub(super) place: RepositoryBackend,
     cache: Cache,
     /// An output folder is listed once and each manifest is read once, as there may be tens of thousands.
     listing: OnceCell<Vec<String>>,
-    loose: RefCell<HashMap<String, Offer>>,
+    loose: RefCell<HashMap<String, PublishedBuild>>,
 }
 
-pub(super) enum Place {
-    Store(Store),
+pub(super) enum RepositoryBackend {
+    Store(RemoteStore),
     Registry(Box<Registry>),
 }
 
 /// A file that has the hash that was asked for. A download is removed when this is dropped.
-pub(super) struct Checked {
+pub(super) struct VerifiedFile {
     path: PathBuf,
     _download: Option<tempfile::TempDir>,
 }
 
-impl Checked {
+impl VerifiedFile {
     pub(super) fn path(&self) -> &Path {
         &self.path
     }
@@ -48,7 +48,7 @@ impl Repository {
     /// Makes no request.
     pub fn open(address: &str, fetcher: &Fetcher) -> Result<Self> {
         match Registry::open(address)? {
-            Some(registry) => Ok(Self::at(Place::Registry(Box::new(registry)), fetcher)),
+            Some(registry) => Ok(Self::at(RepositoryBackend::Registry(Box::new(registry)), fetcher)),
             None => {
                 Self::of_store(&address.parse().map_err(|it: Error| it.help("a registry is oci://HOST/PATH"))?, fetcher)
             }
@@ -60,10 +60,10 @@ impl Repository {
     }
 
     fn of_store(address: &StoreAddress, fetcher: &Fetcher) -> Result<Self> {
-        Ok(Self::at(Place::Store(Store::open(address, fetcher.progress.clone())?), fetcher))
+        Ok(Self::at(RepositoryBackend::Store(RemoteStore::open(address, fetcher.progress.clone())?), fetcher))
     }
 
-    fn at(place: Place, fetcher: &Fetcher) -> Self {
+    fn at(place: RepositoryBackend, fetcher: &Fetcher) -> Self {
         Self { place, cache: fetcher.cache.clone(), listing: OnceCell::new(), loose: RefCell::default() }
     }
 
@@ -82,7 +82,7 @@ impl Repository {
 
     pub fn folder(&self) -> Option<&Path> {
         match &self.place {
-            Place::Store(Store { address: StoreAddress::Folder(root), .. }) => Some(root),
+            RepositoryBackend::Store(RemoteStore { address: StoreAddress::Folder(root), .. }) => Some(root),
             _ => None,
         }
     }
@@ -93,7 +93,7 @@ impl Repository {
     }
 
     /// The builds in an output folder whose files' names start so.
-    pub(super) fn loose_offers(&self, start: &str) -> Result<Vec<Offer>> {
+    pub(super) fn loose_offers(&self, start: &str) -> Result<Vec<PublishedBuild>> {
         let Some(root) = self.folder() else { return Ok(Vec::new()) };
         let files = &self.listing()[self.listing().partition_point(|file| **file < *start)..];
         let read = |file: &String| {
@@ -105,7 +105,7 @@ impl Repository {
                 return Err(Error::input(format!("{} is the manifest of {}", path.display(), package.identity))
                     .help("give it back its name, or move it away"));
             }
-            Ok(self.loose.borrow_mut().entry(file.clone()).or_insert(Offer::of(&package)).clone())
+            Ok(self.loose.borrow_mut().entry(file.clone()).or_insert(PublishedBuild::of(&package)).clone())
         };
         files
             .iter()
@@ -115,17 +115,19 @@ impl Repository {
             .collect()
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Result<Vec<Offer>> {
+    pub(super) fn offers(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
         if self.output_folder(name).is_none() {
             return self.published(name);
         }
         Ok(self.loose_offers(&format!("{name}.v"))?.into_iter().filter(|offer| offer.identity.name == *name).collect())
     }
 
-    pub(super) fn published(&self, name: &Name) -> Result<Vec<Offer>> {
+    pub(super) fn published(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
         match &self.place {
-            Place::Registry(registry) => registry.offers(name),
-            Place::Store(store) => Ok(self.index(name, store.read(&index::key(name))?.as_deref())?.offers(name)),
+            RepositoryBackend::Registry(registry) => registry.offers(name),
+            RepositoryBackend::Store(store) => {
+                Ok(self.index(name, store.read(&index::key(name))?.as_deref())?.offers(name))
+            }
         }
     }
 
@@ -145,7 +147,7 @@ impl Repository {
         })
     }
 
-    pub(super) fn package(&self, offer: &Offer) -> Result<Package> {
+    pub(super) fn package(&self, offer: &PublishedBuild) -> Result<Package> {
         let (identity, file) = (&offer.identity, offer.identity.file(MANIFEST));
         let text = read_record(&self.file(&identity.name, &file, offer.manifest_sha256)?.path)?;
         let package = Package::parse(text, &format!("{file} of {self}"))?;
@@ -158,7 +160,7 @@ impl Repository {
     }
 
     /// The very build that `user` was built against.
-    pub(super) fn dependency(&self, user: &Package, dependency: &Dependency) -> Result<Offer> {
+    pub(super) fn dependency(&self, user: &Package, dependency: &RecordedDependency) -> Result<PublishedBuild> {
         let (name, user) = (&dependency.name, &user.identity);
         let tarball = dependency.tarball.as_deref().unwrap_or(name);
         let advice = format!("`abismith build {}` leaves both as they belong together", user.name);
@@ -175,25 +177,25 @@ impl Repository {
         Ok(self.read(name, file, sha256)?.0)
     }
 
-    fn read(&self, name: &Name, file: &str, sha256: Sha256) -> Result<(Download, Checked)> {
+    fn read(&self, name: &Name, file: &str, sha256: Sha256) -> Result<(Download, VerifiedFile)> {
         Ok(if let Some(root) = self.folder() {
             let path = self.output_folder(name).map_or_else(|| root.join(&**name), Path::to_owned).join(file);
             let found = path.is_file().then(|| Sha256::of_file(&path)).transpose()?;
             let outcome =
                 found.map_or(Download::Missing, |it| if it == sha256 { Download::Done } else { Download::Damaged });
-            (outcome, Checked { path, _download: None })
+            (outcome, VerifiedFile { path, _download: None })
         } else {
             let scratch = self.scratch()?;
             let path = scratch.path().join("download");
             let outcome = match &self.place {
-                Place::Store(store) => store.download(&format!("{name}/{file}"), sha256, &path)?,
-                Place::Registry(registry) => registry.download(name, sha256, &path)?,
+                RepositoryBackend::Store(store) => store.download(&format!("{name}/{file}"), sha256, &path)?,
+                RepositoryBackend::Registry(registry) => registry.download(name, sha256, &path)?,
             };
-            (outcome, Checked { path, _download: Some(scratch) })
+            (outcome, VerifiedFile { path, _download: Some(scratch) })
         })
     }
 
-    pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<Checked> {
+    pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<VerifiedFile> {
         let (outcome, checked) = self.read(name, file, sha256)?;
         match outcome {
             Download::Done => Ok(checked),
@@ -209,7 +211,7 @@ impl Repository {
     }
 
     pub fn scratch(&self) -> Result<tempfile::TempDir> {
-        Ok(tempfile::Builder::new().prefix("package-").tempdir_in(self.cache.writable_path(Bucket::Work, "")?)?)
+        Ok(tempfile::Builder::new().prefix("package-").tempdir_in(self.cache.writable_path(CacheBucket::Work, "")?)?)
     }
 
     pub(super) fn unpack(&self, package: &Package, tarballs: &[Tarball<'_>], root: &Path) -> Result<()> {
@@ -231,8 +233,8 @@ fn is_manifest_name(file: &str) -> bool {
 impl fmt::Display for Repository {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
-            Place::Store(store) => store.address.fmt(formatter),
-            Place::Registry(registry) => registry.fmt(formatter),
+            RepositoryBackend::Store(store) => store.address.fmt(formatter),
+            RepositoryBackend::Registry(registry) => registry.fmt(formatter),
         }
     }
 }

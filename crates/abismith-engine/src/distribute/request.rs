@@ -7,20 +7,20 @@ use std::str::FromStr;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, Selector};
 
-use super::index::Offer;
+use super::index::PublishedBuild;
 use super::{Identity, Repository, some_of};
 use crate::toolchain::Definitions;
 use crate::util::names::{Constraint, Name};
 
 /// `NAME`, `NAME@CONSTRAINT` or `NAME@VERSION+REVISION`.
 #[derive(Clone)]
-pub struct Request {
+pub struct PackageRequest {
     pub(super) name: Name,
     pub(super) constraint: Constraint,
     revision: Option<u32>,
 }
 
-impl FromStr for Request {
+impl FromStr for PackageRequest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -31,7 +31,7 @@ impl FromStr for Request {
     }
 }
 
-impl fmt::Display for Request {
+impl fmt::Display for PackageRequest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&*self.constraint, self.revision) {
             ("*", None) => self.name.fmt(formatter),
@@ -41,13 +41,13 @@ impl fmt::Display for Request {
     }
 }
 
-impl Request {
+impl PackageRequest {
     fn allows(&self, identity: &Identity) -> bool {
         self.constraint.allows(&identity.version) && self.revision.is_none_or(|it| it == identity.revision)
     }
 
     /// The builds that meet it, of which there is at least one.
-    pub(super) fn offers(&self, repository: &Repository, platforms: Option<&Selector>) -> Result<Vec<Offer>> {
+    pub(super) fn offers(&self, repository: &Repository, platforms: Option<&Selector>) -> Result<Vec<PublishedBuild>> {
         let mut offers = repository.offers(&self.name)?;
         if offers.is_empty() {
             return Err(repository.lacks(&self.name));
@@ -67,11 +67,11 @@ impl Request {
 
     fn narrow(
         &self,
-        mut offers: Vec<Offer>,
+        mut offers: Vec<PublishedBuild>,
         repository: &Repository,
         wanted: &dyn fmt::Display,
         fits: impl Fn(&Platform) -> bool,
-    ) -> Result<Vec<Offer>> {
+    ) -> Result<Vec<PublishedBuild>> {
         let platforms: BTreeSet<String> = offers.iter().map(|offer| offer.identity.platform.to_string()).collect();
         offers.retain(|offer| fits(&offer.identity.platform));
         if offers.is_empty() {
@@ -82,11 +82,16 @@ impl Request {
     }
 
     /// The newest release that `host` can use. Unless `host` names a CPU level, the lowest is the one sure to run.
-    pub(super) fn best(&self, repository: &Repository, host: &Platform, definitions: &Definitions) -> Result<Offer> {
+    pub(super) fn best(
+        &self,
+        repository: &Repository,
+        host: &Platform,
+        definitions: &Definitions,
+    ) -> Result<PublishedBuild> {
         let mut offers = newest(self.narrow(self.offers(repository, None)?, repository, host, |it| host.accepts(it))?);
         if host.tag("march").is_none() {
             let levels = definitions.march_levels(host.arch());
-            let rank = |offer: &Offer| {
+            let rank = |offer: &PublishedBuild| {
                 let level = offer.identity.platform.tag("march");
                 level.map(|level| levels.iter().position(|known| *known == level).unwrap_or(usize::MAX))
             };
@@ -100,7 +105,7 @@ impl Request {
 }
 
 /// The builds of the newest version and revision.
-pub(super) fn newest(mut offers: Vec<Offer>) -> Vec<Offer> {
+pub(super) fn newest(mut offers: Vec<PublishedBuild>) -> Vec<PublishedBuild> {
     let newest = offers.iter().map(|offer| offer.identity.newness()).max();
     offers.retain(|offer| Some(offer.identity.newness()) == newest);
     offers

@@ -24,13 +24,13 @@ const LONGEST_LINK: u64 = 4096;
 /// An `ar` archive whose first member marks it as a Debian package. A static library is no archive to unpack.
 const DEBIAN_MAGIC: &[u8] = b"!<arch>\ndebian-binary";
 
-pub struct Entry<'a> {
+pub struct ArchiveEntry<'a> {
     /// Relative, with `/` between its parts and no `..`.
     pub path: String,
-    pub kind: Kind<'a>,
+    pub kind: ArchiveEntryKind<'a>,
 }
 
-pub enum Kind<'a> {
+pub enum ArchiveEntryKind<'a> {
     Folder,
     File {
         content: &'a mut dyn Read,
@@ -41,10 +41,10 @@ pub enum Kind<'a> {
     HardLink(String),
 }
 
-pub(super) type Visit<'v> = &'v mut dyn FnMut(Entry<'_>) -> Result<()>;
+pub(super) type EntryVisitor<'v> = &'v mut dyn FnMut(ArchiveEntry<'_>) -> Result<()>;
 
 /// Whether a file of this name should be of a kind that [`read`] takes.
-pub fn is_named_as_one(name: &str) -> bool {
+pub fn has_archive_extension(name: &str) -> bool {
     const ENDINGS: &str = ".zip .tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz .tar.lzma";
     ENDINGS.split(' ').any(|ending| name.ends_with(ending))
 }
@@ -71,11 +71,11 @@ impl ListedSize {
 }
 
 /// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it, and a `.deb` its data.
-pub fn read(file: &Path, listed: ListedSize, visit: Visit<'_>) -> Result<()> {
+pub fn read(file: &Path, listed: ListedSize, visit: EntryVisitor<'_>) -> Result<()> {
     let mut opened = fs_err::File::open(file)?;
     let allowed = ALWAYS_ALLOWED.max(opened.metadata()?.len().saturating_mul(LARGEST_RATIO));
     let mut reader =
-        Reader { visit, allowed: allowed.saturating_add(listed.0.min(LARGEST_LISTED)), bytes: 0, entries: 0 };
+        ArchiveReader { visit, allowed: allowed.saturating_add(listed.0.min(LARGEST_LISTED)), bytes: 0, entries: 0 };
     if is_zip(&mut opened)? {
         reader.zip(opened)
     } else if starts_with(&mut opened, DEBIAN_MAGIC)? {
@@ -147,12 +147,12 @@ fn checked_path(name: &[u8]) -> Result<Option<String>> {
 }
 
 /// Fails once it has given `left` bytes.
-struct Rationed<'a, R> {
+struct LimitedReader<'a, R> {
     inner: R,
     left: &'a Cell<u64>,
 }
 
-impl<R: Read> Read for Rationed<'_, R> {
+impl<R: Read> Read for LimitedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
         let too_long = || io::Error::other("an entry's name and attributes are longer than the limit of 1 MiB");
@@ -161,17 +161,17 @@ impl<R: Read> Read for Rationed<'_, R> {
     }
 }
 
-struct Reader<'v> {
-    visit: Visit<'v>,
+struct ArchiveReader<'v> {
+    visit: EntryVisitor<'v>,
     allowed: u64,
     bytes: u64,
     entries: usize,
 }
 
-impl Reader<'_> {
-    fn offer(&mut self, name: &[u8], size: u64, kind: Kind<'_>) -> Result<()> {
+impl ArchiveReader<'_> {
+    fn offer(&mut self, name: &[u8], size: u64, kind: ArchiveEntryKind<'_>) -> Result<()> {
         self.count(size.saturating_add(name.len() as u64))?;
-        checked_path(name)?.map_or(Ok(()), |path| (self.visit)(Entry { path, kind }))
+        checked_path(name)?.map_or(Ok(()), |path| (self.visit)(ArchiveEntry { path, kind }))
     }
 
     /// Sizes are counted as declared, so that a bomb is refused before it is unpacked.
@@ -191,7 +191,7 @@ impl Reader<'_> {
 
     fn tar(&mut self, input: impl Read) -> Result<()> {
         let left = Cell::new(LARGEST_HEADER);
-        let mut archive = tar::Archive::new(Rationed { inner: decompressed(input)?, left: &left });
+        let mut archive = tar::Archive::new(LimitedReader { inner: decompressed(input)?, left: &left });
         for entry in archive.entries().map_err(|error| damaged(&error))? {
             let mut entry = entry.map_err(|error| damaged(&error))?;
             let (mut name, mut size) = (entry.path_bytes().into_owned(), entry.size());
@@ -200,18 +200,18 @@ impl Reader<'_> {
             let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
             let mut expanded;
             let kind = match entry.header().entry_type() {
-                tar::EntryType::Directory => Kind::Folder,
-                tar::EntryType::Regular if name.ends_with(b"/") => Kind::Folder,
-                tar::EntryType::Symlink => Kind::Link(String::from_utf8_lossy(&target).into_owned()),
-                tar::EntryType::Link => Kind::HardLink(checked_path(&target)?.unwrap_or_default()),
+                tar::EntryType::Directory => ArchiveEntryKind::Folder,
+                tar::EntryType::Regular if name.ends_with(b"/") => ArchiveEntryKind::Folder,
+                tar::EntryType::Symlink => ArchiveEntryKind::Link(String::from_utf8_lossy(&target).into_owned()),
+                tar::EntryType::Link => ArchiveEntryKind::HardLink(checked_path(&target)?.unwrap_or_default()),
                 tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
                     match sparse::Attributes::of(&mut entry).map_err(|error| damaged(&error))? {
                         Some(mut sparse) => {
                             (name, size) = (sparse.name.take().unwrap_or(name), sparse.size.max(size));
                             expanded = sparse.expand(&mut entry).map_err(|error| damaged(&error))?;
-                            Kind::File { content: &mut expanded, executable }
+                            ArchiveEntryKind::File { content: &mut expanded, executable }
                         }
-                        None => Kind::File { content: &mut entry, executable },
+                        None => ArchiveEntryKind::File { content: &mut entry, executable },
                     }
                 }
                 // Devices, pipes and Git's comment header are of no use to a build.
@@ -254,11 +254,13 @@ impl Reader<'_> {
                 continue;
             }
             let kind = if name.ends_with('/') {
-                Kind::Folder
+                ArchiveEntryKind::Folder
             } else if is_link {
-                Kind::Link(io::read_to_string(content.by_ref().take(LONGEST_LINK)).map_err(|error| damaged(&error))?)
+                ArchiveEntryKind::Link(
+                    io::read_to_string(content.by_ref().take(LONGEST_LINK)).map_err(|error| damaged(&error))?,
+                )
             } else {
-                Kind::File { content: &mut content, executable }
+                ArchiveEntryKind::File { content: &mut content, executable }
             };
             self.offer(name.as_bytes(), size, kind)?;
             if content.limit() == 0 {

@@ -15,14 +15,14 @@ const ADVICE: &str = "set ABISMITH_CARGO_MIRROR to the sparse index to use";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Configuration {
-    source: HashMap<String, Source>,
-    registries: HashMap<String, Source>,
+struct CargoConfig {
+    source: HashMap<String, CargoSource>,
+    registries: HashMap<String, CargoSource>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Source {
+struct CargoSource {
     replace_with: Option<String>,
     #[serde(alias = "index")]
     registry: Option<String>,
@@ -30,7 +30,7 @@ struct Source {
 
 pub fn cargo_index() -> Result<Address> {
     let files = configurations()?;
-    let sources = |name: &str| -> Vec<&Source> {
+    let sources = |name: &str| -> Vec<&CargoSource> {
         files.iter().flat_map(|file| [&file.source, &file.registries]).filter_map(|table| table.get(name)).collect()
     };
     let mut chain = vec![DEFAULT_SOURCE];
@@ -56,7 +56,7 @@ fn default_address() -> Result<Address> {
 }
 
 /// The nearest comes first, as in Cargo.
-fn configurations() -> Result<Vec<Configuration>> {
+fn configurations() -> Result<Vec<CargoConfig>> {
     let home = variable("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
     let current = std::env::current_dir()?;
     let folders = current.ancestors().map(|folder| folder.join(".cargo")).chain(home);

@@ -22,7 +22,7 @@ const LARGEST_REPODATA: u64 = 4 << 30;
 /// The conda packages that an artifact asks for.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Request {
+pub struct CondaRequest {
     subdir: Name,
     packages: Vec<Spec>,
     /// Dependencies to leave out of the solution.
@@ -33,7 +33,7 @@ pub struct Request {
     glibc: Option<DottedVersion>,
 }
 
-impl Request {
+impl CondaRequest {
     pub fn new(subdir: Name, packages: Vec<Spec>) -> Self {
         Self { subdir, packages, without: Vec::new(), glibc: None }
     }
@@ -72,7 +72,7 @@ fn records(fetcher: &Fetcher, subdir: &str) -> Result<Vec<RepoDataRecord>> {
 }
 
 /// What the solver may assume of a machine. Tools must run on the oldest sysroot, so they get its glibc.
-fn virtual_packages(request: &Request) -> Vec<GenericVirtualPackage> {
+fn virtual_packages(request: &CondaRequest) -> Vec<GenericVirtualPackage> {
     let glibc = request.glibc.as_ref().map_or_else(|| "2.17".to_owned(), ToString::to_string);
     let assumed: &[(&str, &str)] = match request.subdir.split('-').next() {
         Some("linux") => &[("__unix", "0"), ("__linux", "4.18"), ("__glibc", &glibc)],
@@ -98,7 +98,7 @@ pub struct Resolver {
 
 impl Resolver {
     /// Pins the request and its dependencies, in the order to unpack them.
-    pub fn resolve(&mut self, fetcher: &Fetcher, request: &Request) -> Result<Vec<Pin>> {
+    pub fn resolve(&mut self, fetcher: &Fetcher, request: &CondaRequest) -> Result<Vec<Pin>> {
         let mut subdirs = vec![&*request.subdir, "noarch"];
         subdirs.dedup();
         for subdir in &subdirs {

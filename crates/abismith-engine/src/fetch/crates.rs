@@ -14,13 +14,13 @@ use crate::util::names::Name;
 const DEFAULT_REGISTRY: &str = "/rust-lang/crates.io-index";
 
 #[derive(Deserialize)]
-struct Lock {
+struct CargoLock {
     #[serde(default)]
-    package: Vec<Locked>,
+    package: Vec<LockedCrate>,
 }
 
 #[derive(Deserialize)]
-struct Locked {
+struct LockedCrate {
     name: Name,
     version: Name,
     /// A crate of the source tree has none.
@@ -30,7 +30,7 @@ struct Locked {
 
 pub fn pins(lock: &Document) -> Result<Vec<Pin>> {
     let mut pins = Vec::new();
-    for Locked { name, version, source, checksum } in lock.parse::<Lock>()?.package {
+    for LockedCrate { name, version, source, checksum } in lock.parse::<CargoLock>()?.package {
         let Some(source) = source else { continue };
         let refuse =
             |why: &str, advice| lock.error_at(source.span(), Error::input(format!("{name} {why}")).help(advice));

@@ -8,7 +8,7 @@ use abismith_common::{Error, Result};
 use reqwest::{StatusCode, header};
 
 use super::Pin;
-use super::http::{Address, Client, Setback};
+use super::http::{Address, AttemptError, Client};
 use crate::util::digest::Sha256;
 
 const LARGEST_DOWNLOAD: u64 = 16 << 30;
@@ -42,14 +42,14 @@ fn transfer(http: &Client, address: &Address, size: Option<u64>, partial: &Path)
     http.retrying(address, || {
         let (mut before, mut outcome) = (length(), attempt(http, address, size, partial));
         // A break that still got further does not count against the server.
-        while matches!(outcome, Err(Setback::Passing(..))) && length() > before {
+        while matches!(outcome, Err(AttemptError::Passing(..))) && length() > before {
             (before, outcome) = (length(), attempt(http, address, size, partial));
         }
         outcome
     })
 }
 
-fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) -> Result<(), Setback> {
+fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) -> Result<(), AttemptError> {
     let had = partial.metadata().map_or(0, |metadata| metadata.len());
     let mut response =
         http.send(
@@ -61,7 +61,7 @@ fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) 
         StatusCode::PARTIAL_CONTENT if range.is_some_and(|range| range.starts_with(&format!("bytes {had}-"))) => had,
         StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE => {
             fs_err::write(partial, "")?;
-            return Err(Setback::Passing("the server cannot resume".to_owned(), Duration::ZERO));
+            return Err(AttemptError::Passing("the server cannot resume".to_owned(), Duration::ZERO));
         }
         _ => 0,
     };
@@ -73,7 +73,7 @@ fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) 
     let mut buffer = vec![0; 64 * 1024];
     while position.max(total.unwrap_or(0)) <= LARGEST_DOWNLOAD {
         progress.set_position(position);
-        match response.read(&mut buffer).map_err(|error| Setback::interrupted(&error))? {
+        match response.read(&mut buffer).map_err(|error| AttemptError::interrupted(&error))? {
             0 => return Ok(file.sync_all()?),
             count => {
                 file.write_all(&buffer[..count])?;
@@ -82,5 +82,5 @@ fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) 
         }
     }
     fs_err::remove_file(partial)?;
-    Err(Setback::Final(Error::failed("the file is larger than the limit of 16 GiB")))
+    Err(AttemptError::Final(Error::failed("the file is larger than the limit of 16 GiB")))
 }

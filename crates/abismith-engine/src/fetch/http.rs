@@ -105,13 +105,13 @@ impl fmt::Debug for Address {
 string_type!(Address);
 
 /// Why an attempt did not succeed.
-pub(super) enum Setback {
+pub(super) enum AttemptError {
     /// Worth another try, after at least this long.
     Passing(String, Duration),
     Final(Error),
 }
 
-impl Setback {
+impl AttemptError {
     pub(super) fn interrupted(error: &std::io::Error) -> Self {
         // The wrapped errors quote the URL, which may hold a password.
         let root = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
@@ -119,7 +119,7 @@ impl Setback {
     }
 }
 
-impl From<std::io::Error> for Setback {
+impl From<std::io::Error> for AttemptError {
     fn from(error: std::io::Error) -> Self {
         Self::Final(error.into())
     }
@@ -152,7 +152,7 @@ impl Client {
         &self,
         address: &Address,
         prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
-    ) -> Result<Response, Setback> {
+    ) -> Result<Response, AttemptError> {
         accepted(self.request(address, prepare)?)
     }
 
@@ -160,24 +160,32 @@ impl Client {
         &self,
         address: &Address,
         prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
-    ) -> Result<Response, Setback> {
-        let client = self.inner.get_or_init(connect).as_ref().map_err(|error| Setback::Final(error.clone()))?;
+    ) -> Result<Response, AttemptError> {
+        let client = self.inner.get_or_init(connect).as_ref().map_err(|error| AttemptError::Final(error.clone()))?;
         prepare(client.get(address.0.clone())).send().map_err(|error| {
             let hopeless = error.is_redirect() || error.is_builder();
             let reason = with_causes(&error.without_url());
-            if hopeless { Setback::Final(Error::failed(reason)) } else { Setback::Passing(reason, Duration::ZERO) }
+            if hopeless {
+                AttemptError::Final(Error::failed(reason))
+            } else {
+                AttemptError::Passing(reason, Duration::ZERO)
+            }
         })
     }
 
-    pub(super) fn retrying<T>(&self, address: &Address, mut attempt: impl FnMut() -> Result<T, Setback>) -> Result<T> {
+    pub(super) fn retrying<T>(
+        &self,
+        address: &Address,
+        mut attempt: impl FnMut() -> Result<T, AttemptError>,
+    ) -> Result<T> {
         for number in 1.. {
             match attempt() {
                 Ok(value) => return Ok(value),
-                Err(Setback::Final(error)) => return Err(error.context(address)),
-                Err(Setback::Passing(reason, _)) if number == self.attempts => {
+                Err(AttemptError::Final(error)) => return Err(error.context(address)),
+                Err(AttemptError::Passing(reason, _)) if number == self.attempts => {
                     return Err(Error::failed(format!("{address}: {reason} ({number} attempts)")));
                 }
-                Err(Setback::Passing(reason, asked)) => {
+                Err(AttemptError::Passing(reason, asked)) => {
                     self.progress.step("Retrying", &format!("{}: {reason}", address.file_name()));
                     std::thread::sleep((FIRST_PAUSE * 2u32.pow(number - 1)).max(asked).min(LONGEST_PAUSE));
                 }
@@ -199,7 +207,7 @@ impl Client {
             }
             consume(&mut accepted(response)?).map(|()| true).map_err(|error| match error.kind() {
                 std::io::ErrorKind::FileTooLarge | std::io::ErrorKind::StorageFull => error.into(),
-                _ => Setback::interrupted(&error),
+                _ => AttemptError::interrupted(&error),
             })
         })
     }
@@ -210,16 +218,16 @@ impl Client {
             let response = self.send(address, |request| request.header(header::ACCEPT, accept))?;
             let landed = address.lend_credentials(response.url().clone());
             let mut body = Vec::new();
-            response.take(LARGEST_INDEX).read_to_end(&mut body).map_err(|error| Setback::interrupted(&error))?;
+            response.take(LARGEST_INDEX).read_to_end(&mut body).map_err(|error| AttemptError::interrupted(&error))?;
             if body.len() as u64 == LARGEST_INDEX {
-                return Err(Setback::Final(Error::failed("the index is larger than the limit of 1 GiB")));
+                return Err(AttemptError::Final(Error::failed("the index is larger than the limit of 1 GiB")));
             }
             Ok((landed, body))
         })
     }
 }
 
-fn accepted(response: Response) -> Result<Response, Setback> {
+fn accepted(response: Response) -> Result<Response, AttemptError> {
     let status = response.status();
     let reason = format!("the server answered {status}");
     if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
@@ -227,9 +235,9 @@ fn accepted(response: Response) -> Result<Response, Setback> {
     } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
     {
         let asked = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(Setback::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
+        Err(AttemptError::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
     } else {
-        Err(Setback::Final(Error::failed(reason)))
+        Err(AttemptError::Final(Error::failed(reason)))
     }
 }
 

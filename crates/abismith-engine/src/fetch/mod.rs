@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use abismith_common::{Error, Result};
 
 use crate::util::digest::Sha256;
-use crate::util::files::{Cache, Content, Node, Tree};
+use crate::util::files::{Cache, FileContent, Node, Tree};
 use crate::util::progress::Progress;
 
 pub use cargo_index::cargo_index;
@@ -38,7 +38,7 @@ pub use pin::{Addresses, Origin, Pin};
 const PARALLEL_DOWNLOADS: usize = 6;
 
 #[derive(Default, Clone)]
-pub struct Options {
+pub struct FetchOptions {
     pub offline: bool,
     /// A folder whose files are matched to pins by their hashes.
     pub sources_dir: Option<PathBuf>,
@@ -58,7 +58,7 @@ pub struct Fetcher {
 }
 
 impl Fetcher {
-    pub fn new(cache: Cache, progress: Arc<dyn Progress>, mirrors: Mirrors, options: Options) -> Self {
+    pub fn new(cache: Cache, progress: Arc<dyn Progress>, mirrors: Mirrors, options: FetchOptions) -> Self {
         let http = http::Client::new(options.offline, progress.clone());
         let (sources, verified, crate_patterns) = Default::default();
         Self { cache, progress, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }
@@ -130,7 +130,7 @@ impl Fetcher {
 
 fn files_by_hash(folder: &Path) -> Result<HashMap<Sha256, PathBuf>> {
     let paths = Tree::scan_all(folder)?.0.into_iter().filter_map(|(name, node)| match node {
-        Node::File { content: Content::Disk(path), .. } => Some(path),
+        Node::File { content: FileContent::Disk(path), .. } => Some(path),
         _ => Some(folder.join(name)).filter(|linked| linked.is_file()),
     });
     paths.map(|path| Ok((Sha256::of_file(&path)?, path))).collect()

@@ -9,7 +9,7 @@ use abismith_common::Result;
 
 use super::{Origin, Pin};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 
 const SUPPLIED: &str = "supplied";
 
@@ -29,7 +29,7 @@ pub(super) const UNRECORDED: &str = "a file that was stored earlier";
 /// `is_offline` lets a file count that [`record_supplied`] was told of.
 pub(super) fn of(cache: &Cache, pin: &Pin, is_offline: bool) -> Provenance {
     let Origin::Upstream { .. } = pin.origin else { return Provenance::Confirmed };
-    let folder = cache.path(Bucket::Origins, &pin.sha256.to_string());
+    let folder = cache.path(CacheBucket::Origins, &pin.sha256.to_string());
     let has_record = |address: &String| {
         let record = folder.join(file_name(address));
         record.is_file() || is_offline && record.with_extension(SUPPLIED).is_file()
@@ -58,7 +58,7 @@ pub(super) fn record_supplied(cache: &Cache, pin: &Pin) -> Result<()> {
 
 fn write(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>, extension: &str) -> Result<()> {
     addresses.into_iter().try_for_each(|address| {
-        let path = cache.path(Bucket::Origins, &sha256.to_string()).join(file_name(&address));
+        let path = cache.path(CacheBucket::Origins, &sha256.to_string()).join(file_name(&address));
         files::write_atomically(&path.with_extension(extension), |file| file.write_all(address.as_bytes()))
     })
 }

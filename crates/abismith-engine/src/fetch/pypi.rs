@@ -15,7 +15,7 @@ use crate::util::string_types::checked_string;
 /// The wheels that an artifact asks for. Their own dependencies are not followed.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Request {
+pub struct PypiRequest {
     /// A platform tag, such as `win_amd64`.
     platform: String,
     packages: Vec<Requirement>,
@@ -32,7 +32,7 @@ fn split_requirement(text: &str) -> Result<(Name, VersionSpecifiers)> {
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct IndexFile {
     filename: String,
     url: String,
     #[serde(default)]
@@ -43,7 +43,7 @@ struct Listed {
     yanked: serde_json::Value,
 }
 
-impl Listed {
+impl IndexFile {
     /// The wheel's version, if it is for `platform`.
     fn version_for(&self, platform: &str) -> Option<Version> {
         let parts: Vec<&str> = self.filename.strip_suffix(".whl")?.split('-').collect();
@@ -67,7 +67,7 @@ impl Listed {
 
 #[derive(Default, Deserialize)]
 struct Page {
-    files: Vec<Listed>,
+    files: Vec<IndexFile>,
     #[serde(default)]
     meta: Meta,
     /// Where the links of an HTML page start from, if not from the page.
@@ -110,7 +110,7 @@ fn from_html(body: &[u8]) -> Page {
                         let (url, fragment) = href.split_once('#').unwrap_or((&href, ""));
                         let hash = fragment.split_once('=').map(|(kind, hash)| (kind.to_owned(), hash.to_owned()));
                         let (hashes, yanked) = (hash.into_iter().collect(), attribute("data-yanked").is_some().into());
-                        page.files.push(Listed {
+                        page.files.push(IndexFile {
                             filename: String::new(),
                             url: url.to_owned(),
                             hashes,
@@ -154,7 +154,7 @@ pub(super) fn locate(http: &Client, index: &Address, project: &str, file: &str) 
 }
 
 /// Pins the newest wheel that meets each requirement, and a pre-release only if no release does.
-pub fn resolve(fetcher: &Fetcher, request: &Request) -> Result<Vec<Pin>> {
+pub fn resolve(fetcher: &Fetcher, request: &PypiRequest) -> Result<Vec<Pin>> {
     let pin = |requirement: &Requirement| {
         let (project, versions) = split_requirement(requirement)?;
         let (page, Page { files, .. }) =

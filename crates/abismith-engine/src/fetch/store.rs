@@ -11,10 +11,10 @@ use abismith_common::{Error, Result};
 use super::http::Client;
 use super::{Address, Fetcher, Origin, Pin, Provenance, archive, download, origins};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 
 /// Why no address gave a pin's bytes.
-enum Failure {
+enum DownloadFailure {
     /// At least one has a file with another hash.
     OtherBytes(Error),
     Unreachable(Error),
@@ -22,7 +22,7 @@ enum Failure {
 
 impl Fetcher {
     fn stored(&self, sha256: Sha256) -> PathBuf {
-        self.cache.path(Bucket::Store, &sha256.to_string())
+        self.cache.path(CacheBucket::Store, &sha256.to_string())
     }
 
     pub fn has(&self, pin: &Pin) -> bool {
@@ -30,7 +30,7 @@ impl Fetcher {
     }
 
     pub fn mark_used(&self, sha256: Sha256) {
-        for bucket in [Bucket::Store, Bucket::Origins] {
+        for bucket in [CacheBucket::Store, CacheBucket::Origins] {
             Cache::mark_used(&self.cache.path(bucket, &sha256.to_string()));
         }
     }
@@ -89,7 +89,7 @@ impl Fetcher {
             return origins::record(&self.cache, pin.sha256, pin.origin.upstream_addresses());
         }
         self.require_online()?;
-        self.download(&self.http, pin, stored).map_err(Failure::into_error)
+        self.download(&self.http, pin, stored).map_err(DownloadFailure::into_error)
     }
 
     /// `others` are the addresses that gave the pin's hash, of which the pin has none.
@@ -123,11 +123,11 @@ impl Fetcher {
         }
         match (!self.http.is_offline()).then(|| self.download(&self.http.without_retries(), pin, stored)) {
             Some(Ok(())) => {}
-            Some(Err(Failure::OtherBytes(error))) => {
+            Some(Err(DownloadFailure::OtherBytes(error))) => {
                 origins::record(&self.cache, pin.sha256, [origins::UNRECORDED.to_owned()])?;
                 return Err(error.help(format!("if the hash is right, supply {} with --sources-dir", stored.display())));
             }
-            Some(Err(Failure::Unreachable(_))) | None => self.progress.note(&format!(
+            Some(Err(DownloadFailure::Unreachable(_))) | None => self.progress.note(&format!(
                 "{} is taken from the store by its hash alone, as the cache does not say where it came from",
                 pin.origin.file_name()
             )),
@@ -144,7 +144,7 @@ impl Fetcher {
         Ok(true)
     }
 
-    fn download(&self, http: &Client, pin: &Pin, stored: &Path) -> Result<(), Failure> {
+    fn download(&self, http: &Client, pin: &Pin, stored: &Path) -> Result<(), DownloadFailure> {
         let mismatches = RefCell::new(Vec::<Address>::new());
         let attempt = |partial: &Path, address: &Address| match download::pinned(http, address, pin, partial)? {
             found if found == pin.sha256 => Ok(()),
@@ -156,13 +156,17 @@ impl Fetcher {
             }
         };
         let downloaded =
-            self.cache.writable_path(Bucket::Store, &format!("{}.partial", pin.sha256)).and_then(|partial| {
+            self.cache.writable_path(CacheBucket::Store, &format!("{}.partial", pin.sha256)).and_then(|partial| {
                 let ((), named) = self.first_that_works(&pin.origin, Some(pin.sha256), |it| attempt(&partial, it))?;
                 origins::record(&self.cache, pin.sha256, named)?;
                 Ok(fs_err::rename(partial, stored)?)
             });
         let mismatches = mismatches.into_inner();
-        downloaded.map_err(if mismatches.is_empty() { Failure::Unreachable } else { Failure::OtherBytes })?;
+        downloaded.map_err(if mismatches.is_empty() {
+            DownloadFailure::Unreachable
+        } else {
+            DownloadFailure::OtherBytes
+        })?;
         for address in mismatches {
             self.progress.note(&format!("{address} has another SHA-256, so the file was taken from a later address"));
         }
@@ -171,8 +175,9 @@ impl Fetcher {
 
     /// Stores a file whose hash is not known yet, and gives that hash.
     pub fn fetch_unpinned(&self, origin: &Origin) -> Result<Sha256> {
-        let scratch =
-            tempfile::Builder::new().suffix(".partial").tempdir_in(self.cache.writable_path(Bucket::Store, "")?)?;
+        let scratch = tempfile::Builder::new()
+            .suffix(".partial")
+            .tempdir_in(self.cache.writable_path(CacheBucket::Store, "")?)?;
         let (partial, name) = (scratch.path().join("download"), origin.file_name());
         let (sha256, named) = self
             .first_that_works(origin, None, |address| download::unpinned(&self.http, address, &partial))
@@ -180,7 +185,7 @@ impl Fetcher {
         // Some servers answer for a missing file with a page, and status 200.
         let mut start = Vec::new();
         fs_err::File::open(&partial)?.take(64).read_to_end(&mut start)?;
-        if archive::is_named_as_one(&name)
+        if archive::has_archive_extension(&name)
             && start.trim_ascii_start().starts_with(b"<")
             && !archive::is_archive(&partial)?
         {
@@ -193,7 +198,7 @@ impl Fetcher {
     }
 }
 
-impl Failure {
+impl DownloadFailure {
     fn into_error(self) -> Error {
         let (Self::OtherBytes(error) | Self::Unreachable(error)) = self;
         error

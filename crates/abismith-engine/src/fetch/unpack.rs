@@ -6,7 +6,7 @@ use std::path::Path;
 
 use abismith_common::{Error, Result};
 
-use super::archive::{self, Entry, Kind, ListedSize, Visit};
+use super::archive::{self, ArchiveEntry, ArchiveEntryKind, EntryVisitor, ListedSize};
 use crate::util::files::{self, apple};
 
 /// `place` gives each entry's path under `root`, or `None` to leave it out.
@@ -22,24 +22,24 @@ pub fn unpack_whole(file: &Path, listed: ListedSize, root: &Path) -> Result<()> 
 }
 
 fn write_entries(
-    read: impl Fn(Visit<'_>) -> Result<()>,
+    read: impl Fn(EntryVisitor<'_>) -> Result<()>,
     root: &Path,
     place: impl Fn(&str) -> Option<String>,
 ) -> Result<()> {
     fs_err::create_dir_all(root)?;
     // Hard links to files that were left out, by those files' names.
     let mut orphans: HashMap<String, Vec<String>> = HashMap::new();
-    read(&mut |Entry { path, kind }| {
+    read(&mut |ArchiveEntry { path, kind }| {
         let Some(path) = place(&path) else { return Ok(()) };
         match kind {
-            Kind::Folder => drop(files::make_folder(root, &path)?),
-            Kind::Link(target) => files::symlink(&target, &files::make_room(root, &path)?)?,
-            Kind::File { content, executable } => {
-                files::create_file(&files::make_room(root, &path)?, executable, |to| {
+            ArchiveEntryKind::Folder => drop(files::make_folder(root, &path)?),
+            ArchiveEntryKind::Link(target) => files::symlink(&target, &files::prepare_path(root, &path)?)?,
+            ArchiveEntryKind::File { content, executable } => {
+                files::create_file(&files::prepare_path(root, &path)?, executable, |to| {
                     files::copy_sparsely(content, to)
                 })?;
             }
-            Kind::HardLink(first) => match place(&first) {
+            ArchiveEntryKind::HardLink(first) => match place(&first) {
                 Some(first) => link(root, &first, &path)?,
                 None => orphans.entry(first).or_default().push(path),
             },
@@ -49,10 +49,10 @@ fn write_entries(
     if orphans.is_empty() {
         return Ok(());
     }
-    read(&mut |Entry { path, kind }| {
-        let Kind::File { content, executable } = kind else { return Ok(()) };
+    read(&mut |ArchiveEntry { path, kind }| {
+        let ArchiveEntryKind::File { content, executable } = kind else { return Ok(()) };
         let Some(names) = orphans.remove(&path) else { return Ok(()) };
-        files::create_file(&files::make_room(root, &names[0])?, executable, |to| files::copy_sparsely(content, to))?;
+        files::create_file(&files::prepare_path(root, &names[0])?, executable, |to| files::copy_sparsely(content, to))?;
         names[1..].iter().try_for_each(|name| link(root, &names[0], name))
     })?;
     let lost = orphans.into_keys().min();
@@ -62,7 +62,7 @@ fn write_entries(
 fn link(root: &Path, first: &str, path: &str) -> Result<()> {
     let first = files::resolve_inside(root, &root.join(first))?;
     if first != root.join(path) {
-        fs_err::hard_link(first, files::make_room(root, path)?)?;
+        fs_err::hard_link(first, files::prepare_path(root, path)?)?;
     }
     Ok(())
 }
@@ -74,7 +74,7 @@ pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str
     if !archive::is_archive(file)? {
         fs_err::create_dir_all(root)?;
         if let Some(path) = place(name) {
-            files::create_file(&files::make_room(root, &path)?, false, |to| {
+            files::create_file(&files::prepare_path(root, &path)?, false, |to| {
                 io::copy(&mut fs_err::File::open(file)?, to)
             })?;
         }
@@ -89,26 +89,29 @@ pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str
     write_entries(|visit| read_upstream(file, visit), root, place)
 }
 
-fn read_upstream(file: &Path, visit: Visit<'_>) -> Result<()> {
-    archive::read(file, ListedSize::UNKNOWN, &mut |Entry { path, kind }| match kind {
-        _ if apple::is_finders(&path) => Ok(()),
-        Kind::File { content, executable } => {
+fn read_upstream(file: &Path, visit: EntryVisitor<'_>) -> Result<()> {
+    archive::read(file, ListedSize::UNKNOWN, &mut |ArchiveEntry { path, kind }| match kind {
+        _ if apple::is_finder_metadata(&path) => Ok(()),
+        ArchiveEntryKind::File { content, executable } => {
             let mut start = Vec::new();
             if apple::is_metadata(&path, &mut *content, &mut start)? {
                 return Ok(());
             }
-            visit(Entry { path, kind: Kind::File { content: &mut start.chain(content), executable } })
+            visit(ArchiveEntry {
+                path,
+                kind: ArchiveEntryKind::File { content: &mut start.chain(content), executable },
+            })
         }
-        kind => visit(Entry { path, kind }),
+        kind => visit(ArchiveEntry { path, kind }),
     })
 }
 
 fn wrapping_folder(file: &Path) -> Result<Option<String>> {
     let mut tops = std::collections::BTreeSet::new();
-    read_upstream(file, &mut |Entry { path, kind }| {
+    read_upstream(file, &mut |ArchiveEntry { path, kind }| {
         let top = match path.split_once('/') {
             Some((top, _)) => Some(top),
-            None => matches!(kind, Kind::Folder).then_some(path.as_str()),
+            None => matches!(kind, ArchiveEntryKind::Folder).then_some(path.as_str()),
         };
         tops.insert(top.map(str::to_owned));
         Ok(())

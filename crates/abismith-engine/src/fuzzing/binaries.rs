@@ -2,29 +2,29 @@
 
 use std::path::Path;
 
-use abismith_abi::binary::{Store, dynamic_strings, has_appended_data};
+use abismith_abi::binary::{FileStore, dynamic_strings, has_appended_data};
 use abismith_abi::device::{self, Backend, DeviceCode, is_device_file};
 use abismith_abi::diagnose::{self, FailedLink, Libraries};
 use abismith_abi::implib;
-use abismith_abi::inspect::{self, Role};
+use abismith_abi::inspect::{self, ListedRole};
 use abismith_common::Mounts;
 
-use super::folder::Folder;
+use super::folder::FuzzFolder;
 use crate::build::package::diff;
 
 /// One file in any format, as `inspect --symbols` and the repairs read it.
 pub fn binary(data: &[u8]) {
-    let store = Store::default();
+    let store = FileStore::default();
     let Ok(Some(contents)) = store.parse(Path::new("input"), data) else { return };
     inspect::summarise(&contents);
-    inspect::symbols(&contents, &[Role::Export, Role::Import, Role::Local], "").for_each(drop);
+    inspect::symbols(&contents, &[ListedRole::Export, ListedRole::Import, ListedRole::Local], "").for_each(drop);
     dynamic_strings(data);
     has_appended_data(data);
 }
 
 /// Device code, alone or in a host's file, which is also the library for its own builtins.
 pub fn device(data: &[u8]) {
-    let store = Store::default();
+    let store = FileStore::default();
     let code = match is_device_file(data) {
         true => DeviceCode::of_device_file("input", data).ok(),
         false => store.parse(Path::new("input"), data).ok().flatten().and_then(|it| DeviceCode::of("input", &it).ok()),
@@ -32,14 +32,14 @@ pub fn device(data: &[u8]) {
     let Some(code) = code else { return };
     device::check_backends(&[("input", &code)], <Backend as clap::ValueEnum>::value_variants(), "input");
     code.images.iter().flat_map(|image| &image.kernels).for_each(|kernel| drop(device::kernel_name(kernel)));
-    let mut folder = Folder::empty();
+    let mut folder = FuzzFolder::empty();
     let against = vec![folder.add("input", data)];
     let _ = device::check(&folder.files, Libraries { against, ..Libraries::default() }, &[]);
 }
 
 /// A sysroot whose first file is checked against the others. Its `command` and `log` are those of a failed link.
 pub fn resolve(data: &[u8]) {
-    let folder = Folder::of(data);
+    let folder = FuzzFolder::of(data);
     let mut files = Mounts::starting_in("/");
     files.add(folder.path(), "/");
     let is_text = |path: &&Path| path.ends_with("command") || path.ends_with("log") || path.ends_with("ld.so.conf");

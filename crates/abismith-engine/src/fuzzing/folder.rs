@@ -8,13 +8,13 @@ use crate::util::names::InnerPath;
 const MARK: &[u8] = b"\n>>>file ";
 const MOST_FILES: usize = 16;
 
-pub(super) struct Folder {
+pub(super) struct FuzzFolder {
     root: tempfile::TempDir,
     /// In the input's order.
     pub(super) files: Vec<PathBuf>,
 }
 
-impl Folder {
+impl FuzzFolder {
     pub(super) fn empty() -> Self {
         Self { root: tempfile::tempdir().expect("a temporary folder"), files: Vec::new() }
     }

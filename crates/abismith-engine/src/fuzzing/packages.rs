@@ -1,14 +1,14 @@
 //! Archives, and the audit of a prefix.
 
-use super::folder::Folder;
+use super::folder::FuzzFolder;
 use super::{DEFINITIONS, PLATFORMS};
-use crate::build::audit::{Rules, Surroundings};
+use crate::build::audit::{AuditContext, Rules};
 use crate::fetch::{conda, unpack};
 use crate::util::files::Tree;
 
 /// Any kind of archive. Nothing may appear beside the folder that it is unpacked into.
 pub fn archive(data: &[u8]) {
-    let mut folder = Folder::empty();
+    let mut folder = FuzzFolder::empty();
     let (file, root) = (folder.add("input", data), folder.path().join("root"));
     if unpack::unpack_upstream(&file, "input", &root, |path| Some(path.to_owned())).is_ok() {
         let _ = conda::relocate(&root, "/opt/input", |path| Some(path.to_owned()));
@@ -23,9 +23,9 @@ pub fn archive(data: &[u8]) {
 
 /// A prefix, held to each kind of platform.
 pub fn audit(data: &[u8]) {
-    let folder = Folder::of(data);
+    let folder = FuzzFolder::of(data);
     for platform in PLATFORMS.iter() {
         let rules = Rules::of_platform(platform, &DEFINITIONS);
-        let _ = crate::build::audit::audit(folder.path(), &rules, &Surroundings::default());
+        let _ = crate::build::audit::audit(folder.path(), &rules, &AuditContext::default());
     }
 }

@@ -9,11 +9,11 @@ use abismith_abi::symbol::{self, CName, CxxName, Mangling, Prefixing};
 use abismith_common::Error;
 use abismith_platform::{DottedVersion, Platform, Selector};
 
-use super::folder::Folder;
+use super::folder::FuzzFolder;
 use super::{DEFINITIONS, PLATFORMS};
-use crate::build::package::recorded::Recorded;
-use crate::ci::report::{self, Logs, Results, Wanted};
-use crate::distribute::{self, Outputs, Package, Request};
+use crate::build::package::recorded::RecordedManifest;
+use crate::ci::report::{self, LogSelection, Logs, Results};
+use crate::distribute::{self, Outputs, Package, PackageRequest};
 use crate::fetch::artifact::{self, Artifact};
 use crate::fetch::remote::StoreAddress;
 use crate::fetch::{Address, crates, pypi};
@@ -69,13 +69,13 @@ pub fn text(data: &[u8]) {
     let _ = read_back::<Glob>(text).map(|glob| glob.matches("lib/libone.so.1"));
     let _ = (read_back::<Name>(text), read_back::<Version>(text), read_back::<InnerPath>(text));
     let _ = (read_back::<DottedVersion>(text), read_back::<Sha256>(text), read_back::<SyclTarget>(text));
-    let _ = (text.parse::<Request>(), text.parse::<Outputs>());
+    let _ = (text.parse::<PackageRequest>(), text.parse::<Outputs>());
     let _ = (text.parse::<Address>().map(|it| it.join("a/b")), text.parse::<StoreAddress>().map(|it| it.to_string()));
 }
 
 /// Files whose names tell their kinds: recipes, artifacts and their locks, platforms, manifests, indexes and results.
 pub fn document(data: &[u8]) {
-    let folder = Folder::of(data);
+    let folder = FuzzFolder::of(data);
     for path in &folder.files {
         let location = Location::Disk(path.clone());
         if path.ends_with("recipe.toml") {
@@ -87,14 +87,14 @@ pub fn document(data: &[u8]) {
         } else if path.ends_with("Cargo.lock") {
             accepted(location.document().and_then(|lock| crates::pins(&lock)));
         } else if path.ends_with("manifest.json") {
-            let _ = Recorded::beside(&path.with_extension("tar.zst")).map(|it| it.map(|it| it.products()));
+            let _ = RecordedManifest::beside(&path.with_extension("tar.zst")).map(|it| it.map(|it| it.products()));
             accepted(Package::read(path));
         } else if path.ends_with("index.json") {
             accepted(location.read(u64::MAX).and_then(|bytes| distribute::read_any_index(&bytes)));
         } else if path.ends_with("results.json") {
             let mut results = Results::default();
             accepted(results.add_path(path));
-            report::page("", &results, &Logs::gather(&results, Wanted::default(), None));
+            report::page("", &results, &Logs::gather(&results, LogSelection::default(), None));
         } else if path.ends_with("platforms/family.toml") {
             accepted(Definitions::load(&Catalog::built_in().preferring(folder.path())));
         } else if path.ends_with("artifact.toml") {

@@ -23,9 +23,9 @@ fn triple() -> impl Strategy<Value = String> {
     (select(BASES), subsequence(TAGS, 0..=TAGS.len())).prop_map(|(base, tags)| [vec![base], tags].concat().join("-"))
 }
 
-type Test = fn(&Platform) -> bool;
+type Predicate = fn(&Platform) -> bool;
 
-const WORDS: &[(&str, Test)] = &[
+const WORDS: &[(&str, Predicate)] = &[
     ("linux", |it| it.to_string().contains("-linux-")),
     ("windows", |it| matches!(it.system(), System::WindowsMingw | System::WindowsMsvc)),
     ("musl", |it| it.to_string().contains("musl")),

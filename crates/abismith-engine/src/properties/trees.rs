@@ -14,19 +14,19 @@ use crate::fetch::unpack::unpack;
 use crate::util::files::{Node, Tree};
 
 #[derive(Debug, Clone, PartialEq)]
-enum Entry {
+enum GeneratedEntry {
     File(Vec<u8>, bool),
     Link(String),
 }
 
-type Entries = BTreeMap<String, Entry>;
+type GeneratedTree = BTreeMap<String, GeneratedEntry>;
 
 /// Names sort on both sides of `/`, and some are too long for a tar header.
-fn entries() -> impl Strategy<Value = Entries> {
+fn entries() -> impl Strategy<Value = GeneratedTree> {
     let entry = prop_oneof![
         3 => (prop_oneof![vec(any::<u8>(), 0..3), vec(any::<u8>(), 511..514)], any::<bool>())
-            .prop_map(|(content, executable)| Entry::File(content, executable)),
-        1 => r"(\.\./|\./|a/|b{101}/){0,2}[ab]".prop_map(Entry::Link),
+            .prop_map(|(content, executable)| GeneratedEntry::File(content, executable)),
+        1 => r"(\.\./|\./|a/|b{101}/){0,2}[ab]".prop_map(GeneratedEntry::Link),
     ];
     btree_map("((a|a-b|é 語|d{90})/){0,3}(a|a\\.b|a0|-|a\\\\b|\n|f{101})", entry, 1..8).prop_map(|all| {
         let is_folder = |path: &str| all.keys().any(|other| other.starts_with(&format!("{path}/")));
@@ -34,12 +34,12 @@ fn entries() -> impl Strategy<Value = Entries> {
     })
 }
 
-fn tree_of(entries: &Entries) -> Tree {
+fn tree_of(entries: &GeneratedTree) -> Tree {
     let mut tree = Tree::default();
     for (path, entry) in entries {
         match entry {
-            Entry::File(content, executable) => tree.add_file(path, content.clone(), *executable),
-            Entry::Link(target) => drop(tree.0.insert(path.clone(), Node::Link(target.clone()))),
+            GeneratedEntry::File(content, executable) => tree.add_file(path, content.clone(), *executable),
+            GeneratedEntry::Link(target) => drop(tree.0.insert(path.clone(), Node::Link(target.clone()))),
         }
     }
     tree
@@ -83,10 +83,10 @@ proptest! {
         let digest = tree_of(&entries).digest().unwrap();
         for (path, entry) in &entries {
             let changed = match entry.clone() {
-                Entry::File(content, executable) => {
-                    [Entry::File([&content[..], &[0]].concat(), executable), Entry::File(content, !executable)]
+                GeneratedEntry::File(content, executable) => {
+                    [GeneratedEntry::File([&content[..], &[0]].concat(), executable), GeneratedEntry::File(content, !executable)]
                 }
-                Entry::Link(target) => [Entry::Link(format!("{target}a")), Entry::File(target.into(), false)],
+                GeneratedEntry::Link(target) => [GeneratedEntry::Link(format!("{target}a")), GeneratedEntry::File(target.into(), false)],
             };
             let replacements = changed.map(|entry| Some((path.clone(), entry)));
             for replacement in replacements.into_iter().chain([Some((format!("{path}x"), entry.clone())), None]) {

@@ -12,13 +12,14 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Sycl;
+use super::SyclSettings;
 use crate::util::names::{Glob, Name};
 use crate::util::string_types::checked_string;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Table {
+#[schemars(rename = "Table")]
+pub(super) struct AuditTable {
     /// What the user's machine supplies: `level-zero`, `opencl`, `cuda`, or a library's file name.
     system_libraries: Option<Vec<Name>>,
     /// The newest `GLIBCXX_` version that the package may need.
@@ -60,9 +61,9 @@ impl DeviceSettings {
 }
 
 impl AuditSettings {
-    pub(super) fn merge(tables: &[&Table], libraries: &[Library], sycl: Option<&Sycl>) -> Self {
+    pub(super) fn merge(tables: &[&AuditTable], libraries: &[Library], sycl: Option<&SyclSettings>) -> Self {
         use super::resolve::last;
-        let in_c = libraries.iter().filter(|library| library.abi == Some(Abi::C));
+        let in_c = libraries.iter().filter(|library| library.abi == Some(DeclaredAbi::C));
         let device_libraries = sycl.iter().flat_map(|sycl| &sycl.libraries);
         Self {
             system_libraries: last(tables, |table| &table.system_libraries).cloned().unwrap_or_default(),
@@ -103,7 +104,7 @@ checked_string!(Reason, |text: &str| match text.trim() {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Abi {
+enum DeclaredAbi {
     C,
 }
 
@@ -112,7 +113,7 @@ enum Abi {
 #[serde(remote = "Self", deny_unknown_fields)]
 pub(super) struct Library {
     pub(super) name: Name,
-    abi: Option<Abi>,
+    abi: Option<DeclaredAbi>,
 }
 
 impl<'de> Deserialize<'de> for Library {

@@ -32,7 +32,7 @@ impl<'a> Edits<'a> {
     }
 
     /// A source with no hash gets one after its address.
-    pub(super) fn set_sha256(&mut self, source: &parsed::Source, sha256: Sha256) {
+    pub(super) fn set_sha256(&mut self, source: &parsed::SourceTable, sha256: Sha256) {
         if let Some(old) = &source.sha256 {
             return self.set_string(old.span(), &sha256.to_string());
         }

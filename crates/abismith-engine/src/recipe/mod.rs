@@ -26,15 +26,17 @@ use toml::Spanned;
 use crate::util::catalog::{Catalog, Location};
 use crate::util::document::Document;
 use crate::util::names::Name;
-use parsed::Layer;
+use parsed::SettingsLayer;
 
 pub use audit::{Allowance, AuditSettings, DeviceSettings};
-pub use parsed::{OptionValue, Output, Package};
+pub use parsed::{OptionValue, OutputTable, PackageTable};
 pub use pinning::Repin;
-pub use release_names::Release;
-pub use resolved::{Dependency, Method, Options, Patch, Products, Program, Resolved, Role, Source, Test};
+pub use release_names::ReleaseName;
+pub use resolved::{
+    BuildMethod, BuildOptions, Dependency, DependencyRole, Patch, Products, Program, ResolvedRecipe, Source, Test,
+};
 pub use schema::schema;
-pub use sycl::Sycl;
+pub use sycl::SyclSettings;
 pub use update::Update;
 
 const FILE_NAME: &str = "recipe.toml";
@@ -42,13 +44,13 @@ const FILE_NAME: &str = "recipe.toml";
 pub struct Recipe {
     pub location: Location,
     document: Document,
-    package: Spanned<Package>,
+    package: Spanned<PackageTable>,
     variants: variants::Variants,
-    base: Layer,
-    overrides: IndexMap<Selector, Layer>,
+    base: SettingsLayer,
+    overrides: IndexMap<Selector, SettingsLayer>,
     files: file_cache::FileCache,
     /// Its lock file, as the first platform to be resolved found it.
-    lock: OnceLock<Result<tools::Lock>>,
+    lock: OnceLock<Result<tools::ToolsLock>>,
 }
 
 /// Where the catalog keeps the recipe of this name.
@@ -63,8 +65,8 @@ pub fn names(catalog: &Catalog) -> std::collections::BTreeSet<String> {
     names
 }
 
-impl Layer {
-    fn dependency_tables(&self) -> [&Option<parsed::Dependencies>; 3] {
+impl SettingsLayer {
+    fn dependency_tables(&self) -> [&Option<parsed::DependencyTable>; 3] {
         [&self.dependencies, &self.build_dependencies, &self.test_dependencies]
     }
 }
@@ -91,7 +93,7 @@ impl Recipe {
 
     pub fn load(location: Location) -> Result<Self> {
         let document = location.document()?;
-        let (package, variants, base, overrides) = document.parse::<parsed::File>()?.into_parts();
+        let (package, variants, base, overrides) = document.parse::<parsed::RecipeFile>()?.into_parts();
         Ok(Self {
             location,
             document,
@@ -104,7 +106,7 @@ impl Recipe {
         })
     }
 
-    pub fn package(&self) -> &Package {
+    pub fn package(&self) -> &PackageTable {
         self.package.get_ref()
     }
 
@@ -131,16 +133,16 @@ impl Recipe {
             .maybe_help((!listed.is_empty()).then(|| format!("its platforms are {}", listed.join(", "))))
     }
 
-    fn layers(&self) -> impl Iterator<Item = &Layer> {
+    fn layers(&self) -> impl Iterator<Item = &SettingsLayer> {
         [&self.base].into_iter().chain(self.overrides.values())
     }
 
     /// Those of every platform.
-    fn all_sources(&self) -> impl Iterator<Item = &parsed::Source> {
+    fn all_sources(&self) -> impl Iterator<Item = &parsed::SourceTable> {
         self.layers().flat_map(|layer| layer.source.iter().flatten()).map(Spanned::get_ref)
     }
 
-    fn layers_for(&self, platform: &Platform) -> Vec<&Layer> {
+    fn layers_for(&self, platform: &Platform) -> Vec<&SettingsLayer> {
         let overrides = self.overrides.iter().filter(|(selector, _)| selector.selects(platform));
         [&self.base].into_iter().chain(overrides.map(|(_, layer)| layer)).collect()
     }
@@ -164,7 +166,7 @@ impl Recipe {
 
     /// What it depends on, on any platform.
     pub fn dependency_names(&self) -> impl Iterator<Item = &str> {
-        let tables = self.layers().flat_map(Layer::dependency_tables);
+        let tables = self.layers().flat_map(SettingsLayer::dependency_tables);
         tables.flatten().flat_map(IndexMap::keys).map(|name| &**name.get_ref())
     }
 }

@@ -21,46 +21,49 @@ use crate::util::names::{Constraint, Glob, InnerPath, Name, Variable, Version};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct File {
+#[schemars(rename = "File")]
+pub(super) struct RecipeFile {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
-    #[schemars(with = "Package")]
-    pub(super) package: Spanned<Package>,
+    #[schemars(with = "PackageTable")]
+    pub(super) package: Spanned<PackageTable>,
     /// The tags that each platform is built with.
     #[serde(default)]
     variants: Variants,
     // A `Layer` again, as serde cannot refuse unknown keys beside a flattened table.
     /// Where the sources come from. They are laid over each other in order.
-    #[schemars(with = "Option<Vec<Source>>")]
-    source: Option<Vec<Spanned<Source>>>,
+    #[schemars(with = "Option<Vec<SourceTable>>")]
+    source: Option<Vec<Spanned<SourceTable>>>,
     /// Recipes and artifacts needed to build, test and run, each with a version constraint.
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    dependencies: Option<Dependencies>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    dependencies: Option<DependencyTable>,
     /// Those needed only to build.
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    build_dependencies: Option<Dependencies>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    build_dependencies: Option<DependencyTable>,
     /// Those needed only by tests.
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    test_dependencies: Option<Dependencies>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    test_dependencies: Option<DependencyTable>,
     /// How to compile and install.
-    build: Option<Build>,
+    build: Option<BuildTable>,
     /// What the build must install.
-    products: Option<Products>,
+    products: Option<ProductsTable>,
     /// What the audit takes as given, and what it lets pass.
-    audit: Option<audit::Table>,
+    audit: Option<audit::AuditTable>,
     /// More tarballs to split the build into, by name.
-    outputs: Option<IndexMap<Name, Output>>,
+    outputs: Option<IndexMap<Name, OutputTable>>,
     /// Programs that must pass on the packed result.
-    #[schemars(with = "Option<Vec<Test>>")]
-    test: Option<Vec<Spanned<Test>>>,
+    #[schemars(with = "Option<Vec<TestTable>>")]
+    test: Option<Vec<Spanned<TestTable>>>,
     /// Settings for the platforms that a selector picks, such as `windows` or `linux && !musl`.
     #[serde(default)]
-    target: IndexMap<Selector, Layer>,
+    target: IndexMap<Selector, SettingsLayer>,
 }
 
-impl File {
+impl RecipeFile {
     /// The package, its variants, the settings for every platform, and the overrides.
-    pub(super) fn into_parts(self) -> (Spanned<Package>, Variants, Layer, IndexMap<Selector, Layer>) {
+    pub(super) fn into_parts(
+        self,
+    ) -> (Spanned<PackageTable>, Variants, SettingsLayer, IndexMap<Selector, SettingsLayer>) {
         let Self {
             source,
             dependencies,
@@ -73,7 +76,7 @@ impl File {
             test,
             ..
         } = self;
-        let base = Layer {
+        let base = SettingsLayer {
             source,
             dependencies,
             build_dependencies,
@@ -90,7 +93,8 @@ impl File {
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Package {
+#[schemars(rename = "Package")]
+pub struct PackageTable {
     /// The first part of each tarball's name.
     pub name: Name,
     /// Upstream's version.
@@ -114,26 +118,28 @@ pub struct Package {
 /// The settings that a `[target]` table can override.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Layer {
-    #[schemars(with = "Option<Vec<Source>>")]
-    pub(super) source: Option<Vec<Spanned<Source>>>,
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    pub(super) dependencies: Option<Dependencies>,
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    pub(super) build_dependencies: Option<Dependencies>,
-    #[schemars(with = "Option<IndexMap<Name, Wanted>>")]
-    pub(super) test_dependencies: Option<Dependencies>,
-    pub(super) build: Option<Build>,
-    pub(super) products: Option<Products>,
-    pub(super) audit: Option<audit::Table>,
-    pub(super) outputs: Option<IndexMap<Name, Output>>,
-    #[schemars(with = "Option<Vec<Test>>")]
-    pub(super) test: Option<Vec<Spanned<Test>>>,
+#[schemars(rename = "Layer")]
+pub(super) struct SettingsLayer {
+    #[schemars(with = "Option<Vec<SourceTable>>")]
+    pub(super) source: Option<Vec<Spanned<SourceTable>>>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    pub(super) dependencies: Option<DependencyTable>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    pub(super) build_dependencies: Option<DependencyTable>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    pub(super) test_dependencies: Option<DependencyTable>,
+    pub(super) build: Option<BuildTable>,
+    pub(super) products: Option<ProductsTable>,
+    pub(super) audit: Option<audit::AuditTable>,
+    pub(super) outputs: Option<IndexMap<Name, OutputTable>>,
+    #[schemars(with = "Option<Vec<TestTable>>")]
+    pub(super) test: Option<Vec<Spanned<TestTable>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Source {
+#[schemars(rename = "Source")]
+pub(super) struct SourceTable {
     /// A folder beside the recipe.
     #[schemars(with = "Option<InnerPath>")]
     pub(super) path: Option<Spanned<InnerPath>>,
@@ -161,7 +167,7 @@ pub(super) struct Source {
     pub(super) patches: Vec<Spanned<InnerPath>>,
 }
 
-impl Source {
+impl SourceTable {
     pub(super) fn origin(&self) -> Option<Origin> {
         let url = self.url.clone().map(Spanned::into_inner).unwrap_or_default();
         let debian = self.debian.clone().map(Spanned::into_inner);
@@ -178,12 +184,12 @@ impl Source {
     }
 }
 
-pub(super) type Dependencies = IndexMap<Spanned<Name>, Wanted>;
+pub(super) type DependencyTable = IndexMap<Spanned<Name>, DependencyValue>;
 
 /// A constraint, or `false` to drop a dependency on some platforms.
-pub(super) struct Wanted(pub(super) Option<Constraint>);
+pub(super) struct DependencyValue(pub(super) Option<Constraint>);
 
-impl<'de> Deserialize<'de> for Wanted {
+impl<'de> Deserialize<'de> for DependencyValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match toml::Value::deserialize(deserializer)? {
             toml::Value::Boolean(false) => Ok(Self(None)),
@@ -199,10 +205,11 @@ impl<'de> Deserialize<'de> for Wanted {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Build {
+#[schemars(rename = "Build")]
+pub(super) struct BuildTable {
     /// The build system to configure, run and install with.
-    #[schemars(with = "Option<System>")]
-    pub(super) system: Option<Spanned<System>>,
+    #[schemars(with = "Option<BuildSystem>")]
+    pub(super) system: Option<Spanned<BuildSystem>>,
     /// A script for `bash -e`, in place of a system.
     #[schemars(with = "Option<String>")]
     pub(super) script: Option<Spanned<String>>,
@@ -225,7 +232,7 @@ pub(super) struct Build {
     /// Whether the build needs gfortran. This adds the tag `libgfortran5`.
     pub(super) fortran: Option<bool>,
     /// Makes Intel's `icpx -fsycl` the C++ compiler.
-    pub(super) sycl: Option<sycl::Table>,
+    pub(super) sycl: Option<sycl::SyclTable>,
     /// The seconds after which the build is stopped. The default is no limit.
     pub(super) timeout: Option<NonZeroU32>,
     /// The oldest glibc to run on.
@@ -235,7 +242,8 @@ pub(super) struct Build {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum System {
+#[schemars(rename = "System")]
+pub(super) enum BuildSystem {
     Cmake,
     Meson,
     Autotools,
@@ -272,7 +280,8 @@ impl<'de> Deserialize<'de> for OptionValue {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Products {
+#[schemars(rename = "Products")]
+pub(super) struct ProductsTable {
     /// Shared libraries, without `lib` or an extension.
     pub(super) libraries: Option<Vec<audit::Library>>,
     /// Programs in `bin`, without `.exe`.
@@ -283,7 +292,8 @@ pub(super) struct Products {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Test {
+#[schemars(rename = "Test")]
+pub(super) struct TestTable {
     /// A C or C++ file beside the recipe, which is linked with the libraries.
     #[schemars(with = "Option<InnerPath>")]
     pub(super) source: Option<Spanned<InnerPath>>,
@@ -305,7 +315,8 @@ pub(super) struct Test {
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Output {
+#[schemars(rename = "Output")]
+pub struct OutputTable {
     /// Patterns for the paths that go in this tarball, such as `include/**`.
     pub files: Vec<Glob>,
     /// Whether to compile with debug information, and move it into this tarball.

@@ -5,7 +5,7 @@ use std::path::Path;
 use abismith_common::{Error, Result};
 
 use super::edit::{self, Edits};
-use super::{Package, Recipe, Release, parsed};
+use super::{PackageTable, Recipe, ReleaseName, parsed};
 use crate::fetch::{Fetcher, Origin, Pin, Provenance};
 use crate::util::names::Version;
 
@@ -19,7 +19,7 @@ pub enum Repin {
 
 impl Recipe {
     /// A download's addresses, less any that an update has missed. Those still have the file of the old hash.
-    pub(super) fn origin(&self, source: &parsed::Source) -> Option<Origin> {
+    pub(super) fn origin(&self, source: &parsed::SourceTable) -> Option<Origin> {
         let mut origin = source.origin()?;
         let outdated = outdated_addresses(&origin, &self.package().version);
         if let Origin::Upstream { url, debian } = &mut origin {
@@ -29,19 +29,19 @@ impl Recipe {
         Some(origin)
     }
 
-    pub(super) fn pin(&self, source: &parsed::Source) -> Option<Pin> {
+    pub(super) fn pin(&self, source: &parsed::SourceTable) -> Option<Pin> {
         Some(Pin::upstream(self.origin(source)?, *source.sha256.as_ref()?.get_ref()))
     }
 
     /// One for each address that [`Self::origin`] leaves out, or one if the package's own source looks left behind.
-    pub(super) fn address_warnings(&self, source: &parsed::Source) -> Vec<Error> {
-        let (Package { name, version, .. }, Some(origin)) = (self.package(), source.origin()) else {
+    pub(super) fn address_warnings(&self, source: &parsed::SourceTable) -> Vec<Error> {
+        let (PackageTable { name, version, .. }, Some(origin)) = (self.package(), source.origin()) else {
             return Vec::new();
         };
         let addresses = origin.upstream_addresses();
         let is_own_and_earlier = |address: &String| {
             is_earlier(address, version)
-                && Release::named_by(address).name.is_some_and(|it| it.eq_ignore_ascii_case(name))
+                && ReleaseName::named_by(address).name.is_some_and(|it| it.eq_ignore_ascii_case(name))
         };
         if addresses.iter().all(is_own_and_earlier) {
             let warning = Error::input(format!("{} is named for a release before {version}", addresses[0]));
@@ -55,8 +55,8 @@ impl Recipe {
     }
 
     /// Each download that has no hash, or one that came from another address.
-    fn unsettled<'a>(&'a self, fetcher: &'a Fetcher) -> impl Iterator<Item = (&'a parsed::Source, Origin)> {
-        let is_unsettled = |source: &&parsed::Source| {
+    fn unsettled<'a>(&'a self, fetcher: &'a Fetcher) -> impl Iterator<Item = (&'a parsed::SourceTable, Origin)> {
+        let is_unsettled = |source: &&parsed::SourceTable| {
             self.pin(source).is_none_or(|pin| matches!(fetcher.provenance(&pin), Provenance::Elsewhere(_)))
         };
         let downloads = self.all_sources().filter(|source| source.path.is_none());
@@ -97,7 +97,7 @@ fn is_earlier(address: &str, version: &Version) -> bool {
         other.contains('.') == version.contains('.') && !other.contains('-') && other.order() < version.order()
     };
     // Most addresses have the version as it is, and need not be parsed.
-    !address.contains(&format!("{version}.")) && Release::named_by(address).version.is_some_and(is_earlier)
+    !address.contains(&format!("{version}.")) && ReleaseName::named_by(address).version.is_some_and(is_earlier)
 }
 
 /// The addresses that are named for an earlier release, if another of the same file is named for `version`.
@@ -105,6 +105,6 @@ fn outdated_addresses(origin: &Origin, version: &Version) -> Vec<String> {
     let (earlier, others): (Vec<_>, Vec<_>) =
         origin.upstream_addresses().into_iter().partition(|it| is_earlier(it, version));
     let is_current =
-        |address: &String| Release::named_by(address).version.is_some_and(|it| it.order() == version.order());
+        |address: &String| ReleaseName::named_by(address).version.is_some_and(|it| it.order() == version.order());
     if !earlier.is_empty() && others.iter().any(is_current) { earlier } else { Vec::new() }
 }

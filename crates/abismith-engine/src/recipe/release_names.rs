@@ -12,7 +12,7 @@ fn regex(pattern: &str) -> Regex {
 }
 
 /// What a file's or a folder's name says.
-pub struct Release {
+pub struct ReleaseName {
     pub name: Option<String>,
     pub version: Option<Version>,
 }
@@ -40,23 +40,23 @@ static VERSION: LazyLock<Regex> = LazyLock::new(|| {
 static START: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)(?:^|[-_.\ ])(?:v\.?|ver\.?|version|rel|r)?(?<apart>\d)|[a-z](?<joined>\d)\d*\.\d"));
 
-impl Release {
+impl ReleaseName {
     /// From the last part of a path or an address, such as `zlib-1.3.1.tar.gz`, `boost_1_83_0.zip` or `v1.3.1.zip`.
     pub fn named_by(address: &str) -> Self {
         let address = address.split('#').next().unwrap_or_default();
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
         // SourceForge's addresses end with a word of their own, and a download script takes the file as a parameter.
-        let parameter = query.split(['&', '=', ';']).find(|value| archive::is_named_as_one(value));
+        let parameter = query.split(['&', '=', ';']).find(|value| archive::has_archive_extension(value));
         let file = parameter.unwrap_or(path.trim_end_matches("/download")).rsplit('/').next().unwrap_or_default();
         let file = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
         if let Some(found) = DEBIAN.captures(&file) {
             return Self { name: Some(found[1].to_owned()), version: upstream_version(&found[2]) };
         }
         let stem = ENDINGS.replace(&file, "");
-        let readings = START.captures_iter(&stem).filter_map(|start| Reading::at(&stem, &start));
+        let readings = START.captures_iter(&stem).filter_map(|start| NameGuess::at(&stem, &start));
         // Of equally good readings the first wins, as what follows a version is more often a platform than a name.
         match readings.min_by_key(|reading| reading.doubt) {
-            Some(Reading { name, version, .. }) => {
+            Some(NameGuess { name, version, .. }) => {
                 let name = ENDINGS.replace(name, "");
                 let is_word = |word| name.eq_ignore_ascii_case(word);
                 let is_name = !["", "release", "rel", "version", "tag", "stable"].into_iter().any(is_word);
@@ -68,14 +68,14 @@ impl Release {
 }
 
 /// One way to split a name.
-struct Reading<'a> {
+struct NameGuess<'a> {
     name: &'a str,
     version: Version,
     /// Less is likelier.
     doubt: (bool, bool, bool),
 }
 
-impl<'a> Reading<'a> {
+impl<'a> NameGuess<'a> {
     fn at(stem: &'a str, start: &Captures<'_>) -> Option<Self> {
         let digit = start.name("apart").or(start.name("joined"))?.start();
         let is_joined = start.name("joined").is_some();
@@ -113,7 +113,7 @@ pub(super) fn respell(text: &str, old: &Version, new: &Version) -> Option<String
 /// `joints` are what may stand between a version's numbers.
 fn respell_with(joints: &[&str], text: &str, old: &Version, new: &Version) -> Option<String> {
     let mut spellings = vec![(old.to_string(), new.to_string())];
-    let (old, new) = (Parts::of(old), Parts::of(new));
+    let (old, new) = (VersionParts::of(old), VersionParts::of(new));
     for joint in joints.iter().filter(|_| !old.numbers.contains(&"") && !new.numbers.contains(&"")) {
         let marks = [old.mark, "", "-", "_", ".", "~"].into_iter().take(if old.suffix.is_empty() { 1 } else { 6 });
         for mark in marks {
@@ -125,7 +125,7 @@ fn respell_with(joints: &[&str], text: &str, old: &Version, new: &Version) -> Op
     // Downloads are often sorted into folders such as `2.44/` or `v1/`.
     for length in (1..old.numbers.len().min(new.numbers.len() + 1)).rev() {
         for start in ["/", "/v"] {
-            let folder = |parts: &Parts<'_>| format!("{start}{}/", parts.numbers[..length].join("."));
+            let folder = |parts: &VersionParts<'_>| format!("{start}{}/", parts.numbers[..length].join("."));
             spellings.push((folder(&old), folder(&new)));
         }
     }
@@ -166,13 +166,13 @@ fn stands_alone(before: &str, spelling: &str, after: &str) -> bool {
 }
 
 /// A version's leading numbers, and what follows them with the mark between.
-struct Parts<'a> {
+struct VersionParts<'a> {
     numbers: Vec<&'a str>,
     mark: &'a str,
     suffix: &'a str,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> VersionParts<'a> {
     fn of(version: &'a str) -> Self {
         let end = version.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(version.len());
         let numbers = version[..end].trim_end_matches('.');
@@ -222,7 +222,7 @@ mod tests {
             ("https://example.org/get.php?f=one-1.0.tar.gz&mirror=2", "one", "1.0"),
             ("https://example.org/files/one-1.0.tar.gz/download?from=2.0", "one", "1.0"),
         ] {
-            let found = Release::named_by(file);
+            let found = ReleaseName::named_by(file);
             assert_eq!((found.name.as_deref().unwrap_or(""), found.version.as_deref().unwrap_or("")), (name, version));
         }
     }

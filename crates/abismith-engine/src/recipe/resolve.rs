@@ -11,8 +11,11 @@ use abismith_platform::Platform;
 use indexmap::IndexMap;
 use toml::Spanned;
 
-use super::parsed::{self, Build, Dependencies, Layer, System};
-use super::{AuditSettings, Dependency, Method, Products, Program, Recipe, Resolved, Role, Sycl, Test};
+use super::parsed::{self, BuildSystem, BuildTable, DependencyTable, SettingsLayer};
+use super::{
+    AuditSettings, BuildMethod, Dependency, DependencyRole, Products, Program, Recipe, ResolvedRecipe, SyclSettings,
+    Test,
+};
 use crate::util::files::Tree;
 use crate::util::names::InnerPath;
 
@@ -22,9 +25,9 @@ const CXX_EXTENSIONS: [&str; 3] = ["cpp", "cc", "cxx"];
 const HEADER_EXTENSIONS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inc"];
 
 impl Recipe {
-    pub fn resolve(&self, platform: &Platform) -> Result<Resolved> {
+    pub fn resolve(&self, platform: &Platform) -> Result<ResolvedRecipe> {
         let layers = self.layers_for(platform);
-        let builds: Vec<&Build> = layers.iter().filter_map(|layer| layer.build.as_ref()).collect();
+        let builds: Vec<&BuildTable> = layers.iter().filter_map(|layer| layer.build.as_ref()).collect();
         let listed: Vec<_> = layers.iter().filter_map(|layer| layer.products.as_ref()).collect();
         let libraries = last(&listed, |products| &products.libraries).map_or(&[][..], Vec::as_slice);
         let audits: Vec<_> = layers.iter().filter_map(|layer| layer.audit.as_ref()).collect();
@@ -35,26 +38,27 @@ impl Recipe {
         };
         let sycl: Vec<_> = builds.iter().filter_map(|build| build.sycl.as_ref()).collect();
         let sycl = self.sycl(&sycl, self.package.span())?;
-        for file in sycl.as_ref().map(Sycl::installed_files).transpose()?.into_iter().flatten() {
+        for file in sycl.as_ref().map(SyclSettings::installed_files).transpose()?.into_iter().flatten() {
             products.files.extend((!products.files.contains(&file)).then_some(file));
         }
         let sources = last(&layers, |layer| &layer.source).into_iter().flatten();
         let tests = last(&layers, |layer| &layer.test).into_iter().flatten();
         let tools = last(&builds, |build| &build.tools).filter(|tools| !tools.get_ref().is_empty());
-        let patches =
-            |source: &Spanned<parsed::Source>| source.get_ref().patches.iter().map(|path| self.patch(path)).collect();
+        let patches = |source: &Spanned<parsed::SourceTable>| {
+            source.get_ref().patches.iter().map(|path| self.patch(path)).collect()
+        };
         let resolved_sources = sources.clone().map(|source| self.source(source)).collect::<Result<_>>()?;
         let (method, method_span) = self.method(&builds, platform, sycl.as_ref())?;
-        Ok(Resolved {
+        Ok(ResolvedRecipe {
             package: self.package().clone(),
             platform: platform.clone(),
             sources: resolved_sources,
             warnings: sources.clone().flat_map(|source| self.address_warnings(source.get_ref())).collect(),
             patches: sources.map(patches).collect::<Result<_>>()?,
             dependencies: [
-                dependencies(&layers, Role::Runtime, |layer| &layer.dependencies),
-                dependencies(&layers, Role::Build, |layer| &layer.build_dependencies),
-                dependencies(&layers, Role::Test, |layer| &layer.test_dependencies),
+                dependencies(&layers, DependencyRole::Runtime, |layer| &layer.dependencies),
+                dependencies(&layers, DependencyRole::Build, |layer| &layer.build_dependencies),
+                dependencies(&layers, DependencyRole::Test, |layer| &layer.test_dependencies),
             ]
             .into_iter()
             .flatten()
@@ -92,10 +96,15 @@ impl Recipe {
         self.refuse(path.span(), format!("there is no {kind} {place}"), advice)
     }
 
-    fn method(&self, builds: &[&Build], platform: &Platform, sycl: Option<&Sycl>) -> Result<(Method, Range<usize>)> {
+    fn method(
+        &self,
+        builds: &[&BuildTable],
+        platform: &Platform,
+        sycl: Option<&SyclSettings>,
+    ) -> Result<(BuildMethod, Range<usize>)> {
         let Some(chosen) = builds.iter().rposition(|build| build.system.is_some() || build.script.is_some()) else {
             if let Some(sycl) = sycl.filter(|sycl| !sycl.libraries.is_empty()) {
-                return Ok((Method::Script { script: String::new() }, sycl.span.clone()));
+                return Ok((BuildMethod::Script { script: String::new() }, sycl.span.clone()));
             }
             let message = format!("the recipe does not say how to build for {platform}");
             return Err(self
@@ -105,19 +114,20 @@ impl Recipe {
         match (&builds[chosen].system, &builds[chosen].script) {
             (Some(system), None) => {
                 // Options that were written for another system mean nothing to this one.
-                let is_other =
-                    |build: &&Build| build.system.as_ref().is_some_and(|other| other.get_ref() != system.get_ref());
+                let is_other = |build: &&BuildTable| {
+                    build.system.as_ref().is_some_and(|other| other.get_ref() != system.get_ref())
+                };
                 let start = builds.iter().rposition(is_other).map_or(0, |other| {
                     (other + 1..=chosen).find(|index| builds[*index].system.is_some()).unwrap_or(chosen)
                 });
                 let options = builds[start..].iter().flat_map(|build| &build.options);
                 let options = options.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect();
                 let method = match system.get_ref() {
-                    System::Cmake => Method::Cmake { options },
-                    System::Meson => Method::Meson { options },
-                    System::Autotools => Method::Autotools { options },
-                    System::Make => Method::Make { options },
-                    System::Cargo => Method::Cargo { options },
+                    BuildSystem::Cmake => BuildMethod::Cmake { options },
+                    BuildSystem::Meson => BuildMethod::Meson { options },
+                    BuildSystem::Autotools => BuildMethod::Autotools { options },
+                    BuildSystem::Make => BuildMethod::Make { options },
+                    BuildSystem::Cargo => BuildMethod::Cargo { options },
                 };
                 Ok((method, system.span()))
             }
@@ -125,7 +135,7 @@ impl Recipe {
                 Some(option) => {
                     Err(self.refuse(option.span(), "a script takes no options", "pass values to it in `env`"))
                 }
-                None => Ok((Method::Script { script: script.get_ref().clone() }, script.span())),
+                None => Ok((BuildMethod::Script { script: script.get_ref().clone() }, script.span())),
             },
             (_, script) => {
                 let span = script.as_ref().map(Spanned::span).unwrap_or_default();
@@ -134,7 +144,7 @@ impl Recipe {
         }
     }
 
-    fn test(&self, spanned: &Spanned<parsed::Test>, platform: &Platform, products: &Products) -> Result<Test> {
+    fn test(&self, spanned: &Spanned<parsed::TestTable>, platform: &Platform, products: &Products) -> Result<Test> {
         let test = spanned.get_ref();
         let program = match (&test.source, &test.executable) {
             (Some(source), None) => self.compiled_test(test, source, platform)?,
@@ -158,7 +168,12 @@ impl Recipe {
         Ok(Test { program, args, env, timeout_seconds: test.timeout.unwrap_or(DEFAULT_TEST_SECONDS) })
     }
 
-    fn compiled_test(&self, test: &parsed::Test, source: &Spanned<InnerPath>, platform: &Platform) -> Result<Program> {
+    fn compiled_test(
+        &self,
+        test: &parsed::TestTable,
+        source: &Spanned<InnerPath>,
+        platform: &Platform,
+    ) -> Result<Program> {
         let extension_in =
             |name: &str, listed: &[&str]| name.rsplit_once('.').is_some_and(|(_, end)| listed.contains(&end));
         let file_name = source.get_ref().file_name();
@@ -207,11 +222,15 @@ pub(super) fn last<'a, Table, Value>(
     tables.iter().rev().find_map(|table| field(table).as_ref())
 }
 
-fn dependencies(layers: &[&Layer], role: Role, table: impl Fn(&Layer) -> &Option<Dependencies>) -> Vec<Dependency> {
+fn dependencies(
+    layers: &[&SettingsLayer],
+    role: DependencyRole,
+    table: impl Fn(&SettingsLayer) -> &Option<DependencyTable>,
+) -> Vec<Dependency> {
     let entries = layers.iter().flat_map(|layer| table(layer).iter().flatten());
     let mut merged: IndexMap<_, _> = entries.map(|(name, wanted)| (name.get_ref(), (name.span(), wanted))).collect();
     merged.sort_keys();
-    let dependency = |(name, (span, wanted)): (&crate::util::names::Name, (_, &parsed::Wanted))| {
+    let dependency = |(name, (span, wanted)): (&crate::util::names::Name, (_, &parsed::DependencyValue))| {
         Some(Dependency { name: name.clone(), constraint: wanted.0.clone()?, role, span })
     };
     merged.into_iter().filter_map(dependency).collect()

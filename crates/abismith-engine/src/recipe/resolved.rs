@@ -9,7 +9,7 @@ use abismith_platform::{DottedVersion, Platform};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{AuditSettings, OptionValue, Output, Package, Sycl};
+use super::{AuditSettings, OptionValue, OutputTable, PackageTable, SyclSettings};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::git::Checkout;
@@ -18,15 +18,15 @@ use crate::util::document::Document;
 use crate::util::files::Tree;
 use crate::util::names::{Constraint, InnerPath, Name, Variable};
 
-pub struct Resolved {
-    pub package: Package,
+pub struct ResolvedRecipe {
+    pub package: PackageTable,
     pub platform: Platform,
     /// Each with its folder in the source tree.
     pub sources: Vec<(Source, InnerPath)>,
     /// For each source, in the same order.
     pub patches: Vec<Vec<Patch>>,
     pub dependencies: Vec<Dependency>,
-    pub method: Method,
+    pub method: BuildMethod,
     pub method_span: Range<usize>,
     pub before: Option<String>,
     pub after: Option<String>,
@@ -37,10 +37,10 @@ pub struct Resolved {
     pub env: BTreeMap<Variable, String>,
     pub time_limit: Option<Duration>,
     pub glibc: Option<(DottedVersion, Range<usize>)>,
-    pub sycl: Option<Sycl>,
+    pub sycl: Option<SyclSettings>,
     pub products: Products,
     pub audit: AuditSettings,
-    pub outputs: IndexMap<Name, Output>,
+    pub outputs: IndexMap<Name, OutputTable>,
     pub tests: Vec<Test>,
     /// What is amiss in the recipe, and does not stop a build.
     pub warnings: Vec<Error>,
@@ -48,10 +48,10 @@ pub struct Resolved {
     pub document: Document,
 }
 
-impl Resolved {
+impl ResolvedRecipe {
     /// Such as `zlib.v1.3.1+2.x86_64-linux-gnu`.
     pub fn file_stem(&self) -> String {
-        let Package { name, version, revision, .. } = &self.package;
+        let PackageTable { name, version, revision, .. } = &self.package;
         let revision = if *revision > 0 { format!("+{revision}") } else { String::new() };
         format!("{name}.v{version}{revision}.{}", self.platform)
     }
@@ -72,29 +72,29 @@ pub struct Patch {
 pub struct Dependency {
     pub name: Name,
     pub constraint: Constraint,
-    pub role: Role,
+    pub role: DependencyRole,
     pub span: Range<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum DependencyRole {
     /// Needed to build it, to test it, and by whoever uses it.
     Runtime,
     Build,
     Test,
 }
 
-pub type Options = BTreeMap<Name, OptionValue>;
+pub type BuildOptions = BTreeMap<Name, OptionValue>;
 
 #[derive(Serialize)]
 #[serde(tag = "system", rename_all = "lowercase")]
-pub enum Method {
-    Cmake { options: Options },
-    Meson { options: Options },
-    Autotools { options: Options },
-    Make { options: Options },
-    Cargo { options: Options },
+pub enum BuildMethod {
+    Cmake { options: BuildOptions },
+    Meson { options: BuildOptions },
+    Autotools { options: BuildOptions },
+    Make { options: BuildOptions },
+    Cargo { options: BuildOptions },
     Script { script: String },
 }
 

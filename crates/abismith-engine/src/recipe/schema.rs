@@ -8,14 +8,14 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
 use super::audit::Library;
-use super::parsed::{File, OptionValue, Wanted};
+use super::parsed::{DependencyValue, OptionValue, RecipeFile};
 use crate::fetch::Addresses;
 use crate::util::document::FormatVersion;
 
 pub fn schema() -> Schema {
     // Draft 7 is what TOML editors read.
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null));
-    let mut schema = settings.into_generator().into_root_schema_for::<File>();
+    let mut schema = settings.into_generator().into_root_schema_for::<RecipeFile>();
     schema.insert("title".to_owned(), "abismith recipe".into());
     schema
 }
@@ -48,7 +48,7 @@ described! {
     FormatVersion => { "description": "The version of this file's format.", "const": 1 }
     Addresses => { "type": ["string", "array"], "items": { "type": "string" } }
     OptionValue => { "type": ["boolean", "integer", "string", "array"], "items": { "type": ["integer", "string"] } }
-    Wanted => {
+    DependencyValue => {
         "description": "A version constraint such as `>=1.2`, or false to drop the dependency.",
         "anyOf": [{ "type": "string" }, { "const": false }]
     }

@@ -9,7 +9,7 @@ use crate::util::names::InnerPath;
 const LARGEST_PATCH: u64 = 64 << 20;
 
 impl Recipe {
-    pub(super) fn source(&self, spanned: &Spanned<parsed::Source>) -> Result<(Source, InnerPath)> {
+    pub(super) fn source(&self, spanned: &Spanned<parsed::SourceTable>) -> Result<(Source, InnerPath)> {
         let source = spanned.get_ref();
         let refuse = |message: &str, advice: &str| Err(self.refuse(spanned.span(), message, advice));
         let has_git_keys = source.git.is_some() || source.commit.is_some() || source.submodules.is_some();

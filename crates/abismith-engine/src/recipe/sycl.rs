@@ -14,7 +14,8 @@ use crate::util::names::{InnerPath, Name};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Table {
+#[schemars(rename = "Table")]
+pub(super) struct SyclTable {
     /// What to compile kernels for, in any order. The default is `spir64`.
     #[schemars(with = "Option<Vec<SyclTarget>>")]
     targets: Option<Spanned<BTreeSet<SyclTarget>>>,
@@ -37,20 +38,20 @@ pub struct DeviceLibrary {
     pub exports: Vec<String>,
 }
 
-pub struct Sycl {
+pub struct SyclSettings {
     pub targets: BTreeSet<SyclTarget>,
     pub libraries: BTreeMap<Name, DeviceLibrary>,
     pub span: Range<usize>,
 }
 
-impl Sycl {
+impl SyclSettings {
     pub(super) fn installed_files(&self) -> Result<Vec<InnerPath>> {
         self.libraries.keys().flat_map(|name| library_files(name)).map(|path| path.parse()).collect()
     }
 }
 
 impl Recipe {
-    pub(super) fn sycl(&self, tables: &[&Table], fallback: Range<usize>) -> Result<Option<Sycl>> {
+    pub(super) fn sycl(&self, tables: &[&SyclTable], fallback: Range<usize>) -> Result<Option<SyclSettings>> {
         if tables.is_empty() {
             return Ok(None);
         }
@@ -67,6 +68,6 @@ impl Recipe {
             span = name.span();
         }
         let targets = listed.map_or_else(|| [SyclTarget::Spirv].into(), |targets| targets.get_ref().clone());
-        Ok(Some(Sycl { targets, libraries, span: listed.map_or(span, Spanned::span) }))
+        Ok(Some(SyclSettings { targets, libraries, span: listed.map_or(span, Spanned::span) }))
     }
 }

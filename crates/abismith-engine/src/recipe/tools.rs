@@ -17,24 +17,24 @@ use crate::util::files;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Lock {
+pub(super) struct ToolsLock {
     #[serde(default)]
     format: FormatVersion,
     /// One for each list in the recipe, as a `[target]` may have its own.
     #[serde(default)]
-    tools: Vec<Locked>,
+    tools: Vec<LockedTools>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Locked {
+struct LockedTools {
     /// Kept so that a change to the recipe is noticed.
     requested: Vec<Spec>,
     package: Vec<Pin>,
 }
 
-impl Lock {
-    fn answer(&self, tools: &[Spec]) -> Option<&Locked> {
+impl ToolsLock {
+    fn answer(&self, tools: &[Spec]) -> Option<&LockedTools> {
         let requested = in_order(tools);
         self.tools.iter().find(|locked| locked.requested == requested)
     }
@@ -45,12 +45,12 @@ fn in_order(tools: &[Spec]) -> Vec<Spec> {
 }
 
 impl Recipe {
-    fn read_lock(&self) -> Result<Lock> {
+    fn read_lock(&self) -> Result<ToolsLock> {
         let location = match &self.location {
             Location::Disk(path) => Location::Disk(path.with_extension("lock")),
             Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
         };
-        if location.is_file() { location.document()?.parse() } else { Ok(Lock::default()) }
+        if location.is_file() { location.document()?.parse() } else { Ok(ToolsLock::default()) }
     }
 
     fn tool_lists(&self) -> impl Iterator<Item = &Spanned<Vec<Spec>>> {
@@ -91,7 +91,7 @@ impl Recipe {
         if !self.has_tools() {
             return Ok(());
         }
-        let (old, mut new) = (if update { Lock::default() } else { self.read_lock()? }, Lock::default());
+        let (old, mut new) = (if update { ToolsLock::default() } else { self.read_lock()? }, ToolsLock::default());
         for tools in self.tool_lists() {
             if new.answer(tools.get_ref()).is_some() {
                 continue;
@@ -101,11 +101,11 @@ impl Recipe {
                 None => {
                     let requested = in_order(tools.get_ref());
                     let package = resolver
-                        .resolve(fetcher, &conda::Request::new(Host::CONDA_SUBDIR.parse()?, requested.clone()))
+                        .resolve(fetcher, &conda::CondaRequest::new(Host::CONDA_SUBDIR.parse()?, requested.clone()))
                         .map_err(|error| {
                             self.document.error_at(tools.span(), error.context("cannot lock the tools"))
                         })?;
-                    Locked { requested, package }
+                    LockedTools { requested, package }
                 }
             });
         }

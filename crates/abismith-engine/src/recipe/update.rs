@@ -21,13 +21,13 @@ use crate::util::names::{InnerPath, Version};
 pub struct Update {
     path: PathBuf,
     text: String,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RecipeChange>,
     /// What the user must look at.
     pub warnings: Vec<Error>,
 }
 
 #[derive(Serialize)]
-pub struct Change {
+pub struct RecipeChange {
     pub key: &'static str,
     pub old: String,
     pub new: String,
@@ -45,7 +45,7 @@ struct Updater<'a> {
     old: &'a Version,
     new: &'a Version,
     edits: Edits<'a>,
-    changes: Vec<Change>,
+    changes: Vec<RecipeChange>,
     warnings: Vec<Error>,
 }
 
@@ -98,7 +98,7 @@ impl Recipe {
 
 impl Updater<'_> {
     fn record(&mut self, key: &'static str, old: impl ToString, new: impl ToString) {
-        self.changes.push(Change { key, old: old.to_string(), new: new.to_string() });
+        self.changes.push(RecipeChange { key, old: old.to_string(), new: new.to_string() });
     }
 
     fn warn_at(&mut self, span: Range<usize>, message: String) {
@@ -150,7 +150,7 @@ impl Updater<'_> {
         Ok(changed)
     }
 
-    fn download(&mut self, source: &parsed::Source) -> Result<()> {
+    fn download(&mut self, source: &parsed::SourceTable) -> Result<()> {
         let urls = self.addresses("url", source.url.as_ref().map(Spanned::span))?;
         let pool_path = self.addresses("debian", source.debian.as_ref().map(Spanned::span))?.pop();
         if urls.is_empty() && pool_path.is_none() {

@@ -22,7 +22,7 @@ const RESERVED: [&str; 9] =
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Variants {
     /// libstdc++'s string ABIs to build for. Platforms with another C++ library do not expand.
-    string_abi: Vec<StringAbi>,
+    string_abi: Vec<StringAbiVariant>,
     /// The CPU levels to build for, by architecture.
     #[schemars(with = "IndexMap<Word, Vec<Word>>")]
     march: IndexMap<Spanned<Word>, Vec<Spanned<Word>>>,
@@ -33,7 +33,8 @@ pub(super) struct Variants {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum StringAbi {
+#[schemars(rename = "StringAbi")]
+enum StringAbiVariant {
     Cxx03,
     Cxx11,
 }
@@ -110,7 +111,7 @@ impl Recipe {
         let Variants { string_abi, march, tags } = &self.variants;
         let mut axes = Vec::new();
         if definitions.get(platform).is_some_and(|definition| definition.uses_libstdcxx()) {
-            let name = |abi: &StringAbi| if matches!(abi, StringAbi::Cxx03) { "cxx03" } else { "cxx11" };
+            let name = |abi: &StringAbiVariant| if matches!(abi, StringAbiVariant::Cxx03) { "cxx03" } else { "cxx11" };
             axes.push((tag::STRING_ABI, string_abi.iter().map(name).collect()));
         }
         for (name, levels) in march {

@@ -17,11 +17,11 @@ use crate::util::names::{InnerPath, Name, Variable};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Family {
+struct ToolchainFile {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
     #[serde(default)]
-    toolchain: BTreeMap<Platform, Definition>,
+    toolchain: BTreeMap<Platform, ToolchainDefinition>,
     /// By architecture, then by the value of the `march` tag.
     #[serde(default)]
     march: BTreeMap<Name, Levels>,
@@ -41,7 +41,7 @@ pub(super) struct Level {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Definition {
+pub struct ToolchainDefinition {
     pub description: String,
     pub c_library: CLibrary,
     pub cxx_library: CxxLibrary,
@@ -71,14 +71,14 @@ pub struct Definition {
     /// Variables for a build, besides those that name the tools.
     #[serde(default)]
     pub(super) env: BTreeMap<Variable, String>,
-    pub(super) runtime: Option<Runtime>,
+    pub(super) runtime: Option<RuntimeDefinition>,
     pub(super) msvc_sdk: Option<MsvcSdk>,
     pub(super) macos_sdk: Option<MacosSdk>,
     pub(super) fortran: Option<Fortran>,
-    pub(super) sycl: Option<Sycl>,
+    pub(super) sycl: Option<SyclDefinition>,
 }
 
-impl Definition {
+impl ToolchainDefinition {
     pub fn uses_libstdcxx(&self) -> bool {
         self.cxx_library.kind == Some(StandardLibrary::Libstdcxx)
     }
@@ -103,7 +103,7 @@ pub(super) struct Fortran {
 /// What a recipe's `[build.sycl]` adds.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Sycl {
+pub(super) struct SyclDefinition {
     pub(super) description: String,
     pub(super) packages: Vec<Name>,
     /// The lowest floor that the compiler and its runtime work on.
@@ -144,7 +144,7 @@ impl Flags {
 /// Headers and libraries that a script makes once, for mounting at `/opt/runtime`.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Runtime {
+pub(super) struct RuntimeDefinition {
     /// Beside the platform's file. It holds `setup.sh`.
     pub(super) folder: InnerPath,
     /// Further folders, which the script finds inside its own.
@@ -188,7 +188,7 @@ pub(super) struct MacosSdk {
 #[derive(Default)]
 pub struct Definitions {
     /// Each with the folder that defines it.
-    toolchains: BTreeMap<Platform, (Definition, Location)>,
+    toolchains: BTreeMap<Platform, (ToolchainDefinition, Location)>,
     pub(super) march: BTreeMap<String, Levels>,
 }
 
@@ -197,7 +197,7 @@ impl Definitions {
         let mut all = Self::default();
         for folder in catalog.folders("platforms") {
             for name in folder.names().iter().filter(|name| name.ends_with(".toml")) {
-                let family: Family = template::parse(&folder.join(name).document()?)?;
+                let family: ToolchainFile = template::parse(&folder.join(name).document()?)?;
                 for (platform, definition) in family.toolchain {
                     all.toolchains.entry(platform).or_insert((definition, folder.clone()));
                 }
@@ -223,12 +223,12 @@ impl Definitions {
     }
 
     /// The definition that the platform is built from, before its tags are applied. They may yet be refused.
-    pub fn get(&self, platform: &Platform) -> Option<&Definition> {
+    pub fn get(&self, platform: &Platform) -> Option<&ToolchainDefinition> {
         self.base(platform).map(|(_, definition, _)| definition)
     }
 
     /// Of the defined platforms that this one is a variant of, that with the most tags.
-    pub(super) fn base(&self, platform: &Platform) -> Option<(&Platform, &Definition, &Location)> {
+    pub(super) fn base(&self, platform: &Platform) -> Option<(&Platform, &ToolchainDefinition, &Location)> {
         let bases = self.toolchains.iter().filter(|(base, _)| platform.is_variant_of(base));
         bases.max_by_key(|(base, _)| base.tags().len()).map(|(base, (definition, folder))| (base, definition, folder))
     }

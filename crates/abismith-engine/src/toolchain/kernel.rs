@@ -8,7 +8,7 @@ use std::path::Path;
 use abismith_platform::Arch;
 
 use super::Host;
-use crate::toolchain::sandbox::View;
+use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::TOOLCHAIN;
 use crate::util::files::Tree;
 
@@ -34,7 +34,7 @@ pub(super) fn add_files(wrappers: &mut Tree) {
 }
 
 /// `wrappers` is the host's folder that has those files.
-pub(super) fn mount(view: &mut View, wrappers: &Path) {
+pub(super) fn mount(view: &mut SandboxView, wrappers: &Path) {
     view.set("LD_PRELOAD", format!("{TOOLCHAIN}/kernel/uname.so"));
     for (inside, path) in PROC_FILES.into_iter().filter(|(inside, _)| Path::new(inside).exists()) {
         view.mount(&wrappers.join(path), inside);

@@ -28,7 +28,7 @@ use crate::util::digest::Sha256;
 use crate::util::files::Tree;
 use crate::util::names::{Name, Variable};
 use abismith_abi::diagnose::CLibrary;
-use runtime::Runtime;
+use runtime::RuntimeBuild;
 
 pub use cxx_library::CxxLibrary;
 pub use definition::Definitions;
@@ -68,7 +68,7 @@ pub struct Toolchain {
     tool_names: Vec<Name>,
     variables: BTreeMap<Variable, String>,
     wrappers: Tree,
-    runtime: Option<Runtime>,
+    runtime: Option<RuntimeBuild>,
 }
 
 impl Definitions {
@@ -97,7 +97,7 @@ impl Definitions {
 
         let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
         // Before the tags and Apple's SDK, so that all variants share one runtime.
-        let runtime = Runtime::plan(available, folder, base, &mut definition, glibc.as_ref(), &packages)?;
+        let runtime = RuntimeBuild::plan(available, folder, base, &mut definition, glibc.as_ref(), &packages)?;
         let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk, available)?;
         let cpu_features = self.apply_tags(platform, base, &mut definition)?;
         for name in &definition.packages {

@@ -11,12 +11,12 @@ use crate::fetch::artifact::Artifact;
 use crate::toolchain::sandbox::layout::{
     HOST_SYSROOT, MACOS_SDK, MSVC_SDK, RUNTIME, SYSROOT, TOOLCHAIN, TOOLCHAIN_BIN, TOOLS_BIN, WORKSPACE,
 };
-use crate::toolchain::sandbox::{Sandbox, View};
+use crate::toolchain::sandbox::{Sandbox, SandboxView};
 use crate::util::files::{self, Tree};
 use crate::util::names::Name;
 
 /// Gives a job `/tmp`, a home and `/workspace`, all inside the host's `folder`.
-pub fn mount_scratch(view: &mut View, folder: &Path) -> Result<()> {
+pub fn mount_scratch(view: &mut SandboxView, folder: &Path) -> Result<()> {
     view.mount_writable(&folder.join("tmp"), "/tmp")?;
     view.mount_writable(&folder.join("workspace"), WORKSPACE)?;
     view.set("HOME", "/tmp");
@@ -25,7 +25,7 @@ pub fn mount_scratch(view: &mut View, folder: &Path) -> Result<()> {
 
 impl Toolchain {
     /// A root that has the toolchain and a shell, and nothing of the host.
-    pub fn view(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<View> {
+    pub fn view(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<SandboxView> {
         let mut view = self.shell_view(fetcher)?;
         let wrappers = add_wrappers(&mut view, &self.platform, &self.wrappers, &self.tool_names, fetcher)?;
         kernel::mount(&mut view, &wrappers);
@@ -47,25 +47,25 @@ impl Toolchain {
     }
 
     /// The packages, and a shell that works.
-    pub fn shell_view(&self, fetcher: &Fetcher) -> Result<View> {
+    pub fn shell_view(&self, fetcher: &Fetcher) -> Result<SandboxView> {
         shell_view(&self.packages, fetcher)
     }
 
     /// The packages alone, for running what was built.
-    pub fn packages_view(&self, fetcher: &Fetcher) -> Result<View> {
+    pub fn packages_view(&self, fetcher: &Fetcher) -> Result<SandboxView> {
         packages_view(&self.packages, fetcher)
     }
 }
 
-fn packages_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<View> {
-    let mut view = View::default();
+fn packages_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<SandboxView> {
+    let mut view = SandboxView::default();
     for package in packages {
         view.mount(&package.unpacked(fetcher)?, &package.mount_point);
     }
     Ok(view)
 }
 
-pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<View> {
+pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<SandboxView> {
     let mut view = packages_view(packages, fetcher)?;
     let native = packages.iter().all(|package| package.mount_point != HOST_SYSROOT);
     let libc = if native { SYSROOT } else { HOST_SYSROOT };
@@ -82,7 +82,7 @@ pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<Vie
 
 /// Gives the host's folder that holds them.
 pub(super) fn add_wrappers(
-    view: &mut View,
+    view: &mut SandboxView,
     platform: &Platform,
     tree: &Tree,
     tools: &[Name],

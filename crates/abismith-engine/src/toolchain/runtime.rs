@@ -7,18 +7,18 @@ use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
 use super::Packages;
-use super::definition::Definition;
+use super::definition::ToolchainDefinition;
 use super::{mount, wrappers};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::Artifact;
 use crate::toolchain::sandbox::layout::{RUNTIME, RUNTIME_SOURCES, SYSROOT, WORKSPACE};
-use crate::toolchain::sandbox::{Job, Log, Sandbox};
+use crate::toolchain::sandbox::{BuildLog, Sandbox, SandboxJob};
 use crate::util::catalog::{Catalog, Location};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Tree};
+use crate::util::files::{self, CacheBucket, Tree};
 use crate::util::names::{InnerPath, Name};
 
-pub(super) struct Runtime {
+pub(super) struct RuntimeBuild {
     pub(super) key: Sha256,
     platform: Platform,
     sources: Tree,
@@ -28,13 +28,13 @@ pub(super) struct Runtime {
     wrappers: Option<(Tree, Vec<Name>)>,
 }
 
-impl Runtime {
+impl RuntimeBuild {
     /// Moves the runtime's flags and packages into the definition. `basics` are the shell and the C libraries.
     pub(super) fn plan(
         available: Packages<'_>,
         folder: &Location,
         platform: &Platform,
-        definition: &mut Definition,
+        definition: &mut ToolchainDefinition,
         glibc: Option<&DottedVersion>,
         basics: &[Artifact],
     ) -> Result<Option<Self>> {
@@ -85,7 +85,7 @@ impl Runtime {
         if let Some((tree, tools)) = &self.wrappers {
             mount::add_wrappers(&mut view, &self.platform, tree, tools, fetcher)?;
         }
-        let work = fetcher.cache.writable_path(Bucket::Work, name)?;
+        let work = fetcher.cache.writable_path(CacheBucket::Work, name)?;
         files::fresh_folder(&work)?;
         self.sources.write_to(&work.join("sources"))?;
         mount::mount_scratch(&mut view, &work)?;
@@ -94,9 +94,11 @@ impl Runtime {
         view.set("OUT", RUNTIME);
         self.variables.iter().for_each(|(name, value)| view.set(name, value));
 
-        let mut log =
-            Log::create(&fetcher.cache.writable_path(Bucket::Logs, &format!("{name}.log"))?, fetcher.progress.clone())?;
-        let job = Job::shell(&view, WORKSPACE, &format!("bash {RUNTIME_SOURCES}/setup.sh"));
+        let mut log = BuildLog::create(
+            &fetcher.cache.writable_path(CacheBucket::Logs, &format!("{name}.log"))?,
+            fetcher.progress.clone(),
+        )?;
+        let job = SandboxJob::shell(&view, WORKSPACE, &format!("bash {RUNTIME_SOURCES}/setup.sh"));
         sandbox.run("the toolchain's set-up", &job, &mut log)?;
         Ok(files::remove_folder(&work)?)
     }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result};
 
 use super::Packages;
-use super::definition::Definition;
+use super::definition::ToolchainDefinition;
 use crate::util::digest::Sha256;
 use crate::util::names::InnerPath;
 
 /// Puts the SDK in the runtime's place, if one is given and the toolchain takes it.
 pub(super) fn use_msvc(
-    definition: &mut Definition,
+    definition: &mut ToolchainDefinition,
     path: Option<&Path>,
     packages: Packages<'_>,
 ) -> Result<Option<(PathBuf, Sha256)>> {
@@ -26,7 +26,7 @@ pub(super) fn use_msvc(
 
 /// Adds the SDK to the runtime, if one is given and the toolchain takes it.
 pub(super) fn use_macos(
-    definition: &mut Definition,
+    definition: &mut ToolchainDefinition,
     path: Option<&Path>,
     packages: Packages<'_>,
 ) -> Result<Option<(PathBuf, Sha256)>> {

@@ -6,7 +6,7 @@ use abismith_abi::device::SyclTarget;
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
-use super::definition::{Definition, Definitions};
+use super::definition::{Definitions, ToolchainDefinition};
 use crate::toolchain::sandbox::layout::TOOLCHAIN;
 use crate::util::files::{Node, Tree};
 
@@ -15,7 +15,7 @@ impl Definitions {
     pub(super) fn use_sycl(
         &self,
         platform: &Platform,
-        definition: &mut Definition,
+        definition: &mut ToolchainDefinition,
         targets: &BTreeSet<SyclTarget>,
         glibc: Option<&DottedVersion>,
     ) -> Result<DottedVersion> {

@@ -3,7 +3,7 @@
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::{Arch, DottedVersion, Platform, System, tag};
 
-use super::definition::{Definition, Definitions};
+use super::definition::{Definitions, ToolchainDefinition};
 
 const MARCH: &str = "march";
 
@@ -24,7 +24,7 @@ impl Definitions {
         &self,
         platform: &Platform,
         base: &Platform,
-        definition: &mut Definition,
+        definition: &mut ToolchainDefinition,
     ) -> Result<Vec<String>> {
         let added = |key: &str| platform.tag(key).filter(|_| base.tag(key).is_none());
         if let Some(oldest) = definition.os_version.as_ref().filter(|oldest| platform.is_older_than(oldest)) {
@@ -62,9 +62,9 @@ impl Definitions {
         Ok(level.cpu_features.clone())
     }
 
-    fn add_fortran(&self, version: &str, base: &Platform, definition: &mut Definition) -> Result<()> {
+    fn add_fortran(&self, version: &str, base: &Platform, definition: &mut ToolchainDefinition) -> Result<()> {
         let Some(fortran) = definition.fortran.take() else {
-            let able = self.platforms().filter(|other| self.get(other).is_some_and(Definition::has_fortran));
+            let able = self.platforms().filter(|other| self.get(other).is_some_and(ToolchainDefinition::has_fortran));
             let able: Vec<String> = able.map(Platform::to_string).collect();
             return Err(Error::input(format!("there is no Fortran compiler for {base}"))
                 .shared_by_platforms("Fortran")

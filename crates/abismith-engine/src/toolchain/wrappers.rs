@@ -2,7 +2,7 @@
 
 use abismith_platform::{Platform, System};
 
-use super::definition::{Definition, Flags};
+use super::definition::{Flags, ToolchainDefinition};
 use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLCHAIN, WATCH_LINK};
 use crate::util::files::{Node, Tree};
@@ -41,7 +41,7 @@ pub(super) fn variable(tool: &str) -> String {
     }
 }
 
-pub(super) fn generate(platform: &Platform, definition: &Definition) -> Tree {
+pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) -> Tree {
     let (mut tree, triple) = (Tree::default(), platform.untagged());
     for (name, command) in &definition.tools {
         let (body, usual_name) = match &**name {
@@ -134,7 +134,7 @@ exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isys
     )
 }
 
-fn cmake_toolchain(platform: &Platform, definition: &Definition) -> String {
+fn cmake_toolchain(platform: &Platform, definition: &ToolchainDefinition) -> String {
     let (system, names) = (platform.system().family().kernel_name(), platform.arch().names());
     let own_name = match platform.system() {
         System::WindowsMsvc => names.msvc,

@@ -19,7 +19,7 @@ for version in 3 4 5; do llvm-readtapi-19 -stubify --filetype=tbd-v$version both
 
 #[test]
 fn slices_and_stubs_agree_with_llvm_nm() {
-    let workshop = Workshop::new(DYLIBS);
+    let workshop = Fixture::new(DYLIBS);
     for file in ["both.dylib", "wide.dylib", "v3.tbd", "v4.tbd", "v5.tbd"] {
         let contents = workshop.read(file);
         assert_eq!(contents.binaries().len(), 2, "{file}");
@@ -40,5 +40,5 @@ fn slices_and_stubs_agree_with_llvm_nm() {
 
 #[test]
 fn a_trie_with_a_loop_is_damage() {
-    assert!(macho_exports::read(&Store::default(), &[0, 1, b'a', 0, 0], &[]).is_err());
+    assert!(macho_exports::read(&FileStore::default(), &[0, 1, b'a', 0, 0], &[]).is_err());
 }

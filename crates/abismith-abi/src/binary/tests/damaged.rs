@@ -13,13 +13,13 @@ clang-19 --target=arm64-apple-macos13 -c all.c -o macho.o
 
 #[test]
 fn no_damage_causes_a_panic() {
-    let workshop = Workshop::new(&[windows::DLLS, apple::DYLIBS, OTHERS].concat());
+    let workshop = Fixture::new(&[windows::DLLS, apple::DYLIBS, OTHERS].concat());
     let binaries =
         "one.dll late.exe long.a short.lib all.so slim.o bitcode.o arm.o big.o macho.o arm64.dylib both.dylib";
     for name in binaries.split(' ').chain(["v4.tbd", "v5.tbd"]) {
         let path = workshop.folder.path().join(name);
         let mut data = fs_err::read(&path).unwrap();
-        let parse = |data: &[u8]| Store::default().parse(&path, data).map(|contents| contents.is_some());
+        let parse = |data: &[u8]| FileStore::default().parse(&path, data).map(|contents| contents.is_some());
         let step = data.len() / 300 + 1;
         for length in (0..data.len()).step_by(step) {
             let _ = parse(&data[..length]);

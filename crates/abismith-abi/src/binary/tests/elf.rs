@@ -4,12 +4,12 @@ use super::*;
 
 #[test]
 fn versioned_symbols_agree_with_llvm_nm() {
-    let workshop = Workshop::new("for l in libc.so.6 libstdc++.so.6; do ln -s \"$(gcc -print-file-name=$l)\" .; done");
+    let workshop = Fixture::new("for l in libc.so.6 libstdc++.so.6; do ln -s \"$(gcc -print-file-name=$l)\" .; done");
     for name in ["libc.so.6", "libstdc++.so.6"] {
         let library = workshop.binary(name);
-        assert_eq!((library.kind, library.soname), (Kind::SharedLibrary, Some(name)));
+        assert_eq!((library.kind, library.soname), (BinaryKind::SharedLibrary, Some(name)));
         let spelled = |symbol: &Symbol<'_>| match symbol.version {
-            Some(Version { name, is_default }) => {
+            Some(SymbolVersion { name, is_default }) => {
                 format!("{}{}{name}", symbol.name, if is_default { "@@" } else { "@" })
             }
             None => symbol.name.to_owned(),
@@ -23,7 +23,7 @@ fn versioned_symbols_agree_with_llvm_nm() {
 
 #[test]
 fn programs_and_libraries_show_what_the_loader_needs() {
-    let workshop = Workshop::new(
+    let workshop = Fixture::new(
         r#"echo 'int count = 1; __attribute__((visibility("hidden"))) int secret(void) { return 0; }' >one.c
         echo 'extern int count; int main(void) { return count; }' >main.c
         gcc -shared -fPIC one.c -Wl,-soname,libone.so.1,--disable-new-dtags,-rpath,/a:/b -o libone.so
@@ -35,10 +35,13 @@ fn programs_and_libraries_show_what_the_loader_needs() {
     assert!(names(library.unexported()).contains("secret"));
 
     let program = workshop.binary("app");
-    assert_eq!((program.kind, program.target.os, &program.runpath), (Kind::Program, Some(Os::Linux), &vec!["$ORIGIN"]));
+    assert_eq!(
+        (program.kind, program.target.os, &program.runpath),
+        (BinaryKind::Program, Some(Os::Linux), &vec!["$ORIGIN"])
+    );
     assert!(program.interpreter.unwrap().contains("ld-linux"));
     let needed: BTreeSet<_> = program.needed.iter().map(|needed| needed.name.to_owned()).collect();
     assert_eq!(needed, workshop.lines("llvm-readobj-19 --needed-libs app | sed -n 's/^  //p'"));
     assert!(program.needed[1].versions.iter().any(|version| version.starts_with("GLIBC_")));
-    assert_eq!(find(&program, "count").state, State::Undefined, "a copied variable is an import");
+    assert_eq!(find(&program, "count").state, SymbolState::Undefined, "a copied variable is an import");
 }

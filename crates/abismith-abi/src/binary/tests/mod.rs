@@ -24,14 +24,14 @@ int function_with_a_long_name(void) { return wanted() + wanted_data + (optional 
 "#;
 
 /// A folder in which tools have been run.
-struct Workshop {
+struct Fixture {
     folder: tempfile::TempDir,
-    store: Store,
+    store: FileStore,
 }
 
-impl Workshop {
+impl Fixture {
     fn new(script: &str) -> Self {
-        let workshop = Self { folder: tempfile::tempdir().unwrap(), store: Store::default() };
+        let workshop = Self { folder: tempfile::tempdir().unwrap(), store: FileStore::default() };
         fs_err::write(workshop.folder.path().join("all.c"), SOURCE).unwrap();
         workshop.run(script);
         workshop

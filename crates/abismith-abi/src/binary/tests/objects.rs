@@ -5,25 +5,28 @@ use super::*;
 #[test]
 fn objects_agree_with_llvm_nm() {
     for (compiler, format, cpu) in [
-        ("clang-19 --target=x86_64-linux-gnu", Format::Elf, "x86_64"),
-        ("clang-19 --target=i686-linux-gnu -fno-pic", Format::Elf, "i686"),
-        ("clang-19 --target=armv7-linux-gnueabihf", Format::Elf, "armv7l hard-float"),
-        ("clang-19 --target=armv6-linux-gnueabi", Format::Elf, "armv6l soft-float"),
-        ("clang-19 --target=powerpc64-linux-gnu", Format::Elf, "powerpc64"),
-        ("clang-19 --target=riscv64-linux-gnu", Format::Elf, "riscv64 hard-float"),
-        ("clang-19 --target=aarch64-linux-gnu -flto", Format::Elf, "aarch64"),
-        ("clang-19 --target=arm64-apple-ios16", Format::MachO, "aarch64 iOS"),
-        ("clang-19 --target=x86_64-apple-macos10.9", Format::MachO, "x86_64 macOS"),
-        ("clang-19 --target=arm64-apple-macos13 -flto=thin", Format::MachO, "aarch64"),
-        ("clang-19 --target=aarch64-pc-windows-msvc", Format::Coff, "aarch64"),
-        ("clang-19 --target=thumbv7-pc-windows-msvc", Format::Coff, "armv7l"),
-        ("clang-19 --target=i686-pc-windows-msvc -flto", Format::Coff, "i686"),
-        ("i686-w64-mingw32-gcc-posix", Format::Coff, "i686"),
-        ("x86_64-w64-mingw32-gcc-posix -Wa,-mbig-obj", Format::Coff, "x86_64"),
+        ("clang-19 --target=x86_64-linux-gnu", BinaryFormat::Elf, "x86_64"),
+        ("clang-19 --target=i686-linux-gnu -fno-pic", BinaryFormat::Elf, "i686"),
+        ("clang-19 --target=armv7-linux-gnueabihf", BinaryFormat::Elf, "armv7l hard-float"),
+        ("clang-19 --target=armv6-linux-gnueabi", BinaryFormat::Elf, "armv6l soft-float"),
+        ("clang-19 --target=powerpc64-linux-gnu", BinaryFormat::Elf, "powerpc64"),
+        ("clang-19 --target=riscv64-linux-gnu", BinaryFormat::Elf, "riscv64 hard-float"),
+        ("clang-19 --target=aarch64-linux-gnu -flto", BinaryFormat::Elf, "aarch64"),
+        ("clang-19 --target=arm64-apple-ios16", BinaryFormat::MachO, "aarch64 iOS"),
+        ("clang-19 --target=x86_64-apple-macos10.9", BinaryFormat::MachO, "x86_64 macOS"),
+        ("clang-19 --target=arm64-apple-macos13 -flto=thin", BinaryFormat::MachO, "aarch64"),
+        ("clang-19 --target=aarch64-pc-windows-msvc", BinaryFormat::Coff, "aarch64"),
+        ("clang-19 --target=thumbv7-pc-windows-msvc", BinaryFormat::Coff, "armv7l"),
+        ("clang-19 --target=i686-pc-windows-msvc -flto", BinaryFormat::Coff, "i686"),
+        ("i686-w64-mingw32-gcc-posix", BinaryFormat::Coff, "i686"),
+        ("x86_64-w64-mingw32-gcc-posix -Wa,-mbig-obj", BinaryFormat::Coff, "x86_64"),
     ] {
-        let workshop = Workshop::new(&format!("{compiler} -fcommon -c all.c"));
+        let workshop = Fixture::new(&format!("{compiler} -fcommon -c all.c"));
         let object = workshop.binary("all.o");
-        assert_eq!((object.format, object.kind, object.target.to_string()), (format, Kind::Object, cpu.to_owned()));
+        assert_eq!(
+            (object.format, object.kind, object.target.to_string()),
+            (format, BinaryKind::Object, cpu.to_owned())
+        );
         let external = object.symbols.iter().filter(|symbol| symbol.visibility != Visibility::Local);
         assert_eq!(names(external), workshop.lines(r"llvm-nm-19 -gj all.o | grep -v '^\.[a-z]'"), "{compiler}");
         assert_kinds_of_symbol(&object, compiler);
@@ -33,21 +36,21 @@ fn objects_agree_with_llvm_nm() {
 #[test]
 fn slim_gcc_lto_objects_show_their_real_symbols() {
     for compiler in ["gcc", "i686-w64-mingw32-gcc-posix"] {
-        let workshop = Workshop::new(&format!("{compiler} -fcommon -flto -c all.c"));
+        let workshop = Fixture::new(&format!("{compiler} -fcommon -flto -c all.c"));
         let object = workshop.binary("all.o");
         assert_eq!(object.lto, Some(Lto::Gcc));
         assert_kinds_of_symbol(&object, compiler);
     }
-    assert_eq!(Workshop::new("gcc -flto -ffat-lto-objects -c all.c").binary("all.o").lto, None);
+    assert_eq!(Fixture::new("gcc -flto -ffat-lto-objects -c all.c").binary("all.o").lto, None);
 }
 
 fn assert_kinds_of_symbol(object: &Binary<'_>, compiler: &str) {
     for (name, state, binding) in [
-        ("wanted", State::Undefined, Binding::Strong),
-        ("optional", State::Undefined, Binding::Weak),
-        ("tentative", State::Common, Binding::Strong),
-        ("variable", State::Defined, Binding::Strong),
-        ("replaceable", State::Defined, Binding::Weak),
+        ("wanted", SymbolState::Undefined, Binding::Strong),
+        ("optional", SymbolState::Undefined, Binding::Weak),
+        ("tentative", SymbolState::Common, Binding::Strong),
+        ("variable", SymbolState::Defined, Binding::Strong),
+        ("replaceable", SymbolState::Defined, Binding::Weak),
     ] {
         let symbol = find(object, &format!("{}{name}", if object.prefixes_underscore() { "_" } else { "" }));
         assert_eq!((symbol.state, symbol.binding), (state, binding), "{name} from {compiler}");
@@ -56,7 +59,7 @@ fn assert_kinds_of_symbol(object: &Binary<'_>, compiler: &str) {
 
 #[test]
 fn every_archive_format_lists_the_members_that_llvm_ar_does() {
-    let workshop = Workshop::new(
+    let workshop = Fixture::new(
         "mkdir a b out
         clang-19 --target=x86_64-pc-windows-msvc -c all.c -o a/a_member_with_a_long_name.o
         cp a/a_member_with_a_long_name.o b/

@@ -17,7 +17,7 @@ lld-link-19 /entry:main main.o short.lib /delayload:one.dll /out:late.exe
 
 #[test]
 fn images_agree_with_llvm_readobj() {
-    let workshop = Workshop::new(DLLS);
+    let workshop = Fixture::new(DLLS);
     for name in ["one.dll", "gnu.dll"] {
         let dll = workshop.binary(name);
         let named = dll.exports().filter(|symbol| !symbol.is_ordinal_only());
@@ -39,7 +39,7 @@ fn images_agree_with_llvm_readobj() {
         workshop.lines("llvm-readobj-19 --coff-imports gnu.dll | awk '/Symbol:/ { print $2 }'")
     );
 
-    for (name, need) in [("app.exe", Need::Required), ("late.exe", Need::Delayed)] {
+    for (name, need) in [("app.exe", NeedKind::Required), ("late.exe", NeedKind::Delayed)] {
         let program = workshop.binary(name);
         assert_eq!((program.needed[0].name, program.needed[0].need), ("one.dll", need));
         assert_eq!((find(&program, "plain").library, find(&program, "#9").ordinal), (Some("one.dll"), Some(9)));
@@ -48,7 +48,7 @@ fn images_agree_with_llvm_readobj() {
 
 #[test]
 fn both_forms_of_import_library_read_alike() {
-    let workshop = Workshop::new(DLLS);
+    let workshop = Fixture::new(DLLS);
     for name in ["short.lib", "long.a", "dlltool.a"] {
         let contents = workshop.read(name);
         let exports: Vec<_> = contents.binaries().into_iter().flat_map(|(_, member)| member.exports()).collect();
@@ -63,7 +63,7 @@ fn both_forms_of_import_library_read_alike() {
 
 #[test]
 fn objects_show_their_directives_comdats_and_toolchain() {
-    let workshop = Workshop::new(
+    let workshop = Fixture::new(
         r#"cat >one.cpp <<'END'
 #pragma detect_mismatch("Key", "two words")
 #pragma comment(lib, "my lib")

@@ -1,8 +1,8 @@
 //! A bitcode module's own records. The linker's symbol table would not do: it has no calling conventions.
 
 use super::bitstream::{Block, Item};
-use super::{Convention, Module, Symbol};
-use crate::binary::{Parsed, bare_bitcode, bytes, damage};
+use super::{Convention, Module, ModuleSymbol};
+use crate::binary::{ParseResult, bare_bitcode, bytes, format_error};
 use crate::device::image::is_sycl_kernel;
 
 const MODULE_BLOCK: u64 = 8;
@@ -16,7 +16,7 @@ const ALIAS: u64 = 14;
 const INTERNAL: u64 = 3;
 const PRIVATE: u64 = 9;
 
-pub(super) fn read(data: &[u8]) -> Parsed<Module> {
+pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
     let (mut records, strings) = first_module(bare_bitcode(data)?)?;
     let (mut module, mut named) = (Module::default(), 0);
     while let Some(item) = records.next()? {
@@ -38,7 +38,7 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
         let name = String::from_utf8_lossy(bytes::slice(strings, offset, length)?).into_owned();
         named += name.len();
         if named > 4 * data.len() {
-            return Err(damage("its names overlap"));
+            return Err(format_error("its names overlap"));
         }
         if is_defined && is_kernel(&name, convention, &module.target) {
             module.kernels.push(name.clone());
@@ -46,16 +46,16 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
         match linkage {
             INTERNAL | PRIVATE => {}
             _ if name.starts_with("llvm.") => {}
-            _ if is_defined => module.exports.push(Symbol { name, convention }),
+            _ if is_defined => module.exports.push(ModuleSymbol { name, convention }),
             // A weak one too, as SPIR-V has no such thing.
-            _ => module.imports.push(Symbol { name, convention }),
+            _ => module.imports.push(ModuleSymbol { name, convention }),
         }
     }
     Ok(module)
 }
 
 /// The module's block, and the table that has its names.
-fn first_module(data: &[u8]) -> Parsed<(Block<'_>, &[u8])> {
+fn first_module(data: &[u8]) -> ParseResult<(Block<'_>, &[u8])> {
     let (mut top, mut module) = (Block::top(data), None);
     while let Some(item) = top.next()? {
         match item {
@@ -69,7 +69,7 @@ fn first_module(data: &[u8]) -> Parsed<(Block<'_>, &[u8])> {
             _ => {}
         }
     }
-    Err(damage("the bitcode has no table of names: it is cut short, or older than LLVM 5"))
+    Err(format_error("the bitcode has no table of names: it is cut short, or older than LLVM 5"))
 }
 
 fn convention_numbered(number: u64) -> Convention {

@@ -1,6 +1,6 @@
 //! LLVM's bitstream container. The llvm-bitcode crate allocates and recurses on a file's say-so, so it is not used.
 
-use crate::binary::{Parsed, bytes, damage};
+use crate::binary::{ParseResult, bytes, format_error};
 
 const LONGEST_ABBREVIATION: u64 = 256;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
@@ -35,7 +35,7 @@ impl<'a> Block<'a> {
         Self { data, bit: 32, width: 2, abbreviations: Vec::new() }
     }
 
-    pub(super) fn next(&mut self) -> Parsed<Option<Item<'a>>> {
+    pub(super) fn next(&mut self) -> ParseResult<Option<Item<'a>>> {
         while self.bit < self.data.len() as u64 * 8 {
             match self.fixed(self.width)? {
                 0 => break,
@@ -58,10 +58,10 @@ impl<'a> Block<'a> {
         Ok(None)
     }
 
-    fn define_abbreviation(&mut self) -> Parsed<()> {
+    fn define_abbreviation(&mut self) -> ParseResult<()> {
         let count = self.variable(5)?;
         if count > LONGEST_ABBREVIATION {
-            return Err(damage("a bitcode abbreviation is too long"));
+            return Err(format_error("a bitcode abbreviation is too long"));
         }
         let mut operand = || {
             if self.fixed(1)? == 1 {
@@ -73,16 +73,17 @@ impl<'a> Block<'a> {
                 3 => Operand::Array,
                 4 => Operand::Char6,
                 5 => Operand::Blob,
-                _ => return Err(damage("a bitcode abbreviation has an unknown operand")),
+                _ => return Err(format_error("a bitcode abbreviation has an unknown operand")),
             })
         };
-        let operands = (0..count).map(|_| operand()).collect::<Parsed<_>>()?;
+        let operands = (0..count).map(|_| operand()).collect::<ParseResult<_>>()?;
         self.abbreviations.push(operands);
         Ok(())
     }
 
-    fn abbreviated(&mut self, number: usize) -> Parsed<Item<'a>> {
-        let operands = self.abbreviations.get(number).ok_or_else(|| damage("a bitcode record has no abbreviation"))?;
+    fn abbreviated(&mut self, number: usize) -> ParseResult<Item<'a>> {
+        let operands =
+            self.abbreviations.get(number).ok_or_else(|| format_error("a bitcode record has no abbreviation"))?;
         let (mut operands, mut fields, mut blob) = (operands.clone().into_iter(), Vec::new(), &[][..]);
         while let Some(operand) = operands.next() {
             match operand {
@@ -98,42 +99,42 @@ impl<'a> Block<'a> {
     }
 
     /// Keeps the first few elements, which are all that a caller needs.
-    fn array(&mut self, element: Operand, fields: &mut Vec<u64>) -> Parsed<()> {
+    fn array(&mut self, element: Operand, fields: &mut Vec<u64>) -> ParseResult<()> {
         for _ in 0..self.variable(6)? {
             let (before, value) = (self.bit, self.scalar(element)?);
             if self.bit == before {
-                return Err(damage("a bitcode array has empty elements"));
+                return Err(format_error("a bitcode array has empty elements"));
             }
             fields.extend((fields.len() < 256).then_some(value));
         }
         Ok(())
     }
 
-    fn scalar(&mut self, operand: Operand) -> Parsed<u64> {
+    fn scalar(&mut self, operand: Operand) -> ParseResult<u64> {
         match operand {
             Operand::Literal(value) => Ok(value),
             Operand::Fixed(width) | Operand::Variable(width @ 0) => self.fixed(width),
             Operand::Variable(width) => self.variable(width),
             Operand::Char6 => Ok(CHAR6[self.fixed(6)? as usize].into()),
-            Operand::Array | Operand::Blob => Err(damage("a bitcode array has no type of element")),
+            Operand::Array | Operand::Blob => Err(format_error("a bitcode array has no type of element")),
         }
     }
 
-    fn aligned(&mut self, length: u64) -> Parsed<&'a [u8]> {
+    fn aligned(&mut self, length: u64) -> ParseResult<&'a [u8]> {
         let start = self.bit.next_multiple_of(32);
         let taken = bytes::slice(self.data, start / 8, length)?;
         self.bit = (start + length * 8).next_multiple_of(32);
         Ok(taken)
     }
 
-    fn width(&mut self, bits: u32) -> Parsed<u32> {
+    fn width(&mut self, bits: u32) -> ParseResult<u32> {
         u32::try_from(self.variable(bits)?)
             .ok()
             .filter(|width| *width <= 32)
-            .ok_or_else(|| damage("a bitcode field is too wide"))
+            .ok_or_else(|| format_error("a bitcode field is too wide"))
     }
 
-    fn fixed(&mut self, width: u32) -> Parsed<u64> {
+    fn fixed(&mut self, width: u32) -> ParseResult<u64> {
         let (skipped, first) = (self.bit % 8, self.bit / 8);
         let covering = bytes::slice(self.data, first, (skipped + u64::from(width)).div_ceil(8))?;
         self.bit += u64::from(width);
@@ -142,7 +143,7 @@ impl<'a> Block<'a> {
     }
 
     /// Each chunk's top bit says that another follows.
-    fn variable(&mut self, width: u32) -> Parsed<u64> {
+    fn variable(&mut self, width: u32) -> ParseResult<u64> {
         let (mut value, more) = (0, 1 << (width - 1));
         for shift in (0..64).step_by((width as usize - 1).max(1)) {
             let chunk = self.fixed(width)?;
@@ -151,6 +152,6 @@ impl<'a> Block<'a> {
                 return Ok(value);
             }
         }
-        Err(damage("a bitcode number has no end"))
+        Err(format_error("a bitcode number has no end"))
     }
 }

@@ -5,21 +5,21 @@ mod bitstream;
 pub(super) mod opencl;
 pub(super) mod spirv;
 
-use super::builtin::Builtin;
-use crate::binary::Parsed;
+use super::builtin::DeviceBuiltin;
+use crate::binary::ParseResult;
 
 #[derive(Default)]
 pub struct Module {
     /// The first part of its triple.
     pub(super) target: String,
     pub(super) kernels: Vec<String>,
-    pub(super) exports: Vec<Symbol>,
-    pub(super) imports: Vec<Symbol>,
+    pub(super) exports: Vec<ModuleSymbol>,
+    pub(super) imports: Vec<ModuleSymbol>,
     /// SPIR-V's instructions that become calls, under the names that OpenCL C has for them.
-    pub(super) instructions: Vec<Builtin>,
+    pub(super) instructions: Vec<DeviceBuiltin>,
 }
 
-pub(super) struct Symbol {
+pub(super) struct ModuleSymbol {
     pub(super) name: String,
     /// Absent for a variable, and in SPIR-V, which leaves it to its consumer.
     pub(super) convention: Option<Convention>,
@@ -33,13 +33,13 @@ pub(super) enum Convention {
 }
 
 impl Module {
-    pub(super) fn read(data: &[u8]) -> Parsed<Self> {
+    pub(super) fn read(data: &[u8]) -> ParseResult<Self> {
         if spirv::recognises(data) { spirv::read(data) } else { bitcode::read(data) }
     }
 
     /// A CPU's kernel library has the host's triple, so its calling conventions must tell.
     pub(super) fn is_for_a_device(&self) -> bool {
-        let is_special = |symbol: &Symbol| symbol.convention.is_some_and(|it| it != Convention::Native);
+        let is_special = |symbol: &ModuleSymbol| symbol.convention.is_some_and(|it| it != Convention::Native);
         ["spir", "nvptx", "amdgcn"].iter().any(|start| self.target.starts_with(start))
             || self.exports.iter().chain(&self.imports).any(is_special)
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use spirv::{BuiltIn, Op, OpenclStd100Op};
 
-use crate::device::builtin::{Builtin, Scalar, Shape};
+use crate::device::builtin::{DeviceBuiltin, ParameterType, Scalar};
 
 /// Those that depend on how work-items are run, which a runtime's own passes replace.
 const LOWERED: &str = r"
@@ -63,7 +63,7 @@ fn plain_name(op: OpenclStd100Op) -> (String, Option<bool>) {
 }
 
 /// `last` is the last operand, which for some loads and stores is a number that goes in the name.
-pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<Shape>>, last: u32) -> Builtin {
+pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<ParameterType>>, last: u32) -> DeviceBuiltin {
     use OpenclStd100Op as Std;
     let (mut name, is_signed) = plain_name(op);
     let stored_lanes = parameters.first().and_then(Option::as_ref).map_or(1, |shape| shape.lanes);
@@ -79,7 +79,7 @@ pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<Shape>>, l
             let rounding = ["_rte", "_rtz", "_rtp", "_rtn"].get(last as usize).unwrap_or(&"");
             name = sized(name.trim_end_matches("_r").trim_end_matches('n'), stored_lanes) + rounding;
         }
-        Std::printf => return Builtin { name, parameters: None },
+        Std::printf => return DeviceBuiltin { name, parameters: None },
         _ => {}
     }
     let unsigned = match &*name {
@@ -90,11 +90,11 @@ pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<Shape>>, l
         _ => name.starts_with("vstore").then_some(1),
     };
     for (place, shape) in parameters.iter_mut().enumerate() {
-        if let Some(Shape { scalar: Scalar::Integer { is_signed: sign, .. }, .. }) = shape {
+        if let Some(ParameterType { scalar: Scalar::Integer { is_signed: sign, .. }, .. }) = shape {
             *sign = if unsigned == Some(place) { Some(false) } else { is_signed };
         }
     }
-    Builtin { name, parameters: Some(parameters) }
+    DeviceBuiltin { name, parameters: Some(parameters) }
 }
 
 /// The name's end, and how many values follow the pointer.
@@ -120,19 +120,19 @@ pub(super) fn is_atomic(op: Op) -> bool {
 }
 
 /// In the spelling of OpenCL 1.2, though a consumer may choose that of 2.0.
-pub(super) fn atomic(op: Op, pointer: Option<Shape>) -> Option<Builtin> {
+pub(super) fn atomic(op: Op, pointer: Option<ParameterType>) -> Option<DeviceBuiltin> {
     let ((operation, values), pointer) = (atomic_operation(op)?, pointer?);
     let stem = if matches!(pointer.scalar, Scalar::Integer { bits: 64, .. }) { "atom" } else { "atomic" };
-    let value = Shape { space: None, ..pointer.clone() };
+    let value = ParameterType { space: None, ..pointer.clone() };
     let parameters = [pointer].into_iter().chain(std::iter::repeat_n(value, values)).map(Some).collect();
-    Some(Builtin { name: format!("{stem}_{operation}"), parameters: Some(parameters) })
+    Some(DeviceBuiltin { name: format!("{stem}_{operation}"), parameters: Some(parameters) })
 }
 
-pub(super) fn barrier() -> Builtin {
+pub(super) fn barrier() -> DeviceBuiltin {
     taking_a_number("barrier")
 }
 
-pub(super) fn work_item_function(variable: u32) -> Option<Builtin> {
+pub(super) fn work_item_function(variable: u32) -> Option<DeviceBuiltin> {
     Some(taking_a_number(match BuiltIn::from_u32(variable)? {
         BuiltIn::GlobalInvocationId => "get_global_id",
         BuiltIn::GlobalSize => "get_global_size",
@@ -145,7 +145,7 @@ pub(super) fn work_item_function(variable: u32) -> Option<Builtin> {
     }))
 }
 
-fn taking_a_number(name: &str) -> Builtin {
-    let number = Shape { scalar: Scalar::Integer { bits: 32, is_signed: Some(false) }, lanes: 1, space: None };
-    Builtin { name: name.to_owned(), parameters: Some(vec![Some(number)]) }
+fn taking_a_number(name: &str) -> DeviceBuiltin {
+    let number = ParameterType { scalar: Scalar::Integer { bits: 32, is_signed: Some(false) }, lanes: 1, space: None };
+    DeviceBuiltin { name: name.to_owned(), parameters: Some(vec![Some(number)]) }
 }

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 use spirv::{Decoration, LinkageType, Op, OpenclStd100Op, StorageClass};
 
-use super::{Module, Symbol, opencl};
-use crate::binary::{Parsed, damage};
-use crate::device::builtin::{Builtin, Scalar, Shape, Space};
+use super::{Module, ModuleSymbol, opencl};
+use crate::binary::{ParseResult, format_error};
+use crate::device::builtin::{AddressSpace, DeviceBuiltin, ParameterType, Scalar};
 
 const HEADER_WORDS: usize = 5;
 
@@ -17,24 +17,24 @@ pub(in crate::device) fn recognises(data: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-struct Reader {
+struct SpirvReader {
     module: Module,
     /// The id of OpenCL's set of extended instructions.
     opencl: Option<u32>,
-    shapes: HashMap<u32, Shape>,
+    shapes: HashMap<u32, ParameterType>,
     type_of: HashMap<u32, u32>,
     imports: Vec<(u32, String)>,
     built_in_variables: HashSet<u32>,
-    instructions: IndexSet<Builtin>,
+    instructions: IndexSet<DeviceBuiltin>,
 }
 
-pub(super) fn read(data: &[u8]) -> Parsed<Module> {
+pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
     let word =
         if data.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { u32::from_le_bytes } else { u32::from_be_bytes };
     let words: Vec<u32> = data.as_chunks().0.iter().map(|bytes| word(*bytes)).collect();
-    let cut_short = || damage("the SPIR-V is cut short");
+    let cut_short = || format_error("the SPIR-V is cut short");
     let (mut rest, mut reader, mut is_in_function) =
-        (words.get(HEADER_WORDS..).ok_or_else(cut_short)?, Reader::default(), false);
+        (words.get(HEADER_WORDS..).ok_or_else(cut_short)?, SpirvReader::default(), false);
     // Containers pad with zeros.
     while let Some(&first) = rest.first().filter(|first| **first != 0 || rest.iter().any(|word| *word != 0)) {
         let operands = rest.get(1..(first >> 16) as usize).ok_or_else(cut_short)?;
@@ -43,18 +43,18 @@ pub(super) fn read(data: &[u8]) -> Parsed<Module> {
         is_in_function = op == Op::Function || is_in_function && op != Op::FunctionEnd;
         reader.take(op, operands, is_in_function);
     }
-    let Reader { mut module, imports, built_in_variables, instructions, .. } = reader;
+    let SpirvReader { mut module, imports, built_in_variables, instructions, .. } = reader;
     if is_in_function || module.target.is_empty() {
         return Err(cut_short());
     }
     let functions =
         imports.into_iter().filter(|(id, name)| !built_in_variables.contains(id) && !name.starts_with("llvm."));
-    module.imports = functions.map(|(_, name)| Symbol { name, convention: None }).collect();
+    module.imports = functions.map(|(_, name)| ModuleSymbol { name, convention: None }).collect();
     module.instructions = instructions.into_iter().collect();
     Ok(module)
 }
 
-impl Reader {
+impl SpirvReader {
     fn take(&mut self, op: Op, operands: &[u32], is_in_function: bool) {
         const LINKAGE: u32 = Decoration::LinkageAttributes as u32;
         const BUILT_IN: u32 = Decoration::BuiltIn as u32;
@@ -69,7 +69,7 @@ impl Reader {
                 self.imports.push((*id, text(name)));
             }
             (Op::Decorate, [_, LINKAGE, name @ .., _]) => {
-                self.module.exports.push(Symbol { name: text(name), convention: None });
+                self.module.exports.push(ModuleSymbol { name: text(name), convention: None });
             }
             (Op::Decorate, [id, BUILT_IN, which]) => {
                 self.built_in_variables.insert(*id);
@@ -100,27 +100,27 @@ impl Reader {
         }
     }
 
-    fn shapes_of(&self, values: &[u32]) -> Vec<Option<Shape>> {
+    fn shapes_of(&self, values: &[u32]) -> Vec<Option<ParameterType>> {
         values.iter().map(|value| self.shapes.get(self.type_of.get(value)?).cloned()).collect()
     }
 
-    fn shape(&self, op: Op, operands: &[u32]) -> Option<Shape> {
-        let number = |scalar| Some(Shape { scalar, lanes: 1, space: None });
+    fn shape(&self, op: Op, operands: &[u32]) -> Option<ParameterType> {
+        let number = |scalar| Some(ParameterType { scalar, lanes: 1, space: None });
         let plain = |id| self.shapes.get(id).filter(|shape| shape.space.is_none()).cloned();
         match (op, operands) {
             (Op::TypeInt, [bits, _]) => number(Scalar::Integer { bits: *bits, is_signed: None }),
             (Op::TypeFloat, [bits]) => number(Scalar::Float { bits: *bits }),
-            (Op::TypeVector, [element, lanes]) => Some(Shape { lanes: (*lanes).into(), ..plain(element)? }),
+            (Op::TypeVector, [element, lanes]) => Some(ParameterType { lanes: (*lanes).into(), ..plain(element)? }),
             (Op::TypePointer, [class, pointee]) => {
                 let space = match StorageClass::from_u32(*class)? {
-                    StorageClass::Function => Space::Private,
-                    StorageClass::CrossWorkgroup => Space::Global,
-                    StorageClass::UniformConstant => Space::Constant,
-                    StorageClass::Workgroup => Space::Local,
-                    StorageClass::Generic => Space::Generic,
+                    StorageClass::Function => AddressSpace::Private,
+                    StorageClass::CrossWorkgroup => AddressSpace::Global,
+                    StorageClass::UniformConstant => AddressSpace::Constant,
+                    StorageClass::Workgroup => AddressSpace::Local,
+                    StorageClass::Generic => AddressSpace::Generic,
                     _ => return None,
                 };
-                Some(Shape { space: Some(space), ..plain(pointee)? })
+                Some(ParameterType { space: Some(space), ..plain(pointee)? })
             }
             _ => None,
         }

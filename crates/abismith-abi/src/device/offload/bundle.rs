@@ -1,9 +1,9 @@
 //! Clang's offload bundles: a section for each target in an object, or a table as in HIP's fat binaries.
 
-use super::Allowance;
-use super::payload::{Payload, Room};
-use crate::binary::{Parsed, bytes, damage};
-use crate::device::image::{Compression, Image, Model};
+use super::ReadBudget;
+use super::payload::{Payload, UnpackBudget};
+use crate::binary::{ParseResult, bytes, format_error};
+use crate::device::image::{Compression, DeviceImage, Model};
 
 /// Starts a table, and the name of a section.
 pub(super) const MAGIC: &str = "__CLANG_OFFLOAD_BUNDLE__";
@@ -14,7 +14,7 @@ pub(super) fn recognises(data: &[u8]) -> bool {
 }
 
 /// Also gives the container's length.
-pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
+pub(super) fn read<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     if !data.starts_with(COMPRESSED) {
         return table(data, room);
     }
@@ -23,23 +23,23 @@ pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, u
         1 => (20, memchr::memmem::find(&data[4..], b"CCOB\x01\x00").map_or(data.len(), |next| next + 4) as u64),
         2 => (24, bytes::u32_le(data, 8)?.into()),
         3 => (32, bytes::u64_le(data, 8)?),
-        other => return Err(damage(format!("a compressed bundle has the unknown version {other}"))),
+        other => return Err(format_error(format!("a compressed bundle has the unknown version {other}"))),
     };
     let compression = Some(if bytes::u16_le(data, 6)? == 0 { Compression::Zlib } else { Compression::Zstd });
     let stored = bytes::slice(data, header, length.saturating_sub(header))?;
     let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked(room)?;
-    let detached = |image: Image<'_>| {
-        let Image { target, arch, format, size, model, state, member, kernels, .. } = image;
-        Image { target, arch, format, compression, size, model, state, member, kernels, payload: None }
+    let detached = |image: DeviceImage<'_>| {
+        let DeviceImage { target, arch, format, size, model, state, member, kernels, .. } = image;
+        DeviceImage { target, arch, format, compression, size, model, state, member, kernels, payload: None }
     };
     Ok((table(&unpacked, room)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
 }
 
-fn table<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
+fn table<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     if !data.starts_with(MAGIC.as_bytes()) {
-        return Err(damage("an offload bundle has no header"));
+        return Err(format_error("an offload bundle has no header"));
     }
-    let (mut images, mut allowance) = (Vec::new(), Allowance::of(data));
+    let (mut images, mut allowance) = (Vec::new(), ReadBudget::of(data));
     let (mut at, mut end) = (MAGIC.len() as u64 + 8, 0);
     for _ in 0..bytes::u64_le(data, at - 8)? {
         let offset = bytes::u64_le(data, at)?;
@@ -53,7 +53,7 @@ fn table<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
 }
 
 /// An id is `MODEL-TRIPLE`, which may end with a GPU's name: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
-pub(super) fn entry<'a>(id: &str, content: &'a [u8], room: &Room) -> Parsed<Option<Image<'a>>> {
+pub(super) fn entry<'a>(id: &str, content: &'a [u8], room: &UnpackBudget) -> ParseResult<Option<DeviceImage<'a>>> {
     let (model, triple) = id.split_once('-').unwrap_or((id, ""));
     let model = match model {
         "sycl" => Model::Sycl,

@@ -1,21 +1,21 @@
 //! LLVM's offload binary, which OpenMP and Clang's newer driver embed.
 
-use super::Allowance;
-use super::payload::{Payload, Room};
-use crate::binary::{Parsed, bytes, damage};
-use crate::device::image::{Image, Model};
+use super::ReadBudget;
+use super::payload::{Payload, UnpackBudget};
+use crate::binary::{ParseResult, bytes, format_error};
+use crate::device::image::{DeviceImage, Model};
 
 pub(super) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 
 /// Also gives the container's length.
-pub(super) fn read<'a>(data: &'a [u8], room: &Room) -> Parsed<(Vec<Image<'a>>, usize)> {
+pub(super) fn read<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     match (data.starts_with(MAGIC), bytes::u32_le(data, 4)?) {
         (true, 1) => {}
-        (true, other) => return Err(damage(format!("an offload binary has the unknown version {other}"))),
-        (false, _) => return Err(damage("an offload binary has no header")),
+        (true, other) => return Err(format_error(format!("an offload binary has the unknown version {other}"))),
+        (false, _) => return Err(format_error("an offload binary has no header")),
     }
     let data = bytes::slice(data, 0, bytes::u64_le(data, 8)?)?;
-    let (entry, mut allowance) = (bytes::slice(data, bytes::u64_le(data, 16)?, 40)?, Allowance::of(data));
+    let (entry, mut allowance) = (bytes::slice(data, bytes::u64_le(data, 16)?, 40)?, ReadBudget::of(data));
     let field = |offset| bytes::u64_le(entry, offset);
     let (mut triple, mut arch) = (String::new(), None);
     for pair in bytes::slice(data, field(8)?, field(16)?.saturating_mul(16))?.chunks_exact(16) {

@@ -8,19 +8,19 @@ mod sycl;
 
 use std::collections::BTreeSet;
 
-use super::image::{DeviceCode, Format, Image, Model, State, is_sycl_kernel};
+use super::image::{DeviceCode, DeviceImage, Format, Model, State, is_sycl_kernel};
 use super::module::{Module, spirv};
-use crate::binary::{self, Binary, Kind, Parsed, Section, bytes, damage};
+use crate::binary::{self, Binary, BinaryKind, ParseResult, Section, bytes, format_error};
 
-pub(super) use payload::{Payload, Room};
+pub(super) use payload::{Payload, UnpackBudget};
 
 /// Lists what the device side of SYCL objects defines, and outlasts any link.
 const SYMBOL_LIST: &str = ".tgtsym";
 
-type Reader = for<'a> fn(&'a [u8], &Room) -> Parsed<(Vec<Image<'a>>, usize)>;
+type ContainerReader = for<'a> fn(&'a [u8], &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)>;
 
 /// The reader of the containers in a section, by its name or what a PE file keeps of that.
-fn reader(section: &str) -> Option<Reader> {
+fn reader(section: &str) -> Option<ContainerReader> {
     match section {
         ".nv_fatbin" | ".nv_fatb" | "__nv_relfatbin" => Some(cuda::read),
         ".hip_fatbin" | ".hip_fat" => Some(bundle::read),
@@ -29,9 +29,9 @@ fn reader(section: &str) -> Option<Reader> {
     }
 }
 
-pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<DeviceCode<'a>> {
+pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &UnpackBudget) -> ParseResult<DeviceCode<'a>> {
     let mut code = DeviceCode::default();
-    if matches!(binary.kind, Kind::Import | Kind::ImportTable) || binary.not_inspected.is_some() {
+    if matches!(binary.kind, BinaryKind::Import | BinaryKind::ImportTable) || binary.not_inspected.is_some() {
         return Ok(code);
     }
     let is_marker = |name: &str| [SYMBOL_LIST, ".tgtimg"].contains(&name);
@@ -72,17 +72,20 @@ fn listed_kernels(list: &[u8]) -> impl Iterator<Item = String> {
 }
 
 /// A linker puts the containers of its inputs one after another, with zeros between them.
-fn in_a_row<'a>(mut data: &'a [u8], read: Reader, room: &Room) -> Parsed<Vec<Image<'a>>> {
+fn in_a_row<'a>(mut data: &'a [u8], read: ContainerReader, room: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
     let mut images = Vec::new();
     while let Some(start) = data.iter().position(|byte| *byte != 0) {
         let (found, length) = read(&data[start..], room)?;
         images.extend(found);
-        data = data[start..].get(length..).filter(|_| length > 0).ok_or_else(|| damage("a container has no length"))?;
+        data = data[start..]
+            .get(length..)
+            .filter(|_| length > 0)
+            .ok_or_else(|| format_error("a container has no length"))?;
     }
     Ok(images)
 }
 
-fn container_reader(data: &[u8]) -> Option<Reader> {
+fn container_reader(data: &[u8]) -> Option<ContainerReader> {
     match data {
         _ if data.starts_with(cuda::MAGIC) => Some(cuda::read),
         _ if data.starts_with(llvm::MAGIC) => Some(llvm::read),
@@ -99,7 +102,7 @@ pub fn is_device_file(data: &[u8]) -> bool {
     spirv::recognises(data) || container_reader(data).is_some() || is_for_a_gpu || is_device_bitcode()
 }
 
-pub(super) fn alone<'a>(data: &'a [u8], room: &Room) -> Parsed<Vec<Image<'a>>> {
+pub(super) fn alone<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
     if let Some(read) = container_reader(data) {
         return in_a_row(data, read, room);
     }
@@ -112,20 +115,20 @@ pub(super) fn alone<'a>(data: &'a [u8], room: &Room) -> Parsed<Vec<Image<'a>>> {
 }
 
 /// Counts what a reader takes in, as tables that overlap could make a small file seem endless.
-struct Allowance(usize);
+struct ReadBudget(usize);
 
-impl Allowance {
+impl ReadBudget {
     fn of(data: &[u8]) -> Self {
         Self(data.len().saturating_mul(4))
     }
 
-    fn take<'a>(&mut self, data: &'a [u8], offset: u64, length: u64) -> Parsed<&'a [u8]> {
+    fn take<'a>(&mut self, data: &'a [u8], offset: u64, length: u64) -> ParseResult<&'a [u8]> {
         let taken = bytes::slice(data, offset, length)?;
-        self.0 = self.0.checked_sub(taken.len()).ok_or_else(|| damage("its tables overlap"))?;
+        self.0 = self.0.checked_sub(taken.len()).ok_or_else(|| format_error("its tables overlap"))?;
         Ok(taken)
     }
 
-    fn text(&mut self, data: &[u8]) -> Parsed<String> {
+    fn text(&mut self, data: &[u8]) -> ParseResult<String> {
         let length = bytes::string_at(data, 0)?.len();
         Ok(String::from_utf8_lossy(self.take(data, 0, length as u64)?).into_owned())
     }

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::cuda;
-use crate::binary::{self, Contents, Parsed, Store, bytes, damage};
-use crate::device::image::{Compression, Format, Image, Model, State};
+use crate::binary::{self, Contents, FileStore, ParseResult, bytes, format_error};
+use crate::device::image::{Compression, DeviceImage, Format, Model, State};
 use crate::device::module::{Module, spirv};
 
 const LARGEST_UNPACKED: u64 = 512 << 20;
@@ -18,19 +18,19 @@ const START: u64 = 512;
 
 /// What all the images of one file may yet unpack to. They can be many, and one inside another.
 #[derive(Default)]
-pub(in crate::device) struct Room(Cell<u64>);
+pub(in crate::device) struct UnpackBudget(Cell<u64>);
 
-impl Room {
+impl UnpackBudget {
     pub(in crate::device) fn for_file(size: usize) -> Self {
         Self(Cell::new(ALWAYS_ALLOWED + size as u64 * LARGEST_RATIO))
     }
 
-    fn admits(&self, size: u64) -> Parsed<()> {
+    fn admits(&self, size: u64) -> ParseResult<()> {
         if size > LARGEST_UNPACKED {
-            Err(damage(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20)))
+            Err(format_error(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20)))
         } else if size > self.0.get() {
             let always = ALWAYS_ALLOWED >> 20;
-            Err(damage(format!(
+            Err(format_error(format!(
                 "it unpacks to more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
             )))
         } else {
@@ -56,12 +56,12 @@ impl<'a> Payload<'a> {
         }
     }
 
-    pub(in crate::device) fn unpacked(self, room: &Room) -> Parsed<Cow<'a, [u8]>> {
+    pub(in crate::device) fn unpacked(self, room: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
         self.start(LARGEST_UNPACKED.min(room.0.get()) + 1, room)
     }
 
     /// At least the first `length` bytes, if there are as many.
-    fn start(self, length: u64, room: &Room) -> Parsed<Cow<'a, [u8]>> {
+    fn start(self, length: u64, room: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
         let mut unpacked = Vec::new();
         match self.compression {
             None => return Ok(self.stored.into()),
@@ -89,8 +89,8 @@ impl<'a> Payload<'a> {
         model: Option<Model>,
         triple: &str,
         arch: Option<&str>,
-        room: &Room,
-    ) -> Parsed<Image<'a>> {
+        room: &UnpackBudget,
+    ) -> ParseResult<DeviceImage<'a>> {
         let unpacked = self.unpacked(room)?;
         let mut image = self.described(&unpacked, model, triple)?;
         image.arch = arch.filter(|arch| !arch.is_empty() && *arch != "generic").map(str::to_owned).or(image.arch);
@@ -99,17 +99,22 @@ impl<'a> Payload<'a> {
     }
 
     /// Unpacks little, as a library may have thousands.
-    pub(super) fn image_with(self, kernels: Vec<String>, target: &str, room: &Room) -> Parsed<Image<'a>> {
+    pub(super) fn image_with(
+        self,
+        kernels: Vec<String>,
+        target: &str,
+        room: &UnpackBudget,
+    ) -> ParseResult<DeviceImage<'a>> {
         let mut start = self.start(START, room)?;
         if format(&start) == Format::Fatbin {
             start = self.unpacked(room)?;
         }
-        Ok(Image { kernels, state: State::Registered, ..self.described(&start, Some(Model::Sycl), target)? })
+        Ok(DeviceImage { kernels, state: State::Registered, ..self.described(&start, Some(Model::Sycl), target)? })
     }
 
-    fn described(self, unpacked: &[u8], model: Option<Model>, triple: &str) -> Parsed<Image<'a>> {
+    fn described(self, unpacked: &[u8], model: Option<Model>, triple: &str) -> ParseResult<DeviceImage<'a>> {
         let format = format(unpacked);
-        Ok(Image {
+        Ok(DeviceImage {
             target: triple.split('-').next().unwrap_or_default().to_owned(),
             arch: if format == Format::Fatbin { cuda::lowest_arch(unpacked)? } else { None },
             format,
@@ -146,7 +151,7 @@ pub(super) fn format(data: &[u8]) -> Format {
     }
 }
 
-fn kernels(format: Format, data: &[u8]) -> Parsed<Vec<String>> {
+fn kernels(format: Format, data: &[u8]) -> ParseResult<Vec<String>> {
     Ok(match format {
         Format::SpirV | Format::Bitcode => Module::read(data)?.kernels,
         Format::Ptx => {
@@ -162,8 +167,9 @@ fn kernels(format: Format, data: &[u8]) -> Parsed<Vec<String>> {
             banks.iter().map(|bank| bank.name[PARAMETERS.len()..].to_owned()).collect()
         }
         Format::Hsaco => {
-            let store = Store::default();
-            let contents = store.parse(Path::new("a code object"), data).map_err(|error| damage(error.message))?;
+            let store = FileStore::default();
+            let contents =
+                store.parse(Path::new("a code object"), data).map_err(|error| format_error(error.message))?;
             let binaries = contents.iter().flat_map(Contents::binaries);
             let names = binaries.flat_map(|(_, binary)| &binary.symbols).map(|symbol| symbol.name);
             names.filter_map(|name| name.strip_suffix(".kd")).map(str::to_owned).collect()

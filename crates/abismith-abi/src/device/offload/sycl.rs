@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::Allowance;
-use super::payload::{Payload, Room};
-use crate::binary::{Binary, Loaded, Parsed, bytes, damage};
-use crate::device::image::Image;
+use super::ReadBudget;
+use super::payload::{Payload, UnpackBudget};
+use crate::binary::{Binary, MemoryImage, ParseResult, bytes, format_error};
+use crate::device::image::DeviceImage;
 
 /// The `kind` of SYCL's images.
 const SYCL: u8 = 4;
 /// A constructor loads its descriptor's address within this many bytes.
 const STUB: usize = 32;
 
-pub(super) fn registered<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<Vec<Image<'a>>> {
-    let mut reader = Reader { memory: Loaded::of(binary)?, allowance: Allowance::of(binary.data) };
+pub(super) fn registered<'a>(binary: &Binary<'a>, room: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
+    let mut reader = DescriptorReader { memory: MemoryImage::of(binary)?, allowance: ReadBudget::of(binary.data) };
     let mut images = Vec::new();
     for descriptor in in_order(&reader.memory) {
         let mut at = reader.memory.pointer(descriptor + 8)?;
@@ -27,7 +27,7 @@ pub(super) fn registered<'a>(binary: &Binary<'a>, room: &Room) -> Parsed<Vec<Ima
 }
 
 /// Only x86's constructors are read. Descriptors that none is seen to load come last, in the order of the link.
-fn in_order(memory: &Loaded<'_>) -> Vec<u64> {
+fn in_order(memory: &MemoryImage<'_>) -> Vec<u64> {
     let candidates = memory.words().filter(|(address, word)| is_descriptor(memory, *address, *word));
     let mut left: BTreeSet<u64> = candidates.map(|(address, _)| address).collect();
     let (mut ordered, mut constructors) = (Vec::new(), memory.constructors());
@@ -40,8 +40,8 @@ fn in_order(memory: &Loaded<'_>) -> Vec<u64> {
 }
 
 /// A descriptor is a version of 1, a count, padding, and a pointer to images that start with their target's name.
-fn is_descriptor(memory: &Loaded<'_>, address: u64, word: u64) -> bool {
-    let leads_to_an_image = || -> Parsed<bool> {
+fn is_descriptor(memory: &MemoryImage<'_>, address: u64, word: u64) -> bool {
+    let leads_to_an_image = || -> ParseResult<bool> {
         let image = memory.pointer(address + 8)?;
         let is_sycl = matches!(bytes::array(memory.from(image)?, 0)?, [1..=15, 0, SYCL, _, 0, 0, 0, 0]);
         Ok(is_sycl && memory.from(memory.pointer(image + 8)?)?[0].is_ascii_graphic())
@@ -50,7 +50,7 @@ fn is_descriptor(memory: &Loaded<'_>, address: u64, word: u64) -> bool {
 }
 
 /// What a stub may put in the register of a first argument, on Linux or on Windows.
-fn loaded_addresses(memory: &Loaded<'_>, stub: u64) -> impl Iterator<Item = u64> {
+fn loaded_addresses(memory: &MemoryImage<'_>, stub: u64) -> impl Iterator<Item = u64> {
     let code = memory.from(stub).unwrap_or_default();
     (0..code.len().min(STUB)).filter_map(move |at| match code[at..] {
         [0x48, 0x8d, 0x3d | 0x0d, a, b, c, d, ..] => {
@@ -62,20 +62,20 @@ fn loaded_addresses(memory: &Loaded<'_>, stub: u64) -> impl Iterator<Item = u64>
     })
 }
 
-struct Reader<'a> {
-    memory: Loaded<'a>,
-    allowance: Allowance,
+struct DescriptorReader<'a> {
+    memory: MemoryImage<'a>,
+    allowance: ReadBudget,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DescriptorReader<'a> {
     /// Also gives the length of its record.
-    fn image(&mut self, at: u64, room: &Room) -> Parsed<(Image<'a>, u64)> {
+    fn image(&mut self, at: u64, room: &UnpackBudget) -> ParseResult<(DeviceImage<'a>, u64)> {
         let record = self.memory.from(at)?;
         let (content, length) = match bytes::u16_le(record, 0)? {
             1 | 2 => (at + 48, 96),
             // This has no manifest before the image.
             3 => (at + 32, 80),
-            other => return Err(damage(format!("a SYCL image has the unknown version {other}"))),
+            other => return Err(format_error(format!("a SYCL image has the unknown version {other}"))),
         };
         self.allowance.take(record, 0, length)?;
         let (target, (_, stored)) = (self.text(at + 8)?, self.range(content)?);
@@ -85,13 +85,13 @@ impl<'a> Reader<'a> {
             entries.len() >= 56 && entries[8..10] == [1, 0] && self.text(first + 24).is_ok_and(|name| !name.is_empty());
         let (size, name) = if is_newer { (56, 24) } else { (32, 8) };
         let names = (0..entries.len() as u64 / size).map(|index| self.text(first + index * size + name));
-        let mut kernels = names.collect::<Parsed<Vec<_>>>()?;
+        let mut kernels = names.collect::<ParseResult<Vec<_>>>()?;
         // The hooks of Intel's profiler are listed as if they were kernels.
         kernels.retain(|name| !name.starts_with("__itt_offload_"));
         Ok((Payload::sniffed(stored).image_with(kernels, &target, room)?, length))
     }
 
-    fn text(&mut self, pointer: u64) -> Parsed<String> {
+    fn text(&mut self, pointer: u64) -> ParseResult<String> {
         match self.memory.pointer(pointer)? {
             0 => Ok(String::new()),
             address => self.allowance.text(self.memory.from(address)?),
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What lies between a pair of pointers, with its address.
-    fn range(&mut self, pair: u64) -> Parsed<(u64, &'a [u8])> {
+    fn range(&mut self, pair: u64) -> ParseResult<(u64, &'a [u8])> {
         let (start, end) = (self.memory.pointer(pair)?, self.memory.pointer(pair + 8)?);
         if start == end {
             return Ok((start, &[]));

@@ -1,15 +1,15 @@
 //! `calling-convention`: one function under two conventions.
 
-use super::{Pair, differing};
-use crate::binary::Kind;
+use super::{SymbolPair, differing};
+use crate::binary::BinaryKind;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 use crate::symbol::CallingConvention;
 
-pub(super) fn explain(pair: Pair<'_, '_>, wanted: CallingConvention, offered: CallingConvention) -> Finding {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: CallingConvention, offered: CallingConvention) -> Finding {
     let user = pair.want.file();
     if (wanted, offered, pair.offer.unit.binary.kind)
-        == (CallingConvention::Stdcall, CallingConvention::Cdecl, Kind::Import)
+        == (CallingConvention::Stdcall, CallingConvention::Cdecl, BinaryKind::Import)
     {
         // Declaring it __cdecl would link, and unbalance the stack if the DLL only dropped the decoration.
         return pair
@@ -33,7 +33,7 @@ pub(super) fn explain(pair: Pair<'_, '_>, wanted: CallingConvention, offered: Ca
 }
 
 /// One convention, whose decoration shows parameters of another size. That is another signature.
-pub(super) fn argument_sizes(pair: Pair<'_, '_>) -> Option<Finding> {
+pub(super) fn argument_sizes(pair: SymbolPair<'_, '_>) -> Option<Finding> {
     let sizes = pair.want.c_name().argument_bytes.zip(pair.offer.c_name().argument_bytes);
     let (wanted, offered) = sizes.filter(|(wanted, offered)| wanted != offered)?;
     let difference = format!("the arguments are wanted as {wanted} bytes but offered as {offered}");

@@ -5,9 +5,9 @@ use crate::binary::WindowsToolchain::{self, Mingw, Msvc};
 use crate::diagnose::Finding;
 use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::Crt;
-use crate::diagnose::unit::{Unit, Want};
+use crate::diagnose::unit::{UndefinedReference, Unit};
 
-pub(super) fn other_crt(want: &Want<'_>, wanted: Crt, present: Crt) -> Finding {
+pub(super) fn other_crt(want: &UndefinedReference<'_>, wanted: Crt, present: Crt) -> Finding {
     let file = want.file();
     let flag = if present == Crt::Ucrt { "-mcrtdll=ucrt" } else { "-mcrtdll=msvcrt-os" };
     super::runtime_finding(file, RuntimeMismatch::Crt { wanted, present })
@@ -17,7 +17,7 @@ pub(super) fn other_crt(want: &Want<'_>, wanted: Crt, present: Crt) -> Finding {
         ))
 }
 
-pub(super) fn other_toolchain(want: &Want<'_>, wanted: WindowsToolchain, consumer: &Unit<'_>) -> Finding {
+pub(super) fn other_toolchain(want: &UndefinedReference<'_>, wanted: WindowsToolchain, consumer: &Unit<'_>) -> Finding {
     let (file, present) = (want.file(), wanted.other());
     let flags = match wanted {
         Msvc => "for plain C, /GS- without /RTC or /guard removes most of these calls",

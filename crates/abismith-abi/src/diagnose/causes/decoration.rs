@@ -1,12 +1,12 @@
 //! `name-decoration`: a C name with something added on one side.
 
-use super::Pair;
+use super::SymbolPair;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Decoration;
 use crate::diagnose::details::Mismatch;
 use crate::symbol::CNameDifference;
 
-pub(super) fn explain(pair: Pair<'_, '_>, difference: &CNameDifference) -> Option<Finding> {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, difference: &CNameDifference) -> Option<Finding> {
     let (user, library) = pair.files();
     let finding = |decoration| pair.finding(Mismatch::Decoration(decoration));
     Some(match difference {

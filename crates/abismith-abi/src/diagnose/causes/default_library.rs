@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::binary::{Format, WindowsToolchain};
+use crate::binary::{BinaryFormat, WindowsToolchain};
 use crate::diagnose::details::Details;
 use crate::diagnose::runtime::{is_default_library, is_msvc_library, is_windows_sdk_library};
-use crate::diagnose::unit::{Unit, Want};
+use crate::diagnose::unit::{UndefinedReference, Unit};
 use crate::diagnose::{Code, Finding, Findings};
 
 pub(in crate::diagnose) fn stem(name: &str) -> String {
@@ -31,14 +31,14 @@ pub(in crate::diagnose) fn is_windows_sdk(name: &str) -> bool {
 pub(in crate::diagnose) fn report(
     absent: &[(Rc<Unit<'_>>, &str)],
     toolchain: Option<WindowsToolchain>,
-    unexplained: &[Want<'_>],
+    unexplained: &[UndefinedReference<'_>],
     findings: &mut Findings,
 ) -> bool {
     let is_mingw = toolchain == Some(WindowsToolchain::Mingw);
     let mut is_blamed = false;
     for (unit, name) in absent {
         let (file, stem, format) = (&unit.file, stem(name), unit.binary.format);
-        if format == Format::Coff && is_msvc_library(&stem) {
+        if format == BinaryFormat::Coff && is_msvc_library(&stem) {
             // Where the two toolchains already clash, this is the same cause.
             if is_mingw && !findings.has_error(&[Code::CrtMismatch, Code::CxxAbiMismatch]) {
                 let asked =
@@ -48,15 +48,15 @@ pub(in crate::diagnose) fn report(
                     .note("lld fails on this; GNU ld ignores the request");
                 findings.add(finding.help(format!("rebuild {file} with /Zl, or make it a DLL with a C API")));
             }
-        } else if !is_default_library(&stem) && (format != Format::Coff || !is_windows_sdk_library(&stem)) {
+        } else if !is_default_library(&stem) && (format != BinaryFormat::Coff || !is_windows_sdk_library(&stem)) {
             let mut finding = Finding::new(file, Details::DefaultLibraryNotFound { name: (*name).to_owned() })
                 .option_help("give it with --against, or its folder with -L");
-            if is_mingw || format == Format::Elf {
+            if is_mingw || format == BinaryFormat::Elf {
                 finding = finding.note("lld fails on this; GNU ld ignores the request");
             }
             let blamed = unexplained.iter().filter(|_| !is_blamed).map(|want| want.evidence(None));
             // Apple's linker passes over a library that it cannot find, unless symbols are then missing.
-            findings.add(finding.showing(blamed).warning_if(format == Format::MachO && unexplained.is_empty()));
+            findings.add(finding.showing(blamed).warning_if(format == BinaryFormat::MachO && unexplained.is_empty()));
             is_blamed = true;
         }
     }

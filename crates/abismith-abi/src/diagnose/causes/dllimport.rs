@@ -1,18 +1,18 @@
 //! `dllimport-mismatch`: `dllimport` against a static library, or a DLL's data without it.
 
-use super::{Pair, Scene};
-use crate::binary::{IMPORT_PREFIX, Kind, WindowsToolchain};
+use super::{LinkContext, SymbolPair};
+use crate::binary::{BinaryKind, IMPORT_PREFIX, WindowsToolchain};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 
-pub(super) fn explain(pair: Pair<'_, '_>, scene: &Scene<'_, '_>) -> Option<Finding> {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, scene: &LinkContext<'_, '_>) -> Option<Finding> {
     if !pair.offer.is_exported() || !pair.offer.differs_in_import(pair.want) {
         return None;
     }
     let user = pair.want.file();
     let is_imported = pair.want.symbol.name.starts_with(IMPORT_PREFIX);
     let finding = match (is_imported, pair.offer.unit.binary.kind) {
-        (true, Kind::Object) => {
+        (true, BinaryKind::Object) => {
             let finding = pair.finding(Mismatch::ImportOfStatic);
             let is_mingw = scene.runtime.toolchain == Some(WindowsToolchain::Mingw);
             let finding = if is_mingw {

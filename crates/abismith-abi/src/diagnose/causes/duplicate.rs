@@ -3,9 +3,9 @@
 use crate::binary::SymbolKind;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Details;
-use crate::diagnose::unit::Sited;
+use crate::diagnose::unit::SymbolInUnit;
 
-pub(in crate::diagnose) fn explain(second: &Sited<'_>, first: &Sited<'_>) -> Finding {
+pub(in crate::diagnose) fn explain(second: &SymbolInUnit<'_>, first: &SymbolInUnit<'_>) -> Finding {
     let labels = [first.unit.label(), second.unit.label()];
     let advice = if first.symbol.kind == SymbolKind::Code {
         "keep one definition; if it is in a header, make it `inline` or `static`"

@@ -1,15 +1,15 @@
 //! `symbol-hidden`: defined, but not exported.
 
-use super::Pair;
-use crate::binary::{Format, Kind, Visibility};
+use super::SymbolPair;
+use crate::binary::{BinaryFormat, BinaryKind, Visibility};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 
-pub(super) fn applies(pair: &Pair<'_, '_>) -> bool {
+pub(super) fn applies(pair: &SymbolPair<'_, '_>) -> bool {
     [pair.want.symbol, pair.offer.symbol].iter().any(|side| side.visibility != Visibility::Public)
 }
 
-pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
+pub(super) fn explain(pair: SymbolPair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
     let binary = &pair.offer.unit.binary;
     if pair.want.symbol.visibility == Visibility::Hidden && pair.offer.is_exported() {
@@ -19,9 +19,11 @@ pub(super) fn explain(pair: Pair<'_, '_>) -> Finding {
             .help(format!("include the header outside `#pragma GCC visibility push(hidden)`, and rebuild {user}"));
     }
     let advice = match binary.format {
-        _ if binary.kind == Kind::Object && pair.offer.symbol.visibility == Visibility::Local => "remove `static`",
-        Format::Coff => "mark them `__declspec(dllexport)`, or list them in the .def file,",
-        _ if binary.kind == Kind::Program => "link with -rdynamic",
+        _ if binary.kind == BinaryKind::Object && pair.offer.symbol.visibility == Visibility::Local => {
+            "remove `static`"
+        }
+        BinaryFormat::Coff => "mark them `__declspec(dllexport)`, or list them in the .def file,",
+        _ if binary.kind == BinaryKind::Program => "link with -rdynamic",
         _ => "give them default visibility (see -fvisibility and any list of exports)",
     };
     pair.finding(Mismatch::NotExported)

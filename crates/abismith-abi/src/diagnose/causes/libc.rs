@@ -1,10 +1,10 @@
 //! `libc-mismatch`: glibc against musl.
 
-use crate::binary::Kind;
+use crate::binary::BinaryKind;
 use crate::diagnose::Finding;
 use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::{Libc, Runtime, musl_provides};
-use crate::diagnose::unit::{Sited, Unit};
+use crate::diagnose::unit::{SymbolInUnit, Unit};
 
 pub(super) fn mismatch(file: &str, wanted: Libc, present: Libc, runtime: &Runtime) -> Finding {
     super::runtime_finding(file, RuntimeMismatch::Libc { wanted, present, other: runtime.c_library.clone() })
@@ -19,10 +19,11 @@ pub(in crate::diagnose) fn of_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Ru
     let binary = &unit.binary;
     let of_glibc = binary.imports().filter(|symbol| symbol.version.is_some_and(|it| it.name.starts_with("GLIBC_")));
     let lacking: Vec<_> = of_glibc.filter(|symbol| !musl_provides(symbol.name)).collect();
-    let needs_loader = binary.kind == Kind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
+    let needs_loader =
+        binary.kind == BinaryKind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
     let may_load = present == Libc::Musl && lacking.is_empty() && !needs_loader;
     let finding = mismatch(&unit.file, wanted, present, runtime)
-        .showing(lacking.into_iter().map(|symbol| Sited::new(unit, symbol).evidence(None)))
+        .showing(lacking.into_iter().map(|symbol| SymbolInUnit::new(unit, symbol).evidence(None)))
         .warning_if(may_load);
     Some(if may_load {
         finding.note("musl has every symbol that it uses, so it loads, but may misbehave")

@@ -1,11 +1,11 @@
 //! `format-mismatch` and `arch-mismatch`: a file that cannot take part at all. Also `not-inspected`.
 
-use crate::binary::{Compiler, Cpu, Format, Lto, WindowsToolchain};
+use crate::binary::{BinaryFormat, Compiler, Cpu, Lto, WindowsToolchain};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::Incompatibility;
-use crate::diagnose::offers::Offers;
-use crate::diagnose::unit::{Unit, Want};
+use crate::diagnose::offers::DefinitionIndex;
+use crate::diagnose::unit::{UndefinedReference, Unit};
 use crate::symbol::{Difference, best_match};
 
 pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Option<Finding> {
@@ -32,7 +32,8 @@ pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Opt
                 "with -ffat-lto-objects, or without -flto",
             ),
             Lto::Llvm
-                if matches!(ours.compiler, Some(Compiler::Gcc | Compiler::Msvc)) && ours.format != Format::MachO =>
+                if matches!(ours.compiler, Some(Compiler::Gcc | Compiler::Msvc))
+                    && ours.format != BinaryFormat::MachO =>
             {
                 ("lld reads it, but link.exe fails, as does GNU ld without LLVM's plugin", "without -flto")
             }
@@ -50,7 +51,11 @@ pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Opt
 }
 
 /// The misfit that has what is wanted, under whatever decoration its target gives it.
-pub(super) fn offering<'a>(want: &Want<'a>, consumer: &Unit<'a>, misfits: &Offers<'a>) -> Option<Finding> {
+pub(super) fn offering<'a>(
+    want: &UndefinedReference<'a>,
+    consumer: &Unit<'a>,
+    misfits: &DefinitionIndex<'a>,
+) -> Option<Finding> {
     let identifier = want.name.as_ref().map_or(Some(want.c_name().identifier), |name| name.c_identifier());
     let as_cxx = want.name.as_ref().and_then(|wanted| {
         let mut candidates = misfits.entities(wanted);

@@ -1,13 +1,13 @@
 //! `missing-symbol`: nothing offers it, and no other cause explains why.
 
-use crate::binary::{Format, Kind};
+use crate::binary::{BinaryFormat, BinaryKind};
 use crate::diagnose::details::Details;
-use crate::diagnose::unit::Want;
+use crate::diagnose::unit::UndefinedReference;
 use crate::diagnose::{Finding, Findings};
-use crate::symbol::Role;
+use crate::symbol::SymbolRole;
 
 /// `is_partial` says that a file of the link could not be read, and may define them.
-pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings: &mut Findings) {
+pub(in crate::diagnose) fn report(wants: &[UndefinedReference<'_>], is_partial: bool, findings: &mut Findings) {
     for want in wants {
         let (file, binary) = (want.file(), &want.unit.binary);
         let not_found =
@@ -17,13 +17,13 @@ pub(in crate::diagnose) fn report(wants: &[Want<'_>], is_partial: bool, findings
             None => not_found.help("add the library that defines them, or use the release that the headers belong to"),
         };
         finding = finding.note("there is no counterpart, so neither an alias nor a shim would help");
-        if binary.kind == Kind::SharedLibrary && want.symbol.library.is_none() {
+        if binary.kind == BinaryKind::SharedLibrary && want.symbol.library.is_none() {
             finding = finding.option_help("if this is a plug-in, give the program that loads it with --against");
-        } else if binary.format == Format::Coff {
+        } else if binary.format == BinaryFormat::Coff {
             finding =
                 finding.help("a DLL offers only what is marked `__declspec(dllexport)` or listed in its .def file");
         }
-        if want.name.as_ref().is_some_and(|name| name.role == Role::Vtable) {
+        if want.name.as_ref().is_some_and(|name| name.role == SymbolRole::Vtable) {
             finding =
                 finding.help("a vtable is made where the class's first virtual function that is not inline is defined");
         }

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::Pair;
-use crate::binary::Format;
+use super::SymbolPair;
+use crate::binary::BinaryFormat;
 use crate::diagnose::Finding;
 use crate::diagnose::Remark;
 use crate::diagnose::Topic;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::Mismatch;
-use crate::diagnose::inputs::Inputs;
-use crate::diagnose::unit::{Sited, Unit, Want};
+use crate::diagnose::inputs::InputFiles;
+use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 
 const MOST_FOLDERS_SHOWN: usize = 6;
 /// What follows this in a DLL's name is its model of exceptions.
@@ -63,9 +63,9 @@ fn family(name: &str) -> String {
     stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_').to_ascii_lowercase()
 }
 
-pub(in crate::diagnose) fn interpreter(inputs: &Inputs<'_>, program: &Unit<'_>) -> Option<Finding> {
-    let sysroot = inputs.libraries.sysroot.as_ref().filter(|_| program.binary.format == Format::Elf)?;
-    let loader = program.binary.interpreter.filter(|_| program.binary.kind == crate::binary::Kind::Program)?;
+pub(in crate::diagnose) fn interpreter(inputs: &InputFiles<'_>, program: &Unit<'_>) -> Option<Finding> {
+    let sysroot = inputs.libraries.sysroot.as_ref().filter(|_| program.binary.format == BinaryFormat::Elf)?;
+    let loader = program.binary.interpreter.filter(|_| program.binary.kind == crate::binary::BinaryKind::Program)?;
     (!inputs.is_file(&inputs.in_sysroot(loader))).then(|| {
         let (loader, sysroot) = (loader.to_owned(), sysroot.display().to_string());
         Finding::new(&program.file, Details::LoaderNotFound { loader, sysroot })
@@ -75,19 +75,20 @@ pub(in crate::diagnose) fn interpreter(inputs: &Inputs<'_>, program: &Unit<'_>) 
 }
 
 /// The symbol is in a library that was given, but that nothing names as needed.
-pub(in crate::diagnose) fn not_named<'a>(want: &Want<'a>, unused: &[Rc<Unit<'a>>]) -> Option<Finding> {
-    let offer = unused.iter().find_map(|unit| Some(Sited::new(unit, unit.exports_named(want.symbol.name).first()?)))?;
-    Some(unnamed(Pair { want, offer: &offer }))
+pub(in crate::diagnose) fn not_named<'a>(want: &UndefinedReference<'a>, unused: &[Rc<Unit<'a>>]) -> Option<Finding> {
+    let offer =
+        unused.iter().find_map(|unit| Some(SymbolInUnit::new(unit, unit.exports_named(want.symbol.name).first()?)))?;
+    Some(unnamed(SymbolPair { want, offer: &offer }))
 }
 
 /// The very symbol is exported, by a library that the import is not tied to or that the link has only indirectly.
-pub(super) fn elsewhere(pair: Pair<'_, '_>) -> Option<Finding> {
+pub(super) fn elsewhere(pair: SymbolPair<'_, '_>) -> Option<Finding> {
     let is_forwarder = pair.offer.unit.binary.is_linked() && pair.offer.symbol.library.is_some();
     let is_usable = pair.offer.is_exported() && !pair.offer.differs_in_import(pair.want) && !is_forwarder;
     (is_usable && !super::hidden::applies(&pair)).then(|| unnamed(pair))
 }
 
-fn unnamed(pair: Pair<'_, '_>) -> Finding {
+fn unnamed(pair: SymbolPair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
     pair.finding(Mismatch::NotSearched).help(format!("relink {user} with {library}"))
 }

@@ -24,9 +24,9 @@ pub(super) mod version;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::offers::Offers;
-use super::runtime::{Foreign, Runtime};
-use super::unit::{Sited, Unit, Want};
+use super::offers::DefinitionIndex;
+use super::runtime::{ForeignRuntime, Runtime};
+use super::unit::{SymbolInUnit, UndefinedReference, Unit};
 use super::{Code, Evidence, Finding, Findings};
 use crate::binary::{Binding, WindowsToolchain};
 use crate::diagnose::details::Details;
@@ -36,7 +36,7 @@ use crate::diagnose::details::VersionMark;
 use crate::symbol::{CNameDifference, Difference, SignatureDifference, best_match};
 
 /// What is known of the link or load in which symbols are wanted.
-pub(super) struct Scene<'a, 's> {
+pub(super) struct LinkContext<'a, 's> {
     pub(super) consumer: &'s Unit<'a>,
     pub(super) runtime: &'s Runtime,
     pub(super) units: &'s [Rc<Unit<'a>>],
@@ -46,12 +46,12 @@ pub(super) struct Scene<'a, 's> {
 
 /// A wanted symbol and its counterpart.
 #[derive(Clone, Copy)]
-struct Pair<'a, 'p> {
-    want: &'p Want<'a>,
-    offer: &'p Sited<'a>,
+struct SymbolPair<'a, 'p> {
+    want: &'p UndefinedReference<'a>,
+    offer: &'p SymbolInUnit<'a>,
 }
 
-impl Pair<'_, '_> {
+impl SymbolPair<'_, '_> {
     fn files(&self) -> (&str, &str) {
         (self.want.file(), self.offer.file())
     }
@@ -78,13 +78,17 @@ fn windows_triple(unit: &Unit<'_>, toolchain: WindowsToolchain) -> String {
 }
 
 /// Reports every want that has a cause, and returns the rest.
-pub(super) fn explain<'a>(wants: Vec<Want<'a>>, scene: &Scene<'a, '_>, findings: &mut Findings) -> Vec<Want<'a>> {
+pub(super) fn explain<'a>(
+    wants: Vec<UndefinedReference<'a>>,
+    scene: &LinkContext<'a, '_>,
+    findings: &mut Findings,
+) -> Vec<UndefinedReference<'a>> {
     if wants.is_empty() {
         return wants;
     }
     let (fitting, misfits) =
         scene.units.iter().cloned().partition(|unit| misfit::between(scene.consumer, unit).is_none());
-    let (offers, misfits) = (Offers::new(fitting), Offers::new(misfits));
+    let (offers, misfits) = (DefinitionIndex::new(fitting), DefinitionIndex::new(misfits));
     let mut unexplained = Vec::new();
     let mut across_abis: HashMap<String, Finding> = HashMap::new();
     for want in wants {
@@ -111,28 +115,33 @@ pub(super) fn explain<'a>(wants: Vec<Want<'a>>, scene: &Scene<'a, '_>, findings:
     unexplained
 }
 
-fn of_another_runtime(want: &Want<'_>, scene: &Scene<'_, '_>) -> Option<Finding> {
+fn of_another_runtime(want: &UndefinedReference<'_>, scene: &LinkContext<'_, '_>) -> Option<Finding> {
     let finding = match scene.runtime.foreign(want)? {
-        Foreign::Libc { wanted, present } => libc::mismatch(want.file(), wanted, present, scene.runtime),
-        Foreign::Crt { wanted, present } => crt::other_crt(want, wanted, present),
-        Foreign::Toolchain { wanted } => crt::other_toolchain(want, wanted, scene.consumer),
-        Foreign::Exceptions { wanted, present } => cxx_abi::exceptions(want, wanted, present, scene),
-        Foreign::StandardLibrary { wanted, present } => stdlib::other_runtime(want, wanted, present, scene),
-        Foreign::Threads { wanted } => stdlib::threads(want, wanted, scene),
+        ForeignRuntime::Libc { wanted, present } => libc::mismatch(want.file(), wanted, present, scene.runtime),
+        ForeignRuntime::Crt { wanted, present } => crt::other_crt(want, wanted, present),
+        ForeignRuntime::Toolchain { wanted } => crt::other_toolchain(want, wanted, scene.consumer),
+        ForeignRuntime::Exceptions { wanted, present } => cxx_abi::exceptions(want, wanted, present, scene),
+        ForeignRuntime::StandardLibrary { wanted, present } => stdlib::other_runtime(want, wanted, present, scene),
+        ForeignRuntime::Threads { wanted } => stdlib::threads(want, wanted, scene),
     };
     Some(finding.showing([want.evidence(None)]))
 }
 
-fn by_counterpart<'a>(want: &Want<'a>, scene: &Scene<'a, '_>, offers: &Offers<'a>) -> Option<Finding> {
-    let is_eligible = |offer: &Sited<'a>| !Rc::ptr_eq(&offer.unit, &want.unit);
-    let same_name = || offers.spelled(want.symbol.name).filter(|it| is_eligible(it)).map(|offer| Pair { want, offer });
+fn by_counterpart<'a>(
+    want: &UndefinedReference<'a>,
+    scene: &LinkContext<'a, '_>,
+    offers: &DefinitionIndex<'a>,
+) -> Option<Finding> {
+    let is_eligible = |offer: &SymbolInUnit<'a>| !Rc::ptr_eq(&offer.unit, &want.unit);
+    let same_name =
+        || offers.spelled(want.symbol.name).filter(|it| is_eligible(it)).map(|offer| SymbolPair { want, offer });
     let exact = same_name().find_map(|pair| {
         version::of_symbol(pair)
             .or_else(|| dllimport::explain(pair, scene))
             .or_else(|| missing_library::elsewhere(pair))
     });
     // A `static` of the same name in an object is as likely to be chance, so it is tried last.
-    let is_surely_hidden = |pair: &Pair<'_, '_>| pair.offer.unit.binary.is_linked() || pair.offer.is_exported();
+    let is_surely_hidden = |pair: &SymbolPair<'_, '_>| pair.offer.unit.binary.is_linked() || pair.offer.is_exported();
     exact
         .or_else(|| same_name().filter(hidden::applies).find(is_surely_hidden).map(hidden::explain))
         .or_else(|| among_cxx_names(want, scene, offers, &is_eligible))
@@ -143,10 +152,10 @@ fn by_counterpart<'a>(want: &Want<'a>, scene: &Scene<'a, '_>, offers: &Offers<'a
 }
 
 fn among_cxx_names<'a>(
-    want: &Want<'a>,
-    scene: &Scene<'a, '_>,
-    offers: &Offers<'a>,
-    is_eligible: &dyn Fn(&Sited<'a>) -> bool,
+    want: &UndefinedReference<'a>,
+    scene: &LinkContext<'a, '_>,
+    offers: &DefinitionIndex<'a>,
+    is_eligible: &dyn Fn(&SymbolInUnit<'a>) -> bool,
 ) -> Option<Finding> {
     let wanted = want.name.as_ref()?;
     let mut candidates = offers.entities(wanted);
@@ -166,7 +175,7 @@ fn among_cxx_names<'a>(
     candidates.sort_by_key(|(offer, _)| (!offer.is_exported(), offer.differs_in_import(want)));
     let ((offer, offered), difference) =
         best_match(wanted, candidates.into_iter().map(|(offer, name)| ((offer, name), name)))?;
-    let pair = Pair { want, offer };
+    let pair = SymbolPair { want, offer };
     match difference {
         Difference::CompilerAbi { .. } => Some(cxx_abi::explain(pair, wanted, offered)),
         Difference::StandardLibrary { wanted, offered } => Some(stdlib::explain(pair, wanted, offered)),
@@ -184,16 +193,16 @@ fn among_cxx_names<'a>(
 }
 
 fn among_c_names<'a>(
-    want: &Want<'a>,
-    scene: &Scene<'a, '_>,
-    offers: &Offers<'a>,
-    is_eligible: &dyn Fn(&Sited<'a>) -> bool,
+    want: &UndefinedReference<'a>,
+    scene: &LinkContext<'a, '_>,
+    offers: &DefinitionIndex<'a>,
+    is_eligible: &dyn Fn(&SymbolInUnit<'a>) -> bool,
 ) -> Option<Finding> {
     let wanted = Some(want.c_name()).filter(|_| !want.is_mangled())?;
     let mut candidates: Vec<_> = offers.c_names(wanted.identifier).filter(|offer| is_eligible(offer)).collect();
     candidates.sort_by_key(|offer| (offer.c_name().identifier != wanted.identifier, offer.differs_in_import(want)));
     candidates.into_iter().find_map(|offer| {
-        let pair = Pair { want, offer };
+        let pair = SymbolPair { want, offer };
         match wanted.difference(&offer.c_name()) {
             CNameDifference::CallingConvention { wanted, offered } => {
                 Some(calling_convention::explain(pair, wanted, offered))

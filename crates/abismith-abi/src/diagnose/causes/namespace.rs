@@ -1,12 +1,12 @@
 //! `inline-namespace`: a library's version, written into its names, that the two sides disagree on.
 
-use super::Pair;
+use super::SymbolPair;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 use crate::diagnose::details::VersionMark;
 
 pub(super) fn explain(
-    pair: Pair<'_, '_>,
+    pair: SymbolPair<'_, '_>,
     mark: VersionMark,
     wanted: Option<String>,
     offered: Option<String>,

@@ -1,19 +1,20 @@
 //! `rtti-mismatch`: a class whose vtable is there and whose type information is not.
 
-use super::Pair;
+use super::SymbolPair;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
-use crate::diagnose::offers::Offers;
-use crate::diagnose::unit::Want;
-use crate::symbol::{CxxName, Difference, Role};
+use crate::diagnose::offers::DefinitionIndex;
+use crate::diagnose::unit::UndefinedReference;
+use crate::symbol::{CxxName, Difference, SymbolRole};
 
-pub(super) fn explain<'a>(want: &Want<'a>, offers: &Offers<'a>) -> Option<Finding> {
-    let wanted = want.name.as_ref().filter(|name| matches!(name.role, Role::TypeInfo | Role::TypeInfoName))?;
+pub(super) fn explain<'a>(want: &UndefinedReference<'a>, offers: &DefinitionIndex<'a>) -> Option<Finding> {
+    let wanted =
+        want.name.as_ref().filter(|name| matches!(name.role, SymbolRole::TypeInfo | SymbolRole::TypeInfoName))?;
     // A compiler emits the two together, unless it is told not to.
-    let vtable = CxxName { role: Role::Vtable, ..wanted.clone() };
+    let vtable = CxxName { role: SymbolRole::Vtable, ..wanted.clone() };
     let (offer, _) =
         offers.entities(&vtable).into_iter().find(|(_, name)| vtable.difference(name) == Difference::Same)?;
-    let pair = Pair { want, offer };
+    let pair = SymbolPair { want, offer };
     let (user, library) = pair.files();
     let finding = pair.finding(Mismatch::NoRtti);
     Some(

@@ -1,13 +1,13 @@
 //! `signature-mismatch`: the same name with other types.
 
-use super::{Pair, differing};
-use crate::binary::{Format, SymbolKind};
+use super::{SymbolPair, differing};
+use crate::binary::{BinaryFormat, SymbolKind};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
-use crate::diagnose::unit::{Sited, Want};
+use crate::diagnose::unit::{SymbolInUnit, UndefinedReference};
 use crate::symbol::{SignatureDifference, TypeDifference};
 
-pub(super) fn explain(pair: Pair<'_, '_>, differences: &[SignatureDifference]) -> Finding {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, differences: &[SignatureDifference]) -> Finding {
     let kind = differences.iter().find_map(|difference| match difference {
         SignatureDifference::Type { kind, .. } | SignatureDifference::TemplateArgument(kind) => Some(*kind),
         _ => None,
@@ -28,7 +28,7 @@ pub(super) fn explain(pair: Pair<'_, '_>, differences: &[SignatureDifference]) -
     differing(finding.help(advice), differences.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
 }
 
-pub(super) fn declarations_differ(pair: Pair<'_, '_>) -> Finding {
+pub(super) fn declarations_differ(pair: SymbolPair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
     pair.finding(Mismatch::Signature)
         .needs_rebuild("the two sides were compiled from different declarations")
@@ -36,14 +36,16 @@ pub(super) fn declarations_differ(pair: Pair<'_, '_>) -> Finding {
 }
 
 /// A variable that is thread-local on one side only, which ELF linkers refuse though the names match.
-pub(in crate::diagnose) fn storage(reference: &Sited<'_>, definition: &Sited<'_>) -> Option<Finding> {
-    let is_plain_elf = |side: &Sited<'_>| side.unit.binary.format == Format::Elf && side.unit.binary.lto.is_none();
-    let is_local = |side: &Sited<'_>| side.symbol.kind == SymbolKind::ThreadLocal;
+pub(in crate::diagnose) fn storage(reference: &SymbolInUnit<'_>, definition: &SymbolInUnit<'_>) -> Option<Finding> {
+    let is_plain_elf =
+        |side: &SymbolInUnit<'_>| side.unit.binary.format == BinaryFormat::Elf && side.unit.binary.lto.is_none();
+    let is_local = |side: &SymbolInUnit<'_>| side.symbol.kind == SymbolKind::ThreadLocal;
     let is_known = definition.symbol.kind != SymbolKind::Unknown;
     if !is_plain_elf(reference) || !is_plain_elf(definition) || !is_known || is_local(reference) == is_local(definition)
     {
         return None;
     }
-    let finding = declarations_differ(Pair { want: &Want::new(reference.clone()), offer: definition });
+    let finding =
+        declarations_differ(SymbolPair { want: &UndefinedReference::new(reference.clone()), offer: definition });
     Some(differing(finding, "it is thread-local on one side only".to_owned()))
 }

@@ -1,16 +1,16 @@
 //! `cxx-stdlib-mismatch`: two C++ standard libraries, or MinGW's two thread models.
 
-use super::{Pair, Scene};
+use super::{LinkContext, SymbolPair};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::Threads;
-use crate::diagnose::unit::Want;
+use crate::diagnose::unit::UndefinedReference;
 use crate::symbol::StandardLibrary;
 
 const LAYOUTS: &str = "each library lays out its types in its own way";
 
-pub(super) fn explain(pair: Pair<'_, '_>, wanted: StandardLibrary, offered: StandardLibrary) -> Finding {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: StandardLibrary, offered: StandardLibrary) -> Finding {
     let (user, library) = pair.files();
     pair.finding(Mismatch::StandardLibrary { wanted, offered }).needs_rebuild(LAYOUTS).help(format!(
         "rebuild {library} with {}, or {user} with {}",
@@ -20,10 +20,10 @@ pub(super) fn explain(pair: Pair<'_, '_>, wanted: StandardLibrary, offered: Stan
 }
 
 pub(super) fn other_runtime(
-    want: &Want<'_>,
+    want: &UndefinedReference<'_>,
     wanted: StandardLibrary,
     present: StandardLibrary,
-    scene: &Scene<'_, '_>,
+    scene: &LinkContext<'_, '_>,
 ) -> Finding {
     let file = want.file();
     let mismatch = match scene.runtime.cxx_library.clone() {
@@ -36,7 +36,7 @@ pub(super) fn other_runtime(
         .help(format!("or, if no standard type crosses its interface, link {wanted} as well"))
 }
 
-pub(super) fn threads(want: &Want<'_>, wanted: Threads, scene: &Scene<'_, '_>) -> Finding {
+pub(super) fn threads(want: &UndefinedReference<'_>, wanted: Threads, scene: &LinkContext<'_, '_>) -> Finding {
     let (file, other) = (want.file(), scene.runtime.cxx_library.as_ref().unwrap_or(&scene.consumer.file));
     super::runtime_finding(file, RuntimeMismatch::Threads { wanted, other: other.clone() })
         .needs_rebuild("the two thread models have different mutexes and threads")

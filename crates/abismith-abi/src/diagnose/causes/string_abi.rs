@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Pair, stdlib};
+use super::{SymbolPair, stdlib};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::{is_cxx_runtime, standard_library_of};
 use crate::diagnose::string_boundary::{StringBoundary, string_boundary, strings_used};
-use crate::diagnose::unit::Sited;
+use crate::diagnose::unit::SymbolInUnit;
 use crate::symbol::{CxxName, StandardLibrary, StringAbi};
 
 const LAYOUTS: &str = "the old string is one pointer, and the new one is four words";
 
-pub(super) fn explain(pair: Pair<'_, '_>, wanted: StringAbi, offered: StringAbi) -> Finding {
+pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: StringAbi, offered: StringAbi) -> Finding {
     // A name that only returns a string has no mark under the old ABI, and none under another library either.
     let unmarked = if wanted == StringAbi::Old { &pair.want.unit } else { &pair.offer.unit };
     match (standard_library_of(&unmarked.binary), wanted) {
@@ -35,7 +35,7 @@ fn flag(abi: StringAbi) -> String {
 }
 
 /// Calls that link, from old-ABI code into C++ whose interface has new strings. A name does not show every string.
-pub(in crate::diagnose) fn silent_risks(bindings: &[(&Sited<'_>, &Sited<'_>)]) -> Vec<Finding> {
+pub(in crate::diagnose) fn silent_risks(bindings: &[(&SymbolInUnit<'_>, &SymbolInUnit<'_>)]) -> Vec<Finding> {
     let (mut callers, mut libraries) = (HashMap::new(), HashMap::new());
     let mut findings = Vec::new();
     for (reference, definition) in bindings.iter().filter(|(reference, _)| reference.is_mangled()) {

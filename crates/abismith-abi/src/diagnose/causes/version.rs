@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use abismith_platform::DottedVersion;
 
-use super::Pair;
+use super::SymbolPair;
 use crate::diagnose::details::DefinedVersions;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::Mismatch;
 use crate::diagnose::load::Process;
 use crate::diagnose::runtime::Libc;
-use crate::diagnose::unit::{Sited, Unit};
+use crate::diagnose::unit::{SymbolInUnit, Unit};
 use crate::diagnose::{Finding, Findings};
 
 pub(in crate::diagnose) const REASON: &str = "a new version marks a change in behaviour or layout";
@@ -41,8 +41,8 @@ pub(in crate::diagnose) fn check_needs<'a>(
             unit.binary.imports().filter(|symbol| symbol.library == Some(needed.name)).filter(has_version)
         });
         let evidence = raising.map(|symbol| {
-            let offer = library.exports_named(symbol.name).last().map(|offer| Sited::new(library, offer));
-            Sited::new(unit, symbol).evidence(offer.as_ref())
+            let offer = library.exports_named(symbol.name).last().map(|offer| SymbolInUnit::new(library, offer));
+            SymbolInUnit::new(unit, symbol).evidence(offer.as_ref())
         });
         let finding = Finding::new(
             user,
@@ -65,7 +65,7 @@ pub fn split(version: &str) -> (&str, Option<DottedVersion>) {
     version.rsplit_once('_').map_or((version, None), |(family, number)| (family, number.parse().ok()))
 }
 
-pub(super) fn of_symbol(pair: Pair<'_, '_>) -> Option<Finding> {
+pub(super) fn of_symbol(pair: SymbolPair<'_, '_>) -> Option<Finding> {
     let (user, library) = pair.files();
     let mismatch = match (pair.want.symbol.version, pair.offer.symbol.version) {
         _ if !pair.offer.is_exported() => return None,

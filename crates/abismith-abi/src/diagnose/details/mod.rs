@@ -11,7 +11,7 @@ pub(crate) use log::LoggedProblem;
 pub(crate) use runtime::RuntimeMismatch;
 
 use super::Code;
-use crate::binary::{Format, Lto, Target};
+use crate::binary::{BinaryFormat, Lto, Target};
 
 /// Each variant is about the finding's own file, which is not repeated here.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -73,7 +73,7 @@ pub(crate) enum Details {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Incompatibility {
-    Format { ours: Format, theirs: Format },
+    Format { ours: BinaryFormat, theirs: BinaryFormat },
     Target { ours: Target, theirs: Target },
     LinkTimeCode(Lto),
 }

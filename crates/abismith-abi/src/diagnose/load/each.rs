@@ -6,8 +6,8 @@ use std::rc::Rc;
 use abismith_common::Result;
 
 use super::{Process, bind};
-use crate::binary::{Format, Need, Store, Target};
-use crate::diagnose::inputs::{Input, Inputs};
+use crate::binary::{BinaryFormat, FileStore, NeedKind, Target};
+use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::Runtime;
 use crate::diagnose::unit::Unit;
 use crate::diagnose::{Code, Finding, Findings, Libraries};
@@ -29,8 +29,8 @@ pub struct LoadedLibrary {
 /// Loads each file's slice for `target`. `libraries.against` is read only if a symbol is left over: it may be in the
 /// program that loads a plug-in, or in a library that the file forgot to name.
 pub fn check_each(files: &[PathBuf], target: &Target, libraries: &Libraries) -> Vec<Result<Load>> {
-    let store = Store::default();
-    let inputs = Inputs::new(&store, libraries);
+    let store = FileStore::default();
+    let inputs = InputFiles::new(&store, libraries);
     let check = |path: &PathBuf| {
         let opened = inputs.open(path)?;
         let Some(root) = opened.first().and_then(|input| input.slice_for(target).first()) else {
@@ -47,7 +47,7 @@ pub fn check_each(files: &[PathBuf], target: &Target, libraries: &Libraries) -> 
     files.iter().map(check).collect()
 }
 
-fn alone<'a>(inputs: &Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>]) -> Result<Load> {
+fn alone<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Load> {
     let process = Process::for_load(inputs, root, given)?;
     let runtime = Runtime::for_load(root, &process.loaded, process.libc, false);
     let mut findings = Findings::default();
@@ -57,10 +57,12 @@ fn alone<'a>(inputs: &Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>]) 
 
     let libraries = root.binary.needed.iter().filter_map(|needed| {
         let library = process.library(needed.name)?;
-        let is_used = needed.need == Need::Reexported
-            || root.binary.imports().any(|symbol| match symbol.library.filter(|_| root.binary.format != Format::Elf) {
-                Some(name) => name.eq_ignore_ascii_case(needed.name),
-                None => !library.exports_named(symbol.name).is_empty(),
+        let is_used = needed.need == NeedKind::Reexported
+            || root.binary.imports().any(|symbol| {
+                match symbol.library.filter(|_| root.binary.format != BinaryFormat::Elf) {
+                    Some(name) => name.eq_ignore_ascii_case(needed.name),
+                    None => !library.exports_named(symbol.name).is_empty(),
+                }
             });
         Some(LoadedLibrary { name: needed.name.to_owned(), path: library.path.clone(), is_used })
     });

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::diagnose::inputs::Inputs;
+use crate::diagnose::inputs::InputFiles;
 
 const BUILT_IN: [&str; 4] = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"];
 
-pub(super) fn system_folders(inputs: &Inputs<'_>) -> Vec<PathBuf> {
+pub(super) fn system_folders(inputs: &InputFiles<'_>) -> Vec<PathBuf> {
     let (mut folders, mut seen) = (Vec::new(), HashSet::new());
     for file in [inputs.in_sysroot("/etc/ld.so.conf")].into_iter().chain(matching(inputs, "/etc/ld-musl-*.path")) {
         read(inputs, &file, &mut seen, &mut folders);
@@ -18,7 +18,7 @@ pub(super) fn system_folders(inputs: &Inputs<'_>) -> Vec<PathBuf> {
     folders
 }
 
-fn read(inputs: &Inputs<'_>, file: &Path, seen: &mut HashSet<PathBuf>, folders: &mut Vec<PathBuf>) {
+fn read(inputs: &InputFiles<'_>, file: &Path, seen: &mut HashSet<PathBuf>, folders: &mut Vec<PathBuf>) {
     let Some(file) = inputs.follow_links(file) else { return };
     if !file.is_file() || !fs_err::canonicalize(&file).is_ok_and(|identity| seen.insert(identity)) {
         return;
@@ -41,7 +41,7 @@ fn read(inputs: &Inputs<'_>, file: &Path, seen: &mut HashSet<PathBuf>, folders: 
     }
 }
 
-fn matching(inputs: &Inputs<'_>, pattern: &str) -> Vec<PathBuf> {
+fn matching(inputs: &InputFiles<'_>, pattern: &str) -> Vec<PathBuf> {
     matching_under(&inputs.in_sysroot("/"), pattern.trim_start_matches('/'))
 }
 

@@ -11,19 +11,19 @@ use std::rc::Rc;
 pub use each::{Load, check_each};
 pub(super) use process::Process;
 
-use super::causes::{self, Scene, libc, missing, missing_library, string_abi, version};
-use super::inputs::{Input, Inputs};
+use super::causes::{self, LinkContext, libc, missing, missing_library, string_abi, version};
+use super::inputs::{InputFile, InputFiles};
 use super::runtime::Runtime;
-use super::unit::{Sited, Unit, Want};
+use super::unit::{SymbolInUnit, UndefinedReference, Unit};
 use super::{Code, Findings};
-use crate::binary::{Binding, Format, Kind};
+use crate::binary::{BinaryFormat, BinaryKind, Binding};
 use abismith_common::Result;
-use process::Bound;
+use process::SymbolResolution;
 
 pub(super) fn check<'a>(
-    inputs: &Inputs<'a>,
+    inputs: &InputFiles<'a>,
     root: &Rc<Unit<'a>>,
-    given: &[Rc<Input<'a>>],
+    given: &[Rc<InputFile<'a>>],
     findings: &mut Findings,
 ) -> Result<()> {
     let process = Process::for_load(inputs, root, given)?;
@@ -52,12 +52,12 @@ fn bind<'a>(
     for unit in importers {
         let lacking = version::check_needs(unit, process, findings);
         for symbol in unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak) {
-            let reference = Sited::new(unit, symbol);
+            let reference = SymbolInUnit::new(unit, symbol);
             match process.bind(&reference) {
-                Bound::To(definition) => bindings.push((reference, definition)),
-                Bound::Unknown => {}
-                Bound::Nowhere if symbol.version.is_some_and(|version| lacking.contains(&version.name)) => {}
-                Bound::Nowhere => wants.push(Want::new(reference)),
+                SymbolResolution::To(definition) => bindings.push((reference, definition)),
+                SymbolResolution::Unknown => {}
+                SymbolResolution::Nowhere if symbol.version.is_some_and(|version| lacking.contains(&version.name)) => {}
+                SymbolResolution::Nowhere => wants.push(UndefinedReference::new(reference)),
             }
         }
     }
@@ -72,15 +72,15 @@ fn bind<'a>(
     }
     let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
     let mut units = process.loaded.clone();
-    if root.binary.format == Format::Elf {
-        let is_plugin = root.binary.kind == Kind::SharedLibrary;
+    if root.binary.format == BinaryFormat::Elf {
+        let is_plugin = root.binary.kind == BinaryKind::SharedLibrary;
         wants.retain(|want| {
             let finding = missing_library::not_named(want, &process.unused);
             finding.map(|finding| findings.add(finding.warning_if(is_plugin))).is_none()
         });
         units.extend(process.unused.iter().cloned());
     }
-    let scene = Scene { consumer: root, runtime, units: &units, used };
+    let scene = LinkContext { consumer: root, runtime, units: &units, used };
     let (late, at_start): (Vec<_>, Vec<_>) = wants.into_iter().partition(|want| process.is_delayed(want));
     missing::report(&causes::explain(at_start, &scene, findings), false, findings);
 

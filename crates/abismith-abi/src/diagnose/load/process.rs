@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use abismith_common::Result;
 
-use super::search::{Found, Search};
-use crate::binary::{Format, Kind, Need, Needed, Symbol};
+use super::search::{LibrarySearch, SearchResult};
+use crate::binary::{BinaryFormat, BinaryKind, NeedKind, NeededLibrary, Symbol};
 use crate::diagnose::causes::{misfit, missing_library};
-use crate::diagnose::inputs::{Input, Inputs};
+use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{self, Libc};
-use crate::diagnose::unit::{Sited, Unit, Want};
+use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::diagnose::{Finding, Findings, Severity};
 
 /// Deeper than any real chain of forwarders or re-exports, so that a loop ends.
@@ -21,7 +21,7 @@ pub(in crate::diagnose) struct Process<'a> {
     pub(in crate::diagnose) loaded: Vec<Rc<Unit<'a>>>,
     /// Libraries that were given, and that nothing needs.
     pub(super) unused: Vec<Rc<Unit<'a>>>,
-    pub(super) absent: Vec<Absent<'a>>,
+    pub(super) absent: Vec<AbsentLibrary<'a>>,
     pub(in crate::diagnose) libc: Option<Libc>,
     /// How many of `loaded` are there before the program runs, once that is known. The rest are delay-loaded.
     at_start: Option<usize>,
@@ -29,34 +29,34 @@ pub(in crate::diagnose) struct Process<'a> {
     parents: Vec<Option<usize>>,
     /// `None` for a library that is absent, or that is taken as present without being read.
     by_name: HashMap<String, Option<Rc<Unit<'a>>>>,
-    format: Format,
+    format: BinaryFormat,
 }
 
-pub(super) struct Absent<'a> {
+pub(super) struct AbsentLibrary<'a> {
     pub(super) needed_by: Rc<Unit<'a>>,
     pub(super) finding: Finding,
 }
 
-impl Absent<'_> {
+impl AbsentLibrary<'_> {
     pub(super) fn is_required(&self) -> bool {
         self.finding.severity == Severity::Error
     }
 }
 
-pub(super) enum Bound<'a> {
-    To(Sited<'a>),
+pub(super) enum SymbolResolution<'a> {
+    To(SymbolInUnit<'a>),
     /// It comes from a library that was not read.
     Unknown,
     Nowhere,
 }
 
 impl<'a> Process<'a> {
-    pub(super) fn for_load(inputs: &Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>]) -> Result<Self> {
-        let search = Search::new(inputs, root, given, false);
+    pub(super) fn for_load(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Self> {
+        let search = LibrarySearch::new(inputs, root, given, false);
         let mut roots = vec![Rc::clone(root)];
         // A program that is given with a library is the host that will load it.
-        if root.binary.kind == Kind::SharedLibrary {
-            let is_host = |unit: &&Rc<Unit<'a>>| unit.binary.kind == Kind::Program;
+        if root.binary.kind == BinaryKind::SharedLibrary {
+            let is_host = |unit: &&Rc<Unit<'a>>| unit.binary.kind == BinaryKind::Program;
             roots.extend(
                 search.given.iter().filter(is_host).filter(|host| misfit::between(root, host).is_none()).cloned(),
             );
@@ -66,17 +66,17 @@ impl<'a> Process<'a> {
 
     /// Adds the sysroot's libc to `shared`.
     pub(in crate::diagnose) fn for_link(
-        inputs: &Inputs<'a>,
+        inputs: &InputFiles<'a>,
         consumer: &Rc<Unit<'a>>,
         shared: &mut Vec<Rc<Unit<'a>>>,
-        given: &[Rc<Input<'a>>],
+        given: &[Rc<InputFile<'a>>],
     ) -> Result<Self> {
-        let search = Search::new(inputs, consumer, given, true);
+        let search = LibrarySearch::new(inputs, consumer, given, true);
         shared.extend(search.libc_parts());
         Self::start(&search, shared.clone())
     }
 
-    fn start(search: &Search<'a, '_>, roots: Vec<Rc<Unit<'a>>>) -> Result<Self> {
+    fn start(search: &LibrarySearch<'a, '_>, roots: Vec<Rc<Unit<'a>>>) -> Result<Self> {
         let mut process = Self {
             loaded: Vec::new(),
             unused: Vec::new(),
@@ -92,9 +92,9 @@ impl<'a> Process<'a> {
         if let Some(loader) = search.interpreter() {
             process.admit(&loader, Some(0));
         }
-        process.walk(search, |needed| needed.need != Need::Delayed)?;
+        process.walk(search, |needed| needed.need != NeedKind::Delayed)?;
         process.at_start = Some(process.loaded.len());
-        if process.format == Format::Coff {
+        if process.format == BinaryFormat::Coff {
             process.walk(search, |_| true)?;
         }
         let is_unused = |unit: &&Rc<Unit<'a>>| !process.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit));
@@ -103,7 +103,7 @@ impl<'a> Process<'a> {
         Ok(process)
     }
 
-    fn walk(&mut self, search: &Search<'a, '_>, follows: fn(&Needed<'a>) -> bool) -> Result<()> {
+    fn walk(&mut self, search: &LibrarySearch<'a, '_>, follows: fn(&NeededLibrary<'a>) -> bool) -> Result<()> {
         let mut next = 0;
         while let Some(unit) = self.loaded.get(next).cloned() {
             for needed in unit.binary.needed.iter().filter(|needed| follows(needed)) {
@@ -119,22 +119,22 @@ impl<'a> Process<'a> {
     }
 
     /// Whether the reference is bound only at a first call: its own, or one that loads its file.
-    pub(super) fn is_delayed(&self, reference: &Sited<'a>) -> bool {
-        let is_its_library = |needed: &&Needed<'_>| Some(needed.name) == reference.symbol.library;
+    pub(super) fn is_delayed(&self, reference: &SymbolInUnit<'a>) -> bool {
+        let is_its_library = |needed: &&NeededLibrary<'_>| Some(needed.name) == reference.symbol.library;
         let late = &self.loaded[self.at_start.unwrap_or(self.loaded.len())..];
-        reference.unit.binary.needed.iter().find(is_its_library).is_some_and(|needed| needed.need == Need::Delayed)
+        reference.unit.binary.needed.iter().find(is_its_library).is_some_and(|needed| needed.need == NeedKind::Delayed)
             || late.iter().any(|unit| Rc::ptr_eq(unit, &reference.unit))
     }
 
     fn key(&self, name: &str) -> String {
-        if self.format == Format::Coff { name.to_ascii_lowercase() } else { name.to_owned() }
+        if self.format == BinaryFormat::Coff { name.to_ascii_lowercase() } else { name.to_owned() }
     }
 
     fn admit(&mut self, unit: &Rc<Unit<'a>>, parent: Option<usize>) {
         if self.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit)) {
             return;
         }
-        let name = if self.format == Format::Coff { Some(unit.file_name()) } else { unit.binary.soname };
+        let name = if self.format == BinaryFormat::Coff { Some(unit.file_name()) } else { unit.binary.soname };
         if let Some(name) = name {
             self.by_name.entry(self.key(name)).or_insert_with(|| Some(Rc::clone(unit)));
         }
@@ -142,7 +142,7 @@ impl<'a> Process<'a> {
         self.parents.push(parent);
     }
 
-    fn need(&mut self, search: &Search<'a, '_>, by: usize, needed: &Needed<'a>) -> Result<()> {
+    fn need(&mut self, search: &LibrarySearch<'a, '_>, by: usize, needed: &NeededLibrary<'a>) -> Result<()> {
         if self.by_name.contains_key(&self.key(needed.name)) {
             return Ok(());
         }
@@ -150,37 +150,44 @@ impl<'a> Process<'a> {
             std::iter::successors(Some(by), |&index| self.parents[index]).map(|index| &self.loaded[index]).collect();
         let needed_by = Rc::clone(&self.loaded[by]);
         let finding = match search.find(needed.name, &chain) {
-            Found::Library(library) => {
+            SearchResult::Library(library) => {
                 self.admit(&library, Some(by));
                 self.by_name.insert(self.key(needed.name), Some(library));
                 return Ok(());
             }
-            Found::Unreadable(error) => return Err(error),
-            _ if needed.need == Need::Optional => None,
-            Found::Assumed => None,
-            Found::Misfit(library) => misfit::between(&needed_by, &library),
-            Found::Nothing(folders) => Some(missing_library::needed(&chain, needed.name, &search.given, &folders)),
+            SearchResult::Unreadable(error) => return Err(error),
+            _ if needed.need == NeedKind::Optional => None,
+            SearchResult::Assumed => None,
+            SearchResult::Misfit(library) => misfit::between(&needed_by, &library),
+            SearchResult::Nothing(folders) => {
+                Some(missing_library::needed(&chain, needed.name, &search.given, &folders))
+            }
         };
         let finding = finding.map(|finding| match self.at_start {
             Some(_) => finding.warning().note("it is delay-loaded, so this fails only at the first call"),
             None => finding,
         });
-        self.absent.extend(finding.map(|finding| Absent { needed_by, finding }));
+        self.absent.extend(finding.map(|finding| AbsentLibrary { needed_by, finding }));
         self.by_name.insert(self.key(needed.name), None);
         Ok(())
     }
 
     /// Windows loads the DLL behind a forwarder only when that export is imported.
     fn forwarded_imports(&self, unit: &Unit<'a>) -> Vec<(Rc<Unit<'a>>, &'a str)> {
-        let imports = unit.binary.imports().filter(|_| self.format == Format::Coff);
+        let imports = unit.binary.imports().filter(|_| self.format == BinaryFormat::Coff);
         imports.filter_map(|import| Some((Rc::clone(self.library(import.library?)?), import.name))).collect()
     }
 
-    fn follow_forwarder(&mut self, search: &Search<'a, '_>, mut index: usize, mut export: &'a str) -> Result<()> {
+    fn follow_forwarder(
+        &mut self,
+        search: &LibrarySearch<'a, '_>,
+        mut index: usize,
+        mut export: &'a str,
+    ) -> Result<()> {
         for _ in 0..MOST_HOPS {
             let forward = self.loaded[index].exports_named(export).first().and_then(|it| it.library.zip(it.stands_for));
             let Some((library, name)) = forward else { break };
-            self.need(search, index, &Needed { name: library, need: Need::Required, versions: Vec::new() })?;
+            self.need(search, index, &NeededLibrary { name: library, need: NeedKind::Required, versions: Vec::new() })?;
             let target = self.library(library).and_then(|unit| self.loaded.iter().position(|it| Rc::ptr_eq(it, unit)));
             let Some(target) = target else { break };
             (index, export) = (target, name);
@@ -192,9 +199,9 @@ impl<'a> Process<'a> {
         self.by_name.get(&self.key(name))?.as_ref()
     }
 
-    pub(super) fn bind(&self, reference: &Sited<'a>) -> Bound<'a> {
+    pub(super) fn bind(&self, reference: &SymbolInUnit<'a>) -> SymbolResolution<'a> {
         let symbol = &reference.symbol;
-        if let Some(library) = symbol.library.filter(|_| self.format != Format::Elf) {
+        if let Some(library) = symbol.library.filter(|_| self.format != BinaryFormat::Elf) {
             return self.bind_in(library, symbol.name, MOST_HOPS);
         }
         // musl's loader pays no heed to versions.
@@ -210,32 +217,38 @@ impl<'a> Process<'a> {
                 _ => true,
             };
             if let Some(export) = exports.into_iter().find(agrees) {
-                return Bound::To(Sited::new(unit, export));
+                return SymbolResolution::To(SymbolInUnit::new(unit, export));
             }
         }
         match symbol.library {
-            Some(library) if self.library(library).is_some() => Bound::Nowhere,
-            Some(_) if wanted.is_some() || runtime::musl_provides(symbol.name) => Bound::Unknown,
-            Some(library) if !runtime::is_part_of_libc(library) => Bound::Unknown,
-            _ => Bound::Nowhere,
+            Some(library) if self.library(library).is_some() => SymbolResolution::Nowhere,
+            Some(_) if wanted.is_some() || runtime::musl_provides(symbol.name) => SymbolResolution::Unknown,
+            Some(library) if !runtime::is_part_of_libc(library) => SymbolResolution::Unknown,
+            _ => SymbolResolution::Nowhere,
         }
     }
 
-    fn bind_in(&self, library: &str, name: &str, hops: usize) -> Bound<'a> {
-        let Some(unit) = self.library(library) else { return Bound::Unknown };
-        let Some(hops) = hops.checked_sub(1) else { return Bound::Nowhere };
+    fn bind_in(&self, library: &str, name: &str, hops: usize) -> SymbolResolution<'a> {
+        let Some(unit) = self.library(library) else { return SymbolResolution::Unknown };
+        let Some(hops) = hops.checked_sub(1) else { return SymbolResolution::Nowhere };
         if let Some(export) = unit.exports_named(name).first() {
             return match export.library.zip(export.stands_for) {
                 Some((library, name)) => self.bind_in(library, name, hops),
-                None => Bound::To(Sited::new(unit, export)),
+                None => SymbolResolution::To(SymbolInUnit::new(unit, export)),
             };
         }
         let family = self.reexported_by(unit);
-        if let Some(found) = family.iter().find_map(|unit| Some(Sited::new(unit, unit.exports_named(name).first()?))) {
-            return Bound::To(found);
+        if let Some(found) =
+            family.iter().find_map(|unit| Some(SymbolInUnit::new(unit, unit.exports_named(name).first()?)))
+        {
+            return SymbolResolution::To(found);
         }
         let mut reexports = family.iter().chain([unit]).flat_map(|unit| reexports(unit));
-        if reexports.any(|name| self.library(name).is_none()) { Bound::Unknown } else { Bound::Nowhere }
+        if reexports.any(|name| self.library(name).is_none()) {
+            SymbolResolution::Unknown
+        } else {
+            SymbolResolution::Nowhere
+        }
     }
 
     /// The libraries whose exports count as those of `library`.
@@ -253,19 +266,23 @@ impl<'a> Process<'a> {
     }
 
     /// For a link: whether a shared library's reference is met by what that library needs.
-    pub(in crate::diagnose) fn satisfies(&self, reference: &Sited<'a>) -> bool {
+    pub(in crate::diagnose) fn satisfies(&self, reference: &SymbolInUnit<'a>) -> bool {
         let is_read = |library| self.library(library).is_some();
         let names_absent_library = !self.absent.is_empty()
             && reference
                 .symbol
                 .library
-                .is_some_and(|name| !is_read(name) && !runtime::is_system_library(Format::Elf, name));
-        !names_absent_library && !matches!(self.bind(reference), Bound::Nowhere)
+                .is_some_and(|name| !is_read(name) && !runtime::is_system_library(BinaryFormat::Elf, name));
+        !names_absent_library && !matches!(self.bind(reference), SymbolResolution::Nowhere)
     }
 
     /// For a link: an absent library is an error only if references are left that it might have met.
-    pub(in crate::diagnose) fn blame_absent_libraries(&self, wants: &mut Vec<Want<'a>>, findings: &mut Findings) {
-        for Absent { needed_by, finding } in &self.absent {
+    pub(in crate::diagnose) fn blame_absent_libraries(
+        &self,
+        wants: &mut Vec<UndefinedReference<'a>>,
+        findings: &mut Findings,
+    ) {
+        for AbsentLibrary { needed_by, finding } in &self.absent {
             let is_reexported = reexports(needed_by).any(|name| self.library(name).is_none());
             let blamed: Vec<_> =
                 wants.extract_if(.., |want| is_reexported || Rc::ptr_eq(&want.unit, needed_by)).collect();
@@ -277,5 +294,5 @@ impl<'a> Process<'a> {
 }
 
 fn reexports<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a str> {
-    unit.binary.needed.iter().filter(|needed| needed.need == Need::Reexported).map(|needed| needed.name)
+    unit.binary.needed.iter().filter(|needed| needed.need == NeedKind::Reexported).map(|needed| needed.name)
 }

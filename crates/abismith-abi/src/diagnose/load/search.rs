@@ -7,15 +7,15 @@ use std::rc::Rc;
 use abismith_common::Error;
 
 use super::ld_so_conf;
-use crate::binary::{Format, Needed, WindowsToolchain};
+use crate::binary::{BinaryFormat, NeededLibrary, WindowsToolchain};
 use crate::diagnose::Libraries;
 use crate::diagnose::causes::{misfit, missing_library};
-use crate::diagnose::inputs::{Input, Inputs};
+use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{self, Libc};
 use crate::diagnose::unit::Unit;
 
-pub(super) struct Search<'a, 'i> {
-    inputs: &'i Inputs<'a>,
+pub(super) struct LibrarySearch<'a, 'i> {
+    inputs: &'i InputFiles<'a>,
     pub(super) root: Rc<Unit<'a>>,
     /// The programs and shared libraries that were named.
     pub(super) given: Vec<Rc<Unit<'a>>>,
@@ -25,7 +25,7 @@ pub(super) struct Search<'a, 'i> {
     system_folders: OnceCell<Vec<PathBuf>>,
 }
 
-pub(super) enum Found<'a> {
+pub(super) enum SearchResult<'a> {
     Library(Rc<Unit<'a>>),
     /// Part of the platform, and not read.
     Assumed,
@@ -36,14 +36,19 @@ pub(super) enum Found<'a> {
     Nothing(Vec<PathBuf>),
 }
 
-impl<'a, 'i> Search<'a, 'i> {
-    pub(super) fn new(inputs: &'i Inputs<'a>, root: &Rc<Unit<'a>>, given: &[Rc<Input<'a>>], is_link: bool) -> Self {
+impl<'a, 'i> LibrarySearch<'a, 'i> {
+    pub(super) fn new(
+        inputs: &'i InputFiles<'a>,
+        root: &Rc<Unit<'a>>,
+        given: &[Rc<InputFile<'a>>],
+        is_link: bool,
+    ) -> Self {
         let units =
             given.iter().filter(|input| input.is_linked()).flat_map(|input| input.slice_for(&root.binary.target));
         let given = units.cloned().collect();
         let mut search =
             Self { inputs, root: Rc::clone(root), given, libc: None, is_link, system_folders: OnceCell::new() };
-        let is_elf = root.binary.format == Format::Elf;
+        let is_elf = root.binary.format == BinaryFormat::Elf;
         let given_libc = search.given.iter().find_map(|unit| Libc::defined_by(unit));
         search.libc = given_libc
             .or_else(|| search.libc_of_sysroot())
@@ -54,7 +59,7 @@ impl<'a, 'i> Search<'a, 'i> {
 
     /// Many systems have both. A program then names its own, and a link gets the compiler's default.
     fn libc_of_sysroot(&self) -> Option<Libc> {
-        self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == Format::Elf)?;
+        self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == BinaryFormat::Elf)?;
         let has_glibc = self.system_folders().iter().any(|folder| self.inputs.is_file(&folder.join("libc.so.6")));
         match (has_glibc, self.musl_of_sysroot().is_some()) {
             (true, false) => Some(Libc::Glibc),
@@ -74,7 +79,7 @@ impl<'a, 'i> Search<'a, 'i> {
     }
 
     pub(super) fn interpreter(&self) -> Option<Rc<Unit<'a>>> {
-        self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == Format::Elf)?;
+        self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == BinaryFormat::Elf)?;
         // A libc that is given replaces the system's.
         if self.given.iter().any(|unit| Libc::defined_by(unit) == Some(Libc::Musl)) {
             return None;
@@ -90,7 +95,7 @@ impl<'a, 'i> Search<'a, 'i> {
             return Vec::new();
         }
         let library = |name| match self.find(name, &[&self.root]) {
-            Found::Library(library) => Some(library),
+            SearchResult::Library(library) => Some(library),
             _ => None,
         };
         ["libc.so.6", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1"]
@@ -100,10 +105,10 @@ impl<'a, 'i> Search<'a, 'i> {
     }
 
     /// `chain` is the file that needs `name`, then the one that brought that in, and so on.
-    pub(super) fn find(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> Found<'a> {
+    pub(super) fn find(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> SearchResult<'a> {
         let format = self.root.binary.format;
-        if format == Format::Coff && Needed::is_api_set(name) {
-            return Found::Assumed;
+        if format == BinaryFormat::Coff && NeededLibrary::is_api_set(name) {
+            return SearchResult::Assumed;
         }
         // musl is one file, which answers to the names of all of glibc's parts.
         let means_musl = self.libc == Some(Libc::Musl) && runtime::is_part_of_libc(name);
@@ -122,18 +127,20 @@ impl<'a, 'i> Search<'a, 'i> {
         let mut failure = None;
         for candidate in self.given.iter().filter(is_it).cloned().map(Ok).chain(on_disk) {
             match candidate {
-                Ok(library) if misfit::between(&self.root, &library).is_none() => return Found::Library(library),
+                Ok(library) if misfit::between(&self.root, &library).is_none() => {
+                    return SearchResult::Library(library);
+                }
                 // Windows stops at the first file of that name. The others go on looking.
-                Ok(library) if format == Format::Coff => return Found::Misfit(library),
-                Ok(library) => _ = failure.get_or_insert(Found::Misfit(library)),
-                Err(error) => _ = failure.get_or_insert(Found::Unreadable(error)),
+                Ok(library) if format == BinaryFormat::Coff => return SearchResult::Misfit(library),
+                Ok(library) => _ = failure.get_or_insert(SearchResult::Misfit(library)),
+                Err(error) => _ = failure.get_or_insert(SearchResult::Unreadable(error)),
             }
         }
         failure.unwrap_or_else(|| {
             if self.is_assumed(name, chain) {
-                return Found::Assumed;
+                return SearchResult::Assumed;
             }
-            Found::Nothing(paths.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect())
+            SearchResult::Nothing(paths.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect())
         })
     }
 
@@ -148,7 +155,7 @@ impl<'a, 'i> Search<'a, 'i> {
     fn answers_to(&self, unit: &Unit<'_>, name: &str) -> bool {
         let file_name = name.rsplit('/').next().unwrap_or(name);
         match self.root.binary.format {
-            Format::Coff => unit.file_name().eq_ignore_ascii_case(name),
+            BinaryFormat::Coff => unit.file_name().eq_ignore_ascii_case(name),
             _ => unit.file_name() == file_name || unit.binary.soname == Some(name),
         }
     }
@@ -160,11 +167,11 @@ impl<'a, 'i> Search<'a, 'i> {
             !runtime::is_part_of_libc(name) && missing_library::other_release(name, &self.given).is_some();
         match format {
             _ if self.inputs.libraries.supplied.iter().any(|supplied| supplied.eq_ignore_ascii_case(name)) => true,
-            Format::Elf if is_replaced => false,
-            Format::Elf => !has_sysroot && runtime::is_system_library(format, name),
+            BinaryFormat::Elf if is_replaced => false,
+            BinaryFormat::Elf => !has_sysroot && runtime::is_system_library(format, name),
             // macOS keeps its libraries in a cache, and Windows is seldom in a sysroot.
             _ if runtime::is_system_library(format, name) => true,
-            Format::Coff if !has_sysroot => match runtime::toolchain_of_dll(name) {
+            BinaryFormat::Coff if !has_sysroot => match runtime::toolchain_of_dll(name) {
                 Some(WindowsToolchain::Mingw) if is_replaced => false,
                 Some(WindowsToolchain::Mingw) => {
                     chain.len() == 1 || self.root.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
@@ -182,8 +189,8 @@ impl<'a, 'i> Search<'a, 'i> {
         let inherited = chain.iter().filter(|unit| unit.binary.runpath.is_empty());
         let rpath = inherited.flat_map(|unit| unit.binary.rpath.iter().flat_map(|folder| expand(unit, folder)));
         match self.root.binary.format {
-            Format::Elf if name.contains('/') => expand(chain[0], name),
-            Format::Elf => {
+            BinaryFormat::Elf if name.contains('/') => expand(chain[0], name),
+            BinaryFormat::Elf => {
                 let runpath = chain[0].binary.runpath.iter().flat_map(|folder| expand(chain[0], folder));
                 let mut folders: Vec<_> =
                     rpath.filter(|_| chain[0].binary.runpath.is_empty()).chain(extra).chain(runpath).collect();
@@ -193,7 +200,7 @@ impl<'a, 'i> Search<'a, 'i> {
                 }
                 folders.iter().chain(self.system_folders()).map(|folder| folder.join(name)).collect()
             }
-            Format::MachO => {
+            BinaryFormat::MachO => {
                 let mut paths: Vec<_> =
                     extra.iter().map(|folder| folder.join(name.rsplit('/').next().unwrap_or(name))).collect();
                 match name.strip_prefix("@rpath/") {
@@ -202,7 +209,7 @@ impl<'a, 'i> Search<'a, 'i> {
                 }
                 paths.into_iter().flat_map(|path| [path.clone(), path.with_extension("tbd")]).collect()
             }
-            Format::Coff => {
+            BinaryFormat::Coff => {
                 let beside = [folder_of(&self.root.path)];
                 let folders = beside.iter().chain(self.system_folders()).chain(&extra);
                 folders.map(|folder| self.inputs.ignoring_case(folder, name)).collect()
@@ -243,7 +250,7 @@ impl<'a, 'i> Search<'a, 'i> {
 
     /// A program's origin is where its file really is. A library's is where it was found.
     fn origin(&self, unit: &Unit<'a>) -> PathBuf {
-        if unit.binary.kind != crate::binary::Kind::Program
+        if unit.binary.kind != crate::binary::BinaryKind::Program
             || self.inputs.libraries.mounts.is_some()
             || !unit.path.is_symlink()
         {
@@ -255,8 +262,8 @@ impl<'a, 'i> Search<'a, 'i> {
 
     fn system_folders(&self) -> &[PathBuf] {
         self.system_folders.get_or_init(|| match (&self.inputs.libraries.sysroot, self.root.binary.format) {
-            (Some(_), Format::Elf) => ld_so_conf::system_folders(self.inputs),
-            (Some(root), Format::Coff) => {
+            (Some(_), BinaryFormat::Elf) => ld_so_conf::system_folders(self.inputs),
+            (Some(root), BinaryFormat::Coff) => {
                 let windows = self.inputs.ignoring_case(root, "Windows");
                 let narrow = Some(self.inputs.ignoring_case(&windows, "SysWOW64"))
                     .filter(|_| self.root.binary.target.bits == 32);

@@ -8,7 +8,7 @@ use crate::diagnose::Code;
 
 /// One thing that a tool reported.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Complaint {
+pub(super) struct LoggedError {
     /// `MissingSymbol` for any undefined symbol, as the log cannot tell why it is.
     pub(super) code: Code,
     /// A symbol, a library or a version.
@@ -95,7 +95,7 @@ fn group(found: &Captures<'_>, names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| found.name(name)).map(|text| text.as_str().trim().to_owned())
 }
 
-pub(super) fn complaints(log: &str) -> Vec<Complaint> {
+pub(super) fn complaints(log: &str) -> Vec<LoggedError> {
     // A progress line ends in a lone CR, and text copied from a web page has no-break spaces.
     let log = log.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let cleaned: Vec<_> = log.lines().map(|line| NOISE.replace_all(line.trim_end(), "")).collect();
@@ -112,7 +112,7 @@ pub(super) fn complaints(log: &str) -> Vec<Complaint> {
         let following = cleaned[index + 1..].iter().take(4).take_while(|line| line.starts_with([' ', '\t', '>']));
         let mut later = following.filter_map(|line| group(&LATER_FILE.captures(line)?, &["file", "or", "it"]));
         let file = group(&parts, &["file"]).or_else(|| if is_gnu { gnu_file.clone() } else { later.next() });
-        found.push(Complaint {
+        found.push(LoggedError {
             code,
             subject: group(&parts, &["it", "or"]).unwrap_or_default(),
             file,

@@ -9,12 +9,12 @@ use std::collections::HashSet;
 use abismith_common::Result;
 
 use super::causes::version;
-use super::inputs::Inputs;
+use super::inputs::InputFiles;
 use super::{Code, Evidence, Finding, Findings, Libraries};
-use crate::binary::Store;
+use crate::binary::FileStore;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::LoggedProblem;
-use complaint::Complaint;
+use complaint::LoggedError;
 use tool::Tool;
 
 /// What stands for a file that the log does not name.
@@ -22,8 +22,8 @@ const UNNAMED: &str = "the program";
 
 /// Undefined symbols are explained against `libraries`. Other errors state their own cause.
 pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
-    let store = Store::default();
-    let against = Inputs::new(&store, libraries).open_all(&libraries.against)?;
+    let store = FileStore::default();
+    let against = InputFiles::new(&store, libraries).open_all(&libraries.against)?;
 
     let units: Vec<_> = against.iter().flat_map(|input| input.units()).cloned().collect();
     let (mut undefined, others): (Vec<_>, Vec<_>) =
@@ -50,8 +50,8 @@ pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
     Ok(findings.into_sorted())
 }
 
-fn stated(complaint: &Complaint) -> Finding {
-    let Complaint { code, subject, line, .. } = complaint;
+fn stated(complaint: &LoggedError) -> Finding {
+    let LoggedError { code, subject, line, .. } = complaint;
     let file = complaint.file.as_deref().unwrap_or(UNNAMED);
     let other = complaint.other.as_deref().unwrap_or("another file");
     let finding = |problem| Finding::new(file, Details::Logged(problem));

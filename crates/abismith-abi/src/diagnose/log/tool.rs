@@ -1,11 +1,11 @@
 //! What a log gives away about the link or load that it comes from.
 
-use crate::binary::{Format, Target, WindowsToolchain};
+use crate::binary::{BinaryFormat, Target, WindowsToolchain};
 use crate::diagnose::runtime::Libc;
 
 /// Each trait is `None` where the log does not show it.
 pub(super) struct Tool {
-    pub(super) format: Option<Format>,
+    pub(super) format: Option<BinaryFormat>,
     pub(super) toolchain: Option<WindowsToolchain>,
     pub(super) target: Option<Target>,
     pub(super) libc: Option<Libc>,
@@ -23,7 +23,7 @@ impl Tool {
         let is_for =
             |cpu: &&str| has(&[&format!("{cpu}-w64-mingw32"), &format!("Undefined symbols for architecture {cpu}:")]);
         Self {
-            format: toolchain.map(|_| Format::Coff).or(is_apples.then_some(Format::MachO)),
+            format: toolchain.map(|_| BinaryFormat::Coff).or(is_apples.then_some(BinaryFormat::MachO)),
             toolchain,
             target: ["i686", "x86_64", "aarch64", "arm64"].into_iter().find(is_for).map(Target::for_cpu_named),
             libc: has(&["Error relocating ", "-linux-musl"]).then_some(Libc::Musl),

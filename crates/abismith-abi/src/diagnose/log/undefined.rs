@@ -4,29 +4,31 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::UNNAMED;
-use super::complaint::Complaint;
+use super::complaint::LoggedError;
 use super::tool::Tool;
 use crate::binary::{
-    Binary, Cpu, Format, IMPORT_PREFIX, Kind, State, Store, Symbol, Target, Version, WindowsToolchain,
+    Binary, BinaryFormat, BinaryKind, Cpu, FileStore, IMPORT_PREFIX, Symbol, SymbolState, SymbolVersion, Target,
+    WindowsToolchain,
 };
-use crate::diagnose::causes::{self, Scene, misfit, missing, version};
+use crate::diagnose::causes::{self, LinkContext, misfit, missing, version};
 use crate::diagnose::details::Details;
 use crate::diagnose::details::LoggedProblem;
 use crate::diagnose::dll_in_link::as_linked;
-use crate::diagnose::offers::Offers;
+use crate::diagnose::offers::DefinitionIndex;
 use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
-use crate::diagnose::unit::{Sited, Unit, Want};
+use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::diagnose::{Finding, Findings};
 use crate::symbol::{CxxName, Difference, Mangling, StandardLibrary};
 
 pub(super) fn explain<'a>(
-    complaints: &[Complaint],
+    complaints: &[LoggedError],
     tool: &Tool,
     units: &[Rc<Unit<'a>>],
-    store: &'a Store,
+    store: &'a FileStore,
 ) -> Vec<Finding> {
     let mut model = model(complaints, tool, units.first().map(|unit| &unit.binary));
-    let wants: Vec<Want<'a>> = complaints.iter().map(|complaint| want(complaint, &model, tool, store)).collect();
+    let wants: Vec<UndefinedReference<'a>> =
+        complaints.iter().map(|complaint| want(complaint, &model, tool, store)).collect();
     let Some(first_want) = wants.first() else { return Vec::new() };
     model.windows_toolchain = tool.toolchain.or(first_want.unit.binary.windows_toolchain);
     let all_wanted = Unit::new(
@@ -45,7 +47,8 @@ pub(super) fn explain<'a>(
         .collect();
 
     let mut findings = Findings::default();
-    let offers = Offers::new(units.iter().filter(|unit| misfit::between(&consumer, unit).is_none()).cloned().collect());
+    let offers =
+        DefinitionIndex::new(units.iter().filter(|unit| misfit::between(&consumer, unit).is_none()).cloned().collect());
     let mut absent = Vec::new();
     for want in wants {
         match exact_offer(&want, &offers) {
@@ -54,15 +57,15 @@ pub(super) fn explain<'a>(
         }
     }
     let runtime = runtime(&consumer, tool, units);
-    let scene = Scene { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
-    let is_runtimes = |want: &Want<'_>| {
+    let scene = LinkContext { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
+    let is_runtimes = |want: &UndefinedReference<'_>| {
         want.name.as_ref().is_some_and(is_cxx_runtime)
             || ["__cxa_", "__gxx_personality"].iter().any(|start| want.c_name().identifier.starts_with(start))
     };
     let (of_runtime, unexplained): (Vec<_>, Vec<_>) =
         causes::explain(absent, &scene, &mut findings).into_iter().partition(is_runtimes);
     findings.extend(of_runtime.iter().map(no_cxx_runtime));
-    let is_defined = |version: Version<'_>| units.iter().any(|unit| unit.binary.versions.contains(&version.name));
+    let is_defined = |version: SymbolVersion<'_>| units.iter().any(|unit| unit.binary.versions.contains(&version.name));
     let (of_version, unexplained): (Vec<_>, Vec<_>) =
         unexplained.into_iter().partition(|want| want.symbol.version.is_some_and(|it| !is_defined(it)));
     findings.extend(of_version.iter().filter_map(lacking_version));
@@ -82,10 +85,10 @@ pub(super) fn explain<'a>(
 }
 
 /// An object like those of the link. What the log does not show is taken from the first library.
-fn model<'a>(complaints: &[Complaint], tool: &Tool, library: Option<&Binary<'_>>) -> Binary<'a> {
-    let format = tool.format.or(library.map(|binary| binary.format)).unwrap_or(Format::Elf);
+fn model<'a>(complaints: &[LoggedError], tool: &Tool, library: Option<&Binary<'_>>) -> Binary<'a> {
+    let format = tool.format.or(library.map(|binary| binary.format)).unwrap_or(BinaryFormat::Elf);
     // Microsoft's linkers print a C name as it is, and on 32-bit x86 none starts with a letter.
-    let is_bare = |complaint: &Complaint| {
+    let is_bare = |complaint: &LoggedError| {
         complaint.subject.starts_with(char::is_alphabetic) && !complaint.subject.contains([' ', '@'])
     };
     let is_64_bit = tool.toolchain == Some(WindowsToolchain::Msvc) && complaints.iter().any(is_bare);
@@ -95,7 +98,7 @@ fn model<'a>(complaints: &[Complaint], tool: &Tool, library: Option<&Binary<'_>>
         (None, Some(binary)) => binary.target.clone(),
         (None, None) => Target::new(Cpu::Any, 64),
     };
-    Binary::new(format, Kind::Object, target)
+    Binary::new(format, BinaryKind::Object, target)
 }
 
 /// The link has failed on these symbols, so nothing is taken as present. What is not given is taken to be the usual.
@@ -110,13 +113,13 @@ fn runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runt
         });
         runtime.threads.get_or_insert(Threads::Posix);
     }
-    if consumer.binary.format == Format::Elf {
+    if consumer.binary.format == BinaryFormat::Elf {
         runtime.standard_library.get_or_insert(StandardLibrary::Libstdcxx);
     }
     runtime
 }
 
-fn want<'a>(complaint: &Complaint, model: &Binary<'a>, tool: &Tool, store: &'a Store) -> Want<'a> {
+fn want<'a>(complaint: &LoggedError, model: &Binary<'a>, tool: &Tool, store: &'a FileStore) -> UndefinedReference<'a> {
     let written = complaint.subject.as_str();
     // GNU ld takes the first underscore off `__imp_` too.
     let imported = ["__declspec(dllimport) ", IMPORT_PREFIX, "_imp_"]
@@ -136,19 +139,19 @@ fn want<'a>(complaint: &Complaint, model: &Binary<'a>, tool: &Tool, store: &'a S
         && (name.is_none() || text.starts_with("_Z"));
     let spelling =
         format!("{}{}{text}", imported.map_or("", |_| IMPORT_PREFIX), if needs_underscore { "_" } else { "" });
-    let version = complaint.version.clone().map(|name| Version { name: store.keep(name), is_default: false });
-    let symbol = Symbol { version, ..Symbol::new(store.keep(spelling), State::Undefined) };
+    let version = complaint.version.clone().map(|name| SymbolVersion { name: store.keep(name), is_default: false });
+    let symbol = Symbol { version, ..Symbol::new(store.keep(spelling), SymbolState::Undefined) };
 
-    let toolchain = name.as_ref().filter(|_| model.format == Format::Coff).map(|name| name.mangling.into());
+    let toolchain = name.as_ref().filter(|_| model.format == BinaryFormat::Coff).map(|name| name.mangling.into());
     // A reserved C name may be a support routine of the other toolchain. Any other is the link's own.
     let toolchain = toolchain.or(tool.toolchain.filter(|_| !text.starts_with('_')));
     let binary = Binary { windows_toolchain: toolchain, symbols: vec![symbol], ..model.clone() };
     let unit = Unit::new(complaint.file.as_deref().unwrap_or(UNNAMED).into(), None, binary);
-    Want { site: Sited::new(&unit, &symbol), name }
+    UndefinedReference { site: SymbolInUnit::new(&unit, &symbol), name }
 }
 
 /// The export that would have satisfied `want`, had the tool looked at its library.
-fn exact_offer<'o, 'a>(want: &Want<'a>, offers: &'o Offers<'a>) -> Option<&'o Sited<'a>> {
+fn exact_offer<'o, 'a>(want: &UndefinedReference<'a>, offers: &'o DefinitionIndex<'a>) -> Option<&'o SymbolInUnit<'a>> {
     let by_name = want.name.iter().flat_map(|wanted| {
         offers
             .entities(wanted)
@@ -165,7 +168,7 @@ fn exact_offer<'o, 'a>(want: &Want<'a>, offers: &'o Offers<'a>) -> Option<&'o Si
     })
 }
 
-fn not_searched(want: &Want<'_>, offer: &Sited<'_>) -> Finding {
+fn not_searched(want: &UndefinedReference<'_>, offer: &SymbolInUnit<'_>) -> Finding {
     let (user, library, binary) = (want.file(), offer.file(), &offer.unit.binary);
     let finding = if binary.lto.is_some() {
         Finding::new(user, Details::Logged(LoggedProblem::OnlyLinkTimeCode { library: library.to_owned() }))
@@ -180,14 +183,14 @@ fn not_searched(want: &Want<'_>, offer: &Sited<'_>) -> Finding {
     finding.showing([want.evidence(Some(offer))])
 }
 
-fn no_cxx_runtime(want: &Want<'_>) -> Finding {
+fn no_cxx_runtime(want: &UndefinedReference<'_>) -> Finding {
     Finding::new(want.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
         .help("link with the C++ driver, such as g++ in place of gcc")
         .help("if you did, it was compiled with a newer C++ library than the one found")
         .showing([want.evidence(None)])
 }
 
-fn lacking_version(want: &Want<'_>) -> Option<Finding> {
+fn lacking_version(want: &UndefinedReference<'_>) -> Option<Finding> {
     let (file, version) = (want.file(), want.symbol.version?.name);
     let finding =
         Finding::new(file, Details::Logged(LoggedProblem::VersionInNoLibrary { version: version.to_owned() }))
@@ -196,7 +199,7 @@ fn lacking_version(want: &Want<'_>) -> Option<Finding> {
     Some(finding.showing([want.evidence(None)]))
 }
 
-fn not_compared(want: &Want<'_>) -> Finding {
+fn not_compared(want: &UndefinedReference<'_>) -> Finding {
     Finding::new(want.file(), Details::Logged(LoggedProblem::UndefinedSymbols))
         .option_help("pass the libraries that should have them with --against, to learn why")
         .showing([want.evidence(None)])

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::names;
-use crate::binary::{Binary, Format, Os, WindowsToolchain};
+use crate::binary::{Binary, BinaryFormat, Os, WindowsToolchain};
 use crate::diagnose::CLibrary;
 use crate::diagnose::unit::Unit;
 
@@ -18,7 +18,7 @@ impl Libc {
     pub(in crate::diagnose) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
         let binary = &unit.binary;
         let defines = |name| binary.exports().any(|symbol| symbol.name == name);
-        if binary.format != Format::Elf || binary.needed.len() > 1 {
+        if binary.format != BinaryFormat::Elf || binary.needed.len() > 1 {
             None
         } else if binary.soname == Some("libc.so.6") || defines("gnu_get_libc_version") {
             Some(Self::Glibc)
@@ -57,11 +57,11 @@ pub(in crate::diagnose) fn is_part_of_libc(library: &str) -> bool {
     names::LIBC_PARTS.has(library)
 }
 
-pub fn is_system_library(format: Format, library: &str) -> bool {
+pub fn is_system_library(format: BinaryFormat, library: &str) -> bool {
     match format {
-        Format::Elf => is_part_of_libc(library) || names::ELF_SYSTEM.has(library),
-        Format::Coff => names::WINDOWS_SYSTEM.has(&dll_stem(library)),
-        Format::MachO => library.starts_with("/usr/lib/") || library.starts_with("/System/"),
+        BinaryFormat::Elf => is_part_of_libc(library) || names::ELF_SYSTEM.has(library),
+        BinaryFormat::Coff => names::WINDOWS_SYSTEM.has(&dll_stem(library)),
+        BinaryFormat::MachO => library.starts_with("/usr/lib/") || library.starts_with("/System/"),
     }
 }
 

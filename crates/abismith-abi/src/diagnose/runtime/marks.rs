@@ -3,9 +3,9 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::binary::{Format, Kind, Symbol, WindowsToolchain};
-use crate::diagnose::unit::{Unit, Want};
-use crate::symbol::{CxxName, Identifier, Mangling, Role, StandardLibrary};
+use crate::binary::{BinaryFormat, BinaryKind, Symbol, WindowsToolchain};
+use crate::diagnose::unit::{UndefinedReference, Unit};
+use crate::symbol::{CxxName, Identifier, Mangling, StandardLibrary, SymbolRole};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Crt {
@@ -16,7 +16,7 @@ pub(crate) enum Crt {
 impl Crt {
     /// The CRT that this DLL is, or that this member imports from.
     pub(super) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
-        Self::of_dll(unit.binary.soname.filter(|_| unit.binary.format == Format::Coff)?)
+        Self::of_dll(unit.binary.soname.filter(|_| unit.binary.format == BinaryFormat::Coff)?)
     }
 
     pub(super) fn of_dll(name: &str) -> Option<Self> {
@@ -52,7 +52,7 @@ pub(crate) enum Threads {
 
 impl Threads {
     /// The model that defines this symbol. Before GCC 13, only the posix model has `std::thread` and its kin.
-    pub(super) fn of(want: &Want<'_>) -> Option<Self> {
+    pub(super) fn of(want: &UndefinedReference<'_>) -> Option<Self> {
         const CLASSES: [&str; 5] = ["thread", "condition_variable", "__future_base", "__once_call", "__once_callable"];
         let identifier = want.c_name().identifier;
         let is_in_class = |name: &CxxName| {
@@ -89,7 +89,8 @@ display_as!(Threads { Posix => "posix", Win32 => "win32" });
 
 /// The first toolchain that any of a link's own objects shows.
 pub(in crate::diagnose) fn windows_toolchain(own: &[Rc<Unit<'_>>]) -> Option<WindowsToolchain> {
-    let mut objects = own.iter().filter(|unit| unit.binary.format == Format::Coff && unit.binary.kind == Kind::Object);
+    let mut objects =
+        own.iter().filter(|unit| unit.binary.format == BinaryFormat::Coff && unit.binary.kind == BinaryKind::Object);
     objects.find_map(|unit| unit.binary.windows_toolchain)
 }
 
@@ -106,7 +107,7 @@ pub(in crate::diagnose) fn is_cxx_runtime(name: &CxxName) -> bool {
         }
         Identifier::Operator(operator) => operator.contains("new") || operator.contains("delete"),
         Identifier::Enclosing(function) => is_cxx_runtime(function),
-        Identifier::Type(_) => matches!(name.role, Role::TypeInfo | Role::TypeInfoName),
+        Identifier::Type(_) => matches!(name.role, SymbolRole::TypeInfo | SymbolRole::TypeInfoName),
         // Microsoft's iterators over arrays of objects.
         Identifier::Unnamed(_) => name.mangling == Mangling::Microsoft,
         _ => false,

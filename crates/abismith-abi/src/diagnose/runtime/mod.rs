@@ -17,13 +17,13 @@ pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolcha
 pub(super) use profile::standard_library_of;
 pub use profile::{Profile, crt_of_dll, profile};
 
-use super::unit::{Unit, Want};
-use crate::binary::{Compiler, Cpu, Format, Os, WindowsToolchain};
+use super::unit::{UndefinedReference, Unit};
+use crate::binary::{BinaryFormat, Compiler, Cpu, Os, WindowsToolchain};
 use crate::symbol::{Mangling, StandardLibrary};
 
 /// Each trait is `None` where nothing shows it, and then anything is accepted.
 pub(super) struct Runtime {
-    format: Format,
+    format: BinaryFormat,
     is_linux: bool,
     pub(super) toolchain: Option<WindowsToolchain>,
     pub(super) libc: Option<Libc>,
@@ -39,7 +39,7 @@ pub(super) struct Runtime {
 }
 
 /// A symbol that belongs to a runtime other than the consumer's.
-pub(super) enum Foreign {
+pub(super) enum ForeignRuntime {
     Libc { wanted: Libc, present: Libc },
     Crt { wanted: Crt, present: Crt },
     Toolchain { wanted: WindowsToolchain },
@@ -72,12 +72,14 @@ impl Runtime {
     }
 
     pub(super) fn for_load(root: &Unit<'_>, loaded: &[Rc<Unit<'_>>], libc: Option<Libc>, has_sysroot: bool) -> Self {
-        let is_complete = has_sysroot && root.binary.format == Format::Elf;
+        let is_complete = has_sysroot && root.binary.format == BinaryFormat::Elf;
         let mut runtime = Self { libc, is_complete, ..Self::given(root, loaded) };
         // Two C++ runtimes can share a process, so the one that was read says nothing of one that was not.
         let names = loaded.iter().flat_map(|unit| &unit.binary.needed).map(|needed| needed.name);
         let is_read = |name: &str| loaded.iter().any(|unit| unit.binary.soname == Some(name));
-        if root.binary.format == Format::Elf && names.filter(|name| name.contains("c++")).any(|name| !is_read(name)) {
+        if root.binary.format == BinaryFormat::Elf
+            && names.filter(|name| name.contains("c++")).any(|name| !is_read(name))
+        {
             (runtime.cxx_library, runtime.standard_library) = (None, None);
         }
         runtime
@@ -99,7 +101,7 @@ impl Runtime {
         let c_library = libc.map(|(_, unit)| unit).or(crt.map(|(_, unit)| unit)).or(lib_system);
         Self {
             format: consumer.binary.format,
-            is_linux: consumer.binary.format == Format::Elf && matches!(target.os, None | Some(Os::Linux)),
+            is_linux: consumer.binary.format == BinaryFormat::Elf && matches!(target.os, None | Some(Os::Linux)),
             toolchain: None,
             libc: libc.map(|(libc, _)| libc),
             crt: crt.map(|(crt, _)| crt),
@@ -113,7 +115,7 @@ impl Runtime {
     }
 
     /// Whether the runtime that is taken as present defines this.
-    pub(super) fn provides(&self, want: &Want<'_>) -> bool {
+    pub(super) fn provides(&self, want: &UndefinedReference<'_>) -> bool {
         if self.is_complete || want.symbol.library.is_some() || self.foreign(want).is_some() {
             return false;
         }
@@ -129,7 +131,7 @@ impl Runtime {
         let assumes_c = self.c_library.is_none();
         names::DRIVER_LIBRARIES.has(name)
             || match self.format {
-                Format::Coff => {
+                BinaryFormat::Coff => {
                     let is_msvc = self.toolchain == Some(WindowsToolchain::Msvc);
                     let is_mingw = self.toolchain == Some(WindowsToolchain::Mingw);
                     names::WIN32.has(name)
@@ -146,7 +148,7 @@ impl Runtime {
     }
 
     /// Whether this looks like one of the many routines of a compiler, or of Apple's or a BSD's libc, which no list could keep up with.
-    pub(super) fn may_provide(&self, want: &Want<'_>) -> bool {
+    pub(super) fn may_provide(&self, want: &UndefinedReference<'_>) -> bool {
         let name = want.c_name().identifier;
         let is_reserved =
             name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
@@ -156,55 +158,55 @@ impl Runtime {
         if want.is_mangled() || self.is_complete || is_pinned {
             return false;
         }
-        let is_other_unix = !self.is_linux && self.format != Format::Coff && self.c_library.is_none();
+        let is_other_unix = !self.is_linux && self.format != BinaryFormat::Coff && self.c_library.is_none();
         is_reserved && !is_fortran_module && !is_of_given_libc
             || is_other_unix && names::OTHER_UNIX.has(name.split('$').next().unwrap_or_default())
     }
 
-    pub(super) fn foreign(&self, want: &Want<'_>) -> Option<Foreign> {
+    pub(super) fn foreign(&self, want: &UndefinedReference<'_>) -> Option<ForeignRuntime> {
         let name = want.c_name().identifier;
         if let Some(foreign) = self.foreign_toolchain(want, name) {
             return Some(foreign);
         }
         if let Some((wanted, present)) = Exceptions::of(name).zip(self.exceptions).filter(|(a, b)| a != b) {
             // Unwinding by tables, SEH and DWARF share `_Unwind_Resume`, and other systems have no choice.
-            return (self.format == Format::Coff).then_some(Foreign::Exceptions { wanted, present });
+            return (self.format == BinaryFormat::Coff).then_some(ForeignRuntime::Exceptions { wanted, present });
         }
-        if let Some(wanted) = Threads::of(want).filter(|_| self.format == Format::Coff) {
+        if let Some(wanted) = Threads::of(want).filter(|_| self.format == BinaryFormat::Coff) {
             let is_other_model = wanted == Threads::Win32 && self.threads == Some(Threads::Posix)
                 || wanted == Threads::Posix && want.is_mangled() && self.threads == Some(Threads::Win32);
             let is_lacking = self.cxx_library.is_some() && (want.is_mangled() || want.unit.binary.is_linked());
             if is_other_model || is_lacking {
-                return Some(Foreign::Threads { wanted });
+                return Some(ForeignRuntime::Threads { wanted });
             }
         }
         if let Some(cxx) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) {
             let libraries = cxx.standard_library().zip(self.standard_library);
             return libraries
                 .filter(|(a, b)| a != b)
-                .map(|(wanted, present)| Foreign::StandardLibrary { wanted, present });
+                .map(|(wanted, present)| ForeignRuntime::StandardLibrary { wanted, present });
         }
         let is_glibcs = || names::GLIBC.has(name) || names::GLIBC_PARTS.has(name) || names::NEWER_GLIBC.has(name);
         match (self.libc, self.crt) {
             (Some(present @ Libc::Musl), _)
                 if is_glibcs() && !musl_provides(name) && name != "__stack_chk_fail_local" =>
             {
-                Some(Foreign::Libc { wanted: Libc::Glibc, present })
+                Some(ForeignRuntime::Libc { wanted: Libc::Glibc, present })
             }
             (Some(present @ Libc::Glibc), _) if names::MUSL_MARKS.has(name) => {
-                Some(Foreign::Libc { wanted: Libc::Musl, present })
+                Some(ForeignRuntime::Libc { wanted: Libc::Musl, present })
             }
             (_, Some(present @ Crt::Msvcrt)) if names::UCRT_MARKS.has(name) || only_ucrt_has(name) => {
-                Some(Foreign::Crt { wanted: Crt::Ucrt, present })
+                Some(ForeignRuntime::Crt { wanted: Crt::Ucrt, present })
             }
             (_, Some(present @ Crt::Ucrt)) if names::MSVCRT_MARKS.has(name) => {
-                Some(Foreign::Crt { wanted: Crt::Msvcrt, present })
+                Some(ForeignRuntime::Crt { wanted: Crt::Msvcrt, present })
             }
             _ => None,
         }
     }
 
-    fn foreign_toolchain(&self, want: &Want<'_>, name: &str) -> Option<Foreign> {
+    fn foreign_toolchain(&self, want: &UndefinedReference<'_>, name: &str) -> Option<ForeignRuntime> {
         let binary = &want.unit.binary;
         let present = self.toolchain.filter(|present| binary.windows_toolchain != Some(*present))?;
         let mangling = want.name.as_ref().filter(|name| is_cxx_runtime(name)).map(|name| name.mangling);
@@ -216,7 +218,7 @@ impl Runtime {
             None if names::MINGW.has(name) && name.starts_with("pthread_") => binary.windows_toolchain?,
             None => return None,
         };
-        (wanted != present).then_some(Foreign::Toolchain { wanted })
+        (wanted != present).then_some(ForeignRuntime::Toolchain { wanted })
     }
 }
 
@@ -238,7 +240,7 @@ pub(super) fn musl_provides(name: &str) -> bool {
 }
 
 /// Whether a linker makes this symbol up. `_fltused` is a mark that no code refers to, which GNU ld lets pass.
-pub(super) fn linker_defines(want: &Want<'_>) -> bool {
+pub(super) fn linker_defines(want: &UndefinedReference<'_>) -> bool {
     let name = want.c_name().identifier;
     names::LINKER_DEFINED.has(name) || name == "_fltused"
 }

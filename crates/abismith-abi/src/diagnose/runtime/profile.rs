@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::marks::{self, is_cxx_runtime};
 use super::{Crt, Libc, is_msvc_library, names};
-use crate::binary::{Binary, Directive, Format, WindowsToolchain};
+use crate::binary::{Binary, BinaryFormat, Directive, WindowsToolchain};
 use crate::diagnose::CLibrary;
 use crate::diagnose::CrtOption;
 use crate::diagnose::causes::default_library;
@@ -22,12 +22,12 @@ pub struct Profile {
 pub fn profile(binary: &Binary<'_>) -> Profile {
     let unit = Unit::new(PathBuf::new(), None, binary.clone());
     let c_library = match binary.format {
-        Format::Coff => crt(&unit),
-        Format::Elf => Libc::needed_by(binary).or_else(|| Libc::defined_by(&unit)).map(CLibrary::from),
-        Format::MachO => Some(CLibrary::LibSystem),
+        BinaryFormat::Coff => crt(&unit),
+        BinaryFormat::Elf => Libc::needed_by(binary).or_else(|| Libc::defined_by(&unit)).map(CLibrary::from),
+        BinaryFormat::MachO => Some(CLibrary::LibSystem),
     };
 
-    let is_windows_object = binary.format == Format::Coff && !binary.is_linked();
+    let is_windows_object = binary.format == BinaryFormat::Coff && !binary.is_linked();
     let tied_to = binary.imports().filter(|_| is_windows_object).find_map(|symbol| {
         let identifier = unit.c_name(symbol.name).identifier;
         match CxxName::parse(symbol.name).filter(is_cxx_runtime).map(|name| name.mangling) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Parser;
+use super::ItaniumParser;
 use crate::symbol::Type;
 
 /// An operator's spelling and its number of operands.
@@ -23,7 +23,7 @@ pub(super) fn operator(code: &str) -> Option<(&'static str, usize)> {
     })
 }
 
-impl Parser<'_> {
+impl ItaniumParser<'_> {
     pub(super) fn literal(&mut self) -> Option<Type> {
         let start = self.rest;
         self.expect("L")?;

@@ -8,11 +8,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::limits::{Extent, MAX_DEPTH, MAX_SIZE};
-use super::{Builtin, CName, CxxName, Identifier, Mangling, Path, Prefixing, Role, Signature, Type, Variant};
+use super::{BuiltinType, CName, CxxName, Identifier, Mangling, Path, Prefixing, Signature, SymbolRole, Type, Variant};
 
 /// `symbol` is `mangled` with its prefixes, which tell i686's calling conventions apart.
 pub(super) fn parse(mangled: &str, symbol: &str) -> Option<CxxName> {
-    let mut name = in_either_dialect(mangled, true, Parser::symbol)?;
+    let mut name = in_either_dialect(mangled, true, ItaniumParser::symbol)?;
     let decorated = CName::parse(symbol, Prefixing::None);
     if let (Some(signature), Some(_)) = (&mut name.signature, decorated.argument_bytes) {
         signature.convention = Some(decorated.convention);
@@ -29,11 +29,11 @@ pub(super) fn parse_without_parameters(mangled: &str) -> Option<CxxName> {
 fn in_either_dialect<'a>(
     mangled: &'a str,
     reads_parameters: bool,
-    read: fn(Parser<'a>) -> Option<CxxName>,
+    read: fn(ItaniumParser<'a>) -> Option<CxxName>,
 ) -> Option<CxxName> {
-    [true, false]
-        .into_iter()
-        .find_map(|is_from_clang| read(Parser { is_from_clang, ..Parser::new(mangled, reads_parameters)? }))
+    [true, false].into_iter().find_map(|is_from_clang| {
+        read(ItaniumParser { is_from_clang, ..ItaniumParser::new(mangled, reads_parameters)? })
+    })
 }
 
 /// Renders a name with expressions in it, which the model keeps mangled.
@@ -46,7 +46,7 @@ fn without_suffix(mangled: &str) -> &str {
     &mangled[..memchr::memchr2(b'@', b'.', mangled.as_bytes()).unwrap_or(mangled.len())]
 }
 
-struct Parser<'a> {
+struct ItaniumParser<'a> {
     rest: &'a str,
     reads_parameters: bool,
     is_from_clang: bool,
@@ -70,9 +70,9 @@ struct Substitution<'a> {
 }
 
 /// The meaning of a substitution for a C++20 module, which goes before a name and is no part of the model.
-const MODULE: Type = Type::Builtin(Builtin("module"));
+const MODULE: Type = Type::Builtin(BuiltinType("module"));
 
-impl<'a> Parser<'a> {
+impl<'a> ItaniumParser<'a> {
     fn remember(&mut self, meaning: Type, mentions_parameter: bool) {
         self.substitutions.push(Substitution { meaning, mentions_parameter, origin: None });
     }
@@ -106,11 +106,12 @@ impl<'a> Parser<'a> {
     fn function_or_data(&mut self, is_outermost: bool) -> Option<CxxName> {
         let head = self.name(true)?;
         let has_return_type = head.has_return_type();
-        let mut name = CxxName { variant: head.variant, ..CxxName::new(Mangling::Itanium, Role::Data, head.path) };
+        let mut name =
+            CxxName { variant: head.variant, ..CxxName::new(Mangling::Itanium, SymbolRole::Data, head.path) };
         if matches!(self.peek(), None | Some(b'E')) {
             return Some(name);
         }
-        name.role = Role::Function;
+        name.role = SymbolRole::Function;
         if is_outermost && !self.reads_parameters {
             return Some(name);
         }
@@ -134,7 +135,7 @@ impl<'a> Parser<'a> {
             let parameter = self.any_type()?;
             Self::spread(parameter, awaits_expansion, &mut parameters);
             if matches!(self.rest.as_bytes(), [] | [b'E' | b'Q', ..] | [b'R' | b'O', b'E', ..]) {
-                parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));
+                parameters.retain(|parameter| *parameter != Type::Builtin(BuiltinType::VOID));
                 return Some(parameters);
             }
         }
@@ -143,44 +144,44 @@ impl<'a> Parser<'a> {
     fn special_name(&mut self, is_outermost: bool) -> Option<CxxName> {
         let of_type = |role, of| Some(CxxName::new(Mangling::Itanium, role, Path::of_type(of)?));
         let (role, is_of_function) = match self.take(2)? {
-            "TV" => return of_type(Role::Vtable, self.any_type()?),
-            "TI" => return of_type(Role::TypeInfo, self.any_type()?),
-            "TS" => return of_type(Role::TypeInfoName, self.any_type()?),
-            "TT" => return of_type(Role::ClassTable("VTT"), self.any_type()?),
-            "TA" => return of_type(Role::Helper("template parameter object"), self.template_argument()?),
+            "TV" => return of_type(SymbolRole::Vtable, self.any_type()?),
+            "TI" => return of_type(SymbolRole::TypeInfo, self.any_type()?),
+            "TS" => return of_type(SymbolRole::TypeInfoName, self.any_type()?),
+            "TT" => return of_type(SymbolRole::ClassTable("VTT"), self.any_type()?),
+            "TA" => return of_type(SymbolRole::Helper("template parameter object"), self.template_argument()?),
             "TC" => {
                 let class = self.any_type()?;
                 self.offsets(1)?;
                 self.any_type()?;
-                return of_type(Role::ClassTable("construction vtable"), class);
+                return of_type(SymbolRole::ClassTable("construction vtable"), class);
             }
-            "Th" => self.offsets(1).map(|()| (Role::Thunk, true))?,
-            "Tv" => self.offsets(2).map(|()| (Role::Thunk, true))?,
+            "Th" => self.offsets(1).map(|()| (SymbolRole::Thunk, true))?,
+            "Tv" => self.offsets(2).map(|()| (SymbolRole::Thunk, true))?,
             "Tc" => {
                 for _ in 0..2 {
                     let count = if self.take(1)? == "v" { 2 } else { 1 };
                     self.offsets(count)?;
                 }
-                (Role::Thunk, true)
+                (SymbolRole::Thunk, true)
             }
-            "GT" => self.take(1).map(|_| (Role::Helper("transaction clone"), true))?,
+            "GT" => self.take(1).map(|_| (SymbolRole::Helper("transaction clone"), true))?,
             "GI" => {
                 let mut name = String::new();
                 while let Some(separator) = [("WP", ":"), ("W", ".")].into_iter().find(|(code, _)| self.eat(code)) {
                     name.extend([separator.1, self.source_name()?]);
                 }
                 let path = Path::plain(None, Identifier::Source(name.get(1..)?.into()))?;
-                return Some(CxxName::new(Mangling::Itanium, Role::Helper("initializer"), path));
+                return Some(CxxName::new(Mangling::Itanium, SymbolRole::Helper("initializer"), path));
             }
-            "GA" => (Role::Helper("hidden alias"), true),
-            "GV" => (Role::Guard, false),
-            "TH" => (Role::Helper("TLS init function"), false),
-            "TW" => (Role::Helper("TLS wrapper function"), false),
+            "GA" => (SymbolRole::Helper("hidden alias"), true),
+            "GV" => (SymbolRole::Guard, false),
+            "TH" => (SymbolRole::Helper("TLS init function"), false),
+            "TW" => (SymbolRole::Helper("TLS wrapper function"), false),
             "GR" => {
                 let path = self.name(true)?.path;
                 self.take_while(|byte| byte.is_ascii_alphanumeric());
                 self.eat("_");
-                return Some(CxxName::new(Mangling::Itanium, Role::Helper("reference temporary"), path));
+                return Some(CxxName::new(Mangling::Itanium, SymbolRole::Helper("reference temporary"), path));
             }
             _ => return None,
         };

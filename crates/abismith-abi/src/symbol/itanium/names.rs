@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::expression::operator;
 use super::types::replaced;
-use super::{MODULE, Parser, Substitution, variant_of};
-use crate::symbol::{Builtin, Identifier, Path, Qualifiers, Reference, Type, Variant};
+use super::{ItaniumParser, MODULE, Substitution, variant_of};
+use crate::symbol::{BuiltinType, Identifier, Path, Qualifiers, Reference, Type, Variant};
 
 /// A name, with what the grammar puts inside it although it belongs to the function.
 pub(super) struct Head {
@@ -25,7 +25,7 @@ impl Head {
     }
 }
 
-impl Parser<'_> {
+impl ItaniumParser<'_> {
     /// With `declares`, this is the entity itself, whose template arguments `T_` then refers to.
     pub(super) fn name(&mut self, declares: bool) -> Option<Head> {
         self.name_in(None, declares)
@@ -209,7 +209,7 @@ impl Parser<'_> {
         let in_std = |name: &str, arguments| {
             Some(Type::Named(None, Path::new(std_namespace(), Identifier::Source(name.into()), arguments, Vec::new())?))
         };
-        let char = || Type::Builtin(Builtin("char"));
+        let char = || Type::Builtin(BuiltinType("char"));
         let of_char = |name| in_std(name, Some(vec![char()]));
         let stream = |name| in_std(name, Some(vec![char(), of_char("char_traits")?]));
         match self.take(1)? {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{MODULE, Parser, Substitution};
-use crate::symbol::{Builtin, Identifier, Path, Qualifiers, Reference, Signature, Type};
+use super::{ItaniumParser, MODULE, Substitution};
+use crate::symbol::{BuiltinType, Identifier, Path, Qualifiers, Reference, Signature, Type};
 
-impl Parser<'_> {
+impl ItaniumParser<'_> {
     pub(super) fn any_type(&mut self) -> Option<Type> {
         if let Some((length, name)) = builtin(self.rest.as_bytes()) {
             self.take(length)?;
-            return Some(Type::Builtin(Builtin(name)));
+            return Some(Type::Builtin(BuiltinType(name)));
         }
         let (start, uses_before) = (self.rest, self.parameter_uses);
         let parsed = if self.peek()? == b'S' && !self.rest.starts_with("St") {
@@ -88,7 +88,9 @@ impl Parser<'_> {
             "G" => "_Imaginary".into(),
             "D" if self.eat("v") => format!("__vector({})", self.dimension()?.unwrap_or_default()).into(),
             "D" if self.eat("B") || self.eat("U") => return self.dimension().map(|_| self.expression_since(start)),
-            "D" if self.eat("k") || self.eat("K") => return self.name(false).map(|_| Type::Builtin(Builtin("auto"))),
+            "D" if self.eat("k") || self.eat("K") => {
+                return self.name(false).map(|_| Type::Builtin(BuiltinType("auto")));
+            }
             code @ ("u" | "U") => {
                 let name = self.source_name()?.into();
                 let arguments = if self.peek() == Some(b'I') { Some(self.template_arguments(false)?) } else { None };

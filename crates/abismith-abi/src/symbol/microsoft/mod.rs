@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use msvc_demangler::{self as ms, FuncClass, Name, Operator, VarStorageKind};
 
-use super::{Access, CxxName, Dispatch, Identifier, Mangling, Member, Path, Role, Type, Variant};
+use super::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Type, Variant};
 
 pub(super) fn parse(mangled: &str) -> Option<CxxName> {
     let screened = screen::screen(mangled)?;
@@ -33,16 +33,18 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
         _ => None,
     };
     let mut name = match (operator, operator.and_then(role_for_scope)) {
-        (Some(Operator::RTTITypeDescriptor(_, of)), _) => new(Role::TypeInfo, Path::of_type(types::convert(of)?)?),
+        (Some(Operator::RTTITypeDescriptor(_, of)), _) => {
+            new(SymbolRole::TypeInfo, Path::of_type(types::convert(of)?)?)
+        }
         (_, Some(role)) => new(role, scope?),
-        _ => new(Role::Data, part(scope, &parsed.symbol.name)?),
+        _ => new(SymbolRole::Data, part(scope, &parsed.symbol.name)?),
     };
     match &parsed.symbol_type {
         ms::Type::MemberFunction(class, convention, parameters, this, returns) => {
             name.signature = Some(types::signature(*convention, parameters, *this, returns)?);
             name.member = Some(method(class));
             if class.contains(FuncClass::THUNK) {
-                name.role = Role::Thunk;
+                name.role = SymbolRole::Thunk;
             }
         }
         ms::Type::NonMemberFunction(convention, parameters, this, returns) => {
@@ -57,8 +59,8 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
         }
         _ => {}
     }
-    if name.role == Role::Data && name.signature.is_some() {
-        name.role = Role::Function;
+    if name.role == SymbolRole::Data && name.signature.is_some() {
+        name.role = SymbolRole::Function;
     }
     settle_special_member(&mut name, operator)?;
     Some(name)
@@ -87,26 +89,26 @@ fn settle_special_member(name: &mut CxxName, operator: Option<&Operator<'_>>) ->
 }
 
 /// The role of a special name whose scope is the entity that it serves.
-fn role_for_scope(operator: &Operator<'_>) -> Option<Role> {
+fn role_for_scope(operator: &Operator<'_>) -> Option<SymbolRole> {
     Some(match operator {
-        Operator::VFTable => Role::Vtable,
-        Operator::LocalVFTable => Role::ClassTable("local vtable"),
-        Operator::VBTable => Role::ClassTable("virtual base table"),
-        Operator::RTTIBaseClassDescriptor(..) => Role::ClassTable("RTTI base class descriptor"),
-        Operator::RTTIBaseClassArray => Role::ClassTable("RTTI base class array"),
-        Operator::RTTIClassHierarchyDescriptor => Role::ClassTable("RTTI class hierarchy descriptor"),
-        Operator::RTTIClassCompleteObjectLocator => Role::ClassTable("RTTI complete object locator"),
-        Operator::LocalStaticGuard(_) | Operator::LocalStaticThreadGuard(_) => Role::Guard,
-        Operator::VCall => Role::Helper("virtual call thunk"),
-        Operator::DefaultCtorClosure => Role::Helper("default constructor closure"),
-        Operator::CopyCtorClosure => Role::Helper("copy constructor closure"),
-        Operator::DynamicInitializer => Role::Helper("dynamic initializer"),
-        Operator::DynamicAtexitDtor => Role::Helper("atexit destructor"),
+        Operator::VFTable => SymbolRole::Vtable,
+        Operator::LocalVFTable => SymbolRole::ClassTable("local vtable"),
+        Operator::VBTable => SymbolRole::ClassTable("virtual base table"),
+        Operator::RTTIBaseClassDescriptor(..) => SymbolRole::ClassTable("RTTI base class descriptor"),
+        Operator::RTTIBaseClassArray => SymbolRole::ClassTable("RTTI base class array"),
+        Operator::RTTIClassHierarchyDescriptor => SymbolRole::ClassTable("RTTI class hierarchy descriptor"),
+        Operator::RTTIClassCompleteObjectLocator => SymbolRole::ClassTable("RTTI complete object locator"),
+        Operator::LocalStaticGuard(_) | Operator::LocalStaticThreadGuard(_) => SymbolRole::Guard,
+        Operator::VCall => SymbolRole::Helper("virtual call thunk"),
+        Operator::DefaultCtorClosure => SymbolRole::Helper("default constructor closure"),
+        Operator::CopyCtorClosure => SymbolRole::Helper("copy constructor closure"),
+        Operator::DynamicInitializer => SymbolRole::Helper("dynamic initializer"),
+        Operator::DynamicAtexitDtor => SymbolRole::Helper("atexit destructor"),
         _ => return None,
     })
 }
 
-fn method(class: &FuncClass) -> Member {
+fn method(class: &FuncClass) -> MemberInfo {
     let access = if class.contains(FuncClass::PRIVATE) {
         Access::Private
     } else if class.contains(FuncClass::PROTECTED) {
@@ -121,17 +123,17 @@ fn method(class: &FuncClass) -> Member {
     } else {
         Dispatch::Direct
     };
-    Member { access, dispatch }
+    MemberInfo { access, dispatch }
 }
 
-fn static_member(kind: VarStorageKind) -> Option<Member> {
+fn static_member(kind: VarStorageKind) -> Option<MemberInfo> {
     let access = match kind {
         VarStorageKind::PrivateStatic => Access::Private,
         VarStorageKind::ProtectedStatic => Access::Protected,
         VarStorageKind::PublicStatic => Access::Public,
         VarStorageKind::Global | VarStorageKind::FunctionLocalStatic => return None,
     };
-    Some(Member { access, dispatch: Dispatch::Static })
+    Some(MemberInfo { access, dispatch: Dispatch::Static })
 }
 
 fn path(symbol: &ms::Symbol<'_>) -> Option<Arc<Path>> {

@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 96;
 /// The grammar's limit on each table of back-references.
 const TABLE_LENGTH: usize = 10;
 
-pub(super) struct Screened {
+pub(super) struct Validated {
     pub(super) text: String,
     /// The symbol's own convention, where `text` has cdecl in its place.
     pub(super) convention: Option<CallingConvention>,
@@ -19,17 +19,24 @@ pub(super) struct Screened {
     pub(super) operator: Option<&'static str>,
 }
 
-pub(super) fn screen(mangled: &str) -> Option<Screened> {
-    let result = Screened { text: String::with_capacity(mangled.len()), convention: None, operator: None };
-    let mut screen =
-        Screen { rest: mangled, result, names: Vec::new(), parameters: None, largest_type: 0, repeated: 0, depth: 0 };
+pub(super) fn screen(mangled: &str) -> Option<Validated> {
+    let result = Validated { text: String::with_capacity(mangled.len()), convention: None, operator: None };
+    let mut screen = Validator {
+        rest: mangled,
+        result,
+        names: Vec::new(),
+        parameters: None,
+        largest_type: 0,
+        repeated: 0,
+        depth: 0,
+    };
     screen.symbol()?;
     screen.rest.is_empty().then_some(screen.result)
 }
 
-struct Screen<'a> {
+struct Validator<'a> {
     rest: &'a str,
-    result: Screened,
+    result: Validated,
     /// What a digit can stand for in a name: its text and its size.
     names: Vec<(&'a str, usize)>,
     /// Inside a template, the parameters that a digit can stand for.
@@ -40,7 +47,7 @@ struct Screen<'a> {
     depth: usize,
 }
 
-impl<'a> Screen<'a> {
+impl<'a> Validator<'a> {
     fn symbol(&mut self) -> Option<()> {
         self.expect("?")?;
         if self.eat("?@") {

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use msvc_demangler::{self as ms, CallingConv, StorageClass};
 
 use super::path;
-use crate::symbol::{Builtin, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};
+use crate::symbol::{BuiltinType, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};
 
 pub(super) fn convert(of: &ms::Type<'_>) -> Option<Type> {
     use ms::Type as Ms;
     let named = |keyword, symbol| {
         let path = path(symbol)?;
         Some(match path.identifier.as_str() {
-            Some("<auto>") => Type::Builtin(Builtin("auto")),
-            Some("<decltype-auto>") => Type::Builtin(Builtin("decltype(auto)")),
+            Some("<auto>") => Type::Builtin(BuiltinType("auto")),
+            Some("<decltype-auto>") => Type::Builtin(BuiltinType("decltype(auto)")),
             _ => Type::Named(keyword, path),
         })
     };
@@ -40,9 +40,9 @@ pub(super) fn convert(of: &ms::Type<'_>) -> Option<Type> {
             return Some(Type::MemberPointer(path(class)?, Arc::new(function(convention, parameters, this, returns)?)));
         }
         Ms::Constant(value) => return Some(Type::Value((*value).into())),
-        Ms::Nullptr => return Some(Type::Builtin(Builtin("std::nullptr_t"))),
-        Ms::VarArgs => return Some(Type::Builtin(Builtin("..."))),
-        other => builtin(other).map(|(name, storage)| (Some(Type::Builtin(Builtin(name))), storage))?,
+        Ms::Nullptr => return Some(Type::Builtin(BuiltinType("std::nullptr_t"))),
+        Ms::VarArgs => return Some(Type::Builtin(BuiltinType("..."))),
+        other => builtin(other).map(|(name, storage)| (Some(Type::Builtin(BuiltinType(name))), storage))?,
     };
     Some(plain?.qualified(qualifiers(*storage)))
 }
@@ -80,7 +80,7 @@ pub(super) fn signature(
     returns: &ms::Type<'_>,
 ) -> Option<Signature> {
     let mut parameters = list(parameters)?;
-    parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));
+    parameters.retain(|parameter| *parameter != Type::Builtin(BuiltinType::VOID));
     let references = [(StorageClass::LVALUE_QUAL, Reference::Lvalue), (StorageClass::RVALUE_QUAL, Reference::Rvalue)];
     Some(Signature {
         parameters,

@@ -5,18 +5,18 @@ mod types;
 use std::sync::Arc;
 
 use super::limits::{Extent, MAX_LENGTH};
-use super::{Access, CxxName, Dispatch, Identifier, Mangling, Member, Path, Role, Type, Variant};
+use super::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Type, Variant};
 
 /// Lower than the limit for mangled names, as each level here takes more stack.
 const DEEPEST: usize = 64;
 
 #[rustfmt::skip]
-const ITANIUM_PREFIXES: [(&str, Role); 10] = [
-    ("vtable for ", Role::Vtable), ("typeinfo for ", Role::TypeInfo), ("typeinfo name for ", Role::TypeInfoName),
-    ("VTT for ", Role::ClassTable("VTT")), ("guard variable for ", Role::Guard), ("non-virtual thunk to ", Role::Thunk),
-    ("virtual thunk to ", Role::Thunk), ("covariant return thunk to ", Role::Thunk),
-    ("TLS init function for ", Role::Helper("TLS init function")),
-    ("TLS wrapper function for ", Role::Helper("TLS wrapper function")),
+const ITANIUM_PREFIXES: [(&str, SymbolRole); 10] = [
+    ("vtable for ", SymbolRole::Vtable), ("typeinfo for ", SymbolRole::TypeInfo), ("typeinfo name for ", SymbolRole::TypeInfoName),
+    ("VTT for ", SymbolRole::ClassTable("VTT")), ("guard variable for ", SymbolRole::Guard), ("non-virtual thunk to ", SymbolRole::Thunk),
+    ("virtual thunk to ", SymbolRole::Thunk), ("covariant return thunk to ", SymbolRole::Thunk),
+    ("TLS init function for ", SymbolRole::Helper("TLS init function")),
+    ("TLS wrapper function for ", SymbolRole::Helper("TLS wrapper function")),
 ];
 
 /// Longer ones come before those that they start with.
@@ -33,14 +33,14 @@ impl CxxName {
         if text.len() > MAX_LENGTH || !text.contains([' ', '(', '<', '[']) && !text.contains("::") {
             return None;
         }
-        let mut reader = Reader { rest: text, mangling, depth: 0 };
+        let mut reader = DemangledParser { rest: text, mangling, depth: 0 };
         let name = reader.symbol()?;
         (reader.rest.trim().is_empty() && Extent::of_name(&name).is_allowed()).then_some(name)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'t> {
+struct DemangledParser<'t> {
     rest: &'t str,
     mangling: Mangling,
     depth: usize,
@@ -50,7 +50,7 @@ fn is_word_part(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
-impl<'t> Reader<'t> {
+impl<'t> DemangledParser<'t> {
     /// Takes `token`, but not the start of a longer word.
     fn eat(&mut self, token: &str) -> bool {
         let whole = |rest: &&str| !(token.ends_with(is_word_part) && rest.starts_with(is_word_part));
@@ -90,7 +90,8 @@ impl<'t> Reader<'t> {
 
     fn microsoft_table(&mut self) -> Option<CxxName> {
         let described = self.any_type()?.unqualified().clone();
-        let role = self.one_of(&[("::`vftable'", Role::Vtable), ("`RTTI Type Descriptor'", Role::TypeInfo)])?;
+        let role =
+            self.one_of(&[("::`vftable'", SymbolRole::Vtable), ("`RTTI Type Descriptor'", SymbolRole::TypeInfo)])?;
         // Which base a table is for is no part of the model.
         self.rest = "";
         Some(CxxName::new(self.mangling, role, Path::of_type(described)?))
@@ -108,18 +109,18 @@ impl<'t> Reader<'t> {
             let leading = self.pointed_to_type()?;
             self.named(Some(leading))
         })?;
-        Some(CxxName { member: access.map(|access| Member { access, dispatch }), ..name })
+        Some(CxxName { member: access.map(|access| MemberInfo { access, dispatch }), ..name })
     }
 
     /// The name and all that follows it. `leading` is the type before it.
     fn named(&mut self, leading: Option<Type>) -> Option<CxxName> {
         let convention = self.convention();
-        let mut name = CxxName::new(self.mangling, Role::Data, self.path()?);
+        let mut name = CxxName::new(self.mangling, SymbolRole::Data, self.path()?);
         let is_microsoft = self.mangling == Mangling::Microsoft;
         if self.rest.trim().is_empty() {
             return Some(CxxName { data_type: leading, ..name });
         }
-        name.role = Role::Function;
+        name.role = SymbolRole::Function;
         name.signature = Some(self.signature(leading, convention)?);
         name.variant = match name.path.identifier {
             Identifier::Destructor if is_microsoft => Some(Variant::Base),
@@ -168,7 +169,7 @@ impl<'t> Reader<'t> {
                 arguments.filter(|own| scope.as_ref().is_none_or(|class| class.arguments.as_ref() != Some(own)));
         }
         match identifier.as_str().filter(|_| scope_name == Some("std") && arguments.is_none()).and_then(abbreviated) {
-            Some(long_form) => Reader { rest: long_form, ..*self }.part(scope),
+            Some(long_form) => DemangledParser { rest: long_form, ..*self }.part(scope),
             None => Path::new(scope, identifier, arguments, abi_tags),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{DEEPEST, Reader};
-use crate::symbol::{Builtin, CallingConvention, Keyword, Mangling, Path, Qualifiers, Reference, Signature, Type};
+use super::{DEEPEST, DemangledParser};
+use crate::symbol::{BuiltinType, CallingConvention, Keyword, Mangling, Path, Qualifiers, Reference, Signature, Type};
 
 /// Longer spellings come before those that they start with.
 #[rustfmt::skip]
@@ -35,7 +35,7 @@ impl Indirection {
     }
 }
 
-impl Reader<'_> {
+impl DemangledParser<'_> {
     pub(super) fn convention(&mut self) -> Option<CallingConvention> {
         use CallingConvention::{Cdecl, Fastcall, Stdcall, Thiscall, Vectorcall};
         self.one_of(&[
@@ -97,7 +97,7 @@ impl Reader<'_> {
     pub(super) fn pointed_to_type(&mut self) -> Option<Type> {
         let leading = self.qualifiers();
         let base = match self.one_of(&BUILTINS) {
-            Some(name) => Type::Builtin(Builtin(name)),
+            Some(name) => Type::Builtin(BuiltinType(name)),
             None => {
                 let keywords = [
                     ("class", Keyword::Class),
@@ -141,7 +141,7 @@ impl Reader<'_> {
     ) -> Option<Signature> {
         self.expect("(")?;
         let mut parameters = self.list(")", Self::any_type)?;
-        parameters.retain(|parameter| *parameter != Type::Builtin(Builtin::VOID));
+        parameters.retain(|parameter| *parameter != Type::Builtin(BuiltinType::VOID));
         let (this, this_reference) = (self.qualifiers(), self.reference());
         let is_noexcept = self.eat("noexcept") && self.mangling == Mangling::Itanium;
         Some(Signature { parameters, returns, this, this_reference, convention, is_noexcept })

@@ -1,17 +1,17 @@
 //! A static library's index lists what its members define, as most linkers look nowhere else.
 
-use abismith_abi::binary::{self, Binary, Kind, State, Symbol};
+use abismith_abi::binary::{self, Binary, BinaryKind, Symbol, SymbolState};
 use abismith_abi::diagnose::{Code, Finding};
 
-use super::package::File;
+use super::package::AuditedFile;
 
-pub(super) fn check(file: &File<'_>, data: &[u8]) -> Option<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, data: &[u8]) -> Option<Finding> {
     let index = binary::archive_index_names(data)?;
     // Archivers differ on common symbols and on how they spell a version.
-    let must_be_listed = |symbol: &&Symbol<'_>| symbol.state == State::Defined && symbol.version.is_none();
+    let must_be_listed = |symbol: &&Symbol<'_>| symbol.state == SymbolState::Defined && symbol.version.is_none();
     let is_unlisted = |member: &Binary<'_>| {
         let mut names = member.exports().filter(must_be_listed).map(|symbol| symbol.name.as_bytes()).peekable();
-        member.kind == Kind::Object && names.peek().is_some() && !names.any(|name| index.contains(name))
+        member.kind == BinaryKind::Object && names.peek().is_some() && !names.any(|name| index.contains(name))
     };
     let unlisted: Vec<_> = file.contents.binaries().into_iter().filter(|(_, member)| is_unlisted(member)).collect();
     let (&(name, first), others) = unlisted.split_first()?;

@@ -5,22 +5,22 @@ use std::path::Path;
 use abismith_abi::diagnose::{Code, Finding};
 use regex::bytes::Regex;
 
-use super::Surroundings;
-use super::package::File;
+use super::AuditContext;
+use super::package::AuditedFile;
 use crate::toolchain::sandbox::layout::{self, BUILD_TREE, PREFIX, RUNTIME, SOURCE_TREE, SYSROOT, TOOLCHAIN, TOOLS};
 
 const MOST_SHOWN: usize = 3;
 const LONGEST_OPTION: usize = 32;
 
-pub(super) struct Search {
+pub(super) struct PathSearch {
     in_binaries: Regex,
     /// Debug information names the toolchain's headers, which does no harm. A script or a `.pc` file would use them.
     in_text: Regex,
 }
 
-impl Search {
+impl PathSearch {
     /// `prefix` is where the package lies, which is where a build outside abismith installed it.
-    pub(super) fn new(prefix: &Path, surroundings: &Surroundings) -> Self {
+    pub(super) fn new(prefix: &Path, surroundings: &AuditContext) -> Self {
         let mut folders = [SOURCE_TREE, PREFIX, BUILD_TREE].map(regex::escape).to_vec();
         let mounted = surroundings.dependencies.iter().map(|dependency| layout::dependency(&dependency.name));
         let own = fs_err::canonicalize(prefix).ok().and_then(|path| path.to_str().map(str::to_owned));
@@ -34,7 +34,7 @@ impl Search {
         Self { in_binaries, in_text: pattern(&folders) }
     }
 
-    pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&File<'_>>) -> Option<Finding> {
+    pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&AuditedFile<'_>>) -> Option<Finding> {
         let is_text = memchr::memchr(0, data).is_none();
         let pattern = if is_text { &self.in_text } else { &self.in_binaries };
         // Another path may merely end like one of ours. An option such as -L or a variable such as $(DESTDIR) can come before one.
@@ -71,8 +71,8 @@ impl Search {
 }
 
 /// Wherever it points, an absolute search path ties a binary to one machine. Apple's own folders are on every Mac.
-fn absolute_search_paths(file: Option<&File<'_>>) -> impl Iterator<Item = String> {
-    let linked = file.and_then(File::linked).into_iter();
+fn absolute_search_paths(file: Option<&AuditedFile<'_>>) -> impl Iterator<Item = String> {
+    let linked = file.and_then(AuditedFile::linked).into_iter();
     let paths = linked.flat_map(|binary| {
         let names = binary.needed.iter().map(|needed| &needed.name).chain(&binary.soname);
         let loader =

@@ -6,11 +6,11 @@ use std::io;
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_common::Result;
 
-use super::Surroundings;
+use super::AuditContext;
 use crate::util::digest::Sha256;
 use crate::util::files::{Node, Tree};
 
-pub(super) fn check(package: &Tree, surroundings: &Surroundings) -> Result<Vec<Finding>> {
+pub(super) fn check(package: &Tree, surroundings: &AuditContext) -> Result<Vec<Finding>> {
     // Each path with the nearest dependency that has it.
     let mut taken = BTreeMap::<String, (&str, Node)>::new();
     let mut between_dependencies = BTreeMap::<(&str, &str), Vec<String>>::new();

@@ -1,17 +1,17 @@
 //! Windows' C runtimes are not mixed, in one file or across a package.
 
-use abismith_abi::binary::{Binary, Format, Kind, WindowsToolchain};
+use abismith_abi::binary::{Binary, BinaryFormat, BinaryKind, WindowsToolchain};
 use abismith_abi::diagnose::CLibrary;
 use abismith_abi::diagnose::CrtOption;
 use abismith_abi::diagnose::{Code, Finding, crt_of_dll, profile};
 use abismith_platform::System;
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 
 const HEAPS: &str = "each runtime has its own heap, locale and `FILE`";
 
-pub(super) fn check(files: &[File<'_>], rules: &Rules) -> Vec<Finding> {
+pub(super) fn check(files: &[AuditedFile<'_>], rules: &Rules) -> Vec<Finding> {
     // Where the platform leaves it open, the first file to have one CRT settles it.
     let of_first = || files.iter().find_map(|file| Some((file.path.clone(), crts(file).into_iter().next()?.1)));
     let Some((owner, ours)) = of_platform(rules).or_else(of_first) else { return Vec::new() };
@@ -34,16 +34,18 @@ pub(super) fn of_platform(rules: &Rules) -> Option<(String, CLibrary)> {
 }
 
 /// Each CRT that the file or one of its members is built for. `/MD` is the plain UCRT.
-fn crts(file: &File<'_>) -> Vec<(String, CLibrary)> {
+fn crts(file: &AuditedFile<'_>) -> Vec<(String, CLibrary)> {
     let of_binary = |binary: &Binary<'_>| match binary.kind {
-        Kind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| match crt {
+        BinaryKind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| match crt {
             CLibrary::UcrtWith(CrtOption::Dynamic) => CLibrary::Ucrt,
             other => other,
         })),
         _ => binary.needed.iter().filter_map(|needed| crt_of_dll(needed.name)).collect(),
     };
     let mut found: Vec<(String, CLibrary)> = Vec::new();
-    for (member, binary) in file.contents.binaries().into_iter().filter(|(_, binary)| binary.format == Format::Coff) {
+    for (member, binary) in
+        file.contents.binaries().into_iter().filter(|(_, binary)| binary.format == BinaryFormat::Coff)
+    {
         for crt in of_binary(binary) {
             if found.iter().all(|(_, known)| *known != crt) {
                 found.push((file.label(member), crt));
@@ -53,11 +55,11 @@ fn crts(file: &File<'_>) -> Vec<(String, CLibrary)> {
     found
 }
 
-fn finding(file: &File<'_>, message: String) -> Finding {
+fn finding(file: &AuditedFile<'_>, message: String) -> Finding {
     Finding::build_error(Code::CrtMismatch, &file.path, message).note(HEAPS)
 }
 
-fn mixed(file: &File<'_>) -> Option<Finding> {
+fn mixed(file: &AuditedFile<'_>) -> Option<Finding> {
     let [(first, one), (second, other), ..] = &crts(file)[..] else { return None };
     let message = if first == second {
         format!("{first} uses both {one} and {other}")
@@ -68,7 +70,7 @@ fn mixed(file: &File<'_>) -> Option<Finding> {
 }
 
 /// Also returns the CRT that the file has.
-pub(super) fn other_than(file: &File<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
+pub(super) fn other_than(file: &AuditedFile<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
     let (label, theirs) = crts(file).into_iter().find(|(_, crt)| crt != ours)?;
     let finding = finding(file, format!("{label} uses {theirs}, but {owner} uses {ours}"));
     Some((
@@ -77,7 +79,7 @@ pub(super) fn other_than(file: &File<'_>, owner: &str, ours: &CLibrary) -> Optio
     ))
 }
 
-fn debug_runtime(file: &File<'_>) -> Option<Finding> {
+fn debug_runtime(file: &AuditedFile<'_>) -> Option<Finding> {
     let is_debug =
         |dll: &str| ["ucrtbase", "vcruntime1", "msvcp1"].iter().any(|it| dll.starts_with(it)) && dll.ends_with("d.dll");
     let needed = file.linked()?.needed.iter().find(|needed| is_debug(&needed.name.to_ascii_lowercase()))?;
@@ -86,13 +88,13 @@ fn debug_runtime(file: &File<'_>) -> Option<Finding> {
 }
 
 /// A static library whose objects call the other toolchain's support routines.
-pub(super) fn other_toolchain(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn other_toolchain(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let other = match rules.platform.system() {
         System::WindowsMingw => WindowsToolchain::Msvc,
         System::WindowsMsvc => WindowsToolchain::Mingw,
         _ => return None,
     };
-    let mut objects = file.contents.binaries().into_iter().filter(|(_, binary)| binary.kind == Kind::Object);
+    let mut objects = file.contents.binaries().into_iter().filter(|(_, binary)| binary.kind == BinaryKind::Object);
     let (member, _) = objects.find(|(_, binary)| profile(binary).tied_to == Some(other))?;
     let message = format!("{} needs {other}'s own runtime, which {} lacks", file.label(member), rules.platform);
     let advice = format!("build it for {}, or use it as a DLL with a C API", rules.platform);

@@ -10,7 +10,7 @@ use abismith_common::Mounts;
 use abismith_platform::{Platform, System};
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 use crate::build::package::is_library;
 
 /// Where the products with `abi = "c"` really are, as a product's name may be that of a link.
@@ -22,7 +22,7 @@ pub(super) fn c_libraries(files: &Mounts, rules: &Rules) -> HashSet<PathBuf> {
     paths.filter(is_product).filter_map(|path| files.resolve(path)).collect()
 }
 
-pub(super) fn check(file: &File<'_>, promises_c: bool, rules: &Rules) -> Vec<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, promises_c: bool, rules: &Rules) -> Vec<Finding> {
     if !file.is_library() {
         return Vec::new();
     }
@@ -35,19 +35,19 @@ pub(super) fn check(file: &File<'_>, promises_c: bool, rules: &Rules) -> Vec<Fin
 }
 
 /// What a caller can name. An import library's second symbol for each export is left out.
-fn exports<'f, 'a>(file: &'f File<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
+fn exports<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
     let mut seen = HashSet::new();
     let all = file.binaries().flat_map(|binary| binary.exports()).filter(|it| it.visibility == Visibility::Public);
     all.filter(move |symbol| seen.insert(strip_import(symbol.name).0))
 }
 
-fn cxx_interface<'f, 'a>(file: &'f File<'a>) -> impl Iterator<Item = (&'f Symbol<'a>, CxxName)> {
+fn cxx_interface<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = (&'f Symbol<'a>, CxxName)> {
     exports(file)
         .filter_map(|symbol| Some((symbol, CxxName::parse(symbol.name).filter(|it| is_interface(symbol, it))?)))
 }
 
 /// A C++ library has a few C exports for the loader and the compiler, which no caller can use it by.
-pub(super) fn has_c_api(file: &File<'_>) -> bool {
+pub(super) fn has_c_api(file: &AuditedFile<'_>) -> bool {
     file.binaries().any(|binary| {
         let functions = binary.exports().filter(|it| it.binding == Binding::Strong && it.kind != SymbolKind::Data);
         functions.filter(|symbol| Mangling::of(symbol.name).is_none()).any(|symbol| {
@@ -59,11 +59,11 @@ pub(super) fn has_c_api(file: &File<'_>) -> bool {
 }
 
 /// A library that offers only C++, and of a kind that the platform's compiler cannot call.
-pub(super) fn unusable(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn unusable(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     if has_c_api(file) { None } else { other_abi(file, rules).or_else(|| other_standard_library(file, rules)) }
 }
 
-fn other_abi(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+fn other_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (platform, path) = (&rules.platform, &file.path);
     let (mangling, theirs, ours, system) = match platform.system() {
         System::WindowsMingw => (Mangling::Microsoft, "Microsoft's", "MinGW's", System::WindowsMsvc),
@@ -85,7 +85,7 @@ fn other_abi(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     Some(finding.showing(mangled.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
 }
 
-fn other_standard_library(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+fn other_standard_library(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let ours = standard_library(rules).filter(|_| rules.platform.system() != System::WindowsMsvc)?;
     let foreign = cxx_interface(file).filter_map(|(symbol, name)| Some((symbol, name.standard_library()?)));
     let foreign: Vec<_> = foreign.filter(|(_, library)| *library != ours).collect();
@@ -110,7 +110,7 @@ pub(super) fn compiled_strings(rules: &Rules) -> Option<StringAbi> {
 }
 
 /// The one string ABI that a library's interface has if that is not `expected`, and the symbols that show it.
-fn strings_shown(file: &File<'_>, expected: Option<StringAbi>) -> Option<(StringAbi, Vec<Evidence>)> {
+fn strings_shown(file: &AuditedFile<'_>, expected: Option<StringAbi>) -> Option<(StringAbi, Vec<Evidence>)> {
     let abi = match string_boundary(file.binaries()) {
         StringBoundary::Old => StringAbi::Old,
         StringBoundary::New => StringAbi::New,
@@ -129,7 +129,7 @@ fn words(abi: StringAbi) -> (&'static str, &'static str, u8) {
     if abi == StringAbi::Old { ("old", "cxx03", 0) } else { ("new", "cxx11", 1) }
 }
 
-pub(super) fn other_strings(file: &File<'_>, ours: StringAbi, rules: &Rules) -> Option<Finding> {
+pub(super) fn other_strings(file: &AuditedFile<'_>, ours: StringAbi, rules: &Rules) -> Option<Finding> {
     let (theirs, evidence) = strings_shown(file, Some(ours))?;
     let ((their_age, their_tag, _), (our_age, _, our_value), path) = (words(theirs), words(ours), &file.path);
     let message = format!(
@@ -141,7 +141,7 @@ pub(super) fn other_strings(file: &File<'_>, ours: StringAbi, rules: &Rules) -> 
     Some(finding.showing(evidence))
 }
 
-fn untagged_strings(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+fn untagged_strings(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (abi, evidence) = strings_shown(file, None)?;
     let ((age, tag, _), path) = (words(abi), &file.path);
     let message =
@@ -152,7 +152,7 @@ fn untagged_strings(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     Some(finding.showing(evidence).warning())
 }
 
-fn cxx_exports(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+fn cxx_exports(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     file.linked()?;
     let (path, system) = (&file.path, rules.platform.system());
     let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::of(symbol.name).is_some()).collect();

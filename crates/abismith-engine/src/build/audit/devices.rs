@@ -3,20 +3,20 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use abismith_abi::binary::Store;
+use abismith_abi::binary::FileStore;
 use abismith_abi::device::{DeviceCode, Model, State, check_backends, library_files};
 use abismith_abi::diagnose::{Code, Evidence, Finding};
 use abismith_abi::symbol::CxxName;
 use abismith_common::{Error, Result};
 
 use super::Rules;
-use super::package::Package;
+use super::package::AuditedPackage;
 use crate::util::files::Node;
 
 const WHOLE: &str = "the package";
 
-pub(super) fn check(package: &Package<'_>, folder: &Path, rules: &Rules) -> Vec<Finding> {
-    let (store, mut findings, mut files) = (Store::default(), Vec::new(), Vec::new());
+pub(super) fn check(package: &AuditedPackage<'_>, folder: &Path, rules: &Rules) -> Vec<Finding> {
+    let (store, mut findings, mut files) = (FileStore::default(), Vec::new(), Vec::new());
     let hosts = package.binaries.iter().map(|file| (&file.path, DeviceCode::of(&file.path, &file.contents)));
     let read = |path: &String| DeviceCode::of_device_file(path, store.map(&folder.join(path))?);
     for (path, code) in hosts.chain(package.device_files.iter().map(|path| (path, read(path)))) {

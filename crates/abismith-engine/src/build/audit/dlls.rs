@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
-use abismith_abi::binary::{Format, Kind};
+use abismith_abi::binary::{BinaryFormat, BinaryKind};
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::{file_name, folder_of};
 
-use super::package::File;
+use super::package::AuditedFile;
 
-pub(super) fn check(files: &[File<'_>]) -> Vec<Finding> {
-    let imports = files.iter().flat_map(File::binaries).filter(|binary| binary.kind == Kind::Import);
+pub(super) fn check(files: &[AuditedFile<'_>]) -> Vec<Finding> {
+    let imports = files.iter().flat_map(AuditedFile::binaries).filter(|binary| binary.kind == BinaryKind::Import);
     let importable: HashSet<String> = imports.filter_map(|binary| binary.soname).map(str::to_lowercase).collect();
-    let check = |file: &File<'_>| {
-        let dll = file.linked().filter(|binary| (binary.format, binary.kind) == (Format::Coff, Kind::SharedLibrary))?;
+    let check = |file: &AuditedFile<'_>| {
+        let dll = file
+            .linked()
+            .filter(|binary| (binary.format, binary.kind) == (BinaryFormat::Coff, BinaryKind::SharedLibrary))?;
         let (path, name) = (&file.path, file_name(&file.path).to_lowercase());
         // One in a folder of its own, or with another ending, is a plug-in that nothing links.
         let is_for_linking = matches!(folder_of(path), "" | "bin" | "lib") && name.ends_with(".dll");

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use abismith_abi::binary::{Binary, Format};
+use abismith_abi::binary::{Binary, BinaryFormat};
 use abismith_abi::diagnose::Topic;
 use abismith_abi::diagnose::{self, Code, Finding, Libraries, Load};
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
 
-use super::package::{File, Package, is_for_loading};
-use super::{Dependency, Rules, Surroundings, search_path};
+use super::package::{AuditedFile, AuditedPackage, is_for_loading};
+use super::{AuditContext, AuditedDependency, Rules, search_path};
 use crate::util::files::Tree;
 
 /// A name for `system-libraries`, the files that it stands for, and what comes before the first capital in their functions' names.
@@ -24,27 +24,27 @@ const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
 const WINDOWS: &str = include_str!("windows-dlls.txt");
 
 /// A dependency with its shared libraries.
-type Offer<'d> = (&'d Dependency, Vec<String>);
+type DependencyLibraries<'d> = (&'d AuditedDependency, Vec<String>);
 
 pub(super) fn check(
-    package: &Package<'_>,
+    package: &AuditedPackage<'_>,
     files: &Mounts,
     rules: &Rules,
-    around: &Surroundings,
+    around: &AuditContext,
 ) -> Result<Vec<Finding>> {
-    let linked: Vec<(&File<'_>, &Binary<'_>)> =
+    let linked: Vec<(&AuditedFile<'_>, &Binary<'_>)> =
         package.binaries.iter().filter_map(|file| Some((file, file.linked()?))).collect();
     if linked.is_empty() {
         return Ok(Vec::new());
     }
-    let offers: Vec<Offer<'_>> = (around.dependencies.iter())
+    let offers: Vec<DependencyLibraries<'_>> = (around.dependencies.iter())
         .map(|dependency| Ok((dependency, shared_libraries(&Tree::scan_all(&dependency.folder)?))))
         .collect::<Result<_>>()?;
     let paths: Vec<PathBuf> = linked.iter().map(|(file, _)| PathBuf::from(&file.path)).collect();
     let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_for_running).flat_map(|(_, all)| all);
     let own = shared_libraries(&package.tree);
     let folders: BTreeSet<&str> = own.iter().chain(at_run_time.clone()).map(|path| folder_of(path)).collect();
-    let windows = WINDOWS.split_ascii_whitespace().filter(|_| rules.format() == Format::Coff).map(str::to_owned);
+    let windows = WINDOWS.split_ascii_whitespace().filter(|_| rules.format() == BinaryFormat::Coff).map(str::to_owned);
     let libraries = Libraries {
         against: paths.iter().cloned().chain(at_run_time.map(PathBuf::from)).collect(),
         folders: folders.into_iter().map(PathBuf::from).collect(),
@@ -80,7 +80,7 @@ fn supplied_files(name: &str) -> Vec<String> {
 
 /// An ELF import does not say which library it is from. A supplied one is not at hand, and may have it.
 fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> Option<Finding> {
-    if finding.code != Code::MissingSymbol || binary.format != Format::Elf {
+    if finding.code != Code::MissingSymbol || binary.format != BinaryFormat::Elf {
         return Some(finding);
     }
     for name in &rules.system_libraries {
@@ -96,7 +96,7 @@ fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> 
 }
 
 /// Replaces the advice of `check`, which speaks of its own options, with what to write in a recipe.
-fn with_advice(finding: Finding, binary: &Binary<'_>, offers: &[Offer<'_>]) -> Finding {
+fn with_advice(finding: Finding, binary: &Binary<'_>, offers: &[DependencyLibraries<'_>]) -> Finding {
     let mut finding = finding.without(Topic::CommandLine);
     let absent = binary.needed.iter().find(|needed| finding.missing_library() == Some(needed.name));
     let Some(name) = absent.map(|needed| file_name(needed.name)) else { return finding };
@@ -128,7 +128,7 @@ fn of_libraries(path: &str, binary: &Binary<'_>, load: &Load) -> Vec<Finding> {
 }
 
 /// A dependency with no shared library may be there for its headers or its data.
-fn unused((dependency, libraries): &Offer<'_>, reached: &HashSet<PathBuf>) -> Option<Finding> {
+fn unused((dependency, libraries): &DependencyLibraries<'_>, reached: &HashSet<PathBuf>) -> Option<Finding> {
     let folder = fs_err::canonicalize(&dependency.folder).ok()?;
     let is_reached = reached.iter().any(|path| Path::starts_with(path, &folder));
     (dependency.is_direct && !libraries.is_empty() && !is_reached).then(|| {

@@ -7,7 +7,7 @@ use abismith_platform::{Arch, System};
 use iced_x86::{CpuidFeature as Feature, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 
 /// The `march` tags, lowest first, each with what it adds. An extension that no compiler uses unasked is not listed.
 #[rustfmt::skip]
@@ -22,7 +22,7 @@ const LEVELS: [(&str, &[Feature]); 5] = [
 /// What the oldest CPU that runs macOS has, and so what compilers use there unasked.
 const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
 
-pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (arch, platform) = (rules.platform.arch(), &rules.platform);
     let ours = match (arch, platform.tag("march")) {
         (Arch::X86_64 | Arch::I686, None | Some("pentium4")) => 0,

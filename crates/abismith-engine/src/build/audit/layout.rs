@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use abismith_abi::binary::Store;
+use abismith_abi::binary::FileStore;
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::file_name;
 use abismith_common::Mounts;
 
 use super::Rules;
-use super::package::Package;
+use super::package::AuditedPackage;
 use crate::build::package::locate;
 use crate::util::files::{Node, Tree};
 
 const LICENSES: &str = "share/licenses";
 
-pub(super) fn check(package: &Package<'_>, files: &Mounts, rules: &Rules) -> Vec<Finding> {
+pub(super) fn check(package: &AuditedPackage<'_>, files: &Mounts, rules: &Rules) -> Vec<Finding> {
     let tree = &package.tree;
     let (products, mut findings) = locate(&rules.products, rules.platform.system(), tree);
     findings.extend(products.libraries.values().filter_map(|path| no_library(path, files)));
@@ -26,7 +26,7 @@ pub(super) fn check(package: &Package<'_>, files: &Mounts, rules: &Rules) -> Vec
 
 /// A damaged file has a finding of its own, and a linker script will do.
 fn no_library(path: &str, files: &Mounts) -> Option<Finding> {
-    let (store, place) = (Store::default(), files.resolve(path)?);
+    let (store, place) = (FileStore::default(), files.resolve(path)?);
     let is_unknown = store.map(&place).map_or(true, |data| matches!(store.parse(path.as_ref(), data), Ok(None)));
     is_unknown.then(|| Finding::build_error(Code::MissingProduct, path, format!("{path} is not a library")))
 }

@@ -6,12 +6,12 @@ use abismith_abi::diagnose::{Code, Finding, libc_needed};
 use abismith_platform::{DottedVersion, System};
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 
 /// ELF's numbers for NVIDIA's, Intel's and AMD's GPUs, and for eBPF. A driver loads such code, whatever the CPU.
 const DEVICES: [u32; 4] = [190, 205, 224, 247];
 
-pub(super) fn misfit(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn misfit(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let slices = match &file.contents {
         Contents::Universal(slices) => &slices[..],
         single => std::slice::from_ref(single),
@@ -21,7 +21,7 @@ pub(super) fn misfit(file: &File<'_>, rules: &Rules) -> Option<Finding> {
     faults.into_iter().next()
 }
 
-fn of_slice(file: &File<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Finding> {
+fn of_slice(file: &AuditedFile<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Finding> {
     let binaries = slice.binaries().into_iter();
     let mut faults = binaries.filter_map(|(member, binary)| Some((member, fault(binary, rules)?)));
     let (member, (code, theirs, ours)) = faults.next()?;
@@ -62,7 +62,7 @@ fn fault(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
     (!fits).then(|| (Code::LibcMismatch, format!("for {libc}"), format!("for {name}")))
 }
 
-pub(super) fn too_new(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn too_new(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (floor, ours) = (rules.os_version.as_ref()?, rules.target());
     let numbers = |version: &DottedVersion| [0, 1, 2].map(|index| version.part(index));
     let binaries = file.contents.binaries().into_iter().filter(|(_, binary)| binary.target.mixes_with(&ours));

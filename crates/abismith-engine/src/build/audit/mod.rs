@@ -28,13 +28,13 @@ mod versions;
 
 use std::path::Path;
 
-use abismith_abi::binary::Store;
+use abismith_abi::binary::FileStore;
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::build::package::manifest::Runtime;
-use package::Package;
+use crate::build::package::manifest::ManifestRuntime;
+use package::AuditedPackage;
 
 pub use allowances::Allowances;
 pub use layout::is_license_name;
@@ -42,21 +42,22 @@ pub use package::is_for_loading;
 pub use preflight::{by_dependency, preflight};
 pub use rules::Rules;
 pub use search_path::{folder_named, origin_token};
-pub use stored::{Stated, audit_stored};
-pub use surroundings::{Dependency, Surroundings};
+pub use stored::{DeclaredSettings, audit_stored};
+pub use surroundings::{AuditContext, AuditedDependency};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.
 pub const VERSION: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
-pub struct Report {
+pub struct AuditReport {
     pub findings: Vec<Finding>,
-    pub runtimes: Vec<Runtime>,
+    pub runtimes: Vec<ManifestRuntime>,
 }
 
-pub fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -> Result<Report> {
-    let store = Store::default();
-    let (mut package, mut findings) = Package::read(folder, &store, &build_paths::Search::new(folder, surroundings))?;
+pub fn audit(folder: &Path, rules: &Rules, surroundings: &AuditContext) -> Result<AuditReport> {
+    let store = FileStore::default();
+    let (mut package, mut findings) =
+        AuditedPackage::read(folder, &store, &build_paths::PathSearch::new(folder, surroundings))?;
     let files = surroundings.around(folder);
     findings.extend(layout::check(&package, &files, rules));
     findings.extend(reserved_names::check(&package.tree, rules));
@@ -88,5 +89,5 @@ pub fn audit(folder: &Path, rules: &Rules, surroundings: &Surroundings) -> Resul
     findings.extend(unresolved);
 
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    Ok(Report { findings, runtimes: runtimes::needed(&package.binaries, &files, &surroundings.runtime_folders) })
+    Ok(AuditReport { findings, runtimes: runtimes::needed(&package.binaries, &files, &surroundings.runtime_folders) })
 }

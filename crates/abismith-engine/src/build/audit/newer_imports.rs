@@ -6,30 +6,30 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use abismith_abi::binary::{Binding, Store, Symbol};
+use abismith_abi::binary::{Binding, FileStore, Symbol};
 use abismith_abi::diagnose::{Code, Evidence, Finding, split_version};
 use abismith_common::{Mounts, Result};
 use abismith_platform::DottedVersion;
 
-use super::package::{File, Package, is_for_loading};
-use super::{Rules, Surroundings};
+use super::package::{AuditedFile, AuditedPackage, is_for_loading};
+use super::{AuditContext, Rules};
 use crate::util::files::Tree;
 
 pub(super) fn check(
-    package: &Package<'_>,
+    package: &AuditedPackage<'_>,
     files: &Mounts,
     rules: &Rules,
-    around: &Surroundings,
+    around: &AuditContext,
 ) -> Result<Vec<Finding>> {
     let mut wanted: HashSet<&str> = package.binaries.iter().flat_map(unversioned_imports).map(|it| it.name).collect();
     let Some(floor) = rules.glibc.as_ref().filter(|_| !wanted.is_empty()) else { return Ok(Vec::new()) };
-    let store = Store::default();
-    let read = |path: &Path| File::read(&store, &files.resolve(path)?, "").ok();
+    let store = FileStore::default();
+    let read = |path: &Path| AuditedFile::read(&store, &files.resolve(path)?, "").ok();
 
     let places = around.runtime_folders.iter().flat_map(|folder| ["libc.so.6", "libm.so.6"].map(|it| folder.join(it)));
-    let glibc: Vec<File<'_>> = places.filter_map(|path| read(&path)).collect();
+    let glibc: Vec<AuditedFile<'_>> = places.filter_map(|path| read(&path)).collect();
     let mut first_versions = HashMap::<&str, DottedVersion>::new();
-    for symbol in glibc.iter().filter_map(File::linked).flat_map(|library| library.exports()) {
+    for symbol in glibc.iter().filter_map(AuditedFile::linked).flat_map(|library| library.exports()) {
         let version = symbol.version.filter(|_| wanted.contains(symbol.name)).and_then(|it| split_version(it.name).1);
         if let Some(version) = version.filter(|it| first_versions.get(symbol.name).is_none_or(|first| it < first)) {
             first_versions.insert(symbol.name, version);
@@ -46,11 +46,11 @@ pub(super) fn check(
         let paths = Tree::scan_all(&dependency.folder)?.0.into_keys().filter(|path| is_for_loading(path));
         others.extend(paths.filter_map(|path| read(path.as_ref())));
     }
-    for symbol in package.binaries.iter().chain(&others).filter_map(File::linked).flat_map(|it| it.exports()) {
+    for symbol in package.binaries.iter().chain(&others).filter_map(AuditedFile::linked).flat_map(|it| it.exports()) {
         wanted.remove(symbol.name);
     }
 
-    let check = |file: &File<'_>| {
+    let check = |file: &AuditedFile<'_>| {
         let symbols: Vec<_> = unversioned_imports(file).filter(|symbol| wanted.contains(symbol.name)).collect();
         let newest = symbols.iter().map(|symbol| &first_versions[symbol.name]).max()?;
         let message = format!("{} needs GLIBC_{newest}, but the floor is GLIBC_{floor}", file.path);
@@ -61,7 +61,7 @@ pub(super) fn check(
     Ok(package.binaries.iter().filter_map(check).collect())
 }
 
-fn unversioned_imports<'f, 'a>(file: &'f File<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
+fn unversioned_imports<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
     let imports = file.linked().into_iter().flat_map(|binary| binary.imports());
     imports.filter(|symbol| symbol.version.is_none() && symbol.binding == Binding::Strong)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abismith_abi::binary::{self, Binary, Contents, Kind, Store};
+use abismith_abi::binary::{self, Binary, BinaryKind, Contents, FileStore};
 use abismith_abi::device::is_device_file;
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::{file_name, folder_of, is_debug_file, is_library_name, is_shared_library_name};
@@ -11,38 +11,42 @@ use abismith_common::Result;
 use super::{archives, build_paths};
 use crate::util::files::{Node, Tree};
 
-pub(super) struct Package<'a> {
+pub(super) struct AuditedPackage<'a> {
     pub(super) tree: Tree,
-    pub(super) binaries: Vec<File<'a>>,
+    pub(super) binaries: Vec<AuditedFile<'a>>,
     /// SPIR-V and the like, which a driver loads whatever the host is.
     pub(super) device_files: Vec<String>,
 }
 
-pub(super) struct File<'a> {
+pub(super) struct AuditedFile<'a> {
     /// As findings name it.
     pub(super) path: String,
     pub(super) contents: Contents<'a>,
 }
 
-impl<'a> Package<'a> {
+impl<'a> AuditedPackage<'a> {
     /// Also gives the files that cannot be read, those that hold a path of the build, and archives with a bad index.
-    pub(super) fn read(folder: &Path, store: &'a Store, search: &build_paths::Search) -> Result<(Self, Vec<Finding>)> {
+    pub(super) fn read(
+        folder: &Path,
+        store: &'a FileStore,
+        search: &build_paths::PathSearch,
+    ) -> Result<(Self, Vec<Finding>)> {
         let (tree, mut binaries, mut findings) = (Tree::scan_all(folder)?, Vec::new(), Vec::new());
         let mut device_files = Vec::new();
         for (path, _) in tree.0.iter().filter(|(_, node)| matches!(node, Node::File { .. })) {
             // A process can map only so many files, so those that are no binaries are let go at once.
-            let (place, brief) = (folder.join(path), Store::default());
+            let (place, brief) = (folder.join(path), FileStore::default());
             let data = brief.map(&place)?;
             let file = if is_device_file(data) {
                 device_files.push(path.clone());
                 None
             } else if binary::is_binary(data) && !is_debug_file(path) {
-                File::read(store, &place, path).map_err(|finding| findings.extend(finding.map(|it| *it))).ok()
+                AuditedFile::read(store, &place, path).map_err(|finding| findings.extend(finding.map(|it| *it))).ok()
             } else {
                 None
             };
             findings.extend(search.check(path, data, file.as_ref()));
-            findings.extend(file.iter().flat_map(File::not_inspected));
+            findings.extend(file.iter().flat_map(AuditedFile::not_inspected));
             findings.extend(file.iter().flat_map(|file| archives::check(file, data)));
             binaries.extend(file);
         }
@@ -50,9 +54,9 @@ impl<'a> Package<'a> {
     }
 }
 
-impl<'a> File<'a> {
+impl<'a> AuditedFile<'a> {
     /// The error is `None` for a file that is no binary, or only starts like one.
-    pub(super) fn read(store: &'a Store, place: &Path, path: &str) -> Result<Self, Option<Box<Finding>>> {
+    pub(super) fn read(store: &'a FileStore, place: &Path, path: &str) -> Result<Self, Option<Box<Finding>>> {
         let unread = |message: String| Box::new(Finding::build_error(Code::NotInspected, path, message));
         let data = store.map(place).map_err(|error| Some(unread(error.message)))?;
         if binary::is_thin_archive(data) {
@@ -83,7 +87,7 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn is_library(&self) -> bool {
-        self.linked().is_none_or(|binary| binary.kind == Kind::SharedLibrary)
+        self.linked().is_none_or(|binary| binary.kind == BinaryKind::SharedLibrary)
     }
 
     /// The file, with the member if there is one.

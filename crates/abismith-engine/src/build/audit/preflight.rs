@@ -4,35 +4,35 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use abismith_abi::binary::{Kind, Store};
+use abismith_abi::binary::{BinaryKind, FileStore};
 use abismith_abi::diagnose::CLibrary;
 use abismith_abi::diagnose::Finding;
 use abismith_abi::file_names::{file_name, is_library_name};
 use abismith_platform::System;
 use indexmap::IndexMap;
 
-use super::package::File;
-use super::{Dependency, Rules, crt, cxx, machine, surroundings, versions};
+use super::package::AuditedFile;
+use super::{AuditedDependency, Rules, crt, cxx, machine, surroundings, versions};
 
 /// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
 const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
 
 /// A finding's file is the dependency's name, then the path in it.
-pub fn preflight(rules: &Rules, dependencies: &[Dependency]) -> Vec<Finding> {
+pub fn preflight(rules: &Rules, dependencies: &[AuditedDependency]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = dependencies.iter().flat_map(|dependency| check(dependency, rules)).collect();
     findings.sort_by_key(|finding| (finding.severity, finding.code));
     findings
 }
 
-fn check(dependency: &Dependency, rules: &Rules) -> Vec<Finding> {
+fn check(dependency: &AuditedDependency, rules: &Rules) -> Vec<Finding> {
     let files = surroundings::alone(&dependency.folder);
-    let (mut faults, mut sound, mut seen) = (Vec::new(), Sound::default(), HashSet::new());
+    let (mut faults, mut sound, mut seen) = (Vec::new(), CompatibleLibraries::default(), HashSet::new());
     for folder in SEARCHED {
         for name in files.names(Path::new(folder)).iter().filter_map(|name| name.to_str()) {
             let place = files.resolve(format!("{folder}/{name}")).filter(|_| is_library_name(name));
             let Some(place) = place.filter(|place| place.is_file() && seen.insert(place.clone())) else { continue };
-            let store = Store::default();
-            match File::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
+            let store = FileStore::default();
+            match AuditedFile::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
                 Ok(file) => match fault(&file, dependency, rules) {
                     Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
                     None => sound.add(&file, rules),
@@ -64,22 +64,22 @@ pub fn by_dependency(findings: Vec<Finding>) -> Vec<Finding> {
     groups.into_values().map(summary).collect()
 }
 
-fn is_named_for_its_dll(file: &File<'_>) -> bool {
-    let mut imports = file.binaries().filter(|binary| binary.kind == Kind::Import);
+fn is_named_for_its_dll(file: &AuditedFile<'_>) -> bool {
+    let mut imports = file.binaries().filter(|binary| binary.kind == BinaryKind::Import);
     imports.next().and_then(|binary| binary.soname).is_some_and(|dll| stem(dll) == stem(file_name(&file.path)))
 }
 
 /// A dependency's libraries that fit. One package may have a library in a form for each toolchain.
 #[derive(Default)]
-struct Sound {
+struct CompatibleLibraries {
     /// For each name, the place of the best of them in the linker's order.
     ranks: HashMap<String, usize>,
     imported_dlls: HashSet<String>,
 }
 
-impl Sound {
-    fn add(&mut self, file: &File<'_>, rules: &Rules) {
-        let imports = file.binaries().filter(|binary| binary.kind == Kind::Import);
+impl CompatibleLibraries {
+    fn add(&mut self, file: &AuditedFile<'_>, rules: &Rules) {
+        let imports = file.binaries().filter(|binary| binary.kind == BinaryKind::Import);
         self.imported_dlls.extend(imports.filter_map(|binary| binary.soname).map(str::to_lowercase));
         if file.binaries().next().is_some() {
             let best = self.ranks.entry(stem(file_name(&file.path))).or_insert(usize::MAX);
@@ -110,8 +110,8 @@ fn stem(name: &str) -> String {
 }
 
 /// The deepest reason against a library. Where its C API would still work, that is at most a warning.
-fn fault(file: &File<'_>, dependency: &Dependency, rules: &Rules) -> Option<Finding> {
-    let is_static = file.binaries().all(|binary| binary.kind == Kind::Object);
+fn fault(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules: &Rules) -> Option<Finding> {
+    let is_static = file.binaries().all(|binary| binary.kind == BinaryKind::Object);
     let strings = || cxx::other_strings(file, cxx::compiled_strings(rules)?, rules);
     let other_crt = || {
         let (platform, ours) = crt::of_platform(rules)?;

@@ -1,6 +1,6 @@
 //! What a package is held to.
 
-use abismith_abi::binary::{Cpu, FloatAbi, Format, Os, Target};
+use abismith_abi::binary::{BinaryFormat, Cpu, FloatAbi, Os, Target};
 use abismith_abi::diagnose::CLibrary;
 use abismith_platform::{Arch, DottedVersion, OsFamily, Platform, System};
 use serde::Serialize;
@@ -82,11 +82,11 @@ impl Rules {
         self
     }
 
-    pub(super) fn format(&self) -> Format {
+    pub(super) fn format(&self) -> BinaryFormat {
         match self.platform.system() {
-            System::WindowsMingw | System::WindowsMsvc => Format::Coff,
-            System::MacOs => Format::MachO,
-            _ => Format::Elf,
+            System::WindowsMingw | System::WindowsMsvc => BinaryFormat::Coff,
+            System::MacOs => BinaryFormat::MachO,
+            _ => BinaryFormat::Elf,
         }
     }
 

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use abismith_abi::binary::{Contents, Store};
+use abismith_abi::binary::{Contents, FileStore};
 use abismith_abi::diagnose::split_version;
 use abismith_abi::file_names::file_name;
 use abismith_common::Mounts;
 
-use super::package::File;
-use crate::build::package::manifest::Runtime;
+use super::package::AuditedFile;
+use crate::build::package::manifest::ManifestRuntime;
 
 const REDISTRIBUTABLE: &str = "Visual C++ Redistributable";
 /// How the names of each runtime's libraries start.
@@ -23,9 +23,9 @@ const RUNTIMES: [(&str, &str); 17] = [
 ];
 
 /// With the toolchain's `folders` at hand, what those libraries need in turn is included.
-pub(super) fn needed(binaries: &[File<'_>], files: &Mounts, folders: &[PathBuf]) -> Vec<Runtime> {
-    let (store, mut found) = (Store::default(), BTreeMap::<&str, (BTreeSet<String>, BTreeMap<&str, _>)>::new());
-    let own = binaries.iter().filter_map(File::linked).flat_map(|binary| &binary.needed);
+pub(super) fn needed(binaries: &[AuditedFile<'_>], files: &Mounts, folders: &[PathBuf]) -> Vec<ManifestRuntime> {
+    let (store, mut found) = (FileStore::default(), BTreeMap::<&str, (BTreeSet<String>, BTreeMap<&str, _>)>::new());
+    let own = binaries.iter().filter_map(AuditedFile::linked).flat_map(|binary| &binary.needed);
     let mut pending: Vec<(&str, &[&str])> = own.map(|needed| (needed.name, &needed.versions[..])).collect();
     while let Some((path, versions)) = pending.pop() {
         let (name, lower) = (file_name(path), file_name(path).to_lowercase());
@@ -47,7 +47,7 @@ pub(super) fn needed(binaries: &[File<'_>], files: &Mounts, folders: &[PathBuf])
             pending.extend(library.needed.iter().map(|needed| (needed.name, &[][..])));
         }
     }
-    let runtimes = found.into_iter().map(|(name, (libraries, newest))| Runtime {
+    let runtimes = found.into_iter().map(|(name, (libraries, newest))| ManifestRuntime {
         name: name.to_owned(),
         libraries: libraries.into_iter().collect(),
         versions: newest.into_values().map(|(_, version)| version.to_owned()).collect(),

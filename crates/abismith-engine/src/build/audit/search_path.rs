@@ -1,12 +1,12 @@
 //! Whether a binary's own search path leads the loader to a library of its prefix.
 
-use abismith_abi::binary::{Binary, Format};
+use abismith_abi::binary::{Binary, BinaryFormat};
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::folder_of;
 
 /// What stands for a binary's own folder.
-pub fn origin_token(format: Format) -> &'static str {
-    if format == Format::MachO { "@loader_path" } else { "$ORIGIN" }
+pub fn origin_token(format: BinaryFormat) -> &'static str {
+    if format == BinaryFormat::MachO { "@loader_path" } else { "$ORIGIN" }
 }
 
 /// The folder of the prefix that an entry of `file`'s search path names, if it is relative and stays inside.
@@ -27,14 +27,14 @@ pub fn folder_named(file: &str, entry: &str) -> Option<String> {
 /// `library` is where the prefix has what `binary` needs as `name`. Windows has no search path to check.
 pub(super) fn check(path: &str, binary: &Binary<'_>, name: &str, library: &str) -> Option<Finding> {
     let is_searched_for = match binary.format {
-        Format::Elf => !name.contains('/'),
-        Format::MachO => !name.starts_with("@loader_path") && !name.starts_with("@executable_path"),
-        Format::Coff => false,
+        BinaryFormat::Elf => !name.contains('/'),
+        BinaryFormat::MachO => !name.starts_with("@loader_path") && !name.starts_with("@executable_path"),
+        BinaryFormat::Coff => false,
     };
     let mut folders = binary.rpath.iter().chain(&binary.runpath).filter_map(|entry| folder_named(path, entry));
     let leads_there = |folder: String| match name.strip_prefix("@rpath/") {
         Some(rest) => format!("{folder}/{rest}").trim_start_matches('/') == library,
-        None => binary.format == Format::Elf && folder == folder_of(library),
+        None => binary.format == BinaryFormat::Elf && folder == folder_of(library),
     };
     (is_searched_for && !folders.any(leads_there)).then(|| {
         let token = origin_token(binary.format);

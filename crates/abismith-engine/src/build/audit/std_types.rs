@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use abismith_abi::binary::{Binary, Compiler, Symbol};
 use abismith_abi::diagnose::{Code, Evidence, Finding};
-use abismith_abi::symbol::{Builtin, CxxName, Mangling, Path, Role, Type};
+use abismith_abi::symbol::{BuiltinType, CxxName, Mangling, Path, SymbolRole, Type};
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 
 /// Those that docs/msvc.md lists as tested, and the helpers in their names.
 const TESTED: [&str; 12] = [
@@ -25,7 +25,7 @@ const TESTED: [&str; 12] = [
     "nullptr_t",
 ];
 
-pub(super) fn check(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !has_microsofts_headers(binary))?;
     let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
     for symbol in binary.imports().chain(binary.exports()) {
@@ -70,7 +70,7 @@ fn listed(types: &BTreeSet<String>) -> String {
 fn untested(name: &CxxName) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     // The name's own path counts where it is that of a class's member, or of its tables.
-    if name.member.is_some() || name.role != Role::Function {
+    if name.member.is_some() || name.role != SymbolRole::Function {
         found.extend(untested_class(&name.path));
     }
     name.visit_types(&mut |inner| {
@@ -90,8 +90,8 @@ fn untested_class(path: &Path) -> Option<String> {
     let element = class.arguments.iter().flatten().next();
     match (name, element) {
         // These have a tested type's name, and not its layout or its test.
-        ("vector", Some(Type::Builtin(Builtin("bool")))) => Some("vector<bool>".to_owned()),
-        ("basic_string", Some(Type::Builtin(Builtin(unit)))) if *unit != "char" => {
+        ("vector", Some(Type::Builtin(BuiltinType("bool")))) => Some("vector<bool>".to_owned()),
+        ("basic_string", Some(Type::Builtin(BuiltinType(unit)))) if *unit != "char" => {
             Some(format!("basic_string<{unit}>"))
         }
         _ => (is_libcxx || !TESTED.contains(&name)).then(|| name.to_owned()),

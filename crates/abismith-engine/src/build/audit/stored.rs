@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
-use super::{Allowances, Dependency, Report, Rules, Surroundings};
-use crate::build::package::recorded::{self, Recorded};
-use crate::build::package::{Opened, unpack};
+use super::{Allowances, AuditContext, AuditReport, AuditedDependency, Rules};
+use crate::build::package::recorded::{self, RecordedManifest};
+use crate::build::package::{OpenedPackage, unpack};
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::{self, versions::Versions};
 use crate::recipe::AuditSettings;
@@ -17,7 +17,7 @@ use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 
 /// What the user says of a package. It comes before the manifest.
-pub struct Stated {
+pub struct DeclaredSettings {
     pub platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
     pub has_microsofts_stl: bool,
@@ -26,9 +26,14 @@ pub struct Stated {
     pub dependencies: Vec<PathBuf>,
 }
 
-pub fn audit_stored(path: &Path, stated: Stated, catalog: &Catalog, fetcher: &Fetcher) -> Result<Report> {
-    let package = Opened::new(path)?;
-    let mut manifest = Recorded::beside(path)?;
+pub fn audit_stored(
+    path: &Path,
+    stated: DeclaredSettings,
+    catalog: &Catalog,
+    fetcher: &Fetcher,
+) -> Result<AuditReport> {
+    let package = OpenedPackage::new(path)?;
+    let mut manifest = RecordedManifest::beside(path)?;
     if manifest.as_ref().is_some_and(|manifest| Sha256::of_file(path).ok() != Some(manifest.sha256)) {
         fetcher
             .progress
@@ -48,19 +53,19 @@ pub fn audit_stored(path: &Path, stated: Stated, catalog: &Catalog, fetcher: &Fe
     let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &stated)?;
 
     let _in_use = manifest.as_ref().filter(|it| !it.runtime_dependencies.is_empty()).map(|_| fetcher.cache.hold());
-    let mut found = Dependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
+    let mut found = StoredDependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
     for path in &stated.dependencies {
         found.add_package(&path.display().to_string(), path, true)?;
     }
     if let Some(manifest) = manifest.as_ref().filter(|_| stated.dependencies.is_empty()) {
         found.add_listed(manifest, path, true)?;
     }
-    let report = super::audit(&package.folder, &rules, &Surroundings::new(std::mem::take(&mut found.all)))?;
+    let report = super::audit(&package.folder, &rules, &AuditContext::new(std::mem::take(&mut found.all)))?;
     let allowed = manifest.as_ref().map_or(&[][..], |manifest| &manifest.audit.allow);
-    Ok(Report { findings: Allowances::new(allowed).apply(report.findings), ..report })
+    Ok(AuditReport { findings: Allowances::new(allowed).apply(report.findings), ..report })
 }
 
-fn rules(mut rules: Rules, manifest: Option<&Recorded>, stated: &Stated) -> Result<Rules> {
+fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, stated: &DeclaredSettings) -> Result<Rules> {
     if let Some(manifest) = manifest {
         rules = Rules { products: manifest.products()?, ..rules }.with(&manifest.audit);
         if rules.platform.system() == manifest.platform.system() {
@@ -76,28 +81,28 @@ fn rules(mut rules: Rules, manifest: Option<&Recorded>, stated: &Stated) -> Resu
     Ok(rules.with(&stated.settings))
 }
 
-struct Dependencies<'a> {
+struct StoredDependencies<'a> {
     catalog: &'a Catalog,
     fetcher: &'a Fetcher,
-    all: Vec<Dependency>,
+    all: Vec<AuditedDependency>,
     /// Keeps the unpacked tarballs from being removed.
-    opened: Vec<Opened>,
+    opened: Vec<OpenedPackage>,
 }
 
-impl Dependencies<'_> {
+impl StoredDependencies<'_> {
     fn add(&mut self, name: &str, folder: PathBuf, is_direct: bool) {
-        self.all.push(Dependency { name: name.to_owned(), folder, is_for_running: true, is_direct });
+        self.all.push(AuditedDependency { name: name.to_owned(), folder, is_for_running: true, is_direct });
     }
 
     fn add_package(&mut self, name: &str, path: &Path, is_direct: bool) -> Result<()> {
-        let opened = Opened::new(path)?;
+        let opened = OpenedPackage::new(path)?;
         self.add(name, opened.folder.clone(), is_direct);
         self.opened.push(opened);
-        Recorded::beside(path)?.map_or(Ok(()), |manifest| self.add_listed(&manifest, path, false))
+        RecordedManifest::beside(path)?.map_or(Ok(()), |manifest| self.add_listed(&manifest, path, false))
     }
 
     /// A recipe's tarball is looked for beside `tarball`, and an artifact in the catalog.
-    fn add_listed(&mut self, manifest: &Recorded, tarball: &Path, is_direct: bool) -> Result<()> {
+    fn add_listed(&mut self, manifest: &RecordedManifest, tarball: &Path, is_direct: bool) -> Result<()> {
         for dependency in &manifest.runtime_dependencies {
             let name = &dependency.name;
             if let Some(known) = self.all.iter_mut().find(|known| known.name == **name) {
@@ -115,7 +120,7 @@ impl Dependencies<'_> {
         Ok(())
     }
 
-    fn artifact(&self, wanted: &recorded::Dependency, platform: &Platform) -> Result<PathBuf> {
+    fn artifact(&self, wanted: &recorded::RecordedDependency, platform: &Platform) -> Result<PathBuf> {
         let name = &wanted.name;
         let exactly = format!("=={}", wanted.version).parse()?;
         let artifact = Versions::of(self.catalog, name)?.choose(&exactly, None, platform, layout::dependency(name))?;

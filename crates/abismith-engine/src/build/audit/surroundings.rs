@@ -11,7 +11,7 @@ use crate::toolchain::sandbox::layout::SYSROOT;
 /// Where the package is taken to be installed. No file may count on that, so it is not the prefix of a build.
 const INSTALLED: &str = "/(installed)/(prefix)";
 
-pub struct Dependency {
+pub struct AuditedDependency {
     pub name: String,
     pub folder: PathBuf,
     /// False for one that only the build has.
@@ -21,16 +21,16 @@ pub struct Dependency {
 }
 
 #[derive(Default)]
-pub struct Surroundings {
-    pub(super) dependencies: Vec<Dependency>,
+pub struct AuditContext {
+    pub(super) dependencies: Vec<AuditedDependency>,
     /// Each package of the toolchain, and its mount point.
     toolchain: Vec<(PathBuf, String)>,
     /// Where those have the platform's own libraries. With none, lists of their names are used.
     pub(super) runtime_folders: Vec<PathBuf>,
 }
 
-impl Surroundings {
-    pub fn new(dependencies: Vec<Dependency>) -> Self {
+impl AuditContext {
+    pub fn new(dependencies: Vec<AuditedDependency>) -> Self {
         Self { dependencies, ..Self::default() }
     }
 
@@ -43,7 +43,7 @@ impl Surroundings {
         Ok(self)
     }
 
-    pub(super) fn for_running(&self) -> impl Iterator<Item = &Dependency> {
+    pub(super) fn for_running(&self) -> impl Iterator<Item = &AuditedDependency> {
         self.dependencies.iter().filter(|dependency| dependency.is_for_running)
     }
 

@@ -6,7 +6,7 @@ use abismith_abi::file_names::file_name;
 use abismith_platform::DottedVersion;
 
 use super::Rules;
-use super::package::File;
+use super::package::AuditedFile;
 
 /// From each `GLIBCXX_3.4.N` on, the `CXXABI_1.3.N` that came with it.
 const CXXABI_BY_GLIBCXX: [(u32, u32); 13] = [
@@ -27,7 +27,7 @@ const CXXABI_BY_GLIBCXX: [(u32, u32); 13] = [
 /// The first `GLIBCXX_3.4.N` whose `CXXABI` may be newer than the table knows.
 const UNLISTED_GLIBCXX: u32 = 33;
 
-pub(super) fn check(file: &File<'_>, rules: &Rules) -> Vec<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Vec<Finding> {
     let Some(binary) = file.linked() else { return Vec::new() };
     let floors = [("GLIBCXX", rules.libstdcxx.clone()), ("CXXABI", rules.libstdcxx.as_ref().and_then(cxxabi_of))];
     let of_libstdcxx = floors.into_iter().filter_map(|(family, floor)| {
@@ -38,7 +38,7 @@ pub(super) fn check(file: &File<'_>, rules: &Rules) -> Vec<Finding> {
     above_glibc_floor(file, rules).into_iter().chain(of_libstdcxx).chain(of_libgfortran).collect()
 }
 
-pub(super) fn above_glibc_floor(file: &File<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn above_glibc_floor(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (finding, newest) = above_floor(&file.path, file.linked()?, "GLIBC", rules.glibc.as_ref()?)?;
     Some(finding.help(format!("do without these symbols, or set `glibc` under [build] to {newest} or more")))
 }

@@ -6,9 +6,9 @@ use crate::build::plan::Plan;
 use crate::build::repair;
 use crate::build::sources::SourceFacts;
 use crate::fetch::git;
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 use crate::toolchain;
-use crate::util::files::{self, Bucket};
+use crate::util::files::{self, CacheBucket};
 
 impl BuildCache<'_> {
     /// A cache hit reads little, but the next edit of the recipe needs its sources and tools, perhaps offline.
@@ -17,7 +17,7 @@ impl BuildCache<'_> {
         let helpers =
             toolchain::bubblewrap().into_iter().chain(repair::tools(&plan.recipe.platform).unwrap_or_default());
         helpers.for_each(|artifact| artifact.mark_used(fetcher));
-        let mut artifacts = [Role::Build, Role::Test].map(|role| plan.artifacts(role)).concat();
+        let mut artifacts = [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)).concat();
         artifacts.retain(|artifact| self.marked.lock().expect("no holder of this lock panics").insert(artifact.key()));
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
         plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));
@@ -30,7 +30,7 @@ impl BuildCache<'_> {
     pub(in crate::build) fn remove_failed_builds(&self, plan: &Plan) {
         let (cache, ours) = (&self.fetcher.cache, entry_name(plan));
         let start = format!("{}.{}.", plan.recipe.package.name, plan.recipe.platform);
-        for folder in cache.entries(Bucket::Work) {
+        for folder in cache.entries(CacheBucket::Work) {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
             let entry = name.trim_end_matches(".test").trim_end_matches(".audit");
             let is_key =

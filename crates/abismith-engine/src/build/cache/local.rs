@@ -11,11 +11,11 @@ use crate::build::compile::Compiled;
 use crate::build::package::PackedFile;
 use crate::build::{Plan, entry_name};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 
 /// What the cache keeps beside a tarball.
 #[derive(Serialize, Deserialize)]
-pub(in crate::build) struct Record {
+pub(in crate::build) struct CacheRecord {
     /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
     pub(in crate::build) built_against: Vec<Sha256>,
     /// With no allowance applied, as those are no part of the key.
@@ -28,7 +28,7 @@ pub(in crate::build) struct Record {
     pub(in crate::build) compiled: Compiled,
 }
 
-impl Record {
+impl CacheRecord {
     pub(in crate::build) fn read(path: &Path) -> Option<Self> {
         serde_json::from_slice(&fs_err::read(path).ok()?).ok()
     }
@@ -47,19 +47,19 @@ fn is_whole((tarball, sha256): &(PathBuf, Sha256)) -> bool {
 
 impl BuildCache<'_> {
     pub(in crate::build) fn record_path(&self, plan: &Plan) -> PathBuf {
-        self.fetcher.cache.path(Bucket::Builds, &format!("{}.json", entry_name(plan)))
+        self.fetcher.cache.path(CacheBucket::Builds, &format!("{}.json", entry_name(plan)))
     }
 
     /// The inputs of the last build of this recipe and platform, whatever its key.
     pub(in crate::build) fn last_inputs_path(&self, plan: &Plan) -> PathBuf {
         let name = format!("{}.{}.inputs", plan.recipe.package.name, plan.recipe.platform);
-        self.fetcher.cache.path(Bucket::Builds, &name)
+        self.fetcher.cache.path(CacheBucket::Builds, &name)
     }
 
     /// A damaged entry is a miss.
-    pub(in crate::build) fn intact_record(&self, plan: &Plan) -> Option<Record> {
+    pub(in crate::build) fn intact_record(&self, plan: &Plan) -> Option<CacheRecord> {
         let path = self.record_path(plan);
-        let record = Record::read(&path)?;
+        let record = CacheRecord::read(&path)?;
         let tarballs = record.tarballs(&path);
         tarballs.iter().all(is_whole).then_some(())?;
         let files = tarballs.into_iter().map(|(tarball, _)| tarball).chain([path, self.last_inputs_path(plan)]);
@@ -72,7 +72,7 @@ impl BuildCache<'_> {
         Some(self.intact_record(plan)?.compiled.packed.files)
     }
 
-    pub(in crate::build) fn save_record(&self, plan: &Plan, record: &Record) -> Result<()> {
+    pub(in crate::build) fn save_record(&self, plan: &Plan, record: &CacheRecord) -> Result<()> {
         files::write_atomically(&self.last_inputs_path(plan), |file| {
             file.write_all(&serde_json::to_vec(&plan.named_inputs())?)
         })?;
@@ -82,10 +82,10 @@ impl BuildCache<'_> {
 
 /// The files of builds that are not as their records say, and how many builds were read.
 pub fn damaged_builds(cache: &Cache) -> (Vec<PathBuf>, usize) {
-    let mut records = cache.entries(Bucket::Builds);
+    let mut records = cache.entries(CacheBucket::Builds);
     records.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
     let damaged = records.iter().flat_map(|path| {
-        let tarballs = Record::read(path).map(|record| record.tarballs(path));
+        let tarballs = CacheRecord::read(path).map(|record| record.tarballs(path));
         let faulty: Vec<_> =
             tarballs.iter().flatten().filter(|it| !is_whole(it)).map(|(file, _)| file.clone()).collect();
         // Without its tarball, a record is of no use either.

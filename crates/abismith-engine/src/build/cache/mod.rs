@@ -11,7 +11,7 @@ use crate::fetch::Fetcher;
 use crate::fetch::remote::SharedCache;
 use crate::util::digest::Sha256;
 
-pub(super) use local::Record;
+pub(super) use local::CacheRecord;
 pub use local::damaged_builds;
 pub use shared::is_done;
 

@@ -5,20 +5,20 @@ use serde::{Deserialize, Serialize};
 
 use super::BuildCache;
 use crate::build::Reuse;
-use crate::build::audit::Report;
-use crate::build::cache::local::Record;
+use crate::build::audit::AuditReport;
+use crate::build::cache::local::CacheRecord;
 use crate::build::worker::{Built, Worker};
 use crate::build::{Plan, TestResult, entry_name, testing};
 use crate::fetch::remote::SharedCache;
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 use crate::util::digest::Sha256;
 
 /// What the audit and the tests of a job that succeeded came to, so that no other machine repeats them.
 #[derive(Serialize, Deserialize)]
-pub(in crate::build) struct Receipt {
+pub(in crate::build) struct BuildReceipt {
     /// The build's own, then its dependencies'. A build that is not reproducible may have others under the same key.
     tarballs: Vec<Sha256>,
-    pub(in crate::build) report: Report,
+    pub(in crate::build) report: AuditReport,
     pub(in crate::build) has_passed: bool,
     /// False if another machine may run the tests that this one could not.
     is_final: bool,
@@ -28,7 +28,7 @@ pub(in crate::build) struct Receipt {
 
 /// Whether a job with this [`Plan::job_key`] has nothing left to do.
 pub fn is_done(cache: &SharedCache, job_key: Sha256) -> bool {
-    let receipt = cache.read::<Receipt>(&receipt_key(job_key));
+    let receipt = cache.read::<BuildReceipt>(&receipt_key(job_key));
     receipt.is_some_and(|receipt| receipt.is_final && receipt.entries.iter().all(|key| cache.has(key)))
 }
 
@@ -42,7 +42,7 @@ fn record_key(plan: &Plan, built_against: &[Sha256]) -> String {
 }
 
 fn tarballs_in_use(worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Vec<Sha256>> {
-    let providers = [plan.providers(Role::Build), plan.providers(Role::Test)].concat();
+    let providers = [plan.providers(DependencyRole::Build), plan.providers(DependencyRole::Test)].concat();
     Some([vec![built.packed.sha256], worker.tarballs_of(&providers).ok()?].concat())
 }
 
@@ -52,10 +52,10 @@ impl BuildCache<'_> {
     }
 
     /// Copies a build into the local cache.
-    pub(in crate::build) fn fetch_build(&self, plan: &Plan, built_against: &[Sha256]) -> Result<Option<Record>> {
+    pub(in crate::build) fn fetch_build(&self, plan: &Plan, built_against: &[Sha256]) -> Result<Option<CacheRecord>> {
         let fetch = || {
             let cache = self.cache_to_read()?;
-            let record: Record = cache.read(&record_key(plan, built_against))?;
+            let record: CacheRecord = cache.read(&record_key(plan, built_against))?;
             // An output's name becomes part of a path.
             let mut outputs = record.compiled.parts.iter().filter_map(|part| part.output.as_deref());
             outputs.all(|output| plan.recipe.outputs.keys().any(|name| **name == *output)).then_some(())?;
@@ -67,8 +67,8 @@ impl BuildCache<'_> {
         fetch().map(|record| self.save_record(plan, &record).map(|()| record)).transpose()
     }
 
-    pub(in crate::build) fn receipt(&self, worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Receipt> {
-        let receipt: Receipt = self.cache_to_read()?.read(&receipt_key(plan.job_key().ok()?))?;
+    pub(in crate::build) fn receipt(&self, worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<BuildReceipt> {
+        let receipt: BuildReceipt = self.cache_to_read()?.read(&receipt_key(plan.job_key().ok()?))?;
         (receipt.tarballs == tarballs_in_use(worker, plan, built)?).then_some(receipt)
     }
 
@@ -78,17 +78,17 @@ impl BuildCache<'_> {
         worker: &Worker<'_>,
         plan: &Plan,
         built: &Built,
-        report: Report,
+        report: AuditReport,
         tests: TestResult,
     ) -> Option<()> {
         let (cache, path) = (self.shared.filter(|cache| cache.is_writable())?, self.record_path(plan));
-        let ours = Record::read(&path)?;
+        let ours = CacheRecord::read(&path)?;
         let key = record_key(plan, &ours.built_against);
-        let tarball_keys = |record: &Record| -> Vec<String> {
+        let tarball_keys = |record: &CacheRecord| -> Vec<String> {
             record.tarballs(&path).into_iter().map(|(_, sha256)| SharedCache::tarball_key(sha256)).collect()
         };
         // A whole build is left in place, as others may have built against it.
-        let earlier = self.cache_to_read().and_then(|cache| cache.read::<Record>(&key));
+        let earlier = self.cache_to_read().and_then(|cache| cache.read::<CacheRecord>(&key));
         let standing = match earlier.filter(|record| tarball_keys(record).iter().all(|key| cache.has(key))) {
             Some(earlier) => earlier,
             None => {
@@ -98,7 +98,7 @@ impl BuildCache<'_> {
                 ours
             }
         };
-        let receipt = Receipt {
+        let receipt = BuildReceipt {
             tarballs: tarballs_in_use(worker, plan, built)?,
             report,
             has_passed: tests == TestResult::Passed,
@@ -106,7 +106,7 @@ impl BuildCache<'_> {
             entries: tarball_keys(&standing).into_iter().chain([key]).collect(),
         };
         let key = receipt_key(plan.job_key().ok()?);
-        let is_no_news = self.cache_to_read().and_then(|cache| cache.read(&key)).is_some_and(|old: Receipt| {
+        let is_no_news = self.cache_to_read().and_then(|cache| cache.read(&key)).is_some_and(|old: BuildReceipt| {
             let is_of_other_bytes = standing.compiled.packed.sha256 != built.packed.sha256;
             old.entries == receipt.entries
                 && (old.is_final || !receipt.is_final)

@@ -3,24 +3,24 @@
 use abismith_common::{Error, Result};
 
 use super::tarball_name;
-use crate::build::package::manifest::{self, DependencyContent, Manifest, Runtime, TestResult, Tools};
-use crate::build::plan::{Need, Plan, Provider, Source};
+use crate::build::package::manifest::{self, DependencyContent, Manifest, ManifestRuntime, ManifestTools, TestResult};
+use crate::build::plan::{Plan, PlannedDependency, PlannedSource, Provider};
 use crate::build::worker::{Built, Worker};
 use crate::fetch::artifact::Artifact;
-use crate::recipe::Role;
+use crate::recipe::DependencyRole;
 
 pub(super) fn manifest<'a>(
     worker: &Worker<'_>,
     plan: &'a Plan,
     built: &'a Built,
-    runtimes: &'a [Runtime],
+    runtimes: &'a [ManifestRuntime],
     tests: TestResult,
 ) -> Result<Manifest<'a>> {
     let (recipe, package) = (&plan.recipe, &plan.recipe.package);
     let (_, packed) = built.shipped();
     let outputs = built.parts.iter().filter_map(|part| {
         let name = part.output.as_deref()?;
-        Some(manifest::Output { name, tarball: tarball_name(plan, Some(name)), packed: &part.packed })
+        Some(manifest::ManifestOutput { name, tarball: tarball_name(plan, Some(name)), packed: &part.packed })
     });
     Ok(Manifest {
         schema: manifest::SCHEMA,
@@ -36,8 +36,8 @@ pub(super) fn manifest<'a>(
         tests,
         abi: (&*plan.toolchain).into(),
         products: &built.products,
-        runtime_dependencies: listed(worker, plan, Role::Runtime)?,
-        drivers: listed(worker, plan, Role::Test)?,
+        runtime_dependencies: listed(worker, plan, DependencyRole::Runtime)?,
+        drivers: listed(worker, plan, DependencyRole::Test)?,
         compiler_runtimes: runtimes,
         audit: &recipe.audit,
         repairs: &built.repairs,
@@ -48,31 +48,35 @@ pub(super) fn manifest<'a>(
     })
 }
 
-fn recorded_inputs<'a>(worker: &Worker<'_>, plan: &'a Plan) -> Result<manifest::Inputs<'a>> {
+fn recorded_inputs<'a>(worker: &Worker<'_>, plan: &'a Plan) -> Result<manifest::ManifestInputs<'a>> {
     let sources = plan.sources.iter().map(|(source, into)| match source {
-        Source::Folder(_, listing) => manifest::Source::Folder { sha256: listing.digest(), into },
-        Source::Download(pin) => manifest::Source::Download { pin, into },
-        Source::Git(checkout) => manifest::Source::Git { checkout, into },
+        PlannedSource::Folder(_, listing) => manifest::ManifestSource::Folder { sha256: listing.digest(), into },
+        PlannedSource::Download(pin) => manifest::ManifestSource::Download { pin, into },
+        PlannedSource::Git(checkout) => manifest::ManifestSource::Git { checkout, into },
     });
-    Ok(manifest::Inputs {
+    Ok(manifest::ManifestInputs {
         key: plan.key,
         sources: sources.collect(),
-        patches: manifest::Patch::all_of(&plan.recipe),
-        build: manifest::Build::of(&plan.recipe, &plan.setup.packages),
-        build_dependencies: listed(worker, plan, Role::Build)?,
+        patches: manifest::ManifestPatch::all_of(&plan.recipe),
+        build: manifest::ManifestBuild::of(&plan.recipe, &plan.setup.packages),
+        build_dependencies: listed(worker, plan, DependencyRole::Build)?,
         hashes: serde_json::to_value(plan.named_inputs()).map_err(Error::failed)?,
     })
 }
 
 /// Of the tests' dependencies, only drivers matter to a package's users.
-fn listed<'a>(worker: &Worker<'_>, plan: &'a Plan, role: Role) -> Result<Vec<manifest::Dependency<'a>>> {
-    let entry = |need: &'a Need| {
+fn listed<'a>(
+    worker: &Worker<'_>,
+    plan: &'a Plan,
+    role: DependencyRole,
+) -> Result<Vec<manifest::ManifestDependency<'a>>> {
+    let entry = |need: &'a PlannedDependency| {
         let constraint = Some(&need.constraint);
         Ok(match &need.provider {
             Provider::Artifact(artifact) => {
-                let placement = (role != Role::Build).then(|| Box::new(artifact.placement()));
+                let placement = (role != DependencyRole::Build).then(|| Box::new(artifact.placement()));
                 let content = DependencyContent::Artifact { packages: &artifact.pins, placement };
-                manifest::Dependency { constraint, content, ..(&**artifact).into() }
+                manifest::ManifestDependency { constraint, content, ..(&**artifact).into() }
             }
             Provider::Recipe(other) => {
                 let package = &other.recipe.package;
@@ -80,7 +84,7 @@ fn listed<'a>(worker: &Worker<'_>, plan: &'a Plan, role: Role) -> Result<Vec<man
                     tarball: tarball_name(other, None),
                     sha256: worker.built(other)?.shipped().1.sha256,
                 };
-                manifest::Dependency {
+                manifest::ManifestDependency {
                     name: &package.name,
                     version: &package.version,
                     constraint,
@@ -90,7 +94,8 @@ fn listed<'a>(worker: &Worker<'_>, plan: &'a Plan, role: Role) -> Result<Vec<man
             }
         })
     };
-    let matters = |provider: &Provider| role != Role::Test || provider.artifact().is_some_and(Artifact::is_driver);
+    let matters =
+        |provider: &Provider| role != DependencyRole::Test || provider.artifact().is_some_and(Artifact::is_driver);
     plan.needs.iter().filter(|need| need.role == role && matters(&need.provider)).map(entry).collect()
 }
 
@@ -99,8 +104,8 @@ pub(crate) fn inputs_as_recorded(worker: &Worker<'_>, plan: &Plan) -> Result<ser
     Ok(serde_json::json!({
         "version": plan.recipe.package.version,
         "revision": plan.recipe.package.revision,
-        "runtime_dependencies": listed(worker, plan, Role::Runtime)?,
+        "runtime_dependencies": listed(worker, plan, DependencyRole::Runtime)?,
         "inputs": recorded_inputs(worker, plan)?,
-        "toolchain": Tools::from(&*plan.toolchain),
+        "toolchain": ManifestTools::from(&*plan.toolchain),
     }))
 }

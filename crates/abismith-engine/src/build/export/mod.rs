@@ -10,7 +10,7 @@ use abismith_common::{Error, Result};
 
 use super::plan::Plan;
 use super::worker::{Built, Worker};
-use crate::build::package::manifest::{Runtime, TestResult};
+use crate::build::package::manifest::{ManifestRuntime, TestResult};
 use crate::util::digest::Sha256;
 use crate::util::files;
 use crate::util::progress::Progress;
@@ -42,7 +42,7 @@ impl OutputFolder<'_> {
         worker: &Worker<'_>,
         plan: &Plan,
         built: &Built,
-        runtimes: &[Runtime],
+        runtimes: &[ManifestRuntime],
         tests: TestResult,
     ) -> Result<Exported> {
         let (cached, packed) = built.shipped();

@@ -8,12 +8,12 @@ use abismith_common::Result;
 
 use super::{OutputFolder, tarball_name};
 use crate::build::Reuse;
-use crate::build::package::recorded::Recorded;
-use crate::build::{Outcome, Plan, TestResult};
+use crate::build::package::recorded::RecordedManifest;
+use crate::build::{BuildOutcome, Plan, TestResult};
 
 impl OutputFolder<'_> {
-    fn earlier_manifest(&self, plan: &Plan) -> Option<Recorded> {
-        Recorded::beside(&self.path.join(tarball_name(plan, None))).ok()?
+    fn earlier_manifest(&self, plan: &Plan) -> Option<RecordedManifest> {
+        RecordedManifest::beside(&self.path.join(tarball_name(plan, None))).ok()?
     }
 
     /// The tarballs that the outputs of this recipe, or of the earlier build, would have.
@@ -24,10 +24,11 @@ impl OutputFolder<'_> {
     }
 
     /// After a failure. The manifest goes first, as it is what makes the tarballs a package.
-    pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &Outcome, reuse: Reuse) -> Result<()> {
+    pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &BuildOutcome, reuse: Reuse) -> Result<()> {
         // A failure to fetch, for one, says nothing against an earlier package of the very same inputs.
-        let is_same =
-            |earlier: Recorded| earlier.inputs.key == plan.key && earlier.license == plan.recipe.package.license;
+        let is_same = |earlier: RecordedManifest| {
+            earlier.inputs.key == plan.key && earlier.license == plan.recipe.package.license
+        };
         let is_known_bad =
             outcome.tests == TestResult::Failed || outcome.findings.iter().any(|it| it.severity == Severity::Error);
         if !is_known_bad && reuse == Reuse::Cached && self.earlier_manifest(plan).is_some_and(is_same) {

@@ -6,11 +6,11 @@ use abismith_abi::diagnose::CLibrary;
 use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
 
-use super::{Located, Packed, PackedFile};
+use super::{LocatedProducts, Packed, PackedFile};
 use crate::fetch::Pin;
 use crate::fetch::artifact::{Artifact, Placement};
 use crate::fetch::git::Checkout;
-use crate::recipe::{AuditSettings, Method, Resolved};
+use crate::recipe::{AuditSettings, BuildMethod, ResolvedRecipe};
 use crate::toolchain::CxxLibrary;
 use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
@@ -31,24 +31,24 @@ pub struct Manifest<'a> {
     pub sha256: Sha256,
     pub size: u64,
     pub tests: TestResult,
-    pub abi: Abi<'a>,
-    pub products: &'a Located,
-    pub runtime_dependencies: Vec<Dependency<'a>>,
+    pub abi: ManifestAbi<'a>,
+    pub products: &'a LocatedProducts,
+    pub runtime_dependencies: Vec<ManifestDependency<'a>>,
     /// Those that its tests ran on. It does not link them, and so works with others too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub drivers: Vec<Dependency<'a>>,
-    pub compiler_runtimes: &'a [Runtime],
+    pub drivers: Vec<ManifestDependency<'a>>,
+    pub compiler_runtimes: &'a [ManifestRuntime],
     pub audit: &'a AuditSettings,
     pub repairs: &'a [Repair],
-    pub inputs: Inputs<'a>,
-    pub toolchain: Tools<'a>,
+    pub inputs: ManifestInputs<'a>,
+    pub toolchain: ManifestTools<'a>,
     pub files: &'a [PackedFile],
-    pub outputs: Vec<Output<'a>>,
+    pub outputs: Vec<ManifestOutput<'a>>,
 }
 
 /// Another tarball of the same build, to be unpacked into the same prefix.
 #[derive(Serialize)]
-pub struct Output<'a> {
+pub struct ManifestOutput<'a> {
     pub name: &'a str,
     pub tarball: String,
     #[serde(flatten)]
@@ -66,7 +66,7 @@ pub enum TestResult {
 
 /// A library of the compiler's that the package needs, and that is neither in it nor part of the system.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Runtime {
+pub struct ManifestRuntime {
     pub name: String,
     /// The files that the loader asks for.
     pub libraries: Vec<String>,
@@ -82,7 +82,7 @@ pub struct Repair {
 }
 
 #[derive(Serialize)]
-pub struct Abi<'a> {
+pub struct ManifestAbi<'a> {
     format: &'static str,
     cxx_abi: &'static str,
     cxx_library: &'a CxxLibrary,
@@ -90,7 +90,7 @@ pub struct Abi<'a> {
     glibc: Option<&'a DottedVersion>,
 }
 
-impl<'a> From<&'a Toolchain> for Abi<'a> {
+impl<'a> From<&'a Toolchain> for ManifestAbi<'a> {
     fn from(toolchain: &'a Toolchain) -> Self {
         let system = toolchain.platform.system();
         Self {
@@ -104,7 +104,7 @@ impl<'a> From<&'a Toolchain> for Abi<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Dependency<'a> {
+pub struct ManifestDependency<'a> {
     pub name: &'a Name,
     pub version: &'a Version,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -129,7 +129,7 @@ pub enum DependencyContent<'a> {
     },
 }
 
-impl<'a> From<&'a Artifact> for Dependency<'a> {
+impl<'a> From<&'a Artifact> for ManifestDependency<'a> {
     fn from(artifact: &'a Artifact) -> Self {
         let content = DependencyContent::Artifact { packages: &artifact.pins, placement: None };
         Self { name: &artifact.name, version: &artifact.version, constraint: None, license: &artifact.license, content }
@@ -137,21 +137,21 @@ impl<'a> From<&'a Artifact> for Dependency<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Inputs<'a> {
+pub struct ManifestInputs<'a> {
     pub key: Sha256,
-    pub sources: Vec<Source<'a>>,
+    pub sources: Vec<ManifestSource<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub patches: Vec<Patch<'a>>,
-    pub build: Build<'a>,
-    pub build_dependencies: Vec<Dependency<'a>>,
+    pub patches: Vec<ManifestPatch<'a>>,
+    pub build: ManifestBuild<'a>,
+    pub build_dependencies: Vec<ManifestDependency<'a>>,
     /// Each part of the key, by name.
     pub hashes: serde_json::Value,
 }
 
 #[derive(Serialize)]
-pub struct Build<'a> {
+pub struct ManifestBuild<'a> {
     #[serde(flatten)]
-    pub method: &'a Method,
+    pub method: &'a BuildMethod,
     pub folder: &'a InnerPath,
     pub env: &'a BTreeMap<Variable, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -160,32 +160,32 @@ pub struct Build<'a> {
     after: Option<&'a str>,
     /// What the build system and the recipe add to the toolchain.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Dependency<'a>>,
+    tools: Vec<ManifestDependency<'a>>,
 }
 
-impl<'a> Build<'a> {
-    pub fn of(recipe: &'a Resolved, tools: &'a [Artifact]) -> Self {
+impl<'a> ManifestBuild<'a> {
+    pub fn of(recipe: &'a ResolvedRecipe, tools: &'a [Artifact]) -> Self {
         Self {
             method: &recipe.method,
             folder: &recipe.folder,
             env: &recipe.env,
             before: recipe.before.as_deref(),
             after: recipe.after.as_deref(),
-            tools: tools.iter().map(Dependency::from).collect(),
+            tools: tools.iter().map(ManifestDependency::from).collect(),
         }
     }
 }
 
 #[derive(Serialize)]
-pub struct Patch<'a> {
+pub struct ManifestPatch<'a> {
     /// Its source's place in `sources`.
     source: usize,
     path: &'a InnerPath,
     sha256: Sha256,
 }
 
-impl<'a> Patch<'a> {
-    pub fn all_of(recipe: &'a Resolved) -> Vec<Self> {
+impl<'a> ManifestPatch<'a> {
+    pub fn all_of(recipe: &'a ResolvedRecipe) -> Vec<Self> {
         let of_sources = recipe.patches.iter().enumerate().flat_map(|(source, patches)| {
             patches.iter().map(move |patch| Self {
                 source,
@@ -199,7 +199,7 @@ impl<'a> Patch<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Source<'a> {
+pub enum ManifestSource<'a> {
     Folder {
         sha256: Sha256,
         into: &'a InnerPath,
@@ -217,22 +217,22 @@ pub enum Source<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Tools<'a> {
+pub struct ManifestTools<'a> {
     description: &'a str,
     key: Sha256,
     msvc_sdk_sha256: Option<Sha256>,
     macos_sdk_sha256: Option<Sha256>,
-    packages: Vec<Dependency<'a>>,
+    packages: Vec<ManifestDependency<'a>>,
 }
 
-impl<'a> From<&'a Toolchain> for Tools<'a> {
+impl<'a> From<&'a Toolchain> for ManifestTools<'a> {
     fn from(toolchain: &'a Toolchain) -> Self {
         Self {
             description: &toolchain.description,
             key: toolchain.key,
             macos_sdk_sha256: toolchain.macos_sdk.as_ref().map(|(_, digest)| *digest),
             msvc_sdk_sha256: toolchain.msvc_sdk.as_ref().map(|(_, digest)| *digest),
-            packages: toolchain.packages.iter().map(Dependency::from).collect(),
+            packages: toolchain.packages.iter().map(ManifestDependency::from).collect(),
         }
     }
 }

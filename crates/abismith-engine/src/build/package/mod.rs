@@ -9,6 +9,6 @@ mod tarball;
 pub mod walk;
 
 pub use diff::diff;
-pub use opened::{Opened, size_listed_beside};
-pub use products::{Located, import_library, is_library, locate};
+pub use opened::{OpenedPackage, size_listed_beside};
+pub use products::{LocatedProducts, import_library, is_library, locate};
 pub use tarball::{Packed, PackedFile, pack, pack_gzip, unpack};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result};
 
-use super::recorded::Recorded;
+use super::recorded::RecordedManifest;
 use super::tarball::listed_size;
 use crate::fetch::archive::{self, ListedSize};
 use crate::fetch::unpack::unpack_whole;
@@ -12,12 +12,12 @@ use crate::fetch::unpack::unpack_whole;
 /// The folders that a prefix has at its top.
 const USUAL: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
 
-pub struct Opened {
+pub struct OpenedPackage {
     pub folder: PathBuf,
     _unpacked: Option<tempfile::TempDir>,
 }
 
-impl Opened {
+impl OpenedPackage {
     /// Other tools' archives may wrap the prefix in one folder, which is passed over.
     pub fn new(path: &Path) -> Result<Self> {
         if path.is_dir() {
@@ -43,7 +43,7 @@ impl Opened {
 
 /// What the manifest beside a tarball lists for it, as a build's main tarball or as one of its outputs.
 pub fn size_listed_beside(tarball: &Path) -> ListedSize {
-    let manifest = |tarball: &Path| Recorded::beside(tarball).ok().flatten();
+    let manifest = |tarball: &Path| RecordedManifest::beside(tarball).ok().flatten();
     let files = manifest(tarball).map(|manifest| manifest.files).or_else(|| {
         let outputs = manifest(&tarball.with_extension("").with_extension("").with_extension("tar.zst"))?.outputs;
         outputs.into_iter().find(|output| tarball.ends_with(output.tarball.file_name())).map(|it| it.packed.files)

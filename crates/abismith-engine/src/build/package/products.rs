@@ -10,16 +10,16 @@ use crate::util::files::Tree;
 
 /// Each product's name and its path in the prefix, in the recipe's order.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Located {
+pub struct LocatedProducts {
     pub libraries: indexmap::IndexMap<String, String>,
     pub executables: indexmap::IndexMap<String, String>,
     pub files: Vec<String>,
 }
 
 /// The products that are there, and a finding for each that is not.
-pub fn locate(products: &Products, system: System, tree: &Tree) -> (Located, Vec<Finding>) {
+pub fn locate(products: &Products, system: System, tree: &Tree) -> (LocatedProducts, Vec<Finding>) {
     let installed: Vec<&str> = tree.0.keys().map(String::as_str).filter(|path| tree.leads_somewhere(path)).collect();
-    let (mut located, mut findings) = (Located::default(), Vec::new());
+    let (mut located, mut findings) = (LocatedProducts::default(), Vec::new());
     let mut missing = |kind: &str, name: &str, expected: &str| {
         let file_name = expected.rsplit('/').next().unwrap_or_default();
         let elsewhere = installed.iter().copied().find(|path| path.rsplit('/').next() == Some(file_name));

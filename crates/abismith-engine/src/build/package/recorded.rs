@@ -8,8 +8,8 @@ use abismith_platform::{DottedVersion, Platform};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::manifest::{Runtime, SCHEMA};
-use super::{Located, Packed};
+use super::manifest::{ManifestRuntime, SCHEMA};
+use super::{LocatedProducts, Packed};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Placement;
 use crate::recipe::{AuditSettings, Products};
@@ -18,7 +18,7 @@ use crate::util::digest::Sha256;
 use crate::util::names::{Constraint, InnerPath, Name, Version};
 
 #[derive(Deserialize)]
-pub struct Recorded {
+pub struct RecordedManifest {
     pub name: Name,
     pub version: Version,
     pub revision: u32,
@@ -27,24 +27,24 @@ pub struct Recorded {
     pub license: String,
     pub sha256: Sha256,
     pub size: u64,
-    pub abi: Abi,
-    pub products: Located,
-    pub runtime_dependencies: Vec<Dependency>,
+    pub abi: RecordedAbi,
+    pub products: LocatedProducts,
+    pub runtime_dependencies: Vec<RecordedDependency>,
     #[serde(default)]
-    pub drivers: Vec<Dependency>,
+    pub drivers: Vec<RecordedDependency>,
     #[serde(default)]
-    pub compiler_runtimes: Vec<Runtime>,
+    pub compiler_runtimes: Vec<ManifestRuntime>,
     #[serde(default)]
     pub audit: AuditSettings,
-    pub inputs: Inputs,
-    pub toolchain: Tools,
+    pub inputs: RecordedInputs,
+    pub toolchain: RecordedTools,
     pub files: Vec<super::PackedFile>,
     #[serde(default)]
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<RecordedOutput>,
 }
 
 #[derive(Deserialize)]
-pub struct Output {
+pub struct RecordedOutput {
     pub name: Name,
     pub tarball: InnerPath,
     #[serde(flatten)]
@@ -52,14 +52,14 @@ pub struct Output {
 }
 
 #[derive(Deserialize)]
-pub struct Abi {
+pub struct RecordedAbi {
     pub cxx_library: CxxLibrary,
     pub c_library: CLibrary,
     pub glibc: Option<DottedVersion>,
 }
 
 #[derive(Deserialize)]
-pub struct Dependency {
+pub struct RecordedDependency {
     pub name: Name,
     pub version: Version,
     pub constraint: Option<Constraint>,
@@ -73,43 +73,43 @@ pub struct Dependency {
 }
 
 #[derive(Deserialize)]
-pub struct Inputs {
+pub struct RecordedInputs {
     pub key: Sha256,
-    pub sources: Vec<Source>,
+    pub sources: Vec<RecordedSource>,
     #[serde(default)]
-    pub patches: Vec<Patch>,
-    pub build: Build,
-    pub build_dependencies: Vec<Dependency>,
+    pub patches: Vec<RecordedPatch>,
+    pub build: RecordedBuild,
+    pub build_dependencies: Vec<RecordedDependency>,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Source {
+pub enum RecordedSource {
     Folder { sha256: Sha256 },
     Download(Pin),
     Git { url: Vec<String>, commit: String },
 }
 
 #[derive(Deserialize)]
-pub struct Patch {
+pub struct RecordedPatch {
     pub path: InnerPath,
     pub sha256: Sha256,
 }
 
 #[derive(Deserialize)]
-pub struct Build {
+pub struct RecordedBuild {
     #[serde(default)]
-    pub tools: Vec<Dependency>,
+    pub tools: Vec<RecordedDependency>,
     #[serde(flatten)]
     pub settings: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Deserialize)]
-pub struct Tools {
+pub struct RecordedTools {
     pub description: String,
     pub msvc_sdk_sha256: Option<Sha256>,
     pub macos_sdk_sha256: Option<Sha256>,
-    pub packages: Vec<Dependency>,
+    pub packages: Vec<RecordedDependency>,
 }
 
 /// Reads one of our JSON files, which `label` names in an error.
@@ -128,7 +128,7 @@ pub fn from_json<T: DeserializeOwned>(bytes: &[u8], label: &dyn std::fmt::Displa
     }
 }
 
-impl Recorded {
+impl RecordedManifest {
     /// The manifest beside a tarball of ours, if there is one.
     pub fn beside(tarball: &Path) -> Result<Option<Self>> {
         let name = tarball.file_name().and_then(|name| name.to_str()).and_then(|name| name.strip_suffix(".tar.zst"));
@@ -138,7 +138,7 @@ impl Recorded {
     }
 
     pub fn products(&self) -> Result<Products> {
-        let Located { libraries, executables, files } = &self.products;
+        let LocatedProducts { libraries, executables, files } = &self.products;
         Ok(Products {
             libraries: libraries.keys().map(|name| name.parse()).collect::<Result<_>>()?,
             executables: executables.keys().map(|name| name.parse()).collect::<Result<_>>()?,

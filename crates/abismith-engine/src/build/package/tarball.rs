@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::fetch::archive::ListedSize;
 use crate::fetch::unpack::unpack_whole;
 use crate::util::digest::{Hashed, Sha256};
-use crate::util::files::{self, Content, HardLinks, Node, Tree};
+use crate::util::files::{self, FileContent, HardLinks, Node, Tree};
 
 /// Higher levels take several times as long for a few percent.
 const LEVEL: i32 = 10;
@@ -145,7 +145,7 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
 
 /// Clears the date of a library archive's index. GNU ld writes the clock's time there for `--out-implib`, and has no
 /// option against it.
-fn open_timeless(content: &Content) -> io::Result<(impl Read, u64)> {
+fn open_timeless(content: &FileContent) -> io::Result<(impl Read, u64)> {
     const INDEX_HEADER: &[u8] = b"!<arch>\n/               ";
     const NO_DATE: &[u8] = b"0           ";
     let (mut rest, size) = content.open()?;

@@ -3,28 +3,28 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use abismith_abi::binary::{Contents, Store, is_binary};
+use abismith_abi::binary::{Contents, FileStore, is_binary};
 use abismith_abi::device::is_device_file;
 use abismith_common::{Error, Result, with_causes};
 
-use crate::fetch::archive::{self, Entry, Kind};
+use crate::fetch::archive::{self, ArchiveEntry, ArchiveEntryKind};
 
 /// A larger file of a package is put on disk.
 const LARGEST_IN_MEMORY: u64 = 64 << 20;
 
-pub enum Found<'a> {
+pub enum WalkedFile<'a> {
     Binary(&'a Contents<'a>),
     /// SPIR-V or other device code, with no host file around it.
     Device(&'a [u8]),
 }
 
-pub struct Visit<'v> {
+pub struct PackageWalker<'v> {
     pub wants_device_files: bool,
     /// Gets each file's label and contents, or why a file that claims to be a binary cannot be read.
-    pub visit: &'v mut dyn FnMut(&str, Result<Found<'_>>) -> Result<()>,
+    pub visit: &'v mut dyn FnMut(&str, Result<WalkedFile<'_>>) -> Result<()>,
 }
 
-impl Visit<'_> {
+impl PackageWalker<'_> {
     fn fault(&mut self, label: &str, error: Error) -> Result<()> {
         (self.visit)(label, Err(error))
     }
@@ -35,16 +35,16 @@ impl Visit<'_> {
 }
 
 /// In a folder or a package, links and files of no known format are passed over.
-pub fn walk(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
+pub fn walk(path: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     if path.is_dir() {
         return folder(path, visit);
     }
-    let (store, label) = (Store::default(), path.display().to_string());
+    let (store, label) = (FileStore::default(), path.display().to_string());
     if visit.wants_device_files && visit.takes_as_device_file(&store.map(path)) {
         return offer(&store, &label, store.map(path), visit);
     }
     match store.read(path) {
-        Ok(contents) => (visit.visit)(&label, Ok(Found::Binary(&contents))),
+        Ok(contents) => (visit.visit)(&label, Ok(WalkedFile::Binary(&contents))),
         Err(error) if !path.is_file() => visit.fault(&label, error),
         Err(error) => match archive::is_archive(path).and_then(|is| is.then(|| package(path, visit)).transpose()) {
             Ok(Some(())) => Ok(()),
@@ -54,18 +54,18 @@ pub fn walk(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     }
 }
 
-fn offer(store: &Store, label: &str, bytes: Result<&[u8]>, visit: &mut Visit<'_>) -> Result<()> {
+fn offer(store: &FileStore, label: &str, bytes: Result<&[u8]>, visit: &mut PackageWalker<'_>) -> Result<()> {
     if visit.takes_as_device_file(&bytes) {
-        return (visit.visit)(label, bytes.map(Found::Device));
+        return (visit.visit)(label, bytes.map(WalkedFile::Device));
     }
     match bytes.and_then(|bytes| store.parse(Path::new(label), bytes)) {
         Ok(None) => Ok(()),
-        Ok(Some(contents)) => (visit.visit)(label, Ok(Found::Binary(&contents))),
+        Ok(Some(contents)) => (visit.visit)(label, Ok(WalkedFile::Binary(&contents))),
         Err(error) => visit.fault(label, error),
     }
 }
 
-fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
+fn folder(path: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     let listing = fs_err::read_dir(path).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let mut entries = match listing {
         Ok(entries) => entries,
@@ -73,7 +73,7 @@ fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     };
     entries.sort_by_key(fs_err::DirEntry::file_name);
     for entry in entries {
-        let (path, kind, store) = (entry.path(), entry.file_type()?, Store::default());
+        let (path, kind, store) = (entry.path(), entry.file_type()?, FileStore::default());
         if kind.is_dir() {
             folder(&path, visit)?;
         } else if kind.is_file() {
@@ -83,12 +83,12 @@ fn folder(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     Ok(())
 }
 
-fn package(file: &Path, visit: &mut Visit<'_>) -> Result<()> {
+fn package(file: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     let mut bytes = Vec::new();
-    archive::read(file, super::size_listed_beside(file), &mut |Entry { path, kind }| {
-        let Kind::File { content, .. } = kind else { return Ok(()) };
+    archive::read(file, super::size_listed_beside(file), &mut |ArchiveEntry { path, kind }| {
+        let ArchiveEntryKind::File { content, .. } = kind else { return Ok(()) };
         bytes.clear();
-        let (store, label) = (Store::default(), format!("{}/{path}", file.display()));
+        let (store, label) = (FileStore::default(), format!("{}/{path}", file.display()));
         if (content.take(LARGEST_IN_MEMORY).read_to_end(&mut bytes)? as u64) < LARGEST_IN_MEMORY {
             return offer(&store, &label, Ok(&bytes), visit);
         }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use abismith_abi::binary::{self, Binary, Contents, Format, Kind, Store};
+use abismith_abi::binary::{self, Binary, BinaryFormat, BinaryKind, Contents, FileStore};
 use abismith_abi::file_names::{file_name, folder_of, is_debug_file, is_shared_library_name};
 use abismith_common::Result;
 use abismith_platform::Platform;
 
 use super::editor::{self, Edit};
 use super::{Changes, RepairContext, prefixes, route};
-use crate::build::audit::{Dependency, folder_named, is_for_loading, origin_token};
-use crate::util::files::{Content, Node, Tree};
+use crate::build::audit::{AuditedDependency, folder_named, is_for_loading, origin_token};
+use crate::util::files::{FileContent, Node, Tree};
 
 /// What the prefix will hold at run time.
 struct Prefix {
@@ -22,7 +22,7 @@ struct Prefix {
 pub(super) fn repair(
     tree: &mut Tree,
     platform: &Platform,
-    dependencies: &[Dependency],
+    dependencies: &[AuditedDependency],
     context: &mut RepairContext<'_>,
     changes: &mut Changes,
 ) -> Result<()> {
@@ -36,8 +36,8 @@ pub(super) fn repair(
 
     let mut edits = Vec::new();
     for path in names {
-        let Some(Node::File { content: Content::Disk(file), .. }) = tree.0.get(&path) else { continue };
-        let store = Store::default();
+        let Some(Node::File { content: FileContent::Disk(file), .. }) = tree.0.get(&path) else { continue };
+        let store = FileStore::default();
         let contents = store.read(file)?;
         // An editor would move data that is appended to a program, which finds it from the end.
         if binary::has_appended_data(store.map(file)?) {
@@ -59,8 +59,8 @@ fn linked<'c, 'a>(contents: &'c Contents<'a>) -> Option<&'c Binary<'a>> {
 fn mark_and_name(tree: &mut Tree, changes: &mut Changes) -> Result<Vec<String>> {
     let (mut found, mut links) = (Vec::new(), Vec::new());
     for (path, node) in tree.0.iter_mut().filter(|(path, _)| !is_debug_file(path)) {
-        let Node::File { content: Content::Disk(file), executable } = node else { continue };
-        let store = Store::default();
+        let Node::File { content: FileContent::Disk(file), executable } = node else { continue };
+        let store = FileStore::default();
         let data = store.map(file)?;
         let may_be_linked = binary::is_binary(data) && !data.starts_with(b"!<");
         let contents = may_be_linked.then(|| store.parse(file, data).ok()).flatten().flatten();
@@ -71,8 +71,10 @@ fn mark_and_name(tree: &mut Tree, changes: &mut Changes) -> Result<Vec<String>> 
         }
         let Some(binary) = binary else { continue };
         found.push(path.clone());
-        if let Some(name) =
-            binary.soname.map(file_name).filter(|name| binary.format != Format::Coff && is_shared_library_name(name))
+        if let Some(name) = binary
+            .soname
+            .map(file_name)
+            .filter(|name| binary.format != BinaryFormat::Coff && is_shared_library_name(name))
         {
             links.push((format!("{}{name}", &path[..path.len() - file_name(path).len()]), file_name(path).to_owned()));
         }
@@ -88,14 +90,14 @@ fn mark_and_name(tree: &mut Tree, changes: &mut Changes) -> Result<Vec<String>> 
 
 impl Prefix {
     fn edit(&self, path: &str, file: &std::path::Path, binary: &Binary<'_>) -> Edit {
-        let is_macho = binary.format == Format::MachO;
+        let is_macho = binary.format == BinaryFormat::MachO;
         let loadable = |name: &str| if is_macho { format!("@rpath/{name}") } else { name.to_owned() };
         let is_portable = |name: &str| if is_macho { name.starts_with('@') } else { !name.contains('/') };
 
         let name = match binary.soname {
             Some(name) => (!is_portable(name)).then(|| loadable(file_name(name))),
             None => {
-                let is_linkable = binary.kind == Kind::SharedLibrary && is_shared_library_name(path);
+                let is_linkable = binary.kind == BinaryKind::SharedLibrary && is_shared_library_name(path);
                 (is_linkable && !is_macho && file_name(path).starts_with("lib")).then(|| file_name(path).to_owned())
             }
         };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use abismith_abi::binary::{Format, Store};
+use abismith_abi::binary::{BinaryFormat, FileStore};
 use abismith_abi::file_names::file_name;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
@@ -10,9 +10,9 @@ use abismith_platform::{Platform, System};
 use super::{Changes, RepairContext};
 use crate::fetch::artifact::{self, Artifact};
 use crate::toolchain::sandbox::layout::{self, SYSROOT, TOOLS_BIN, WORKSPACE};
-use crate::toolchain::sandbox::{Job, View};
+use crate::toolchain::sandbox::{SandboxJob, SandboxView};
 use crate::toolchain::{Host, built_in_package, quoted};
-use crate::util::files::{self, Content, Node, Tree};
+use crate::util::files::{self, FileContent, Node, Tree};
 
 pub(super) struct Edit {
     pub(super) path: String,
@@ -29,18 +29,18 @@ pub(super) struct Edit {
 }
 
 /// The format whose files are edited for a platform. Windows' need no edits.
-pub(super) fn edits(platform: &Platform) -> Option<Format> {
+pub(super) fn edits(platform: &Platform) -> Option<BinaryFormat> {
     match platform.system() {
         System::WindowsMingw | System::WindowsMsvc => None,
-        System::MacOs => Some(Format::MachO),
-        _ => Some(Format::Elf),
+        System::MacOs => Some(BinaryFormat::MachO),
+        _ => Some(BinaryFormat::Elf),
     }
 }
 
 /// The editor for a platform's binaries, a shell, and the C library that they run on.
 pub(crate) fn tools(platform: &Platform) -> Result<Vec<Artifact>> {
     let Some(format) = edits(platform) else { return Ok(Vec::new()) };
-    let editor = if format == Format::Elf { "patchelf" } else { "clang" };
+    let editor = if format == BinaryFormat::Elf { "patchelf" } else { "clang" };
     let at_usual_place = |name| built_in_package(name, &layout::package(name));
     Ok(vec![at_usual_place(editor)?, at_usual_place("tools")?, built_in_package(Host::SYSROOT_PACKAGE, SYSROOT)?])
 }
@@ -105,9 +105,9 @@ pub(super) fn apply(
     if edits.is_empty() {
         return Ok(());
     }
-    let (tools, is_elf) = (tools(platform)?, self::edits(platform) == Some(Format::Elf));
+    let (tools, is_elf) = (tools(platform)?, self::edits(platform) == Some(BinaryFormat::Elf));
     artifact::install(context.fetcher, &tools.iter().collect::<Vec<_>>(), &[])?;
-    let mut view = View::default();
+    let mut view = SandboxView::default();
     for tool in &tools {
         view.mount(&tool.unpacked(context.fetcher)?, &tool.mount_point);
     }
@@ -119,7 +119,7 @@ pub(super) fn apply(
     let copy_name = |index: usize, edit: &Edit| format!("{index}/{}", file_name(&edit.path));
     let mut script = String::new();
     for (index, edit) in edits.iter().enumerate() {
-        let copy = files::make_room(context.folder, &copy_name(index, edit))?;
+        let copy = files::prepare_path(context.folder, &copy_name(index, edit))?;
         files::create_file(&copy, true, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
         let (program, runs) = if is_elf {
             (layout::package("patchelf") + "/bin/patchelf", edit.patchelf())
@@ -131,7 +131,11 @@ pub(super) fn apply(
         }
     }
     fs_err::write(context.folder.join("edit.sh"), script)?;
-    context.sandbox.run("repairing its binaries", &Job::shell(&view, WORKSPACE, "source edit.sh"), context.log)?;
+    context.sandbox.run(
+        "repairing its binaries",
+        &SandboxJob::shell(&view, WORKSPACE, "source edit.sh"),
+        context.log,
+    )?;
 
     for (index, edit) in edits.iter().enumerate() {
         let copy = context.folder.join(copy_name(index, edit));
@@ -139,7 +143,7 @@ pub(super) fn apply(
             blank_out(&copy, &edit.obsolete())?;
         }
         check_code(edit, &copy)?;
-        tree.0.insert(edit.path.clone(), Node::File { content: Content::Disk(copy), executable: true });
+        tree.0.insert(edit.path.clone(), Node::File { content: FileContent::Disk(copy), executable: true });
     }
     Ok(())
 }
@@ -162,7 +166,7 @@ fn blank_out(file: &Path, obsolete: &[String]) -> Result<()> {
 
 /// Longer Mach-O names can outgrow the room before the code, and the editor then writes over it.
 fn check_code(edit: &Edit, copy: &Path) -> Result<()> {
-    let store = Store::default();
+    let store = FileStore::default();
     let code = |file| {
         let contents = store.read(file).ok()?;
         let mut code: Vec<_> = contents.binaries().iter().flat_map(|(_, binary)| binary.code.clone()).collect();

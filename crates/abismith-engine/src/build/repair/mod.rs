@@ -11,11 +11,11 @@ use std::path::Path;
 use abismith_common::Result;
 use abismith_platform::Platform;
 
-use crate::build::audit::Dependency;
+use crate::build::audit::AuditedDependency;
 use crate::build::package::manifest::Repair;
 use crate::fetch::Fetcher;
 use crate::toolchain::sandbox::layout::{PREFIX, dependency};
-use crate::toolchain::sandbox::{Log, Sandbox};
+use crate::toolchain::sandbox::{BuildLog, Sandbox};
 use crate::util::files::Tree;
 
 pub(super) use editor::tools;
@@ -26,7 +26,7 @@ pub(super) struct RepairContext<'a> {
     pub sandbox: &'a Sandbox,
     /// Edited copies are kept here. The files themselves may be hard links, or a dependency's.
     pub folder: &'a Path,
-    pub log: &'a mut Log,
+    pub log: &'a mut BuildLog,
 }
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Changes {
 pub(super) fn repair(
     tree: &mut Tree,
     platform: &Platform,
-    dependencies: &[Dependency],
+    dependencies: &[AuditedDependency],
     mut context: RepairContext<'_>,
 ) -> Result<Vec<Repair>> {
     let (mut changes, is_windows) = (Changes::default(), platform.system().is_windows());
@@ -68,7 +68,7 @@ fn route(from: &str, to: &str) -> String {
 }
 
 /// The folders that a build sees its prefix in: the prefix itself, and where the links to each dependency lead.
-fn prefixes(dependencies: &[Dependency]) -> Vec<String> {
+fn prefixes(dependencies: &[AuditedDependency]) -> Vec<String> {
     let mounted = dependencies.iter().map(|it| dependency(&it.name));
     [PREFIX.to_owned()].into_iter().chain(mounted).collect()
 }

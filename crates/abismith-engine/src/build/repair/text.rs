@@ -8,15 +8,15 @@ use abismith_common::Result;
 use regex::bytes::{Captures, Regex};
 
 use super::{Changes, prefixes, route};
-use crate::build::audit::Dependency;
+use crate::build::audit::AuditedDependency;
 use crate::toolchain::sandbox::layout::SYSROOT;
 use crate::util::digest::Sha256;
-use crate::util::files::{Content, Node, Tree};
+use crate::util::files::{FileContent, Node, Tree};
 
 /// `moved` are the DLLs that went from `lib` to `bin`.
 pub(super) fn relocate(
     tree: &mut Tree,
-    dependencies: &[Dependency],
+    dependencies: &[AuditedDependency],
     moved: &[String],
     changes: &mut Changes,
 ) -> Result<()> {
@@ -53,7 +53,7 @@ pub(super) fn relocate(
         let text = system_library.replace_all(&text, format!("{library_flag}${{1}}").as_bytes());
         let text = if moved.is_empty() { text.clone() } else { moved_dll.replace_all(&text, &b"/bin/${1}${2}"[..]) };
         if *text != *old {
-            *content = Content::Memory(Cow::Owned([saving.as_bytes(), &text].concat()));
+            *content = FileContent::Memory(Cow::Owned([saving.as_bytes(), &text].concat()));
             changes.record(path, format!("made its paths relative to {own_folder}"));
         }
     }

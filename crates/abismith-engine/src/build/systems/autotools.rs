@@ -4,7 +4,7 @@ use abismith_common::Result;
 use abismith_platform::System;
 
 use super::{Setup, cannot_target, host_compiler};
-use crate::recipe::{OptionValue, Options};
+use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLS};
@@ -12,7 +12,7 @@ use crate::toolchain::{Toolchain, quoted};
 
 pub(super) fn set_up(
     setup: &mut Setup,
-    options: &Options,
+    options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
 ) -> Result<String> {

@@ -5,7 +5,7 @@ use abismith_platform::{Platform, System};
 
 use super::{Setup, cannot_target, host_compiler};
 use crate::fetch::artifact::Artifact;
-use crate::recipe::{OptionValue, Options};
+use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{
@@ -17,7 +17,7 @@ const STANDARD_LIBRARY: &str = "rust-std";
 
 pub(super) fn set_up(
     setup: &mut Setup,
-    options: &Options,
+    options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
 ) -> Result<String> {

@@ -1,10 +1,10 @@
 //! CMake, whose toolchain file comes with the toolchain.
 
-use crate::recipe::{OptionValue, Options};
+use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::{BUILD_TREE, CMAKE_TOOLCHAIN, PREFIX};
 
-pub(super) fn commands(options: &Options) -> String {
+pub(super) fn commands(options: &BuildOptions) -> String {
     let ours = [
         ("CMAKE_TOOLCHAIN_FILE", CMAKE_TOOLCHAIN),
         ("CMAKE_BUILD_TYPE", "Release"),

@@ -1,7 +1,7 @@
 //! Makes a build emit and keep debug information, whichever flags its recipe or its project chooses.
 
 use super::Setup;
-use crate::recipe::Resolved;
+use crate::recipe::ResolvedRecipe;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN};
 
@@ -10,7 +10,7 @@ const COMPILERS: [(&str, &str, &str, &str); 3] =
     [("cc", "gcc", "CC", "C"), ("c++", "g++", "CXX", "CXX"), ("gfortran", "f77", "FC", "Fortran")];
 
 /// Variables such as `CFLAGS` are not enough, as a recipe, a Makefile or a `CMakeLists.txt` may set its own.
-pub(super) fn set_up(setup: &mut Setup, recipe: &Resolved, toolchain: &Toolchain) {
+pub(super) fn set_up(setup: &mut Setup, recipe: &ResolvedRecipe, toolchain: &Toolchain) {
     let launcher = format!("{BUILD_SYSTEM}/with-debug-information");
     setup.files.add_file("with-debug-information", include_bytes!("with-debug-information.sh").as_slice(), true);
     for (tool, alias, variable, language) in COMPILERS {

@@ -6,12 +6,12 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use super::Setup;
-use crate::recipe::Sycl;
+use crate::recipe::SyclSettings;
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, DEVICE_LIBRARY_LISTS, PREFIX, SOURCE_TREE};
 
 /// The commands that go before the build system's, which may then link the libraries.
-pub(super) fn set_up(setup: &mut Setup, sycl: &Sycl) -> String {
+pub(super) fn set_up(setup: &mut Setup, sycl: &SyclSettings) -> String {
     let mut commands = String::new();
     for (name, library) in &sycl.libraries {
         setup.files.add_file("device-library", include_bytes!("device-library.sh").as_slice(), true);

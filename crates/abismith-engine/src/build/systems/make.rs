@@ -4,7 +4,7 @@ use abismith_common::Result;
 use abismith_platform::System;
 
 use super::{Setup, host_compiler};
-use crate::recipe::{OptionValue, Options};
+use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::TOOLS_BIN;
 use crate::toolchain::{Toolchain, quoted};
@@ -14,7 +14,7 @@ const OURS: &str = r#"CC="$CC" CXX="$CXX" AR="$AR" RANLIB="$RANLIB" PREFIX="$PRE
 
 pub(super) fn set_up(
     setup: &mut Setup,
-    options: &Options,
+    options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
 ) -> Result<String> {

@@ -4,7 +4,7 @@ use abismith_common::Result;
 use abismith_platform::System;
 
 use super::{Setup, host_compiler};
-use crate::recipe::{OptionValue, Options};
+use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, BUILD_TREE, PREFIX};
@@ -27,7 +27,7 @@ const TOOLS: [(&str, &str); 11] = [
 
 pub(super) fn set_up(
     setup: &mut Setup,
-    options: &Options,
+    options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
 ) -> Result<String> {

@@ -16,7 +16,7 @@ use abismith_platform::Platform;
 
 use super::outputs;
 use crate::fetch::artifact::Artifact;
-use crate::recipe::{Method, Resolved};
+use crate::recipe::{BuildMethod, ResolvedRecipe};
 use crate::toolchain::Packages;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN, TOOLS_BIN};
@@ -42,7 +42,7 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub(super) fn of(recipe: &Resolved, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
+    pub(super) fn of(recipe: &ResolvedRecipe, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
         let mut setup = Self::default();
         if let Some(tools) = &recipe.tools {
             setup.add_tools(tools.clone());
@@ -51,12 +51,12 @@ impl Setup {
             debug_information::set_up(&mut setup, recipe, toolchain);
         }
         let commands = match &recipe.method {
-            Method::Script { script } => Ok(script.clone()),
-            Method::Cmake { options } => Ok(cmake::commands(options)),
-            Method::Meson { options } => meson::set_up(&mut setup, options, toolchain, packages),
-            Method::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, packages),
-            Method::Make { options } => make::set_up(&mut setup, options, toolchain, packages),
-            Method::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, packages),
+            BuildMethod::Script { script } => Ok(script.clone()),
+            BuildMethod::Cmake { options } => Ok(cmake::commands(options)),
+            BuildMethod::Meson { options } => meson::set_up(&mut setup, options, toolchain, packages),
+            BuildMethod::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, packages),
+            BuildMethod::Make { options } => make::set_up(&mut setup, options, toolchain, packages),
+            BuildMethod::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, packages),
         };
         // An error inside another file already points there.
         setup.commands = commands.map_err(|error| match error.excerpt {

@@ -11,8 +11,8 @@ use crate::fetch::Fetcher;
 use crate::toolchain::Host;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{QEMU, SYSROOT};
-use crate::toolchain::sandbox::{Job, Log, Sandbox, View};
-use crate::util::files::Bucket;
+use crate::toolchain::sandbox::{BuildLog, Sandbox, SandboxJob, SandboxView};
+use crate::util::files::CacheBucket;
 
 /// What a distribution's qemu needs to start.
 const HOST_PATHS: [&str; 4] = ["/usr", "/bin", "/lib", "/lib64"];
@@ -48,7 +48,7 @@ impl Linux {
         })
     }
 
-    pub(super) fn view(&self, toolchain: &Toolchain, fetcher: &Fetcher) -> Result<View> {
+    pub(super) fn view(&self, toolchain: &Toolchain, fetcher: &Fetcher) -> Result<SandboxView> {
         match self {
             Self::Direct => {
                 let mut view = toolchain.shell_view(fetcher)?;
@@ -85,7 +85,7 @@ impl Linux {
 fn kernel_starts_loader(toolchain: &Toolchain, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<bool> {
     let view = Linux::Direct.view(toolchain, fetcher)?;
     // With no arguments a loader complains and exits with 1. The shell's own failures, and signals, are above 125.
-    let job = Job::shell(&view, "/", "set -- /lib/ld-*.so.?; \"$1\" || (($? < 126))");
-    let log = fetcher.cache.writable_path(Bucket::Logs, &format!("{}.loader.log", toolchain.platform))?;
-    Ok(sandbox.run("the loader", &job, &mut Log::create(&log, fetcher.progress.clone())?).is_ok())
+    let job = SandboxJob::shell(&view, "/", "set -- /lib/ld-*.so.?; \"$1\" || (($? < 126))");
+    let log = fetcher.cache.writable_path(CacheBucket::Logs, &format!("{}.loader.log", toolchain.platform))?;
+    Ok(sandbox.run("the loader", &job, &mut BuildLog::create(&log, fetcher.progress.clone())?).is_ok())
 }

@@ -18,13 +18,13 @@ use super::worker::{Built, Worker};
 use crate::build::Reuse;
 use crate::build::package::{self, PackedFile};
 use crate::fetch::artifact::{self, TestSetup};
-use crate::recipe::{Program, Role, Test};
+use crate::recipe::{DependencyRole, Program, Test};
 use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{PREFIX, WORKSPACE};
-use crate::toolchain::sandbox::{Job, Log, View};
+use crate::toolchain::sandbox::{BuildLog, SandboxJob, SandboxView};
 use crate::toolchain::{mount_scratch, quoted};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 use linux::Linux;
 use wine::Wine;
 
@@ -48,7 +48,7 @@ struct TestContext<'a> {
     built: &'a Built,
     executor: Executor,
     /// The package and its dependencies.
-    installed: View,
+    installed: SandboxView,
     setups: Vec<&'a TestSetup>,
 }
 
@@ -61,7 +61,7 @@ pub(super) struct TestRunner<'a> {
 impl TestRunner<'_> {
     /// Only a pass is cached. A failure may be the machine's, and so is tried again.
     pub(super) fn run(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<TestVerdict> {
-        let (fetcher, providers) = (self.worker.fetcher, plan.providers(Role::Test));
+        let (fetcher, providers) = (self.worker.fetcher, plan.providers(DependencyRole::Test));
         let (setups, tarballs, tests) = (setups(&providers), self.worker.tarballs_of(&providers)?, &plan.recipe.tests);
         let key = Sha256::of_inputs(&(
             plan.key,
@@ -72,7 +72,7 @@ impl TestRunner<'_> {
             tarballs,
             &setups,
         ));
-        let mark = fetcher.cache.path(Bucket::Tests, &key.to_string());
+        let mark = fetcher.cache.path(CacheBucket::Tests, &key.to_string());
         if mark.is_file() && self.reuse == Reuse::Cached {
             Cache::mark_used(&mark);
             return Ok(TestVerdict::Passed);
@@ -81,24 +81,24 @@ impl TestRunner<'_> {
             Ok(executor) => executor,
             Err(why) => return Ok(TestVerdict::CannotRun(why)),
         };
-        artifact::install(fetcher, &plan.artifacts(Role::Test), &[])?;
+        artifact::install(fetcher, &plan.artifacts(DependencyRole::Test), &[])?;
         fetcher.progress.step("Testing", &plan.title());
         if mark.is_file() {
             fs_err::remove_file(&mark)?;
         }
 
-        let work = fetcher.cache.writable_path(Bucket::Work, &format!("{}.test", super::entry_name(plan)))?;
+        let work = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.test", super::entry_name(plan)))?;
         files::fresh_folder(&work)?;
         let (prefix, dependencies) =
             (work.join("destdir"), super::prefix::mount_dependencies(self.worker, &providers)?);
         dependencies.link_into(&prefix)?;
         built.unpack(&prefix)?;
-        files::settle_folders(&prefix)?;
+        files::normalize_folders(&prefix)?;
         let mut installed = dependencies.mounts;
         installed.mount(&prefix, PREFIX);
         let context = TestContext { plan, built, executor, installed, setups };
 
-        let mut log = Log::create(log_path, fetcher.progress.clone())?;
+        let mut log = BuildLog::create(log_path, fetcher.progress.clone())?;
         for (index, test) in plan.recipe.tests.iter().enumerate() {
             match self.run_test(&context, test, &work.join(index.to_string()), &mut log)? {
                 TestVerdict::Passed => {}
@@ -136,9 +136,15 @@ impl TestRunner<'_> {
         })
     }
 
-    fn run_test(&self, context: &TestContext<'_>, test: &Test, folder: &Path, log: &mut Log) -> Result<TestVerdict> {
+    fn run_test(
+        &self,
+        context: &TestContext<'_>,
+        test: &Test,
+        folder: &Path,
+        log: &mut BuildLog,
+    ) -> Result<TestVerdict> {
         let (plan, sandbox) = (context.plan, self.worker.sandbox()?);
-        let mut shared = View::default();
+        let mut shared = SandboxView::default();
         mount_scratch(&mut shared, folder)?;
         shared.extend(&context.installed);
 
@@ -160,9 +166,11 @@ impl TestRunner<'_> {
                 libraries.extend(device_libraries.map(|name| format!("{PREFIX}/{}", library_files(name)[1])));
                 let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
                 writeln!(log, "$ {command}")?;
-                if let Err(error) =
-                    sandbox.run(&format!("compiling the test {name}"), &Job::shell(&view, WORKSPACE, &command), log)
-                {
+                if let Err(error) = sandbox.run(
+                    &format!("compiling the test {name}"),
+                    &SandboxJob::shell(&view, WORKSPACE, &command),
+                    log,
+                ) {
                     return Ok(TestVerdict::Failed(error));
                 }
                 (name, program, toolchain)
@@ -192,7 +200,8 @@ impl TestRunner<'_> {
         variables.for_each(|(name, value)| view.set(name, value));
 
         let time_limit = Some(Duration::from_secs(test.timeout_seconds.into()));
-        let (what, job) = (format!("the test {name}"), Job { view: &view, folder: WORKSPACE, command, time_limit });
+        let (what, job) =
+            (format!("the test {name}"), SandboxJob { view: &view, folder: WORKSPACE, command, time_limit });
         match &context.executor {
             Executor::Wine(wine) => {
                 wine.run(&what, &job, &context.setups, sandbox, log, &*self.worker.fetcher.progress)
@@ -238,6 +247,6 @@ fn keys(providers: &[&Provider]) -> Vec<Sha256> {
 
 /// What decides the tests' result, besides the tarballs.
 pub(super) fn inputs(plan: &Plan) -> Result<impl serde::Serialize> {
-    let providers = plan.providers(Role::Test);
+    let providers = plan.providers(DependencyRole::Test);
     Ok((&plan.recipe.tests, compiled(plan)?, keys(&providers), setups(&providers)))
 }

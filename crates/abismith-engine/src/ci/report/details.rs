@@ -4,8 +4,8 @@ use abismith_abi::diagnose::{Evidence, Severity};
 use maud::{Markup, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::logs::Log;
-use super::results::{Build, Finding, Status, Tests};
+use super::logs::ReportLog;
+use super::results::{ReportedBuild, ReportedFinding, ReportedStatus, ReportedTests};
 use super::text::{self, Plain};
 
 /// Of symbols, of findings and of repairs.
@@ -14,19 +14,19 @@ const MOST_SYMBOLS_IN_A_PAGE: usize = 20_000;
 const ROOM_FOR_MESSAGES: usize = 8 << 20;
 const LEAST_OF_A_MESSAGE: usize = 200;
 
-pub(super) struct Entry<'a> {
-    pub(super) build: &'a Build,
-    pub(super) logs: &'a [Option<Log>; 2],
+pub(super) struct BuildDetails<'a> {
+    pub(super) build: &'a ReportedBuild,
+    pub(super) logs: &'a [Option<ReportLog>; 2],
 }
 
 /// What each build can show, so that the page still opens when a broken toolchain has failed them all.
-pub(super) struct Share {
+pub(super) struct DetailLimits {
     symbols_of_a_finding: usize,
     bytes_of_a_message: usize,
 }
 
-impl Share {
-    pub(super) fn among(entries: &[Entry<'_>]) -> Self {
+impl DetailLimits {
+    pub(super) fn among(entries: &[BuildDetails<'_>]) -> Self {
         let findings = entries.iter().flat_map(|entry| &entry.build.findings);
         let with_symbols = findings.filter(|finding| !finding.symbols.is_empty()).count();
         let messages = entries.iter().flat_map(|entry| &entry.build.message);
@@ -38,7 +38,7 @@ impl Share {
     }
 }
 
-impl Status {
+impl ReportedStatus {
     pub(super) fn word(self) -> &'static str {
         match self {
             Self::Built => "built",
@@ -48,7 +48,7 @@ impl Status {
     }
 }
 
-impl Tests {
+impl ReportedTests {
     pub(super) fn words(self) -> &'static str {
         match self {
             Self::Passed => "tests passed",
@@ -59,7 +59,7 @@ impl Tests {
     }
 }
 
-impl Entry<'_> {
+impl BuildDetails<'_> {
     /// The id of its details, if there is more to say than its cell does. It is the same in the next run's page.
     pub(super) fn anchor(&self) -> Option<String> {
         const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'+');
@@ -75,9 +75,9 @@ impl Entry<'_> {
         [self.build.seconds.map(text::duration), self.build.size.map(text::size)].into_iter().flatten().collect()
     }
 
-    pub(super) fn details(&self, share: &Share) -> Option<Markup> {
+    pub(super) fn details(&self, share: &DetailLimits) -> Option<Markup> {
         let (anchor, build) = (self.anchor()?, self.build);
-        let mut findings: Vec<&Finding> = build.findings.iter().collect();
+        let mut findings: Vec<&ReportedFinding> = build.findings.iter().collect();
         findings.sort_by_key(|finding| finding.severity);
         Some(html! {
             section id=(anchor) {
@@ -114,7 +114,7 @@ impl Entry<'_> {
     }
 }
 
-fn finding_details(finding: &Finding, symbols_each: usize) -> Markup {
+fn finding_details(finding: &ReportedFinding, symbols_each: usize) -> Markup {
     let level = match finding.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
@@ -147,10 +147,10 @@ fn the_rest(all: usize, shown: usize, noun: &str) -> Markup {
     html! { @if all > shown { p.aside { "The JSON has " (text::counted(all - shown, &format!("more {noun}"))) "." } } }
 }
 
-fn log_details(log: &Log) -> Markup {
+fn log_details(log: &ReportLog) -> Markup {
     match log {
-        Log::Unreadable(reason) => html! { p.aside { "It could not be read: " (Plain(reason)) } },
-        Log::Shown { end, bytes_left_out } => html! {
+        ReportLog::Unreadable(reason) => html! { p.aside { "It could not be read: " (Plain(reason)) } },
+        ReportLog::Shown { end, bytes_left_out } => html! {
             @if *bytes_left_out > 0 { p.aside { "Its first " (text::size(*bytes_left_out)) " are left out." } }
             div.log { pre { (Plain(&text::as_on_a_terminal(end))) } }
         },

@@ -8,13 +8,13 @@ use abismith_platform::Platform;
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
-use super::details::Entry;
-use super::results::{Build, Status, Tests};
+use super::details::BuildDetails;
+use super::results::{ReportedBuild, ReportedStatus, ReportedTests};
 use super::text::{Plain, counted, number};
 
 /// What a build can have, by which rows are filtered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Mark<'a> {
+enum RowFilter<'a> {
     Failed,
     Warned,
     Untested,
@@ -22,18 +22,18 @@ enum Mark<'a> {
     Code(&'a str),
 }
 
-struct Place {
+struct GridPosition {
     column: usize,
     tags: String,
 }
 
 pub(super) struct Grid<'a> {
     /// Those with failures come first, then those with warnings.
-    rows: Vec<&'a [Entry<'a>]>,
+    rows: Vec<&'a [BuildDetails<'a>]>,
     columns: Vec<String>,
-    places: BTreeMap<&'a str, Place>,
+    places: BTreeMap<&'a str, GridPosition>,
     /// How many builds have each.
-    marks: IndexMap<Mark<'a>, usize>,
+    marks: IndexMap<RowFilter<'a>, usize>,
 }
 
 /// Variants share the column of their triple, as a large repository has hundreds.
@@ -43,7 +43,7 @@ fn without_tags(triple: &str) -> String {
 
 impl<'a> Grid<'a> {
     /// `entries` are sorted by recipe and version.
-    pub(super) fn new(entries: &'a [Entry<'a>]) -> Self {
+    pub(super) fn new(entries: &'a [BuildDetails<'a>]) -> Self {
         let triples: BTreeSet<&str> = entries.iter().map(|entry| &*entry.build.platform).collect();
         let bases: Vec<String> = triples.iter().map(|triple| without_tags(triple)).collect();
         let mut columns = bases.clone();
@@ -55,14 +55,14 @@ impl<'a> Grid<'a> {
         let column_of: BTreeMap<&String, usize> = columns.iter().zip(0..).collect();
         let places = triples.into_iter().zip(&bases).map(|(triple, base)| {
             let tags = triple.strip_prefix(base).unwrap_or(triple).trim_start_matches('-').to_owned();
-            (triple, Place { column: column_of[base], tags })
+            (triple, GridPosition { column: column_of[base], tags })
         });
         let places = places.collect();
 
-        let name = |entry: &Entry<'a>| (&entry.build.recipe, &entry.build.version);
+        let name = |entry: &BuildDetails<'a>| (&entry.build.recipe, &entry.build.version);
         let mut rows: Vec<_> = entries.chunk_by(|one, other| name(one) == name(other)).collect();
         rows.sort_by_cached_key(|row| {
-            let has_failed = row.iter().any(|entry| entry.build.status == Status::Failed);
+            let has_failed = row.iter().any(|entry| entry.build.status == ReportedStatus::Failed);
             Reverse((has_failed, row.iter().any(|entry| entry.build.count(Severity::Warning) > 0)))
         });
 
@@ -76,15 +76,15 @@ impl<'a> Grid<'a> {
         grid
     }
 
-    fn marks_of(&self, build: &'a Build) -> BTreeSet<Mark<'a>> {
-        let has_failed = build.status == Status::Failed;
+    fn marks_of(&self, build: &'a ReportedBuild) -> BTreeSet<RowFilter<'a>> {
+        let has_failed = build.status == ReportedStatus::Failed;
         let states = [
-            (has_failed, Mark::Failed),
-            (has_failed, Mark::FailedIn { column: self.places[&*build.platform].column }),
-            (build.count(Severity::Warning) > 0, Mark::Warned),
-            (!has_failed && build.tests == Tests::NotRun, Mark::Untested),
+            (has_failed, RowFilter::Failed),
+            (has_failed, RowFilter::FailedIn { column: self.places[&*build.platform].column }),
+            (build.count(Severity::Warning) > 0, RowFilter::Warned),
+            (!has_failed && build.tests == ReportedTests::NotRun, RowFilter::Untested),
         ];
-        let codes = build.findings.iter().map(|finding| Mark::Code(&finding.code));
+        let codes = build.findings.iter().map(|finding| RowFilter::Code(&finding.code));
         states.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).chain(codes).collect()
     }
 
@@ -99,11 +99,11 @@ impl<'a> Grid<'a> {
             @for (index, (mark, &count)) in self.marks.iter().enumerate() {
                 option value=(index) {
                     @match *mark {
-                        Mark::Failed => "Failed",
-                        Mark::Warned => "With warnings",
-                        Mark::Untested => "Tests not run",
-                        Mark::FailedIn { column } => { "Failed on " (Plain(&self.columns[column])) },
-                        Mark::Code(code) => { "With the finding " (Plain(code)) },
+                        RowFilter::Failed => "Failed",
+                        RowFilter::Warned => "With warnings",
+                        RowFilter::Untested => "Tests not run",
+                        RowFilter::FailedIn { column } => { "Failed on " (Plain(&self.columns[column])) },
+                        RowFilter::Code(code) => { "With the finding " (Plain(code)) },
                     }
                     " (" (counted(count, "build")) ")"
                 }
@@ -119,7 +119,7 @@ impl<'a> Grid<'a> {
                     @for (column, triple) in self.columns.iter().enumerate() {
                         th scope="col" {
                             (Plain(triple))
-                            @if let Some(&failed) = self.marks.get(&Mark::FailedIn { column }) {
+                            @if let Some(&failed) = self.marks.get(&RowFilter::FailedIn { column }) {
                                 small { (number(failed)) " failed" }
                             }
                         }
@@ -130,14 +130,14 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn row(&self, row: &'a [Entry<'a>]) -> Markup {
+    fn row(&self, row: &'a [BuildDetails<'a>]) -> Markup {
         let mut cells = vec![Vec::new(); self.columns.len()];
         for entry in row {
             let place = &self.places[&*entry.build.platform];
             cells[place.column].push((entry, &place.tags));
         }
         let builds = || row.iter().map(|entry| entry.build);
-        let marks: BTreeSet<Mark<'a>> = builds().flat_map(|build| self.marks_of(build)).collect();
+        let marks: BTreeSet<RowFilter<'a>> = builds().flat_map(|build| self.marks_of(build)).collect();
         let marks = marks.iter().filter_map(|mark| self.marks.get_index_of(mark)).map(|index| index.to_string());
         let seconds = builds().filter_map(|build| build.seconds).fold(0.0, f64::max);
         let size = builds().filter_map(|build| build.size).max().unwrap_or(0);
@@ -151,13 +151,13 @@ impl<'a> Grid<'a> {
 }
 
 /// One element with lines of text, as there can be tens of thousands.
-fn tile(entry: &Entry<'_>, tags: &str) -> Markup {
+fn tile(entry: &BuildDetails<'_>, tags: &str) -> Markup {
     let build = entry.build;
-    let (has_failed, warnings) = (build.status == Status::Failed, build.count(Severity::Warning));
+    let (has_failed, warnings) = (build.status == ReportedStatus::Failed, build.count(Severity::Warning));
     let mut lines = vec![build.status.word().to_owned(), tags.to_owned(), entry.figures().join(", ")];
     let counts = [(build.count(Severity::Error), "error"), (warnings, "warning")];
     lines.extend(counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)));
-    if build.tests == Tests::Failed || (build.tests == Tests::NotRun && !has_failed) {
+    if build.tests == ReportedTests::Failed || (build.tests == ReportedTests::NotRun && !has_failed) {
         lines.push(build.tests.words().to_owned());
     }
     lines.retain(|line| !line.is_empty());

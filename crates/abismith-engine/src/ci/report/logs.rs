@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use abismith_common::Error;
 
-use super::results::{Build, LogPath, Results, Status};
+use super::results::{LogPath, ReportedBuild, ReportedStatus, Results};
 
 const ROOM: u64 = 16 << 20;
 const MOST_OF_ONE: u64 = 256 << 10;
@@ -13,7 +13,7 @@ const MOST_OF_ONE: u64 = 256 << 10;
 const LEAST_OF_ONE: u64 = 2 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
-pub enum Wanted {
+pub enum LogSelection {
     /// Those of failed builds, and the others if there is room for all
     #[default]
     All,
@@ -21,19 +21,19 @@ pub enum Wanted {
     None,
 }
 
-pub(super) enum Log {
+pub(super) enum ReportLog {
     Shown { end: String, bytes_left_out: u64 },
     Unreadable(String),
 }
 
 /// The log and the test log of each build, in the order of [`Results::builds`].
 pub struct Logs {
-    pub(super) of_builds: Vec<[Option<Log>; 2]>,
+    pub(super) of_builds: Vec<[Option<ReportLog>; 2]>,
     /// For want of room.
     pub(super) left_out: usize,
 }
 
-struct Found {
+struct LogFile {
     build: usize,
     slot: usize,
     path: PathBuf,
@@ -42,16 +42,16 @@ struct Found {
 
 impl Logs {
     /// `cache` is the cache's folder of logs.
-    pub fn gather(results: &Results, wanted: Wanted, cache: Option<&Path>) -> Self {
+    pub fn gather(results: &Results, wanted: LogSelection, cache: Option<&Path>) -> Self {
         let cache = cache.and_then(|folder| folder.canonicalize().ok());
         let mut logs = Self { of_builds: results.builds().map(|_| [None, None]).collect(), left_out: 0 };
         let mut room = ROOM;
-        if wanted != Wanted::None {
-            let failed = logs.find(results, |build| build.status == Status::Failed, cache.as_deref());
+        if wanted != LogSelection::None {
+            let failed = logs.find(results, |build| build.status == ReportedStatus::Failed, cache.as_deref());
             logs.fit(failed, &mut room);
         }
-        if wanted == Wanted::All {
-            let others = logs.find(results, |build| build.status != Status::Failed, cache.as_deref());
+        if wanted == LogSelection::All {
+            let others = logs.find(results, |build| build.status != ReportedStatus::Failed, cache.as_deref());
             if least_room(&others) <= room {
                 logs.fit(others, &mut room);
             } else {
@@ -63,7 +63,7 @@ impl Logs {
 
     pub fn warning(&self) -> Option<Error> {
         let mut reasons = self.of_builds.iter().flatten().filter_map(|log| match log {
-            Some(Log::Unreadable(reason)) => Some(reason),
+            Some(ReportLog::Unreadable(reason)) => Some(reason),
             _ => None,
         });
         let first = reasons.next()?;
@@ -72,14 +72,19 @@ impl Logs {
         Some(Error::input(format!("{logs} could not be read: {first}")).help(advice))
     }
 
-    fn find(&mut self, results: &Results, is_wanted: impl Fn(&Build) -> bool, cache: Option<&Path>) -> Vec<Found> {
+    fn find(
+        &mut self,
+        results: &Results,
+        is_wanted: impl Fn(&ReportedBuild) -> bool,
+        cache: Option<&Path>,
+    ) -> Vec<LogFile> {
         let mut found = Vec::new();
         for (index, build) in results.builds().enumerate().filter(|(_, build)| is_wanted(build)) {
             for (slot, log) in [&build.log, &build.test_log].into_iter().enumerate() {
                 match log.as_ref().map(|log| locate(log, cache)) {
                     None | Some(Ok((_, 0))) => {}
-                    Some(Ok((path, size))) => found.push(Found { build: index, slot, path, size }),
-                    Some(Err(reason)) => self.of_builds[index][slot] = Some(Log::Unreadable(reason)),
+                    Some(Ok((path, size))) => found.push(LogFile { build: index, slot, path, size }),
+                    Some(Err(reason)) => self.of_builds[index][slot] = Some(ReportLog::Unreadable(reason)),
                 }
             }
         }
@@ -87,7 +92,7 @@ impl Logs {
     }
 
     /// Each gets an equal share, and what the short ones leave goes to the long ones.
-    fn fit(&mut self, mut found: Vec<Found>, room: &mut u64) {
+    fn fit(&mut self, mut found: Vec<LogFile>, room: &mut u64) {
         let mut needed = least_room(&found);
         while let Some(last) = found.pop_if(|_| needed > *room) {
             needed -= last.size.min(LEAST_OF_ONE);
@@ -97,13 +102,13 @@ impl Logs {
         for (index, log) in found.iter().enumerate() {
             let share = (*room / (found.len() - index) as u64).min(MOST_OF_ONE).min(log.size);
             *room -= share;
-            let read = read_end(log, share).unwrap_or_else(|error| Log::Unreadable(error.to_string()));
+            let read = read_end(log, share).unwrap_or_else(|error| ReportLog::Unreadable(error.to_string()));
             self.of_builds[log.build][log.slot] = Some(read);
         }
     }
 }
 
-fn least_room(found: &[Found]) -> u64 {
+fn least_room(found: &[LogFile]) -> u64 {
     found.iter().map(|log| log.size.min(LEAST_OF_ONE)).sum()
 }
 
@@ -121,7 +126,7 @@ fn locate(log: &LogPath, cache: Option<&Path>) -> Result<(PathBuf, u64), String>
     Err(format!("{} is not a .log file in the results' folder or the cache", log.path))
 }
 
-fn read_end(log: &Found, length: u64) -> io::Result<Log> {
+fn read_end(log: &LogFile, length: u64) -> io::Result<ReportLog> {
     let mut file = fs_err::File::open(&log.path)?;
     let start = file.seek(io::SeekFrom::Start(log.size - length))?;
     let mut bytes = Vec::new();
@@ -129,5 +134,5 @@ fn read_end(log: &Found, length: u64) -> io::Result<Log> {
     let next_line = memchr::memchr(b'\n', &bytes).map(|at| at + 1).filter(|&at| start > 0 && at <= bytes.len() / 2);
     let cut = next_line.unwrap_or(0);
     let (end, _) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes[cut..]);
-    Ok(Log::Shown { end: end.into_owned(), bytes_left_out: start + cut as u64 })
+    Ok(ReportLog::Shown { end: end.into_owned(), bytes_left_out: start + cut as u64 })
 }

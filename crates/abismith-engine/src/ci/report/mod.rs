@@ -7,6 +7,6 @@ mod page;
 mod results;
 mod text;
 
-pub use logs::{Logs, Wanted};
+pub use logs::{LogSelection, Logs};
 pub use page::page;
 pub use results::Results;

@@ -2,16 +2,17 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::details::{Entry, Share};
+use super::details::{BuildDetails, DetailLimits};
 use super::grid::Grid;
 use super::logs::Logs;
-use super::results::{Results, Status};
+use super::results::{ReportedStatus, Results};
 use super::text::{self, Plain};
 use crate::util::digest::Sha256;
 
 pub fn page(title: &str, results: &Results, logs: &Logs) -> String {
-    let entries: Vec<_> = results.builds().zip(&logs.of_builds).map(|(build, logs)| Entry { build, logs }).collect();
-    let (grid, share) = (Grid::new(&entries), Share::among(&entries));
+    let entries: Vec<_> =
+        results.builds().zip(&logs.of_builds).map(|(build, logs)| BuildDetails { build, logs }).collect();
+    let (grid, share) = (Grid::new(&entries), DetailLimits::among(&entries));
     let content = html! {
         header {
             h1 { (Plain(title)) }
@@ -58,7 +59,7 @@ fn totals(results: &Results) -> Markup {
     let size = results.builds().filter_map(|build| build.size).reduce(u64::saturating_add);
     let sums: Vec<String> = [seconds.map(text::duration), size.map(text::size)].into_iter().flatten().collect();
     html! {
-        (count(Status::Failed)) " failed, " (count(Status::Built)) " built, " (count(Status::Cached)) " cached."
+        (count(ReportedStatus::Failed)) " failed, " (count(ReportedStatus::Built)) " built, " (count(ReportedStatus::Cached)) " cached."
         @if !sums.is_empty() { " In all " (sums.join(" and ")) "." }
     }
 }

@@ -15,7 +15,7 @@ const ADVICE: &str = "give it what `abismith build --format json` prints, or the
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Status {
+pub(super) enum ReportedStatus {
     Built,
     Cached,
     Failed,
@@ -23,7 +23,7 @@ pub(super) enum Status {
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Tests {
+pub(super) enum ReportedTests {
     Passed,
     Failed,
     NotRun,
@@ -32,7 +32,7 @@ pub(super) enum Tests {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Finding {
+pub(super) struct ReportedFinding {
     pub(super) code: String,
     pub(super) severity: Severity,
     pub(super) message: String,
@@ -45,14 +45,14 @@ pub(super) struct Finding {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Build {
+pub(super) struct ReportedBuild {
     pub(super) recipe: String,
     #[serde(default)]
     pub(super) version: String,
     pub(super) platform: String,
-    pub(super) status: Status,
+    pub(super) status: ReportedStatus,
     #[serde(default)]
-    pub(super) tests: Tests,
+    pub(super) tests: ReportedTests,
     pub(super) seconds: Option<f64>,
     pub(super) size: Option<u64>,
     pub(super) tarball: Option<String>,
@@ -61,7 +61,7 @@ pub(super) struct Build {
     #[serde(default)]
     pub(super) help: Vec<String>,
     #[serde(default)]
-    pub(super) findings: Vec<Finding>,
+    pub(super) findings: Vec<ReportedFinding>,
     #[serde(default)]
     pub(super) repairs: Vec<Repair>,
     pub(super) log: Option<LogPath>,
@@ -77,14 +77,16 @@ pub(super) struct LogPath {
     pub(super) folder: PathBuf,
 }
 
-impl Build {
+impl ReportedBuild {
     pub(super) fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
     /// Each dependent's job reports a build again, as cached. It took its time, and wrote its logs, in the first.
     fn follow(&mut self, earlier: Self) {
-        if (earlier.status, self.status) == (Status::Built, Status::Cached) && earlier.sha256 == self.sha256 {
+        if (earlier.status, self.status) == (ReportedStatus::Built, ReportedStatus::Cached)
+            && earlier.sha256 == self.sha256
+        {
             (self.status, self.seconds) = (earlier.status, earlier.seconds);
             self.log = earlier.log.or(self.log.take());
             if self.tests == earlier.tests {
@@ -96,7 +98,7 @@ impl Build {
 
 /// One build for each recipe, version and platform.
 #[derive(Default)]
-pub struct Results(BTreeMap<(String, String, String), Build>);
+pub struct Results(BTreeMap<(String, String, String), ReportedBuild>);
 
 impl Results {
     /// Adds a file, or all results under a folder. They replace those that were added before.
@@ -125,7 +127,7 @@ impl Results {
         Ok(())
     }
 
-    fn add(&mut self, builds: impl IntoIterator<Item = Build>) {
+    fn add(&mut self, builds: impl IntoIterator<Item = ReportedBuild>) {
         for mut build in builds {
             let key = (build.recipe.clone(), build.version.clone(), build.platform.clone());
             if let Some(earlier) = self.0.remove(&key) {
@@ -136,7 +138,7 @@ impl Results {
     }
 
     /// Sorted by recipe, version and platform.
-    pub(super) fn builds(&self) -> impl Iterator<Item = &Build> {
+    pub(super) fn builds(&self) -> impl Iterator<Item = &ReportedBuild> {
         self.0.values()
     }
 }
@@ -166,7 +168,7 @@ fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn read_file(path: &Path) -> Result<Option<Vec<Build>>> {
+fn read_file(path: &Path) -> Result<Option<Vec<ReportedBuild>>> {
     let file = fs_err::File::open(path).map_err(Error::input)?;
     let name = path.display().to_string();
     if file.metadata()?.len() > LARGEST_INPUT {
@@ -181,10 +183,10 @@ fn too_large(name: &str) -> Error {
 }
 
 /// `None` if it is JSON of another kind, such as a manifest. Several runs may have been appended to one file.
-fn read(name: &str, stream: impl Read, folder: &Path) -> Result<Option<Vec<Build>>> {
+fn read(name: &str, stream: impl Read, folder: &Path) -> Result<Option<Vec<ReportedBuild>>> {
     #[derive(Deserialize)]
     struct Run {
-        builds: Vec<Build>,
+        builds: Vec<ReportedBuild>,
         schema: u32,
     }
     let mut bytes = Vec::new();

@@ -13,7 +13,7 @@ use crate::util::digest::Sha256;
 use crate::util::files::{self, Node, Tree};
 
 /// The files of one package.
-pub(super) struct Part {
+pub(super) struct PackageFiles {
     pub(super) owner: String,
     pub(super) files: Vec<PackedFile>,
     /// Those that it gave up in a clash.
@@ -22,7 +22,7 @@ pub(super) struct Part {
     pub(super) staged: Option<PathBuf>,
 }
 
-type Wanted<'a> = BTreeMap<&'a str, (&'a Part, &'a PackedFile)>;
+type FilesToInstall<'a> = BTreeMap<&'a str, (&'a PackageFiles, &'a PackedFile)>;
 
 fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
@@ -46,13 +46,13 @@ pub(super) fn are_in_place(prefix: &Path, files: &[PackedFile]) -> bool {
 /// `before` are the files of the last install. Of two parts that clash, the later loses the file, if that is allowed.
 pub(super) fn apply(
     prefix: &Path,
-    parts: &mut [Part],
+    parts: &mut [PackageFiles],
     before: &[&PackedFile],
     overwrite: bool,
     warnings: &mut Vec<Error>,
 ) -> Result<()> {
     settle_clashes(parts, overwrite, warnings)?;
-    let wanted: Wanted<'_> =
+    let wanted: FilesToInstall<'_> =
         parts.iter().rev().flat_map(|part| part.files.iter().map(move |file| (file.path(), (part, file)))).collect();
     require_room(&wanted)?;
 
@@ -116,7 +116,7 @@ pub(super) fn apply(
         let _ = folders_of(path).rev().try_for_each(|folder| fs_err::remove_dir(prefix.join(folder)));
     }
     for (from, file) in moves {
-        let place = files::make_room(prefix, file.path())?;
+        let place = files::prepare_path(prefix, file.path())?;
         if place.is_dir() {
             files::remove_folder(&place)?;
         }
@@ -141,9 +141,9 @@ fn move_file(from: &Path, file: &PackedFile, to: &Path) -> io::Result<()> {
 }
 
 /// Two packages may well have the same file, as Intel's do.
-fn settle_clashes(parts: &mut [Part], overwrite: bool, warnings: &mut Vec<Error>) -> Result<()> {
+fn settle_clashes(parts: &mut [PackageFiles], overwrite: bool, warnings: &mut Vec<Error>) -> Result<()> {
     let mut first = BTreeMap::<String, (String, PackedFile)>::new();
-    for Part { owner, files, lost: all_lost, .. } in parts {
+    for PackageFiles { owner, files, lost: all_lost, .. } in parts {
         let mut lost = BTreeMap::<String, Vec<String>>::new();
         files.retain(|file| {
             let (winner, kept) = first.entry(file.path().to_owned()).or_insert_with(|| (owner.clone(), file.clone()));
@@ -165,7 +165,7 @@ fn settle_clashes(parts: &mut [Part], overwrite: bool, warnings: &mut Vec<Error>
 }
 
 /// No file may stand where another needs a folder, so nothing is ever written through a package's link.
-fn require_room(wanted: &Wanted<'_>) -> Result<()> {
+fn require_room(wanted: &FilesToInstall<'_>) -> Result<()> {
     for (path, (part, _)) in wanted {
         if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(OWN_FOLDER)) {
             return Err(Error::failed(format!(

@@ -7,20 +7,20 @@ use abismith_common::{Error, Result, suggest};
 use abismith_platform::Platform;
 
 use super::Installer;
-use super::receipt::{Installed, Need, Receipt};
-use crate::build::package::recorded::Dependency;
+use super::receipt::{InstallReceipt, Installed, InstalledDependency};
+use crate::build::package::recorded::RecordedDependency;
 use crate::distribute::package::{newness, release};
-use crate::distribute::{Identity, Outputs, Package, Request};
+use crate::distribute::{Identity, Outputs, Package, PackageRequest};
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
 use crate::util::names::{Constraint, Name};
 
-pub(super) enum Content {
+pub(super) enum ChosenContent {
     Package(Box<Package>),
     Artifact(Box<Artifact>),
 }
 
-impl Need {
+impl InstalledDependency {
     /// Any CPU level will do, as in a build, but no other tag may differ.
     fn is_met_by(&self, package: &Installed) -> bool {
         let fits = |wanted: &Platform| {
@@ -43,20 +43,20 @@ impl Need {
     }
 }
 
-fn need_of(dependency: &Dependency) -> Result<Need> {
+fn need_of(dependency: &RecordedDependency) -> Result<InstalledDependency> {
     let constraint = dependency.constraint.clone().map_or_else(|| dependency.version.parse(), Ok)?;
     let (revision, platform) = Identity::of(dependency).map(|it| (it.revision, it.platform)).unzip();
     let release = (dependency.version.clone(), revision.unwrap_or(0));
-    Ok(Need { name: dependency.name.clone(), constraint, release, platform })
+    Ok(InstalledDependency { name: dependency.name.clone(), constraint, release, platform })
 }
 
 impl Installer<'_> {
     pub(super) fn choose(
         &self,
-        requests: &[Request],
+        requests: &[PackageRequest],
         platform: &Platform,
-        old: Option<&Receipt>,
-    ) -> Result<Vec<(Installed, Content)>> {
+        old: Option<&InstallReceipt>,
+    ) -> Result<Vec<(Installed, ChosenContent)>> {
         let held = old.map_or(&[][..], |receipt| &receipt.packages);
         let mut pending = VecDeque::new();
         for (place, request) in requests.iter().enumerate() {
@@ -66,9 +66,9 @@ impl Installer<'_> {
             pending.push_back(self.requested(request, platform)?);
         }
         let is_named = |name: &Name| requests.iter().any(|request| request.name == *name);
-        let mut chosen: Vec<(Installed, Content)> = Vec::new();
+        let mut chosen: Vec<(Installed, ChosenContent)> = Vec::new();
         while let Some((installed, content)) = pending.pop_front() {
-            if let Content::Package(user) = &content {
+            if let ChosenContent::Package(user) = &content {
                 let drivers = user.manifest.drivers.iter().filter(|_| self.with_drivers);
                 for dependency in user.manifest.runtime_dependencies.iter().chain(drivers) {
                     let (name, need) = (&dependency.name, need_of(dependency)?);
@@ -98,7 +98,7 @@ impl Installer<'_> {
         self.require_outputs(&chosen).map(|()| chosen)
     }
 
-    fn requested(&self, request: &Request, platform: &Platform) -> Result<(Installed, Content)> {
+    fn requested(&self, request: &PackageRequest, platform: &Platform) -> Result<(Installed, ChosenContent)> {
         let name = &request.name;
         if !versions::files(self.catalog, name).is_empty() && self.repository.offers(name)?.is_empty() {
             return Ok(Self::of_artifact(self.artifact(name, &request.constraint, platform)?, platform));
@@ -107,11 +107,17 @@ impl Installer<'_> {
         Self::of_package(self.repository.package(&offer)?, &self.outputs)
     }
 
-    fn needed(&self, user: &Package, dependency: &Dependency, outputs: &Outputs) -> Result<(Installed, Content)> {
+    fn needed(
+        &self,
+        user: &Package,
+        dependency: &RecordedDependency,
+        outputs: &Outputs,
+    ) -> Result<(Installed, ChosenContent)> {
         if dependency.tarball.is_some() {
             return Self::of_package(self.repository.package(&self.repository.dependency(user, dependency)?)?, outputs);
         }
-        let (Dependency { name, version, license, packages, .. }, platform) = (dependency, &user.identity.platform);
+        let (RecordedDependency { name, version, license, packages, .. }, platform) =
+            (dependency, &user.identity.platform);
         let placement = match &dependency.placement {
             Some(placement) => placement.clone(),
             // An older manifest has the packages, and only the artifact's file says where their files go.
@@ -125,7 +131,7 @@ impl Installer<'_> {
         Versions::of(self.catalog, name)?.choose(constraint, None, platform, self.prefix.to_string_lossy().into_owned())
     }
 
-    fn of_package(package: Package, outputs: &Outputs) -> Result<(Installed, Content)> {
+    fn of_package(package: Package, outputs: &Outputs) -> Result<(Installed, ChosenContent)> {
         let manifest = &package.manifest;
         let installed = Installed {
             name: manifest.name.clone(),
@@ -143,10 +149,10 @@ impl Installer<'_> {
             files: Vec::new(),
             lost: Vec::new(),
         };
-        Ok((installed, Content::Package(Box::new(package))))
+        Ok((installed, ChosenContent::Package(Box::new(package))))
     }
 
-    fn of_artifact(artifact: Artifact, platform: &Platform) -> (Installed, Content) {
+    fn of_artifact(artifact: Artifact, platform: &Platform) -> (Installed, ChosenContent) {
         let setup = artifact.test_setup.clone();
         let installed = Installed {
             name: artifact.name.clone(),
@@ -164,14 +170,14 @@ impl Installer<'_> {
             files: Vec::new(),
             lost: Vec::new(),
         };
-        (installed, Content::Artifact(Box::new(artifact)))
+        (installed, ChosenContent::Artifact(Box::new(artifact)))
     }
 
-    fn require_outputs(&self, chosen: &[(Installed, Content)]) -> Result<()> {
+    fn require_outputs(&self, chosen: &[(Installed, ChosenContent)]) -> Result<()> {
         let Outputs::Named(names) = &self.outputs else { return Ok(()) };
         let outputs = chosen.iter().flat_map(|(_, content)| match content {
-            Content::Package(package) => &package.manifest.outputs[..],
-            Content::Artifact(_) => &[],
+            ChosenContent::Package(package) => &package.manifest.outputs[..],
+            ChosenContent::Artifact(_) => &[],
         });
         let known: Vec<&str> = outputs.map(|output| &*output.name).collect();
         match names.iter().find(|name| !known.contains(&&***name)) {

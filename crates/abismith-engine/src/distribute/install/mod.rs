@@ -12,7 +12,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::Platform;
 use serde::Serialize;
 
-use super::{Outputs, Repository, Request};
+use super::{Outputs, PackageRequest, Repository};
 use crate::build::package::PackedFile;
 use crate::fetch::{Fetcher, artifact};
 use crate::toolchain::Definitions;
@@ -20,9 +20,9 @@ use crate::util::catalog::Catalog;
 use crate::util::files::{self, Tree};
 use crate::util::names::Name;
 use abismith_common::string_enum;
-use changes::Part;
-use choice::Content;
-use receipt::{Installed, OWN_FOLDER, Receipt};
+use changes::PackageFiles;
+use choice::ChosenContent;
+use receipt::{InstallReceipt, Installed, OWN_FOLDER};
 
 pub(super) use activation::PREFIX_VARIABLE;
 pub use runtimes::Runtimes;
@@ -44,9 +44,9 @@ pub struct Installer<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct InstallReport {
     pub platform: Platform,
-    pub packages: Vec<Row>,
+    pub packages: Vec<InstallRow>,
     /// The compiler's libraries that the prefix holds.
     pub runtimes: Vec<String>,
     pub activate: PathBuf,
@@ -55,7 +55,7 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct InstallRow {
     pub name: Name,
     pub version: String,
     pub license: String,
@@ -70,13 +70,13 @@ string_enum! {
 }
 
 impl Installer<'_> {
-    pub fn run(&self, requests: &[Request]) -> Result<Report> {
+    pub fn run(&self, requests: &[PackageRequest]) -> Result<InstallReport> {
         // A request that cannot be met must not leave even a folder, so the lock is taken only after a first look.
-        let seen = Receipt::read(self.prefix)?;
+        let seen = InstallReceipt::read(self.prefix)?;
         let mut platform = self.platform(seen.as_ref())?;
         let mut chosen = self.choose(requests, &platform, seen.as_ref())?;
         let _lock = receipt::lock(self.prefix, &*self.fetcher.progress)?;
-        let old = Receipt::read(self.prefix)?;
+        let old = InstallReceipt::read(self.prefix)?;
         if old != seen {
             platform = self.platform(old.as_ref())?;
             chosen = self.choose(requests, &platform, old.as_ref())?;
@@ -88,7 +88,7 @@ impl Installer<'_> {
         report
     }
 
-    fn platform(&self, old: Option<&Receipt>) -> Result<Platform> {
+    fn platform(&self, old: Option<&InstallReceipt>) -> Result<Platform> {
         let held = old.map(|receipt| &receipt.platform);
         let platform = self.platform.clone().or(held.cloned()).or_else(Platform::of_this_machine);
         let platform = platform.ok_or_else(|| Error::input("this machine has no triple").help("name one with -p"))?;
@@ -110,11 +110,11 @@ impl Installer<'_> {
 
     fn lay_out(
         &self,
-        chosen: Vec<(Installed, Content)>,
+        chosen: Vec<(Installed, ChosenContent)>,
         platform: Platform,
-        old: Option<&Receipt>,
+        old: Option<&InstallReceipt>,
         staging: &Path,
-    ) -> Result<Report> {
+    ) -> Result<InstallReport> {
         let held = old.map_or(&[][..], |receipt| &receipt.packages);
         let (mut packages, mut parts, mut rows, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (mut package, content) in chosen {
@@ -129,7 +129,7 @@ impl Installer<'_> {
                 }
                 None => (InstallStatus::Installed, self.stage(&package, &content, staging)?),
             };
-            rows.push(Row {
+            rows.push(InstallRow {
                 name: package.name.clone(),
                 version: package.release(),
                 license: package.license.clone(),
@@ -153,7 +153,7 @@ impl Installer<'_> {
         // No package has a name that starts so.
         let folder = staging.join(".generated");
         generated.write_to(&folder)?;
-        parts.push(Part::staged("abismith", folder)?);
+        parts.push(PackageFiles::staged("abismith", folder)?);
 
         let before: Vec<_> = old.iter().flat_map(|receipt| receipt.files()).collect();
         changes::apply(self.prefix, &mut parts, &before, self.overwrite, &mut warnings)?;
@@ -164,29 +164,29 @@ impl Installer<'_> {
         }
         packages.sort_by(|a, b| a.name.cmp(&b.name));
         let prefixs_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
-        Receipt::new(prefixs_platform, policy, packages, parts.flat_map(|part| part.files).collect())
+        InstallReceipt::new(prefixs_platform, policy, packages, parts.flat_map(|part| part.files).collect())
             .write(self.prefix)?;
-        Ok(Report { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
+        Ok(InstallReport { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
     }
 
-    fn stage(&self, package: &Installed, content: &Content, staging: &Path) -> Result<Part> {
+    fn stage(&self, package: &Installed, content: &ChosenContent, staging: &Path) -> Result<PackageFiles> {
         let folder = staging.join(&*package.name);
         fs_err::create_dir_all(&folder)?;
         match content {
-            Content::Package(content) => {
+            ChosenContent::Package(content) => {
                 self.fetcher.progress.step("Unpacking", &content.identity.to_string());
                 self.repository.unpack(content, &package.outputs.of(content), &folder)?;
             }
-            Content::Artifact(artifact) => {
+            ChosenContent::Artifact(artifact) => {
                 artifact::fetch(self.fetcher, &[artifact], &[])?;
                 artifact.unpack_into(&folder, self.fetcher)?;
             }
         }
-        Part::staged(&package.name, folder)
+        PackageFiles::staged(&package.name, folder)
     }
 }
 
-impl Part {
+impl PackageFiles {
     fn staged(owner: &str, folder: PathBuf) -> Result<Self> {
         let files = PackedFile::all_of(&Tree::scan_all(&folder)?)?;
         Ok(Self { owner: owner.to_owned(), files, lost: Vec::new(), staged: Some(folder) })
@@ -194,7 +194,7 @@ impl Part {
 }
 
 impl Installed {
-    fn part(&self) -> Part {
-        Part { owner: self.name.to_string(), files: self.files.clone(), lost: Vec::new(), staged: None }
+    fn part(&self) -> PackageFiles {
+        PackageFiles { owner: self.name.to_string(), files: self.files.clone(), lost: Vec::new(), staged: None }
     }
 }

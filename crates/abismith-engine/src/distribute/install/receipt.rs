@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Runtimes;
 use crate::build::package::PackedFile;
-use crate::build::package::manifest::{Runtime, SCHEMA};
+use crate::build::package::manifest::{ManifestRuntime, SCHEMA};
 use crate::build::package::recorded::from_json;
 use crate::distribute::package::{read_record, release};
 use crate::distribute::{Outputs, to_json};
@@ -21,7 +21,7 @@ use crate::util::progress::Progress;
 pub(super) const OWN_FOLDER: &str = ".abismith";
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct Receipt {
+pub(super) struct InstallReceipt {
     schema: u32,
     pub(super) platform: Platform,
     pub(super) runtimes: Runtimes,
@@ -40,9 +40,9 @@ pub(super) struct Installed {
     /// Covers all that decides its files.
     pub(super) key: Sha256,
     pub(super) outputs: Outputs,
-    pub(super) needs: Vec<Need>,
+    pub(super) needs: Vec<InstalledDependency>,
     pub(super) glibc: Option<DottedVersion>,
-    pub(super) compiler_runtimes: Vec<Runtime>,
+    pub(super) compiler_runtimes: Vec<ManifestRuntime>,
     /// With the paths that a test's sandbox has.
     pub(super) env: BTreeMap<Variable, String>,
     /// Keys of the Windows registry, each with its DWORD values.
@@ -53,7 +53,7 @@ pub(super) struct Installed {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Need {
+pub(super) struct InstalledDependency {
     pub(super) name: Name,
     pub(super) constraint: Constraint,
     /// The version and revision that it was built against.
@@ -72,7 +72,7 @@ fn path_in(prefix: &Path) -> PathBuf {
     prefix.join(OWN_FOLDER).join("installed.json")
 }
 
-impl Receipt {
+impl InstallReceipt {
     pub(super) fn new(
         platform: Platform,
         runtimes: Runtimes,

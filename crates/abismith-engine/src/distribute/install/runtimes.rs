@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use abismith_abi::binary::{Contents, Store, Target};
+use abismith_abi::binary::{Contents, FileStore, Target};
 use abismith_abi::diagnose::split_version;
 use abismith_common::{Error, Mounts, Result};
 use abismith_platform::{Platform, System};
 use serde::{Deserialize, Serialize};
 
-use super::changes::Part;
+use super::changes::PackageFiles;
 use super::{Installed, Installer};
 use crate::fetch::artifact;
 use crate::toolchain::Choices;
 use crate::toolchain::{PackageCache, Packages};
-use crate::util::files::{Content, Node, Tree};
+use crate::util::files::{FileContent, Node, Tree};
 
 /// Which of the compiler's libraries go into the prefix.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -30,7 +30,7 @@ pub enum Runtimes {
 
 /// Whether the file is a library for the platform, with each of the versions that is of one of its own families.
 fn serves(file: &Path, platform: &Platform, versions: &BTreeSet<&str>) -> bool {
-    let store = Store::default();
+    let store = FileStore::default();
     let Ok(Contents::Binary(library)) = store.read(file) else { return false };
     let is_ours = |version: &str| library.versions.iter().any(|own| split_version(own).0 == split_version(version).0);
     library.target.mixes_with(&Target::for_cpu_named(platform.arch().name()))
@@ -47,7 +47,7 @@ fn on_this_machine(platform: &Platform, name: &str) -> Vec<PathBuf> {
 }
 
 fn too_old_glibc(package: &Installed) -> Option<Error> {
-    let (floor, store) = (package.glibc.as_ref()?, Store::default());
+    let (floor, store) = (package.glibc.as_ref()?, FileStore::default());
     let file = on_this_machine(&package.platform, "libc.so.6").into_iter().next()?;
     let Ok(Contents::Binary(libc)) = store.read(&file) else { return None };
     let newest = libc.versions.iter().filter_map(|version| split_version(version).1).max()?;
@@ -61,7 +61,7 @@ impl Installer<'_> {
         &self,
         policy: Runtimes,
         packages: &[Installed],
-        parts: &[Part],
+        parts: &[PackageFiles],
         warnings: &mut Vec<Error>,
     ) -> Result<Tree> {
         warnings.extend(packages.iter().find_map(too_old_glibc));
@@ -84,7 +84,9 @@ impl Installer<'_> {
                 continue;
             }
             match self.in_toolchain(platform, library)?.filter(|file| serves(file, platform, &versions)) {
-                Some(file) => _ = tree.0.insert(path, Node::File { content: Content::Disk(file), executable: true }),
+                Some(file) => {
+                    _ = tree.0.insert(path, Node::File { content: FileContent::Disk(file), executable: true })
+                }
                 None => lacking.entry((&user.name, runtime)).or_default().push(library),
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use abismith_abi::binary::{self, Binary, Kind, Store, Visibility};
+use abismith_abi::binary::{self, Binary, BinaryKind, FileStore, Visibility};
 use abismith_abi::diagnose::{is_interface, is_system_library};
 use abismith_abi::file_names::{file_name, is_debug_file, is_library_name};
 use abismith_abi::symbol::StandardLibrary;
@@ -10,8 +10,8 @@ use abismith_abi::symbol::{CxxName, Mangling, readable};
 use abismith_platform::System;
 
 use crate::build::audit::is_for_loading;
-use crate::build::package::recorded::Recorded;
-use crate::util::files::{Content, Node, Tree};
+use crate::build::package::recorded::RecordedManifest;
+use crate::util::files::{FileContent, Node, Tree};
 
 #[derive(Default)]
 pub(super) struct Interface {
@@ -41,7 +41,9 @@ pub(super) fn of(tree: &Tree) -> Interface {
     let (mut interface, mut of_static, mut has_shared) = (Interface::default(), None, false);
     let own: BTreeSet<String> = tree.0.keys().map(|path| file_name(path).to_lowercase()).collect();
     for (path, node) in tree.0.iter().filter(|(path, _)| !is_debug_file(path)) {
-        let (Node::File { content: Content::Disk(file), .. }, store) = (node, Store::default()) else { continue };
+        let (Node::File { content: FileContent::Disk(file), .. }, store) = (node, FileStore::default()) else {
+            continue;
+        };
         let read = store.map(file).and_then(|data| match binary::is_binary(data) || is_for_loading(path) {
             true => store.parse(path.as_ref(), data),
             false => Ok(None),
@@ -56,7 +58,7 @@ pub(super) fn of(tree: &Tree) -> Interface {
         };
         for (_, binary) in contents.binaries() {
             match binary.kind {
-                Kind::SharedLibrary => {
+                BinaryKind::SharedLibrary => {
                     has_shared = true;
                     interface.impurity = interface.impurity.take().or_else(|| impurity(path, binary));
                     let outside = binary.needed.iter().filter(|it| !own.contains(&file_name(it.name).to_lowercase()));
@@ -64,7 +66,7 @@ pub(super) fn of(tree: &Tree) -> Interface {
                         outside.map(|it| (file_name(it.name).to_owned(), is_system_library(binary.format, it.name)));
                     interface.needed.extend(described);
                 }
-                Kind::Program => {}
+                BinaryKind::Program => {}
                 _ => of_static = of_static.or_else(|| impurity(path, binary)),
             }
         }
@@ -75,7 +77,7 @@ pub(super) fn of(tree: &Tree) -> Interface {
 
 impl Interface {
     /// Why Julia cannot be offered the build. Its C++ is GCC's everywhere but on macOS and the BSDs.
-    pub(super) fn refusal(&self, manifest: &Recorded) -> Option<String> {
+    pub(super) fn refusal(&self, manifest: &RecordedManifest) -> Option<String> {
         let julias = match manifest.platform.system() {
             System::MacOs | System::FreeBsd | System::OpenBsd => StandardLibrary::Libcxx,
             _ => StandardLibrary::Libstdcxx,
@@ -90,7 +92,7 @@ impl Interface {
     }
 
     /// What must be loaded before its libraries are, as each artifact has a folder of its own.
-    pub(super) fn imports(&self, manifest: &Recorded) -> Vec<String> {
+    pub(super) fn imports(&self, manifest: &RecordedManifest) -> Vec<String> {
         let is_compilers =
             |name: &str| manifest.compiler_runtimes.iter().any(|it| it.libraries.contains(&name.to_lowercase()));
         self.needed

@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use toml::{Table, Value};
 
 use super::names::{JllName, identifier, string};
-use super::{Artifact, Exporter, Jll};
-use crate::build::package::recorded::Recorded;
+use super::{Exporter, Jll, JuliaArtifact};
+use crate::build::package::recorded::RecordedManifest;
 use crate::distribute::install::PREFIX_VARIABLE;
 use crate::util::files;
 use crate::util::names::Name;
@@ -30,7 +30,7 @@ const TAKEN: &str = "baremodule begin break catch const continue do else elseif 
     Base Core Main eval include Loader build artifact_dir is_available PATH LIBPATH PATH_list LIBPATH_list";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
+enum ProductKind {
     Library,
     Executable,
     File,
@@ -50,28 +50,28 @@ pub(super) fn tags(platform: &Platform) -> BTreeMap<String, String> {
 }
 
 /// The artifacts that it needs and that no JLL stands for, as `install` takes them.
-pub(super) fn outside(manifest: &Recorded, jlls: &HashMap<Name, JllName>) -> Vec<String> {
+pub(super) fn outside(manifest: &RecordedManifest, jlls: &HashMap<Name, JllName>) -> Vec<String> {
     let artifacts =
         manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_none() && !jlls.contains_key(&it.name));
     artifacts.map(|artifact| format!("{}@{}", artifact.name, artifact.version)).collect()
 }
 
-fn products(manifest: &Recorded) -> impl Iterator<Item = ((Kind, &str), &str)> {
+fn products(manifest: &RecordedManifest) -> impl Iterator<Item = ((ProductKind, &str), &str)> {
     let located = &manifest.products;
-    let libraries = located.libraries.iter().map(|(name, path)| ((Kind::Library, &**name), &**path));
-    let executables = located.executables.iter().map(|(name, path)| ((Kind::Executable, &**name), &**path));
-    libraries.chain(executables).chain(located.files.iter().map(|path| ((Kind::File, &**path), &**path)))
+    let libraries = located.libraries.iter().map(|(name, path)| ((ProductKind::Library, &**name), &**path));
+    let executables = located.executables.iter().map(|(name, path)| ((ProductKind::Executable, &**name), &**path));
+    libraries.chain(executables).chain(located.files.iter().map(|path| ((ProductKind::File, &**path), &**path)))
 }
 
 /// Each product's variable. One whose name is taken gets a `_` after it.
-fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> IndexMap<(Kind, &'a str), String> {
+fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> IndexMap<(ProductKind, &'a str), String> {
     let modules = modules.iter().map(|name| format!("{name}_jll")).chain([jll.name.clone()]);
     let (mut taken, mut variables) =
         (BTreeSet::from_iter(TAKEN.split(' ').map(str::to_owned).chain(modules)), IndexMap::new());
     for ((kind, name), _) in jll.artifacts.iter().flat_map(|artifact| products(&artifact.package.manifest)) {
         variables.entry((kind, name)).or_insert_with(|| {
             let mut variable = identifier(&match kind {
-                Kind::Library if !name.starts_with("lib") => format!("lib{name}"),
+                ProductKind::Library if !name.starts_with("lib") => format!("lib{name}"),
                 _ => file_name(name).to_owned(),
             });
             let family =
@@ -90,8 +90,8 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", Vec::from_iter(items).join(", "))
 }
 
-fn artifacts_toml(name: &JllName, artifacts: &[Artifact]) -> Table {
-    let entries = artifacts.iter().map(|Artifact { platform, git_tree_sha1, url, sha256, .. }| {
+fn artifacts_toml(name: &JllName, artifacts: &[JuliaArtifact]) -> Table {
+    let entries = artifacts.iter().map(|JuliaArtifact { platform, git_tree_sha1, url, sha256, .. }| {
         let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();
         let download = Value::from(BTreeMap::from([("sha256", sha256.to_string()), ("url", url.clone())]));
         entry.insert("git-tree-sha1".to_owned(), git_tree_sha1.clone().into());
@@ -103,7 +103,7 @@ fn artifacts_toml(name: &JllName, artifacts: &[Artifact]) -> Table {
 
 impl Exporter<'_> {
     /// The JLL packages that a build needs.
-    fn modules(&self, manifest: &Recorded) -> Result<BTreeSet<JllName>> {
+    fn modules(&self, manifest: &RecordedManifest) -> Result<BTreeSet<JllName>> {
         let dependencies =
             manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_some() || self.jlls.contains_key(&it.name));
         let needs_gcc = !manifest.compiler_runtimes.is_empty() && manifest.platform.system() != System::WindowsMsvc;
@@ -175,16 +175,16 @@ impl Exporter<'_> {
     /// It names all that it uses by its module, as a product may be called `open` or `length`.
     fn module(&self, jll: &Jll, name: &JllName, modules: &BTreeSet<JllName>) -> Result<String> {
         let (variables, mut builds) = (variables(jll, modules), String::new());
-        for Artifact { platform, git_tree_sha1, package, imports, .. } in &jll.artifacts {
-            let paths = |kinds: &[Kind]| {
+        for JuliaArtifact { platform, git_tree_sha1, package, imports, .. } in &jll.artifacts {
+            let paths = |kinds: &[ProductKind]| {
                 let chosen = products(&package.manifest).filter(|((kind, _), _)| kinds.contains(kind));
                 list(chosen.map(|(product, path)| format!("(:{}, {})", variables[&product], string(path))))
             };
             let strings = |items: &[String]| list(items.iter().map(|item| string(item)));
             builds += &format!("    # {platform}\n    Loader.Build(\n        tree = {},\n", string(git_tree_sha1));
             for (field, value) in [
-                ("libraries", paths(&[Kind::Library])),
-                ("others", paths(&[Kind::Executable, Kind::File])),
+                ("libraries", paths(&[ProductKind::Library])),
+                ("others", paths(&[ProductKind::Executable, ProductKind::File])),
                 ("imports", strings(imports)),
                 ("packages", list(self.modules(&package.manifest)?.iter().map(|module| format!("{module}_jll")))),
                 ("outside", strings(&outside(&package.manifest, &self.jlls))),
@@ -200,9 +200,9 @@ impl Exporter<'_> {
         for ((kind, _), variable) in &variables {
             text += &format!("\nexport {variable}\n{variable}_path = \"\"\nget_{variable}_path() = {variable}_path\n");
             text += &match kind {
-                Kind::Library => format!("{variable} = \"\"\n{variable}_handle = Base.C_NULL\n"),
-                Kind::File => format!("{variable} = \"\"\n"),
-                Kind::Executable => format!(
+                ProductKind::Library => format!("{variable} = \"\"\n{variable}_handle = Base.C_NULL\n"),
+                ProductKind::File => format!("{variable} = \"\"\n"),
+                ProductKind::Executable => format!(
                     "function {variable} end\n{variable}(_arguments...; _options...) = Loader.command({}, {variable}_path, _arguments...; _options...)\n",
                     jll.name
                 ),

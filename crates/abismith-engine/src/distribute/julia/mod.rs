@@ -16,12 +16,12 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use url::Url;
 
-use super::index::Offer;
+use super::index::PublishedBuild;
 use super::install::PREFIX_VARIABLE;
 use super::request::newest;
-use super::{Identity, Outputs, Package, Repository, Request, some_of};
+use super::{Identity, Outputs, Package, PackageRequest, Repository, some_of};
 use crate::build::package::pack_gzip;
-use crate::build::package::recorded::Dependency;
+use crate::build::package::recorded::RecordedDependency;
 use crate::util::digest::Sha256;
 use crate::util::files::{Node, Tree};
 use crate::util::names::Name;
@@ -50,14 +50,14 @@ pub struct Jll {
     pub version: String,
     /// `None` if Julia can use none of its builds.
     pub folder: Option<PathBuf>,
-    pub artifacts: Vec<Artifact>,
-    pub left_out: Vec<LeftOut>,
+    pub artifacts: Vec<JuliaArtifact>,
+    pub left_out: Vec<SkippedPlatform>,
     #[serde(skip)]
     pub warnings: Vec<Error>,
 }
 
 #[derive(Serialize)]
-pub struct Artifact {
+pub struct JuliaArtifact {
     pub platform: Platform,
     pub tarball: PathBuf,
     pub sha256: Sha256,
@@ -71,7 +71,7 @@ pub struct Artifact {
 }
 
 #[derive(Serialize)]
-pub struct LeftOut {
+pub struct SkippedPlatform {
     pub platform: Platform,
     pub reason: String,
 }
@@ -81,12 +81,12 @@ fn same_to_julia(a: &Platform, b: &Platform) -> bool {
     jll::tags(a) == jll::tags(b)
 }
 
-fn is_older(build: &Identity, dependency: &Dependency) -> bool {
+fn is_older(build: &Identity, dependency: &RecordedDependency) -> bool {
     Identity::of(dependency).is_some_and(|built_against| build.newness() < built_against.newness())
 }
 
 impl Exporter<'_> {
-    pub fn run(&self, requests: &[Request]) -> Result<Vec<Jll>> {
+    pub fn run(&self, requests: &[PackageRequest]) -> Result<Vec<Jll>> {
         let (releases, mut done, mut begun) = (self.releases(requests)?, Vec::new(), Vec::new());
         for request in requests {
             self.export(&releases[&request.name], &releases, &mut begun, &mut done)?;
@@ -102,12 +102,12 @@ impl Exporter<'_> {
     }
 
     /// The builds to export of each name: the release that is named, or else the newest that another was built against.
-    fn releases(&self, requests: &[Request]) -> Result<HashMap<Name, Vec<Offer>>> {
+    fn releases(&self, requests: &[PackageRequest]) -> Result<HashMap<Name, Vec<PublishedBuild>>> {
         let mut releases = HashMap::new();
         for request in requests {
             releases.insert(request.name.clone(), newest(request.offers(self.repository, self.platforms)?));
         }
-        let mut pending: Vec<Offer> = releases.values().flatten().cloned().collect();
+        let mut pending: Vec<PublishedBuild> = releases.values().flatten().cloned().collect();
         while let Some(offer) = pending.pop() {
             let package = self.repository.package(&offer)?;
             for dependency in
@@ -131,12 +131,13 @@ impl Exporter<'_> {
     /// `offers` are builds of one release. Their dependencies are exported first.
     fn export(
         &self,
-        offers: &[Offer],
-        releases: &HashMap<Name, Vec<Offer>>,
+        offers: &[PublishedBuild],
+        releases: &HashMap<Name, Vec<PublishedBuild>>,
         begun: &mut Vec<Name>,
         done: &mut Vec<Jll>,
     ) -> Result<()> {
-        let Some(Offer { identity, .. }) = offers.first().filter(|it| !begun.contains(&it.identity.name)) else {
+        let Some(PublishedBuild { identity, .. }) = offers.first().filter(|it| !begun.contains(&it.identity.name))
+        else {
             return Ok(());
         };
         let name = self.name_of(&identity.name);
@@ -168,7 +169,7 @@ impl Exporter<'_> {
             let platform = package.identity.platform.clone();
             match self.artifact(package, &jll.artifacts, done)? {
                 Ok(artifact) => jll.artifacts.push(artifact),
-                Err(reason) => jll.left_out.push(LeftOut { platform, reason }),
+                Err(reason) => jll.left_out.push(SkippedPlatform { platform, reason }),
             }
         }
         if !jll.artifacts.is_empty() {
@@ -181,9 +182,9 @@ impl Exporter<'_> {
     }
 
     /// Every selected build of the same release as this one.
-    fn release_of(&self, build: &Identity) -> Result<Vec<Offer>> {
+    fn release_of(&self, build: &Identity) -> Result<Vec<PublishedBuild>> {
         let mut offers = self.repository.offers(&build.name)?;
-        offers.retain(|Offer { identity, .. }| {
+        offers.retain(|PublishedBuild { identity, .. }| {
             let is_selected = self.platforms.is_none_or(|selector| selector.selects(&identity.platform));
             identity.release() == build.release()
                 && (is_selected || identity.platform.untagged() == build.platform.untagged())
@@ -192,7 +193,12 @@ impl Exporter<'_> {
     }
 
     /// The inner error says why Julia is not offered the build.
-    fn artifact(&self, package: Package, earlier: &[Artifact], done: &[Jll]) -> Result<Result<Artifact, String>> {
+    fn artifact(
+        &self,
+        package: Package,
+        earlier: &[JuliaArtifact],
+        done: &[Jll],
+    ) -> Result<Result<JuliaArtifact, String>> {
         let platform = package.identity.platform.clone();
         if let Some(other) = earlier.iter().find(|other| same_to_julia(&other.platform, &platform)) {
             return Ok(Err(format!("Julia gets the build for {}", other.platform)));
@@ -231,7 +237,7 @@ impl Exporter<'_> {
         url.set_path(&url.path().replace('+', "%2B"));
         let (sha256, git_tree_sha1) = (pack_gzip(&tree, &tarball)?.sha256, tree_hash::of(&tree)?);
         let imports = interface.imports(&package.manifest);
-        Ok(Ok(Artifact { platform, tarball, sha256, git_tree_sha1, url: url.into(), package, imports }))
+        Ok(Ok(JuliaArtifact { platform, tarball, sha256, git_tree_sha1, url: url.into(), package, imports }))
     }
 
     fn warnings(&self, jll: &Jll) -> Vec<Error> {

@@ -13,7 +13,7 @@ use oci_client::manifest::{OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::index::Offer;
+use super::index::PublishedBuild;
 use super::{Identity, Package, to_json};
 use crate::util::digest::Sha256;
 use crate::util::names::Name;
@@ -29,7 +29,7 @@ const ROUNDS: u32 = 20;
 const PAUSE: Duration = Duration::from_millis(250);
 
 /// One of a build's files.
-pub(super) struct Layer<'a> {
+pub(super) struct OciLayer<'a> {
     pub(super) name: &'a str,
     pub(super) media_type: &'a str,
     pub(super) path: &'a Path,
@@ -37,7 +37,7 @@ pub(super) struct Layer<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Document {
+struct OciDocument {
     manifests: Vec<Descriptor>,
     annotations: BTreeMap<String, String>,
 }
@@ -51,7 +51,7 @@ struct Descriptor {
 }
 
 impl Descriptor {
-    fn offer(&self) -> Option<Offer> {
+    fn offer(&self) -> Option<PublishedBuild> {
         serde_json::from_str(self.annotations.get(OFFER)?).ok()
     }
 }
@@ -74,7 +74,7 @@ fn platform_of(platform: &Platform) -> Value {
 }
 
 impl Registry {
-    fn document(&self, name: &Name, tag: &str) -> Result<Option<(Document, Vec<u8>)>> {
+    fn document(&self, name: &Name, tag: &str) -> Result<Option<(OciDocument, Vec<u8>)>> {
         let Some(bytes) = self.manifest(name, tag)? else { return Ok(None) };
         let unreadable = |error| Error::input(format!("cannot read the tag `{tag}` of {name} in {self}: {error}"));
         Ok(Some((serde_json::from_slice(&bytes).map_err(unreadable)?, bytes)))
@@ -89,7 +89,7 @@ impl Registry {
         let known: BTreeSet<_> = entries.iter().filter_map(|entry| Some(tag_of(&entry.offer()?.identity))).collect();
         let listed = entries.len();
         for tag in tags.difference(&known).filter(|tag| tag.starts_with('v')) {
-            let Some((Document { annotations, .. }, bytes)) = self.document(name, tag)? else { continue };
+            let Some((OciDocument { annotations, .. }, bytes)) = self.document(name, tag)? else { continue };
             let rest = json!({
                 "mediaType": OCI_IMAGE_MEDIA_TYPE,
                 "artifactType": ARTIFACT_TYPE,
@@ -108,7 +108,7 @@ impl Registry {
         Ok((entries, is_stale))
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Result<Vec<Offer>> {
+    pub(super) fn offers(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
         Ok(self.builds(name)?.0.iter().filter_map(Descriptor::offer).filter(|it| it.identity.name == *name).collect())
     }
 
@@ -127,7 +127,7 @@ impl Registry {
     ///
     /// Each publisher first writes a claim, a tag that names its bytes, and goes on only if it then sees none for other
     /// bytes. Of two that race, at least one sees the other.
-    pub(super) fn add(&self, package: &Package, layers: &[Layer<'_>], scratch: &Path) -> Result<bool> {
+    pub(super) fn add(&self, package: &Package, layers: &[OciLayer<'_>], scratch: &Path) -> Result<bool> {
         let (name, tag) = (&package.identity.name, tag_of(&package.identity));
         let artifact = self.upload(package, layers, scratch)?;
         let start = format!("claim-{}-", Sha256::of_bytes(tag.as_bytes()).short());
@@ -149,7 +149,7 @@ impl Registry {
             .help(format!("raise `revision` in its recipe, or remove the tags that start with {start}")))
     }
 
-    fn upload(&self, package: &Package, layers: &[Layer<'_>], scratch: &Path) -> Result<Vec<u8>> {
+    fn upload(&self, package: &Package, layers: &[OciLayer<'_>], scratch: &Path) -> Result<Vec<u8>> {
         let blob = |media_type: &str, path: &Path| -> Result<Value> {
             let (digest, size) = self.put_blob(&package.identity.name, path)?;
             Ok(json!({ "mediaType": media_type, "digest": digest, "size": size }))
@@ -170,7 +170,7 @@ impl Registry {
             "annotations": {
                 "org.opencontainers.image.version": package.identity.release(),
                 "org.opencontainers.image.licenses": package.manifest.license,
-                OFFER: serde_json::to_string(&Offer::of(package)).map_err(Error::failed)?,
+                OFFER: serde_json::to_string(&PublishedBuild::of(package)).map_err(Error::failed)?,
             },
         }))
     }

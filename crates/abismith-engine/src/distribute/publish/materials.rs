@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::build::package::recorded::{Dependency, Inputs, Source};
+use crate::build::package::recorded::{RecordedDependency, RecordedInputs, RecordedSource};
 use crate::distribute::Identity;
 use crate::fetch::{Origin, Pin};
 use crate::util::digest::Sha256;
@@ -73,7 +73,7 @@ fn of_pin(pin: &Pin) -> Material {
 }
 
 /// An artifact's packages, or a recipe's tarball.
-pub(super) fn of_dependency(dependency: &Dependency) -> Vec<Material> {
+pub(super) fn of_dependency(dependency: &RecordedDependency) -> Vec<Material> {
     let tarball = dependency.tarball.iter();
     let tarball =
         tarball.map(|file| Material { name: file.to_string(), sha256: dependency.sha256, ..Material::default() });
@@ -81,13 +81,13 @@ pub(super) fn of_dependency(dependency: &Dependency) -> Vec<Material> {
 }
 
 /// The sources, then the patches.
-pub(super) fn of_sources(inputs: &Inputs) -> Vec<Material> {
+pub(super) fn of_sources(inputs: &RecordedInputs) -> Vec<Material> {
     let sources = (1..).zip(&inputs.sources).map(|(number, source)| {
         let named = Material { name: format!("source {number}"), ..Material::default() };
         match source {
-            Source::Download(pin) => of_pin(pin),
-            Source::Folder { sha256 } => Material { listing: Some(*sha256), ..named },
-            Source::Git { url, commit } => {
+            RecordedSource::Download(pin) => of_pin(pin),
+            RecordedSource::Folder { sha256 } => Material { listing: Some(*sha256), ..named },
+            RecordedSource::Git { url, commit } => {
                 Material { commit: Some(commit.clone()), url: url.first().cloned(), ..named }
             }
         }

@@ -12,12 +12,12 @@ use abismith_platform::Selector;
 use serde::Serialize;
 use url::Url;
 
-use super::index::{self, Offer};
-use super::oci::{Layer, Registry};
+use super::index::{self, PublishedBuild};
+use super::oci::{OciLayer, Registry};
 use super::package::{MANIFEST, PROVENANCE, SBOM};
-use super::repository::{Checked, Place};
-use super::{Identity, Package, Repository, Request, to_json};
-use crate::fetch::remote::{Store, StoreAddress};
+use super::repository::{RepositoryBackend, VerifiedFile};
+use super::{Identity, Package, PackageRequest, Repository, to_json};
+use crate::fetch::remote::{RemoteStore, StoreAddress};
 use crate::util::digest::Sha256;
 use crate::util::progress::Progress;
 
@@ -32,7 +32,7 @@ pub struct Publisher<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum PublishStatus {
     Published,
     Unchanged,
     /// A dry run would have published it.
@@ -40,10 +40,10 @@ pub enum Status {
     Failed,
 }
 
-pub struct Outcome {
+pub struct PublishOutcome {
     pub identity: Identity,
     pub sha256: Sha256,
-    pub result: Result<Status>,
+    pub result: Result<PublishStatus>,
 }
 
 /// The builds that have been taken up, each with whether it is published by now.
@@ -51,8 +51,8 @@ type Seen = HashMap<Identity, bool>;
 
 impl Publisher<'_> {
     /// With no request, it takes every build. One that fails stops only those that need it.
-    pub fn run(&self, requests: &[Request], platforms: Option<&Selector>) -> Result<Vec<Outcome>> {
-        if let Place::Store(Store { address: StoreAddress::Web(_), .. }) = self.to.place {
+    pub fn run(&self, requests: &[PackageRequest], platforms: Option<&Selector>) -> Result<Vec<PublishOutcome>> {
+        if let RepositoryBackend::Store(RemoteStore { address: StoreAddress::Web(_), .. }) = self.to.place {
             return Err(Error::input(format!("{} can only be read", self.to))
                 .help("publish to the folder or the bucket that it serves"));
         }
@@ -86,7 +86,7 @@ impl Publisher<'_> {
         Ok(outcomes)
     }
 
-    fn visit(&self, offer: &Offer, seen: &mut Seen, outcomes: &mut Vec<Outcome>) -> bool {
+    fn visit(&self, offer: &PublishedBuild, seen: &mut Seen, outcomes: &mut Vec<PublishOutcome>) -> bool {
         if let Some(is_published) = seen.get(&offer.identity) {
             return *is_published;
         }
@@ -107,12 +107,12 @@ impl Publisher<'_> {
         let (identity, is_published) = (offer.identity.clone(), result.is_ok());
         seen.insert(identity.clone(), is_published);
         let result = result.map_err(|error| error.context(format!("cannot publish {identity}")));
-        outcomes.push(Outcome { identity, sha256: offer.sha256, result });
+        outcomes.push(PublishOutcome { identity, sha256: offer.sha256, result });
         is_published
     }
 
     /// The index's entry for the build.
-    fn listed(&self, package: &Package) -> Result<Option<Offer>> {
+    fn listed(&self, package: &Package) -> Result<Option<PublishedBuild>> {
         Ok(self.to.published(&package.identity.name)?.into_iter().find(|offer| offer.identity == package.identity))
     }
 
@@ -149,7 +149,7 @@ impl Publisher<'_> {
         }
     }
 
-    fn publish(&self, package: &Package) -> Result<Status> {
+    fn publish(&self, package: &Package) -> Result<PublishStatus> {
         let listed = self.listed(package)?;
         let mut tarballs = Vec::new();
         for tarball in package.tarballs() {
@@ -160,20 +160,20 @@ impl Publisher<'_> {
             None => false,
         };
         if self.is_dry_run {
-            return Ok(if listed.is_some() && !is_restored { Status::Unchanged } else { Status::New });
+            return Ok(if listed.is_some() && !is_restored { PublishStatus::Unchanged } else { PublishStatus::New });
         }
         if listed.is_none() {
             self.progress.step("Publishing", &package.identity.to_string());
         }
         let is_new = match &self.to.place {
-            Place::Store(_) if listed.is_some() => false,
-            Place::Store(store) => self.to_store(store, package, &tarballs)?,
-            Place::Registry(registry) => {
+            RepositoryBackend::Store(_) if listed.is_some() => false,
+            RepositoryBackend::Store(store) => self.to_store(store, package, &tarballs)?,
+            RepositoryBackend::Registry(registry) => {
                 let is_new = listed.is_none() && self.to_registry(registry, package, &tarballs)?;
                 registry.complete_index(&package.identity.name).map(|()| is_new)?
             }
         };
-        Ok(if is_new || is_restored { Status::Published } else { Status::Unchanged })
+        Ok(if is_new || is_restored { PublishStatus::Published } else { PublishStatus::Unchanged })
     }
 
     /// Each one's name, media type and text.
@@ -187,7 +187,7 @@ impl Publisher<'_> {
 
     /// The manifest goes first, and claims the name: all who get past it have the same tarballs. The index goes last, so
     /// that no reader meets half a build. Each step can be repeated, so a second run ends what a first began.
-    fn to_store(&self, store: &Store, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
+    fn to_store(&self, store: &RemoteStore, package: &Package, tarballs: &[(VerifiedFile, String)]) -> Result<bool> {
         let (name, manifest) = (&package.identity.name, package.identity.file(MANIFEST));
         let key = |file: &str| format!("{name}/{file}");
         let mut first = package.text.clone();
@@ -204,11 +204,11 @@ impl Publisher<'_> {
         }
         store.update(&index::key(name), |old| {
             let mut index = self.to.index(name, old)?;
-            index.add(Offer::of(&first)).then(|| to_json(&index)).transpose()
+            index.add(PublishedBuild::of(&first)).then(|| to_json(&index)).transpose()
         })
     }
 
-    fn to_registry(&self, registry: &Registry, package: &Package, tarballs: &[(Checked, String)]) -> Result<bool> {
+    fn to_registry(&self, registry: &Registry, package: &Package, tarballs: &[(VerifiedFile, String)]) -> Result<bool> {
         let scratch = self.to.scratch()?;
         let manifest = (package.identity.file(MANIFEST), "application/json", package.text.clone());
         let mut texts = Vec::new();
@@ -218,8 +218,8 @@ impl Publisher<'_> {
             texts.push((name, media_type, path));
         }
         let media_type = "application/vnd.oci.image.layer.v1.tar+zstd";
-        let layers = tarballs.iter().map(|(tarball, name)| Layer { name, media_type, path: tarball.path() });
-        let texts = texts.iter().map(|(name, media_type, path)| Layer { name, media_type, path });
+        let layers = tarballs.iter().map(|(tarball, name)| OciLayer { name, media_type, path: tarball.path() });
+        let texts = texts.iter().map(|(name, media_type, path)| OciLayer { name, media_type, path });
         if registry.add(package, &layers.chain(texts).collect::<Vec<_>>(), scratch.path())? {
             return Ok(true);
         }

@@ -6,19 +6,24 @@ use abismith_common::{Error, Result};
 
 use super::{Publisher, needs_revision};
 use crate::distribute::Package;
-use crate::distribute::index::Offer;
+use crate::distribute::index::PublishedBuild;
 use crate::distribute::package::MANIFEST;
-use crate::distribute::repository::{Checked, Place};
+use crate::distribute::repository::{RepositoryBackend, VerifiedFile};
 use crate::fetch::remote::Download;
 use crate::util::digest::Sha256;
 
 impl Publisher<'_> {
     /// `offer` is the index's entry for our build. Says whether a file was put back, or in a dry run would be.
-    pub(super) fn restore(&self, ours: &Package, offer: &Offer, tarballs: &[(Checked, String)]) -> Result<bool> {
+    pub(super) fn restore(
+        &self,
+        ours: &Package,
+        offer: &PublishedBuild,
+        tarballs: &[(VerifiedFile, String)],
+    ) -> Result<bool> {
         let (name, manifest) = (&ours.identity.name, ours.identity.file(MANIFEST));
         let mut is_restored = false;
         let fetched;
-        let published = if Offer::of(ours).manifest_sha256 == offer.manifest_sha256 {
+        let published = if PublishedBuild::of(ours).manifest_sha256 == offer.manifest_sha256 {
             let file = self.from.file(name, &manifest, offer.manifest_sha256)?;
             is_restored |= self.restore_file(ours, &manifest, offer.manifest_sha256, file.path())?;
             ours
@@ -45,8 +50,8 @@ impl Publisher<'_> {
         }
         match &self.to.place {
             _ if self.is_dry_run => {}
-            Place::Store(store) => store.upload(&format!("{name}/{file}"), copy)?,
-            Place::Registry(registry) => {
+            RepositoryBackend::Store(store) => store.upload(&format!("{name}/{file}"), copy)?,
+            RepositoryBackend::Registry(registry) => {
                 registry.put_blob(name, copy)?;
                 if self.to.examine(name, file, sha256)? != Download::Done {
                     return Err(Error::failed(format!("{} keeps its damaged copy of {file}", self.to))
@@ -59,7 +64,7 @@ impl Publisher<'_> {
 
     /// A store has no hash of these, and another builder's provenance differs from ours, so any JSON counts as whole.
     fn restore_attachments(&self, published: &Package) -> Result<bool> {
-        let Place::Store(store) = &self.to.place else { return Ok(false) };
+        let RepositoryBackend::Store(store) = &self.to.place else { return Ok(false) };
         let mut is_restored = false;
         for (file, _, text) in self.attachments(published)? {
             let key = format!("{}/{file}", published.identity.name);

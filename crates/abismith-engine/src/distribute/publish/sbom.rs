@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::materials::{self, Material};
 use crate::build::package::PackedFile;
-use crate::build::package::recorded::Dependency;
+use crate::build::package::recorded::RecordedDependency;
 use crate::distribute::Package;
 use crate::util::digest::Sha256;
 
@@ -40,7 +40,7 @@ fn of_material(material: &Material) -> Value {
     })
 }
 
-fn of_dependency(dependency: &Dependency, role: &str) -> Value {
+fn of_dependency(dependency: &RecordedDependency, role: &str) -> Value {
     json!({
         "type": if role == "tool" { "application" } else { "library" },
         "name": dependency.name,

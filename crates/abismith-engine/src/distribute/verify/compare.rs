@@ -16,7 +16,7 @@ use crate::util::digest::Sha256;
 use crate::util::files::{HardLinks, Tree};
 
 #[derive(Serialize)]
-pub struct Comparison {
+pub struct TarballComparison {
     /// `None` for the main tarball.
     pub output: Option<String>,
     pub recorded: Option<Sha256>,
@@ -111,7 +111,7 @@ pub(super) fn tarballs(
     recorded: &[(Option<String>, Packed)],
     tarballs: Vec<RebuiltTarball>,
     folder: &Path,
-) -> Result<Vec<Comparison>> {
+) -> Result<Vec<TarballComparison>> {
     let mut rebuilt = Vec::new();
     for RebuiltTarball { output, path: tarball, mut packed } in tarballs {
         let then = recorded.iter().find(|(name, _)| *name == output).map(|(_, it)| it);
@@ -134,7 +134,7 @@ pub(super) fn tarballs(
         });
         let files = files.map(|(path, change)| FileChange { path, change }).collect();
         let [recorded, rebuilt] = sides.map(|side| side.map(|packed| packed.sha256));
-        Comparison { output: output.clone(), recorded, rebuilt, files }
+        TarballComparison { output: output.clone(), recorded, rebuilt, files }
     };
     Ok(outputs.into_iter().map(compare).collect())
 }

@@ -11,12 +11,12 @@ use abismith_common::{Error, Result, string_enum};
 use abismith_platform::Selector;
 
 use super::{Package, Repository};
-use crate::build::{self, BuildCache, BuildFailure, Builder, InputChange, Outcome, Plan, PlanOptions, Planner};
+use crate::build::{self, BuildCache, BuildFailure, BuildOutcome, Builder, InputChange, Plan, PlanOptions, Planner};
 use crate::fetch::Fetcher;
 use crate::recipe::Recipe;
 use crate::util::catalog::Catalog;
 
-pub use compare::Comparison;
+pub use compare::TarballComparison;
 
 /// A package to verify, with the place that has its tarballs.
 pub struct Candidate {
@@ -37,7 +37,7 @@ pub struct Verification {
     pub inputs: Vec<InputChange>,
     /// Why a link failed, if one did.
     pub findings: Vec<Finding>,
-    pub tarballs: Result<Vec<Comparison>>,
+    pub tarballs: Result<Vec<TarballComparison>>,
 }
 
 impl Verification {
@@ -67,7 +67,8 @@ pub fn candidates(
             }
             None => {
                 let repository = Repository::open(from, fetcher)?;
-                let offers = super::request::newest(text.parse::<super::Request>()?.offers(&repository, platforms)?);
+                let offers =
+                    super::request::newest(text.parse::<super::PackageRequest>()?.offers(&repository, platforms)?);
                 (offers.iter().map(|offer| repository.package(offer)).collect::<Result<_>>()?, repository)
             }
         };
@@ -115,7 +116,7 @@ pub struct Verifier<'a> {
     /// Where the rebuilt tarballs are kept.
     pub out: Option<&'a Path>,
     /// Gets the outcome of each dependency's build.
-    pub report: &'a dyn Fn(&Plan, &Outcome),
+    pub report: &'a dyn Fn(&Plan, &BuildOutcome),
 }
 
 impl Verifier<'_> {

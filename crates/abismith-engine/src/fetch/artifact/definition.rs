@@ -11,17 +11,17 @@ use crate::util::names::{Constraint, Glob, InnerPath, Name, Variable, Version};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Definition {
+pub(super) struct ArtifactFile {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
-    pub(super) artifact: About,
+    pub(super) artifact: ArtifactTable,
     /// The first that selects a platform is used.
-    pub(super) target: IndexMap<Selector, Target>,
+    pub(super) target: IndexMap<Selector, ArtifactTarget>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct About {
+pub(super) struct ArtifactTable {
     pub(super) version: Version,
     pub(super) license: String,
     /// The versions of other packages that it can share a prefix with.
@@ -33,10 +33,10 @@ pub(super) struct About {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Target {
-    pub(super) conda: Option<conda::Request>,
-    pub(super) pypi: Option<pypi::Request>,
-    pub(super) file: Vec<File>,
+pub(super) struct ArtifactTarget {
+    pub(super) conda: Option<conda::CondaRequest>,
+    pub(super) pypi: Option<pypi::PypiRequest>,
+    pub(super) file: Vec<PinnedFile>,
     pub(super) only: Vec<Glob>,
     pub(super) exclude: Vec<Glob>,
     #[serde(rename = "move")]
@@ -53,14 +53,14 @@ pub(super) struct Target {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
+pub(super) struct PinnedFile {
     #[serde(default)]
     url: Addresses,
     debian: Option<InnerPath>,
     sha256: Sha256,
 }
 
-impl File {
+impl PinnedFile {
     pub(super) fn pin(&self) -> Pin {
         Pin::upstream(Origin::Upstream { url: self.url.clone(), debian: self.debian.clone() }, self.sha256)
     }

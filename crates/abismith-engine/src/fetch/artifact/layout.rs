@@ -42,13 +42,13 @@ impl Layout {
     /// Adds the files that no package has.
     pub(super) fn complete(&self, root: &Path) -> Result<()> {
         for (link, target) in &self.links {
-            files::symlink(target, &files::make_room(root, link)?)?;
+            files::symlink(target, &files::prepare_path(root, link)?)?;
         }
         for (library, dll) in &self.import_libraries {
             let made = files::resolve_inside(root, &root.join(&**dll)).and_then(|dll| implib::from_dll(&dll));
             let [(_, bytes), ..] =
                 made.map_err(|error| error.context(format!("cannot make {library} from {dll}")))?.files;
-            files::create_file(&files::make_room(root, library)?, false, |to| to.write_all(&bytes))?;
+            files::create_file(&files::prepare_path(root, library)?, false, |to| to.write_all(&bytes))?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use abismith_platform::Selector;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::definition::{Definition, Target};
+use super::definition::{ArtifactFile, ArtifactTarget};
 use crate::fetch::{Fetcher, Pin, conda, pypi};
 use crate::util::catalog::Location;
 use crate::util::document::FormatVersion;
@@ -15,24 +15,24 @@ use crate::util::files;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Lock {
+struct ArtifactLock {
     #[serde(default)]
     format: FormatVersion,
     #[serde(default)]
-    target: IndexMap<Selector, Locked>,
+    target: IndexMap<Selector, LockedTarget>,
 }
 
 /// The requests are kept so that a change to them is noticed.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Locked {
-    conda: Option<conda::Request>,
-    pypi: Option<pypi::Request>,
+struct LockedTarget {
+    conda: Option<conda::CondaRequest>,
+    pypi: Option<pypi::PypiRequest>,
     #[serde(default)]
     package: Vec<Pin>,
 }
 
-impl Lock {
+impl ArtifactLock {
     fn beside(definition: &Location) -> Result<Self> {
         let location = match definition {
             Location::Disk(path) => Location::Disk(path.with_extension("lock")),
@@ -41,27 +41,32 @@ impl Lock {
         if location.is_file() { location.document()?.parse() } else { Ok(Self::default()) }
     }
 
-    fn answer(&self, selector: &Selector, target: &Target) -> Option<&Locked> {
+    fn answer(&self, selector: &Selector, target: &ArtifactTarget) -> Option<&LockedTarget> {
         self.target.get(selector).filter(|locked| locked.conda == target.conda && locked.pypi == target.pypi)
     }
 }
 
-fn needs_lock(target: &Target) -> bool {
+fn needs_lock(target: &ArtifactTarget) -> bool {
     target.conda.is_some() || target.pypi.is_some()
 }
 
-pub(super) fn pins(definition: &Location, name: &str, selector: &Selector, target: &Target) -> Result<Vec<Pin>> {
+pub(super) fn pins(
+    definition: &Location,
+    name: &str,
+    selector: &Selector,
+    target: &ArtifactTarget,
+) -> Result<Vec<Pin>> {
     if !needs_lock(target) {
         return Ok(Vec::new());
     }
-    Lock::beside(definition)?.answer(selector, target).map(|locked| locked.package.clone()).ok_or_else(|| {
+    ArtifactLock::beside(definition)?.answer(selector, target).map(|locked| locked.package.clone()).ok_or_else(|| {
         Error::input(format!("{definition} has changed since it was locked, or has no lock"))
             .help(format!("run `abismith lock {name}`"))
     })
 }
 
 pub fn lock_is_current(location: &Location) -> Result<bool> {
-    let (definition, lock): (Definition, _) = (location.document()?.parse()?, Lock::beside(location)?);
+    let (definition, lock): (ArtifactFile, _) = (location.document()?.parse()?, ArtifactLock::beside(location)?);
     Ok(definition
         .target
         .iter()
@@ -71,9 +76,9 @@ pub fn lock_is_current(location: &Location) -> Result<bool> {
 /// Resolves the requests that have changed, or with `update` all of them, and writes the lock.
 pub fn lock(path: &Path, fetcher: &Fetcher, conda: &mut conda::Resolver, update: bool) -> Result<()> {
     let location = Location::Disk(path.to_owned());
-    let definition: Definition = location.document()?.parse()?;
-    let old = if update { Lock::default() } else { Lock::beside(&location)? };
-    let mut new = Lock::default();
+    let definition: ArtifactFile = location.document()?.parse()?;
+    let old = if update { ArtifactLock::default() } else { ArtifactLock::beside(&location)? };
+    let mut new = ArtifactLock::default();
     for (selector, target) in definition.target.into_iter().filter(|(_, target)| needs_lock(target)) {
         let locked = match old.answer(&selector, &target) {
             Some(locked) => locked.clone(),
@@ -89,7 +94,7 @@ pub fn lock(path: &Path, fetcher: &Fetcher, conda: &mut conda::Resolver, update:
     files::write_atomically(&path.with_extension("lock"), |file| write!(file, "# Written by `abismith lock`.\n{text}"))
 }
 
-fn resolve(target: Target, fetcher: &Fetcher, conda: &mut conda::Resolver) -> Result<Locked> {
+fn resolve(target: ArtifactTarget, fetcher: &Fetcher, conda: &mut conda::Resolver) -> Result<LockedTarget> {
     let mut package = Vec::new();
     if let Some(request) = &target.conda {
         package.extend(conda.resolve(fetcher, request)?);
@@ -97,5 +102,5 @@ fn resolve(target: Target, fetcher: &Fetcher, conda: &mut conda::Resolver) -> Re
     if let Some(request) = &target.pypi {
         package.extend(pypi::resolve(fetcher, request)?);
     }
-    Ok(Locked { conda: target.conda, pypi: target.pypi, package })
+    Ok(LockedTarget { conda: target.conda, pypi: target.pypi, package })
 }

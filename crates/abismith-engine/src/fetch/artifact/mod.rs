@@ -15,9 +15,9 @@ use abismith_platform::{DottedVersion, Platform};
 use crate::fetch::{self, Fetcher, Origin, Pin, conda, pypi, unpack};
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
-use crate::util::files::Bucket;
+use crate::util::files::CacheBucket;
 use crate::util::names::{Constraint, Name, Version};
-use definition::Definition;
+use definition::ArtifactFile;
 use layout::Layout;
 
 pub use definition::TestSetup;
@@ -42,11 +42,11 @@ pub struct Artifact {
 impl Artifact {
     /// Whether the file has a table for `platform`.
     pub fn is_available(location: &Location, platform: &Platform) -> Result<bool> {
-        Ok(location.document()?.parse::<Definition>()?.target.keys().any(|selector| selector.selects(platform)))
+        Ok(location.document()?.parse::<ArtifactFile>()?.target.keys().any(|selector| selector.selects(platform)))
     }
 
     pub fn load(location: &Location, name: &Name, platform: &Platform, mount_point: String) -> Result<Self> {
-        let Definition { artifact: about, target: targets, .. } = location.document()?.parse()?;
+        let ArtifactFile { artifact: about, target: targets, .. } = location.document()?.parse()?;
         let offered = targets.keys().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         let Some((selector, target)) = targets.into_iter().find(|(selector, _)| selector.selects(platform)) else {
             return Err(Error::input(format!("{name} is not available for {platform}"))
@@ -54,7 +54,7 @@ impl Artifact {
                 .help(format!("{location} has: {offered}")));
         };
         let mut pins = lock::pins(location, name, &selector, &target)?;
-        pins.extend(target.file.iter().map(definition::File::pin));
+        pins.extend(target.file.iter().map(definition::PinnedFile::pin));
         Ok(Self {
             name: name.clone(),
             version: about.version,
@@ -85,7 +85,7 @@ impl Artifact {
     }
 
     fn is_unpacked(&self, fetcher: &Fetcher) -> bool {
-        fetcher.cache.path(Bucket::Trees, &self.tree_name()).is_dir()
+        fetcher.cache.path(CacheBucket::Trees, &self.tree_name()).is_dir()
     }
 
     /// Keeps a prune off its folder and its downloads.

@@ -4,7 +4,7 @@ use abismith_common::Result;
 use abismith_platform::Selector;
 
 use super::Artifact;
-use super::definition::Definition;
+use super::definition::ArtifactFile;
 use super::layout::Layout;
 use crate::fetch::Pin;
 use crate::toolchain::sandbox::layout;
@@ -39,6 +39,6 @@ impl Artifact {
 
     /// The platforms that an artifact's file has packages for.
     pub fn targets(location: &Location) -> Result<Vec<Selector>> {
-        Ok(location.document()?.parse::<Definition>()?.target.into_keys().collect())
+        Ok(location.document()?.parse::<ArtifactFile>()?.target.into_keys().collect())
     }
 }

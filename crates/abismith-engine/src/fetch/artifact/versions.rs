@@ -7,7 +7,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::Platform;
 
 use super::Artifact;
-use super::definition::Definition;
+use super::definition::ArtifactFile;
 use crate::util::catalog::{Catalog, Location};
 use crate::util::names::{Constraint, Name, Version};
 
@@ -39,15 +39,15 @@ pub fn files(catalog: &Catalog, name: &str) -> Vec<Location> {
 pub struct Versions {
     name: Name,
     /// In the order of preference: the default version, then from the newest to the oldest.
-    all: Vec<(Location, Definition)>,
+    all: Vec<(Location, ArtifactFile)>,
 }
 
 impl Versions {
     pub fn of(catalog: &Catalog, name: &Name) -> Result<Self> {
         let default_file = catalog.find(&format!("{FOLDER}/{name}.toml"));
-        let (mut all, mut default) = (Vec::<(Location, Definition)>::new(), None);
+        let (mut all, mut default) = (Vec::<(Location, ArtifactFile)>::new(), None);
         for location in files(catalog, name) {
-            let definition: Definition = location.document()?.parse()?;
+            let definition: ArtifactFile = location.document()?.parse()?;
             let version = &definition.artifact.version;
             let twin = all.iter().find(|(at, it)| it.artifact.version == *version && at.parent() == location.parent());
             if let Some((twin, _)) = twin {
@@ -59,7 +59,7 @@ impl Versions {
             }
             all.push((location, definition));
         }
-        all.sort_by_cached_key(|(_, Definition { artifact, .. })| {
+        all.sort_by_cached_key(|(_, ArtifactFile { artifact, .. })| {
             Reverse((default.as_ref() == Some(&artifact.version), artifact.version.order()))
         });
         Ok(Self { name: name.clone(), all })

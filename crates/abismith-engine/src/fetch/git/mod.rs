@@ -9,9 +9,9 @@ use abismith_common::{Error, Result};
 use serde::Serialize;
 
 use super::{Address, Addresses, Fetcher, first_success};
-use crate::util::files::{self, Bucket, Cache};
+use crate::util::files::{self, Cache, CacheBucket};
 use crate::util::string_types::checked_string;
-use repository::{Entry, Kind, Repository};
+use repository::{GitEntry, GitEntryKind, GitRepository};
 
 const DEEPEST_SUBMODULE: usize = 16;
 
@@ -52,7 +52,7 @@ pub fn check_out(fetcher: &Fetcher, checkout: &Checkout, folder: Option<&Path>) 
             write(&repository, &entries, root, &prefix)
                 .map_err(|error| error.context(format!("cannot write {what}")))?;
         }
-        for entry in entries.iter().filter(|entry| checkout.submodules && entry.kind == Kind::Submodule) {
+        for entry in entries.iter().filter(|entry| checkout.submodules && entry.kind == GitEntryKind::Submodule) {
             // As in Git, a commit that .gitmodules does not list stays an empty folder.
             if let Some(url) = repository.submodule_url(&entry.path)? {
                 let addresses = submodule_addresses(&url, &addresses);
@@ -66,7 +66,7 @@ pub fn check_out(fetcher: &Fetcher, checkout: &Checkout, folder: Option<&Path>) 
 
 /// The commit of each tag in the checkout's repository.
 pub fn tags(fetcher: &Fetcher, checkout: &Checkout) -> Result<BTreeMap<String, Commit>> {
-    let repository = Repository::new(&fetcher.cache.writable_path(Bucket::Work, "")?, &checkout.commit)?;
+    let repository = GitRepository::new(&fetcher.cache.writable_path(CacheBucket::Work, "")?, &checkout.commit)?;
     first_success(&mirrored(fetcher, &checkout.url.0), |address| {
         repository.remote_tags(address).map_err(|error| error.context(format!("cannot list the tags of {address}")))
     })
@@ -78,7 +78,7 @@ fn pack_name(commit: &Commit) -> String {
 
 /// Keeps a prune off a stored commit.
 pub fn mark_used(fetcher: &Fetcher, commit: &Commit) {
-    Cache::mark_used(&fetcher.cache.path(Bucket::Store, &pack_name(commit)));
+    Cache::mark_used(&fetcher.cache.path(CacheBucket::Store, &pack_name(commit)));
 }
 
 fn mirrored(fetcher: &Fetcher, addresses: &[Address]) -> Vec<Address> {
@@ -95,13 +95,13 @@ fn submodule_addresses(url: &str, parents: &Result<Vec<Address>>) -> Result<Vec<
     })
 }
 
-fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) -> Result<Repository> {
+fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) -> Result<GitRepository> {
     let name = pack_name(commit);
-    let (_lock, stored) = (fetcher.cache.lock(&name)?, fetcher.cache.path(Bucket::Store, &name));
-    let scratch = fetcher.cache.writable_path(Bucket::Work, "")?;
+    let (_lock, stored) = (fetcher.cache.lock(&name)?, fetcher.cache.path(CacheBucket::Store, &name));
+    let scratch = fetcher.cache.writable_path(CacheBucket::Work, "")?;
     let carried = fetcher.sources()?.values().filter(|file| file.ends_with(&name));
     for pack in [&stored].into_iter().chain(carried).filter(|pack| pack.is_file()) {
-        let repository = Repository::new(&scratch, commit)?;
+        let repository = GitRepository::new(&scratch, commit)?;
         if repository.read_pack(pack).is_ok() {
             if *pack != stored {
                 repository.write_pack(&stored)?;
@@ -114,7 +114,7 @@ fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) ->
     fetcher.require_online()?;
     let repository = first_success(&mirrored(fetcher, &addresses.clone()?), |address| {
         fetcher.progress.step("Fetching", &format!("{address} at {commit}"));
-        let repository = Repository::new(&scratch, commit)?;
+        let repository = GitRepository::new(&scratch, commit)?;
         repository.download(address).map(|()| repository).map_err(|error| error.context(address))
     })?;
     repository.write_pack(&stored)?;
@@ -122,19 +122,20 @@ fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) ->
 }
 
 /// Files are written as they were committed, so no attribute, filter or setting of the user's can change them.
-fn write(repository: &Repository, entries: &[Entry], root: &Path, prefix: &str) -> Result<()> {
+fn write(repository: &GitRepository, entries: &[GitEntry], root: &Path, prefix: &str) -> Result<()> {
     const LONGEST_LINK: u64 = 4096;
-    for entry in entries.iter().filter(|entry| entry.kind == Kind::Submodule) {
+    for entry in entries.iter().filter(|entry| entry.kind == GitEntryKind::Submodule) {
         files::make_folder(root, &format!("{prefix}{}", entry.path))?;
     }
-    let blobs: Vec<&Entry> = entries.iter().filter(|entry| entry.kind != Kind::Submodule).collect();
+    let blobs: Vec<&GitEntry> = entries.iter().filter(|entry| entry.kind != GitEntryKind::Submodule).collect();
     repository.read_blobs(&blobs, |entry, mut content| {
-        let place = files::make_room(root, &format!("{prefix}{}", entry.path))?;
+        let place = files::prepare_path(root, &format!("{prefix}{}", entry.path))?;
         Ok(match entry.kind {
-            Kind::Link => files::symlink(&std::io::read_to_string(std::io::Read::take(content, LONGEST_LINK))?, &place),
-            kind => {
-                files::create_file(&place, kind == Kind::Executable, |to| std::io::copy(&mut content, to)).map(drop)
+            GitEntryKind::Link => {
+                files::symlink(&std::io::read_to_string(std::io::Read::take(content, LONGEST_LINK))?, &place)
             }
+            kind => files::create_file(&place, kind == GitEntryKind::Executable, |to| std::io::copy(&mut content, to))
+                .map(drop),
         }?)
     })
 }

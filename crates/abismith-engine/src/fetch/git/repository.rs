@@ -25,26 +25,26 @@ const OTHER_REPOSITORY: [&str; 8] = [
     "GIT_QUARANTINE_PATH",
 ];
 
-pub(super) struct Repository {
+pub(super) struct GitRepository {
     folder: tempfile::TempDir,
     commit: Commit,
 }
 
-pub(super) struct Entry {
+pub(super) struct GitEntry {
     pub(super) path: String,
-    pub(super) kind: Kind,
+    pub(super) kind: GitEntryKind,
     pub(super) object: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum GitEntryKind {
     File,
     Executable,
     Link,
     Submodule,
 }
 
-impl Repository {
+impl GitRepository {
     pub(super) fn new(parent: &Path, commit: &Commit) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("git-").tempdir_in(parent)?;
         let repository = Self { folder, commit: commit.clone() };
@@ -128,7 +128,7 @@ impl Repository {
         files::write_atomically(to, |to| io::copy(&mut fs_err::File::open(&pack)?, to).map(drop))
     }
 
-    pub(super) fn entries(&self) -> Result<Vec<Entry>> {
+    pub(super) fn entries(&self) -> Result<Vec<GitEntry>> {
         let listing = output(&mut self.git(&["ls-tree", "-r", "-z", "--full-tree", &self.commit]))?;
         let entry = |line: &[u8]| {
             let text = String::from_utf8_lossy(line);
@@ -142,12 +142,16 @@ impl Repository {
                 return refuse("leads outside the folder");
             }
             let kind = match about.split(' ').next() {
-                Some("100755") => Kind::Executable,
-                Some("120000") => Kind::Link,
-                Some("160000") => Kind::Submodule,
-                _ => Kind::File,
+                Some("100755") => GitEntryKind::Executable,
+                Some("120000") => GitEntryKind::Link,
+                Some("160000") => GitEntryKind::Submodule,
+                _ => GitEntryKind::File,
             };
-            Ok(Entry { path: path.to_owned(), kind, object: about.rsplit(' ').next().unwrap_or_default().to_owned() })
+            Ok(GitEntry {
+                path: path.to_owned(),
+                kind,
+                object: about.rsplit(' ').next().unwrap_or_default().to_owned(),
+            })
         };
         listing.split(|byte| *byte == 0).filter(|line| !line.is_empty()).map(entry).collect()
     }
@@ -168,8 +172,8 @@ impl Repository {
 
     pub(super) fn read_blobs(
         &self,
-        entries: &[&Entry],
-        mut visit: impl FnMut(&Entry, &mut dyn Read) -> Result<()>,
+        entries: &[&GitEntry],
+        mut visit: impl FnMut(&GitEntry, &mut dyn Read) -> Result<()>,
     ) -> Result<()> {
         let wanted: String = entries.iter().map(|entry| format!("{}\n", entry.object)).collect();
         let (reader, writer) = io::pipe()?;

@@ -9,14 +9,14 @@ use abismith_common::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Download, Store, StoreAddress};
+use super::{Download, RemoteStore, StoreAddress};
 use crate::util::digest::Sha256;
 
 /// A change to the layout or to a record's form needs a new number.
 const FOLDER: &str = "cache-v1";
 
 pub struct SharedCache {
-    store: Store,
+    store: RemoteStore,
     /// Each is cleared by the first failure, so that a dead server costs one wait and one warning.
     is_readable: AtomicBool,
     is_writable: AtomicBool,
@@ -35,7 +35,7 @@ fn place(key: &str) -> String {
 }
 
 impl SharedCache {
-    pub fn new(store: Store, is_read_only: bool, warn: fn(&Error)) -> Self {
+    pub fn new(store: RemoteStore, is_read_only: bool, warn: fn(&Error)) -> Self {
         let is_writable = (!is_read_only && !matches!(store.address, StoreAddress::Web(_))).into();
         Self { store, is_readable: true.into(), is_writable, damaged: Mutex::default(), warn }
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use abismith_common::{Error, Result};
 
-use super::{Backend, Change, Consume, record};
+use super::{Consume, StoreBackend, UpdateObject, record};
 use crate::util::files;
 
-pub(super) struct Folder(pub(super) PathBuf);
+pub(super) struct FolderStore(pub(super) PathBuf);
 
 fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {
@@ -17,7 +17,7 @@ fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-impl Backend for Folder {
+impl StoreBackend for FolderStore {
     fn exists(&self, key: &str) -> Result<bool> {
         Ok(if_there(fs_err::metadata(self.0.join(key)))?.is_some_and(|found| found.is_file()))
     }
@@ -32,7 +32,7 @@ impl Backend for Folder {
         files::write_atomically(&self.0.join(key), |to| io::copy(content, to).map(drop))
     }
 
-    fn update(&self, key: &str, change: Change<'_>) -> Result<bool> {
+    fn update(&self, key: &str, change: UpdateObject<'_>) -> Result<bool> {
         fs_err::create_dir_all(&self.0)?;
         let lock = fs_err::OpenOptions::new().create(true).append(true).open(self.0.join(".abismith-lock"))?;
         lock.file().lock().map_err(|error| Error::from(error).context(format!("cannot lock {}", self.0.display())))?;

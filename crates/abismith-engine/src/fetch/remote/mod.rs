@@ -26,28 +26,28 @@ const LARGEST_FILE: u64 = 16 << 30;
 /// Takes an object's bytes from their start. After a transfer breaks off, it may be called again.
 type Consume<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
 /// From an object's bytes, if it exists, to its new ones, if it is to change.
-type Change<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>;
+type UpdateObject<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>;
 
-trait Backend: Send + Sync {
+trait StoreBackend: Send + Sync {
     fn exists(&self, key: &str) -> Result<bool>;
     fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool>;
     fn put(&self, key: &str, content: &mut dyn Read) -> Result<()>;
-    fn update(&self, key: &str, change: Change<'_>) -> Result<bool>;
+    fn update(&self, key: &str, change: UpdateObject<'_>) -> Result<bool>;
 }
 
 /// Objects under keys such as `a/b.json`. Each appears whole or not at all. Calls block, and threads may share a store.
-pub struct Store {
+pub struct RemoteStore {
     pub address: StoreAddress,
-    backend: Box<dyn Backend>,
+    backend: Box<dyn StoreBackend>,
 }
 
-impl Store {
+impl RemoteStore {
     /// Makes no request. S3 takes its endpoint, region and credentials from the `AWS_*` variables.
     pub fn open(address: &StoreAddress, progress: Arc<dyn Progress>) -> Result<Self> {
-        let backend: Box<dyn Backend> = match address {
-            StoreAddress::Folder(root) => Box::new(folder::Folder(root.clone())),
+        let backend: Box<dyn StoreBackend> = match address {
+            StoreAddress::Folder(root) => Box::new(folder::FolderStore(root.clone())),
             StoreAddress::S3 { bucket, prefix } => {
-                Box::new(s3::Bucket::open(bucket, prefix).map_err(|error| error.context(address))?)
+                Box::new(s3::S3Bucket::open(bucket, prefix).map_err(|error| error.context(address))?)
             }
             StoreAddress::Web(root) => Box::new(web::Site::new(root, progress)),
         };
@@ -135,8 +135,11 @@ fn record(from: &mut dyn Read) -> io::Result<Vec<u8>> {
 mod tests {
     use super::*;
 
-    fn store_in(root: &Path) -> Store {
-        Store { address: StoreAddress::Folder(root.to_owned()), backend: Box::new(folder::Folder(root.to_owned())) }
+    fn store_in(root: &Path) -> RemoteStore {
+        RemoteStore {
+            address: StoreAddress::Folder(root.to_owned()),
+            backend: Box::new(folder::FolderStore(root.to_owned())),
+        }
     }
 
     #[test]

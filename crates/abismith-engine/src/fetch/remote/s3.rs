@@ -15,7 +15,7 @@ use object_store::{
 use tokio::runtime::Runtime;
 use url::Url;
 
-use super::{Backend, Change, Consume, record};
+use super::{Consume, StoreBackend, UpdateObject, record};
 use crate::fetch::http::{self, silence_limit};
 
 /// A part must go up within the limit on silence, and S3 takes 10,000 of them.
@@ -23,7 +23,7 @@ const PART: u64 = 8 << 20;
 const RETRIES: usize = 3;
 const UPDATE_ATTEMPTS: u32 = 40;
 
-pub(super) struct Bucket {
+pub(super) struct S3Bucket {
     client: AmazonS3,
     runtime: Runtime,
     name: String,
@@ -61,7 +61,7 @@ fn endpoint() -> Result<Option<Url>> {
     })
 }
 
-impl Bucket {
+impl S3Bucket {
     pub(super) fn open(name: &str, prefix: &str) -> Result<Self> {
         let (credential, endpoint) = (credential()?, endpoint()?);
         let region = variable(&["AWS_REGION", "AWS_DEFAULT_REGION"])?.unwrap_or_else(|| "us-east-1".to_owned());
@@ -128,7 +128,7 @@ impl Bucket {
         let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
         let mut pieces = found.into_stream();
         let next = || self.runtime.block_on(pieces.next()).transpose().map_err(|error| io::Error::other(cause(&error)));
-        consume(&mut Pieces { next, current: io::Cursor::default() })
+        consume(&mut ChunkReader { next, current: io::Cursor::default() })
             .map_err(|error| Error::from(error).context(self.place(key)))?;
         Ok(Some(version))
     }
@@ -150,12 +150,12 @@ fn cause(error: &object_store::Error) -> String {
     }
 }
 
-struct Pieces<Next, Piece> {
+struct ChunkReader<Next, Piece> {
     next: Next,
     current: io::Cursor<Piece>,
 }
 
-impl<Next: FnMut() -> io::Result<Option<Piece>>, Piece: AsRef<[u8]>> Read for Pieces<Next, Piece> {
+impl<Next: FnMut() -> io::Result<Option<Piece>>, Piece: AsRef<[u8]>> Read for ChunkReader<Next, Piece> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.current.position() == self.current.get_ref().as_ref().len() as u64 {
             let Some(piece) = (self.next)()? else { return Ok(0) };
@@ -165,7 +165,7 @@ impl<Next: FnMut() -> io::Result<Option<Piece>>, Piece: AsRef<[u8]>> Read for Pi
     }
 }
 
-impl Backend for Bucket {
+impl StoreBackend for S3Bucket {
     fn exists(&self, key: &str) -> Result<bool> {
         Ok(self.if_there(key, self.client.head(&self.path(key)?))?.is_some())
     }
@@ -196,7 +196,7 @@ impl Backend for Bucket {
         send().inspect_err(|_| _ = self.runtime.block_on(upload.abort()))
     }
 
-    fn update(&self, key: &str, change: Change<'_>) -> Result<bool> {
+    fn update(&self, key: &str, change: UpdateObject<'_>) -> Result<bool> {
         let path = self.path(key)?;
         for attempt in 1..=UPDATE_ATTEMPTS {
             let mut old = None;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use abismith_common::{Error, Result};
 
-use super::{Backend, Change, Consume};
+use super::{Consume, StoreBackend, UpdateObject};
 use crate::fetch::http::{Address, Client};
 use crate::util::progress::Progress;
 
@@ -24,7 +24,7 @@ impl Site {
     }
 }
 
-impl Backend for Site {
+impl StoreBackend for Site {
     fn exists(&self, key: &str) -> Result<bool> {
         self.get(key, &mut |_| Ok(()))
     }
@@ -37,7 +37,7 @@ impl Backend for Site {
         Err(self.refusal())
     }
 
-    fn update(&self, _: &str, _: Change<'_>) -> Result<bool> {
+    fn update(&self, _: &str, _: UpdateObject<'_>) -> Result<bool> {
         Err(self.refusal())
     }
 }

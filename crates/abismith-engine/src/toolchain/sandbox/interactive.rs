@@ -5,12 +5,12 @@ use std::process::Command;
 
 use abismith_common::{Error, Result};
 
-use super::{Job, Sandbox};
+use super::{Sandbox, SandboxJob};
 use crate::util::files;
 
 impl Sandbox {
     /// Gives the job's exit status.
-    pub fn enter(&self, job: &Job<'_>) -> Result<u8> {
+    pub fn enter(&self, job: &SandboxJob<'_>) -> Result<u8> {
         let mut plain = self.command(job);
         let status = match on_own_terminal(&plain).map(|mut command| command.status()) {
             Some(Ok(status)) => Ok(status),

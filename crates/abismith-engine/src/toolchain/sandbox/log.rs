@@ -11,12 +11,12 @@ use crate::util::progress::Progress;
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: u64 = 8 * 1024;
 
-pub struct Log {
+pub struct BuildLog {
     file: fs_err::File,
     progress: Arc<dyn Progress>,
 }
 
-impl Log {
+impl BuildLog {
     pub fn create(path: &Path, progress: Arc<dyn Progress>) -> Result<Self> {
         Ok(Self { file: fs_err::File::create(path)?, progress })
     }
@@ -47,7 +47,7 @@ impl Log {
     }
 }
 
-impl Write for Log {
+impl Write for BuildLog {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write_all(bytes)?;
         self.progress.build_output(bytes);

@@ -16,7 +16,7 @@ use abismith_common::{Error, Mounts, Result};
 
 use crate::util::files;
 
-pub use log::Log;
+pub use log::BuildLog;
 
 /// The same user and host name on every machine, with no way back to the host's.
 const ISOLATION: &str = "--unshare-user --unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try \
@@ -24,12 +24,12 @@ const ISOLATION: &str = "--unshare-user --unshare-net --unshare-pid --unshare-ip
 
 /// What a command can see.
 #[derive(Default, Clone)]
-pub struct View {
+pub struct SandboxView {
     mounts: Vec<OsString>,
     variables: BTreeMap<String, String>,
 }
 
-impl View {
+impl SandboxView {
     fn add(&mut self, option: &str, source: impl Into<OsString>, inside: &str) {
         self.mounts.extend([option.into(), source.into(), inside.into()]);
     }
@@ -75,16 +75,16 @@ impl View {
     }
 }
 
-pub struct Job<'a> {
-    pub view: &'a View,
+pub struct SandboxJob<'a> {
+    pub view: &'a SandboxView,
     pub folder: &'a str,
     pub command: Vec<String>,
     pub time_limit: Option<Duration>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> SandboxJob<'a> {
     /// A script for the sandbox's bash.
-    pub fn shell(view: &'a View, folder: &'a str, script: &str) -> Self {
+    pub fn shell(view: &'a SandboxView, folder: &'a str, script: &str) -> Self {
         let command = ["/bin/bash", "-e", "-c", script].map(str::to_owned).into();
         Self { view, folder, command, time_limit: None }
     }
@@ -98,7 +98,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    fn command(&self, job: &Job<'_>) -> Command {
+    fn command(&self, job: &SandboxJob<'_>) -> Command {
         let mut command = Command::new(&self.bwrap);
         command.args(ISOLATION.split_whitespace()).args(&job.view.mounts).args([
             "--setenv",
@@ -116,12 +116,12 @@ impl Sandbox {
     }
 
     /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
-    pub fn run(&self, what: &str, job: &Job<'_>, log: &mut Log) -> Result<()> {
+    pub fn run(&self, what: &str, job: &SandboxJob<'_>, log: &mut BuildLog) -> Result<()> {
         self.run_into(job, log)?.into_result(what, log)
     }
 
     /// Runs the job with its stdout and stderr going to `output`. An error is not the job's own.
-    pub fn run_into(&self, job: &Job<'_>, output: &mut (impl Write + Send)) -> Result<Exit> {
+    pub fn run_into(&self, job: &SandboxJob<'_>, output: &mut (impl Write + Send)) -> Result<Exit> {
         // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
         let (mut reader, writer) = io::pipe()?;
         let mut command = self.command(job);
@@ -154,7 +154,7 @@ impl Exit {
     pub const SUCCESS: Self = Self::Status(0);
 
     /// For a failure, an error that calls the job `what` and quotes its log.
-    pub fn into_result(self, what: &str, log: &Log) -> Result<()> {
+    pub fn into_result(self, what: &str, log: &BuildLog) -> Result<()> {
         let ending = match self {
             Self::SUCCESS => return Ok(()),
             Self::Status(code) => format!("exited with status {code}"),

@@ -5,7 +5,7 @@ use std::io::Read;
 const APPLE_DOUBLE: &[u8] = &[0, 5, 0x16, 7];
 
 /// Whether `path`, with `/` between its parts, is Finder's own by its name alone.
-pub fn is_finders(path: &str) -> bool {
+pub fn is_finder_metadata(path: &str) -> bool {
     path.split('/').any(|part| matches!(part, ".DS_Store" | "__MACOSX"))
 }
 

@@ -14,7 +14,7 @@ const IN_USE: &str = "in-use";
 pub(super) const USED: &str = "used";
 
 #[derive(Clone, Copy)]
-pub enum Bucket {
+pub enum CacheBucket {
     /// Downloads, named by SHA-256.
     Store,
     /// For each download, the upstream addresses that it came from.
@@ -32,7 +32,7 @@ pub enum Bucket {
     Locks,
 }
 
-impl Bucket {
+impl CacheBucket {
     pub const ALL: [Self; 9] = [
         Self::Store,
         Self::Origins,
@@ -68,7 +68,7 @@ pub struct Cache {
 }
 
 /// Keeps other threads and processes off an entry until it is dropped, or its process dies.
-pub struct Lock {
+pub struct CacheLock {
     _held: fs_err::File,
 }
 
@@ -81,45 +81,45 @@ impl Cache {
         &self.root
     }
 
-    pub fn path(&self, bucket: Bucket, name: &str) -> PathBuf {
+    pub fn path(&self, bucket: CacheBucket, name: &str) -> PathBuf {
         self.root.join(bucket.folder()).join(name)
     }
 
     /// As [`Self::path`], and makes sure that the bucket exists.
-    pub fn writable_path(&self, bucket: Bucket, name: &str) -> Result<PathBuf> {
+    pub fn writable_path(&self, bucket: CacheBucket, name: &str) -> Result<PathBuf> {
         fs_err::create_dir_all(self.root.join(bucket.folder()))
             .map_err(|error| Error { help: vec!["ABISMITH_CACHE moves the cache".to_owned()], ..error.into() })?;
         Ok(self.path(bucket, name))
     }
 
-    pub fn lock(&self, name: &str) -> Result<Lock> {
+    pub fn lock(&self, name: &str) -> Result<CacheLock> {
         self.lock_awaiting(name, &format!("another build to finish {name}"))
     }
 
     /// As [`Self::lock`], for a `name` that would tell a waiting user nothing.
-    pub fn lock_awaiting(&self, name: &str, awaited: &str) -> Result<Lock> {
-        self.take(&self.writable_path(Bucket::Locks, name)?, false, awaited)
+    pub fn lock_awaiting(&self, name: &str, awaited: &str) -> Result<CacheLock> {
+        self.take(&self.writable_path(CacheBucket::Locks, name)?, false, awaited)
     }
 
     /// `None` if another holds it, or it cannot be taken.
-    pub fn try_lock(&self, name: &str) -> Option<Lock> {
-        let path = self.writable_path(Bucket::Locks, name).ok()?;
+    pub fn try_lock(&self, name: &str) -> Option<CacheLock> {
+        let path = self.writable_path(CacheBucket::Locks, name).ok()?;
         let held = fs_err::OpenOptions::new().create(true).append(true).open(path).ok()?;
-        held.file().try_lock().ok().map(|()| Lock { _held: held })
+        held.file().try_lock().ok().map(|()| CacheLock { _held: held })
     }
 
     /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.
-    pub fn hold(&self) -> Option<Lock> {
+    pub fn hold(&self) -> Option<CacheLock> {
         fs_err::create_dir_all(&self.root).ok()?;
         self.take(&self.root.join(IN_USE), true, "the cache to be pruned").ok()
     }
 
-    pub(super) fn hold_alone(&self) -> Result<Lock> {
+    pub(super) fn hold_alone(&self) -> Result<CacheLock> {
         fs_err::create_dir_all(&self.root)?;
         self.take(&self.root.join(IN_USE), false, "other commands to finish with the cache")
     }
 
-    fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<Lock> {
+    fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<CacheLock> {
         // Any open file can be locked, which lets a cache that cannot be written still give what it has.
         let created = fs_err::OpenOptions::new().create(true).append(true).open(path);
         let held = created.or_else(|error| fs_err::File::open(path).map_err(|_| error))?;
@@ -132,7 +132,7 @@ impl Cache {
             other => other.map_err(Into::into),
         };
         locked.map_err(|error| Error::from(error).context(format!("cannot lock {}", path.display())))?;
-        Ok(Lock { _held: held })
+        Ok(CacheLock { _held: held })
     }
 
     /// An entry's time is that of its last use, which a prune goes by. A cache that cannot be written is still used.
@@ -142,7 +142,7 @@ impl Cache {
 
     /// Marks the tree `name` as used, and says whether it is there.
     pub fn mark_tree_used(&self, name: &str) -> bool {
-        let folder = self.path(Bucket::Trees, name);
+        let folder = self.path(CacheBucket::Trees, name);
         let is_there = folder.is_dir();
         if is_there {
             // A sandbox sees the folder's own time, so the mark is beside it.
@@ -153,13 +153,13 @@ impl Cache {
 
     /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
     pub fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let folder = self.path(Bucket::Trees, name);
+        let folder = self.path(CacheBucket::Trees, name);
         if self.mark_tree_used(name) {
             return Ok(folder);
         }
         let _lock = self.lock(name)?;
         if !folder.is_dir() {
-            let partial = self.writable_path(Bucket::Trees, &format!("{name}.partial"))?;
+            let partial = self.writable_path(CacheBucket::Trees, &format!("{name}.partial"))?;
             super::fresh_folder(&partial)?;
             if let Err(error) = fill(&partial) {
                 super::remove_folder(&partial)?;

@@ -12,9 +12,9 @@ use std::time::{Duration, SystemTime};
 
 use abismith_common::{Error, Result};
 
-pub use cache::{Bucket, Cache};
+pub use cache::{Cache, CacheBucket};
 pub use os::{reset_inherited_state, set_executable, symlink};
-pub use tree::{Content, HardLinks, Listing, Node, Tree};
+pub use tree::{FileContent, HardLinks, Node, Tree, TreeListing};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
 pub const FIXED_TIME: u64 = 315_532_800;
@@ -64,7 +64,7 @@ pub fn size_and_execute_bit(path: &Path) -> Option<(u64, bool)> {
 }
 
 /// Gives folders and links the fixed mode and time that [`create_file`] gives files.
-pub fn settle_folders(root: &Path) -> Result<()> {
+pub fn normalize_folders(root: &Path) -> Result<()> {
     let time = filetime::FileTime::from_unix_time(FIXED_TIME as i64, 0);
     for (path, node) in Tree::scan_all(root)?.0.into_iter().chain([(".".to_owned(), Node::Folder)]) {
         match node {
@@ -109,7 +109,7 @@ pub fn remove_abandoned(folder: &Path) {
 }
 
 /// Makes the folders that lead to `root/path` and removes any file there, without following a link out of `root`.
-pub fn make_room(root: &Path, path: &str) -> Result<PathBuf> {
+pub fn prepare_path(root: &Path, path: &str) -> Result<PathBuf> {
     let mut folder = root.to_owned();
     let (parents, name) = path.rsplit_once('/').unwrap_or(("", path));
     for part in parents.split('/').filter(|part| !part.is_empty()) {
@@ -127,9 +127,9 @@ pub fn make_room(root: &Path, path: &str) -> Result<PathBuf> {
     Ok(place)
 }
 
-/// Makes the folder `root/path` and those that lead to it, as safely as [`make_room`].
+/// Makes the folder `root/path` and those that lead to it, as safely as [`prepare_path`].
 pub fn make_folder(root: &Path, path: &str) -> Result<PathBuf> {
-    make_room(root, &format!("{path}/."))
+    prepare_path(root, &format!("{path}/."))
 }
 
 /// Where `path` really is, if that is inside `root`.

@@ -19,19 +19,19 @@ pub struct Tree(pub BTreeMap<String, Node>);
 #[derive(Clone)]
 pub enum Node {
     Folder,
-    File { content: Content, executable: bool },
+    File { content: FileContent, executable: bool },
     Link(String),
 }
 
 #[derive(Clone)]
-pub enum Content {
+pub enum FileContent {
     Disk(PathBuf),
     Memory(Cow<'static, [u8]>),
 }
 
 /// Each file's and link's path, kind and hash.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Listing(pub Vec<(String, EntryKind, Sha256)>);
+pub struct TreeListing(pub Vec<(String, EntryKind, Sha256)>);
 
 string_enum! {
     /// Its words are part of every digest of a tree.
@@ -46,13 +46,13 @@ string_enum! {
 #[derive(Default)]
 pub struct HardLinks(pub HashMap<String, String>);
 
-impl Listing {
+impl TreeListing {
     pub fn digest(&self) -> Sha256 {
         Sha256::of_inputs(&self.0)
     }
 }
 
-impl Content {
+impl FileContent {
     /// A reader, and how many bytes it has.
     pub fn open(&self) -> io::Result<(Box<dyn Read + '_>, u64)> {
         Ok(match self {
@@ -84,7 +84,7 @@ impl Tree {
                     let target = fs_err::read_link(&path)?.into_os_string().into_string();
                     Node::Link(target.map_err(|_| refuse("links to a name that is not UTF-8"))?)
                 } else if metadata.is_file() {
-                    Node::File { content: Content::Disk(path), executable: os::is_executable(&metadata) }
+                    Node::File { content: FileContent::Disk(path), executable: os::is_executable(&metadata) }
                 } else {
                     return Err(refuse("is not a file, a folder or a link"));
                 };
@@ -99,7 +99,7 @@ impl Tree {
     }
 
     pub fn add_file(&mut self, path: impl Into<String>, bytes: impl Into<Cow<'static, [u8]>>, executable: bool) {
-        self.0.insert(path.into(), Node::File { content: Content::Memory(bytes.into()), executable });
+        self.0.insert(path.into(), Node::File { content: FileContent::Memory(bytes.into()), executable });
     }
 
     /// Covers names, contents, links and execute bits. Folders are left out, as Git does not keep empty ones.
@@ -107,7 +107,7 @@ impl Tree {
         Ok(self.listing()?.digest())
     }
 
-    pub fn listing(&self) -> Result<Listing> {
+    pub fn listing(&self) -> Result<TreeListing> {
         let mut listing = Vec::new();
         for (path, node) in &self.0 {
             match node {
@@ -118,20 +118,20 @@ impl Tree {
                 Node::File { content, executable } => {
                     let kind = if *executable { EntryKind::Executable } else { EntryKind::File };
                     let sha256 = match content {
-                        Content::Disk(file) => Sha256::of_file(file)?,
-                        Content::Memory(bytes) => Sha256::of_bytes(bytes),
+                        FileContent::Disk(file) => Sha256::of_file(file)?,
+                        FileContent::Memory(bytes) => Sha256::of_bytes(bytes),
                     };
                     listing.push((path.clone(), kind, sha256));
                 }
             }
         }
-        Ok(Listing(listing))
+        Ok(TreeListing(listing))
     }
 
     pub fn hard_links(&self) -> Result<HardLinks> {
         let (mut first_names, mut links) = (HashMap::new(), HashMap::new());
         for (path, node) in &self.0 {
-            let Node::File { content: Content::Disk(file), .. } = node else { continue };
+            let Node::File { content: FileContent::Disk(file), .. } = node else { continue };
             let Some(inode) = os::inode(&fs_err::metadata(file)?) else { continue };
             let first: &String = first_names.entry(inode).or_insert(path);
             if first != path {
@@ -171,10 +171,10 @@ impl Tree {
         for (path, node) in &self.0 {
             match node {
                 Node::Folder => {}
-                Node::Link(target) => os::symlink(target, &super::make_room(root, path)?)?,
+                Node::Link(target) => os::symlink(target, &super::prepare_path(root, path)?)?,
                 Node::File { content, executable } => {
                     let mut from = content.open()?.0;
-                    super::create_file(&super::make_room(root, path)?, *executable, |to| io::copy(&mut from, to))?;
+                    super::create_file(&super::prepare_path(root, path)?, *executable, |to| io::copy(&mut from, to))?;
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use abismith_common::Result;
 
 use super::cache::USED;
-use super::{Bucket, Cache};
+use super::{Cache, CacheBucket};
 use crate::util::digest::Sha256;
 
 /// How many entries, and the bytes of their files.
@@ -39,11 +39,11 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Cache {
-    pub fn entries(&self, bucket: Bucket) -> Vec<PathBuf> {
+    pub fn entries(&self, bucket: CacheBucket) -> Vec<PathBuf> {
         entries(&self.path(bucket, ""))
     }
 
-    pub fn size(&self, bucket: Bucket) -> Amount {
+    pub fn size(&self, bucket: CacheBucket) -> Amount {
         let mut amount = Amount::default();
         self.entries(bucket).iter().for_each(|entry| amount.add(entry));
         amount
@@ -53,14 +53,14 @@ impl Cache {
     /// It waits for the commands that use the cache, and holds new ones back.
     pub fn prune(&self, older_than: Option<Duration>) -> Result<Amount> {
         let (_alone, mut removed) = (self.hold_alone()?, Amount::default());
-        for bucket in Bucket::ALL {
+        for bucket in CacheBucket::ALL {
             for entry in self.entries(bucket) {
                 let times =
                     [entry.with_added_extension(USED), entry.clone()].map(|it| it.symlink_metadata()?.modified());
                 let Some(last_used) = times.into_iter().flatten().max() else { continue };
                 let age = last_used.elapsed().unwrap_or_default();
-                let is_leftover =
-                    matches!(bucket, Bucket::Work | Bucket::Logs | Bucket::Locks) || is_unfinished(&entry);
+                let is_leftover = matches!(bucket, CacheBucket::Work | CacheBucket::Logs | CacheBucket::Locks)
+                    || is_unfinished(&entry);
                 if is_leftover || older_than.is_some_and(|limit| age >= limit) {
                     removed.add(&entry);
                     remove(&entry)?;
@@ -72,7 +72,7 @@ impl Cache {
 
     /// The downloads that do not have the hash that they are named by, and how many were read.
     pub fn damaged_downloads(&self) -> (Vec<PathBuf>, usize) {
-        let named = self.entries(Bucket::Store).into_iter().filter_map(|entry| {
+        let named = self.entries(CacheBucket::Store).into_iter().filter_map(|entry| {
             let expected: Sha256 = entry.file_name()?.to_str()?.parse().ok()?;
             Some((Sha256::of_file(&entry).ok() == Some(expected), entry))
         });

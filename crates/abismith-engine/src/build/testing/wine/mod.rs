@@ -13,12 +13,12 @@ use super::machine::find_program;
 use crate::fetch::Fetcher;
 use crate::fetch::artifact::TestSetup;
 use crate::toolchain::sandbox::layout::{PREFIX, WINE_PREFIX, WINE_TEMPLATE};
-use crate::toolchain::sandbox::{Exit, Job, Log, Sandbox, View};
+use crate::toolchain::sandbox::{BuildLog, Exit, Sandbox, SandboxJob, SandboxView};
 use crate::toolchain::{Toolchain, mount_scratch, quoted};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, Bucket, Node, Tree};
+use crate::util::files::{self, CacheBucket, Node, Tree};
 use crate::util::progress::Progress;
-use output::Output;
+use output::WineOutput;
 
 /// With its debugger on, wine exits 0 after a crash. The others would offer to download Mono and Gecko.
 const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
@@ -48,7 +48,7 @@ impl Wine {
         let name = format!("wine-{}", Sha256::of_inputs(&(program.to_string_lossy(), version)).short());
         let template = fetcher.cache.tree(&name, |root| {
             fetcher.progress.step("Preparing", "wine, once");
-            let work = fetcher.cache.writable_path(Bucket::Work, &name)?;
+            let work = fetcher.cache.writable_path(CacheBucket::Work, &name)?;
             let mut view = host_view(&program);
             mount_scratch(&mut view, &work)?;
             view.mount_writable(root, WINE_PREFIX)?;
@@ -57,9 +57,9 @@ impl Wine {
                 "{} wineboot --init; until [ -s {WINE_PREFIX}/system.reg ] && ! grep -qs wineserver /proc/[0-9]*/comm; do sleep 0.1; done",
                 quoted([program.to_string_lossy()])
             );
-            let job = Job { view: &view, folder: "/tmp", command: shell(script), time_limit: Some(Duration::from_secs(600)) };
-            let log = fetcher.cache.writable_path(Bucket::Logs, &format!("{name}.log"))?;
-            let mut log = Log::create(&log, fetcher.progress.clone())?;
+            let job = SandboxJob { view: &view, folder: "/tmp", command: shell(script), time_limit: Some(Duration::from_secs(600)) };
+            let log = fetcher.cache.writable_path(CacheBucket::Logs, &format!("{name}.log"))?;
+            let mut log = BuildLog::create(&log, fetcher.progress.clone())?;
             let mut exit = sandbox.run_into(&job, &mut log)?;
             for _ in 1..ATTEMPTS {
                 if matches!(exit, Exit::Status(1..)) {
@@ -81,7 +81,7 @@ impl Wine {
         folder: &Path,
         toolchains: &[&Toolchain],
         setups: &[&TestSetup],
-    ) -> Result<View> {
+    ) -> Result<SandboxView> {
         let template = Tree::scan_all(&self.template)?;
         let mut copy = template.clone().linked_from(WINE_TEMPLATE);
         // Wine rewrites the registry files at the top.
@@ -111,15 +111,15 @@ impl Wine {
     pub(super) fn run(
         &self,
         what: &str,
-        job: &Job<'_>,
+        job: &SandboxJob<'_>,
         setups: &[&TestSetup],
         sandbox: &Sandbox,
-        log: &mut Log,
+        log: &mut BuildLog,
         progress: &dyn Progress,
     ) -> Result<TestVerdict> {
-        let attempt = |command: &[String], log: &mut Log| -> Result<_> {
-            let mut output = Output::new(log, &command[0]);
-            let exit = sandbox.run_into(&Job { command: self.command(setups, command), ..*job }, &mut output)?;
+        let attempt = |command: &[String], log: &mut BuildLog| -> Result<_> {
+            let mut output = WineOutput::new(log, &command[0]);
+            let exit = sandbox.run_into(&SandboxJob { command: self.command(setups, command), ..*job }, &mut output)?;
             Ok((exit, output.has_started, output.has_heap_damage))
         };
         let mut attempts = 0;
@@ -175,8 +175,8 @@ fn shell(script: String) -> Vec<String> {
     vec!["/bin/sh".to_owned(), "-ec".to_owned(), script]
 }
 
-fn host_view(program: &Path) -> View {
-    let mut view = View::default();
+fn host_view(program: &Path) -> SandboxView {
+    let mut view = SandboxView::default();
     HOST_PATHS.iter().for_each(|path| view.mount_if_present(Path::new(path), path));
     // Builds from WineHQ live in a folder such as /opt/wine-stable, with bin, lib and share inside.
     if let Some(root) = program.ancestors().nth(2).filter(|root| !root.starts_with("/usr")) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::toolchain::sandbox::Log;
+use crate::toolchain::sandbox::BuildLog;
 
 /// A block that is freed wrongly does not crash under wine, and only `warn+heap` shows it.
 /// `trace+loaddll` shows whether the program was started.
@@ -10,8 +10,8 @@ pub(super) const CHANNELS: &str = "err+module,err+seh,err+heap,warn+heap,trace+l
 const LOADED: &[u8] = b":trace:loaddll:";
 const LONGEST_LINE: usize = 64 * 1024;
 
-pub(super) struct Output<'a> {
-    log: &'a mut Log,
+pub(super) struct WineOutput<'a> {
+    log: &'a mut BuildLog,
     /// The program's file name, as wine quotes it at the end of a path.
     program: String,
     line: Vec<u8>,
@@ -19,8 +19,8 @@ pub(super) struct Output<'a> {
     pub(super) has_heap_damage: bool,
 }
 
-impl<'a> Output<'a> {
-    pub(super) fn new(log: &'a mut Log, program: &str) -> Self {
+impl<'a> WineOutput<'a> {
+    pub(super) fn new(log: &'a mut BuildLog, program: &str) -> Self {
         let program = format!("\\{}\"", program.rsplit('/').next().unwrap_or_default());
         Self { log, program, line: Vec::new(), has_started: false, has_heap_damage: false }
     }
@@ -37,7 +37,7 @@ impl<'a> Output<'a> {
     }
 }
 
-impl Write for Output<'_> {
+impl Write for WineOutput<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.line.extend_from_slice(piece);
