@@ -154,10 +154,6 @@ impl Finding {
         Self { severity: Severity::Warning, ..self }
     }
 
-    pub fn warning_if(self, condition: bool) -> Self {
-        if condition { self.warning() } else { self }
-    }
-
     /// Nothing short of a rebuild will do, for a reason that follows "an alias would not be safe: ".
     pub(super) fn needs_rebuild(self, reason: &str) -> Self {
         self.with_fix(Fix::Rebuild).note(format!("an alias would not be safe: {reason}"))

@@ -13,7 +13,7 @@ mod likeness;
 mod limits;
 mod microsoft;
 mod name;
-mod namesakes;
+mod similar_names;
 mod standard_library;
 #[cfg(test)]
 mod tests;
@@ -27,6 +27,6 @@ pub use display::{demangle, readable};
 pub use key::{EntityKey, entity_key};
 pub use likeness::TypeDifference;
 pub use name::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Variant};
-pub use namesakes::SimilarNames;
+pub use similar_names::SimilarNames;
 pub use standard_library::{StandardLibrary, StringAbi};
 pub use types::{BuiltinType, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};

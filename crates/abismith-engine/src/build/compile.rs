@@ -20,7 +20,7 @@ use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::layout::BUILD_SCRIPT;
 use crate::toolchain::sandbox::{BuildLog, Exit, SandboxJob};
 use crate::util::catalog::Location;
-use crate::util::files::{self, Node, Tree};
+use crate::util::files::{self, FileMode, Node, Tree};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
@@ -137,7 +137,7 @@ fn licenses(plan: &Plan, sources: &Path) -> Result<Tree> {
         tree.add_file(
             format!("share/licenses/{}/{name}", package.name),
             fs_err::read(files::resolve_inside(sources, &file)?)?,
-            false,
+            FileMode::Plain,
         );
     }
     Ok(tree)

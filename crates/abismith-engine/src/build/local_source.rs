@@ -11,7 +11,7 @@ use regex::Regex;
 
 use crate::recipe::ResolvedRecipe;
 use crate::util::catalog::Location;
-use crate::util::files::{Tree, apple};
+use crate::util::files::{FileMode, Tree, apple};
 use crate::util::names::Name;
 
 /// Entries that mark a folder as a cache, a shared cache, a place that was published to, or an installed prefix.
@@ -58,7 +58,7 @@ impl LocalSource {
             remove_packages(&mut tree, name);
         }
         if let Some((path, text)) = self.plain_recipe.as_ref().filter(|(path, _)| tree.0.contains_key(path)) {
-            tree.add_file(path, text.clone().into_bytes(), false);
+            tree.add_file(path, text.clone().into_bytes(), FileMode::Plain);
         }
         Ok(tree)
     }

@@ -13,7 +13,7 @@ use crate::recipe::ResolvedRecipe;
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::DEBUG_COPIES;
 use crate::toolchain::sandbox::{BuildLog, Sandbox, SandboxJob, SandboxView};
-use crate::util::files::{self, FileContent, HardLinks, Node, Tree};
+use crate::util::files::{self, FileContent, FileMode, HardLinks, Node, Tree};
 
 /// One tarball of a build that is split.
 #[derive(Serialize, Deserialize)]
@@ -58,7 +58,9 @@ pub(super) fn split_debug_symbols(
         {
             let copy = format!("{}/{}", split.len(), file_name(path));
             fs_err::create_dir_all(folder)?;
-            files::create_file(&files::prepare_path(folder, &copy)?, true, |to| std::io::Write::write_all(to, data))?;
+            files::create_file(&files::prepare_path(folder, &copy)?, FileMode::Executable, |to| {
+                std::io::Write::write_all(to, data)
+            })?;
             let (binary, debug) = (quoted([&copy]), quoted([format!("{copy}.debug")]));
             script += &format!("$OBJCOPY --only-keep-debug {binary} {debug}\n");
             script += &format!("$OBJCOPY --strip-debug --add-gnu-debuglink={debug} {binary}\n");

@@ -7,7 +7,7 @@ use std::path::Path;
 use abismith_common::{Error, Result};
 
 use super::archive::{self, ArchiveEntry, ArchiveEntryKind, EntryVisitor, ListedSize};
-use crate::util::files::{self, apple};
+use crate::util::files::{self, FileMode, apple};
 
 /// `place` gives each entry's path under `root`, or `None` to leave it out.
 ///
@@ -35,7 +35,7 @@ fn write_entries(
             ArchiveEntryKind::Folder => drop(files::make_folder(root, &path)?),
             ArchiveEntryKind::Link(target) => files::symlink(&target, &files::prepare_path(root, &path)?)?,
             ArchiveEntryKind::File { content, executable } => {
-                files::create_file(&files::prepare_path(root, &path)?, executable, |to| {
+                files::create_file(&files::prepare_path(root, &path)?, FileMode::from_execute_bit(executable), |to| {
                     files::copy_sparsely(content, to)
                 })?;
             }
@@ -52,7 +52,9 @@ fn write_entries(
     read(&mut |ArchiveEntry { path, kind }| {
         let ArchiveEntryKind::File { content, executable } = kind else { return Ok(()) };
         let Some(names) = orphans.remove(&path) else { return Ok(()) };
-        files::create_file(&files::prepare_path(root, &names[0])?, executable, |to| files::copy_sparsely(content, to))?;
+        files::create_file(&files::prepare_path(root, &names[0])?, FileMode::from_execute_bit(executable), |to| {
+            files::copy_sparsely(content, to)
+        })?;
         names[1..].iter().try_for_each(|name| link(root, &names[0], name))
     })?;
     let lost = orphans.into_keys().min();
@@ -74,7 +76,7 @@ pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str
     if !archive::is_archive(file)? {
         fs_err::create_dir_all(root)?;
         if let Some(path) = place(name) {
-            files::create_file(&files::prepare_path(root, &path)?, false, |to| {
+            files::create_file(&files::prepare_path(root, &path)?, FileMode::Plain, |to| {
                 io::copy(&mut fs_err::File::open(file)?, to)
             })?;
         }

@@ -11,7 +11,7 @@ use super::seeded;
 use crate::build::package::{PackedFile, pack};
 use crate::distribute::julia::tree_hash;
 use crate::fetch::unpack::unpack;
-use crate::util::files::{Node, Tree};
+use crate::util::files::{FileMode, Node, Tree};
 
 #[derive(Debug, Clone, PartialEq)]
 enum GeneratedEntry {
@@ -38,7 +38,9 @@ fn tree_of(entries: &GeneratedTree) -> Tree {
     let mut tree = Tree::default();
     for (path, entry) in entries {
         match entry {
-            GeneratedEntry::File(content, executable) => tree.add_file(path, content.clone(), *executable),
+            GeneratedEntry::File(content, executable) => {
+                tree.add_file(path, content.clone(), FileMode::from_execute_bit(*executable))
+            }
             GeneratedEntry::Link(target) => drop(tree.0.insert(path.clone(), Node::Link(target.clone()))),
         }
     }

@@ -16,7 +16,7 @@ use super::{
     AuditSettings, BuildMethod, Dependency, DependencyRole, Products, Program, Recipe, ResolvedRecipe, SyclSettings,
     Test,
 };
-use crate::util::files::Tree;
+use crate::util::files::{FileMode, Tree};
 use crate::util::names::InnerPath;
 
 const DEFAULT_TEST_SECONDS: u32 = 300;
@@ -200,7 +200,7 @@ impl Recipe {
                     "shorten it",
                 ));
             }
-            files.add_file(name, bytes, false);
+            files.add_file(name, bytes, FileMode::Plain);
         }
 
         if let Some(other) = test.platform.as_ref().filter(|other| !platform.shares_machine_with(other.get_ref())) {

@@ -10,7 +10,7 @@ use abismith_platform::Arch;
 use super::Host;
 use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::TOOLCHAIN;
-use crate::util::files::Tree;
+use crate::util::files::{FileMode, Tree};
 
 const _: () = assert!(matches!(Host::ARCH, Arch::X86_64), "the machine code below is for x86_64");
 
@@ -26,11 +26,11 @@ const PROC_FILES: [(&str, &str); 3] = [
 pub(super) fn add_files(wrappers: &mut Tree) {
     let texts = [format!("Linux version {RELEASE} {VERSION}\n"), format!("{RELEASE}\n"), format!("{VERSION}\n")];
     for ((_, path), text) in PROC_FILES.into_iter().zip(texts) {
-        wrappers.add_file(path, text.into_bytes(), false);
+        wrappers.add_file(path, text.into_bytes(), FileMode::Plain);
     }
     // AddressSanitizer refuses to start after another preloaded library, unless it is told not to check.
     let functions = [("uname", uname()), ("__asan_default_options", returning("verify_asan_link_order=0"))];
-    wrappers.add_file("kernel/uname.so", shared_library(&functions), false);
+    wrappers.add_file("kernel/uname.so", shared_library(&functions), FileMode::Plain);
 }
 
 /// `wrappers` is the host's folder that has those files.

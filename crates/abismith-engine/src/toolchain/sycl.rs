@@ -8,7 +8,7 @@ use abismith_platform::{DottedVersion, Platform};
 
 use super::definition::{Definitions, ToolchainDefinition};
 use crate::toolchain::sandbox::layout::TOOLCHAIN;
-use crate::util::files::{Node, Tree};
+use crate::util::files::{FileMode, Node, Tree};
 
 impl Definitions {
     /// Gives the glibc floor, as the compiler itself runs on the build's C library.
@@ -46,7 +46,7 @@ impl Definitions {
 }
 
 pub(super) fn add_driver(wrappers: &mut Tree) {
-    wrappers.add_file("sycl", include_bytes!("sycl.sh").as_slice(), true);
-    wrappers.add_file("seeded-rand.c", include_bytes!("seeded-rand.c").as_slice(), false);
+    wrappers.add_file("sycl", include_bytes!("sycl.sh").as_slice(), FileMode::Executable);
+    wrappers.add_file("seeded-rand.c", include_bytes!("seeded-rand.c").as_slice(), FileMode::Plain);
     wrappers.0.insert("bin/icpx".to_owned(), Node::Link("c++".to_owned()));
 }

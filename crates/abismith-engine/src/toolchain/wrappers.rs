@@ -5,7 +5,7 @@ use abismith_platform::{Platform, System};
 use super::definition::{Flags, ToolchainDefinition};
 use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLCHAIN, WATCH_LINK};
-use crate::util::files::{Node, Tree};
+use crate::util::files::{FileMode, Node, Tree};
 
 /// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link leads.
 const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
@@ -59,16 +59,16 @@ pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) ->
             _ => (plain(command, Vec::new()), None),
         };
         let usual_name = usual_name.filter(|usual| definition.tools.keys().all(|tool| &**tool != *usual));
-        tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), true);
+        tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), FileMode::Executable);
         // Makefiles call gcc, and configure looks for names with the triple in front.
         let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{triple}-{name}"));
         for alias in prefixed.chain(usual_name.map(str::to_owned)) {
             tree.0.insert(format!("bin/{alias}"), Node::Link(name.to_string()));
         }
     }
-    tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), true);
-    tree.add_file("lto.sh", include_bytes!("lto.sh").as_slice(), false);
-    tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), false);
+    tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), FileMode::Executable);
+    tree.add_file("lto.sh", include_bytes!("lto.sh").as_slice(), FileMode::Plain);
+    tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), FileMode::Plain);
     tree
 }
 

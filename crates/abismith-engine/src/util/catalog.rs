@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use abismith_common::{Error, Result, with_causes};
 
 use crate::util::document::{Document, LARGEST_DOCUMENT};
-use crate::util::files::{Tree, resolve_inside};
+use crate::util::files::{FileMode, Tree, resolve_inside};
 
 const DATA_FOLDERS: [&str; 3] = ["artifacts", "platforms", "recipes"];
 
@@ -116,7 +116,7 @@ impl Location {
             Self::Disk(path) => Tree::scan(path, skip),
             Self::Bundled(path) => {
                 let mut tree = Tree::default();
-                bundled_under(path).for_each(|(path, bytes)| tree.add_file(path, bytes, false));
+                bundled_under(path).for_each(|(path, bytes)| tree.add_file(path, bytes, FileMode::Plain));
                 Ok(tree)
             }
         }

@@ -56,7 +56,9 @@ pub(in crate::diagnose) fn report(
             }
             let blamed = unexplained.iter().filter(|_| !is_blamed).map(|want| want.evidence(None));
             // Apple's linker passes over a library that it cannot find, unless symbols are then missing.
-            findings.add(finding.showing(blamed).warning_if(format == BinaryFormat::MachO && unexplained.is_empty()));
+            let finding = finding.showing(blamed);
+            let may_link = format == BinaryFormat::MachO && unexplained.is_empty();
+            findings.add(if may_link { finding.warning() } else { finding });
             is_blamed = true;
         }
     }

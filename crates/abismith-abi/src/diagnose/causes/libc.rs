@@ -23,10 +23,9 @@ pub(in crate::diagnose) fn of_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Ru
         binary.kind == BinaryKind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
     let may_load = present == Libc::Musl && lacking.is_empty() && !needs_loader;
     let finding = mismatch(&unit.file, wanted, present, runtime)
-        .showing(lacking.into_iter().map(|symbol| SymbolInUnit::new(unit, symbol).evidence(None)))
-        .warning_if(may_load);
+        .showing(lacking.into_iter().map(|symbol| SymbolInUnit::new(unit, symbol).evidence(None)));
     Some(if may_load {
-        finding.note("musl has every symbol that it uses, so it loads, but may misbehave")
+        finding.warning().note("musl has every symbol that it uses, so it loads, but may misbehave")
     } else {
         finding
     })

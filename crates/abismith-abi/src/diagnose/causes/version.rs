@@ -52,7 +52,8 @@ pub(in crate::diagnose) fn check_needs<'a>(
         .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
         // The loader only warns of a library that defines no versions, unless it needs none either: then it aborts.
         let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
-        findings.add(finding.showing(evidence).warning_if(defined.is_empty() && needs_versions));
+        let finding = finding.showing(evidence);
+        findings.add(if defined.is_empty() && needs_versions { finding.warning() } else { finding });
         all.extend(lacking.into_iter().filter(|_| !defined.is_empty()));
     }
     all

@@ -76,7 +76,7 @@ fn bind<'a>(
         let is_plugin = root.binary.kind == BinaryKind::SharedLibrary;
         wants.retain(|want| {
             let finding = missing_library::not_named(want, &process.unused);
-            finding.map(|finding| findings.add(finding.warning_if(is_plugin))).is_none()
+            finding.map(|finding| findings.add(if is_plugin { finding.warning() } else { finding })).is_none()
         });
         units.extend(process.unused.iter().cloned());
     }

@@ -1,7 +1,7 @@
 //! Reads Microsoft's mangling, by turning msvc-demangler's syntax tree into the model.
 
-mod screen;
 mod types;
+mod validate;
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use msvc_demangler::{self as ms, FuncClass, Name, Operator, VarStorageKind};
 use super::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Type, Variant};
 
 pub(super) fn parse(mangled: &str) -> Option<CxxName> {
-    let screened = screen::screen(mangled)?;
-    let mut name = convert(&ms::parse(&screened.text).ok()?)?;
-    if let (Some(signature), Some(convention)) = (&mut name.signature, screened.convention) {
+    let validated = validate::validate(mangled)?;
+    let mut name = convert(&ms::parse(&validated.text).ok()?)?;
+    if let (Some(signature), Some(convention)) = (&mut name.signature, validated.convention) {
         signature.convention = Some(convention);
     }
-    if let Some(operator) = screened.operator {
+    if let Some(operator) = validated.operator {
         name.path = renamed(&name.path, Identifier::Operator(operator))?;
     }
     Some(name)

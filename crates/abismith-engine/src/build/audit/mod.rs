@@ -6,6 +6,7 @@ mod allowances;
 mod archives;
 mod build_paths;
 mod conflicts;
+mod context;
 mod crt;
 mod cxx;
 mod devices;
@@ -23,7 +24,6 @@ mod runtimes;
 mod search_path;
 mod std_types;
 mod stored;
-mod surroundings;
 mod versions;
 
 use std::path::Path;
@@ -37,13 +37,13 @@ use crate::build::package::manifest::ManifestRuntime;
 use package::AuditedPackage;
 
 pub use allowances::Allowances;
+pub use context::{AuditContext, AuditedDependency};
 pub use layout::is_license_name;
 pub use package::is_for_loading;
 pub use preflight::{by_dependency, preflight};
 pub use rules::Rules;
 pub use search_path::{folder_named, origin_token};
 pub use stored::{DeclaredSettings, audit_stored};
-pub use surroundings::{AuditContext, AuditedDependency};
 
 /// Raise this when a change gives other findings for the same package, as reports are cached.
 pub const VERSION: u32 = 4;

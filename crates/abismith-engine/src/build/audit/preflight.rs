@@ -12,7 +12,7 @@ use abismith_platform::System;
 use indexmap::IndexMap;
 
 use super::package::AuditedFile;
-use super::{AuditedDependency, Rules, crt, cxx, machine, surroundings, versions};
+use super::{AuditedDependency, Rules, context, crt, cxx, machine, versions};
 
 /// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
 const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
@@ -25,7 +25,7 @@ pub fn preflight(rules: &Rules, dependencies: &[AuditedDependency]) -> Vec<Findi
 }
 
 fn check(dependency: &AuditedDependency, rules: &Rules) -> Vec<Finding> {
-    let files = surroundings::alone(&dependency.folder);
+    let files = context::alone(&dependency.folder);
     let (mut faults, mut sound, mut seen) = (Vec::new(), CompatibleLibraries::default(), HashSet::new());
     for folder in SEARCHED {
         for name in files.names(Path::new(folder)).iter().filter_map(|name| name.to_str()) {
@@ -118,17 +118,18 @@ fn fault(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules: &Rules) 
         let (finding, theirs) = crt::other_than(file, &platform, &ours)?;
         // A DLL keeps its runtime to itself, and a linker accepts C code for /MT among code for /MD.
         let may_work = !is_static || matches!(theirs, CLibrary::UcrtWith(_));
-        Some(finding.warning_if(may_work))
+        Some(if may_work { finding.warning() } else { finding })
     };
     // A link needs the floor's glibc to have every version. The other floors matter only where the library is to run.
     let above_floors = || match dependency.is_for_running {
         true => versions::check(file, rules).into_iter().next().or_else(|| machine::too_new(file, rules)),
         false => versions::above_glibc_floor(file, rules),
     };
+    let soften_for_c_api = |finding: Finding| if cxx::has_c_api(file) { finding.warning() } else { finding };
     machine::misfit(file, rules)
         .or_else(|| cxx::unusable(file, rules))
-        .or_else(|| crt::other_toolchain(file, rules).map(|finding| finding.warning_if(cxx::has_c_api(file))))
+        .or_else(|| crt::other_toolchain(file, rules).map(soften_for_c_api))
         .or_else(above_floors)
-        .or_else(|| strings().map(|finding| finding.warning_if(cxx::has_c_api(file))))
+        .or_else(|| strings().map(soften_for_c_api))
         .or_else(other_crt)
 }

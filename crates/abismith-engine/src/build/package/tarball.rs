@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::fetch::archive::ListedSize;
 use crate::fetch::unpack::unpack_whole;
 use crate::util::digest::{Hashed, Sha256};
-use crate::util::files::{self, FileContent, HardLinks, Node, Tree};
+use crate::util::files::{self, FileContent, FileMode, HardLinks, Node, Tree};
 
 /// Higher levels take several times as long for a few percent.
 const LEVEL: i32 = 10;
@@ -101,14 +101,22 @@ fn write_tar(tree: &Tree, links: &HardLinks, to: impl Write) -> io::Result<Vec<P
     let mut stored_names = HashMap::new();
     for (path, node) in tree.0.iter().filter(|(_, node)| !matches!(node, Node::Folder)) {
         for (slash, _) in path.match_indices('/').filter(|(slash, _)| folders.insert(&path[..*slash])) {
-            archive.append_data(&mut header(tar::EntryType::Directory, true, 0), &path[..=slash], io::empty())?;
+            archive.append_data(
+                &mut header(tar::EntryType::Directory, FileMode::Executable, 0),
+                &path[..=slash],
+                io::empty(),
+            )?;
         }
         if let (Some(group), &Node::File { ref content, executable }) = (links.0.get(path), node) {
             let (reader, size) = open_timeless(content)?;
             let sha256 = Sha256::of_copy(reader, io::sink())?;
             let stored_name = *stored_names.entry((group, sha256, executable)).or_insert(path);
             if stored_name != path {
-                archive.append_link(&mut header(tar::EntryType::Link, executable, 0), path, stored_name)?;
+                archive.append_link(
+                    &mut header(tar::EntryType::Link, FileMode::from_execute_bit(executable), 0),
+                    path,
+                    stored_name,
+                )?;
                 listing.push(PackedFile::File { path: path.clone(), sha256, size, executable });
                 continue;
             }
@@ -122,7 +130,7 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
     Ok(match node {
         Node::Folder => None,
         Node::Link(link) => {
-            let mut header = header(tar::EntryType::Symlink, true, 0);
+            let mut header = header(tar::EntryType::Symlink, FileMode::Executable, 0);
             archive.append_link(&mut header, &path, link)?;
             // The tar crate drops `./` and doubled slashes from a target that fits the header.
             let tidied = header.set_link_name(link).ok().and_then(|()| header.link_name_bytes());
@@ -132,7 +140,7 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
         Node::File { content, executable } => {
             let (reader, size) = open_timeless(content)?;
             let mut reader = Hashed::new(reader.take(size));
-            let mut header = header(tar::EntryType::Regular, *executable, size);
+            let mut header = header(tar::EntryType::Regular, FileMode::from_execute_bit(*executable), size);
             archive.append_data(&mut header, &path, BufReader::with_capacity(READ_AT_ONCE, &mut reader))?;
             let (sha256, read) = reader.finish();
             if read != size {
@@ -157,10 +165,10 @@ fn open_timeless(content: &FileContent) -> io::Result<(impl Read, u64)> {
     Ok((io::Cursor::new(start).chain(rest), size))
 }
 
-fn header(kind: tar::EntryType, executable: bool, size: u64) -> tar::Header {
+fn header(kind: tar::EntryType, mode: FileMode, size: u64) -> tar::Header {
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(kind);
-    header.set_mode(if executable { 0o755 } else { 0o644 });
+    header.set_mode(mode.bits());
     header.set_size(size);
     header.set_uid(0);
     header.set_gid(0);

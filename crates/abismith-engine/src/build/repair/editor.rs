@@ -12,7 +12,7 @@ use crate::fetch::artifact::{self, Artifact};
 use crate::toolchain::sandbox::layout::{self, SYSROOT, TOOLS_BIN, WORKSPACE};
 use crate::toolchain::sandbox::{SandboxJob, SandboxView};
 use crate::toolchain::{Host, built_in_package, quoted};
-use crate::util::files::{self, FileContent, Node, Tree};
+use crate::util::files::{self, FileContent, FileMode, Node, Tree};
 
 pub(super) struct Edit {
     pub(super) path: String,
@@ -120,7 +120,7 @@ pub(super) fn apply(
     let mut script = String::new();
     for (index, edit) in edits.iter().enumerate() {
         let copy = files::prepare_path(context.folder, &copy_name(index, edit))?;
-        files::create_file(&copy, true, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
+        files::create_file(&copy, FileMode::Executable, |to| std::io::copy(&mut fs_err::File::open(&edit.file)?, to))?;
         let (program, runs) = if is_elf {
             (layout::package("patchelf") + "/bin/patchelf", edit.patchelf())
         } else {

@@ -12,6 +12,7 @@ use crate::toolchain::sandbox::layout::{
     self, BUILD_SYSTEM, BUILD_TREE, CRATES, HOST_AR, HOST_CC, HOST_CXX, PREFIX, TOOLCHAIN_BIN, WORKSPACE,
 };
 use crate::toolchain::{PACKAGES_FOLDER, Toolchain, quoted};
+use crate::util::files::FileMode;
 
 const STANDARD_LIBRARY: &str = "rust-std";
 
@@ -70,8 +71,12 @@ pub(super) fn set_up(
         net = { offline = true }
         source = { crates-io = { replace-with = "locked" }, locked = { directory = CRATES } }
     };
-    setup.files.add_file("cargo.toml", configuration.to_string().into_bytes(), false);
-    setup.files.add_file("install-cargo-products", include_bytes!("install-cargo-products.sh").as_slice(), true);
+    setup.files.add_file("cargo.toml", configuration.to_string().into_bytes(), FileMode::Plain);
+    setup.files.add_file(
+        "install-cargo-products",
+        include_bytes!("install-cargo-products.sh").as_slice(),
+        FileMode::Executable,
+    );
     setup.set("rust_target", &target);
     // What the `cc` and `pkg-config` crates read in a cross build.
     if !Host::runs_natively(platform) {

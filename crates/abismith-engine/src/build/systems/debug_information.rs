@@ -4,6 +4,7 @@ use super::Setup;
 use crate::recipe::ResolvedRecipe;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN};
+use crate::util::files::FileMode;
 
 /// Each compiler, its usual other name, its variable and CMake's name for its language.
 const COMPILERS: [(&str, &str, &str, &str); 3] =
@@ -12,7 +13,11 @@ const COMPILERS: [(&str, &str, &str, &str); 3] =
 /// Variables such as `CFLAGS` are not enough, as a recipe, a Makefile or a `CMakeLists.txt` may set its own.
 pub(super) fn set_up(setup: &mut Setup, recipe: &ResolvedRecipe, toolchain: &Toolchain) {
     let launcher = format!("{BUILD_SYSTEM}/with-debug-information");
-    setup.files.add_file("with-debug-information", include_bytes!("with-debug-information.sh").as_slice(), true);
+    setup.files.add_file(
+        "with-debug-information",
+        include_bytes!("with-debug-information.sh").as_slice(),
+        FileMode::Executable,
+    );
     for (tool, alias, variable, language) in COMPILERS {
         // Intel's compiler stops optimising when it gets -g alone, so it has only CXXFLAGS.
         if !toolchain.has_tool(tool) || (tool == "c++" && recipe.sycl.is_some()) {

@@ -9,12 +9,13 @@ use super::Setup;
 use crate::recipe::SyclSettings;
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, DEVICE_LIBRARY_LISTS, PREFIX, SOURCE_TREE};
+use crate::util::files::FileMode;
 
 /// The commands that go before the build system's, which may then link the libraries.
 pub(super) fn set_up(setup: &mut Setup, sycl: &SyclSettings) -> String {
     let mut commands = String::new();
     for (name, library) in &sycl.libraries {
-        setup.files.add_file("device-library", include_bytes!("device-library.sh").as_slice(), true);
+        setup.files.add_file("device-library", include_bytes!("device-library.sh").as_slice(), FileMode::Executable);
         let start = [format!("{BUILD_SYSTEM}/device-library"), format!("{DEVICE_LIBRARY_LISTS}/{name}.cpp")];
         let outputs = library_files(name).map(|path| format!("{PREFIX}/{path}"));
         let sources = library.sources.iter().map(ToString::to_string).chain(["--".to_owned()]);

@@ -9,6 +9,7 @@ use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, BUILD_TREE, PREFIX};
 use crate::toolchain::{Toolchain, quoted};
+use crate::util::files::FileMode;
 
 /// Meson's name for each tool, and ours.
 const TOOLS: [(&str, &str); 11] = [
@@ -37,7 +38,7 @@ pub(super) fn set_up(
     setup.add_tools(meson);
     host_compiler::add(setup, toolchain, packages)?;
     let (text, path) = (cross_file(setup, toolchain), format!("{BUILD_SYSTEM}/cross.ini"));
-    setup.files.add_file("cross.ini", text.into_bytes(), false);
+    setup.files.add_file("cross.ini", text.into_bytes(), FileMode::Plain);
     setup.set("MESON_TARGET_TOOLCHAIN", &path);
 
     let theirs = quoted(options.iter().map(|(name, value)| match value {
@@ -62,7 +63,11 @@ fn cross_file(setup: &mut Setup, toolchain: &Toolchain) -> String {
         .collect();
     if platform.system() == System::WindowsMsvc {
         for language in ["c", "cpp"] {
-            setup.files.add_file(format!("{language}/clang-cl"), include_bytes!("clang-cl.sh").as_slice(), true);
+            setup.files.add_file(
+                format!("{language}/clang-cl"),
+                include_bytes!("clang-cl.sh").as_slice(),
+                FileMode::Executable,
+            );
             binaries.insert(language, format!("{BUILD_SYSTEM}/{language}/clang-cl"));
         }
         binaries.extend(["c_ld", "cpp_ld"].map(|name| (name, "lld-link".to_owned())));

@@ -20,7 +20,7 @@ use crate::recipe::{BuildMethod, ResolvedRecipe};
 use crate::toolchain::Packages;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN, TOOLS_BIN};
-use crate::util::files::Tree;
+use crate::util::files::{FileMode, Tree};
 
 pub(super) use device_library::clashes;
 
@@ -93,7 +93,7 @@ impl Setup {
     }
 
     fn add_script(&mut self, path: String, body: &str) {
-        self.files.add_file(path, format!("#!/bin/bash\n{body}\n").into_bytes(), true);
+        self.files.add_file(path, format!("#!/bin/bash\n{body}\n").into_bytes(), FileMode::Executable);
     }
 
     fn add_tools(&mut self, package: Artifact) {

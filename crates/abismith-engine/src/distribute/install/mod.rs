@@ -17,7 +17,7 @@ use crate::build::package::PackedFile;
 use crate::fetch::{Fetcher, artifact};
 use crate::toolchain::Definitions;
 use crate::util::catalog::Catalog;
-use crate::util::files::{self, Tree};
+use crate::util::files::{self, FileMode, Tree};
 use crate::util::names::Name;
 use abismith_common::string_enum;
 use changes::PackageFiles;
@@ -149,7 +149,7 @@ impl Installer<'_> {
         let paths = parts.iter().flat_map(|part| &part.files).map(PackedFile::path);
         let paths: Vec<&str> = paths.chain(generated.0.keys().map(String::as_str)).collect();
         let (script, text) = activation::script(self.prefix, &platform, &packages, &paths, &mut warnings);
-        generated.add_file(script, text.into_bytes(), false);
+        generated.add_file(script, text.into_bytes(), FileMode::Plain);
         // No package has a name that starts so.
         let folder = staging.join(".generated");
         generated.write_to(&folder)?;

@@ -7,7 +7,7 @@ use abismith_abi::implib;
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::util::files;
+use crate::util::files::{self, FileMode};
 use crate::util::names::{Glob, InnerPath};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ impl Layout {
             let made = files::resolve_inside(root, &root.join(&**dll)).and_then(|dll| implib::from_dll(&dll));
             let [(_, bytes), ..] =
                 made.map_err(|error| error.context(format!("cannot make {library} from {dll}")))?.files;
-            files::create_file(&files::prepare_path(root, library)?, false, |to| to.write_all(&bytes))?;
+            files::create_file(&files::prepare_path(root, library)?, FileMode::Plain, |to| to.write_all(&bytes))?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use abismith_common::{Error, Result};
 use serde::Serialize;
 
 use super::{Address, Addresses, Fetcher, first_success};
-use crate::util::files::{self, Cache, CacheBucket};
+use crate::util::files::{self, Cache, CacheBucket, FileMode};
 use crate::util::string_types::checked_string;
 use repository::{GitEntry, GitEntryKind, GitRepository};
 
@@ -134,8 +134,10 @@ fn write(repository: &GitRepository, entries: &[GitEntry], root: &Path, prefix: 
             GitEntryKind::Link => {
                 files::symlink(&std::io::read_to_string(std::io::Read::take(content, LONGEST_LINK))?, &place)
             }
-            kind => files::create_file(&place, kind == GitEntryKind::Executable, |to| std::io::copy(&mut content, to))
-                .map(drop),
+            kind => files::create_file(&place, FileMode::from_execute_bit(kind == GitEntryKind::Executable), |to| {
+                std::io::copy(&mut content, to)
+            })
+            .map(drop),
         }?)
     })
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use abismith_common::{Error, Result};
 
 use crate::util::digest::Sha256;
-use crate::util::files;
+use crate::util::files::{self, FileMode};
 use crate::util::progress::Progress;
 
 pub use address::StoreAddress;
@@ -79,7 +79,7 @@ impl RemoteStore {
             None => Ok(Download::Missing),
             Some((found, _)) if found != sha256 => Ok(Download::Damaged),
             Some((_, partial)) => {
-                files::set_executable(partial.path(), false)?;
+                files::set_mode(partial.path(), FileMode::Plain)?;
                 partial.as_file().sync_all()?;
                 partial.persist(to).map_err(|error| Error::from(error.error).context(to.display()))?;
                 Ok(Download::Done)

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use abismith_common::{Error, Mounts, Result};
 
-use crate::util::files;
+use crate::util::files::{self, FileMode};
 
 pub use log::BuildLog;
 
@@ -46,7 +46,7 @@ impl SandboxView {
     pub fn mount_writable(&mut self, host: &Path, inside: &str) -> io::Result<()> {
         self.add("--bind", host, inside);
         fs_err::create_dir_all(host)?;
-        files::set_executable(host, true)
+        files::set_mode(host, FileMode::Executable)
     }
 
     pub fn link(&mut self, target: &str, inside: &str) {

@@ -2,6 +2,7 @@
 
 pub mod apple;
 mod cache;
+mod mode;
 mod os;
 mod tree;
 mod upkeep;
@@ -13,7 +14,8 @@ use std::time::{Duration, SystemTime};
 use abismith_common::{Error, Result};
 
 pub use cache::{Cache, CacheBucket};
-pub use os::{reset_inherited_state, set_executable, symlink};
+pub use mode::FileMode;
+pub use os::{reset_inherited_state, set_mode, symlink};
 pub use tree::{FileContent, HardLinks, Node, Tree, TreeListing};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
@@ -25,13 +27,13 @@ const UNFINISHED: &str = ".abismith-";
 /// Writes a new file whose mode and time depend on neither the umask nor the clock.
 pub fn create_file<T>(
     path: &Path,
-    executable: bool,
+    mode: FileMode,
     fill: impl FnOnce(&mut fs_err::File) -> io::Result<T>,
 ) -> io::Result<T> {
     let mut file = fs_err::OpenOptions::new().write(true).create_new(true).open(path)?;
     let result = fill(&mut file)?;
     file.file().set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(FIXED_TIME))?;
-    set_executable(path, executable)?;
+    set_mode(path, mode)?;
     Ok(result)
 }
 
@@ -69,7 +71,7 @@ pub fn normalize_folders(root: &Path) -> Result<()> {
     for (path, node) in Tree::scan_all(root)?.0.into_iter().chain([(".".to_owned(), Node::Folder)]) {
         match node {
             Node::File { .. } => continue,
-            Node::Folder => set_executable(&root.join(&path), true)?,
+            Node::Folder => set_mode(&root.join(&path), FileMode::Executable)?,
             Node::Link(_) => {}
         }
         filetime::set_symlink_file_times(root.join(&path), time, time)
@@ -87,7 +89,7 @@ pub fn write_atomically<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io:
         // This tells `remove_abandoned` that its writer lives. Not every file system has locks.
         let _ = partial.as_file().lock();
         let filled = fill(&mut partial)?;
-        set_executable(partial.path(), false)?;
+        set_mode(partial.path(), FileMode::Plain)?;
         partial.as_file().sync_all()?;
         partial.persist(path).map(|_| filled).map_err(|error| error.error)
     };
@@ -157,7 +159,7 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
 }
 
 fn unprotect(folder: &Path) -> io::Result<()> {
-    set_executable(folder, true)?;
+    set_mode(folder, FileMode::Executable)?;
     for entry in fs_err::read_dir(folder)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {

@@ -1,7 +1,7 @@
 //! The only calls that need Unix. Elsewhere they refuse, so that commands which only read still compile and work.
 
 pub(super) use implementation::{inode, is_executable};
-pub use implementation::{reset_inherited_state, set_executable, symlink};
+pub use implementation::{reset_inherited_state, set_mode, symlink};
 
 #[cfg(unix)]
 mod implementation {
@@ -11,6 +11,8 @@ mod implementation {
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::Command;
+
+    use crate::util::files::FileMode;
 
     /// Keeps the caller's open descriptors and umask from the command's process.
     #[allow(unsafe_code, reason = "only code between fork and exec can change these for the child alone")]
@@ -34,8 +36,8 @@ mod implementation {
         metadata.permissions().mode() & 0o100 != 0
     }
 
-    pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
-        fs_err::set_permissions(path, Permissions::from_mode(if executable { 0o755 } else { 0o644 }))
+    pub fn set_mode(path: &Path, mode: FileMode) -> io::Result<()> {
+        fs_err::set_permissions(path, Permissions::from_mode(mode.bits()))
     }
 
     pub fn symlink(target: &str, link: &Path) -> io::Result<()> {
@@ -50,6 +52,8 @@ mod implementation {
     use std::path::Path;
     use std::process::Command;
 
+    use crate::util::files::FileMode;
+
     pub fn reset_inherited_state(_: &mut Command) {}
 
     pub fn inode(_: &Metadata) -> Option<(u64, u64)> {
@@ -60,7 +64,7 @@ mod implementation {
         false
     }
 
-    pub fn set_executable(_: &Path, _: bool) -> io::Result<()> {
+    pub fn set_mode(_: &Path, _: FileMode) -> io::Result<()> {
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use abismith_common::string_enum;
 use abismith_common::symlinks::{self, AtRoot};
 use abismith_common::{Error, Result};
 
-use super::os;
+use super::{FileMode, os};
 use crate::util::digest::Sha256;
 
 /// Entries by their path, which has `/` between its parts.
@@ -98,7 +98,8 @@ impl Tree {
         Self::scan(root, &|_| false)
     }
 
-    pub fn add_file(&mut self, path: impl Into<String>, bytes: impl Into<Cow<'static, [u8]>>, executable: bool) {
+    pub fn add_file(&mut self, path: impl Into<String>, bytes: impl Into<Cow<'static, [u8]>>, mode: FileMode) {
+        let executable = mode == FileMode::Executable;
         self.0.insert(path.into(), Node::File { content: FileContent::Memory(bytes.into()), executable });
     }
 
@@ -174,7 +175,11 @@ impl Tree {
                 Node::Link(target) => os::symlink(target, &super::prepare_path(root, path)?)?,
                 Node::File { content, executable } => {
                     let mut from = content.open()?.0;
-                    super::create_file(&super::prepare_path(root, path)?, *executable, |to| io::copy(&mut from, to))?;
+                    super::create_file(
+                        &super::prepare_path(root, path)?,
+                        FileMode::from_execute_bit(*executable),
+                        |to| io::copy(&mut from, to),
+                    )?;
                 }
             }
         }

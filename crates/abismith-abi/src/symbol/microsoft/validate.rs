@@ -19,7 +19,7 @@ pub(super) struct Validated {
     pub(super) operator: Option<&'static str>,
 }
 
-pub(super) fn screen(mangled: &str) -> Option<Validated> {
+pub(super) fn validate(mangled: &str) -> Option<Validated> {
     let result = Validated { text: String::with_capacity(mangled.len()), convention: None, operator: None };
     let mut screen = Validator {
         rest: mangled,
