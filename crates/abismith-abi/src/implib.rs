@@ -47,7 +47,8 @@ pub fn from_dll(path: &Path) -> Result<ImportLibraries> {
     let members: Vec<COFFShortExport> =
         exports.iter().map(|export| export.member(machine, dll.windows_toolchain)).collect();
     let mut library = Cursor::new(Vec::new());
-    write_import_library(&mut library, file_name, &members, machine, false, false, &[])
+    let (mingw, whole_archive_compat) = (false, false);
+    write_import_library(&mut library, file_name, &members, machine, mingw, whole_archive_compat, &[])
         .map_err(|error| refuse(&error.to_string()))?;
     // GNU ld and lld read Microsoft's form too, so the two differ only in the name that each linker looks for.
     let mut library = library.into_inner();
@@ -59,12 +60,13 @@ pub fn from_dll(path: &Path) -> Result<ImportLibraries> {
     let files = [
         (format!("{stem}.lib"), library.clone()),
         (format!("lib{}.dll.a", stem.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(stem)), library),
-        (format!("{stem}.def"), definition(file_name, &exports).into_bytes()),
+        (format!("{stem}.def"), def_file_text(file_name, &exports).into_bytes()),
     ];
     Ok(ImportLibraries { files, assumes_cdecl: machine == MachineTypes::I386 && exports.iter().any(is_undecorated) })
 }
 
-/// GNU ld orders the parts of an import table only if their members end with `.dll`. Otherwise its program crashes.
+/// GNU ld sorts the parts of an import table only if the members' names end with `.dll`. Otherwise the linked program
+/// crashes.
 fn rename_members(archive: &mut [u8]) {
     const HEADER: usize = 60;
     let mut at = b"!<arch>\n".len();
@@ -80,7 +82,7 @@ fn rename_members(archive: &mut [u8]) {
 
 struct Export {
     name: String,
-    /// Set where the DLL has no name for it.
+    /// Set if the DLL exports it by ordinal only.
     only_ordinal: Option<u16>,
     is_data: bool,
 }
@@ -100,13 +102,14 @@ impl Export {
     fn member(&self, machine: MachineTypes, toolchain: Option<WindowsToolchain>) -> COFFShortExport {
         // On 32-bit x86 a C symbol has an underscore that its export lacks, unless its decoration says otherwise.
         let name = &self.name;
-        let is_whole = name.starts_with(['?', '@'])
+        let is_fully_decorated = name.starts_with(['?', '@'])
             || name.contains("@@")
             || name.starts_with('_')
                 && !name.starts_with("_Z")
                 && name.contains('@')
                 && toolchain != Some(WindowsToolchain::Mingw);
-        let symbol = if machine == MachineTypes::I386 && !is_whole { format!("_{name}") } else { name.clone() };
+        let symbol =
+            if machine == MachineTypes::I386 && !is_fully_decorated { format!("_{name}") } else { name.clone() };
         COFFShortExport {
             name: symbol,
             ext_name: None,
@@ -122,10 +125,10 @@ impl Export {
     }
 }
 
-fn definition(file_name: &str, exports: &[Export]) -> String {
+fn def_file_text(file_name: &str, exports: &[Export]) -> String {
     let mut text = format!("LIBRARY \"{file_name}\"\nEXPORTS\n");
     for Export { name, only_ordinal, is_data } in exports {
-        // A name in capitals could be a keyword, such as DATA, and GNU ld has four in small letters.
+        // An uppercase name could be a keyword, such as DATA, and GNU ld also has four lowercase keywords.
         let is_plain = name.contains(|c: char| c.is_ascii_lowercase())
             && !["constant", "data", "noname", "private"].contains(&name.as_str())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_?@$".contains(c));

@@ -9,18 +9,18 @@ use super::{
     ArchiveMember, FileStore, FormatError, ParseResult, Symbol, SymbolState, format_error, import, parse_binary,
 };
 
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH_LENGTH: usize = 4096;
 
 pub(super) fn recognises(data: &[u8]) -> bool {
     data.starts_with(b"!<arch>\n") || is_thin(data)
 }
 
-/// Whether this is an archive that names its members' files in place of holding them.
+/// Whether this is a thin archive, which has the paths of its members instead of their contents.
 pub fn is_thin(data: &[u8]) -> bool {
     data.starts_with(b"!<thin>\n")
 }
 
-/// The names in an archive's index, which are none if it has no index. `None` if the bytes are no archive.
+/// The symbol names in an archive's index: empty if it has no index, and `None` if the bytes are not an archive.
 pub fn index_names(data: &[u8]) -> Option<HashSet<&[u8]>> {
     let entries = ArchiveFile::parse(data).ok()?.symbols().ok()?.into_iter().flatten();
     entries.map(|entry| Some(entry.ok()?.name())).collect()
@@ -33,20 +33,20 @@ pub(super) fn parse<'a>(store: &'a FileStore, path: &Path, data: &'a [u8]) -> Pa
     for member in archive.members() {
         let member = member?;
         let name = store.text(member.name());
-        store.spend(name.len())?;
+        store.charge(name.len())?;
         let contents = if member.is_thin() {
             let file = path.with_file_name(name);
             if fs_err::canonicalize(&file).is_ok_and(|identity| !named_files.insert(identity)) {
                 continue;
             }
-            store.map(&file).inspect(|data| store.allow_for(data)).map_err(|error| format_error(error.message))?
+            store.map(&file).inspect(|data| store.add_budget_for(data)).map_err(|error| format_error(error.message))?
         } else {
             member.data(data)?
         };
         let Some(binary) = parse_binary(store, contents) else { continue };
         let binary = binary.map_err(|FormatError(reason)| format_error(format!("member {name}: {reason}")))?;
-        // A listing names the member beside each symbol. Real names fit a file system.
-        store.spend(name.len().saturating_sub(LONGEST_PATH).saturating_mul(binary.symbols.len()))?;
+        // A listing repeats the member's name beside each symbol. Only a name too long to be a real path is charged.
+        store.charge(name.len().saturating_sub(MAX_PATH_LENGTH).saturating_mul(binary.symbols.len()))?;
         if binary.not_inspected.is_some() {
             uninspected.insert(member.file_range(), members.len());
         }
@@ -66,6 +66,6 @@ pub(super) fn parse<'a>(store: &'a FileStore, path: &Path, data: &'a [u8]) -> Pa
             members[index].binary.symbols.push(Symbol { binding: super::Binding::Comdat, ..symbol });
         }
     }
-    import::name_libraries(&mut members);
+    import::assign_dll_names(&mut members);
     Ok(members)
 }

@@ -32,7 +32,7 @@ pub fn recognises(data: &[u8]) -> bool {
 }
 
 /// The bitcode without the header that Apple's targets put before it.
-pub fn bare(data: &[u8]) -> ParseResult<&[u8]> {
+pub fn without_wrapper(data: &[u8]) -> ParseResult<&[u8]> {
     if !data.starts_with(APPLE_WRAPPER) {
         return Ok(data);
     }
@@ -40,7 +40,7 @@ pub fn bare(data: &[u8]) -> ParseResult<&[u8]> {
 }
 
 pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
-    let data = bare(data)?;
+    let data = without_wrapper(data)?;
     let mut binary = Binary::new(BinaryFormat::Elf, BinaryKind::Object, Target::new(Cpu::Any, 64));
     (binary.lto, binary.compiler) = (Some(Lto::Llvm), Some(Compiler::Clang));
     let table = blob(data, SYMBOL_TABLE_BLOCK)?.filter(|table| matches!(bytes::u32_le(table, 0), Ok(2..=4)));
@@ -59,7 +59,7 @@ pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Bin
         let flags = bytes::u32_le(entry, 20)?;
         if flags & flag::INTRINSIC == 0 {
             let symbol = convert(string(entry, 0)?, flags, bytes::u32_le(entry, 16)? != u32::MAX);
-            binary.symbols.push(store.counted(symbol)?);
+            binary.symbols.push(store.charge_symbol(symbol)?);
         }
     }
     Ok(binary)
@@ -117,7 +117,7 @@ fn blob(data: &[u8], wanted_block: u32) -> ParseResult<Option<&[u8]>> {
     Ok(None)
 }
 
-/// After 24 bits of abbreviation comes the length, five bits in every six, and then the bytes at the next word.
+/// The block has 24 bits of abbreviation, then the length as a 6-bit VBR, then the bytes from the next word on.
 fn only_blob(block: &[u8]) -> ParseResult<&[u8]> {
     let bits = u64::from_le_bytes(bytes::array(block, 0)?) >> 24;
     let mut length = 0;

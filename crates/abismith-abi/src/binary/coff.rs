@@ -8,7 +8,7 @@ use super::{
     SymbolKind, SymbolState, Target, Visibility, WindowsToolchain, bytes, directives, format_error, gcc_lto, import,
 };
 
-/// Big objects, `/GL` objects and import members all start so. A version and a class tell them apart.
+/// Big objects, `/GL` objects and import members all start with this. A version and a class ID tell them apart.
 pub(super) const ANONYMOUS: &[u8] = &[0, 0, 0xff, 0xff];
 
 pub(super) struct CoffSection<'a> {
@@ -16,16 +16,16 @@ pub(super) struct CoffSection<'a> {
     pub(super) data: &'a [u8],
 }
 
-/// COFF has no magic number: a known machine and no optional header must do.
+/// COFF has no magic number, so it is recognised by a known machine type and the lack of an optional header.
 pub(super) fn recognises(data: &[u8]) -> bool {
     let is_known = |machine| !matches!(target(machine).cpu, Cpu::Other(_) | Cpu::Any);
     data.starts_with(ANONYMOUS)
-        || (machine_at(data, 0).is_ok_and(is_known) || data.starts_with(&[0, 0]) && ends_with_its_strings(data))
+        || (machine_at(data, 0).is_ok_and(is_known) || data.starts_with(&[0, 0]) && ends_with_string_table(data))
             && data.get(16..18).is_none_or(|size| size == [0, 0])
 }
 
-/// Many files start with zeros, as an object for any machine does.
-fn ends_with_its_strings(data: &[u8]) -> bool {
+/// A machine-independent object starts with zeros, but so do many other files. The string table tells them apart.
+fn ends_with_string_table(data: &[u8]) -> bool {
     let word = |at| bytes::u32_le(data, at).map(u64::from);
     let (Ok(symbols), Ok(count @ 1..)) = (word(8), word(12)) else { return false };
     let strings = symbols + count * pe::IMAGE_SIZEOF_SYMBOL as u64;
@@ -76,9 +76,9 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a FileStore, data: &'a [u8]) -> P
     for section in section_table.iter() {
         let name = store.text(section.name(symbol_table.strings())?);
         let data = section.coff_data(data).map_err(|()| format_error(format!("section {name} lies past its end")))?;
-        store.spend(name.len() + data.len())?;
+        store.charge(name.len() + data.len())?;
         if name == ".drectve" {
-            store.spend(data.len() * size_of::<Directive<'_>>() / 2)?;
+            store.charge(data.len() * size_of::<Directive<'_>>() / 2)?;
             binary.directives.extend(directives::parse(store, store.text(data)));
         }
         if name == ".rdata$zzz" {
@@ -91,7 +91,7 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a FileStore, data: &'a [u8]) -> P
     }
     identify_toolchain(&mut binary, &sections);
     binary.has_dwarf_unwind_tables = sections.iter().any(|section| section.name.starts_with(".eh_frame"));
-    binary.symbols.retain(|symbol| !is_bookkeeping(symbol.name));
+    binary.symbols.retain(|symbol| !is_compiler_generated(symbol.name));
     import::recognise_long(store, &mut binary, &sections);
     let tables = sections.iter().filter(|section| gcc_lto::is_symbol_table(section.name));
     gcc_lto::apply(store, &mut binary, tables.map(|section| Ok(section.data)))?;
@@ -99,7 +99,7 @@ fn parse_with<'a, Header: CoffHeader>(store: &'a FileStore, data: &'a [u8]) -> P
 }
 
 /// Names that compilers make up, and that no source can refer to.
-pub(super) fn is_bookkeeping(name: &str) -> bool {
+pub(super) fn is_compiler_generated(name: &str) -> bool {
     // A source may start a name with `$` too.
     let is_label = name
         .strip_prefix('$')
@@ -156,19 +156,19 @@ pub(super) fn read_symbols<'a, Header: CoffHeader>(
         if is_weak {
             symbol.binding = Binding::Weak;
         }
-        symbols.push(store.counted(symbol)?);
+        symbols.push(store.charge_symbol(symbol)?);
     }
     Ok(symbols)
 }
 
-/// No field names the toolchain, but each leaves marks. The surest are tried first.
+/// No field names the toolchain, but each toolchain leaves traces. The most reliable ones are checked first.
 fn identify_toolchain(binary: &mut Binary<'_>, sections: &[CoffSection<'_>]) {
     let has_section = |name: &str| sections.iter().any(|section| section.name == name);
     let has_symbol = |test: &dyn Fn(&str) -> bool| binary.symbols.iter().any(|symbol| test(symbol.name));
-    let bare = |name: &str, start: &str| {
+    let undecorated_starts_with = |name: &str, start: &str| {
         name.trim_start_matches(super::IMPORT_PREFIX).trim_start_matches('_').starts_with(start)
     };
-    let is_itanium = |name: &str| name.starts_with('_') && name.contains("_Z") && bare(name, "Z");
+    let is_itanium = |name: &str| name.starts_with('_') && name.contains("_Z") && undecorated_starts_with(name, "Z");
     let is_mingw_helper = |name: &str| name.starts_with(".refptr.") || name.ends_with("__main");
 
     let compiler = if has_section(".rdata$zzz") {
@@ -181,7 +181,7 @@ fn identify_toolchain(binary: &mut Binary<'_>, sections: &[CoffSection<'_>]) {
     let toolchain = match compiler {
         Some(Compiler::Gcc) => Some(WindowsToolchain::Mingw),
         Some(Compiler::Msvc) => Some(WindowsToolchain::Msvc),
-        _ if has_symbol(&|name| bare(name, "?")) => Some(WindowsToolchain::Msvc),
+        _ if has_symbol(&|name| undecorated_starts_with(name, "?")) => Some(WindowsToolchain::Msvc),
         _ if has_symbol(&is_itanium) || has_symbol(&is_mingw_helper) => Some(WindowsToolchain::Mingw),
         // MinGW's compilers make `main` call `__main`.
         Some(Compiler::Clang) if has_symbol(&|name| matches!(name, "main" | "_main")) => Some(WindowsToolchain::Msvc),

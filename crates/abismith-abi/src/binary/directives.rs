@@ -13,7 +13,7 @@ pub enum Directive<'a> {
     },
     /// A symbol that must be defined, though no code refers to it.
     Include(&'a str),
-    /// If nothing defines `name`, `fallback` stands in for it.
+    /// If nothing defines `name`, the linker uses `fallback` instead.
     AlternateName {
         name: &'a str,
         fallback: &'a str,

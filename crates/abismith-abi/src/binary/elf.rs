@@ -33,15 +33,15 @@ pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Bin
     };
     let mut binary = Binary::new(BinaryFormat::Elf, kind, elf_target::read(&elf, data));
     for section in &elf.section_headers {
-        let contents = || section_data(section, data).and_then(|bytes| store.spend(bytes.len()).map(|()| bytes));
+        let contents = || section_data(section, data).and_then(|bytes| store.charge(bytes.len()).map(|()| bytes));
         match elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default() {
-            // Start files come from GCC whatever compiled the rest, so Clang's mark says more.
+            // Startup files come from GCC whichever compiler built the rest, so Clang's banner takes priority.
             ".comment" if bytes::contains(contents()?, "clang version") => binary.compiler = Some(Compiler::Clang),
             ".comment" if bytes::contains(contents()?, "GCC: (") => binary.compiler = Some(Compiler::Gcc),
             ".deplibs" => {
                 let names = contents()?.split(|&byte| byte == 0).filter(|name| !name.is_empty());
                 for name in names {
-                    store.spend(size_of::<Directive<'_>>())?;
+                    store.charge(size_of::<Directive<'_>>())?;
                     binary.directives.push(Directive::DefaultLibrary(store.text(name)));
                 }
             }
@@ -57,11 +57,11 @@ pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Bin
     Ok(binary)
 }
 
-/// goblin's reading, with two mends for sound files that it reads wrongly.
+/// Parses with goblin, and works around two kinds of valid file that goblin misreads.
 pub(super) fn open(data: &[u8]) -> ParseResult<Elf<'_>> {
     let mut elf = match Elf::parse(data) {
         // In an ELF file, goblin gives this error only for a name that is not UTF-8. Such names are valid: a source
-        // file's may be in Latin-1. The permissive mode leaves them out.
+        // file's name may be in Latin-1. The permissive mode skips them.
         Err(goblin::error::Error::Scroll(scroll::Error::BadInput { .. })) => {
             Elf::parse_with_opts(data, &ParseOptions::permissive())
         }
@@ -88,14 +88,14 @@ pub(super) fn open(data: &[u8]) -> ParseResult<Elf<'_>> {
     Ok(elf)
 }
 
-/// Where a program or shared library keeps the names that the loader reads.
+/// The file offsets of the dynamic string table of a program or shared library.
 pub fn dynamic_strings(data: &[u8]) -> Option<Range<usize>> {
     let table = open(data).ok()?.dynamic?.info;
     let range = table.strtab..table.strtab.checked_add(table.strsz)?;
     data.get(range.clone()).map(|_| range)
 }
 
-/// Whether an ELF file goes on past all that its headers describe.
+/// Whether an ELF file has non-zero bytes after everything that its headers describe.
 pub fn has_appended_data(data: &[u8]) -> bool {
     let Ok(elf) = open(data) else { return false };
     let table = elf.header.e_shoff.saturating_add(u64::from(elf.header.e_shentsize) * elf.section_headers.len() as u64);
@@ -117,7 +117,7 @@ fn read_object<'a>(store: &'a FileStore, elf: &Elf<'a>, data: &'a [u8], binary: 
         // Past 65,280 sections the index is kept in a table of its own.
         let large = large_indexes.get(number).filter(|_| entry.st_shndx == SHN_XINDEX as usize);
         let section =
-            large.map_or_else(|| own_section(elf, &entry), |index| elf.section_headers.get(word(*index) as usize));
+            large.map_or_else(|| section_of(elf, &entry), |index| elf.section_headers.get(word(*index) as usize));
         let Some(mut symbol) = convert(&entry, section, elf.strtab.get_at(entry.st_name)) else { continue };
         // `.symver` writes the version into the name.
         if let Some((name, version)) = symbol.name.split_once('@') {
@@ -125,7 +125,7 @@ fn read_object<'a>(store: &'a FileStore, elf: &Elf<'a>, data: &'a [u8], binary: 
             symbol.version =
                 Some(SymbolVersion { name: version.trim_start_matches('@'), is_default: version.starts_with('@') });
         }
-        binary.symbols.push(store.counted(symbol)?);
+        binary.symbols.push(store.charge_symbol(symbol)?);
     }
     let named = |section: &SectionHeader| elf.shdr_strtab.get_at(section.sh_name).unwrap_or_default();
     let tables = elf.section_headers.iter().filter(|section| gcc_lto::is_symbol_table(named(section)));
@@ -137,7 +137,7 @@ fn read_linked<'a>(store: &FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mu
         bytes::slice(data, segment.p_offset, segment.p_filesz)?;
     }
     let search_paths = elf.rpaths.iter().chain(&elf.runpaths);
-    elf.libraries.iter().chain(search_paths).try_for_each(|text| store.spend(text.len() * size_of::<&str>()))?;
+    elf.libraries.iter().chain(search_paths).try_for_each(|text| store.charge(text.len() * size_of::<&str>()))?;
     binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
     binary.soname = elf.soname;
     binary.needed = elf.libraries.iter().map(|name| NeededLibrary::new(name, NeedKind::Required)).collect();
@@ -151,7 +151,7 @@ fn read_linked<'a>(store: &FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mu
     let copied = copied_symbols(elf, binary.kind);
     let listed = listed_dynamic_symbols(elf, data)?;
     for (index, entry) in listed.as_ref().unwrap_or(&elf.dynsyms).iter().enumerate() {
-        let Some(mut symbol) = convert(&entry, own_section(elf, &entry), elf.dynstrtab.get_at(entry.st_name)) else {
+        let Some(mut symbol) = convert(&entry, section_of(elf, &entry), elf.dynstrtab.get_at(entry.st_name)) else {
             continue;
         };
         if let Some(versym) = elf.versym.as_ref().and_then(|table| table.get_at(index))
@@ -160,20 +160,20 @@ fn read_linked<'a>(store: &FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mu
             symbol.version = Some(SymbolVersion { name, is_default: library.is_none() && !versym.is_hidden() });
             symbol.library = library;
         }
-        // The program holds the variable's storage, but a library must supply its first value.
+        // The program has the variable's storage, but a library must supply its initial value.
         if copied.contains(&index) {
             symbol.state = SymbolState::Undefined;
         }
-        binary.symbols.push(store.counted(symbol)?);
+        binary.symbols.push(store.charge_symbol(symbol)?);
     }
 
     if elf.syms.is_empty() {
         return Ok(());
     }
     let dynamic: HashSet<&str> = binary.symbols.iter().map(|symbol| symbol.name).collect();
-    let read = |entry: Sym| convert(&entry, own_section(elf, &entry), elf.strtab.get_at(entry.st_name));
+    let read = |entry: Sym| convert(&entry, section_of(elf, &entry), elf.strtab.get_at(entry.st_name));
     for symbol in elf.syms.iter().filter_map(read) {
-        if store.counted(symbol)?.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name) {
+        if store.charge_symbol(symbol)?.is_defined() && !symbol.name.contains('@') && !dynamic.contains(symbol.name) {
             binary.symbols.push(Symbol { visibility: Visibility::Local, ..symbol });
         }
     }
@@ -190,7 +190,8 @@ fn listed_dynamic_symbols<'a>(elf: &Elf<'a>, data: &'a [u8]) -> ParseResult<Opti
     Ok(Some(Symtab::parse(table, 0, table.len() / Sym::size(context.container), context)?))
 }
 
-/// Records defined and required versions, and returns each index's name with the library that it is required of.
+/// Records defined and required versions. Maps each version index to its name and, for a required version, to the
+/// library that must define it.
 fn read_versions<'a>(
     store: &FileStore,
     elf: &Elf<'a>,
@@ -200,7 +201,7 @@ fn read_versions<'a>(
     for definition in elf.verdef.iter().flat_map(|section| section.iter()) {
         let name = definition.iter().next().and_then(|first| elf.dynstrtab.get_at(first.vda_name));
         if let Some(name) = name.filter(|_| definition.vd_flags & symver::VER_FLG_BASE == 0) {
-            store.spend(name.len())?;
+            store.charge(name.len())?;
             binary.versions.push(name);
             by_index.insert(definition.vd_ndx, (name, None));
         }
@@ -209,7 +210,7 @@ fn read_versions<'a>(
         let library = elf.dynstrtab.get_at(requirement.vn_file);
         for version in requirement.iter() {
             let name = elf.dynstrtab.get_at(version.vna_name);
-            store.spend(size_of::<&str>() * (1 + binary.needed.len()) + name.map_or(0, str::len))?;
+            store.charge(size_of::<&str>() * (1 + binary.needed.len()) + name.map_or(0, str::len))?;
             let Some(name) = name else { continue };
             by_index.insert(version.vna_other & symver::VERSYM_VERSION, (name, library));
             let needed = binary.needed.iter_mut().find(|needed| Some(needed.name) == library);
@@ -238,7 +239,7 @@ fn copied_symbols(elf: &Elf<'_>, kind: BinaryKind) -> HashSet<usize> {
     elf.dynrelas.iter().chain(&elf.dynrels).filter(|entry| entry.r_type == copy).map(|entry| entry.r_sym).collect()
 }
 
-fn own_section<'e>(elf: &'e Elf<'_>, entry: &Sym) -> Option<&'e SectionHeader> {
+fn section_of<'e>(elf: &'e Elf<'_>, entry: &Sym) -> Option<&'e SectionHeader> {
     elf.section_headers.get(entry.st_shndx).filter(|_| entry.st_shndx < SHN_LORESERVE as usize)
 }
 

@@ -37,7 +37,7 @@ pub(super) fn read(elf: &Elf<'_>, data: &[u8]) -> Target {
     if cpu == Cpu::Arm(None)
         && let Some(section) = elf.section_headers.iter().find(|section| section.sh_type == SHT_ARM_ATTRIBUTES)
     {
-        // Attributes only refine the header, so those that cannot be read are passed over.
+        // Attributes only refine the header, so unreadable ones are ignored.
         let _ = section_data(section, data).and_then(|attributes| read_arm_attributes(attributes, &mut target));
     }
     read_system(elf, data, &mut target);

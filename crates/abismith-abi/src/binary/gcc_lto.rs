@@ -19,7 +19,7 @@ pub(super) fn apply<'a>(
     binary.symbols.clear();
     for table in tables {
         let mut rest = table?;
-        store.spend(rest.len())?;
+        store.charge(rest.len())?;
         // COFF pads a section with zeros.
         while rest.first().is_some_and(|&byte| byte != 0) {
             let name = store.text(bytes::take_string(&mut rest)?);
@@ -36,7 +36,7 @@ pub(super) fn apply<'a>(
                 _ => (SymbolState::Common, Binding::Strong),
             };
             let visibility = if visibility >= 2 { Visibility::Hidden } else { Visibility::Public };
-            binary.symbols.push(store.counted(Symbol { binding, visibility, ..Symbol::new(name, state) })?);
+            binary.symbols.push(store.charge_symbol(Symbol { binding, visibility, ..Symbol::new(name, state) })?);
         }
     }
     Ok(())

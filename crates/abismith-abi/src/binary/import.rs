@@ -34,7 +34,7 @@ pub(super) fn parse_short<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResu
     Ok(binary)
 }
 
-/// Marks an object that is a piece of an import table. [`name_libraries`] completes it.
+/// Marks an object that is a piece of an import table. [`assign_dll_names`] completes it.
 pub(super) fn recognise_long<'a>(store: &'a FileStore, binary: &mut Binary<'a>, sections: &[CoffSection<'a>]) {
     let section = |name: &str| sections.iter().find(|section| section.name == name).map(|section| section.data);
     let is_table =
@@ -61,8 +61,9 @@ pub(super) fn recognise_long<'a>(store: &'a FileStore, binary: &mut Binary<'a>, 
     }
 }
 
-/// A long-form import refers to its table's head, and the head to a tail that holds the DLL's name.
-pub(super) fn name_libraries<'a>(members: &mut [ArchiveMember<'a>]) {
+/// Finds the DLL of each member. A long-form import refers to its table's head, and the head refers to a tail that has
+/// the DLL's name.
+pub(super) fn assign_dll_names<'a>(members: &mut [ArchiveMember<'a>]) {
     let mut library_of: HashMap<&'a str, &'a str> = HashMap::new();
     for _tails_then_heads in 0..2 {
         for ArchiveMember { binary, .. } in

@@ -11,7 +11,7 @@ use super::{Binary, BinaryFormat, ParseResult, bytes, format_error};
 
 #[derive(Default)]
 pub struct MemoryImage<'a> {
-    /// Each with its address.
+    /// The address and contents of each segment.
     regions: Vec<(u64, &'a [u8])>,
     /// The pointers that the loader writes, by their addresses.
     relocated: HashMap<u64, u64>,
@@ -20,7 +20,7 @@ pub struct MemoryImage<'a> {
 }
 
 impl<'a> MemoryImage<'a> {
-    pub fn of(binary: &Binary<'a>) -> ParseResult<Self> {
+    pub fn new(binary: &Binary<'a>) -> ParseResult<Self> {
         match binary.format {
             _ if binary.target.bits != 64 => Ok(Self::default()),
             BinaryFormat::Elf => Self::elf(binary.data),
@@ -30,41 +30,41 @@ impl<'a> MemoryImage<'a> {
     }
 
     fn elf(data: &'a [u8]) -> ParseResult<Self> {
-        let (elf, mut loaded) = (super::elf::open(data)?, Self::default());
+        let (elf, mut image) = (super::elf::open(data)?, Self::default());
         for segment in elf.program_headers.iter().filter(|segment| segment.p_type == program_header::PT_LOAD) {
-            loaded.add(segment.p_vaddr, bytes::slice(data, segment.p_offset, segment.p_filesz)?)?;
+            image.add(segment.p_vaddr, bytes::slice(data, segment.p_offset, segment.p_filesz)?)?;
         }
         for entry in elf.dynrelas.iter() {
             let base = elf.dynsyms.get(entry.r_sym).map_or(0, |symbol| symbol.st_value);
-            loaded.relocated.insert(entry.r_offset, base.wrapping_add_signed(entry.r_addend.unwrap_or(0)));
+            image.relocated.insert(entry.r_offset, base.wrapping_add_signed(entry.r_addend.unwrap_or(0)));
         }
         if let Some(table) = elf.dynamic.map(|dynamic| dynamic.dyns) {
             let value = |tag| table.iter().find(|entry| entry.d_tag == tag).map_or(0, |entry| entry.d_val);
             let start = value(goblin::elf::dynamic::DT_INIT_ARRAY);
             let length = value(goblin::elf::dynamic::DT_INIT_ARRAYSZ).min(data.len() as u64);
-            loaded.constructor_tables.push(start..start.saturating_add(length));
+            image.constructor_tables.push(start..start.saturating_add(length));
         }
-        Ok(loaded)
+        Ok(image)
     }
 
     fn pe(data: &'a [u8]) -> ParseResult<Self> {
-        let (file, mut loaded) = (PeFile64::parse(data)?, Self::default());
+        let (file, mut image) = (PeFile64::parse(data)?, Self::default());
         let base = file.nt_headers().optional_header().image_base();
         for section in file.section_table().iter() {
             let address = base.wrapping_add(section.virtual_address.get(LE).into());
-            let range = loaded.add(address, section.pe_data(data)?)?;
-            // Linkers merge the C runtime's table into other data, and leave no mark of it.
+            let range = image.add(address, section.pe_data(data)?)?;
+            // Linkers merge the C runtime's constructor table into other data, and do not record where it is.
             if section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 == 0 {
-                loaded.constructor_tables.push(range);
+                image.constructor_tables.push(range);
             }
         }
-        Ok(loaded)
+        Ok(image)
     }
 
     fn add(&mut self, address: u64, data: &'a [u8]) -> ParseResult<Range<u64>> {
-        const MOST_REGIONS: usize = 128;
-        // No real address comes near the limit, and sums of those below it cannot overflow.
-        if address >= 1 << 62 || self.regions.len() == MOST_REGIONS {
+        const MAX_REGIONS: usize = 128;
+        // No real address comes near the limit, and adding addresses below it cannot overflow.
+        if address >= 1 << 62 || self.regions.len() == MAX_REGIONS {
             return Err(format_error("its segments are too many, or lie outside memory"));
         }
         self.regions.push((address, data));
@@ -72,14 +72,14 @@ impl<'a> MemoryImage<'a> {
     }
 
     /// The bytes from `address` to the end of its segment.
-    pub fn from(&self, address: u64) -> ParseResult<&'a [u8]> {
+    pub fn bytes_from(&self, address: u64) -> ParseResult<&'a [u8]> {
         let within = |&(start, data): &(u64, &'a [u8])| data.get(usize::try_from(address.checked_sub(start)?).ok()?..);
         let found = self.regions.iter().filter_map(within).find(|rest| !rest.is_empty());
         found.ok_or_else(|| format_error(format!("the address {address:#x} is in no segment")))
     }
 
     pub fn pointer(&self, address: u64) -> ParseResult<u64> {
-        self.relocated.get(&address).map_or_else(|| bytes::u64_le(self.from(address)?, 0), |value| Ok(*value))
+        self.relocated.get(&address).map_or_else(|| bytes::u64_le(self.bytes_from(address)?, 0), |value| Ok(*value))
     }
 
     /// Each address that is a multiple of 8, with the word that the file has there.
@@ -91,7 +91,7 @@ impl<'a> MemoryImage<'a> {
         })
     }
 
-    /// The addresses of constructors, in the order that they run. A PE file gives other pointers among them.
+    /// The addresses of constructors, in the order that they run. For a PE file, other pointers are mixed in.
     pub fn constructors(&self) -> impl Iterator<Item = u64> {
         let slots = self.constructor_tables.iter().flat_map(|table| table.clone().step_by(8));
         slots.filter_map(|slot| self.pointer(slot).ok())

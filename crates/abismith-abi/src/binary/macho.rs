@@ -42,13 +42,13 @@ pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Bin
 
     for section in macho.segments.iter().flatten() {
         let (section, data) = section?;
-        store.spend(data.len())?;
+        store.charge(data.len())?;
         binary.code.extend((section.flags & constants::S_ATTR_PURE_INSTRUCTIONS != 0).then_some(data));
     }
 
     let trie = read_commands(store, &macho, data, &mut binary)?;
     binary.symbols = read_symbols(store, &macho, &binary.needed)?;
-    // Where there is a trie, it alone says what the loader can bind to.
+    // If there is an export trie, the loader binds only to the symbols in it.
     if let Some(trie) = trie {
         let mut exports = macho_exports::read(store, trie, &binary.needed)?;
         let exported: HashSet<&str> = exports.iter().map(|symbol| symbol.name).collect();
@@ -78,8 +78,8 @@ fn read_commands<'a>(
 ) -> ParseResult<Option<&'a [u8]>> {
     let mut trie = None;
     for command in &macho.load_commands {
-        let own = bytes::slice(data, command.offset as u64, command.command.cmdsize() as u64)?;
-        let text = |offset: u32| bytes::string_at(own, offset as usize).map(|text| store.text(text));
+        let command_bytes = bytes::slice(data, command.offset as u64, command.command.cmdsize() as u64)?;
+        let text = |offset: u32| bytes::string_at(command_bytes, offset as usize).map(|text| store.text(text));
         let mut needs = |name: u32, need| text(name).map(|name| binary.needed.push(NeededLibrary::new(name, need)));
         // Before `LC_BUILD_VERSION`, only the CPU told a simulator from a device.
         let is_simulator = matches!(binary.target.cpu, Cpu::X86 | Cpu::X86_64);
@@ -138,7 +138,7 @@ fn read_symbols<'a>(
     let mut symbols = Vec::new();
     for entry in macho.symbols() {
         let (name, entry) = entry?;
-        store.spend(name.len())?;
+        store.charge(name.len())?;
         if entry.is_stab() || name.is_empty() {
             continue;
         }
@@ -147,7 +147,7 @@ fn read_symbols<'a>(
         if names_libraries && !symbol.is_defined() {
             symbol.library = needed.get(usize::from(entry.n_desc >> 8).wrapping_sub(1)).map(|library| library.name);
         }
-        symbols.push(store.counted(symbol)?);
+        symbols.push(store.charge_symbol(symbol)?);
     }
     Ok(symbols)
 }

@@ -26,13 +26,13 @@ pub(super) fn read<'a>(
         let export = bytes::slice(node, 0, length)?;
         if !export.is_empty() {
             let name = store.keep(String::from_utf8_lossy(&prefix).into_owned());
-            exports.push(store.counted(read_export(store, name, export, needed)?)?);
+            exports.push(store.charge_symbol(read_export(store, name, export, needed)?)?);
         }
         let [children] = bytes::array(node, length)?;
         let mut edges = &node[export.len() + 1..];
         for _ in 0..children {
             let name = [&prefix, bytes::take_string(&mut edges)?].concat();
-            store.spend(size_of::<(u64, Vec<u8>)>() + name.len())?;
+            store.charge(size_of::<(u64, Vec<u8>)>() + name.len())?;
             pending.push((bytes::take_uleb(&mut edges)?, name));
         }
     }

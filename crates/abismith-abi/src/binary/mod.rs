@@ -1,6 +1,6 @@
-//! Reads ELF, COFF, PE, Mach-O, archives and their stand-ins into one format-neutral model.
+//! Reads ELF, COFF, PE, Mach-O, archives, text stubs and linker scripts into one format-neutral model.
 //!
-//! A [`Store`] maps files and owns what the model borrows from. Nothing that is read is ever run.
+//! A [`FileStore`] maps files and owns what the model borrows from. Nothing that is read is ever run.
 
 mod archive;
 mod bitcode;
@@ -27,7 +27,7 @@ mod tests;
 mod universal;
 
 pub use archive::{index_names as archive_index_names, is_thin as is_thin_archive};
-pub use bitcode::{bare as bare_bitcode, recognises as is_bitcode};
+pub use bitcode::{recognises as is_bitcode, without_wrapper as bitcode_without_wrapper};
 pub use directives::Directive;
 pub use elf::{dynamic_strings, has_appended_data};
 pub use loaded::MemoryImage;
@@ -40,7 +40,7 @@ pub use store::FileStore;
 pub use symbol::{Binding, IMPORT_PREFIX, Symbol, SymbolKind, SymbolState, SymbolVersion, Visibility};
 pub use target::{Cpu, FloatAbi, Os, Target};
 
-/// Why bytes are not what their first few claim. The store adds the file's name.
+/// A parse error in data whose magic number was recognised. [`FileStore`] adds the file's name.
 #[derive(Debug)]
 pub struct FormatError(pub String);
 

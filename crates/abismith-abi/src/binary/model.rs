@@ -56,9 +56,9 @@ pub enum BinaryKind {
     Object,
     Program,
     SharedLibrary,
-    /// A member of an import library that stands for one export of the DLL named by `soname`.
+    /// A member of an import library that represents one export of the DLL named by `soname`.
     Import,
-    /// A member of an import library that opens or closes the DLL's table, and offers nothing to call.
+    /// A member of an import library that is the head or tail of the DLL's import table, and defines nothing to call.
     ImportTable,
 }
 
@@ -111,7 +111,7 @@ pub enum Lto {
     Msvc,
 }
 
-/// A shared library that a program or library names.
+/// A shared library that a program or library depends on.
 #[derive(Debug, Clone)]
 pub struct NeededLibrary<'a> {
     pub name: &'a str,
@@ -123,7 +123,7 @@ pub struct NeededLibrary<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum NeedKind {
     Required,
-    /// Required, and its exports count as those of the library that names it.
+    /// Required, and the dependent library exports all of its symbols too.
     Reexported,
     /// Loaded at the first call.
     Delayed,
@@ -150,22 +150,22 @@ pub struct Binary<'a> {
     pub target: Target,
     /// Known only where the file says so.
     pub compiler: Option<Compiler>,
-    /// What MinGW's GCC says of itself, which some builds end with their thread model.
+    /// The version banner of MinGW's GCC. In some builds it ends with the thread model.
     pub compiler_banner: Option<&'a str>,
-    /// Known only where the file shows it. An import member in the short form does not.
+    /// Known only where the file shows it, which a short-form import member does not.
     pub windows_toolchain: Option<WindowsToolchain>,
-    /// Read only for COFF objects, where it shows MinGW's model of exceptions.
+    /// Read only for COFF objects, where it shows which of MinGW's exception models is used.
     pub has_dwarf_unwind_tables: bool,
     pub lto: Option<Lto>,
-    /// Why `symbols` is incomplete. Such a member has only what its archive's index lists.
+    /// Why `symbols` is incomplete. Such an archive member has only the symbols that the archive's index lists.
     pub not_inspected: Option<&'static str>,
     pub interpreter: Option<&'a str>,
     /// The name that dependents record: a soname, an install name or a DLL's name.
     pub soname: Option<&'a str>,
     pub needed: Vec<NeededLibrary<'a>>,
-    /// Folders searched for the needs of this file and of all that it loads: `DT_RPATH`, `LC_RPATH`.
+    /// Folders searched for the dependencies of this file and of everything that it loads: `DT_RPATH`, `LC_RPATH`.
     pub rpath: Vec<&'a str>,
-    /// Folders searched for this file's own needs only: `DT_RUNPATH`.
+    /// Folders searched for this file's direct dependencies only: `DT_RUNPATH`.
     pub runpath: Vec<&'a str>,
     /// The symbol versions that this library defines.
     pub versions: Vec<&'a str>,
@@ -203,7 +203,7 @@ impl<'a> Binary<'a> {
         }
     }
 
-    /// Whether this is the output of a link, which a loader takes.
+    /// Whether this is the output of a link: a program or a shared library.
     pub fn is_linked(&self) -> bool {
         matches!(self.kind, BinaryKind::Program | BinaryKind::SharedLibrary)
     }

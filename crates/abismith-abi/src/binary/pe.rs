@@ -43,7 +43,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         let sections = self.file.section_table();
         let code = sections.iter().filter(|section| section.characteristics.get(LE).0 & pe::IMAGE_SCN_CNT_CODE.0 != 0);
         binary.code = code.filter_map(|section| section.pe_data(self.file.data()).ok()).collect();
-        binary.code.iter().try_for_each(|code| self.store.spend(code.len()))?;
+        binary.code.iter().try_for_each(|code| self.store.charge(code.len()))?;
         Ok(binary)
     }
 
@@ -74,7 +74,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         let (data, sections) = (self.file.data(), self.file.section_table());
         let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
         let library = self.dll_name(table.name(name)?);
-        self.store.spend(library.len().max(1) * (1 + binary.needed.len()))?;
+        self.store.charge(library.len().max(1) * (1 + binary.needed.len()))?;
         if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
             binary.needed.push(NeededLibrary::new(library, need));
         }
@@ -85,7 +85,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
                 Import::Name(_, name) => (self.store.text(name), None),
             };
             let import = Symbol { library: Some(library), ordinal, ..Symbol::new(name, SymbolState::Undefined) };
-            binary.symbols.push(self.store.counted(import)?);
+            binary.symbols.push(self.store.charge_symbol(import)?);
         }
         Ok(())
     }
@@ -97,7 +97,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         for (pointer, index) in table.name_iter() {
             if let Some(names) = names.get_mut(usize::from(index.0)) {
                 let name = table.name_from_pointer(pointer)?;
-                self.store.spend(name.len())?;
+                self.store.charge(name.len())?;
                 names.push(self.store.text(name));
             }
         }
@@ -119,13 +119,13 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
                 names.push(self.ordinal_name(ordinal.0));
             }
             for name in names {
-                binary.symbols.push(self.store.counted(Symbol { name, ..export })?);
+                binary.symbols.push(self.store.charge_symbol(Symbol { name, ..export })?);
             }
         }
         Ok(())
     }
 
-    /// MinGW leaves a COFF symbol table in the image. The loader ignores it, so a damaged one is ignored too.
+    /// MinGW leaves a COFF symbol table in the image. The loader ignores it, so a corrupt one is not an error.
     fn read_unexported(&self, binary: &mut Binary<'a>) {
         let Ok(table) = self.file.nt_headers().symbols(self.file.data()) else { return };
         let Ok(symbols) = coff::read_symbols(self.store, &table, &self.file.section_table()) else { return };
@@ -133,7 +133,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         for symbol in symbols {
             let name = symbol.name.strip_prefix('_').filter(|_| binary.target.cpu == Cpu::X86).unwrap_or(symbol.name);
             let is_own = symbol.kind != SymbolKind::Unknown && !symbol.name.starts_with(super::IMPORT_PREFIX);
-            if is_own && symbol.is_defined() && !coff::is_bookkeeping(name) && seen.insert(name) {
+            if is_own && symbol.is_defined() && !coff::is_compiler_generated(name) && seen.insert(name) {
                 binary.symbols.push(Symbol { name, visibility: Visibility::Local, ..symbol });
             }
         }
@@ -162,7 +162,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         self.store.keep(format!("#{ordinal}"))
     }
 
-    /// A forwarder leaves out `.dll`, and an import may.
+    /// Adds `.dll`, which a forwarder always omits and an import may omit.
     fn dll_name(&self, library: &'a [u8]) -> &'a str {
         let library = self.store.text(library);
         if library.contains('.') { library } else { self.store.keep(format!("{library}.dll")) }

@@ -1,4 +1,4 @@
-//! GNU linker scripts, as far as they bring files and symbols to a link.
+//! GNU linker scripts. Only the commands that add files and symbols to a link are read.
 
 use super::{ParseResult, format_error};
 
@@ -28,7 +28,7 @@ const COMMANDS: [&str; 14] = [
     "PROVIDE",
 ];
 
-/// `None` means that the bytes do not open as a script does.
+/// `None` means that the bytes do not start like a linker script.
 pub(super) fn parse(data: &[u8]) -> Option<ParseResult<LinkerScript<'_>>> {
     let mut rest = str::from_utf8(data).ok()?;
     let mut words = std::iter::from_fn(|| take_word(&mut rest)).peekable();

@@ -1,4 +1,4 @@
-//! A file's named sections, for the readers of what compilers embed in them.
+//! A file's named sections, for the code that reads what compilers embed in them.
 
 use goblin::container::Ctx;
 use goblin::elf::{Elf, SectionHeader, section_header};

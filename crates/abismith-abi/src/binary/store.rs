@@ -9,19 +9,19 @@ use memmap2::Mmap;
 
 use super::{Contents, FormatError, ParseResult, Symbol, archive, format_error, parse_binary, script, tbd, universal};
 
-const ALWAYS_ALLOWED: usize = 32 << 20;
-const LARGEST_RATIO: usize = 64;
+const BASE_BUDGET: usize = 32 << 20;
+const BUDGET_PER_BYTE: usize = 64;
 
 #[derive(Default)]
 pub struct FileStore {
     maps: FrozenVec<Box<Mmap>>,
     strings: FrozenVec<String>,
-    /// How many more bytes the file that is being parsed may describe.
-    allowance: Cell<usize>,
+    /// How many more bytes the tables of the file being parsed may describe. See [`Self::charge`].
+    budget: Cell<usize>,
 }
 
 impl FileStore {
-    /// Reads a file. One that is missing, damaged or of no known format is an input error that names it.
+    /// Reads a file. A missing or corrupt file, or one in an unknown format, gives an input error that names it.
     pub fn read(&self, path: &Path) -> Result<Contents<'_>> {
         let data = self.map(path)?;
         self.parse(path, data)?.ok_or_else(|| {
@@ -37,8 +37,8 @@ impl FileStore {
 
     /// Reads bytes that came from `path`. `None` means that they are of no known format.
     pub fn parse<'a>(&'a self, path: &Path, data: &'a [u8]) -> Result<Option<Contents<'a>>> {
-        self.allowance.set(ALWAYS_ALLOWED);
-        self.allow_for(data);
+        self.budget.set(BASE_BUDGET);
+        self.add_budget_for(data);
         let contents = if universal::recognises(data) {
             Some(universal::parse(self, path, data))
         } else if tbd::recognises(data) {
@@ -49,7 +49,7 @@ impl FileStore {
         contents.transpose().map_err(|FormatError(reason)| unreadable(path, format_args!("it is damaged: {reason}")))
     }
 
-    /// What a slice of a universal file may be.
+    /// Parses an archive or a single binary, which are the two things that a slice of a universal file may be.
     pub(super) fn parse_single<'a>(&'a self, path: &Path, data: &'a [u8]) -> Option<ParseResult<Contents<'a>>> {
         if archive::recognises(data) {
             return Some(archive::parse(self, path, data).map(Contents::Archive));
@@ -58,7 +58,7 @@ impl FileStore {
     }
 
     pub fn map(&self, path: &Path) -> Result<&[u8]> {
-        // Opening a pipe would wait for a writer, so the type is asked first.
+        // Opening a pipe would wait for a writer, so the file type is checked first.
         match path.metadata().map_err(|error| unreadable(path, error))? {
             metadata if metadata.is_dir() => return Err(unreadable(path, "it is a folder")),
             metadata if !metadata.is_file() => return Err(unreadable(path, "it is not a regular file")),
@@ -71,28 +71,29 @@ impl FileStore {
         Ok(self.maps.push_get(Box::new(map)))
     }
 
-    pub(super) fn allow_for(&self, file: &[u8]) {
-        self.allowance.set(self.allowance.get().saturating_add(file.len().saturating_mul(LARGEST_RATIO)));
+    pub(super) fn add_budget_for(&self, file: &[u8]) {
+        self.budget.set(self.budget.get().saturating_add(file.len().saturating_mul(BUDGET_PER_BYTE)));
     }
 
-    /// Counts what a table's entry stands for. Entries can share their bytes, which makes a small file seem endless.
-    pub(super) fn spend(&self, bytes: usize) -> ParseResult<()> {
+    /// Takes the size of a table entry's data from the budget. Entries can share their bytes, so a small file could
+    /// otherwise cost unbounded time and memory.
+    pub(super) fn charge(&self, bytes: usize) -> ParseResult<()> {
         let too_much = || {
-            let always = ALWAYS_ALLOWED >> 20;
+            let always = BASE_BUDGET >> 20;
             format_error(format!(
-                "its tables describe more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
+                "its tables describe more than the limit of {always} MiB plus {BUDGET_PER_BYTE} times its size"
             ))
         };
-        self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).ok_or_else(too_much)
+        self.budget.get().checked_sub(bytes).map(|left| self.budget.set(left)).ok_or_else(too_much)
     }
 
-    pub(super) fn counted<'a>(&self, symbol: Symbol<'a>) -> ParseResult<Symbol<'a>> {
+    pub(super) fn charge_symbol<'a>(&self, symbol: Symbol<'a>) -> ParseResult<Symbol<'a>> {
         let others = [symbol.library, symbol.stands_for, symbol.version.map(|version| version.name)];
         let others: usize = others.map(|text| text.map_or(0, str::len)).iter().sum();
-        self.spend(size_of::<Symbol<'_>>() + symbol.name.len() + others).map(|()| symbol)
+        self.charge(size_of::<Symbol<'_>>() + symbol.name.len() + others).map(|()| symbol)
     }
 
-    /// Keeps a name that no file spells out, for as long as the names that files do.
+    /// Stores a generated name, so that it lives as long as the names borrowed from files.
     pub fn keep(&self, text: String) -> &str {
         self.strings.push_get(text)
     }

@@ -5,7 +5,7 @@ pub const IMPORT_PREFIX: &str = "__imp_";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Symbol<'a> {
-    /// As the file spells it, without any version. An import or export that has only an ordinal is `#7`.
+    /// The name as the file spells it, without any version. An import or export that has only an ordinal is `#7`.
     pub name: &'a str,
     pub state: SymbolState,
     pub binding: Binding,
@@ -14,9 +14,9 @@ pub struct Symbol<'a> {
     pub version: Option<SymbolVersion<'a>>,
     /// The library that an import comes from, or that a forwarded export leads to, where the file says.
     pub library: Option<&'a str>,
-    /// Of a DLL's export, or of an import by ordinal.
+    /// Set for a DLL's export, and for an import by ordinal.
     pub ordinal: Option<u16>,
-    /// Of a variable in an ELF file. A program that uses it sets aside that much.
+    /// Set for a variable in an ELF file. A program that uses the variable reserves that many bytes.
     pub size: Option<u32>,
     /// The name that this one stands for: a forwarder's or an alias's target, or the export behind an import member.
     pub stands_for: Option<&'a str>,
@@ -33,7 +33,7 @@ pub enum SymbolState {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Binding {
     Strong,
-    /// A reference that may stay unresolved, or a definition that gives way.
+    /// A reference that may stay unresolved, or a definition that a strong one overrides.
     Weak,
     /// One of several equal definitions, of which the linker keeps one.
     Comdat,

@@ -11,9 +11,9 @@ pub struct Target {
     pub bits: u8,
     pub big_endian: bool,
     pub float_abi: Option<FloatAbi>,
-    /// ELF objects and libraries seldom say.
+    /// ELF objects and libraries seldom record this.
     pub os: Option<Os>,
-    /// The oldest release that will do: of macOS, of Windows, of the Linux kernel, or Android's API level.
+    /// The minimum version of macOS, Windows or the Linux kernel, or the minimum Android API level.
     pub os_version: Option<DottedVersion>,
 }
 
@@ -57,7 +57,7 @@ pub enum Os {
     Apple(u32),
 }
 
-/// Apple's platforms from number 1 on, as people and as `.tbd` files name them.
+/// Apple's platforms from number 1 on: the display name, and the name in `.tbd` files.
 const APPLE_PLATFORMS: [(&str, &str); 12] = [
     ("macOS", "macos"),
     ("iOS", "ios"),
@@ -76,7 +76,7 @@ const APPLE_PLATFORMS: [(&str, &str); 12] = [
 impl Os {
     pub const MAC_OS: Self = Self::Apple(1);
 
-    pub(super) fn apple_named(name: &str) -> Option<Self> {
+    pub(super) fn from_apple_name(name: &str) -> Option<Self> {
         let name = if name == "macosx" { "macos" } else { name };
         (1..).zip(APPLE_PLATFORMS).find(|(_, (_, short))| *short == name).map(|(number, _)| Self::Apple(number))
     }
@@ -87,7 +87,7 @@ impl Target {
         Self { cpu, bits, big_endian: false, float_abi: None, os: None, os_version: None }
     }
 
-    /// From the first part of a triple.
+    /// `name` is the first part of a triple.
     pub fn for_cpu_named(name: &str) -> Self {
         let (cpu, bits) = match name {
             "x86_64" | "x86_64h" | "amd64" => (Cpu::X86_64, 64),
@@ -105,7 +105,7 @@ impl Target {
         Self::new(cpu, bits)
     }
 
-    /// Whether code for the two can be in one process. What either leaves unsaid is taken to agree.
+    /// Whether code for both targets can be in one process. A property that either leaves unknown is assumed to match.
     pub fn mixes_with(&self, other: &Self) -> bool {
         let cpus_agree = match (self.cpu, other.cpu) {
             (Cpu::Any, _) | (_, Cpu::Any) => return true,

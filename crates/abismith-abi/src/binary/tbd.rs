@@ -11,9 +11,9 @@ use super::{
     SymbolState, Target, bytes, format_error,
 };
 
-const MOST_TARGETS: usize = 64;
+const MAX_TARGETS: usize = 64;
 
-/// Names under one key, for some targets or, if none is given, for all. A target is `arm64-macos`, or just `arm64`.
+/// The names under one key. Empty `targets` means all targets. A target is `arm64-macos`, or just `arm64`.
 struct SymbolList {
     targets: Rc<[String]>,
     key: String,
@@ -24,10 +24,10 @@ struct SymbolList {
 #[derive(Default)]
 struct Stub {
     targets: Vec<String>,
-    /// Before version 4, one platform holds for every target.
+    /// Before version 4, one platform applies to every target.
     platform: Option<String>,
     install_names: Vec<String>,
-    listings: Vec<SymbolList>,
+    symbol_lists: Vec<SymbolList>,
 }
 
 pub(super) fn recognises(data: &[u8]) -> bool {
@@ -42,9 +42,9 @@ pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Con
     if stub.targets.is_empty() || stub.install_names.is_empty() {
         return Err(format_error("this text stub lacks its targets or its install name"));
     }
-    let counts = [stub.targets.len()].into_iter().chain(stub.listings.iter().map(|listing| listing.targets.len()));
-    if counts.max() > Some(MOST_TARGETS) {
-        return Err(format_error(format!("this text stub has more than the limit of {MOST_TARGETS} targets")));
+    let counts = [stub.targets.len()].into_iter().chain(stub.symbol_lists.iter().map(|list| list.targets.len()));
+    if counts.max() > Some(MAX_TARGETS) {
+        return Err(format_error(format!("this text stub has more than the limit of {MAX_TARGETS} targets")));
     }
     let slice = |target: &String| Ok(Contents::Binary(Box::new(library(store, &stub, target)?)));
     stub.targets.iter().map(slice).collect::<ParseResult<_>>().map(Contents::Universal)
@@ -55,16 +55,15 @@ fn library<'a>(store: &'a FileStore, stub: &Stub, target_name: &str) -> ParseRes
     let mut target = Target::for_cpu_named(cpu);
     target.os = match &stub.platform {
         Some(old) if matches!(target.cpu, Cpu::X86 | Cpu::X86_64) => {
-            Os::apple_named(&format!("{old}-simulator")).or_else(|| Os::apple_named(old))
+            Os::from_apple_name(&format!("{old}-simulator")).or_else(|| Os::from_apple_name(old))
         }
-        Some(old) => Os::apple_named(old),
-        None => Os::apple_named(platform),
+        Some(old) => Os::from_apple_name(old),
+        None => Os::from_apple_name(platform),
     };
     let mut binary = Binary::new(BinaryFormat::MachO, BinaryKind::SharedLibrary, target);
     binary.soname = stub.install_names.first().map(|name| store.keep(name.clone()));
-    let applies =
-        |listing: &&SymbolList| listing.targets.is_empty() || listing.targets.iter().any(|t| t == target_name);
-    for SymbolList { key, names, .. } in stub.listings.iter().filter(applies) {
+    let applies = |list: &&SymbolList| list.targets.is_empty() || list.targets.iter().any(|t| t == target_name);
+    for SymbolList { key, names, .. } in stub.symbol_lists.iter().filter(applies) {
         let prefixes: &[&str] = match key.replace('_', "-").as_str() {
             "symbols" | "weak-symbols" | "weak-def-symbols" | "thread-local-symbols" => &[""],
             "global" | "weak" | "thread-local" => &[""],
@@ -72,7 +71,7 @@ fn library<'a>(store: &'a FileStore, stub: &Stub, target_name: &str) -> ParseRes
             "objc-eh-types" | "objc-eh-type" => &["_OBJC_EHTYPE_$_"],
             "objc-ivars" | "objc-ivar" => &["_OBJC_IVAR_$_"],
             "re-exports" | "libraries" | "names" => {
-                store.spend(names.len() * (size_of::<NeededLibrary<'_>>() + stub.install_names.len()))?;
+                store.charge(names.len() * (size_of::<NeededLibrary<'_>>() + stub.install_names.len()))?;
                 let elsewhere = names.iter().filter(|name| !stub.install_names.contains(name));
                 binary
                     .needed
@@ -83,7 +82,7 @@ fn library<'a>(store: &'a FileStore, stub: &Stub, target_name: &str) -> ParseRes
         };
         let spellings = names.iter().flat_map(|name| prefixes.iter().map(move |prefix| format!("{prefix}{name}")));
         for name in spellings {
-            binary.symbols.push(store.counted(Symbol::new(store.keep(name), SymbolState::Defined))?);
+            binary.symbols.push(store.charge_symbol(Symbol::new(store.keep(name), SymbolState::Defined))?);
         }
     }
     Ok(binary)
@@ -106,7 +105,8 @@ struct YamlLibrary {
 type YamlSection = IndexMap<String, Vec<String>>;
 
 fn read_yaml(text: &str) -> ParseResult<Stub> {
-    // With no anchors, a stub takes memory in proportion to its size, and a framework's has a great many names.
+    // Without anchors, memory use is proportional to the stub's size. The other limits are lifted because a framework's
+    // stub has a great many names.
     let budget = serde_saphyr::budget! {
         max_anchors: 0,
         max_events: usize::MAX,
@@ -126,8 +126,8 @@ fn read_yaml(text: &str) -> ParseResult<Stub> {
         for mut section in [library.reexported_libraries, library.exports, library.reexports].into_iter().flatten() {
             let targets = section.shift_remove("targets").or_else(|| section.shift_remove("archs"));
             let targets: Rc<[String]> = targets.unwrap_or_default().into();
-            let listing = |(key, names)| SymbolList { targets: Rc::clone(&targets), key, names };
-            stub.listings.extend(section.into_iter().map(listing));
+            let list = |(key, names)| SymbolList { targets: Rc::clone(&targets), key, names };
+            stub.symbol_lists.extend(section.into_iter().map(list));
         }
     }
     Ok(stub)
@@ -151,7 +151,7 @@ fn read_json(file: &Value) -> Stub {
             let targets: Rc<[String]> = strings(items(&group["targets"])).into();
             for (key, names) in tables.into_iter().filter_map(Value::as_object).flatten() {
                 let targets = Rc::clone(&targets);
-                stub.listings.push(SymbolList { targets, key: key.clone(), names: strings(items(names)) });
+                stub.symbol_lists.push(SymbolList { targets, key: key.clone(), names: strings(items(names)) });
             }
         }
     }

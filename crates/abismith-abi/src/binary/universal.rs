@@ -6,7 +6,7 @@ use super::{Contents, FileStore, ParseResult, bytes, format_error};
 
 const MAGIC: u32 = 0xcafe_babe;
 const MAGIC_64: u32 = 0xcafe_babf;
-/// A Java class starts with the same bytes, and has a version of at least this where the count would be.
+/// A Java class file has the same magic number. Where the slice count would be, it has a version of at least this.
 const FIRST_JAVA_VERSION: u32 = 45;
 
 pub(super) fn recognises(data: &[u8]) -> bool {

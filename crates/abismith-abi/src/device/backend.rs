@@ -47,8 +47,8 @@ impl Backend {
         }
     }
 
-    /// The target that is compiled ahead of time for it.
-    fn own_target(self) -> &'static str {
+    /// The target for ahead-of-time compilation for this backend.
+    fn aot_target(self) -> &'static str {
         match self {
             Self::Opencl => INTEL_CPU,
             Self::LevelZero | Self::OpenclGpu => INTEL_GPU,
@@ -57,14 +57,14 @@ impl Backend {
         }
     }
 
-    fn takes(self, image: &DeviceImage<'_>) -> bool {
-        let is_amds_spirv = image.arch.as_deref() == Some("amdgcnspirv");
+    fn accepts(self, image: &DeviceImage<'_>) -> bool {
+        let is_amd_spirv = image.arch.as_deref() == Some("amdgcnspirv");
         image.state != State::Unregistered
             && match self {
-                _ if image.target == self.own_target() => true,
+                _ if image.target == self.aot_target() => true,
                 Self::Cuda => false,
-                Self::Hip => is_amds_spirv,
-                _ => SPIRV.contains(&&*image.target) && !is_amds_spirv,
+                Self::Hip => is_amd_spirv,
+                _ => SPIRV.contains(&&*image.target) && !is_amd_spirv,
             }
     }
 
@@ -83,16 +83,16 @@ impl Backend {
 /// Each SYCL kernel's images, in order.
 type Kernels<'a> = IndexMap<&'a str, Vec<&'a DeviceImage<'a>>>;
 
-/// `whole` names all the files together.
-pub fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], whole: &str) -> Vec<Finding> {
+/// `inputs_label` names all the files together, for a finding that is not about one of them.
+pub fn check_backends(files: &[(&str, &DeviceCode<'_>)], backends: &[Backend], inputs_label: &str) -> Vec<Finding> {
     let mut findings: Vec<_> = files.iter().filter_map(|(path, code)| not_registered(path, code)).collect();
     let has_lost_kernels = !findings.is_empty();
     for backend in BTreeSet::from_iter(backends.iter().copied()) {
         let before = findings.len();
-        findings.extend(files.iter().flat_map(|(path, code)| of_file(path, code, backend, backends)));
+        findings.extend(files.iter().flat_map(|(path, code)| check_file(path, code, backend, backends)));
         let images = || files.iter().flat_map(|(_, code)| &code.images);
-        if findings.len() == before && !has_lost_kernels && !images().any(|image| backend.takes(image)) {
-            findings.push(nothing_for(whole, backend, images()));
+        if findings.len() == before && !has_lost_kernels && !images().any(|image| backend.accepts(image)) {
+            findings.push(no_image_for(inputs_label, backend, images()));
         }
     }
     findings
@@ -111,23 +111,23 @@ fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
     })
 }
 
-fn nothing_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a DeviceImage<'a>>) -> Finding {
+fn no_image_for<'a>(path: &str, backend: Backend, images: impl Iterator<Item = &'a DeviceImage<'a>>) -> Finding {
     let finding = problem(path, DeviceProblem::NoImage { backend: backend.title() });
     match targets(images) {
-        none if none.is_empty() => finding.note("it has no device code at all"),
+        targets if targets.is_empty() => finding.note("it has no device code at all"),
         targets => finding.note(format!("its images are for {targets}")).help(backend.advice()),
     }
 }
 
-fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend]) -> Vec<Finding> {
-    // CUDA's and HIP's own images are for one backend by their nature, and often sit beside others.
+fn check_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend]) -> Vec<Finding> {
+    // CUDA and HIP images are always for a single backend, and often sit beside images for other backends.
     let is_portable = |image: &&DeviceImage<'_>| !matches!(image.model, Some(Model::Cuda | Model::Hip));
     let images = code.images.iter().filter(is_portable).filter(|image| image.state != State::Unregistered);
     let mut kernels = Kernels::new();
     for image in images.clone().filter(|image| image.model != Some(Model::OpenMp)) {
         image.kernels.iter().for_each(|kernel| kernels.entry(kernel).or_default().push(image));
     }
-    // Older compilers list device functions too, of which each target has its own.
+    // Older compilers list device functions too, and those differ from target to target.
     if kernels.keys().any(|name| is_sycl_kernel(name)) {
         kernels.retain(|name, _| is_sycl_kernel(name));
     }
@@ -136,13 +136,13 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend])
         Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
             .filter(|it| !it.symbols.is_empty())
     };
-    let serves = |backend: Backend, images: &[&DeviceImage<'_>]| images.iter().any(|image| backend.takes(image));
-    // A device file of its own is one of a set, from which a program picks.
+    let serves = |backend: Backend, images: &[&DeviceImage<'_>]| images.iter().any(|image| backend.accepts(image));
+    // A standalone device file is one of a set from which a program picks, so it need not suit every backend.
     if images.clone().all(|image| image.model.is_none()) {
         return Vec::new();
     }
-    if !images.clone().any(|image| backend.takes(image)) {
-        let finding = nothing_for(path, backend, images.clone());
+    if !images.clone().any(|image| backend.accepts(image)) {
+        let finding = no_image_for(path, backend, images.clone());
         let is_for_gpus = backend == Backend::Opencl && images.clone().any(|image| image.target == INTEL_GPU);
         return vec![if is_for_gpus {
             finding.help("if it is meant for GPUs alone, name the backend opencl-gpu")
@@ -158,13 +158,13 @@ fn of_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backend])
     if backend == Backend::Opencl && !all.contains(&Backend::OpenclGpu) {
         let gpu = Backend::OpenclGpu;
         findings.extend(showing(lacking(gpu).warning(), &|images| serves(backend, images) && !serves(gpu, images)));
-        findings.extend(showing(shadowed(path, gpu), &|images| has(images, INTEL_GPU)));
+        findings.extend(showing(shadowed(path, gpu), &|images| has_target(images, INTEL_GPU)));
     }
     if matches!(backend, Backend::Opencl | Backend::OpenclGpu) {
-        findings.extend(showing(shadowed(path, backend), &|images| has(images, backend.own_target())));
+        findings.extend(showing(shadowed(path, backend), &|images| has_target(images, backend.aot_target())));
     }
     if backend == Backend::Cuda {
-        let is_late = |images: &[&DeviceImage<'_>]| images[0].state == State::Registered && !backend.takes(images[0]);
+        let is_late = |images: &[&DeviceImage<'_>]| images[0].state == State::Registered && !backend.accepts(images[0]);
         findings.extend(showing(out_of_order(path), &|images| serves(backend, images) && is_late(images)));
     }
     findings
@@ -188,7 +188,7 @@ fn out_of_order(path: &str) -> Finding {
         .help("put nvptx64-nvidia-cuda first in -fsycl-targets, as [build.sycl] does")
 }
 
-fn has(images: &[&DeviceImage<'_>], target: &str) -> bool {
+fn has_target(images: &[&DeviceImage<'_>], target: &str) -> bool {
     images.iter().any(|image| image.target == target)
 }
 

@@ -1,8 +1,8 @@
-//! Binds what device modules call to what kernel and device libraries define, and explains what is left over.
+//! Resolves the calls in device modules against kernel and device libraries, and explains those left undefined.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::builtin::{AddressSpace, DeviceBuiltin, identifier, without_prefix};
+use super::builtin::{AddressSpace, DeviceBuiltin, SpaceMatch, identifier, without_prefix};
 use super::module::{Convention, Module, opencl};
 use crate::diagnose::details::Details;
 use crate::diagnose::details::DeviceProblem;
@@ -18,120 +18,127 @@ pub(super) type NamedModule = (String, Module);
 struct DeviceExport<'a> {
     symbol: &'a str,
     convention: Option<Convention>,
-    by: &'a str,
+    file: &'a str,
 }
 
 struct DeviceImport<'a> {
     symbol: String,
     builtin: DeviceBuiltin,
     convention: Option<Convention>,
-    /// An instruction of SPIR-V, for which we made the symbol up.
-    is_rebuilt: bool,
-    by: &'a str,
+    /// Whether this is a SPIR-V instruction, whose symbol is synthesised because the module has none.
+    is_synthesised: bool,
+    file: &'a str,
 }
 
 struct DeviceExports<'a> {
     /// By name, without parameters or a library's prefix.
     overloads: HashMap<&'a str, Vec<DeviceExport<'a>>>,
-    /// Without one of these, builtins are the runtime's to supply.
+    /// If there is no kernel library, the runtime is expected to supply the builtins.
     kernel_libraries: Vec<&'a str>,
     has_fallback_library: bool,
 }
 
 pub(super) fn check(modules: &[NamedModule], libraries: &[NamedModule], findings: &mut Findings) {
-    let offers = DeviceExports::of(modules, libraries);
-    for (by, module) in modules {
+    let exports = DeviceExports::new(modules, libraries);
+    for (file, module) in modules {
         let imports = module.imports.iter().map(|symbol| DeviceImport {
             symbol: symbol.name.clone(),
-            builtin: DeviceBuiltin::of(&symbol.name),
+            builtin: DeviceBuiltin::from_symbol(&symbol.name),
             convention: symbol.convention,
-            is_rebuilt: false,
-            by,
+            is_synthesised: false,
+            file,
         });
         let instructions = module.instructions.iter().map(|builtin| DeviceImport {
             symbol: builtin.mangled(),
             builtin: builtin.clone(),
             convention: None,
-            is_rebuilt: true,
-            by,
+            is_synthesised: true,
+            file,
         });
-        findings.extend(imports.chain(instructions).filter_map(|want| offers.explain(&want)));
+        findings.extend(imports.chain(instructions).filter_map(|import| exports.explain(&import)));
     }
 }
 
 impl DeviceImport<'_> {
     fn is_builtin(&self) -> bool {
         let name = &self.builtin.name;
-        self.is_rebuilt || self.builtin.is_standard() || name == "printf" || name.starts_with("__spirv_")
+        self.is_synthesised || self.builtin.is_standard() || name == "printf" || name.starts_with("__spirv_")
     }
 
     fn may_be_lowered(&self) -> bool {
         let name = &self.builtin.name;
-        opencl::may_be_lowered(name) || name.starts_with("__spirv_") || self.is_rebuilt && name.starts_with("atom")
+        opencl::may_be_lowered(name) || name.starts_with("__spirv_") || self.is_synthesised && name.starts_with("atom")
     }
 
-    fn is_spelled_as(&self, offer: &DeviceExport<'_>) -> bool {
-        let is_spirs = || identifier(offer.symbol) == self.builtin.name && !AddressSpace::is_named_in(offer.symbol);
-        offer.symbol == self.symbol
-            || self.is_rebuilt && is_spirs() && self.builtin.takes_as(&DeviceBuiltin::of(offer.symbol), false)
+    fn is_spelled_as(&self, export: &DeviceExport<'_>) -> bool {
+        let has_spir_spelling =
+            || identifier(export.symbol) == self.builtin.name && !AddressSpace::is_named_in(export.symbol);
+        export.symbol == self.symbol
+            || self.is_synthesised
+                && has_spir_spelling()
+                && self.builtin.parameters_match(&DeviceBuiltin::from_symbol(export.symbol), SpaceMatch::Exact)
     }
 
-    fn can_call(&self, offer: &DeviceExport<'_>) -> bool {
-        self.convention.zip(offer.convention).is_none_or(|(ours, theirs)| ours == theirs)
+    fn can_call(&self, export: &DeviceExport<'_>) -> bool {
+        self.convention.zip(export.convention).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
-    /// How the offer differs from what is wanted, the deepest first.
-    fn differences(&self, offer: &DeviceExport<'_>) -> Vec<(Code, &'static str)> {
-        let is_respelled = AddressSpace::is_named_in(&self.symbol) != AddressSpace::is_named_in(offer.symbol);
+    /// How the definition differs from this import, the most fundamental difference first.
+    fn differences(&self, export: &DeviceExport<'_>) -> Vec<(Code, &'static str)> {
+        let is_respelled = AddressSpace::is_named_in(&self.symbol) != AddressSpace::is_named_in(export.symbol);
         let all = [
-            (identifier(offer.symbol) != self.builtin.name, Code::BuiltinRenamed, "name"),
+            (identifier(export.symbol) != self.builtin.name, Code::BuiltinRenamed, "name"),
             (is_respelled, Code::BuiltinAddressSpace, "address spaces"),
-            (!self.can_call(offer), Code::BuiltinConvention, "calling convention"),
+            (!self.can_call(export), Code::BuiltinConvention, "calling convention"),
         ];
         all.into_iter().filter_map(|(differs, code, part)| differs.then_some((code, part))).collect()
     }
 
-    fn evidence(&self, offer: Option<&DeviceExport<'_>>, difference: Option<String>) -> Evidence {
-        let (offered, offered_by) = offer.map(|offer| (offer.symbol.to_owned(), offer.by.to_owned())).unzip();
-        Evidence { offered, offered_by, ..Evidence::unmet(&self.symbol, self.by, difference) }
+    fn evidence(&self, export: Option<&DeviceExport<'_>>, difference: Option<String>) -> Evidence {
+        let (offered, offered_by) = export.map(|export| (export.symbol.to_owned(), export.file.to_owned())).unzip();
+        Evidence { offered, offered_by, ..Evidence::unmet(&self.symbol, self.file, difference) }
     }
 }
 
 impl<'a> DeviceExports<'a> {
-    fn of(modules: &'a [NamedModule], libraries: &'a [NamedModule]) -> Self {
+    fn new(modules: &'a [NamedModule], libraries: &'a [NamedModule]) -> Self {
         let mut overloads: HashMap<_, Vec<_>> = HashMap::new();
-        for (by, module) in modules.iter().chain(libraries) {
+        for (file, module) in modules.iter().chain(libraries) {
             for export in &module.exports {
-                let offer = DeviceExport { symbol: &export.name, convention: export.convention, by };
-                overloads.entry(without_prefix(identifier(&export.name))).or_default().push(offer);
+                let overload = DeviceExport { symbol: &export.name, convention: export.convention, file };
+                overloads.entry(without_prefix(identifier(&export.name))).or_default().push(overload);
             }
         }
         let kernel_libraries = libraries.iter().filter(|(_, module)| is_kernel_library(module));
         let mut names = libraries.iter().flat_map(|(_, module)| module.exported_names());
         Self {
             overloads,
-            kernel_libraries: kernel_libraries.map(|(by, _)| &**by).collect(),
+            kernel_libraries: kernel_libraries.map(|(file, _)| &**file).collect(),
             has_fallback_library: names.any(|name| name.starts_with(FALLBACK)),
         }
     }
 
-    fn explain(&self, want: &DeviceImport<'_>) -> Option<Finding> {
-        let overloads = self.overloads.get(without_prefix(&want.builtin.name)).map_or(&[][..], Vec::as_slice);
-        let same: Vec<_> = overloads.iter().filter(|offer| want.is_spelled_as(offer)).collect();
-        if same.iter().any(|offer| want.can_call(offer)) {
+    fn explain(&self, import: &DeviceImport<'_>) -> Option<Finding> {
+        let overloads = self.overloads.get(without_prefix(&import.builtin.name)).map_or(&[][..], Vec::as_slice);
+        let same: Vec<_> = overloads.iter().filter(|export| import.is_spelled_as(export)).collect();
+        if same.iter().any(|export| import.can_call(export)) {
             return None;
         }
-        let mut finding = if want.is_builtin() && (!same.is_empty() || !self.kernel_libraries.is_empty()) {
-            let alike = overloads.iter().filter(|offer| want.builtin.takes_as(&DeviceBuiltin::of(offer.symbol), false));
-            let nearest = alike.min_by_key(|offer| (!want.can_call(offer), want.differences(offer).len()));
-            let library = self.kernel_libraries.first().unwrap_or(&want.by);
-            nearest.and_then(|offer| mismatch(want, offer)).unwrap_or_else(|| absent(want, library, overloads))
-        } else if let Some(offer) = same.first() {
-            mismatch(want, offer)?
+        let mut finding = if import.is_builtin() && (!same.is_empty() || !self.kernel_libraries.is_empty()) {
+            let alike = overloads.iter().filter(|export| {
+                import.builtin.parameters_match(&DeviceBuiltin::from_symbol(export.symbol), SpaceMatch::Exact)
+            });
+            let nearest = alike.min_by_key(|export| (!import.can_call(export), import.differences(export).len()));
+            let library = self.kernel_libraries.first().unwrap_or(&import.file);
+            nearest
+                .and_then(|export| mismatch(import, export))
+                .unwrap_or_else(|| missing_builtin(import, library, overloads))
+        } else if let Some(export) = same.first() {
+            mismatch(import, export)?
         } else {
-            return (!want.is_builtin()).then(|| self.undefined(want));
+            return (!import.is_builtin()).then(|| self.undefined(import));
         };
-        Some(if want.is_builtin() && want.may_be_lowered() {
+        Some(if import.is_builtin() && import.may_be_lowered() {
             (finding.notes, finding.help) = Default::default();
             finding
                 .warning()
@@ -142,10 +149,10 @@ impl<'a> DeviceExports<'a> {
         })
     }
 
-    fn undefined(&self, want: &DeviceImport<'_>) -> Finding {
-        let (by, is_fallback) = (want.by, want.symbol.starts_with(FALLBACK));
+    fn undefined(&self, import: &DeviceImport<'_>) -> Finding {
+        let (file, is_fallback) = (import.file, import.symbol.starts_with(FALLBACK));
         let finding =
-            Finding::new(by, Details::Device(DeviceProblem::UndefinedImports)).showing([want.evidence(None, None)]);
+            Finding::new(file, Details::Device(DeviceProblem::UndefinedImports)).showing([import.evidence(None, None)]);
         if is_fallback && !self.has_fallback_library {
             let note = "Intel's runtime may supply these; to be sure, give its libsycl-fallback-*.spv with --against";
             return finding.warning().note(note);
@@ -158,28 +165,28 @@ impl<'a> DeviceExports<'a> {
 
 /// A program's own library may have a `clamp` among its functions, but not under a runtime's prefix.
 fn is_kernel_library(module: &Module) -> bool {
-    let builtins = || module.exported_names().filter(|symbol| DeviceBuiltin::of(symbol).is_standard());
+    let builtins = || module.exported_names().filter(|symbol| DeviceBuiltin::from_symbol(symbol).is_standard());
     builtins().any(|symbol| without_prefix(identifier(symbol)) != identifier(symbol))
         || builtins().count() * 2 > module.exports.len()
 }
 
-fn mismatch(want: &DeviceImport<'_>, offer: &DeviceExport<'_>) -> Option<Finding> {
-    let (library, differences) = (offer.by.to_owned(), want.differences(offer));
+fn mismatch(import: &DeviceImport<'_>, export: &DeviceExport<'_>) -> Option<Finding> {
+    let (library, differences) = (export.file.to_owned(), import.differences(export));
     let problem = match differences.first()?.0 {
         Code::BuiltinRenamed => DeviceProblem::BuiltinsRenamed { library },
         Code::BuiltinAddressSpace => DeviceProblem::AddressSpaces { library },
         _ => {
             let [caller_is_spir, library_is_spir] =
-                [want.convention, offer.convention].map(|it| it == Some(Convention::SpirFunction));
+                [import.convention, export.convention].map(|it| it == Some(Convention::SpirFunction));
             DeviceProblem::Convention { library, caller_is_spir, library_is_spir }
         }
     };
     let parts: Vec<_> = differences.iter().map(|(_, part)| *part).collect();
-    let finding = Finding::new(want.by, Details::Device(problem))
-        .showing([want.evidence(Some(offer), Some(format!("differs in: {}", parts.join(", "))))])
+    let finding = Finding::new(import.file, Details::Device(problem))
+        .showing([import.evidence(Some(export), Some(format!("differs in: {}", parts.join(", "))))])
         .help("link in a wrapper for each; --renames prints the table");
-    // What SPIR-V's consumer makes of an instruction is a call with spir_func.
-    Some(if want.can_call(offer) && !(want.is_rebuilt && offer.convention == Some(Convention::Native)) {
+    // A SPIR-V consumer translates an instruction into a call with the spir_func convention.
+    Some(if import.can_call(export) && !(import.is_synthesised && export.convention == Some(Convention::Native)) {
         finding.allows_alias(": the types and the calling convention agree")
     } else {
         finding.needs_shim(
@@ -188,13 +195,15 @@ fn mismatch(want: &DeviceImport<'_>, offer: &DeviceExport<'_>) -> Option<Finding
     })
 }
 
-fn absent(want: &DeviceImport<'_>, library: &str, overloads: &[DeviceExport<'_>]) -> Finding {
-    let elsewhere =
-        overloads.iter().map(|offer| DeviceBuiltin::of(offer.symbol)).filter(|it| want.builtin.takes_as(it, true));
-    let spaces: BTreeSet<AddressSpace> = elsewhere.filter_map(|builtin| builtin.spaces().next()).collect();
+fn missing_builtin(import: &DeviceImport<'_>, library: &str, overloads: &[DeviceExport<'_>]) -> Finding {
+    let in_other_spaces = overloads
+        .iter()
+        .map(|export| DeviceBuiltin::from_symbol(export.symbol))
+        .filter(|it| import.builtin.parameters_match(it, SpaceMatch::AnySpace));
+    let spaces: BTreeSet<AddressSpace> = in_other_spaces.filter_map(|builtin| builtin.spaces().next()).collect();
     let spaces: Vec<String> = spaces.iter().map(AddressSpace::to_string).collect();
     let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));
-    Finding::new(want.by, Details::Device(DeviceProblem::BuiltinsMissing { library: library.to_owned() }))
-        .showing([want.evidence(None, difference)])
+    Finding::new(import.file, Details::Device(DeviceProblem::BuiltinsMissing { library: library.to_owned() }))
+        .showing([import.evidence(None, difference)])
         .help("use a runtime whose library has them, or compile for an older OpenCL C, such as -cl-std=CL1.2")
 }

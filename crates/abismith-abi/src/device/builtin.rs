@@ -24,11 +24,11 @@ const INTEGERS: [(&str, u32, bool, char); 9] = [
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct DeviceBuiltin {
     pub(super) name: String,
-    /// Absent for a C name. SPIR-V may leave a single one unknown.
+    /// `None` for a C name. In SPIR-V, the type of an individual parameter may be unknown.
     pub(super) parameters: Option<Vec<Option<ParameterType>>>,
 }
 
-/// A number or a vector, or with a space, a pointer to one.
+/// A scalar or a vector. If `space` is set, a pointer to one.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct ParameterType {
     pub(super) scalar: Scalar,
@@ -59,11 +59,18 @@ pub(super) enum AddressSpace {
     Generic,
 }
 
+/// How to compare the address spaces of two pointers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SpaceMatch {
+    Exact,
+    AnySpace,
+}
+
 impl AddressSpace {
     const ALL: [Self; 5] = [Self::Private, Self::Global, Self::Constant, Self::Local, Self::Generic];
 
     /// SPIR has `AS1` where a CPU has `CLglobal`.
-    fn mangled_as(qualifier: &str) -> Option<Self> {
+    fn from_qualifier(qualifier: &str) -> Option<Self> {
         let (number, name) =
             (qualifier.strip_prefix("AS").and_then(|it| it.parse().ok()), qualifier.strip_prefix("CL"));
         Self::ALL.into_iter().find(|space| number == Some(*space as u8) || name == Some(&space.to_string()))
@@ -80,7 +87,7 @@ impl fmt::Display for AddressSpace {
     }
 }
 
-/// The name of the function that a symbol stands for, with any library's prefix. Cheap enough for a whole library.
+/// The function's name in a symbol, including any library prefix. Cheap enough to run on a whole library.
 pub(super) fn identifier(symbol: &str) -> &str {
     let unscoped = || {
         let rest = symbol.strip_prefix("_Z")?;
@@ -95,27 +102,29 @@ pub(super) fn without_prefix(identifier: &str) -> &str {
 }
 
 impl DeviceBuiltin {
-    pub(super) fn of(symbol: &str) -> Self {
+    pub(super) fn from_symbol(symbol: &str) -> Self {
         let signature = CxxName::parse(symbol).and_then(|name| name.signature);
-        let parameters = signature.map(|it| it.parameters.iter().map(|parameter| Some(shape(parameter))).collect());
+        let parameters =
+            signature.map(|it| it.parameters.iter().map(|parameter| Some(parameter_type(parameter))).collect());
         Self { name: identifier(symbol).to_owned(), parameters }
     }
 
-    /// Whether OpenCL C could have this overload, as it has no `length` of a program's own class.
+    /// Whether this overload could be an OpenCL C builtin. A `length` that takes a program's own class could not.
     pub(super) fn is_standard(&self) -> bool {
         let name = without_prefix(&self.name);
-        let is_number = |shape: &ParameterType| !matches!(shape.scalar, Scalar::Other(_));
+        let is_number = |parameter: &ParameterType| !matches!(parameter.scalar, Scalar::Other(_));
         let fits =
             |all: &Vec<Option<ParameterType>>| !opencl::takes_only_numbers(name) || all.iter().flatten().all(is_number);
         opencl::is_builtin(name) && self.parameters.as_ref().is_some_and(fits)
     }
 
-    /// Whether the two take the same, or with `in_any_space`, differ at most in where pointers point.
-    pub(super) fn takes_as(&self, other: &Self, in_any_space: bool) -> bool {
+    /// Whether the two functions have the same parameter types. An unknown type matches any type.
+    pub(super) fn parameters_match(&self, other: &Self, space_match: SpaceMatch) -> bool {
         let alike = |pair: (&Option<ParameterType>, &Option<ParameterType>)| {
             let (Some(ours), Some(theirs)) = pair else { return true };
-            let spaces = ours.space == theirs.space || in_any_space && ours.space.is_some() && theirs.space.is_some();
-            spaces && ours.lanes == theirs.lanes && ours.scalar.may_be(&theirs.scalar)
+            let spaces = ours.space == theirs.space
+                || space_match == SpaceMatch::AnySpace && ours.space.is_some() && theirs.space.is_some();
+            spaces && ours.lanes == theirs.lanes && ours.scalar.may_equal(&theirs.scalar)
         };
         match (&self.parameters, &other.parameters) {
             (Some(ours), Some(theirs)) => ours.len() == theirs.len() && ours.iter().zip(theirs).all(alike),
@@ -124,16 +133,16 @@ impl DeviceBuiltin {
     }
 
     pub(super) fn spaces(&self) -> impl Iterator<Item = AddressSpace> {
-        self.parameters.iter().flatten().flatten().filter_map(|shape| shape.space)
+        self.parameters.iter().flatten().flatten().filter_map(|parameter| parameter.space)
     }
 
-    /// The symbol that SPIR has for it, or the bare name if a parameter is unknown.
+    /// The symbol as SPIR mangles it, or the bare name if a parameter's type is unknown.
     pub(super) fn mangled(&self) -> String {
         let mangled = || {
             let (mut text, mut vectors) = (format!("_Z{}{}", self.name.len(), self.name), Vec::new());
-            for shape in self.parameters.as_ref()? {
-                let shape = shape.as_ref()?;
-                if let Some(space) = shape.space {
+            for parameter in self.parameters.as_ref()? {
+                let parameter = parameter.as_ref()?;
+                if let Some(space) = parameter.space {
                     text += &format!(
                         "P{}",
                         if space == AddressSpace::Private { String::new() } else { format!("U3AS{}", space as u8) }
@@ -141,11 +150,11 @@ impl DeviceBuiltin {
                     text += if self.name.starts_with("atom") { "V" } else { "" };
                     text += if self.name.starts_with("vload") || self.name == "prefetch" { "K" } else { "" };
                 }
-                let scalar = shape.scalar.mangled()?;
-                let vector = format!("Dv{}_{scalar}", shape.lanes);
+                let scalar = parameter.scalar.mangled()?;
+                let vector = format!("Dv{}_{scalar}", parameter.lanes);
                 // No builtin repeats a vector that follows a pointer, so pointers need no place among the substitutions.
                 match vectors.iter().position(|earlier| *earlier == vector) {
-                    _ if shape.lanes == 1 => text += &scalar,
+                    _ if parameter.lanes == 1 => text += &scalar,
                     Some(0) => text += "S_",
                     Some(later) => text += &format!("S{}_", later - 1),
                     None => {
@@ -161,7 +170,7 @@ impl DeviceBuiltin {
 }
 
 impl Scalar {
-    fn may_be(&self, other: &Self) -> bool {
+    fn may_equal(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Integer { bits, is_signed }, Self::Integer { bits: theirs, is_signed: their_sign }) => {
                 bits == theirs && is_signed.zip(*their_sign).is_none_or(|(ours, theirs)| ours == theirs)
@@ -183,19 +192,19 @@ impl Scalar {
     }
 }
 
-fn shape(parameter: &Type) -> ParameterType {
+fn parameter_type(parameter: &Type) -> ParameterType {
     let plain = |scalar| ParameterType { scalar, lanes: 1, space: None };
     let other = || plain(Scalar::Other(format!("{:?}", parameter.unqualified())));
     match parameter.unqualified() {
         Type::Pointer(pointee) => match pointee.unqualified() {
-            Type::Extended(qualifier, inner) if AddressSpace::mangled_as(qualifier).is_some() => {
-                ParameterType { space: AddressSpace::mangled_as(qualifier), ..shape(inner) }
+            Type::Extended(qualifier, inner) if AddressSpace::from_qualifier(qualifier).is_some() => {
+                ParameterType { space: AddressSpace::from_qualifier(qualifier), ..parameter_type(inner) }
             }
-            inner => ParameterType { space: Some(AddressSpace::Private), ..shape(inner) },
+            inner => ParameterType { space: Some(AddressSpace::Private), ..parameter_type(inner) },
         },
         Type::Extended(words, element) => {
             let lanes = words.strip_prefix("__vector(").and_then(|rest| rest.trim_end_matches(')').parse().ok());
-            lanes.map_or_else(other, |lanes| ParameterType { lanes, ..shape(element) })
+            lanes.map_or_else(other, |lanes| ParameterType { lanes, ..parameter_type(element) })
         }
         Type::Builtin(builtin) => match builtin.0 {
             "half" | "_Float16" => plain(Scalar::Float { bits: 16 }),

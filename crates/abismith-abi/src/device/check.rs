@@ -1,4 +1,4 @@
-//! The device side of `check`. Host files go on to the diagnosis of links and loads.
+//! The device side of `check`. Host files are passed on to the link and load checks.
 
 use std::path::PathBuf;
 
@@ -14,26 +14,29 @@ use crate::diagnose::{self, Finding, Findings, Libraries};
 
 pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Vec<Finding>> {
     let store = FileStore::default();
-    // An unreadable file counts as the host's, whose check says what is wrong with it.
-    let is = |path: &PathBuf, kind: fn(&[u8]) -> bool| store.map(path).is_ok_and(kind);
-    let binds = files.iter().chain(&libraries.against).any(|path| is(path, is_device_file));
-    // A CPU's kernel library may look like any LTO object, so its company must tell.
-    let is_host_file = |path: &PathBuf| !(binds && (is(path, is_bitcode) || is(path, is_device_file)));
+    // An unreadable file counts as a host file, so that the host check reports what is wrong with it.
+    let file_is = |path: &PathBuf, kind: fn(&[u8]) -> bool| store.map(path).is_ok_and(kind);
+    let has_device_files = files.iter().chain(&libraries.against).any(|path| file_is(path, is_device_file));
+    // A CPU's kernel library may look like any LTO object, so bitcode counts as device code only if some input is
+    // clearly a device file.
+    let is_host_file =
+        |path: &PathBuf| !(has_device_files && (file_is(path, is_bitcode) || file_is(path, is_device_file)));
     let host_files: Vec<_> = files.iter().filter(|path| is_host_file(path)).cloned().collect();
     let against = libraries.against.clone();
     libraries.against.retain(is_host_file);
 
     let mut findings = Findings::default();
-    // A question about backends or device libraries is not one about the host's libraries, unless some are given.
+    // A check of backends or device libraries skips the host check, unless host libraries are given too.
     let names_host_libraries =
         !libraries.against.is_empty() || !libraries.folders.is_empty() || libraries.sysroot.is_some();
-    let of_host = if host_files.is_empty() || (binds || !backends.is_empty()) && !names_host_libraries {
+    let host_findings = if host_files.is_empty() || (has_device_files || !backends.is_empty()) && !names_host_libraries
+    {
         Vec::new()
     } else {
         diagnose::check(&host_files, &libraries)?
     };
-    if !binds && backends.is_empty() {
-        return Ok(of_host);
+    if !has_device_files && backends.is_empty() {
+        return Ok(host_findings);
     }
 
     let read_one = |path: &PathBuf| {
@@ -48,10 +51,10 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
     let checked = read(files)?;
     if !backends.is_empty() {
         let files: Vec<_> = checked.iter().map(|(path, code)| (&**path, code)).collect();
-        let whole = if let [(only, _)] = files[..] { only } else { "the input" };
-        findings.extend(check_backends(&files, backends, whole));
+        let inputs_label = if let [(only, _)] = files[..] { only } else { "the input" };
+        findings.extend(check_backends(&files, backends, inputs_label));
     }
-    if binds {
+    if has_device_files {
         let (modules, offered) = (modules(&checked)?, modules(&read(&against)?)?);
         let unread = checked.iter().filter(|(path, _)| modules.iter().all(|(other, _)| other != path));
         findings.extend(
@@ -62,7 +65,7 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
         binding::check(&modules, &offered, &mut findings);
     }
     let mut all = findings.into_sorted();
-    all.extend(of_host);
+    all.extend(host_findings);
     all.sort_by_key(|finding| (finding.severity, finding.code));
     Ok(all)
 }

@@ -13,14 +13,14 @@ use crate::binary::{Contents, FormatError, ParseResult};
 /// The device code of one file.
 #[derive(Default, Serialize)]
 pub struct DeviceCode<'a> {
-    /// In the order that a linked file registers them, or else that of the file.
+    /// For a linked file, in the order of registration. Otherwise in the order of the file.
     #[serde(rename = "device_images")]
     pub images: Vec<DeviceImage<'a>>,
     /// SYCL kernels that went into a link that made no image.
     #[serde(rename = "unregistered_kernels")]
     pub lost_kernels: Vec<String>,
     #[serde(skip)]
-    room: UnpackBudget,
+    unpack_budget: UnpackBudget,
 }
 
 #[derive(Serialize)]
@@ -31,13 +31,13 @@ pub struct DeviceImage<'a> {
     pub arch: Option<String>,
     pub format: Format,
     pub compression: Option<Compression>,
-    /// As stored. An image in a bundle that is compressed as a whole has its unpacked size.
+    /// The stored size. For an image in a bundle that is compressed as a whole, this is the unpacked size.
     pub size: usize,
     pub model: Option<Model>,
     pub state: State,
     pub member: Option<String>,
     pub kernels: Vec<String>,
-    /// Absent where it would have to be kept unpacked.
+    /// `None` for an image in a compressed bundle, whose bytes would have to be kept unpacked in memory.
     #[serde(skip)]
     pub(super) payload: Option<Payload<'a>>,
 }
@@ -92,7 +92,7 @@ named!(
 named!(State {
     /// Handed to the runtime when the file is loaded.
     Registered "registered",
-    /// In an object or a file of its own.
+    /// In an object or a standalone device file.
     Unlinked "unlinked",
     /// Left in a linked file by a linker that did not know what it was.
     Unregistered "unregistered",
@@ -101,11 +101,11 @@ named!(State {
 impl<'a> DeviceCode<'a> {
     pub fn of(path: &str, contents: &Contents<'a>) -> Result<Self> {
         let binaries = contents.binaries();
-        let room = UnpackBudget::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
-        let mut code = Self { room, ..Self::default() };
+        let unpack_budget = UnpackBudget::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
+        let mut code = Self { unpack_budget, ..Self::default() };
         for (member, binary) in binaries {
             let place = member.map_or_else(|| path.to_owned(), |member| format!("{path}({member})"));
-            let found = offload::embedded(binary, &code.room).map_err(damaged(&place))?;
+            let found = offload::embedded_images(binary, &code.unpack_budget).map_err(corrupt_code_error(&place))?;
             let member = || member.map(str::to_owned);
             code.images.extend(found.images.into_iter().map(|image| DeviceImage { member: member(), ..image }));
             code.lost_kernels.extend(found.lost_kernels);
@@ -113,10 +113,14 @@ impl<'a> DeviceCode<'a> {
         Ok(code)
     }
 
-    /// Reads a file for which [`super::is_device_file`] holds.
+    /// Reads a file that [`super::is_device_file`] accepts.
     pub fn of_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
-        let room = UnpackBudget::for_file(data.len());
-        Ok(Self { images: offload::alone(data, &room).map_err(damaged(path))?, lost_kernels: Vec::new(), room })
+        let unpack_budget = UnpackBudget::for_file(data.len());
+        Ok(Self {
+            images: offload::standalone_images(data, &unpack_budget).map_err(corrupt_code_error(path))?,
+            lost_kernels: Vec::new(),
+            unpack_budget,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -136,7 +140,10 @@ impl<'a> DeviceCode<'a> {
     pub fn module(&self, image: &DeviceImage<'_>, path: &str) -> Result<Option<Module>> {
         let payload = image.payload.filter(|_| matches!(image.format, Format::SpirV | Format::Bitcode));
         let read = |bytes: Cow<'_, [u8]>| -> ParseResult<Module> { Module::read(&bytes) };
-        payload.map(|payload| payload.unpacked(&self.room).and_then(read)).transpose().map_err(damaged(path))
+        payload
+            .map(|payload| payload.unpacked(&self.unpack_budget).and_then(read))
+            .transpose()
+            .map_err(corrupt_code_error(path))
     }
 }
 
@@ -157,6 +164,6 @@ pub fn kernel_name(symbol: &str) -> String {
     crate::symbol::readable(symbol).trim_start_matches("typeinfo name for ").to_owned()
 }
 
-fn damaged(path: &str) -> impl Fn(FormatError) -> Error {
+fn corrupt_code_error(path: &str) -> impl Fn(FormatError) -> Error {
     move |FormatError(reason)| Error::input(format!("cannot read {path}: its device code is damaged: {reason}"))
 }

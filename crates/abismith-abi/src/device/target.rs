@@ -7,8 +7,8 @@ use abismith_common::{Error, Result, serde_as_string};
 
 use super::DeviceImage;
 
-/// Sorts in the safe order. Runtimes of 2020 gave CUDA the first image of all, and later ones give it the first of
-/// its own, which a newer GPU can always run if it is for the oldest. The other backends look at every image.
+/// Sorts in the safe order. Runtimes of 2020 gave CUDA the very first image. Later ones give it the first NVIDIA image,
+/// so that one must be for the oldest GPU: newer GPUs can run it too. The other backends look at every image.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SyclTarget {
     /// With the compiler's default, `sm_50`.

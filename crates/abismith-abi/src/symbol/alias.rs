@@ -30,7 +30,8 @@ pub enum AliasHazard {
     Unrelated,
 }
 
-/// All that the names show against an alias between an Itanium and a Microsoft symbol, the gravest first.
+/// The reasons, visible in the names, why an alias between an Itanium and a Microsoft symbol would be unsafe. The most
+/// serious comes first.
 ///
 /// Empty means that the call itself is safe. No name shows whether it throws, or how a class behind a pointer is
 /// laid out.
@@ -46,9 +47,9 @@ pub fn alias_hazards(wanted: &CxxName, offered: &CxxName) -> Vec<AliasHazard> {
         hazards.push(AliasHazard::ConstructorOrDestructor);
     }
     if let Some(signature) = &name.signature {
-        hazards.extend(signature.returns.iter().filter_map(|of| by_value(of, AliasHazard::ReturnsClass)));
+        hazards.extend(signature.returns.iter().filter_map(|ty| hazard_by_value(ty, AliasHazard::ReturnsClass)));
         hazards.extend((name.takes_this() == Some(true)).then_some(AliasHazard::This));
-        hazards.extend(signature.parameters.iter().filter_map(|of| by_value(of, AliasHazard::TakesClass)));
+        hazards.extend(signature.parameters.iter().filter_map(|ty| hazard_by_value(ty, AliasHazard::TakesClass)));
         // MinGW decorates its names for the other conventions, so an undecorated name is cdecl or thiscall.
         let conventions = [wanted, offered].map(|name| {
             let convention = name.signature.as_ref().and_then(|signature| signature.convention);
@@ -58,7 +59,7 @@ pub fn alias_hazards(wanted: &CxxName, offered: &CxxName) -> Vec<AliasHazard> {
             hazards.extend(conventions[0].or(conventions[1]).map(AliasHazard::CallingConvention));
         }
     }
-    hazards.extend(name.data_type.iter().filter_map(|of| by_value(of, AliasHazard::VariableOfClass)));
+    hazards.extend(name.data_type.iter().filter_map(|ty| hazard_by_value(ty, AliasHazard::VariableOfClass)));
     hazards.extend(comparison.signature.into_iter().map(AliasHazard::Signature));
     let mut distinct = Vec::new();
     for hazard in hazards {
@@ -69,31 +70,31 @@ pub fn alias_hazards(wanted: &CxxName, offered: &CxxName) -> Vec<AliasHazard> {
     distinct
 }
 
-fn by_value(of: &Type, as_class: fn(Type) -> AliasHazard) -> Option<AliasHazard> {
-    match of.unqualified() {
+fn hazard_by_value(ty: &Type, as_class: fn(Type) -> AliasHazard) -> Option<AliasHazard> {
+    match ty.unqualified() {
         Type::Named(Some(Keyword::Enum), _) => None,
         class @ Type::Named(..) => Some(as_class(class.clone())),
         Type::Builtin(BuiltinType("__int128" | "unsigned __int128" | "auto" | "decltype(auto)"))
         | Type::Extended(..)
         | Type::Dependent(_)
         | Type::Expression(_)
-        | Type::Parameter(_) => Some(AliasHazard::UnknownPassing(of.clone())),
-        other => in_memory(other),
+        | Type::Parameter(_) => Some(AliasHazard::UnknownPassing(ty.clone())),
+        other => hazard_in_memory(other),
     }
 }
 
-fn in_memory(of: &Type) -> Option<AliasHazard> {
-    match of {
+fn hazard_in_memory(ty: &Type) -> Option<AliasHazard> {
+    match ty {
         Type::Builtin(BuiltinType("long double")) => Some(AliasHazard::LongDouble),
         Type::MemberPointer(..) => Some(AliasHazard::MemberPointer),
         Type::Named(keyword, path) if *keyword != Some(Keyword::Enum) && standard_member(path).is_some() => {
-            Some(AliasHazard::StandardType(of.clone()))
+            Some(AliasHazard::StandardType(ty.clone()))
         }
-        Type::Named(_, path) => path.arguments.iter().flatten().find_map(in_memory),
+        Type::Named(_, path) => path.arguments.iter().flatten().find_map(hazard_in_memory),
         Type::Qualified(_, inner) | Type::Pointer(inner) | Type::Reference(_, inner) | Type::Array(_, inner) => {
-            in_memory(inner)
+            hazard_in_memory(inner)
         }
-        Type::Function(callback) => callback.types().find_map(|of| by_value(of, AliasHazard::TakesClass)),
+        Type::Function(callback) => callback.types().find_map(|ty| hazard_by_value(ty, AliasHazard::TakesClass)),
         _ => None,
     }
 }
@@ -113,7 +114,7 @@ impl fmt::Display for AliasHazard {
             Self::VariableOfClass(class) => write!(f, "this is an object of the class {class}, {ON_CLASSES}"),
             Self::LongDouble => f.write_str("this uses `long double`, which Microsoft makes no wider than `double`"),
             Self::MemberPointer => f.write_str("this uses a pointer to a member, and the ABIs differ on those"),
-            Self::UnknownPassing(of) => write!(f, "this uses `{of}`, which the ABIs may pass differently"),
+            Self::UnknownPassing(ty) => write!(f, "this uses `{ty}`, which the ABIs may pass differently"),
             Self::CallingConvention(convention) => write!(f, "only one side uses {convention}"),
             Self::Signature(difference) => write!(f, "{difference}"),
             Self::Unrelated => f.write_str("the two names are not the same entity"),

@@ -37,7 +37,7 @@ pub enum CNameDifference {
         wanted: CallingConvention,
         offered: CallingConvention,
     },
-    /// One convention, with parameters of another size.
+    /// The same convention, but a different total size of parameters.
     ArgumentBytes {
         wanted: u32,
         offered: u32,
@@ -45,7 +45,7 @@ pub enum CNameDifference {
     LeadingUnderscore,
     /// Trailing underscores or capitals, as Fortran compilers differ on them.
     Fortran,
-    /// The mark of a build with 64-bit integers: `64_`, `_64`, `_64_` or `$ILP64`.
+    /// The suffix of a build with 64-bit integers: `64_`, `_64`, `_64_` or `$ILP64`.
     Ilp64 {
         wanted: bool,
         offered: bool,
@@ -101,7 +101,7 @@ fn spelling_difference(wanted: &str, offered: &str) -> CNameDifference {
         return CNameDifference::LeadingUnderscore;
     }
     let (a, b) = (Suffixed::new(wanted), Suffixed::new(offered));
-    // Fortran folds a name to one case, so `Open` against `open` is not its doing.
+    // Fortran folds a name to one case, so it cannot explain `Open` against `open`.
     let is_one_case = |name: &str| name == name.to_ascii_lowercase() || name == name.to_ascii_uppercase();
     let is_folded = a.stem.eq_ignore_ascii_case(b.stem) && is_one_case(a.stem) && is_one_case(b.stem);
     let has_version = !a.version.is_empty() || !b.version.is_empty();
@@ -125,7 +125,7 @@ struct Suffixed<'a> {
 
 impl<'a> Suffixed<'a> {
     fn new(identifier: &'a str) -> Self {
-        // A bare `64` is no such mark: `fopen64` is another function than `fopen`.
+        // A bare `64` is not an ILP64 suffix: `fopen64` and `fopen` are different functions.
         let marks = ["$NEWLAPACK$ILP64", "$ILP64", "_64_", "64_", "_64"];
         if let Some(stem) = marks.iter().find_map(|mark| identifier.strip_suffix(mark)) {
             return Self { stem: stem.trim_end_matches('_'), version: "", is_ilp64: true };

@@ -5,10 +5,10 @@ use super::{
     CallingConvention, CxxName, MemberInfo, Signature, StandardLibrary, StringAbi, Type, TypeDifference, Variant,
 };
 
-/// The deepest reason why an offered name is not the wanted one.
+/// The most fundamental reason why an offered name is not the wanted one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Difference {
-    /// Nothing that the model holds. The symbols may still differ in decoration, such as `__imp_`.
+    /// The parsed names do not differ. The symbols may still differ in decoration, such as `__imp_`.
     Same,
     /// Itanium against Microsoft. `signature` is empty when the two are the same overload.
     CompilerAbi {
@@ -38,9 +38,9 @@ pub enum Difference {
     },
     /// Never empty.
     Signature(Vec<SignatureDifference>),
-    /// Another of the functions made from one constructor or destructor.
+    /// A different variant of the same constructor or destructor.
     Variant,
-    /// Another entity, which includes another instance of a template.
+    /// A different entity. A different instance of the same template counts as one.
     Unrelated,
 }
 
@@ -77,7 +77,7 @@ pub enum SignaturePosition {
 }
 
 impl SignatureDifference {
-    /// Whether this looks like one declaration compiled in two ways, and not like another overload.
+    /// Whether this looks like one declaration compiled in two ways, and not like a different overload.
     pub fn is_slight(&self) -> bool {
         !matches!(
             self,
@@ -101,9 +101,9 @@ impl CxxName {
     }
 }
 
-/// The candidate closest to `wanted`, with what the caller attached to it. The first of equals wins.
+/// The candidate closest to `wanted`, with the value that the caller attached to it. In a tie, the first wins.
 ///
-/// Never gives [`Difference::Unrelated`], but does give another overload when there is nothing closer.
+/// Never returns [`Difference::Unrelated`], but does return a different overload when there is nothing closer.
 pub fn best_match<'a, T>(
     wanted: &CxxName,
     candidates: impl IntoIterator<Item = (T, &'a CxxName)>,
@@ -118,27 +118,27 @@ pub fn best_match<'a, T>(
 pub(super) struct NameComparison<'a> {
     wanted: &'a CxxName,
     offered: &'a CxxName,
-    likeness: TypeComparison,
+    type_comparison: TypeComparison,
     pub(super) signature: Vec<SignatureDifference>,
 }
 
 impl<'a> NameComparison<'a> {
     /// `None` for unrelated names.
     pub(super) fn new(wanted: &'a CxxName, offered: &'a CxxName) -> Option<Self> {
-        let mut likeness = TypeComparison::new(wanted.mangling, offered.mangling);
-        let in_path = likeness.paths(&wanted.path, &offered.path);
+        let mut type_comparison = TypeComparison::new(wanted.mangling, offered.mangling);
+        let in_path = type_comparison.paths(&wanted.path, &offered.path);
         if wanted.role != offered.role || in_path == Some(TypeDifference::Other) {
             return None;
         }
         let signature = in_path.map(SignatureDifference::TemplateArgument).into_iter().collect();
-        let mut this = Self { wanted, offered, likeness, signature };
+        let mut this = Self { wanted, offered, type_comparison, signature };
         if let (Some(a), Some(b)) = (&wanted.signature, &offered.signature) {
             this.compare_signatures(a, b);
         }
         if let (Some(a), Some(b)) = (&wanted.data_type, &offered.data_type) {
             this.compare_types(SignaturePosition::Variable, a, b);
         }
-        if !this.likeness.crosses_abis() && wanted.member != offered.member {
+        if !this.type_comparison.crosses_abis() && wanted.member != offered.member {
             this.signature.push(SignatureDifference::Membership { wanted: wanted.member, offered: offered.member });
         }
         Some(this)
@@ -154,7 +154,7 @@ impl<'a> NameComparison<'a> {
             self.signature.push(SignatureDifference::ParameterCount { wanted, offered });
         }
         // Itanium gives a template's return type as written, which may be `auto` or an `enable_if`.
-        if let (Some(a), Some(b), false) = (&a.returns, &b.returns, self.likeness.crosses_abis()) {
+        if let (Some(a), Some(b), false) = (&a.returns, &b.returns, self.type_comparison.crosses_abis()) {
             self.compare_types(SignaturePosition::Return, a, b);
         }
         if (a.this, a.this_reference) != (b.this, b.this_reference) {
@@ -163,7 +163,7 @@ impl<'a> NameComparison<'a> {
     }
 
     fn compare_types(&mut self, place: SignaturePosition, wanted: &Type, offered: &Type) {
-        if let Some(kind) = self.likeness.declared_types(wanted, offered) {
+        if let Some(kind) = self.type_comparison.declared_types(wanted, offered) {
             self.signature.push(SignatureDifference::Type {
                 place,
                 kind,
@@ -175,11 +175,12 @@ impl<'a> NameComparison<'a> {
 
     /// Whether a difference is one that the same source shows under two ABIs or libraries.
     fn is_expected(&self, difference: &SignatureDifference) -> bool {
-        (self.likeness.crosses_abis() || self.likeness.libraries_differ)
+        (self.type_comparison.crosses_abis() || self.type_comparison.libraries_differ)
             && difference.type_difference() == Some(TypeDifference::IntegerSpelling)
     }
 
-    /// Orders candidates: by their types first, so that the right overload under another ABI beats a wrong one.
+    /// The sort key for candidates. Types come first, so that the right overload under a different ABI beats a wrong
+    /// overload.
     fn distance(&self) -> impl Ord + use<> {
         let weight = |difference: &SignatureDifference| match difference {
             SignatureDifference::ParameterCount { wanted, offered } => 10_000 + wanted.abs_diff(*offered),
@@ -188,11 +189,11 @@ impl<'a> NameComparison<'a> {
             _ => 100,
         };
         let deletes = |name: &CxxName| name.variant == Some(Variant::Deleting);
-        let notes = &self.likeness;
+        let types = &self.type_comparison;
         (
             self.signature.iter().map(weight).sum::<usize>(),
-            (notes.crosses_abis(), notes.libraries_differ, notes.string_abis_differ, notes.namespaces.is_some()),
-            (notes.respellings, notes.guesses, notes.abi_tags.is_some(), self.conventions().is_some()),
+            (types.crosses_abis(), types.libraries_differ, types.string_abis_differ, types.namespaces.is_some()),
+            (types.respellings, types.guesses, types.abi_tags.is_some(), self.conventions().is_some()),
             deletes(self.wanted) != deletes(self.offered),
             self.wanted.variant != self.offered.variant,
         )
@@ -200,28 +201,28 @@ impl<'a> NameComparison<'a> {
 
     /// The two conventions, where they differ.
     fn conventions(&self) -> Option<(CallingConvention, CallingConvention)> {
-        let of = |name: &CxxName| Some(name.signature.as_ref()?.convention.unwrap_or(CallingConvention::Cdecl));
-        of(self.wanted).zip(of(self.offered)).filter(|(wanted, offered)| wanted != offered)
+        let convention = |name: &CxxName| Some(name.signature.as_ref()?.convention.unwrap_or(CallingConvention::Cdecl));
+        convention(self.wanted).zip(convention(self.offered)).filter(|(wanted, offered)| wanted != offered)
     }
 
     fn into_difference(self) -> Difference {
         let unexpected = || self.signature.iter().filter(|difference| !self.is_expected(difference));
-        if self.likeness.crosses_abis() {
+        if self.type_comparison.crosses_abis() {
             return Difference::CompilerAbi { signature: unexpected().cloned().collect() };
         }
-        // Mending the ABI would not make another overload link.
+        // A different overload would not link even if the ABI were fixed.
         if !self.signature.iter().all(SignatureDifference::is_slight) {
             return Difference::Signature(self.signature);
         }
         let present = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         let library = |name: &CxxName| name.standard_library().unwrap_or(StandardLibrary::Libstdcxx);
-        if self.likeness.libraries_differ && library(self.wanted) != library(self.offered) {
+        if self.type_comparison.libraries_differ && library(self.wanted) != library(self.offered) {
             Difference::StandardLibrary { wanted: library(self.wanted), offered: library(self.offered) }
-        } else if self.likeness.string_abis_differ {
+        } else if self.type_comparison.string_abis_differ {
             self.string_abi_difference()
-        } else if let Some((wanted, offered)) = &self.likeness.namespaces {
+        } else if let Some((wanted, offered)) = &self.type_comparison.namespaces {
             Difference::InlineNamespace { wanted: present(wanted), offered: present(offered) }
-        } else if let Some((wanted, offered)) = &self.likeness.abi_tags {
+        } else if let Some((wanted, offered)) = &self.type_comparison.abi_tags {
             Difference::AbiTag { wanted: present(wanted), offered: present(offered) }
         } else if let Some((wanted, offered)) = self.conventions().filter(|_| self.is_same_kind_of_member()) {
             Difference::CallingConvention { wanted, offered }
@@ -234,7 +235,7 @@ impl<'a> NameComparison<'a> {
         }
     }
 
-    /// On i686, dropping `static` also changes the convention, which is then no cause of its own.
+    /// On i686, dropping `static` also changes the calling convention, which is then not a separate cause.
     fn is_same_kind_of_member(&self) -> bool {
         self.wanted.takes_this().zip(self.offered.takes_this()).is_none_or(|(wanted, offered)| wanted == offered)
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::key::lasting_parts;
+use super::key::stable_parts;
 use super::standard_library::standard_member;
 use super::{
     Access, BuiltinType, CallingConvention, CxxName, Dispatch, Identifier, Keyword, Mangling, MemberInfo, Path,
@@ -60,7 +60,7 @@ impl Display for CxxName {
 impl Display for Path {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let abbreviates = !f.alternate() && standard_member(self).is_some();
-        let scope = if abbreviates { lasting_parts(self).nth(1).map(|(part, _)| part) } else { self.scope.as_deref() };
+        let scope = if abbreviates { stable_parts(self).nth(1).map(|(part, _)| part) } else { self.scope.as_deref() };
         if let Some(scope) = scope {
             scope.fmt(f)?;
             f.write_str("::")?;
@@ -86,7 +86,7 @@ impl Display for Path {
     }
 }
 
-/// The arguments of a standard template, less the allocators and comparisons at their end that nobody writes.
+/// The arguments of a standard template, without the trailing default allocators and comparisons.
 fn without_defaults<'a>(template: &Path, mut arguments: &'a [Type]) -> &'a [Type] {
     const DEFAULTS: [&str; 6] = ["allocator", "char_traits", "default_delete", "less", "hash", "equal_to"];
     if matches!(template.identifier.as_str(), Some("pair" | "tuple" | "variant")) {
@@ -138,7 +138,7 @@ fn needs_parentheses(pointee: &Type) -> bool {
 }
 
 /// The part of a declaration that comes before the declared name.
-fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_before(ty: &Type, f: &mut Formatter<'_>) -> fmt::Result {
     let open = |inner: &Type, otherwise: &str, f: &mut Formatter<'_>| {
         write_before(inner, f)?;
         f.write_str(if needs_parentheses(inner) { " (" } else { otherwise })?;
@@ -149,7 +149,7 @@ fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
             _ => Ok(()),
         }
     };
-    match of {
+    match ty {
         Type::Builtin(BuiltinType(name)) => f.write_str(name),
         Type::Named(Some(keyword), path) if f.alternate() => write!(f, "{keyword} {path:#}"),
         Type::Named(_, path) | Type::Dependent(path) => path.fmt(f),
@@ -172,8 +172,8 @@ fn write_before(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
     }
 }
 
-fn write_after(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
-    match of {
+fn write_after(ty: &Type, f: &mut Formatter<'_>) -> fmt::Result {
+    match ty {
         Type::Qualified(_, inner) => write_after(inner, f),
         Type::Pointer(inner) | Type::Reference(_, inner) | Type::MemberPointer(_, inner) => {
             f.write_str(if needs_parentheses(inner) { ")" } else { "" })?;
@@ -192,7 +192,7 @@ fn write_after(of: &Type, f: &mut Formatter<'_>) -> fmt::Result {
 fn write_parameters(signature: &Signature, f: &mut Formatter<'_>) -> fmt::Result {
     let is_full = f.alternate();
     f.write_char('(')?;
-    write_list(signature.parameters.iter().map(|of| if is_full { of } else { of.unqualified() }), f)?;
+    write_list(signature.parameters.iter().map(|ty| if is_full { ty } else { ty.unqualified() }), f)?;
     f.write_char(')')?;
     write_qualifiers(signature.this, f)?;
     signature.this_reference.iter().try_for_each(|kind| write!(f, " {kind}"))?;

@@ -1,10 +1,10 @@
-//! Walks two types side by side, and notes the ways in which one type can be spelled twice.
+//! Compares two types part by part, and records where they are different spellings of the same type.
 
-use super::key::{lasting_parts, versioned_namespaces};
+use super::key::{stable_parts, versioned_namespaces};
 use super::standard_library::{library_of, standard_member, string_abi_of};
-use super::{BuiltinType, CallingConvention, Identifier, Keyword, Mangling, Path, Signature, Type};
+use super::{BuiltinType, CallingConvention, Identifier, Keyword, Mangling, Path, Signature, StandardLibrary, Type};
 
-/// How two types differ, the least first.
+/// How two types differ, from the slightest difference to the largest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TypeDifference {
     /// `long` against `long long` or `int`, as one typedef comes out under two data models.
@@ -23,16 +23,16 @@ pub enum TypeDifference {
     Other,
 }
 
-/// `None` where two types are the same but for what a [`TypeComparison`] notes.
+/// `None` if two types are the same apart from the differences that a [`TypeComparison`] records.
 pub(super) type TypeVerdict = Option<TypeDifference>;
 
 const OTHER: TypeVerdict = Some(TypeDifference::Other);
 
-fn unless(same: bool, difference: TypeDifference) -> TypeVerdict {
+fn differs_unless(same: bool, difference: TypeDifference) -> TypeVerdict {
     (!same).then_some(difference)
 }
 
-/// What was overlooked so far to see two names as one. Each pair is the wanted side, then the offered.
+/// The differences ignored so far in order to match two names. Each pair is the wanted side, then the offered side.
 #[derive(Clone)]
 pub(super) struct TypeComparison {
     manglings: (Mangling, Mangling),
@@ -44,6 +44,14 @@ pub(super) struct TypeComparison {
     pub(super) guesses: usize,
     /// How many integers were spelled in two ways.
     pub(super) respellings: usize,
+}
+
+/// What to do when one template has more arguments than the other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ExtraArguments {
+    Reject,
+    /// Each standard library adds defaulted parameters of its own.
+    IgnoreDefaults,
 }
 
 impl TypeComparison {
@@ -69,7 +77,7 @@ impl TypeComparison {
     }
 
     fn types(&mut self, a: &Type, b: &Type) -> TypeVerdict {
-        let is_opaque = |of: &Type| matches!(of, Type::Dependent(_) | Type::Expression(_) | Type::Parameter(_));
+        let is_opaque = |ty: &Type| matches!(ty, Type::Dependent(_) | Type::Expression(_) | Type::Parameter(_));
         if self.crosses_abis() && (is_opaque(a.unqualified()) || is_opaque(b.unqualified())) {
             self.guesses += 1;
             return None;
@@ -79,7 +87,7 @@ impl TypeComparison {
             (Type::Named(x, a), Type::Named(y, b)) => self.paths(a, b).max(keywords(*x, *y)),
             (Type::Dependent(a), Type::Dependent(b)) => self.paths(a, b),
             (Type::Qualified(x, a), Type::Qualified(y, b)) => {
-                self.types(a, b).max(unless(x == y, TypeDifference::Const))
+                self.types(a, b).max(differs_unless(x == y, TypeDifference::Const))
             }
             (Type::Qualified(..), _) | (_, Type::Qualified(..)) => {
                 self.types(a.unqualified(), b.unqualified()).max(Some(TypeDifference::Const))
@@ -92,7 +100,7 @@ impl TypeComparison {
             (Type::Entity(a), Type::Entity(b)) => self.paths(&a.path, &b.path),
             // msvc-demangler keeps the low 32 bits of a value.
             (Type::Value(a), Type::Value(b)) if self.crosses_abis() && *a as i32 == *b as i32 => None,
-            _ => unless(a == b, TypeDifference::Other),
+            _ => differs_unless(a == b, TypeDifference::Other),
         }
     }
 
@@ -117,32 +125,41 @@ impl TypeComparison {
         if a.types().count() != b.types().count() || a.this_reference != b.this_reference {
             return OTHER;
         }
-        let convention = |of: &Signature| of.convention.unwrap_or(CallingConvention::Cdecl);
+        let convention = |signature: &Signature| signature.convention.unwrap_or(CallingConvention::Cdecl);
         let types = a.types().zip(b.types()).map(|(a, b)| self.declared_types(a, b)).max().flatten();
         types
-            .max(unless(a.this == b.this, TypeDifference::Const))
-            .max(unless(self.crosses_abis() || a.is_noexcept == b.is_noexcept, TypeDifference::Noexcept))
-            .max(unless(self.crosses_abis() || convention(a) == convention(b), TypeDifference::CallingConvention))
+            .max(differs_unless(a.this == b.this, TypeDifference::Const))
+            .max(differs_unless(self.crosses_abis() || a.is_noexcept == b.is_noexcept, TypeDifference::Noexcept))
+            .max(differs_unless(
+                self.crosses_abis() || convention(a) == convention(b),
+                TypeDifference::CallingConvention,
+            ))
     }
 
     pub(super) fn paths(&mut self, a: &Path, b: &Path) -> TypeVerdict {
         if is_c_stream(a) && is_c_stream(b) && self.crosses_abis() {
             return None;
         }
-        if !lasting_parts(a).map(|(_, name)| name).eq(lasting_parts(b).map(|(_, name)| name)) {
+        if !stable_parts(a).map(|(_, name)| name).eq(stable_parts(b).map(|(_, name)| name)) {
             return OTHER;
         }
         let is_standard = standard_member(a).is_some();
-        let libraries_differ = library_of(a, self.manglings.0) != library_of(b, self.manglings.1);
-        self.note_versions(a, b, libraries_differ);
+        let libraries = (library_of(a, self.manglings.0), library_of(b, self.manglings.1));
+        let extra = if is_standard && libraries.0 != libraries.1 {
+            ExtraArguments::IgnoreDefaults
+        } else {
+            ExtraArguments::Reject
+        };
+        self.note_versions(a, b, libraries);
         let compare = |((a, _), (b, _)): ((&Path, _), (&Path, _))| {
             let identifiers = self.identifiers(&a.identifier, &b.identifier);
-            identifiers.max(self.arguments(a, b, is_standard && libraries_differ))
+            identifiers.max(self.arguments(a, b, extra))
         };
-        lasting_parts(a).zip(lasting_parts(b)).map(compare).max().flatten()
+        stable_parts(a).zip(stable_parts(b)).map(compare).max().flatten()
     }
 
-    fn note_versions(&mut self, a: &Path, b: &Path, libraries_differ: bool) {
+    fn note_versions(&mut self, a: &Path, b: &Path, libraries: (Option<StandardLibrary>, Option<StandardLibrary>)) {
+        let libraries_differ = libraries.0 != libraries.1;
         if libraries_differ {
             self.libraries_differ = true;
         } else if string_abi_of(a) != string_abi_of(b) && !self.crosses_abis() {
@@ -151,7 +168,8 @@ impl TypeComparison {
         if libraries_differ && standard_member(a).is_some() {
             return;
         }
-        let differing = |a: Vec<&str>, b: Vec<&str>, joint| (a != b).then(|| (a.join(joint), b.join(joint)));
+        let differing =
+            |a: Vec<&str>, b: Vec<&str>, separator| (a != b).then(|| (a.join(separator), b.join(separator)));
         self.namespaces =
             self.namespaces.take().or_else(|| differing(versioned_namespaces(a), versioned_namespaces(b), "::"));
         self.abi_tags = self.abi_tags.take().or_else(|| differing(abi_tags(a), abi_tags(b), ", "));
@@ -170,20 +188,23 @@ impl TypeComparison {
             }
             // Each compiler numbers them in its own way.
             (Identifier::Lambda(_), Identifier::Lambda(_)) if self.crosses_abis() => None,
-            _ => unless(a == b, TypeDifference::Other),
+            _ => differs_unless(a == b, TypeDifference::Other),
         }
     }
 
-    /// With `defaults_may_differ`, extra arguments are ignored: each library adds defaulted parameters of its own.
-    fn arguments(&mut self, a: &Path, b: &Path, defaults_may_differ: bool) -> TypeVerdict {
+    /// Compares the template arguments of two parts of a path.
+    fn arguments(&mut self, a: &Path, b: &Path, extra: ExtraArguments) -> TypeVerdict {
         let (a, b) = match (&a.arguments, &b.arguments) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => return None,
             _ => return OTHER,
         };
         let shared = a.len().min(b.len());
-        let is_filler = |extra: &Type| matches!(extra, Type::Builtin(BuiltinType::VOID) | Type::Value(0));
-        if defaults_may_differ && a.len() != b.len() && a[shared..].iter().chain(&b[shared..]).all(is_filler) {
+        let is_filler = |argument: &Type| matches!(argument, Type::Builtin(BuiltinType::VOID) | Type::Value(0));
+        if extra == ExtraArguments::IgnoreDefaults
+            && a.len() != b.len()
+            && a[shared..].iter().chain(&b[shared..]).all(is_filler)
+        {
             self.guesses += 1;
             return self.lists(&a[..shared], &b[..shared]);
         }
@@ -198,7 +219,7 @@ impl TypeComparison {
 fn keywords(a: Option<Keyword>, b: Option<Keyword>) -> TypeVerdict {
     match a.zip(b)? {
         (Keyword::Class, Keyword::Struct) | (Keyword::Struct, Keyword::Class) => Some(TypeDifference::ClassOrStruct),
-        (a, b) => unless(a == b, TypeDifference::Other),
+        (a, b) => differs_unless(a == b, TypeDifference::Other),
     }
 }
 

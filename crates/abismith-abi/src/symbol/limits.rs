@@ -1,6 +1,6 @@
 //! Bounds on a name, so that all code over the model may recurse freely.
 //!
-//! Back-references let a short symbol stand for a huge or deep tree, so the bounds hold for the tree written out.
+//! Back-references let a short symbol stand for a huge or deep tree, so the bounds apply to the expanded tree.
 
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ impl Extent {
         Self { size: 1 + text.len(), depth: 1 }
     }
 
-    fn above(children: impl IntoIterator<Item = Self>) -> Self {
+    fn parent_of(children: impl IntoIterator<Item = Self>) -> Self {
         children.into_iter().fold(Self::leaf(""), |all, child| Self {
             size: all.size.saturating_add(child.size),
             depth: all.depth.max(child.depth + 1),
@@ -38,7 +38,7 @@ impl Extent {
 
     pub(super) fn of_name(name: &CxxName) -> Self {
         let types = name.signature.iter().flat_map(Signature::types).chain(&name.data_type);
-        Self::above(types.map(Self::of_type).chain([name.path.extent]))
+        Self::parent_of(types.map(Self::of_type).chain([name.path.extent]))
     }
 
     pub(super) fn of_path(
@@ -58,20 +58,20 @@ impl Extent {
         };
         let arguments = arguments.into_iter().flatten().map(Self::of_type);
         let tags = abi_tags.iter().map(|tag| Self::leaf(tag));
-        Self::above(arguments.chain(tags).chain(scope.map(|scope| scope.extent)).chain([own]))
+        Self::parent_of(arguments.chain(tags).chain(scope.map(|scope| scope.extent)).chain([own]))
     }
 
-    pub(super) fn of_type(of: &Type) -> Self {
-        match of {
+    pub(super) fn of_type(ty: &Type) -> Self {
+        match ty {
             Type::Named(_, path) | Type::Dependent(path) => path.extent,
             Type::Qualified(_, inner) | Type::Pointer(inner) | Type::Reference(_, inner) | Type::Array(_, inner) => {
-                Self::above([Self::of_type(inner)])
+                Self::parent_of([Self::of_type(inner)])
             }
-            Type::Extended(words, inner) => Self::above([Self::leaf(words), Self::of_type(inner)]),
-            Type::Function(signature) => Self::above(signature.types().map(Self::of_type)),
-            Type::MemberPointer(class, member) => Self::above([class.extent, Self::of_type(member)]),
+            Type::Extended(words, inner) => Self::parent_of([Self::leaf(words), Self::of_type(inner)]),
+            Type::Function(signature) => Self::parent_of(signature.types().map(Self::of_type)),
+            Type::MemberPointer(class, member) => Self::parent_of([class.extent, Self::of_type(member)]),
             Type::Entity(name) => Self::of_name(name),
-            Type::Pack(items) => Self::above(items.iter().map(Self::of_type)),
+            Type::Pack(items) => Self::parent_of(items.iter().map(Self::of_type)),
             Type::Expression(text) => Self::leaf(text),
             Type::Builtin(_) | Type::Value(_) | Type::Parameter(_) => Self::leaf(""),
         }

@@ -18,7 +18,7 @@ impl Mangling {
         Self::split(symbol).map(|(mangling, _)| mangling)
     }
 
-    /// Also gives the mangled name, without what the object format put around it.
+    /// The mangling and the mangled name, without the prefixes that the object format added.
     pub(super) fn split(symbol: &str) -> Option<(Self, &str)> {
         let (symbol, _) = strip_import(symbol);
         if symbol.starts_with('?') {
@@ -82,14 +82,14 @@ impl CxxName {
         if self.mangling == Mangling::Microsoft {
             return Some(self.member.is_some_and(|member| member.dispatch != Dispatch::Static));
         }
-        let only_a_member = matches!(
+        let must_be_member = matches!(
             self.path.identifier,
             Identifier::Constructor
                 | Identifier::Destructor
                 | Identifier::Conversion(_)
                 | Identifier::Operator("=" | "->" | "()" | "[]")
         );
-        if only_a_member || signature.this != Default::default() || signature.this_reference.is_some() {
+        if must_be_member || signature.this != Default::default() || signature.this_reference.is_some() {
             return Some(true);
         }
         self.path.scope.is_none().then_some(false)
@@ -103,7 +103,7 @@ impl CxxName {
     }
 }
 
-/// What a symbol is to the entity that it names.
+/// How a symbol relates to the entity that it names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SymbolRole {
     Function,
@@ -125,7 +125,7 @@ impl SymbolRole {
     }
 }
 
-/// Which of the functions made from one constructor or destructor.
+/// Which variant of a constructor or destructor a symbol is. Compilers emit several for one definition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
     Complete,
@@ -159,7 +159,7 @@ pub enum Dispatch {
 pub struct Path {
     pub scope: Option<Arc<Path>>,
     pub identifier: Identifier,
-    /// Template arguments, with packs spread out. `None` for what is no template.
+    /// Template arguments, with packs expanded. `None` if this is not a template.
     pub arguments: Option<Vec<Type>>,
     pub abi_tags: Vec<Arc<str>>,
     pub(super) extent: Extent,
@@ -180,9 +180,9 @@ impl Path {
         Self::new(scope, identifier, None, Vec::new())
     }
 
-    /// The path that stands for a type: a class's own, or else one that wraps the type.
-    pub(super) fn of_type(of: Type) -> Option<Arc<Self>> {
-        match of {
+    /// The path for a type: a class's own path, or else a path that wraps the type.
+    pub(super) fn of_type(ty: Type) -> Option<Arc<Self>> {
+        match ty {
             Type::Named(_, path) | Type::Dependent(path) => Some(path),
             other => Self::plain(None, Identifier::Type(other)),
         }
@@ -222,11 +222,11 @@ pub enum Identifier {
     AnonymousNamespace,
     /// With the compiler's number or hash for it.
     Lambda(Arc<str>),
-    /// What has no name in the source, by a description.
+    /// A description of an entity that has no name in the source.
     Unnamed(Arc<str>),
     /// The function around a local name.
     Enclosing(Arc<CxxName>),
-    /// A type that is no class, as in the type information for `int*`.
+    /// A type that is not a class, as in the type information for `int*`.
     Type(Type),
 }
 

@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::key::hash_path;
 use super::{CxxName, Type};
 
-const MOST_COMPARED: usize = 128;
+const MAX_COMPARED: usize = 128;
 
 pub struct SimilarNames<T> {
     all: Vec<(T, CxxName)>,
@@ -17,12 +17,12 @@ pub struct SimilarNames<T> {
 }
 
 impl<T> SimilarNames<T> {
-    /// Each symbol comes with whatever its user knows it by. Those that do not parse are left out.
+    /// Each symbol comes with a value by which the caller identifies it. Symbols that do not parse are left out.
     pub fn new<'a>(symbols: impl IntoIterator<Item = (T, &'a str)>) -> Self {
         let parse = |(attached, symbol)| Some((attached, CxxName::parse(symbol)?));
         let (all, mut by_outline): (Vec<_>, HashMap<_, Vec<_>>) =
             (symbols.into_iter().filter_map(parse).collect(), HashMap::new());
-        if all.len() > MOST_COMPARED {
+        if all.len() > MAX_COMPARED {
             for (place, (_, name)) in all.iter().enumerate() {
                 outlines(name).into_iter().for_each(|outline| by_outline.entry(outline).or_default().push(place));
             }
@@ -30,17 +30,17 @@ impl<T> SimilarNames<T> {
         Self { all, by_outline }
     }
 
-    /// Those that are worth comparing with `wanted`, in their order.
+    /// The names that are worth comparing with `wanted`, in their original order.
     pub fn near(&self, wanted: &CxxName) -> Vec<&(T, CxxName)> {
         let alike = || outlines(wanted).iter().find_map(|outline| self.by_outline.get(outline));
-        match (self.all.len() > MOST_COMPARED).then(alike).flatten() {
-            Some(places) => places.iter().take(MOST_COMPARED).map(|place| &self.all[*place]).collect(),
-            None => self.all.iter().take(MOST_COMPARED).collect(),
+        match (self.all.len() > MAX_COMPARED).then(alike).flatten() {
+            Some(places) => places.iter().take(MAX_COMPARED).map(|place| &self.all[*place]).collect(),
+            None => self.all.iter().take(MAX_COMPARED).collect(),
         }
     }
 }
 
-/// Hashes of a name's template arguments with its parameters, and without.
+/// Two hashes of a name: one of its template arguments and parameters, and one of its template arguments alone.
 fn outlines(name: &CxxName) -> [u64; 2] {
     let mut hasher = DefaultHasher::new();
     name.path.visit_types(&mut |inner| hash_type(inner, &mut hasher));
@@ -51,9 +51,9 @@ fn outlines(name: &CxxName) -> [u64; 2] {
     [hasher.finish(), of_arguments]
 }
 
-/// Leaves out what a [`super::likeness::Likeness`] overlooks or takes for slight.
-fn hash_type(of: &Type, hasher: &mut DefaultHasher) {
-    match of {
+/// Leaves out the differences that a [`super::likeness::TypeComparison`] ignores or treats as slight.
+fn hash_type(ty: &Type, hasher: &mut DefaultHasher) {
+    match ty {
         Type::Builtin(builtin) => match builtin.0 {
             "void" => {}
             "long" | "long long" => "int".hash(hasher),
@@ -66,6 +66,6 @@ fn hash_type(of: &Type, hasher: &mut DefaultHasher) {
         Type::Entity(name) => hash_path(&name.path, hasher),
         Type::Value(0) | Type::Qualified(..) => {}
         Type::Value(value) => (*value as i32).hash(hasher),
-        _ => std::mem::discriminant(of).hash(hasher),
+        _ => std::mem::discriminant(ty).hash(hasher),
     }
 }

@@ -30,7 +30,7 @@ pub enum StringAbi {
     New,
 }
 
-/// What libstdc++ defines twice, in `std` and in `std::__cxx11`.
+/// The classes that libstdc++ defines twice, in `std` and in `std::__cxx11`.
 #[rustfmt::skip]
 const DUAL_ABI_CLASSES: &[&str] = &[
     "basic_string", "list", "_List_base", "basic_stringbuf", "basic_istringstream", "basic_ostringstream",
@@ -39,7 +39,7 @@ const DUAL_ABI_CLASSES: &[&str] = &[
     "regex_traits", "match_results", "sub_match",
 ];
 
-/// What libc++ keeps out of its versioned namespace, so that it tells nothing about the library.
+/// The names that libc++ keeps out of its versioned namespace. They do not show which library is used.
 #[rustfmt::skip]
 const SHARED_NAMES: &[&str] = &[
     "exception", "exception_ptr", "nested_exception", "type_info", "initializer_list", "nothrow_t", "nothrow",
@@ -54,12 +54,12 @@ impl CxxName {
     /// `None` for a name that would be the same with any library.
     pub fn standard_library(&self) -> Option<StandardLibrary> {
         let mut found = None;
-        // An inline namespace is proof, where a bare `std::` is only a sign, so the later variants win.
+        // An inline namespace proves the library and a bare `std::` only suggests it, so the enum's later variants win.
         self.visit_paths(&mut |path| found = found.max(library_of(path, self.mangling)));
         found
     }
 
-    /// `None` for a name that is the same under both of libstdc++'s ABIs, or uses another library.
+    /// `None` for a name that is the same under both of libstdc++'s ABIs, or that uses a different library.
     ///
     /// The old ABI leaves no mark on a function that only returns a string.
     pub fn string_abi(&self) -> Option<StringAbi> {

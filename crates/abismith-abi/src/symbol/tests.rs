@@ -95,7 +95,7 @@ fn tells_string_abis_from_standard_libraries() {
 }
 
 #[test]
-fn a_versioned_namespace_matches_and_another_class_does_not() {
+fn a_versioned_namespace_matches_and_a_different_class_does_not() {
     let namespace = |offered: Option<&str>| Difference::InlineNamespace {
         wanted: Some("_V1".to_owned()),
         offered: offered.map(str::to_owned),

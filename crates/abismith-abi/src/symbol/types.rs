@@ -21,7 +21,7 @@ pub enum Type {
     Value(i128),
     /// A function or variable as a template argument.
     Entity(Arc<CxxName>),
-    /// A name such as `T::value_type`, which Itanium mangles as written and Microsoft as what it comes to.
+    /// A name such as `T::value_type`, which Itanium mangles as written and Microsoft as the type that it resolves to.
     Dependent(Arc<Path>),
     /// An expression, still mangled.
     Expression(Arc<str>),

@@ -19,18 +19,18 @@ for version in 3 4 5; do llvm-readtapi-19 -stubify --filetype=tbd-v$version both
 
 #[test]
 fn slices_and_stubs_agree_with_llvm_nm() {
-    let workshop = Fixture::new(DYLIBS);
+    let fixture = Fixture::new(DYLIBS);
     for file in ["both.dylib", "wide.dylib", "v3.tbd", "v4.tbd", "v5.tbd"] {
-        let contents = workshop.read(file);
+        let contents = fixture.read(file);
         assert_eq!(contents.binaries().len(), 2, "{file}");
         for (_, library) in contents.binaries() {
             let thin = if library.target.cpu == Cpu::X86_64 { "x86_64" } else { "arm64" };
-            let listed = workshop.lines(&format!("llvm-nm-19 -gj --defined-only {thin}.dylib"));
+            let listed = fixture.lines(&format!("llvm-nm-19 -gj --defined-only {thin}.dylib"));
             assert_eq!(names(library.exports()), listed, "{file}");
             assert_eq!((library.soname, library.target.os), (Some("/opt/libone.dylib"), Some(Os::MAC_OS)), "{file}");
         }
     }
-    let library = workshop.binary("arm64.dylib");
+    let library = fixture.binary("arm64.dylib");
     assert_eq!(library.target.os_version.as_ref().unwrap().to_string(), "13.1");
     assert_eq!(library.rpath, ["@loader_path"]);
     assert_eq!(find(&library, "_base").library, Some("@rpath/libbase.dylib"));
@@ -39,6 +39,6 @@ fn slices_and_stubs_agree_with_llvm_nm() {
 }
 
 #[test]
-fn a_trie_with_a_loop_is_damage() {
+fn a_trie_with_a_loop_is_a_parse_error() {
     assert!(macho_exports::read(&FileStore::default(), &[0, 1, b'a', 0, 0], &[]).is_err());
 }

@@ -1,4 +1,4 @@
-//! Cut and corrupted files give errors, not panics.
+//! Truncated and corrupt files give errors, not panics.
 
 use super::*;
 
@@ -12,12 +12,12 @@ clang-19 --target=arm64-apple-macos13 -c all.c -o macho.o
 ";
 
 #[test]
-fn no_damage_causes_a_panic() {
-    let workshop = Fixture::new(&[windows::DLLS, apple::DYLIBS, OTHERS].concat());
+fn corrupt_files_never_cause_a_panic() {
+    let fixture = Fixture::new(&[windows::DLLS, apple::DYLIBS, OTHERS].concat());
     let binaries =
         "one.dll late.exe long.a short.lib all.so slim.o bitcode.o arm.o big.o macho.o arm64.dylib both.dylib";
     for name in binaries.split(' ').chain(["v4.tbd", "v5.tbd"]) {
-        let path = workshop.folder.path().join(name);
+        let path = fixture.folder.path().join(name);
         let mut data = fs_err::read(&path).unwrap();
         let parse = |data: &[u8]| FileStore::default().parse(&path, data).map(|contents| contents.is_some());
         let step = data.len() / 300 + 1;

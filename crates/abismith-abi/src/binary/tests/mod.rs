@@ -1,4 +1,4 @@
-//! The readers on what real compilers write, with LLVM's tools as the oracle.
+//! Tests the readers on the output of real compilers, with LLVM's tools as the oracle.
 
 mod apple;
 mod damaged;
@@ -31,10 +31,10 @@ struct Fixture {
 
 impl Fixture {
     fn new(script: &str) -> Self {
-        let workshop = Self { folder: tempfile::tempdir().unwrap(), store: FileStore::default() };
-        fs_err::write(workshop.folder.path().join("all.c"), SOURCE).unwrap();
-        workshop.run(script);
-        workshop
+        let fixture = Self { folder: tempfile::tempdir().unwrap(), store: FileStore::default() };
+        fs_err::write(fixture.folder.path().join("all.c"), SOURCE).unwrap();
+        fixture.run(script);
+        fixture
     }
 
     fn run(&self, script: &str) -> String {

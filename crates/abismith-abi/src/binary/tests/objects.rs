@@ -21,14 +21,14 @@ fn objects_agree_with_llvm_nm() {
         ("i686-w64-mingw32-gcc-posix", BinaryFormat::Coff, "i686"),
         ("x86_64-w64-mingw32-gcc-posix -Wa,-mbig-obj", BinaryFormat::Coff, "x86_64"),
     ] {
-        let workshop = Fixture::new(&format!("{compiler} -fcommon -c all.c"));
-        let object = workshop.binary("all.o");
+        let fixture = Fixture::new(&format!("{compiler} -fcommon -c all.c"));
+        let object = fixture.binary("all.o");
         assert_eq!(
             (object.format, object.kind, object.target.to_string()),
             (format, BinaryKind::Object, cpu.to_owned())
         );
         let external = object.symbols.iter().filter(|symbol| symbol.visibility != Visibility::Local);
-        assert_eq!(names(external), workshop.lines(r"llvm-nm-19 -gj all.o | grep -v '^\.[a-z]'"), "{compiler}");
+        assert_eq!(names(external), fixture.lines(r"llvm-nm-19 -gj all.o | grep -v '^\.[a-z]'"), "{compiler}");
         assert_kinds_of_symbol(&object, compiler);
     }
 }
@@ -36,8 +36,8 @@ fn objects_agree_with_llvm_nm() {
 #[test]
 fn slim_gcc_lto_objects_show_their_real_symbols() {
     for compiler in ["gcc", "i686-w64-mingw32-gcc-posix"] {
-        let workshop = Fixture::new(&format!("{compiler} -fcommon -flto -c all.c"));
-        let object = workshop.binary("all.o");
+        let fixture = Fixture::new(&format!("{compiler} -fcommon -flto -c all.c"));
+        let object = fixture.binary("all.o");
         assert_eq!(object.lto, Some(Lto::Gcc));
         assert_kinds_of_symbol(&object, compiler);
     }
@@ -59,7 +59,7 @@ fn assert_kinds_of_symbol(object: &Binary<'_>, compiler: &str) {
 
 #[test]
 fn every_archive_format_lists_the_members_that_llvm_ar_does() {
-    let workshop = Fixture::new(
+    let fixture = Fixture::new(
         "mkdir a b out
         clang-19 --target=x86_64-pc-windows-msvc -c all.c -o a/a_member_with_a_long_name.o
         cp a/a_member_with_a_long_name.o b/
@@ -70,9 +70,9 @@ fn every_archive_format_lists_the_members_that_llvm_ar_does() {
         ar qcT out/thin.a a/*.o b/*.o",
     );
     for archive in ["gnu", "bsd", "darwin", "coff", "lib", "wide", "thin"] {
-        let contents = workshop.read(&format!("out/{archive}.a"));
+        let contents = fixture.read(&format!("out/{archive}.a"));
         let members: Vec<_> = contents.binaries().iter().map(|(name, _)| name.unwrap().rsplit('/').next()).collect();
-        let listed = workshop.run(&format!("llvm-ar-19 t out/{archive}.a | grep -v notes"));
+        let listed = fixture.run(&format!("llvm-ar-19 t out/{archive}.a | grep -v notes"));
         assert_eq!(members, listed.lines().map(|line| line.rsplit('/').next()).collect::<Vec<_>>(), "{archive}");
         assert_eq!(members.len(), 2);
     }

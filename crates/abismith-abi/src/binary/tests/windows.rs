@@ -17,13 +17,13 @@ lld-link-19 /entry:main main.o short.lib /delayload:one.dll /out:late.exe
 
 #[test]
 fn images_agree_with_llvm_readobj() {
-    let workshop = Fixture::new(DLLS);
+    let fixture = Fixture::new(DLLS);
     for name in ["one.dll", "gnu.dll"] {
-        let dll = workshop.binary(name);
+        let dll = fixture.binary(name);
         let named = dll.exports().filter(|symbol| !symbol.is_ordinal_only());
         assert_eq!(
             names(named),
-            workshop.lines(&format!(r"llvm-readobj-19 --coff-exports {name} | sed -n 's/^  Name: \(..*\)/\1/p'"))
+            fixture.lines(&format!(r"llvm-readobj-19 --coff-exports {name} | sed -n 's/^  Name: \(..*\)/\1/p'"))
         );
         assert_eq!((find(&dll, "#9").kind, find(&dll, "table").kind), (SymbolKind::Code, SymbolKind::Data));
         assert_eq!(
@@ -31,16 +31,16 @@ fn images_agree_with_llvm_readobj() {
             (Some("other.dll"), Some("target"))
         );
     }
-    let gnu = workshop.binary("gnu.dll");
+    let gnu = fixture.binary("gnu.dll");
     assert_eq!(gnu.windows_toolchain, Some(WindowsToolchain::Mingw));
     assert!(names(gnu.unexported()).contains("inner"));
     assert_eq!(
         names(gnu.imports()),
-        workshop.lines("llvm-readobj-19 --coff-imports gnu.dll | awk '/Symbol:/ { print $2 }'")
+        fixture.lines("llvm-readobj-19 --coff-imports gnu.dll | awk '/Symbol:/ { print $2 }'")
     );
 
     for (name, need) in [("app.exe", NeedKind::Required), ("late.exe", NeedKind::Delayed)] {
-        let program = workshop.binary(name);
+        let program = fixture.binary(name);
         assert_eq!((program.needed[0].name, program.needed[0].need), ("one.dll", need));
         assert_eq!((find(&program, "plain").library, find(&program, "#9").ordinal), (Some("one.dll"), Some(9)));
     }
@@ -48,11 +48,11 @@ fn images_agree_with_llvm_readobj() {
 
 #[test]
 fn both_forms_of_import_library_read_alike() {
-    let workshop = Fixture::new(DLLS);
+    let fixture = Fixture::new(DLLS);
     for name in ["short.lib", "long.a", "dlltool.a"] {
-        let contents = workshop.read(name);
+        let contents = fixture.read(name);
         let exports: Vec<_> = contents.binaries().into_iter().flat_map(|(_, member)| member.exports()).collect();
-        let listed = workshop.lines(&format!("llvm-nm-19 -gj --defined-only {name} | grep -E '^(__imp_)?[a-z]+$'"));
+        let listed = fixture.lines(&format!("llvm-nm-19 -gj --defined-only {name} | grep -E '^(__imp_)?[a-z]+$'"));
         assert_eq!(names(exports.iter().copied()), listed, "{name}");
         assert!(exports.iter().all(|symbol| symbol.library == Some("one.dll")), "{name}");
         let export = |name: &str| exports.iter().find(|symbol| symbol.name == name).unwrap();
@@ -63,7 +63,7 @@ fn both_forms_of_import_library_read_alike() {
 
 #[test]
 fn objects_show_their_directives_comdats_and_toolchain() {
-    let workshop = Fixture::new(
+    let fixture = Fixture::new(
         r#"cat >one.cpp <<'END'
 #pragma detect_mismatch("Key", "two words")
 #pragma comment(lib, "my lib")
@@ -76,7 +76,7 @@ END
         clang-19 --target=x86_64-pc-windows-msvc -c f.c -o msvc.o
         x86_64-w64-mingw32-gcc-posix -c f.c -o mingw.o"#,
     );
-    let object = workshop.binary("one.o");
+    let object = fixture.binary("one.o");
     for directive in [
         Directive::FailIfMismatch { key: "Key", value: "two words" },
         Directive::DefaultLibrary("my lib.lib"),
@@ -88,6 +88,6 @@ END
     }
     assert_eq!(find(&object, "?shared@@YAHXZ").binding, Binding::Comdat);
     assert_eq!(find(&object, "single").binding, Binding::Strong);
-    assert_eq!(workshop.binary("msvc.o").windows_toolchain, Some(WindowsToolchain::Msvc));
-    assert_eq!(workshop.binary("mingw.o").windows_toolchain, Some(WindowsToolchain::Mingw));
+    assert_eq!(fixture.binary("msvc.o").windows_toolchain, Some(WindowsToolchain::Msvc));
+    assert_eq!(fixture.binary("mingw.o").windows_toolchain, Some(WindowsToolchain::Mingw));
 }

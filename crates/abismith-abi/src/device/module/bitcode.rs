@@ -1,8 +1,8 @@
-//! A bitcode module's own records. The linker's symbol table would not do: it has no calling conventions.
+//! Reads a bitcode module's records. The linker's symbol table is not enough, as it has no calling conventions.
 
 use super::bitstream::{Block, Item};
 use super::{Convention, Module, ModuleSymbol};
-use crate::binary::{ParseResult, bare_bitcode, bytes, format_error};
+use crate::binary::{ParseResult, bitcode_without_wrapper, bytes, format_error};
 use crate::device::image::is_sycl_kernel;
 
 const MODULE_BLOCK: u64 = 8;
@@ -17,8 +17,8 @@ const INTERNAL: u64 = 3;
 const PRIVATE: u64 = 9;
 
 pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
-    let (mut records, strings) = first_module(bare_bitcode(data)?)?;
-    let (mut module, mut named) = (Module::default(), 0);
+    let (mut records, strings) = first_module(bitcode_without_wrapper(data)?)?;
+    let (mut module, mut name_bytes) = (Module::default(), 0);
     while let Some(item) = records.next()? {
         let Item::Record(fields, _) = item else { continue };
         let (offset, length, convention, is_defined, linkage) = match fields[..] {
@@ -27,17 +27,17 @@ pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
                 continue;
             }
             [FUNCTION, offset, length, _, convention, is_prototype, linkage, ..] => {
-                (offset, length, Some(convention_numbered(convention)), is_prototype == 0, linkage)
+                (offset, length, Some(convention_from_number(convention)), is_prototype == 0, linkage)
             }
-            [VARIABLE, offset, length, _, _, first_value, linkage, ..] => {
-                (offset, length, None, first_value != 0, linkage)
+            [VARIABLE, offset, length, _, _, initializer, linkage, ..] => {
+                (offset, length, None, initializer != 0, linkage)
             }
             [ALIAS, offset, length, _, _, _, linkage, ..] => (offset, length, None, true, linkage),
             _ => continue,
         };
         let name = String::from_utf8_lossy(bytes::slice(strings, offset, length)?).into_owned();
-        named += name.len();
-        if named > 4 * data.len() {
+        name_bytes += name.len();
+        if name_bytes > 4 * data.len() {
             return Err(format_error("its names overlap"));
         }
         if is_defined && is_kernel(&name, convention, &module.target) {
@@ -47,7 +47,7 @@ pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
             INTERNAL | PRIVATE => {}
             _ if name.starts_with("llvm.") => {}
             _ if is_defined => module.exports.push(ModuleSymbol { name, convention }),
-            // A weak one too, as SPIR-V has no such thing.
+            // A weak reference counts as an import too, as SPIR-V has no weak references.
             _ => module.imports.push(ModuleSymbol { name, convention }),
         }
     }
@@ -72,17 +72,18 @@ fn first_module(data: &[u8]) -> ParseResult<(Block<'_>, &[u8])> {
     Err(format_error("the bitcode has no table of names: it is cut short, or older than LLVM 5"))
 }
 
-fn convention_numbered(number: u64) -> Convention {
+fn convention_from_number(number: u64) -> Convention {
     match number {
         75 => Convention::SpirFunction,
-        // PTX's, SPIR's and AMD's.
+        // The kernel conventions of PTX, SPIR and AMD.
         71 | 76 | 91 => Convention::Kernel,
         _ => Convention::Native,
     }
 }
 
-/// Before LLVM 20 only metadata marks a kernel for NVIDIA, but SYCL and OpenMP give theirs telling names.
+/// Before LLVM 20 only metadata marks a kernel for NVIDIA, but SYCL and OpenMP kernels are recognisable by name.
 fn is_kernel(name: &str, convention: Option<Convention>, target: &str) -> bool {
-    let is_named_so = target.starts_with("nvptx") && (is_sycl_kernel(name) || name.starts_with("__omp_offloading_"));
-    convention.is_some_and(|convention| convention == Convention::Kernel || is_named_so)
+    let has_kernel_name =
+        target.starts_with("nvptx") && (is_sycl_kernel(name) || name.starts_with("__omp_offloading_"));
+    convention.is_some_and(|convention| convention == Convention::Kernel || has_kernel_name)
 }

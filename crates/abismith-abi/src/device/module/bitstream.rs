@@ -1,8 +1,9 @@
-//! LLVM's bitstream container. The llvm-bitcode crate allocates and recurses on a file's say-so, so it is not used.
+//! LLVM's bitstream container. The llvm-bitcode crate is not used, as it lets a file dictate how much it allocates and
+//! how deep it recurses.
 
 use crate::binary::{ParseResult, bytes, format_error};
 
-const LONGEST_ABBREVIATION: u64 = 256;
+const MAX_ABBREVIATION_LENGTH: u64 = 256;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// What follows the magic number.
+    /// The top level of the stream, which starts after the magic number.
     pub(super) fn top(data: &'a [u8]) -> Self {
         Self { data, bit: 32, width: 2, abbreviations: Vec::new() }
     }
@@ -60,7 +61,7 @@ impl<'a> Block<'a> {
 
     fn define_abbreviation(&mut self) -> ParseResult<()> {
         let count = self.variable(5)?;
-        if count > LONGEST_ABBREVIATION {
+        if count > MAX_ABBREVIATION_LENGTH {
             return Err(format_error("a bitcode abbreviation is too long"));
         }
         let mut operand = || {

@@ -21,7 +21,7 @@ pub struct Module {
 
 pub(super) struct ModuleSymbol {
     pub(super) name: String,
-    /// Absent for a variable, and in SPIR-V, which leaves it to its consumer.
+    /// `None` for a variable, and in SPIR-V, where the consumer chooses the convention.
     pub(super) convention: Option<Convention>,
 }
 
@@ -37,7 +37,7 @@ impl Module {
         if spirv::recognises(data) { spirv::read(data) } else { bitcode::read(data) }
     }
 
-    /// A CPU's kernel library has the host's triple, so its calling conventions must tell.
+    /// A CPU's kernel library has the host's triple, so it is recognised by its calling conventions.
     pub(super) fn is_for_a_device(&self) -> bool {
         let is_special = |symbol: &ModuleSymbol| symbol.convention.is_some_and(|it| it != Convention::Native);
         ["spir", "nvptx", "amdgcn"].iter().any(|start| self.target.starts_with(start))

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Op, OpenclStd100Op};
 
 use crate::device::builtin::{DeviceBuiltin, ParameterType, Scalar};
 
-/// Those that depend on how work-items are run, which a runtime's own passes replace.
+/// The builtins that depend on how work-items are run. A runtime's own compiler passes replace them.
 const LOWERED: &str = r"
     get_( work_dim | num_groups | group_id | global_offset | fence | (global|local)_(size|id|linear_id) | enqueued_local_size
         | (max_)?sub_group_size | (enqueued_)?num_sub_groups | sub_group_(id|local_id|.._mask) )
@@ -16,7 +16,7 @@ const LOWERED: &str = r"
         | (ballot|block|broadcast|clustered|commit|non_uniform|reduce|reserve|rotate|scan|shuffle)[a-z0-9_]* )
     | to_(global|local|private) | barrier | printf";
 
-/// The others that SPIR-V has core instructions for, or many names to one instruction.
+/// The other builtins for which SPIR-V has core instructions, or has one instruction for many names.
 const CORE: &str = r"
     all | any | dot | signbit | is( (not|greater|less)?equal | greater | less | lessgreater | finite | inf | nan | normal | (un)?ordered )
     | async_work_group_(strided_)?copy | wait_group_events | (read_|write_)?mem_fence
@@ -28,19 +28,19 @@ const CORE: &str = r"
     | v(load|store)(a?_half)?[0-9]*(_rt[eznp])?";
 
 /// Names are matched whole, as a program may well have a `get_scale` or a `write_cell` of its own.
-fn whole(names: &str) -> Regex {
+fn whole_name_regex(names: &str) -> Regex {
     Regex::new(&format!("(?x)^({names})$")).expect("it is well formed")
 }
 
 pub(in crate::device) fn is_builtin(name: &str) -> bool {
     static EXTENDED: LazyLock<HashSet<String>> =
         LazyLock::new(|| (0..256).filter_map(OpenclStd100Op::from_u32).map(|op| plain_name(op).0).collect());
-    static OTHERS: LazyLock<Regex> = LazyLock::new(|| whole(CORE));
+    static OTHERS: LazyLock<Regex> = LazyLock::new(|| whole_name_regex(CORE));
     EXTENDED.contains(name) || OTHERS.is_match(name) || may_be_lowered(name)
 }
 
 pub(in crate::device) fn may_be_lowered(name: &str) -> bool {
-    static NAMES: LazyLock<Regex> = LazyLock::new(|| whole(LOWERED));
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| whole_name_regex(LOWERED));
     NAMES.is_match(name)
 }
 
@@ -49,7 +49,7 @@ pub(in crate::device) fn takes_only_numbers(name: &str) -> bool {
     !["image", "group", "atomic_", "fence", "to_"].iter().any(|word| name.contains(word))
 }
 
-/// Also says whether its integers are signed, where the instruction does.
+/// The instruction's name in OpenCL C, and whether its integers are signed if the instruction says so.
 fn plain_name(op: OpenclStd100Op) -> (String, Option<bool>) {
     let name = format!("{op:?}");
     let (plain, is_signed) = match name.split_once('_') {
@@ -66,7 +66,7 @@ fn plain_name(op: OpenclStd100Op) -> (String, Option<bool>) {
 pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<ParameterType>>, last: u32) -> DeviceBuiltin {
     use OpenclStd100Op as Std;
     let (mut name, is_signed) = plain_name(op);
-    let stored_lanes = parameters.first().and_then(Option::as_ref).map_or(1, |shape| shape.lanes);
+    let stored_lanes = parameters.first().and_then(Option::as_ref).map_or(1, |parameter| parameter.lanes);
     let sized = |stem: &str, lanes: u64| if lanes > 1 { format!("{stem}{lanes}") } else { stem.to_owned() };
     match op {
         Std::vloadn | Std::vload_halfn | Std::vloada_halfn => {
@@ -89,15 +89,15 @@ pub(super) fn extended(op: OpenclStd100Op, mut parameters: Vec<Option<ParameterT
         _ if name.starts_with("vload") => Some(0),
         _ => name.starts_with("vstore").then_some(1),
     };
-    for (place, shape) in parameters.iter_mut().enumerate() {
-        if let Some(ParameterType { scalar: Scalar::Integer { is_signed: sign, .. }, .. }) = shape {
+    for (place, parameter) in parameters.iter_mut().enumerate() {
+        if let Some(ParameterType { scalar: Scalar::Integer { is_signed: sign, .. }, .. }) = parameter {
             *sign = if unsigned == Some(place) { Some(false) } else { is_signed };
         }
     }
     DeviceBuiltin { name, parameters: Some(parameters) }
 }
 
-/// The name's end, and how many values follow the pointer.
+/// The suffix of the builtin's name, and how many values follow the pointer.
 fn atomic_operation(op: Op) -> Option<(&'static str, usize)> {
     Some(match op {
         Op::AtomicIIncrement => ("inc", 0),
@@ -119,7 +119,7 @@ pub(super) fn is_atomic(op: Op) -> bool {
     atomic_operation(op).is_some()
 }
 
-/// In the spelling of OpenCL 1.2, though a consumer may choose that of 2.0.
+/// Uses the OpenCL 1.2 name, though a consumer may choose the OpenCL 2.0 name.
 pub(super) fn atomic(op: Op, pointer: Option<ParameterType>) -> Option<DeviceBuiltin> {
     let ((operation, values), pointer) = (atomic_operation(op)?, pointer?);
     let stem = if matches!(pointer.scalar, Scalar::Integer { bits: 64, .. }) { "atom" } else { "atomic" };
@@ -129,11 +129,11 @@ pub(super) fn atomic(op: Op, pointer: Option<ParameterType>) -> Option<DeviceBui
 }
 
 pub(super) fn barrier() -> DeviceBuiltin {
-    taking_a_number("barrier")
+    builtin_taking_uint("barrier")
 }
 
 pub(super) fn work_item_function(variable: u32) -> Option<DeviceBuiltin> {
-    Some(taking_a_number(match BuiltIn::from_u32(variable)? {
+    Some(builtin_taking_uint(match BuiltIn::from_u32(variable)? {
         BuiltIn::GlobalInvocationId => "get_global_id",
         BuiltIn::GlobalSize => "get_global_size",
         BuiltIn::GlobalOffset => "get_global_offset",
@@ -145,7 +145,7 @@ pub(super) fn work_item_function(variable: u32) -> Option<DeviceBuiltin> {
     }))
 }
 
-fn taking_a_number(name: &str) -> DeviceBuiltin {
+fn builtin_taking_uint(name: &str) -> DeviceBuiltin {
     let number = ParameterType { scalar: Scalar::Integer { bits: 32, is_signed: Some(false) }, lanes: 1, space: None };
     DeviceBuiltin { name: name.to_owned(), parameters: Some(vec![Some(number)]) }
 }

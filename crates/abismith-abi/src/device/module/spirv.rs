@@ -1,4 +1,4 @@
-//! SPIR-V, word by word. Unknown instructions are passed over, as Intel's modules have private ones.
+//! Reads SPIR-V. Unknown instructions are skipped, as Intel's modules have private ones.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +21,7 @@ struct SpirvReader {
     module: Module,
     /// The id of OpenCL's set of extended instructions.
     opencl: Option<u32>,
-    shapes: HashMap<u32, ParameterType>,
+    parameter_types: HashMap<u32, ParameterType>,
     type_of: HashMap<u32, u32>,
     imports: Vec<(u32, String)>,
     built_in_variables: HashSet<u32>,
@@ -41,7 +41,7 @@ pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
         rest = &rest[1 + operands.len()..];
         let Some(op) = Op::from_u32(first & 0xffff) else { continue };
         is_in_function = op == Op::Function || is_in_function && op != Op::FunctionEnd;
-        reader.take(op, operands, is_in_function);
+        reader.read_instruction(op, operands, is_in_function);
     }
     let SpirvReader { mut module, imports, built_in_variables, instructions, .. } = reader;
     if is_in_function || module.target.is_empty() {
@@ -55,7 +55,7 @@ pub(super) fn read(data: &[u8]) -> ParseResult<Module> {
 }
 
 impl SpirvReader {
-    fn take(&mut self, op: Op, operands: &[u32], is_in_function: bool) {
+    fn read_instruction(&mut self, op: Op, operands: &[u32], is_in_function: bool) {
         const LINKAGE: u32 = Decoration::LinkageAttributes as u32;
         const BUILT_IN: u32 = Decoration::BuiltIn as u32;
         match (op, operands) {
@@ -76,37 +76,39 @@ impl SpirvReader {
                 self.instructions.extend(opencl::work_item_function(*which));
             }
             (Op::ExtInst, [_, _, set, number, arguments @ ..]) if Some(*set) == self.opencl => {
-                let (shapes, last) = (self.shapes_of(arguments), arguments.last().copied().unwrap_or(0));
-                let builtin = OpenclStd100Op::from_u32(*number).map(|op| opencl::extended(op, shapes, last));
+                let (parameter_types, last) =
+                    (self.parameter_types_of(arguments), arguments.last().copied().unwrap_or(0));
+                let builtin = OpenclStd100Op::from_u32(*number).map(|op| opencl::extended(op, parameter_types, last));
                 self.instructions.extend(builtin);
             }
             (_, [_, _, pointer, ..]) if opencl::is_atomic(op) => {
-                self.instructions.extend(opencl::atomic(op, self.shapes_of(&[*pointer]).remove(0)));
+                self.instructions.extend(opencl::atomic(op, self.parameter_types_of(&[*pointer]).remove(0)));
             }
             (Op::ControlBarrier, _) => drop(self.instructions.insert(opencl::barrier())),
             (_, [id, rest @ ..]) if op.is_type() => {
-                let shape = self.shape(op, rest);
-                self.shapes.extend(shape.map(|shape| (*id, shape)));
+                let parsed_type = self.parse_type(op, rest);
+                self.parameter_types.extend(parsed_type.map(|parsed_type| (*id, parsed_type)));
             }
             _ => {}
         }
-        // Whatever gives a value starts with the value's type. A type's own id comes first only where it is defined.
+        // An instruction that produces a value starts with the value's type. The only other instruction that starts
+        // with a type's id is the one that defines the type.
         let is_value = is_in_function || op.is_constant() || matches!(op, Op::Variable | Op::Undef);
         if let [kind, id, ..] = operands
             && is_value
-            && self.shapes.contains_key(kind)
+            && self.parameter_types.contains_key(kind)
         {
             self.type_of.insert(*id, *kind);
         }
     }
 
-    fn shapes_of(&self, values: &[u32]) -> Vec<Option<ParameterType>> {
-        values.iter().map(|value| self.shapes.get(self.type_of.get(value)?).cloned()).collect()
+    fn parameter_types_of(&self, values: &[u32]) -> Vec<Option<ParameterType>> {
+        values.iter().map(|value| self.parameter_types.get(self.type_of.get(value)?).cloned()).collect()
     }
 
-    fn shape(&self, op: Op, operands: &[u32]) -> Option<ParameterType> {
+    fn parse_type(&self, op: Op, operands: &[u32]) -> Option<ParameterType> {
         let number = |scalar| Some(ParameterType { scalar, lanes: 1, space: None });
-        let plain = |id| self.shapes.get(id).filter(|shape| shape.space.is_none()).cloned();
+        let plain = |id| self.parameter_types.get(id).filter(|parsed_type| parsed_type.space.is_none()).cloned();
         match (op, operands) {
             (Op::TypeInt, [bits, _]) => number(Scalar::Integer { bits: *bits, is_signed: None }),
             (Op::TypeFloat, [bits]) => number(Scalar::Float { bits: *bits }),

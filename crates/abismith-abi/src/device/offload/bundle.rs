@@ -5,7 +5,7 @@ use super::payload::{Payload, UnpackBudget};
 use crate::binary::{ParseResult, bytes, format_error};
 use crate::device::image::{Compression, DeviceImage, Model};
 
-/// Starts a table, and the name of a section.
+/// The prefix of a bundle's table, and of the name of a bundle's section.
 pub(super) const MAGIC: &str = "__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED: &[u8] = b"CCOB";
 
@@ -13,10 +13,10 @@ pub(super) fn recognises(data: &[u8]) -> bool {
     data.starts_with(MAGIC.as_bytes()) || data.starts_with(COMPRESSED) && matches!(bytes::u16_le(data, 4), Ok(1..=9))
 }
 
-/// Also gives the container's length.
-pub(super) fn read<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
+/// Returns the images and the container's length.
+pub(super) fn read<'a>(data: &'a [u8], unpack_budget: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     if !data.starts_with(COMPRESSED) {
-        return table(data, room);
+        return table(data, unpack_budget);
     }
     let (header, length) = match bytes::u16_le(data, 4)? {
         // The first version does not say where it ends.
@@ -27,25 +27,25 @@ pub(super) fn read<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<
     };
     let compression = Some(if bytes::u16_le(data, 6)? == 0 { Compression::Zlib } else { Compression::Zstd });
     let stored = bytes::slice(data, header, length.saturating_sub(header))?;
-    let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked(room)?;
+    let unpacked = Payload { stored, compression, unpacked_size: 0 }.unpacked(unpack_budget)?;
     let detached = |image: DeviceImage<'_>| {
         let DeviceImage { target, arch, format, size, model, state, member, kernels, .. } = image;
         DeviceImage { target, arch, format, compression, size, model, state, member, kernels, payload: None }
     };
-    Ok((table(&unpacked, room)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
+    Ok((table(&unpacked, unpack_budget)?.0.into_iter().map(detached).collect(), header as usize + stored.len()))
 }
 
-fn table<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
+fn table<'a>(data: &'a [u8], unpack_budget: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     if !data.starts_with(MAGIC.as_bytes()) {
         return Err(format_error("an offload bundle has no header"));
     }
-    let (mut images, mut allowance) = (Vec::new(), ReadBudget::of(data));
+    let (mut images, mut read_budget) = (Vec::new(), ReadBudget::new(data));
     let (mut at, mut end) = (MAGIC.len() as u64 + 8, 0);
     for _ in 0..bytes::u64_le(data, at - 8)? {
         let offset = bytes::u64_le(data, at)?;
-        let content = allowance.take(data, offset, bytes::u64_le(data, at + 8)?)?;
+        let content = read_budget.take(data, offset, bytes::u64_le(data, at + 8)?)?;
         let id = bytes::slice(data, at + 24, bytes::u64_le(data, at + 16)?)?;
-        images.extend(entry(&String::from_utf8_lossy(id), content, room)?);
+        images.extend(entry(&String::from_utf8_lossy(id), content, unpack_budget)?);
         at += 24 + id.len() as u64;
         end = end.max(offset + content.len() as u64);
     }
@@ -53,7 +53,11 @@ fn table<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImag
 }
 
 /// An id is `MODEL-TRIPLE`, which may end with a GPU's name: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
-pub(super) fn entry<'a>(id: &str, content: &'a [u8], room: &UnpackBudget) -> ParseResult<Option<DeviceImage<'a>>> {
+pub(super) fn entry<'a>(
+    id: &str,
+    content: &'a [u8],
+    unpack_budget: &UnpackBudget,
+) -> ParseResult<Option<DeviceImage<'a>>> {
     let (model, triple) = id.split_once('-').unwrap_or((id, ""));
     let model = match model {
         "sycl" => Model::Sycl,
@@ -63,5 +67,5 @@ pub(super) fn entry<'a>(id: &str, content: &'a [u8], room: &UnpackBudget) -> Par
         _ => return Ok(None),
     };
     let arch = ["-sm_", "-gfx", "-amdgcnspirv"].iter().find_map(|start| Some(&triple[triple.find(start)? + 1..]));
-    Payload::sniffed(content).image(Some(model), triple, arch, room).map(Some)
+    Payload::detect_compression(content).image(Some(model), triple, arch, unpack_budget).map(Some)
 }

@@ -5,7 +5,7 @@ use crate::binary::{ParseResult, bytes, format_error};
 use crate::device::image::{Compression, DeviceImage, Model};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xed\x55\xba";
-const SHORTEST_ENTRY_HEADER: u64 = 48;
+const MIN_ENTRY_HEADER: u64 = 48;
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
 
@@ -14,11 +14,12 @@ struct FatbinEntry<'a> {
     payload: Payload<'a>,
 }
 
-/// Also gives the container's length.
-pub(super) fn read<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
+/// Returns the images and the container's length.
+pub(super) fn read<'a>(data: &'a [u8], unpack_budget: &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)> {
     let (entries, length) = entries(data)?;
-    let image =
-        |FatbinEntry { sm, payload }| payload.image(Some(Model::Cuda), "nvptx64", Some(&format!("sm_{sm}")), room);
+    let image = |FatbinEntry { sm, payload }| {
+        payload.image(Some(Model::Cuda), "nvptx64", Some(&format!("sm_{sm}")), unpack_budget)
+    };
     Ok((entries.into_iter().map(image).collect::<ParseResult<_>>()?, length))
 }
 
@@ -35,14 +36,14 @@ fn entries(data: &[u8]) -> ParseResult<(Vec<FatbinEntry<'_>>, usize)> {
     let (length, mut entries) = (usize::from(start) + rest.len(), Vec::new());
     while !rest.is_empty() {
         let header = u64::from(bytes::u32_le(rest, 4)?);
-        if header < SHORTEST_ENTRY_HEADER {
+        if header < MIN_ENTRY_HEADER {
             return Err(format_error("an entry of a CUDA fat binary is too short"));
         }
         let (padded, flags) = (bytes::slice(rest, header, bytes::u64_le(rest, 8)?)?, bytes::u64_le(rest, 40)?);
         let compression =
             [(LZ4, Compression::Lz4), (ZSTD, Compression::Zstd)].into_iter().find(|(bit, _)| flags & bit != 0);
         let payload = match compression {
-            None => Payload::sniffed(padded),
+            None => Payload::detect_compression(padded),
             Some((_, compression)) => Payload {
                 stored: bytes::slice(padded, 0, bytes::u32_le(rest, 16)?.into())?,
                 compression: Some(compression),

@@ -1,4 +1,4 @@
-//! Finds the images in a host's object, program or library, and in a device file of its own.
+//! Finds the images in a host object, program or library, and in a standalone device file.
 
 mod bundle;
 mod cuda;
@@ -14,12 +14,12 @@ use crate::binary::{self, Binary, BinaryKind, ParseResult, Section, bytes, forma
 
 pub(super) use payload::{Payload, UnpackBudget};
 
-/// Lists what the device side of SYCL objects defines, and outlasts any link.
+/// The section that lists the device symbols of SYCL objects. It survives any link.
 const SYMBOL_LIST: &str = ".tgtsym";
 
 type ContainerReader = for<'a> fn(&'a [u8], &UnpackBudget) -> ParseResult<(Vec<DeviceImage<'a>>, usize)>;
 
-/// The reader of the containers in a section, by its name or what a PE file keeps of that.
+/// The reader for the containers in a section, chosen by the section's name, which a PE file truncates.
 fn reader(section: &str) -> Option<ContainerReader> {
     match section {
         ".nv_fatbin" | ".nv_fatb" | "__nv_relfatbin" => Some(cuda::read),
@@ -29,7 +29,7 @@ fn reader(section: &str) -> Option<ContainerReader> {
     }
 }
 
-pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &UnpackBudget) -> ParseResult<DeviceCode<'a>> {
+pub(super) fn embedded_images<'a>(binary: &Binary<'a>, unpack_budget: &UnpackBudget) -> ParseResult<DeviceCode<'a>> {
     let mut code = DeviceCode::default();
     if matches!(binary.kind, BinaryKind::Import | BinaryKind::ImportTable) || binary.not_inspected.is_some() {
         return Ok(code);
@@ -39,15 +39,15 @@ pub(super) fn embedded<'a>(binary: &Binary<'a>, room: &UnpackBudget) -> ParseRes
     let sections = binary::sections(binary.data, wanted)?;
     let registers = binary.symbols.iter().any(|symbol| symbol.name == "__sycl_register_lib");
     if binary.is_linked() && (registers || !sections.is_empty()) {
-        code.images = sycl::registered(binary, room)?;
+        code.images = sycl::registered_images(binary, unpack_budget)?;
     }
     let has_descriptors = !code.images.is_empty();
     for Section { name, data } in &sections {
         let mut images = match (reader(name), name.strip_prefix(bundle::MAGIC)) {
-            (Some(read), _) => in_a_row(data, read, room)?,
-            // Descriptors point into these.
+            (Some(read), _) => read_concatenated(data, read, unpack_budget)?,
+            // The descriptors point into these sections, so their images have been read already.
             (_, Some(id)) if has_descriptors && id.starts_with("sycl-") => continue,
-            (_, Some(id)) => bundle::entry(id, data, room)?.into_iter().collect(),
+            (_, Some(id)) => bundle::entry(id, data, unpack_budget)?.into_iter().collect(),
             _ => continue,
         };
         for image in images.iter_mut().filter(|_| binary.is_linked()) {
@@ -72,10 +72,14 @@ fn listed_kernels(list: &[u8]) -> impl Iterator<Item = String> {
 }
 
 /// A linker puts the containers of its inputs one after another, with zeros between them.
-fn in_a_row<'a>(mut data: &'a [u8], read: ContainerReader, room: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
+fn read_concatenated<'a>(
+    mut data: &'a [u8],
+    read: ContainerReader,
+    unpack_budget: &UnpackBudget,
+) -> ParseResult<Vec<DeviceImage<'a>>> {
     let mut images = Vec::new();
     while let Some(start) = data.iter().position(|byte| *byte != 0) {
-        let (found, length) = read(&data[start..], room)?;
+        let (found, length) = read(&data[start..], unpack_budget)?;
         images.extend(found);
         data = data[start..]
             .get(length..)
@@ -102,23 +106,23 @@ pub fn is_device_file(data: &[u8]) -> bool {
     spirv::recognises(data) || container_reader(data).is_some() || is_for_a_gpu || is_device_bitcode()
 }
 
-pub(super) fn alone<'a>(data: &'a [u8], room: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
+pub(super) fn standalone_images<'a>(data: &'a [u8], unpack_budget: &UnpackBudget) -> ParseResult<Vec<DeviceImage<'a>>> {
     if let Some(read) = container_reader(data) {
-        return in_a_row(data, read, room);
+        return read_concatenated(data, read, unpack_budget);
     }
     let target = match payload::format(data) {
         Format::Cubin => "nvptx64".to_owned(),
         Format::Hsaco => "amdgcn".to_owned(),
         _ => Module::read(data)?.target,
     };
-    Ok(vec![Payload::sniffed(data).image(None, &target, None, room)?])
+    Ok(vec![Payload::detect_compression(data).image(None, &target, None, unpack_budget)?])
 }
 
-/// Counts what a reader takes in, as tables that overlap could make a small file seem endless.
+/// Limits the bytes that a reader copies, as overlapping tables could make a small file cost unbounded work.
 struct ReadBudget(usize);
 
 impl ReadBudget {
-    fn of(data: &[u8]) -> Self {
+    fn new(data: &[u8]) -> Self {
         Self(data.len().saturating_mul(4))
     }
 

@@ -10,28 +10,28 @@ use crate::binary::{self, Contents, FileStore, ParseResult, bytes, format_error}
 use crate::device::image::{Compression, DeviceImage, Format, Model, State};
 use crate::device::module::{Module, spirv};
 
-const LARGEST_UNPACKED: u64 = 512 << 20;
-const ALWAYS_ALLOWED: u64 = 128 << 20;
-const LARGEST_RATIO: u64 = 200;
+const MAX_UNPACKED_SIZE: u64 = 512 << 20;
+const BASE_BUDGET: u64 = 128 << 20;
+const BUDGET_PER_BYTE: u64 = 200;
 /// Enough of an image to tell its format.
-const START: u64 = 512;
+const FORMAT_PROBE_LENGTH: u64 = 512;
 
-/// What all the images of one file may yet unpack to. They can be many, and one inside another.
+/// How many more bytes the images of one file may unpack to. There can be many images, and they can be nested.
 #[derive(Default)]
 pub(in crate::device) struct UnpackBudget(Cell<u64>);
 
 impl UnpackBudget {
     pub(in crate::device) fn for_file(size: usize) -> Self {
-        Self(Cell::new(ALWAYS_ALLOWED + size as u64 * LARGEST_RATIO))
+        Self(Cell::new(BASE_BUDGET + size as u64 * BUDGET_PER_BYTE))
     }
 
-    fn admits(&self, size: u64) -> ParseResult<()> {
-        if size > LARGEST_UNPACKED {
-            Err(format_error(format!("an image unpacks to more than the limit of {} MiB", LARGEST_UNPACKED >> 20)))
+    fn check_fits(&self, size: u64) -> ParseResult<()> {
+        if size > MAX_UNPACKED_SIZE {
+            Err(format_error(format!("an image unpacks to more than the limit of {} MiB", MAX_UNPACKED_SIZE >> 20)))
         } else if size > self.0.get() {
-            let always = ALWAYS_ALLOWED >> 20;
+            let always = BASE_BUDGET >> 20;
             Err(format_error(format!(
-                "it unpacks to more than the limit of {always} MiB plus {LARGEST_RATIO} times its size"
+                "it unpacks to more than the limit of {always} MiB plus {BUDGET_PER_BYTE} times its size"
             )))
         } else {
             Ok(())
@@ -48,7 +48,7 @@ pub(in crate::device) struct Payload<'a> {
 }
 
 impl<'a> Payload<'a> {
-    pub(super) fn sniffed(stored: &'a [u8]) -> Self {
+    pub(super) fn detect_compression(stored: &'a [u8]) -> Self {
         Self {
             stored,
             compression: stored.starts_with(b"\x28\xb5\x2f\xfd").then_some(Compression::Zstd),
@@ -56,63 +56,65 @@ impl<'a> Payload<'a> {
         }
     }
 
-    pub(in crate::device) fn unpacked(self, room: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
-        self.start(LARGEST_UNPACKED.min(room.0.get()) + 1, room)
+    pub(in crate::device) fn unpacked(self, unpack_budget: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
+        self.unpack_prefix(MAX_UNPACKED_SIZE.min(unpack_budget.0.get()) + 1, unpack_budget)
     }
 
     /// At least the first `length` bytes, if there are as many.
-    fn start(self, length: u64, room: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
+    fn unpack_prefix(self, length: u64, unpack_budget: &UnpackBudget) -> ParseResult<Cow<'a, [u8]>> {
         let mut unpacked = Vec::new();
         match self.compression {
             None => return Ok(self.stored.into()),
             Some(Compression::Zstd) => {
-                room.admits(zstd::zstd_safe::get_frame_content_size(self.stored).ok().flatten().unwrap_or(0))?;
+                unpack_budget
+                    .check_fits(zstd::zstd_safe::get_frame_content_size(self.stored).ok().flatten().unwrap_or(0))?;
                 zstd::Decoder::with_buffer(self.stored)?.single_frame().take(length).read_to_end(&mut unpacked)?;
             }
             Some(Compression::Zlib) => {
                 flate2::bufread::ZlibDecoder::new(self.stored).take(length).read_to_end(&mut unpacked)?;
             }
             Some(Compression::Lz4) => {
-                room.admits(self.unpacked_size)?;
+                unpack_budget.check_fits(self.unpacked_size)?;
                 unpacked = lz4_flex::decompress(self.stored, self.unpacked_size as usize)?;
             }
         }
         let size = self.unpacked_size.max(unpacked.len() as u64);
-        room.admits(size)?;
-        room.0.set(room.0.get() - size);
+        unpack_budget.check_fits(size)?;
+        unpack_budget.0.set(unpack_budget.0.get() - size);
         Ok(unpacked.into())
     }
 
-    /// For a container that does not list kernels. `triple` may be whole or its first part.
+    /// Makes an image for a container that does not list kernels. `triple` may be a full triple or its first part.
     pub(super) fn image(
         self,
         model: Option<Model>,
         triple: &str,
         arch: Option<&str>,
-        room: &UnpackBudget,
+        unpack_budget: &UnpackBudget,
     ) -> ParseResult<DeviceImage<'a>> {
-        let unpacked = self.unpacked(room)?;
-        let mut image = self.described(&unpacked, model, triple)?;
+        let unpacked = self.unpacked(unpack_budget)?;
+        let mut image = self.describe(&unpacked, model, triple)?;
         image.arch = arch.filter(|arch| !arch.is_empty() && *arch != "generic").map(str::to_owned).or(image.arch);
         image.kernels = kernels(image.format, &unpacked)?;
         Ok(image)
     }
 
-    /// Unpacks little, as a library may have thousands.
-    pub(super) fn image_with(
+    /// Makes an image whose kernels are known. Unpacks as little as possible, as a library may have thousands of
+    /// images.
+    pub(super) fn image_with_kernels(
         self,
         kernels: Vec<String>,
         target: &str,
-        room: &UnpackBudget,
+        unpack_budget: &UnpackBudget,
     ) -> ParseResult<DeviceImage<'a>> {
-        let mut start = self.start(START, room)?;
+        let mut start = self.unpack_prefix(FORMAT_PROBE_LENGTH, unpack_budget)?;
         if format(&start) == Format::Fatbin {
-            start = self.unpacked(room)?;
+            start = self.unpacked(unpack_budget)?;
         }
-        Ok(DeviceImage { kernels, state: State::Registered, ..self.described(&start, Some(Model::Sycl), target)? })
+        Ok(DeviceImage { kernels, state: State::Registered, ..self.describe(&start, Some(Model::Sycl), target)? })
     }
 
-    fn described(self, unpacked: &[u8], model: Option<Model>, triple: &str) -> ParseResult<DeviceImage<'a>> {
+    fn describe(self, unpacked: &[u8], model: Option<Model>, triple: &str) -> ParseResult<DeviceImage<'a>> {
         let format = format(unpacked);
         Ok(DeviceImage {
             target: triple.split('-').next().unwrap_or_default().to_owned(),
@@ -132,7 +134,7 @@ impl<'a> Payload<'a> {
 pub(super) fn format(data: &[u8]) -> Format {
     const NVIDIA: u16 = 190;
     const AMD: u16 = 224;
-    let start = &data[..data.len().min(START as usize)];
+    let start = &data[..data.len().min(FORMAT_PROBE_LENGTH as usize)];
     match data {
         _ if spirv::recognises(data) => Format::SpirV,
         _ if binary::is_bitcode(data) => Format::Bitcode,

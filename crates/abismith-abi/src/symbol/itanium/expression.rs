@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ItaniumParser;
+use super::{ItaniumParser, NameUse, Nesting};
 use crate::symbol::Type;
 
 /// An operator's spelling and its number of operands.
@@ -29,7 +29,7 @@ impl ItaniumParser<'_> {
         self.expect("L")?;
         if self.eat("_Z") || self.eat("Z") {
             let outer_arguments = self.template_arguments.clone();
-            let entity = self.encoding(false)?;
+            let entity = self.encoding(Nesting::Inner)?;
             self.template_arguments = outer_arguments;
             return self.expect("E").map(|()| Type::Entity(Arc::new(entity)));
         }
@@ -125,7 +125,7 @@ impl ItaniumParser<'_> {
             "T" => self.any_type().map(drop),
             "X" | "Q" => self.expression(),
             "N" => Some(()),
-            "R" => self.name(false).map(drop),
+            "R" => self.name(NameUse::Mention).map(drop),
             _ => None,
         }
     }
@@ -148,6 +148,6 @@ impl ItaniumParser<'_> {
     }
 
     fn optional_arguments(&mut self) -> Option<()> {
-        if self.peek() == Some(b'I') { self.template_arguments(false).map(drop) } else { Some(()) }
+        if self.peek() == Some(b'I') { self.template_arguments(NameUse::Mention).map(drop) } else { Some(()) }
     }
 }

@@ -12,7 +12,7 @@ use super::{BuiltinType, CName, CxxName, Identifier, Mangling, Path, Prefixing, 
 
 /// `symbol` is `mangled` with its prefixes, which tell i686's calling conventions apart.
 pub(super) fn parse(mangled: &str, symbol: &str) -> Option<CxxName> {
-    let mut name = in_either_dialect(mangled, true, ItaniumParser::symbol)?;
+    let mut name = in_either_dialect(mangled, ParameterParsing::Parse, ItaniumParser::symbol)?;
     let decorated = CName::parse(symbol, Prefixing::None);
     if let (Some(signature), Some(_)) = (&mut name.signature, decorated.argument_bytes) {
         signature.convention = Some(decorated.convention);
@@ -22,17 +22,17 @@ pub(super) fn parse(mangled: &str, symbol: &str) -> Option<CxxName> {
 
 /// Reads only as far as the role and the path.
 pub(super) fn parse_without_parameters(mangled: &str) -> Option<CxxName> {
-    in_either_dialect(mangled, false, |mut parser| parser.encoding(true))
+    in_either_dialect(mangled, ParameterParsing::Skip, |mut parser| parser.encoding(Nesting::Outermost))
 }
 
-/// GCC and Clang spell a dependent name in an expression differently, and only trying tells which it is.
+/// GCC and Clang spell a dependent name in an expression differently, and the only way to tell is to try both.
 fn in_either_dialect<'a>(
     mangled: &'a str,
-    reads_parameters: bool,
+    parameter_parsing: ParameterParsing,
     read: fn(ItaniumParser<'a>) -> Option<CxxName>,
 ) -> Option<CxxName> {
     [true, false].into_iter().find_map(|is_from_clang| {
-        read(ItaniumParser { is_from_clang, ..ItaniumParser::new(mangled, reads_parameters)? })
+        read(ItaniumParser { is_from_clang, ..ItaniumParser::new(mangled, parameter_parsing)? })
     })
 }
 
@@ -46,9 +46,38 @@ fn without_suffix(mangled: &str) -> &str {
     &mangled[..memchr::memchr2(b'@', b'.', mangled.as_bytes()).unwrap_or(mangled.len())]
 }
 
+/// Whether to read the parameters of the outermost function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ParameterParsing {
+    Parse,
+    Skip,
+}
+
+/// Whether an encoding is the symbol's own, or is inside it as a local name's function or a template argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nesting {
+    Outermost,
+    Inner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NameUse {
+    /// The name of the entity itself. From here on, `T_` refers to its template arguments.
+    Declaration,
+    /// A name in a type or an expression, which does not change what `T_` refers to.
+    Mention,
+}
+
+/// How a pack is added to a list of parameters or template arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PackHandling {
+    Flatten,
+    KeepWhole,
+}
+
 struct ItaniumParser<'a> {
     rest: &'a str,
-    reads_parameters: bool,
+    parameter_parsing: ParameterParsing,
     is_from_clang: bool,
     substitutions: Vec<Substitution<'a>>,
     /// What `T_` and its successors stand for.
@@ -57,7 +86,7 @@ struct ItaniumParser<'a> {
     in_pack_expansion: bool,
     in_conversion: bool,
     depth: usize,
-    /// The size of all that back-references have stood for so far.
+    /// The total size of what back-references have expanded to so far.
     repeated: usize,
 }
 
@@ -65,22 +94,19 @@ struct ItaniumParser<'a> {
 struct Substitution<'a> {
     meaning: Type,
     mentions_parameter: bool,
-    /// For a type that mentions one: the symbol from there on, and the arguments that it was read with.
+    /// For a type that mentions a template parameter: the mangled text from the type's start, and the template
+    /// arguments that it was read with.
     origin: Option<(&'a str, Option<Rc<[Type]>>)>,
 }
 
-/// The meaning of a substitution for a C++20 module, which goes before a name and is no part of the model.
+/// The meaning of a substitution for a C++20 module. The module goes before a name and is not kept in the model.
 const MODULE: Type = Type::Builtin(BuiltinType("module"));
 
 impl<'a> ItaniumParser<'a> {
-    fn remember(&mut self, meaning: Type, mentions_parameter: bool) {
-        self.substitutions.push(Substitution { meaning, mentions_parameter, origin: None });
-    }
-
-    fn new(mangled: &'a str, reads_parameters: bool) -> Option<Self> {
+    fn new(mangled: &'a str, parameter_parsing: ParameterParsing) -> Option<Self> {
         Some(Self {
             rest: without_suffix(mangled).strip_prefix("_Z")?,
-            reads_parameters,
+            parameter_parsing,
             is_from_clang: false,
             substitutions: Vec::with_capacity(16),
             template_arguments: None,
@@ -93,18 +119,18 @@ impl<'a> ItaniumParser<'a> {
     }
 
     fn symbol(mut self) -> Option<CxxName> {
-        self.encoding(true).filter(|_| self.rest.is_empty())
+        self.encoding(Nesting::Outermost).filter(|_| self.rest.is_empty())
     }
 
-    fn encoding(&mut self, is_outermost: bool) -> Option<CxxName> {
+    fn encoding(&mut self, nesting: Nesting) -> Option<CxxName> {
         self.nested(|this| match this.peek()? {
-            b'T' | b'G' => this.special_name(is_outermost),
-            _ => this.function_or_data(is_outermost),
+            b'T' | b'G' => this.special_name(nesting),
+            _ => this.function_or_data(nesting),
         })
     }
 
-    fn function_or_data(&mut self, is_outermost: bool) -> Option<CxxName> {
-        let head = self.name(true)?;
+    fn function_or_data(&mut self, nesting: Nesting) -> Option<CxxName> {
+        let head = self.name(NameUse::Declaration)?;
         let has_return_type = head.has_return_type();
         let mut name =
             CxxName { variant: head.variant, ..CxxName::new(Mangling::Itanium, SymbolRole::Data, head.path) };
@@ -112,7 +138,7 @@ impl<'a> ItaniumParser<'a> {
             return Some(name);
         }
         name.role = SymbolRole::Function;
-        if is_outermost && !self.reads_parameters {
+        if nesting == Nesting::Outermost && self.parameter_parsing == ParameterParsing::Skip {
             return Some(name);
         }
         if self.eat("Ua9enable_ifI") {
@@ -131,9 +157,9 @@ impl<'a> ItaniumParser<'a> {
     fn parameters(&mut self) -> Option<Vec<Type>> {
         let mut parameters = Vec::new();
         loop {
-            let awaits_expansion = self.awaits_expansion();
+            let pack_handling = self.pack_handling();
             let parameter = self.any_type()?;
-            Self::spread(parameter, awaits_expansion, &mut parameters);
+            Self::spread(parameter, pack_handling, &mut parameters);
             if matches!(self.rest.as_bytes(), [] | [b'E' | b'Q', ..] | [b'R' | b'O', b'E', ..]) {
                 parameters.retain(|parameter| *parameter != Type::Builtin(BuiltinType::VOID));
                 return Some(parameters);
@@ -141,9 +167,9 @@ impl<'a> ItaniumParser<'a> {
         }
     }
 
-    fn special_name(&mut self, is_outermost: bool) -> Option<CxxName> {
-        let of_type = |role, of| Some(CxxName::new(Mangling::Itanium, role, Path::of_type(of)?));
-        let (role, is_of_function) = match self.take(2)? {
+    fn special_name(&mut self, nesting: Nesting) -> Option<CxxName> {
+        let of_type = |role, ty| Some(CxxName::new(Mangling::Itanium, role, Path::of_type(ty)?));
+        let (role, wraps_function) = match self.take(2)? {
             "TV" => return of_type(SymbolRole::Vtable, self.any_type()?),
             "TI" => return of_type(SymbolRole::TypeInfo, self.any_type()?),
             "TS" => return of_type(SymbolRole::TypeInfoName, self.any_type()?),
@@ -178,17 +204,17 @@ impl<'a> ItaniumParser<'a> {
             "TH" => (SymbolRole::Helper("TLS init function"), false),
             "TW" => (SymbolRole::Helper("TLS wrapper function"), false),
             "GR" => {
-                let path = self.name(true)?.path;
+                let path = self.name(NameUse::Declaration)?.path;
                 self.take_while(|byte| byte.is_ascii_alphanumeric());
                 self.eat("_");
                 return Some(CxxName::new(Mangling::Itanium, SymbolRole::Helper("reference temporary"), path));
             }
             _ => return None,
         };
-        if is_of_function {
-            return Some(CxxName { role, ..self.encoding(is_outermost)? });
+        if wraps_function {
+            return Some(CxxName { role, ..self.encoding(nesting)? });
         }
-        Some(CxxName::new(Mangling::Itanium, role, self.name(true)?.path))
+        Some(CxxName::new(Mangling::Itanium, role, self.name(NameUse::Declaration)?.path))
     }
 
     fn offsets(&mut self, count: usize) -> Option<()> {
@@ -210,11 +236,11 @@ impl<'a> ItaniumParser<'a> {
         parsed
     }
 
-    /// Counts a type that is used once more against the limits.
-    fn repeat(&mut self, of: Type) -> Option<Type> {
-        let extent = Extent::of_type(&of);
+    /// Charges one more use of a type against the size limits.
+    fn repeat(&mut self, ty: Type) -> Option<Type> {
+        let extent = Extent::of_type(&ty);
         self.repeated += extent.size;
-        (extent.is_allowed() && self.repeated <= MAX_SIZE).then_some(of)
+        (extent.is_allowed() && self.repeated <= MAX_SIZE).then_some(ty)
     }
 
     fn until_end<T>(&mut self, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<()> {
@@ -261,7 +287,7 @@ impl<'a> ItaniumParser<'a> {
         self.number().filter(|length| *length > 0).and_then(|length| self.take(length))
     }
 
-    /// What was consumed since `start` was the rest, as an expression.
+    /// The text consumed since `self.rest` was `start`, as an expression.
     fn expression_since(&self, start: &str) -> Type {
         Type::Expression(Arc::from(&start[..start.len() - self.rest.len()]))
     }

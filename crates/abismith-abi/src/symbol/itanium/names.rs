@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::expression::operator;
 use super::types::replaced;
-use super::{ItaniumParser, MODULE, Substitution, variant_of};
+use super::{ItaniumParser, MODULE, NameUse, Nesting, Substitution, variant_of};
 use crate::symbol::{BuiltinType, Identifier, Path, Qualifiers, Reference, Type, Variant};
 
-/// A name, with what the grammar puts inside it although it belongs to the function.
+/// A name, with the properties of the function that the grammar encodes inside the name.
 pub(super) struct Head {
     pub(super) path: Arc<Path>,
     pub(super) this: Qualifiers,
@@ -26,14 +26,13 @@ impl Head {
 }
 
 impl ItaniumParser<'_> {
-    /// With `declares`, this is the entity itself, whose template arguments `T_` then refers to.
-    pub(super) fn name(&mut self, declares: bool) -> Option<Head> {
-        self.name_in(None, declares)
+    pub(super) fn name(&mut self, name_use: NameUse) -> Option<Head> {
+        self.name_in(None, name_use)
     }
 
-    fn name_in(&mut self, mut path: Option<Arc<Path>>, declares: bool) -> Option<Head> {
+    fn name_in(&mut self, mut path: Option<Arc<Path>>, name_use: NameUse) -> Option<Head> {
         if self.eat("Z") {
-            return self.nested(|this| this.local_name(declares));
+            return self.nested(|this| this.local_name(name_use));
         }
         let is_nested = self.eat("N");
         let (mut this, mut this_reference, mut variant) = (Qualifiers::default(), None, None);
@@ -63,7 +62,7 @@ impl ItaniumParser<'_> {
                 }
                 [b'T', ..] => path = Some(Path::of_type(self.template_parameter()?)?),
                 [b'D', b't' | b'T', ..] => path = Some(Path::of_type(self.decltype()?)?),
-                [b'I', ..] => path = Some(self.instantiate(&*path?, declares)?),
+                [b'I', ..] => path = Some(self.instantiate(&*path?, name_use)?),
                 _ => {
                     is_dependent |= self.parameter_uses != uses_before;
                     let identifier;
@@ -76,28 +75,32 @@ impl ItaniumParser<'_> {
                 return Some(Head { path: so_far, this, this_reference, variant, is_dependent });
             }
             let prefix = if is_dependent { Type::Dependent(so_far) } else { Type::Named(None, so_far) };
-            self.remember(prefix, self.parameter_uses != uses_before);
+            self.substitutions.push(Substitution {
+                meaning: prefix,
+                mentions_parameter: self.parameter_uses != uses_before,
+                origin: None,
+            });
         }
     }
 
-    fn instantiate(&mut self, template: &Path, declares: bool) -> Option<Arc<Path>> {
-        let arguments = self.template_arguments(declares)?;
+    fn instantiate(&mut self, template: &Path, name_use: NameUse) -> Option<Arc<Path>> {
+        let arguments = self.template_arguments(name_use)?;
         // A conversion template names its target before the arguments that say what it is.
         if let Identifier::Conversion(target) = &template.identifier {
             let argument =
-                |of: &Type| if let Type::Parameter(index) = of { arguments.get(*index).cloned() } else { None };
+                |ty: &Type| if let Type::Parameter(index) = ty { arguments.get(*index).cloned() } else { None };
             let identifier = Identifier::Conversion(replaced(target, &argument)?);
             return Path::new(template.scope.clone(), identifier, Some(arguments), template.abi_tags.clone());
         }
         template.with_arguments(arguments)
     }
 
-    fn local_name(&mut self, declares: bool) -> Option<Head> {
+    fn local_name(&mut self, name_use: NameUse) -> Option<Head> {
         let (outer_arguments, outer_uses) = (self.template_arguments.clone(), self.parameter_uses);
-        let mut function = self.encoding(false)?;
+        let mut function = self.encoding(Nesting::Inner)?;
         self.expect("E")?;
         self.parameter_uses = outer_uses;
-        if !declares {
+        if name_use == NameUse::Mention {
             self.template_arguments = outer_arguments;
         }
         function.variant = None;
@@ -110,7 +113,7 @@ impl ItaniumParser<'_> {
                 self.take(1)?;
                 self.index(10)?;
             }
-            self.name_in(Some(scope), declares)?
+            self.name_in(Some(scope), name_use)?
         };
         // The discriminator, which tells apart locals of one name.
         match self.rest.as_bytes() {
@@ -125,7 +128,7 @@ impl ItaniumParser<'_> {
         // A module's name, then the marks of a friend and of internal linkage.
         while self.eat("WP") || self.eat("W") {
             self.source_name()?;
-            self.remember(MODULE, false);
+            self.substitutions.push(Substitution { meaning: MODULE, mentions_parameter: false, origin: None });
         }
         self.eat("F");
         self.eat("L");
@@ -195,7 +198,7 @@ impl ItaniumParser<'_> {
             let identity = |arguments: &Option<Rc<[Type]>>| arguments.as_ref().map(Rc::as_ptr);
             return match origin.filter(|(_, arguments)| identity(arguments) != identity(&self.template_arguments)) {
                 None => self.repeat(meaning),
-                // It stands for the text, whose `T_` now belongs to another template.
+                // A substitution stands for mangled text, and the `T_` in this text now refers to a different template.
                 Some((text, _)) => {
                     let (rest, count) = (std::mem::replace(&mut self.rest, text), self.substitutions.len());
                     let meaning = self.nested(Self::any_type)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ItaniumParser, MODULE, Substitution};
+use super::{ItaniumParser, MODULE, NameUse, PackHandling, Substitution};
 use crate::symbol::{BuiltinType, Identifier, Path, Qualifiers, Reference, Signature, Type};
 
 impl ItaniumParser<'_> {
@@ -31,7 +31,7 @@ impl ItaniumParser<'_> {
 
     fn instance_of(&mut self, template: Type) -> Option<Type> {
         let is_dependent = matches!(template, Type::Dependent(_));
-        let path = Path::of_type(template)?.with_arguments(self.template_arguments(false)?)?;
+        let path = Path::of_type(template)?.with_arguments(self.template_arguments(NameUse::Mention)?)?;
         Some(if is_dependent { Type::Dependent(path) } else { Type::Named(None, path) })
     }
 
@@ -66,7 +66,7 @@ impl ItaniumParser<'_> {
     }
 
     fn class_type(&mut self) -> Option<Type> {
-        let head = self.name(false)?;
+        let head = self.name(NameUse::Mention)?;
         Some(if head.is_dependent { Type::Dependent(head.path) } else { Type::Named(None, head.path) })
     }
 
@@ -75,7 +75,7 @@ impl ItaniumParser<'_> {
         if self.peek() != Some(b'I') || self.in_conversion {
             return Some(parameter);
         }
-        self.remember(parameter.clone(), true);
+        self.substitutions.push(Substitution { meaning: parameter.clone(), mentions_parameter: true, origin: None });
         self.instance_of(parameter)
     }
 
@@ -89,11 +89,12 @@ impl ItaniumParser<'_> {
             "D" if self.eat("v") => format!("__vector({})", self.dimension()?.unwrap_or_default()).into(),
             "D" if self.eat("B") || self.eat("U") => return self.dimension().map(|_| self.expression_since(start)),
             "D" if self.eat("k") || self.eat("K") => {
-                return self.name(false).map(|_| Type::Builtin(BuiltinType("auto")));
+                return self.name(NameUse::Mention).map(|_| Type::Builtin(BuiltinType("auto")));
             }
             code @ ("u" | "U") => {
                 let name = self.source_name()?.into();
-                let arguments = if self.peek() == Some(b'I') { Some(self.template_arguments(false)?) } else { None };
+                let arguments =
+                    if self.peek() == Some(b'I') { Some(self.template_arguments(NameUse::Mention)?) } else { None };
                 if code == "u" {
                     let path = Path::new(None, Identifier::Source(name), arguments, Vec::new())?;
                     return Some(if path.arguments.is_some() {
@@ -102,7 +103,7 @@ impl ItaniumParser<'_> {
                         Type::Named(None, path)
                     });
                 }
-                // With any `const` after it, it is one substitution.
+                // A vendor's qualifier and any `const` after it are one substitution.
                 let qualifiers = self.qualifiers();
                 return Some(Type::Extended(name, Arc::new(self.any_type()?.qualified(qualifiers))));
             }
@@ -171,43 +172,44 @@ impl ItaniumParser<'_> {
 
     pub(super) fn template_parameter(&mut self) -> Option<Type> {
         self.expect("T")?;
-        let is_of_another_level = self.eat("L");
-        if is_of_another_level {
+        let is_other_level = self.eat("L");
+        if is_other_level {
             self.index(10)?;
         }
         let index = self.index(10)?;
         self.parameter_uses += 1;
-        let argument = self.template_arguments.as_ref().and_then(|all| all.get(index)).filter(|_| !is_of_another_level);
+        let argument = self.template_arguments.as_ref().and_then(|all| all.get(index)).filter(|_| !is_other_level);
         self.repeat(argument.cloned().unwrap_or(Type::Parameter(index)))
     }
 
-    pub(super) fn template_arguments(&mut self, declares: bool) -> Option<Vec<Type>> {
+    pub(super) fn template_arguments(&mut self, name_use: NameUse) -> Option<Vec<Type>> {
         self.expect("I")?;
         let (mut spread, mut as_written) = (Vec::new(), Vec::new());
         self.until_end(|this| {
             if this.eat("Q") {
                 return this.expression();
             }
-            let awaits_expansion = this.awaits_expansion();
+            let pack_handling = this.pack_handling();
             let argument = this.template_argument()?;
-            as_written.extend(declares.then(|| argument.clone()));
-            Self::spread(argument, awaits_expansion, &mut spread);
+            as_written.extend((name_use == NameUse::Declaration).then(|| argument.clone()));
+            Self::spread(argument, pack_handling, &mut spread);
             Some(())
         })?;
-        if declares {
+        if name_use == NameUse::Declaration {
             self.template_arguments = Some(as_written.into());
         }
         Some(spread)
     }
 
-    /// Whether a pack that comes next is one that an enclosing expansion takes apart.
-    pub(super) fn awaits_expansion(&self) -> bool {
-        self.in_pack_expansion && matches!(self.peek(), Some(b'T' | b'S'))
+    /// How to handle a pack that comes next. It is kept whole if an enclosing expansion will take it apart.
+    pub(super) fn pack_handling(&self) -> PackHandling {
+        let awaits_expansion = self.in_pack_expansion && matches!(self.peek(), Some(b'T' | b'S'));
+        if awaits_expansion { PackHandling::KeepWhole } else { PackHandling::Flatten }
     }
 
-    pub(super) fn spread(item: Type, awaits_expansion: bool, list: &mut Vec<Type>) {
+    pub(super) fn spread(item: Type, pack_handling: PackHandling, list: &mut Vec<Type>) {
         match item {
-            Type::Pack(items) if !awaits_expansion => list.extend_from_slice(&items),
+            Type::Pack(items) if pack_handling == PackHandling::Flatten => list.extend_from_slice(&items),
             other => list.push(other),
         }
     }
@@ -223,7 +225,9 @@ impl ItaniumParser<'_> {
                 this.expression_argument()
             } else if this.eat("J") || this.eat("I") {
                 let mut items = Vec::new();
-                this.until_end(|this| this.template_argument().map(|item| Self::spread(item, false, &mut items)))?;
+                this.until_end(|this| {
+                    this.template_argument().map(|item| Self::spread(item, PackHandling::Flatten, &mut items))
+                })?;
                 Some(Type::Pack(items.into()))
             } else {
                 this.any_type()
@@ -238,7 +242,7 @@ impl ItaniumParser<'_> {
     pub(super) fn parameter_declaration(&mut self) -> Option<()> {
         self.nested(|this| match this.take(2)? {
             "Ty" => Some(()),
-            "Tk" => this.name(false).map(drop),
+            "Tk" => this.name(NameUse::Mention).map(drop),
             "Tn" => this.any_type().map(drop),
             "Tt" => this.until_end(Self::parameter_declaration),
             "Tp" => this.parameter_declaration(),
@@ -257,16 +261,16 @@ impl ItaniumParser<'_> {
             }
         });
         let Some(length) = length else { return Some(pattern) };
-        let item = |of: &Type, index| match of {
+        let item = |ty: &Type, index| match ty {
             Type::Pack(items) => Some(items.get(index).unwrap_or(&Type::Parameter(index)).clone()),
             _ => None,
         };
-        let items = (0..length).map(|index| self.repeat(replaced(&pattern, &|of| item(of, index))?));
+        let items = (0..length).map(|index| self.repeat(replaced(&pattern, &|ty| item(ty, index))?));
         Some(Type::Pack(items.collect::<Option<_>>()?))
     }
 }
 
-/// `pattern`, with each part that `by` has another type for replaced by that.
+/// A copy of `pattern` in which each part is replaced by the type that `by` returns for it, if any.
 pub(super) fn replaced(pattern: &Type, by: &dyn Fn(&Type) -> Option<Type>) -> Option<Type> {
     if let Some(other) = by(pattern) {
         return Some(other);

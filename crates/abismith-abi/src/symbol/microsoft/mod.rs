@@ -33,8 +33,8 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
         _ => None,
     };
     let mut name = match (operator, operator.and_then(role_for_scope)) {
-        (Some(Operator::RTTITypeDescriptor(_, of)), _) => {
-            new(SymbolRole::TypeInfo, Path::of_type(types::convert(of)?)?)
+        (Some(Operator::RTTITypeDescriptor(_, ty)), _) => {
+            new(SymbolRole::TypeInfo, Path::of_type(types::convert(ty)?)?)
         }
         (_, Some(role)) => new(role, scope?),
         _ => new(SymbolRole::Data, part(scope, &parsed.symbol.name)?),
@@ -50,11 +50,11 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
         ms::Type::NonMemberFunction(convention, parameters, this, returns) => {
             name.signature = Some(types::signature(*convention, parameters, *this, returns)?);
         }
-        ms::Type::Var(of, kind, storage) => {
-            let of = types::convert(of)?;
+        ms::Type::Var(ty, kind, storage) => {
+            let ty = types::convert(ty)?;
             // After a pointer, the qualifiers repeat those of what it points to.
-            let is_indirect = matches!(of.unqualified(), Type::Pointer(_));
-            name.data_type = Some(if is_indirect { of } else { of.qualified(types::qualifiers(*storage)) });
+            let is_indirect = matches!(ty.unqualified(), Type::Pointer(_));
+            name.data_type = Some(if is_indirect { ty } else { ty.qualified(types::qualifiers(*storage)) });
             name.member = static_member(*kind);
         }
         _ => {}
@@ -62,11 +62,11 @@ fn convert(parsed: &ms::ParseResult<'_>) -> Option<CxxName> {
     if name.role == SymbolRole::Data && name.signature.is_some() {
         name.role = SymbolRole::Function;
     }
-    settle_special_member(&mut name, operator)?;
+    normalise_special_member(&mut name, operator)?;
     Some(name)
 }
 
-fn settle_special_member(name: &mut CxxName, operator: Option<&Operator<'_>>) -> Option<()> {
+fn normalise_special_member(name: &mut CxxName, operator: Option<&Operator<'_>>) -> Option<()> {
     let Some(signature) = &mut name.signature else { return Some(()) };
     match name.path.identifier {
         Identifier::Conversion(_) => {
@@ -88,7 +88,7 @@ fn settle_special_member(name: &mut CxxName, operator: Option<&Operator<'_>>) ->
     Some(())
 }
 
-/// The role of a special name whose scope is the entity that it serves.
+/// The role of a special name, such as a vtable, whose scope is the entity that it belongs to.
 fn role_for_scope(operator: &Operator<'_>) -> Option<SymbolRole> {
     Some(match operator {
         Operator::VFTable => SymbolRole::Vtable,

@@ -7,7 +7,7 @@ use msvc_demangler::{self as ms, CallingConv, StorageClass};
 use super::path;
 use crate::symbol::{BuiltinType, CallingConvention, Keyword, Qualifiers, Reference, Signature, Type};
 
-pub(super) fn convert(of: &ms::Type<'_>) -> Option<Type> {
+pub(super) fn convert(ty: &ms::Type<'_>) -> Option<Type> {
     use ms::Type as Ms;
     let named = |keyword, symbol| {
         let path = path(symbol)?;
@@ -20,7 +20,7 @@ pub(super) fn convert(of: &ms::Type<'_>) -> Option<Type> {
     let function = |convention: &CallingConv, parameters, this: &StorageClass, returns| {
         Some(Type::Function(Arc::new(signature(*convention, parameters, *this, returns)?)))
     };
-    let (plain, storage) = match of {
+    let (plain, storage) = match ty {
         Ms::Class(symbol, storage) => (named(Some(Keyword::Class), symbol), storage),
         Ms::Struct(symbol, storage) => (named(Some(Keyword::Struct), symbol), storage),
         Ms::Union(symbol, storage) => (named(Some(Keyword::Union), symbol), storage),
@@ -48,9 +48,9 @@ pub(super) fn convert(of: &ms::Type<'_>) -> Option<Type> {
 }
 
 #[rustfmt::skip]
-fn builtin<'a>(of: &'a ms::Type<'_>) -> Option<(&'static str, &'a StorageClass)> {
+fn builtin<'a>(ty: &'a ms::Type<'_>) -> Option<(&'static str, &'a StorageClass)> {
     use ms::Type::*;
-    Some(match of {
+    Some(match ty {
         Void(s) => ("void", s), Bool(s) => ("bool", s), Char(s) => ("char", s), Schar(s) => ("signed char", s),
         Uchar(s) => ("unsigned char", s), Short(s) => ("short", s), Ushort(s) => ("unsigned short", s),
         Int(s) => ("int", s), Uint(s) => ("unsigned int", s), Long(s) => ("long", s), Ulong(s) => ("unsigned long", s),

@@ -15,13 +15,13 @@ pub(super) struct Validated {
     pub(super) text: String,
     /// The symbol's own convention, where `text` has cdecl in its place.
     pub(super) convention: Option<CallingConvention>,
-    /// The symbol's own operator, where `text` has another in its place.
+    /// The symbol's real operator, where `text` has a placeholder operator instead.
     pub(super) operator: Option<&'static str>,
 }
 
 pub(super) fn validate(mangled: &str) -> Option<Validated> {
     let result = Validated { text: String::with_capacity(mangled.len()), convention: None, operator: None };
-    let mut screen = Validator {
+    let mut validator = Validator {
         rest: mangled,
         result,
         names: Vec::new(),
@@ -30,18 +30,44 @@ pub(super) fn validate(mangled: &str) -> Option<Validated> {
         repeated: 0,
         depth: 0,
     };
-    screen.symbol()?;
-    screen.rest.is_empty().then_some(screen.result)
+    validator.symbol()?;
+    validator.rest.is_empty().then_some(validator.result)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ThisPointer {
+    Present,
+    Absent,
+}
+
+/// Whether a signature belongs to a function's symbol or to a function type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FunctionUse {
+    Symbol,
+    Type,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TypeList {
+    Parameters,
+    TemplateArguments,
+}
+
+/// Whether a name that is a template instance is added to the table of back-references. A plain name always is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TemplateBackReference {
+    Record,
+    Skip,
 }
 
 struct Validator<'a> {
     rest: &'a str,
     result: Validated,
-    /// What a digit can stand for in a name: its text and its size.
+    /// The text and size of each name that a back-reference digit can refer to.
     names: Vec<(&'a str, usize)>,
-    /// Inside a template, the parameters that a digit can stand for.
+    /// Inside a template, the parameter types that a back-reference digit can refer to.
     parameters: Option<Vec<&'a str>>,
-    /// No digit in a type stands for more than this.
+    /// An upper bound on the size of a type that a back-reference digit can refer to.
     largest_type: usize,
     repeated: usize,
     depth: usize,
@@ -51,7 +77,7 @@ impl<'a> Validator<'a> {
     fn symbol(&mut self) -> Option<()> {
         self.expect("?")?;
         if self.eat("?@") {
-            return self.through_at();
+            return self.through_at_sign();
         }
         // The crate misreads a string literal's text.
         if self.rest.starts_with("?_C") {
@@ -64,7 +90,7 @@ impl<'a> Validator<'a> {
         } else if self.rest.starts_with('$') {
             return None;
         } else {
-            self.unqualified_name(false)?;
+            self.unqualified_name(TemplateBackReference::Skip)?;
         }
         self.scope()?;
         if is_guard {
@@ -78,7 +104,7 @@ impl<'a> Validator<'a> {
             let length = self.result.text.len();
             self.number()?;
             self.result.text.truncate(length);
-            return self.number().and_then(|_| self.function(true, true));
+            return self.number().and_then(|_| self.function(ThisPointer::Present, FunctionUse::Symbol));
         }
         match self.next()? {
             b'0'..=b'4' => {
@@ -93,11 +119,11 @@ impl<'a> Validator<'a> {
                 .and_then(|()| self.number())
                 .and_then(|_| self.expect("A"))
                 .and_then(|()| self.expect_one_of("AE")),
-            class => self.function_of_class(class, true),
+            class => self.function_of_class(class),
         }
     }
 
-    /// The crate reads the first base that a table is for, and leaves the rest.
+    /// The crate reads only the first base class that a table is for, and ignores the rest.
     fn base_classes(&mut self) -> Option<()> {
         self.scope()?;
         if self.depth == 0 {
@@ -106,16 +132,17 @@ impl<'a> Validator<'a> {
         Some(())
     }
 
-    fn function_of_class(&mut self, class: u8, is_symbol: bool) -> Option<()> {
+    fn function_of_class(&mut self, class: u8) -> Option<()> {
         if b"GHOPWX".contains(&class) {
             self.number()?;
         }
         (class.is_ascii_uppercase() && class != b'Z').then_some(())?;
-        self.function(!b"CDKLSTY".contains(&class), is_symbol)
+        let this = if b"CDKLSTY".contains(&class) { ThisPointer::Absent } else { ThisPointer::Present };
+        self.function(this, FunctionUse::Symbol)
     }
 
-    fn function(&mut self, has_this: bool, is_symbol: bool) -> Option<()> {
-        if has_this {
+    fn function(&mut self, this: ThisPointer, function_use: FunctionUse) -> Option<()> {
+        if this == ThisPointer::Present {
             for modifier in ["E", "I", "F"] {
                 self.eat(modifier);
             }
@@ -124,7 +151,9 @@ impl<'a> Validator<'a> {
         }
         let unknown = [("Q", CallingConvention::Vectorcall), ("w", CallingConvention::Regcall)];
         match unknown.into_iter().find(|(code, _)| self.respell(code, "A")) {
-            Some((_, convention)) if is_symbol && self.depth == 0 => self.result.convention = Some(convention),
+            Some((_, convention)) if function_use == FunctionUse::Symbol && self.depth == 0 => {
+                self.result.convention = Some(convention)
+            }
             Some(_) => {}
             None => self.expect_one_of("ABCEGI")?,
         }
@@ -136,18 +165,19 @@ impl<'a> Validator<'a> {
             self.any_type()?;
         }
         if !self.eat("X") {
-            self.list(true)?;
+            self.list(TypeList::Parameters)?;
         }
         (self.eat("Z") || self.respell("_E", "Z")).then_some(())
     }
 
-    fn list(&mut self, is_of_parameters: bool) -> Option<()> {
+    fn list(&mut self, kind: TypeList) -> Option<()> {
         while !self.eat("@") && !self.eat("Z") {
             let (start, before) = (self.rest, self.size());
             self.any_type()?;
             let text = &start[..start.len() - self.rest.len()];
             if let Some(known) = self.parameters.as_mut().filter(|known| known.len() < TABLE_LENGTH) {
-                known.extend((is_of_parameters && text.len() > 1 && !known.contains(&text)).then_some(text));
+                known
+                    .extend((kind == TypeList::Parameters && text.len() > 1 && !known.contains(&text)).then_some(text));
             }
             self.largest_type = self.largest_type.max(self.size() - before);
         }
@@ -162,16 +192,16 @@ impl<'a> Validator<'a> {
         // A deduced return type becomes a class of that name.
         if self.rest.starts_with("?<") || matches!(self.rest.as_bytes(), [b'?', b'0'..=b'9', b'@', ..]) {
             self.respell("?", "V");
-            return self.qualified_name(true);
+            return self.qualified_name(TemplateBackReference::Record);
         }
         if self.eat("P6") || self.respell("Q6", "P6") || self.eat("A6") || self.eat("$$A6") {
-            return self.function(false, false);
+            return self.function(ThisPointer::Absent, FunctionUse::Type);
         }
         if self.eat("P8") || self.respell("Q8", "P8") {
-            self.qualified_name(false)?;
+            self.qualified_name(TemplateBackReference::Skip)?;
             self.eat("E");
             self.expect_one_of("ABCD")?;
-            return self.function(false, false);
+            return self.function(ThisPointer::Absent, FunctionUse::Type);
         }
         if self.peek()? == b'$' {
             return self.extended_type();
@@ -186,8 +216,8 @@ impl<'a> Validator<'a> {
         }
         match self.next()? {
             b'0'..=b'9' => self.repeat(self.largest_type),
-            b'T' | b'U' | b'V' => self.qualified_name(true),
-            b'W' => self.expect("4").and_then(|()| self.qualified_name(true)),
+            b'T' | b'U' | b'V' => self.qualified_name(TemplateBackReference::Record),
+            b'W' => self.expect("4").and_then(|()| self.qualified_name(TemplateBackReference::Record)),
             b'A' | b'B' | b'P' | b'Q' | b'R' | b'S' => self.pointee(),
             b'Y' => self.array(),
             b'_' => self.expect_one_of("NJKLMWQSU"),
@@ -205,9 +235,9 @@ impl<'a> Validator<'a> {
         } else if self.eat("$$Q") {
             self.pointee()
         } else if self.eat("$$A8@@") {
-            self.function(true, false)
+            self.function(ThisPointer::Present, FunctionUse::Type)
         } else if self.eat("$$Y") {
-            self.qualified_name(false)
+            self.qualified_name(TemplateBackReference::Skip)
         } else if self.eat("$$C") {
             self.expect_one_of("ABCD")?;
             // After a qualifier, the crate reads only one-letter codes.
@@ -239,8 +269,8 @@ impl<'a> Validator<'a> {
         Some(())
     }
 
-    fn qualified_name(&mut self, remembers_template: bool) -> Option<()> {
-        self.unqualified_name(remembers_template)?;
+    fn qualified_name(&mut self, back_reference: TemplateBackReference) -> Option<()> {
+        self.unqualified_name(back_reference)?;
         self.scope()
     }
 
@@ -248,17 +278,17 @@ impl<'a> Validator<'a> {
         while !self.eat("@") {
             match self.rest.as_bytes() {
                 [b'?', b'?', ..] => self.expect("?").and_then(|()| self.nested(Self::symbol))?,
-                [b'?', b'A', b'0', b'x', ..] => self.remembered(Self::through_at)?,
+                [b'?', b'A', b'0', b'x', ..] => self.record_name(Self::through_at_sign)?,
                 [b'?', b'A', ..] => self.expect("?A@")?,
                 [b'?', b'0'..=b'9' | b'B'..=b'P', ..] => self.expect("?").and_then(|()| self.number()).map(drop)?,
                 [b'?', code, ..] if *code != b'$' => return None,
-                _ => self.unqualified_name(true)?,
+                _ => self.unqualified_name(TemplateBackReference::Record)?,
             }
         }
         Some(())
     }
 
-    fn unqualified_name(&mut self, remembers_template: bool) -> Option<()> {
+    fn unqualified_name(&mut self, back_reference: TemplateBackReference) -> Option<()> {
         match self.rest.as_bytes() {
             [digit @ b'0'..=b'9', ..] => {
                 let index = usize::from(digit - b'0');
@@ -269,10 +299,10 @@ impl<'a> Validator<'a> {
                 let candidates = self.names.get(index..)?.iter().take(if may_shift { usize::MAX } else { 1 });
                 self.repeat(candidates.map(|(_, size)| *size).max()?)
             }
-            [b'?', b'$', ..] if remembers_template => self.remembered(Self::template),
+            [b'?', b'$', ..] if back_reference == TemplateBackReference::Record => self.record_name(Self::template),
             [b'?', b'$', ..] => self.template(),
             [b'?', ..] => self.operator(),
-            _ => self.remembered(Self::through_at),
+            _ => self.record_name(Self::through_at_sign),
         }
     }
 
@@ -280,8 +310,8 @@ impl<'a> Validator<'a> {
         self.expect("?$")?;
         let outer = (std::mem::take(&mut self.names), std::mem::take(&mut self.largest_type));
         let parameters = self.parameters.replace(Vec::new());
-        self.nested(|this| this.unqualified_name(true))?;
-        self.list(false)?;
+        self.nested(|this| this.unqualified_name(TemplateBackReference::Record))?;
+        self.list(TypeList::TemplateArguments)?;
         ((self.names, self.largest_type), self.parameters) = (outer, parameters);
         Some(())
     }
@@ -304,7 +334,7 @@ impl<'a> Validator<'a> {
         self.next().map(drop)
     }
 
-    fn remembered(&mut self, read: fn(&mut Self) -> Option<()>) -> Option<()> {
+    fn record_name(&mut self, read: fn(&mut Self) -> Option<()>) -> Option<()> {
         let (start, before) = (self.rest, self.size());
         read(self)?;
         let text = &start[..start.len() - self.rest.len()];
@@ -343,7 +373,7 @@ impl<'a> Validator<'a> {
         (self.repeated <= MAX_SIZE).then_some(())
     }
 
-    fn through_at(&mut self) -> Option<()> {
+    fn through_at_sign(&mut self) -> Option<()> {
         let (name, _) = self.rest.split_at(self.rest.find('@')? + 1);
         self.expect(name)
     }

@@ -1,4 +1,4 @@
-//! Reads a name back from the text that a demangler made of it, as linkers print in their errors.
+//! Parses a demangled name, as linkers print it in their errors.
 
 mod types;
 
@@ -8,7 +8,7 @@ use super::limits::{Extent, MAX_LENGTH};
 use super::{Access, CxxName, Dispatch, Identifier, Mangling, MemberInfo, Path, SymbolRole, Type, Variant};
 
 /// Lower than the limit for mangled names, as each level here takes more stack.
-const DEEPEST: usize = 64;
+const MAX_TEXT_DEPTH: usize = 64;
 
 #[rustfmt::skip]
 const ITANIUM_PREFIXES: [(&str, SymbolRole); 10] = [
@@ -19,7 +19,7 @@ const ITANIUM_PREFIXES: [(&str, SymbolRole); 10] = [
     ("TLS wrapper function for ", SymbolRole::Helper("TLS wrapper function")),
 ];
 
-/// Longer ones come before those that they start with.
+/// An operator comes before any shorter one that is a prefix of it.
 #[rustfmt::skip]
 const OPERATORS: [&str; 44] = [
     "new[]", "delete[]", "new", "delete", "co_await", "->*", "<=>", "<<=", ">>=", "()", "[]", "->", "++", "--", "<<", ">>",
@@ -28,7 +28,7 @@ const OPERATORS: [&str; 44] = [
 ];
 
 impl CxxName {
-    /// `None` for a C name, and for what text leaves too open: lambdas, local names, expressions.
+    /// `None` for a C name, and for names whose text is too ambiguous: lambdas, local names, expressions.
     pub fn from_text(text: &str, mangling: Mangling) -> Option<Self> {
         if text.len() > MAX_LENGTH || !text.contains([' ', '(', '<', '[']) && !text.contains("::") {
             return None;
@@ -72,7 +72,7 @@ impl<'t> DemangledParser<'t> {
         (!word.is_empty()).then_some(word)
     }
 
-    /// Runs `read`, and takes nothing if it fails.
+    /// Runs `read`, and consumes no input if it fails.
     fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mut ahead = *self;
         read(&mut ahead).inspect(|_| *self = ahead)
@@ -92,7 +92,7 @@ impl<'t> DemangledParser<'t> {
         let described = self.any_type()?.unqualified().clone();
         let role =
             self.one_of(&[("::`vftable'", SymbolRole::Vtable), ("`RTTI Type Descriptor'", SymbolRole::TypeInfo)])?;
-        // Which base a table is for is no part of the model.
+        // The model does not record which base class a table is for.
         self.rest = "";
         Some(CxxName::new(self.mangling, role, Path::of_type(described)?))
     }
@@ -195,7 +195,7 @@ impl<'t> DemangledParser<'t> {
         while !self.eat(end) {
             // An empty pack leaves a comma with nothing after it.
             if !self.eat(",") {
-                items.push((self.depth <= DEEPEST).then(|| item(self))??);
+                items.push((self.depth <= MAX_TEXT_DEPTH).then(|| item(self))??);
             }
         }
         self.depth -= 1;
@@ -203,7 +203,7 @@ impl<'t> DemangledParser<'t> {
     }
 }
 
-/// What Itanium demanglers shorten.
+/// The long form of a name that Itanium demanglers abbreviate.
 fn abbreviated(name: &str) -> Option<&'static str> {
     Some(match name {
         "string" => "basic_string<char, std::char_traits<char>, std::allocator<char>>",

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{DEEPEST, DemangledParser};
+use super::{DemangledParser, MAX_TEXT_DEPTH};
 use crate::symbol::{BuiltinType, CallingConvention, Keyword, Mangling, Path, Qualifiers, Reference, Signature, Type};
 
-/// Longer spellings come before those that they start with.
+/// A spelling comes before any shorter one that is a prefix of it.
 #[rustfmt::skip]
 const BUILTINS: [(&str, &str); 30] = [
     ("unsigned long long", "unsigned long long"), ("unsigned __int64", "unsigned long long"),
@@ -66,7 +66,7 @@ impl DemangledParser<'_> {
 
     fn indirections(&mut self) -> Option<Vec<Indirection>> {
         let mut steps = Vec::new();
-        while steps.len() <= DEEPEST {
+        while steps.len() <= MAX_TEXT_DEPTH {
             steps.push(if self.eat("*") {
                 Indirection::Pointer(self.qualifiers())
             } else if let Some(kind) = self.reference() {
@@ -126,7 +126,7 @@ impl DemangledParser<'_> {
             inner = Type::Function(Arc::new(self.signature(Some(inner), convention)?));
         }
         let mut lengths = Vec::new();
-        while lengths.len() < DEEPEST && self.eat("[") {
+        while lengths.len() < MAX_TEXT_DEPTH && self.eat("[") {
             lengths.push(self.word().and_then(|length| length.parse().ok()));
             self.expect("]")?;
         }
