@@ -1,6 +1,7 @@
 //! Takes one plan through its stages: the cache, the preflight, compiling, the audit, the tests and the export.
 //!
-//! Each stage is a function elsewhere that returns a value. A failure is an [`Outcome`] too, so that other builds go on.
+//! Each stage is a function elsewhere that returns a value. A failure is an [`Outcome`] too, so that other builds go
+//! on.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -22,12 +23,12 @@ use crate::util::files::CacheBucket;
 pub struct Builder<'a> {
     pub(super) cache: BuildCache<'a>,
     out: OutputFolder<'a>,
-    /// For each build, in place of its recipe's.
+    /// The time limit for each build. It overrides the recipe's.
     time_limit: Option<Duration>,
     shared: SharedState,
 }
 
-/// What the caches have of a build.
+/// The result of looking a build up in the caches.
 struct Lookup {
     /// The tarballs of the recipes that it is built against.
     built_against: Vec<Sha256>,
@@ -54,7 +55,7 @@ impl<'a> Builder<'a> {
         Self { time_limit, ..self }
     }
 
-    /// A worker that may run `jobs` processes at once, and sees the builds that this has finished.
+    /// A worker that may run `jobs` processes at once, and sees the builds that this builder has finished.
     pub fn worker(&self, jobs: usize) -> Worker<'_> {
         Worker::new(self.cache.fetcher, &self.shared, jobs)
     }
@@ -113,7 +114,7 @@ impl Pipeline<'_> {
         Ok(Lookup { built_against, is_from_shared_cache: shared.is_some(), record: local.or(shared) })
     }
 
-    /// Everything from the preflight on.
+    /// Runs the preflight and every later stage.
     fn build(&self, mut lookup: Lookup) -> BuildOutcome {
         let plan = self.plan;
         let status = if lookup.record.is_some() { BuildStatus::Cached } else { BuildStatus::Built };
@@ -122,9 +123,9 @@ impl Pipeline<'_> {
             Ok(preflight) => preflight,
             Err(error) => return BuildOutcome::failed(plan, error),
         };
-        let mut findings = audit::by_dependency(allowances.apply(preflight.clone()));
+        let mut findings = audit::group_by_dependency(allowances.apply(preflight.clone()));
         if let Err(error) = require_no_errors("the check of its dependencies", &findings) {
-            return BuildOutcome::failed(plan, error).after(findings);
+            return BuildOutcome::failed(plan, error).with_earlier_findings(findings);
         }
 
         let tarball = self.builder.cache.record_path(plan).with_extension("tar.zst");
@@ -134,26 +135,30 @@ impl Pipeline<'_> {
         };
         let Compiled { products, packed, parts, repairs, source_facts } = match compiled {
             Ok(compiled) => compiled,
-            Err(failure) => return BuildOutcome::failed(plan, failure.error).after(failure.findings).after(findings),
+            Err(failure) => {
+                return BuildOutcome::failed(plan, failure.error)
+                    .with_earlier_findings(failure.findings)
+                    .with_earlier_findings(findings);
+            }
         };
         self.builder.cache.mark_inputs_used(plan, &source_facts);
         findings.extend(allowances.apply(source_facts.findings));
         if let Err(error) = require_no_errors("the check of its patches", &findings) {
-            return BuildOutcome::failed(plan, error).after(findings);
+            return BuildOutcome::failed(plan, error).with_earlier_findings(findings);
         }
 
         let built = Built { tarball, products, packed, parts, repairs: repairs.clone() };
         let outcome = self.check(built, status, allowances).unwrap_or_else(|error| BuildOutcome::failed(plan, error));
-        BuildOutcome { repairs, ..outcome }.after(findings)
+        BuildOutcome { repairs, ..outcome }.with_earlier_findings(findings)
     }
 
-    /// A cached build has its preflight with it, unless the rules have changed since.
+    /// Reuses a cached build's preflight findings, unless the rules have changed since.
     fn preflight(&self, cached: Option<&mut CacheRecord>) -> Result<Vec<Finding>> {
         let Some(record) = cached else { return checks::preflight(&self.worker, self.plan) };
         let key = Some(checks::preflight_key(self.plan));
         if record.preflight_key != key {
             (record.preflight, record.preflight_key) = (checks::preflight(&self.worker, self.plan)?, key);
-            // A cache that cannot be written still gives its builds.
+            // A read-only cache is still usable, so a failure to save is ignored.
             let _ = self.builder.cache.save_record(self.plan, record);
         }
         Ok(record.preflight.clone())
@@ -173,7 +178,7 @@ impl Pipeline<'_> {
         Ok(record.compiled)
     }
 
-    /// Everything from the audit on. A receipt in the shared cache stands for the audit and the tests.
+    /// Runs the audit and every later stage. A receipt in the shared cache replaces the audit and the tests.
     fn check(&self, built: Built, status: BuildStatus, mut allowances: Allowances<'_>) -> Result<BuildOutcome> {
         let (plan, cache) = (self.plan, &self.builder.cache);
         let (report, earlier_verdict) = match cache.receipt(&self.worker, plan, &built) {
@@ -189,7 +194,7 @@ impl Pipeline<'_> {
                     if tested.tests == TestResult::Failed { tested } else { self.export(built, report, status, tested) }
                 })
                 .unwrap_or_else(|error| BuildOutcome::failed(plan, error));
-        Ok(outcome.after(findings.into_iter().chain(allowances.unused()).collect()))
+        Ok(outcome.with_earlier_findings(findings.into_iter().chain(allowances.unused()).collect()))
     }
 
     fn test(&self, built: &Built, earlier_verdict: Option<TestVerdict>) -> Result<BuildOutcome> {

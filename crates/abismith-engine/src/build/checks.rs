@@ -14,15 +14,15 @@ use crate::util::files::{self, Cache, CacheBucket};
 
 fn rules(plan: &Plan) -> Rules {
     let recipe = &plan.recipe;
-    Rules { products: recipe.products.clone(), ..Rules::of(&plan.toolchain) }.with(&recipe.audit)
+    Rules { products: recipe.products.clone(), ..Rules::for_toolchain(&plan.toolchain) }.with(&recipe.audit)
 }
 
-/// Covers what decides the preflight, besides the build's own key.
+/// Hashes everything that affects the preflight, apart from the build's own key.
 pub(super) fn preflight_key(plan: &Plan) -> Sha256 {
     Sha256::of_inputs(&(audit::VERSION, rules(plan)))
 }
 
-/// Needs the dependencies alone, so that a build that cannot work fetches no compiler.
+/// Fetches only the dependencies, so that a build that cannot work does not download a compiler.
 pub(super) fn preflight(worker: &Worker<'_>, plan: &Plan) -> Result<Vec<Finding>> {
     Ok(audit::preflight(&rules(plan), &worker.unpacked_dependencies(plan)?))
 }
@@ -41,13 +41,12 @@ pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reus
     }
 
     artifact::install(fetcher, &plan.artifacts(DependencyRole::Build), &[])?;
-    let surroundings =
-        AuditContext::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
+    let context = AuditContext::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
     fetcher.progress.step("Auditing", &plan.title());
     let folder = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
     files::fresh_folder(&folder)?;
     built.unpack(&folder)?;
-    let report = audit::audit(&folder, &rules, &surroundings);
+    let report = audit::audit(&folder, &rules, &context);
     files::remove_folder(&folder)?;
     let report = report?;
     files::write_atomically(&saved, |file| Ok(serde_json::to_writer(file, &report)?))?;

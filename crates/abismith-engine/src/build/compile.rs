@@ -47,7 +47,7 @@ impl From<Error> for BuildFailure {
     }
 }
 
-/// `time_limit` takes the place of the recipe's.
+/// `time_limit` overrides the recipe's.
 pub(super) fn compile(
     worker: &Worker<'_>,
     plan: &Plan,
@@ -82,7 +82,7 @@ pub(super) fn compile(
     Ok(compiled)
 }
 
-/// Finds what it can of the reason that a build's script failed.
+/// Tries to work out why a build's script failed.
 fn diagnose(error: Error, plan: &Plan, workspace: &Workspace, log: &BuildLog, log_path: &Path) -> BuildFailure {
     let mut findings = failed_links::diagnose(&workspace.view, log_path, plan.toolchain.glibc.as_ref());
     let error = if findings.is_empty() { error } else { log.explained_failure("a link failed") };
@@ -104,10 +104,11 @@ fn repair_and_pack(
 ) -> Result<Compiled> {
     let (fetcher, sandbox, recipe) = (worker.fetcher, worker.sandbox()?, &plan.recipe);
     let mut installed = dependencies.installed_over(&work.join("destdir"))?;
-    // A repair edits a copy for each name, so the names of one file are noted first.
+    // A repair edits a separate copy for each name, so hard links are recorded first.
     let links = installed.hard_links()?;
     if outputs::splits_debug_symbols(recipe) {
-        // The build's own view would let it run again, and swap a listed file for a link to the host's.
+        // Use a fresh view. The build's own could run the build's code again, which could swap a listed file for a link
+        // to a host file.
         let mut view = plan.toolchain.view(fetcher, sandbox)?;
         mount_scratch(&mut view, &work.join("debug-scratch"))?;
         outputs::split_debug_symbols(&mut installed, view, sandbox, &work.join("debug"), log)?;
@@ -150,7 +151,7 @@ fn add_licenses(installed: &mut Tree, licenses: Tree) -> Result<()> {
             parents.find(|parent| matches!(installed.0.get(*parent), Some(Node::File { .. } | Node::Link(_))))
         {
             return Err(Error::failed(format!(
-                "the licence cannot go in {parent}, which the build did not leave as a folder"
+                "the licence cannot go in {parent}, which the build installed as a file or a link"
             )));
         }
         installed.0.insert(path, license);

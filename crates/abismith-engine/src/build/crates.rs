@@ -18,7 +18,7 @@ pub(super) fn fetch(fetcher: &Fetcher, plan: &Plan, sources: &Path) -> Result<Ve
     Ok(pins)
 }
 
-/// That of a workspace lies above its members.
+/// Searches parent folders too, as a workspace's lock file is above its members.
 fn lock_file(plan: &Plan, sources: &Path) -> Result<PathBuf> {
     let start = sources.join(&*plan.recipe.folder);
     let folders = start.ancestors().take_while(|folder| folder.starts_with(sources));

@@ -24,7 +24,7 @@ pub(super) fn watch(view: &mut SandboxView, work: &Path) -> Result<String> {
     Ok(format!("BASH_ENV={LINK_WATCHER}"))
 }
 
-/// A build wrote the records, so one that is missing or makes no sense is passed over.
+/// The build itself wrote the records, so a missing or malformed one is skipped.
 pub(super) fn diagnose(view: &SandboxView, log: &Path, glibc: Option<&DottedVersion>) -> Vec<Finding> {
     let (root, store) = (view.files("/"), FileStore::default());
     let log = store.map(log).unwrap_or_default();
@@ -32,12 +32,13 @@ pub(super) fn diagnose(view: &SandboxView, log: &Path, glibc: Option<&DottedVers
     let links = listed.lines().rev().filter_map(|name| {
         let record = format!("{LINK_RECORDS}/{name}");
         let output = root.text(format!("{record}.log"), LARGEST_RECORD)?;
-        stopped_the_build(&output, log).then(|| recorded(view, &root, &record, output, glibc))?
+        stopped_the_build(&output, log).then(|| read_record(view, &root, &record, output, glibc))?
     });
     diagnose::explain_failed_links(links.take(MOST_DIAGNOSED))
 }
 
-/// A probe's complaints are kept out of the log, or else the build goes on to fail for another reason.
+/// Configure checks fail links on purpose. Their output either never reaches the log, or is followed by a different
+/// error.
 fn stopped_the_build(output: &str, log: &[u8]) -> bool {
     let another_error = r"(?m)[:(]\d+(?:[:,]\d+)?\)?: (?:fatal )?error|^(?:configure: error|CMake Error|Error: )";
     let complaints = output.lines().map(str::trim).filter(|line| !line.is_empty()).take(3);
@@ -46,7 +47,7 @@ fn stopped_the_build(output: &str, log: &[u8]) -> bool {
     last.is_some_and(|last| !Regex::new(another_error).expect("it is well formed").is_match(&log[last..]))
 }
 
-fn recorded(
+fn read_record(
     view: &SandboxView,
     root: &Mounts,
     record: &str,

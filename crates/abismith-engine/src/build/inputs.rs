@@ -1,4 +1,5 @@
-//! All that decides a build's tarball, by name. It gives the cache key, and comparing two says why a build runs again.
+//! The named inputs that determine a build's tarball. They give the cache key, and comparing two sets shows why a build
+//! runs again.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,7 +15,7 @@ use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
 use crate::util::names::InnerPath;
 
-/// Raise this when a change to abismith gives another tarball from the same inputs.
+/// Raise this when a change to abismith gives a different tarball from the same inputs.
 const BUILD_RULES: u32 = 3;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -27,7 +28,7 @@ pub struct InputChange {
 }
 
 string_enum! {
-    /// How an input or a file differs from that of an earlier build.
+    /// How an input or a file has changed since an earlier build.
     pub enum ChangeKind {
         Changed = "changed",
         Added = "added",
@@ -38,7 +39,7 @@ string_enum! {
 }
 
 impl InputHashes {
-    pub(super) fn of(
+    pub(super) fn new(
         recipe: &ResolvedRecipe,
         toolchain: &Toolchain,
         setup: &Setup,
@@ -79,7 +80,8 @@ impl InputHashes {
         let mut inputs = self.clone();
         let at_run_time: HashSet<_> = closure(needs, DependencyRole::Runtime).into_iter().map(Provider::name).collect();
         for (place, provider) in closure(needs, DependencyRole::Build).into_iter().enumerate() {
-            // The nearer of two gives a file that both have, and repairs lead only to those that are there at run time.
+            // Order matters, as the nearer dependency wins when two have the same file. Role matters, as repairs point
+            // only at run-time dependencies.
             let role = (place, at_run_time.contains(&provider.name()));
             inputs.add(format!("dependency {}", provider.name()), (provider.key(), role));
         }

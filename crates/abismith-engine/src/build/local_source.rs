@@ -1,6 +1,7 @@
-//! Lists a source folder, less what is no part of it: Git's and macOS's files, and what abismith itself writes.
+//! Lists a source folder, leaving out Git's and macOS's metadata and the files that abismith itself writes.
 //!
-//! Output is known by what it looks like, so that every command leaves out the same files, whatever its flags.
+//! abismith's output is recognised by its names and contents, so that every command leaves out the same files, whatever
+//! its flags.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,17 +15,18 @@ use crate::util::catalog::Location;
 use crate::util::files::{FileMode, Tree, apple};
 use crate::util::names::Name;
 
-/// Entries that mark a folder as a cache, a shared cache, a place that was published to, or an installed prefix.
+/// Entries that mark a folder as a cache, a shared cache, a publishing destination, or an installed prefix.
 const MARKERS: [&[&str]; 4] =
     [&["in-use", "locks-v1"], &["cache-v1/jobs"], &[".abismith-lock"], &[".abismith/installed.json"]];
 
-/// A folder, and all that decides which of its files are sources.
+/// A folder, and everything that decides which of its files are sources.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct LocalSource {
     folder: Location,
     excluded: Vec<PathBuf>,
-    /// The package's name, if its recipe is in the folder. Then that is where abismith is run, too.
-    home_of: Option<Name>,
+    /// The package's name, if its recipe is in the folder. In that case abismith is run there too, and leaves output
+    /// there.
+    recipe_package: Option<Name>,
     /// The recipe's path in the folder, and the text to give the build in its place.
     plain_recipe: Option<(String, String)>,
 }
@@ -32,12 +34,14 @@ pub(super) struct LocalSource {
 impl LocalSource {
     /// `written` are the paths that this command writes to.
     pub(super) fn new(folder: &Location, recipe: &ResolvedRecipe, location: &Location, written: &[PathBuf]) -> Self {
-        let mut source = Self { folder: folder.clone(), excluded: written.to_vec(), home_of: None, plain_recipe: None };
+        let mut source =
+            Self { folder: folder.clone(), excluded: written.to_vec(), recipe_package: None, plain_recipe: None };
         if let (Location::Disk(root), Location::Disk(file)) = (folder, location)
             && let Ok(inner) = file.strip_prefix(root)
         {
-            source.home_of = Some(recipe.package.name.clone());
-            // A comment must not be a change, so a build gets none, unless it asks for the file by name.
+            source.recipe_package = Some(recipe.package.name.clone());
+            // Editing a comment must not cause a rebuild, so the build gets the recipe without comments, unless it
+            // refers to the file by name.
             let settings = (&recipe.method, &recipe.before, &recipe.after, &recipe.env, &recipe.package.license_files);
             if !serde_json::json!(settings).to_string().contains(name_of(file)) {
                 let values = recipe.document.parse::<toml::Table>().ok();
@@ -51,10 +55,10 @@ impl LocalSource {
         let mut tree = self.folder.tree(&|path| {
             path.ends_with(".git")
                 || self.excluded.iter().any(|other| other == path)
-                || is_apples(path)
-                || self.home_of.is_some() && is_own_output(path)
+                || is_apple_metadata(path)
+                || self.recipe_package.is_some() && is_own_output(path)
         })?;
-        if let Some(name) = &self.home_of {
+        if let Some(name) = &self.recipe_package {
             remove_packages(&mut tree, name);
         }
         if let Some((path, text)) = self.plain_recipe.as_ref().filter(|(path, _)| tree.0.contains_key(path)) {
@@ -68,7 +72,7 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn is_apples(path: &Path) -> bool {
+fn is_apple_metadata(path: &Path) -> bool {
     let name = name_of(path);
     let holds_attributes = || apple::is_metadata(name, fs_err::File::open(path)?, &mut Vec::new());
     apple::is_finder_metadata(name) || name.starts_with("._") && path.is_file() && holds_attributes().unwrap_or(false)

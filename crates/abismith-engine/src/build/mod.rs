@@ -56,7 +56,7 @@ pub use shell::{ShellOptions, shell};
 pub use testing::host_programs;
 pub use worker::Worker;
 
-/// The plans and all the recipes that they need, each once and after its own.
+/// The plans and all the recipes that they need. Each appears once, after its dependencies.
 pub fn in_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
     fn visit(plan: &Arc<Plan>, seen: &mut HashSet<Sha256>, ordered: &mut Vec<Arc<Plan>>) {
         if seen.insert(plan.key) {
@@ -69,7 +69,7 @@ pub fn in_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
     ordered
 }
 
-/// Fills the store with all that building and testing the plans needs, and gives the number of files.
+/// Downloads everything needed to build and test the plans, and returns the number of files.
 pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let bubblewrap = toolchain::bubblewrap()?;
     let editors = plans.iter().map(|plan| repair::tools(&plan.recipe.platform)).collect::<Result<Vec<_>>>()?.concat();
@@ -81,7 +81,7 @@ pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;
     let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
-    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len() + sources::fetch_what_they_name(fetcher, plans)?)
+    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len() + sources::fetch_commits_and_crates(fetcher, plans)?)
 }
 
 /// A build's name in each bucket of the cache.

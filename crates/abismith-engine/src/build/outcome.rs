@@ -1,4 +1,4 @@
-//! What became of one build.
+//! The result of one build.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -24,7 +24,7 @@ pub struct BuildOutcome {
     pub is_from_shared_cache: bool,
     pub tests: TestResult,
     pub exported: Option<Exported>,
-    /// Of the exported tarball.
+    /// The size of the exported tarball.
     pub size: Option<u64>,
     pub time: Duration,
     pub findings: Vec<Finding>,
@@ -57,12 +57,12 @@ impl BuildOutcome {
         }
     }
 
-    /// The same, with the findings of an earlier stage in front.
-    pub(super) fn after(self, findings: Vec<Finding>) -> Self {
+    /// Puts the findings of an earlier stage in front of this outcome's.
+    pub(super) fn with_earlier_findings(self, findings: Vec<Finding>) -> Self {
         Self { findings: [findings, self.findings].concat(), ..self }
     }
 
-    /// What became of the build, and of its tests.
+    /// Labels for the result of the build and the result of its tests.
     pub fn words(&self) -> (&'static str, &'static str) {
         let status = match self.status {
             BuildStatus::Built => "built",

@@ -18,19 +18,19 @@ use crate::util::files::{self, FileContent, FileMode, HardLinks, Node, Tree};
 /// One tarball of a build that is split.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SplitOutput {
-    /// `None` for the main one, which has what no output takes.
+    /// `None` for the main tarball, which has the files that no output takes.
     pub(super) output: Option<String>,
     pub(super) packed: Packed,
 }
 
 impl SplitOutput {
-    /// Where the cache has it, given where it has the whole build.
-    pub(super) fn beside(&self, whole: &Path) -> PathBuf {
-        place(whole, self.output.as_deref())
+    /// This output's path in the cache, given the path of the whole build's tarball.
+    pub(super) fn cached_path(&self, whole: &Path) -> PathBuf {
+        output_path(whole, self.output.as_deref())
     }
 }
 
-fn place(whole: &Path, output: Option<&str>) -> PathBuf {
+fn output_path(whole: &Path, output: Option<&str>) -> PathBuf {
     whole.with_extension("").with_extension(format!("part-{}.tar.zst", output.unwrap_or_default()))
 }
 
@@ -74,15 +74,15 @@ pub(super) fn split_debug_symbols(
     view.mount_writable(folder, DEBUG_COPIES)?;
     sandbox.run("splitting off debug symbols", &SandboxJob::shell(&view, DEBUG_COPIES, "source split.sh"), log)?;
     for (path, copy) in split {
-        let file = |name: &str, executable| -> Result<Node> {
+        let file = |name: &str, mode: FileMode| -> Result<Node> {
             Ok(Node::File {
                 content: FileContent::Disk(files::resolve_inside(folder, &folder.join(name))?),
-                executable,
+                executable: matches!(mode, FileMode::Executable),
             })
         };
         let (name, own_folder) = (file_name(&path), &path[..path.len() - file_name(&path).len()]);
-        tree.0.insert(format!("{own_folder}.debug/{name}.debug"), file(&format!("{copy}.debug"), false)?);
-        tree.0.insert(path, file(&copy, true)?);
+        tree.0.insert(format!("{own_folder}.debug/{name}.debug"), file(&format!("{copy}.debug"), FileMode::Plain)?);
+        tree.0.insert(path, file(&copy, FileMode::Executable)?);
     }
     Ok(())
 }
@@ -103,7 +103,7 @@ pub(super) fn pack_parts(
         tree.0.extend(licenses.0.clone());
         Ok(SplitOutput {
             output: output.map(str::to_owned),
-            packed: package::pack(&tree, links, &place(whole, output))?,
+            packed: package::pack(&tree, links, &output_path(whole, output))?,
         })
     };
     // Debug files lie among the libraries, so a pattern for those must not take them.

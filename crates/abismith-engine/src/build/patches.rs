@@ -20,7 +20,7 @@ const MOST_LINES_SHOWN: usize = 60;
 const MOST_HUNKS_SHOWN: usize = 10;
 const PATCH: &str = "patch --strip=1 --force --binary --verbose --no-backup-if-mismatch";
 
-/// Gives a finding for each patch that did not match exactly.
+/// Returns a finding for each patch that did not match exactly.
 pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &Path) -> Result<Vec<Finding>> {
     if patches.is_empty() {
         return Ok(Vec::new());
@@ -36,7 +36,7 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
         let exit = sandbox.run_into(&SandboxJob::shell(&view, WORKSPACE, script), &mut output)?;
         Ok((exit, String::from_utf8_lossy(&output).into_owned()))
     };
-    // Patched files get the time of all the others, so that no rule of a Makefile takes them for newer.
+    // Patched files get the same modification time as all the others, so that `make` does not see them as newer.
     let script = format!(
         "{PATCH} --input={PATCH_FILE} --reject-file=/tmp/rejected || {{ [[ ! -f /tmp/rejected ]] || cat /tmp/rejected; exit 1; }}
          find . -newermt @{FIXED_TIME} -exec touch --no-dereference --date=@{FIXED_TIME} {{}} +"
@@ -51,7 +51,7 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
         let applied: Vec<&Hunk> = hunks.iter().filter(|hunk| hunk.result == Presence::Present).collect();
         let refuse = |error| Err(plan.recipe.document.error_at(patch.span.clone(), error));
         if !applied.is_empty() {
-            return refuse(applied_before(patch, &applied, hunks.len()));
+            return refuse(already_applied_error(patch, &applied, hunks.len()));
         }
         if exit != Exit::SUCCESS {
             return refuse(failure(patch, &output));
@@ -68,7 +68,7 @@ pub(super) fn apply(fetcher: &Fetcher, plan: &Plan, patches: &[Patch], folder: &
     Ok(findings)
 }
 
-/// A line for each of the first few.
+/// One line for each of the first few hunks, then a count of the rest.
 fn listed<'a>(hunks: &[&'a Hunk], detail: impl Fn(&'a Hunk) -> String) -> Vec<String> {
     let shown =
         hunks.iter().take(MOST_HUNKS_SHOWN).map(|it| format!("hunk {} of {}{}", it.number, it.file, detail(it)));
@@ -76,7 +76,7 @@ fn listed<'a>(hunks: &[&'a Hunk], detail: impl Fn(&'a Hunk) -> String) -> Vec<St
     shown.chain((more > 0).then(|| format!("and {more} more"))).collect()
 }
 
-fn applied_before(patch: &Patch, applied: &[&Hunk], hunk_count: usize) -> Error {
+fn already_applied_error(patch: &Patch, applied: &[&Hunk], hunk_count: usize) -> Error {
     if applied.len() == hunk_count {
         return Error::failed(format!("the patch {} is already applied, or is reversed", patch.path))
             .help("if this version of the source has the change, remove the patch")
@@ -116,7 +116,7 @@ fn inexact(patch: &Patch, hunks: &[Hunk]) -> Option<Finding> {
 }
 
 fn failure(patch: &Patch, output: &str) -> Error {
-    // `--verbose` quotes the text before each diff, between rules.
+    // `--verbose` quotes the text before each diff, between lines of dashes.
     let is_chatter = |line: &&str| {
         let starts = ["Hmm...", "The text leading up to", "Using Plan"];
         // The quoted names are the only sign of which file is missing.
@@ -127,8 +127,8 @@ fn failure(patch: &Patch, output: &str) -> Error {
     let lines: Vec<&str> = lines.map(|line| line.split(" -- saving rejects").next().unwrap_or(line)).collect();
     // A long patch may have gone well for many files first.
     let is_progress = |line: &&str| line.starts_with("patching ") || line.contains(" succeeded at ");
-    let first_trouble = lines.iter().position(|line| !is_progress(line)).unwrap_or(0);
-    let start = lines[..first_trouble].iter().rposition(|line| line.starts_with("patching ")).unwrap_or(0);
+    let first_problem = lines.iter().position(|line| !is_progress(line)).unwrap_or(0);
+    let start = lines[..first_problem].iter().rposition(|line| line.starts_with("patching ")).unwrap_or(0);
     let mut message = format!("the patch {} does not apply", patch.path);
     lines[start..].iter().take(MOST_LINES_SHOWN).for_each(|line| message += &format!("\n  | {line}"));
     if let Some(more) = (lines.len() - start).checked_sub(MOST_LINES_SHOWN).filter(|more| *more > 0) {

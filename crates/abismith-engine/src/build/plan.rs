@@ -24,12 +24,12 @@ pub struct Plan {
     pub recipe: ResolvedRecipe,
     pub location: Location,
     pub(super) toolchain: Arc<Toolchain>,
-    /// For tests that another platform's compiler builds, or this one's.
+    /// The toolchains that compile the tests, by platform. A test may be for a different platform from the package.
     pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
     pub(super) setup: Setup,
     pub(super) sources: Vec<(PlannedSource, InnerPath)>,
     pub(super) needs: Vec<PlannedDependency>,
-    /// All but its dependencies.
+    /// Every input except the dependencies.
     pub(super) own_inputs: InputHashes,
     pub(super) key: Sha256,
 }
@@ -127,12 +127,12 @@ impl Plan {
         self.needs.iter().filter_map(|need| need.provider.recipe())
     }
 
-    /// Covers all that a run of this plan reports or writes: the build, its audit, its tests and its manifest.
+    /// Hashes everything that a run of this plan reports or writes: the build, its audit, its tests and its manifest.
     pub fn job_key(&self) -> Result<Sha256> {
         let (recipe, package) = (&self.recipe, &self.recipe.package);
         let needs: Vec<_> =
             self.needs.iter().map(|it| (it.role, it.provider.name(), it.provider.version(), &it.constraint)).collect();
-        let audit = (audit::VERSION, Rules::of(&self.toolchain), &recipe.audit);
+        let audit = (audit::VERSION, Rules::for_toolchain(&self.toolchain), &recipe.audit);
         Ok(Sha256::of_inputs(&(
             self.key,
             needs,
@@ -143,7 +143,8 @@ impl Plan {
         )))
     }
 
-    /// The licence files and the folder that the recipe names, and that its sources lack. Only local ones can be looked into.
+    /// Reports the licence files and the build folder that the recipe names but its sources lack. Only local sources
+    /// can be checked.
     pub fn missing_from_local_sources(&self) -> Vec<Error> {
         let mut paths = Vec::new();
         for ((source, into), patches) in self.sources.iter().zip(&self.recipe.patches) {

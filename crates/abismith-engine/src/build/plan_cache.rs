@@ -12,7 +12,7 @@ use crate::util::catalog::{Catalog, Location};
 use crate::util::files::{Tree, TreeListing};
 use crate::util::memo::Memo;
 
-/// It does not see a change to a file that it has read, so it must not outlive the planning of one command.
+/// This cache does not notice changes to files that it has read, so it must not outlive the planning of one command.
 #[derive(Default)]
 pub struct PlanCache {
     pub(super) packages: PackageCache,

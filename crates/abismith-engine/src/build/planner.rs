@@ -20,7 +20,7 @@ use crate::toolchain::{Choices, Definitions, Packages, Toolchain};
 use crate::util::catalog::{Catalog, Location};
 use crate::util::names::{Constraint, Name, Version};
 
-/// More than planning one recipe takes.
+/// More stack than planning one recipe takes.
 const STACK_MARGIN: usize = 512 * 1024;
 
 type Targets = std::collections::BTreeSet<abismith_abi::device::SyclTarget>;
@@ -29,9 +29,9 @@ type Targets = std::collections::BTreeSet<abismith_abi::device::SyclTarget>;
 pub struct PlanOptions {
     pub msvc_sdk: Option<PathBuf>,
     pub macos_sdk: Option<PathBuf>,
-    /// Folders that are no part of a source even if they lie in it: the output and the cache.
+    /// Folders that are not part of a source even if they are inside it: the output and the cache.
     pub not_source: Vec<PathBuf>,
-    /// Recipes that the command names. They come before the catalog's as dependencies too.
+    /// Recipes that the command names. They override the catalog's, even when they are needed as dependencies.
     pub named: HashMap<Name, Location>,
     /// Recipes that need not be read again.
     pub loaded: HashMap<Name, Arc<Recipe>>,
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
             }
         }
         let needs = self.needs(&recipe, &toolchain)?;
-        // All that a lone recipe brings with it was checked for its own plan.
+        // If the only dependency is a recipe, its own plan has already passed these checks.
         if !matches!(needs[..], [PlannedDependency { provider: Provider::Recipe(_), .. }]) {
             require_one_version_of_each(&recipe.package.name, &needs)?;
             require_one_variant_of_each(&needs)?;
@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
             .map(|(source, into)| Ok((self.source(source, &recipe, &location)?, into.clone())))
             .collect::<Result<_>>()?;
 
-        let own_inputs = InputHashes::of(&recipe, &toolchain, &setup, &sources)?;
+        let own_inputs = InputHashes::new(&recipe, &toolchain, &setup, &sources)?;
         let key = own_inputs.key(&needs);
         Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
     }
@@ -154,7 +154,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// Recipes are planned first, so that an artifact can be taken at the version that they bring with them.
+    /// Recipes are planned first, so that an artifact can reuse the version that they already depend on.
     fn needs(&mut self, recipe: &ResolvedRecipe, toolchain: &Toolchain) -> Result<Vec<PlannedDependency>> {
         let mut pending = Vec::new();
         for (place, dependency) in recipe.dependencies.iter().enumerate() {
@@ -235,19 +235,19 @@ impl<'a> Planner<'a> {
         if !self.artifacts.contains_key(name) {
             self.artifacts.insert(name.clone(), Versions::of(&self.catalog, name)?);
         }
-        // What only the tests need has no say in the build.
-        let beside = closure(
+        // Test dependencies must not influence the versions chosen for the build.
+        let providers = closure(
             others,
             if dependency.role == DependencyRole::Test { DependencyRole::Test } else { DependencyRole::Build },
         );
-        let in_use: Option<&Version> = beside.into_iter().find(|other| other.name() == name).map(Provider::version);
-        let wish = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
-        if !self.chosen.contains_key(&wish) {
+        let in_use: Option<&Version> = providers.into_iter().find(|other| other.name() == name).map(Provider::version);
+        let request = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());
+        if !self.chosen.contains_key(&request) {
             let artifact =
                 self.artifacts[name].choose(&dependency.constraint, in_use, platform, layout::dependency(name))?;
-            self.chosen.insert(wish.clone(), Arc::new(artifact));
+            self.chosen.insert(request.clone(), Arc::new(artifact));
         }
-        Ok(Provider::Artifact(self.chosen[&wish].clone()))
+        Ok(Provider::Artifact(self.chosen[&request].clone()))
     }
 
     fn unknown(&self, name: &Name) -> Error {

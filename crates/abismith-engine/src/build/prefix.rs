@@ -59,7 +59,7 @@ impl MountedDependencies {
     }
 }
 
-/// For the link at `path` in the prefix, if its `target` is the prefix or an absolute path into it.
+/// The relative form of `target` for the link at `path`, if `target` is the prefix or an absolute path into it.
 fn relative_target(path: &str, target: &str) -> Option<String> {
     let inner = Path::new(target).strip_prefix(PREFIX).ok()?.iter().filter_map(|part| part.to_str());
     let parts: Vec<&str> = path.matches('/').map(|_| "..").chain(inner).collect();

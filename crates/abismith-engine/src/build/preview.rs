@@ -1,4 +1,4 @@
-//! What a build would do, and what the cache has of it, without running anything.
+//! Shows what a build would do and whether it is cached, without running anything.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,8 @@ pub struct Preview<'a> {
     pub platform: &'a Platform,
     pub key: Sha256,
     pub cached: bool,
-    /// Since the last build of this recipe and platform, if this one is not cached and there was one.
+    /// The inputs that changed since the last build of this recipe and platform. `None` if this build is cached or is
+    /// the first.
     pub changes: Option<Vec<InputChange>>,
     pub toolchain: &'a str,
     pub sources: Vec<String>,

@@ -34,7 +34,8 @@ pub(crate) fn rebuild(worker: &Worker<'_>, plan: &Plan, folder: &Path) -> Result
 }
 
 fn move_into(folder: &Path, plan: &Plan, compiled: Compiled, whole: PathBuf) -> Result<Vec<RebuiltTarball>> {
-    let mut parts: Vec<_> = compiled.parts.into_iter().map(|it| (it.beside(&whole), it.output, it.packed)).collect();
+    let mut parts: Vec<_> =
+        compiled.parts.into_iter().map(|it| (it.cached_path(&whole), it.output, it.packed)).collect();
     if parts.is_empty() {
         parts.push((whole, None, compiled.packed));
     }

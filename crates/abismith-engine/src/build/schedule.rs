@@ -1,4 +1,4 @@
-//! Runs builds side by side, each after those that it needs, within one budget of jobs.
+//! Runs builds in parallel, each after those that it needs, within one budget of jobs.
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -32,7 +32,8 @@ impl Builder<'_> {
         self.run_all(&needed, Budget { jobs, concurrency: Concurrency::SideBySide }, report)
     }
 
-    /// `plans` has every plan that one of them needs. `report` gets each outcome as it comes, and the result has them in order.
+    /// `plans` must include all their prerequisites. `report` gets each outcome as it comes, and the result has them in
+    /// the order of `plans`.
     pub fn run_all(
         &self,
         plans: &[Arc<Plan>],
@@ -52,7 +53,8 @@ impl Builder<'_> {
                 let is_ready =
                     |index: &usize| plans[*index].prerequisites().all(|earlier| ended.contains(&earlier.key));
                 let mut ready: Vec<usize> = waiting.iter().copied().filter(is_ready).collect();
-                // A build keeps its share to its end, so cached ones go first and hand theirs back.
+                // A build holds its share of the jobs until it ends, so cached builds go first and release theirs
+                // quickly.
                 if ready.iter().chain(&running).any(|index| is_cached[*index]) {
                     ready.retain(|index| is_cached[*index]);
                 }

@@ -14,16 +14,16 @@ use crate::util::files::{self, CacheBucket, Node, Tree};
 use crate::util::names::InnerPath;
 
 pub struct ShellOptions<'a> {
-    /// In place of a prompt.
+    /// A command to run instead of an interactive prompt.
     pub command: Option<&'a str>,
     /// Whether to drop what a failed build or an earlier shell left.
     pub is_fresh: bool,
     pub patch: Option<&'a Path>,
-    /// New files of the source tree to put in the patch. Most new files are a build's own.
+    /// New files in the source tree to put in the patch. They must be named, as most new files are build products.
     pub added: &'a [InnerPath],
 }
 
-/// The plan's prerequisites must have been run. Gives the shell's exit status.
+/// The plan's prerequisites must have been run. Returns the shell's exit status.
 pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Result<u8> {
     let (cache, progress, name) = (&worker.fetcher.cache, &worker.fetcher.progress, super::entry_name(plan));
     let _lock = cache.lock(&name)?;
@@ -66,7 +66,7 @@ fn edits(worker: &Worker<'_>, plan: &Plan, work: &Path, added: &[InnerPath]) -> 
     let mut script = String::new();
     for path in &paths {
         let inner = path.strip_prefix(&format!("{into}/")).unwrap_or(path);
-        // patch takes a name to its tab, so that it may have spaces.
+        // patch reads a name up to a tab, so the tab lets the name contain spaces.
         let side = |letter: &str, root: &Path, mounted: &str| match root.join(path).is_file() {
             true => (format!("--label={letter}/{inner}\t"), format!("{mounted}/{path}")),
             false => ("--label=/dev/null".to_owned(), "/dev/null".to_owned()),

@@ -17,12 +17,12 @@ use crate::recipe::BuildMethod;
 use crate::util::digest::Sha256;
 use crate::util::files::{self, CacheBucket};
 
-/// What making a source tree showed, which its plan does not.
+/// What was learned while making a source tree, and is not known from the plan.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SourceFacts {
-    /// Of its patches.
+    /// The findings from applying patches.
     pub(super) findings: Vec<Finding>,
-    /// Those of its Git sources and their submodules.
+    /// The commits of Git sources and their submodules.
     pub(super) commits: Vec<Commit>,
     pub(super) crates: Vec<Sha256>,
 }
@@ -54,8 +54,9 @@ pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<Sou
     Ok(facts)
 }
 
-/// Stores what only the sources themselves can name: commits with their submodules, and crates. Gives the number of files.
-pub(super) fn fetch_what_they_name(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
+/// Downloads what can be found only by reading the sources: commits with their submodules, and crates. Returns the
+/// number of files.
+pub(super) fn fetch_commits_and_crates(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
     for plan in plans {
         for (source, _) in &plan.sources {

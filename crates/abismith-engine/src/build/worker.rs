@@ -31,11 +31,11 @@ impl Built {
         package::unpack(&self.tarball, &self.packed.files, root)
     }
 
-    /// The main tarball that users get, and where the cache has it. Dependents, the audit and tests get the whole build.
+    /// The main tarball that users get, and its path in the cache. Dependents, the audit and tests get the whole build.
     pub(super) fn shipped(&self) -> (PathBuf, &Packed) {
         self.parts
             .first()
-            .map_or((self.tarball.clone(), &self.packed), |main| (main.beside(&self.tarball), &main.packed))
+            .map_or((self.tarball.clone(), &self.packed), |main| (main.cached_path(&self.tarball), &main.packed))
     }
 }
 
@@ -110,7 +110,7 @@ impl<'a> Worker<'a> {
             Ok(AuditedDependency {
                 name: name.to_string(),
                 folder: self.unpacked(provider)?,
-                is_for_running: at_run_time.contains(name),
+                is_runtime: at_run_time.contains(name),
                 is_direct: plan
                     .needs
                     .iter()

@@ -17,7 +17,7 @@ use crate::toolchain::sandbox::SandboxView;
 use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, PREFIX, SOURCE_TREE};
 use crate::util::files::{self, CacheBucket};
 
-/// What the sources and the prefix start as.
+/// The initial state of the sources and the prefix.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WorkspaceState {
     Fresh,

@@ -9,13 +9,13 @@ use abismith_abi::symbol::StandardLibrary;
 /// A library's name, which decides how it is treated, and then any remarks for people: `libc++ 20, static`.
 #[derive(Debug, Clone)]
 pub struct CxxLibrary {
-    /// `None` for any but libstdc++ and libc++.
+    /// `None` for any library other than libstdc++ and libc++.
     pub kind: Option<StandardLibrary>,
     text: String,
 }
 
 impl CxxLibrary {
-    /// Without the remarks.
+    /// The name without the remarks.
     pub fn name(&self) -> &str {
         self.text.split([' ', ',']).next().unwrap_or_default()
     }

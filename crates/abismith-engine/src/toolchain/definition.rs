@@ -56,7 +56,7 @@ pub struct ToolchainDefinition {
     pub libstdcxx: Option<DottedVersion>,
     /// The oldest release of the system that a package must run on, unless its triple has one.
     pub os_version: Option<DottedVersion>,
-    /// Added for a triple that names a newer macOS, with that in place of `{release}`.
+    /// Flags to add when the triple names a newer macOS, whose version replaces `{release}`.
     #[serde(default)]
     pub(super) newer_os_flags: Vec<String>,
     /// Commands, by the name that a build calls them.
@@ -145,7 +145,7 @@ impl Flags {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RuntimeDefinition {
-    /// Beside the platform's file. It holds `setup.sh`.
+    /// The folder that holds `setup.sh`, beside the platform's file.
     pub(super) folder: InnerPath,
     /// Further folders, which the script finds inside its own.
     #[serde(default)]
@@ -155,7 +155,8 @@ pub(super) struct RuntimeDefinition {
     /// Variables for the script.
     #[serde(default)]
     pub(super) env: BTreeMap<Variable, String>,
-    /// The script gets these packages alone and no wrappers, so its result outlives a change to the toolchain's flags.
+    /// If true, the script gets only these packages and no wrappers, so its result stays valid when the toolchain's
+    /// flags change.
     #[serde(default)]
     pub(super) standalone: bool,
     #[serde(default)]
@@ -187,7 +188,7 @@ pub(super) struct MacosSdk {
 /// Every platform that can be built.
 #[derive(Default)]
 pub struct Definitions {
-    /// Each with the folder that defines it.
+    /// Each toolchain, with the folder that defines it.
     toolchains: BTreeMap<Platform, (ToolchainDefinition, Location)>,
     pub(super) march: BTreeMap<String, Levels>,
 }
@@ -222,12 +223,12 @@ impl Definitions {
             .is_some_and(|definition| !definition.glibc.is_empty() && !definition.glibc.contains_key(floor))
     }
 
-    /// The definition that the platform is built from, before its tags are applied. They may yet be refused.
+    /// The definition that the platform is built from, before its tags are applied. The tags may still be rejected.
     pub fn get(&self, platform: &Platform) -> Option<&ToolchainDefinition> {
         self.base(platform).map(|(_, definition, _)| definition)
     }
 
-    /// Of the defined platforms that this one is a variant of, that with the most tags.
+    /// Among the defined platforms that `platform` is a variant of, returns the one with the most tags.
     pub(super) fn base(&self, platform: &Platform) -> Option<(&Platform, &ToolchainDefinition, &Location)> {
         let bases = self.toolchains.iter().filter(|(base, _)| platform.is_variant_of(base));
         bases.max_by_key(|(base, _)| base.tags().len()).map(|(base, (definition, folder))| (base, definition, folder))

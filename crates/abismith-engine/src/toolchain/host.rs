@@ -14,7 +14,7 @@ impl Host {
     pub const CONDA_SUBDIR: &str = "linux-64";
     /// The package with the C library that the tools run on.
     pub const SYSROOT_PACKAGE: &str = "sysroot-x86_64-2.17";
-    /// The package with a compiler for the machine, and the start of its programs' names.
+    /// The package with a compiler for the machine, and the prefix of its programs' names.
     pub const COMPILER_PACKAGE: &str = "gcc-x86_64";
     pub const COMPILER_PREFIX: &str = "x86_64-conda-linux-gnu";
 

@@ -78,7 +78,7 @@ fn shared_library(functions: &[(&str, Vec<u8>)]) -> Vec<u8> {
 
     let (mut symbols, mut code, mut names) = (vec![0; SYMBOL], Vec::new(), vec![0]);
     for (name, body) in functions {
-        // The name, GLOBAL and FUNC, default visibility, any section but none, the address and the size.
+        // The name, GLOBAL and FUNC, default visibility, any section index but SHN_UNDEF, the address and the size.
         symbols.extend(fields([
             (4, names.len()),
             (1, 0x12),

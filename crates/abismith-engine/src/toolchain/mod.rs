@@ -55,7 +55,7 @@ pub struct Toolchain {
     pub glibc: Option<DottedVersion>,
     pub libstdcxx: Option<DottedVersion>,
     pub os_version: Option<DottedVersion>,
-    /// Whether Microsoft's SDK is replaced by our runtime, in which only some standard types have its layout.
+    /// Whether Microsoft's SDK is replaced by our runtime, in which only some standard types have Microsoft's layout.
     pub has_stand_in_sdk: bool,
     pub packages: Vec<Artifact>,
     pub runtime_path: Vec<String>,
@@ -96,7 +96,7 @@ impl Definitions {
         }
 
         let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
-        // Before the tags and Apple's SDK, so that all variants share one runtime.
+        // The runtime is planned before the tags and Apple's SDK are applied, so that all variants share one runtime.
         let runtime = RuntimeBuild::plan(available, folder, base, &mut definition, glibc.as_ref(), &packages)?;
         let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk, available)?;
         let cpu_features = self.apply_tags(platform, base, &mut definition)?;

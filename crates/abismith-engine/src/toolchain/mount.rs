@@ -34,12 +34,12 @@ impl Toolchain {
             sdk.iter().for_each(|(folder, _)| view.mount(folder, mount_point));
         }
         if let Some(runtime) = &self.runtime {
-            view.mount(&runtime.made(fetcher, sandbox)?, RUNTIME);
+            view.mount(&runtime.get_or_build(fetcher, sandbox)?, RUNTIME);
         }
         Ok(view)
     }
 
-    /// Keeps a prune off the runtime, which takes minutes to prepare.
+    /// Stops a prune from removing the runtime, which takes minutes to prepare.
     pub fn mark_runtime_used(&self, fetcher: &Fetcher) {
         if let Some(runtime) = &self.runtime {
             fetcher.cache.mark_tree_used(&runtime.tree_name());
@@ -80,7 +80,7 @@ pub(super) fn shell_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<San
     Ok(view)
 }
 
-/// Gives the host's folder that holds them.
+/// Returns the host's folder that holds the wrappers.
 pub(super) fn add_wrappers(
     view: &mut SandboxView,
     platform: &Platform,

@@ -16,7 +16,7 @@ use crate::util::memo::Memo;
 
 pub const PACKAGES_FOLDER: &str = "platforms/packages";
 
-/// What [`Packages`] has read, for the plans of other recipes and platforms.
+/// Caches what [`Packages`] has read, for reuse in the plans of other recipes and platforms.
 #[derive(Default)]
 pub struct PackageCache {
     files: Memo<(Catalog, String), Option<Location>>,
@@ -43,7 +43,7 @@ impl Packages<'_> {
         self.load(name, &Host::platform(), mount_point)
     }
 
-    /// A C library, whose file may have a table for each target, or one for the build machine.
+    /// Loads a C library for `target` if the package's file has a table for it, and otherwise for the build machine.
     pub(super) fn sysroot(self, name: &str, target: &Platform) -> Result<Artifact> {
         let key = (self.file(name)?, target.clone());
         let has_table = self.cache.has_table.get_or(&key, || Artifact::is_available(&key.0, target))?;
@@ -91,6 +91,6 @@ pub fn bubblewrap() -> Result<Artifact> {
 }
 
 pub fn start_sandbox(fetcher: &Fetcher) -> Result<Sandbox> {
-    // Ubuntu's AppArmor rules can allow user namespaces to the system's bubblewrap alone.
+    // Ubuntu's AppArmor rules may let only the system's bubblewrap create user namespaces.
     Sandbox::probe(&[install_built_in(BUBBLEWRAP, fetcher)?.join("bin/bwrap"), "/usr/bin/bwrap".into()])
 }

@@ -24,7 +24,7 @@ pub(super) struct RuntimeBuild {
     sources: Tree,
     variables: BTreeMap<String, String>,
     packages: Vec<Artifact>,
-    /// With the names of their tools. A standalone script has none.
+    /// The wrappers and the names of their tools. A standalone script has none.
     wrappers: Option<(Tree, Vec<Name>)>,
 }
 
@@ -73,8 +73,8 @@ impl RuntimeBuild {
         format!("{}-{}-runtime", self.platform, self.key.short())
     }
 
-    /// The host's folder that holds it, made if need be.
-    pub(super) fn made(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<PathBuf> {
+    /// Returns the host's folder that holds the runtime, building it first if necessary.
+    pub(super) fn get_or_build(&self, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<PathBuf> {
         let name = self.tree_name();
         fetcher.cache.tree(&name, |root| self.make(&name, root, fetcher, sandbox))
     }
@@ -105,8 +105,9 @@ impl RuntimeBuild {
 }
 
 /// The files of a folder beside the platform's file. A file of the user's may also name a built-in folder.
-fn scripts(catalog: &Catalog, beside: &Location, name: &InnerPath) -> Result<Tree> {
-    let mut folders = [beside.clone()].into_iter().chain(catalog.folders("platforms")).map(|folder| folder.join(name));
+fn scripts(catalog: &Catalog, platform_folder: &Location, name: &InnerPath) -> Result<Tree> {
+    let mut folders =
+        [platform_folder.clone()].into_iter().chain(catalog.folders("platforms")).map(|folder| folder.join(name));
     let found = folders.find(|folder| folder.join("setup.sh").is_file());
-    found.ok_or_else(|| Error::input(format!("{} has no setup.sh", beside.join(name))))?.tree(&|_| false)
+    found.ok_or_else(|| Error::input(format!("{} has no setup.sh", platform_folder.join(name))))?.tree(&|_| false)
 }

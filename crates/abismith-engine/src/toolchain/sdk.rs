@@ -18,7 +18,7 @@ pub(super) fn use_msvc(
     let Some((sdk, path)) = definition.msvc_sdk.take().zip(path) else { return Ok(None) };
     let advice =
         "give --msvc-sdk the folder that `xwin splat` wrote with its default options, which holds crt/ and sdk/";
-    let checked = checked(path, &sdk.folders, "a Microsoft SDK in xwin's layout", advice, packages)?;
+    let checked = check_sdk(path, &sdk.folders, "a Microsoft SDK in xwin's layout", advice, packages)?;
     definition.flags.extend(&sdk.flags);
     (definition.description, definition.cxx_library, definition.runtime) = (sdk.description, sdk.cxx_library, None);
     Ok(Some(checked))
@@ -32,15 +32,15 @@ pub(super) fn use_macos(
 ) -> Result<Option<(PathBuf, Sha256)>> {
     let Some((sdk, path)) = definition.macos_sdk.take().zip(path) else { return Ok(None) };
     let advice = "give --macos-sdk a folder such as MacOSX15.sdk, which `xcrun --show-sdk-path` names on a Mac";
-    let checked = checked(path, &sdk.folders, "a macOS SDK", advice, packages)?;
+    let checked = check_sdk(path, &sdk.folders, "a macOS SDK", advice, packages)?;
     definition.flags.extend(&sdk.flags);
     definition.cmake.extend(sdk.cmake);
     definition.description += ", and the user's macOS SDK";
     Ok(Some(checked))
 }
 
-/// The SDK's place, and the digest of its files.
-fn checked(
+/// Checks that the SDK has `folders`, and returns its canonical path and the digest of its files.
+fn check_sdk(
     path: &Path,
     folders: &[InnerPath],
     kind: &str,

@@ -11,7 +11,7 @@ use crate::toolchain::sandbox::layout::TOOLCHAIN;
 use crate::util::files::{FileMode, Node, Tree};
 
 impl Definitions {
-    /// Gives the glibc floor, as the compiler itself runs on the build's C library.
+    /// Returns the glibc floor. SYCL constrains it, as the compiler itself runs on the build's C library.
     pub(super) fn use_sycl(
         &self,
         platform: &Platform,
@@ -20,11 +20,11 @@ impl Definitions {
         glibc: Option<&DottedVersion>,
     ) -> Result<DottedVersion> {
         let Some(sycl) = definition.sycl.take() else {
-            let able = self.platforms().filter(|other| self.get(other).is_some_and(|it| it.sycl.is_some()));
-            let able = able.map(Platform::to_string).collect::<Vec<_>>().join(", ");
+            let supported = self.platforms().filter(|other| self.get(other).is_some_and(|it| it.sycl.is_some()));
+            let supported = supported.map(Platform::to_string).collect::<Vec<_>>().join(", ");
             return Err(Error::input(format!("there is no SYCL compiler for {platform}"))
                 .shared_by_platforms("SYCL")
-                .help(format!("set `platforms` under [package] to those that have one: {able}")));
+                .help(format!("set `platforms` under [package] to those that have one: {supported}")));
         };
         if let Some(floor) = glibc.filter(|floor| **floor < sycl.glibc) {
             let needed = &sycl.glibc;

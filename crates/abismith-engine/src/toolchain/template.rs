@@ -1,5 +1,5 @@
 //! Lets the toolchains of one file share what they have in common, through `inherits` and `variables`.
-//! Values keep their places in the file, so that an error points at the line that has it.
+//! Values keep their source spans, so that an error points at the line where the value was written.
 
 use abismith_common::{Error, Result, suggest};
 use serde::de::DeserializeOwned;
@@ -58,17 +58,26 @@ fn with_ancestors<'i>(
     }
     chain.push(name.to_owned());
     let mut merged = with_ancestors(document, templates, table_of(document, template)?.clone(), chain)?;
-    merge(&mut merged, table, true);
+    merge(&mut merged, table, ListMerge::Append);
     Ok(merged)
 }
 
+/// What a table's own list does to an inherited list with the same key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ListMerge {
+    Append,
+    Replace,
+}
+
 /// Tables are merged, and lists joined. A tool's list is one command, and so is replaced like any other value.
-fn merge<'i>(inherited: &mut DeTable<'i>, own: DeTable<'i>, joins_lists: bool) {
+fn merge<'i>(inherited: &mut DeTable<'i>, own: DeTable<'i>, lists: ListMerge) {
     for (key, value) in own {
         let span = value.span();
         match (inherited.get_mut(&key).map(Spanned::get_mut), value.into_inner()) {
-            (Some(DeValue::Table(old)), DeValue::Table(new)) => merge(old, new, key.get_ref() != "tools"),
-            (Some(DeValue::Array(old)), DeValue::Array(new)) if joins_lists => {
+            (Some(DeValue::Table(old)), DeValue::Table(new)) => {
+                merge(old, new, if key.get_ref() == "tools" { ListMerge::Replace } else { ListMerge::Append });
+            }
+            (Some(DeValue::Array(old)), DeValue::Array(new)) if lists == ListMerge::Append => {
                 new.into_iter().for_each(|item| old.push(item));
             }
             (_, new) => drop(inherited.insert(key, Spanned::new(span, new))),

@@ -13,13 +13,14 @@ impl Definitions {
         self.march.get(arch.name()).into_iter().flat_map(|levels| levels.keys().map(|name| &**name)).collect()
     }
 
-    /// Why the platform's toolchain cannot honour its tags, if it has a toolchain and that is so.
+    /// The error, if the platform has a toolchain but that toolchain cannot honour the platform's tags.
     pub fn refusal_of_tags(&self, platform: &Platform) -> Option<Error> {
         let (base, definition, _) = self.base(platform)?;
         self.apply_tags(platform, base, &mut definition.clone()).err()
     }
 
-    /// Gives the CPU features that the result needs. The definition sees to the tags of `base` itself.
+    /// Returns the CPU features that the built code needs. The tags of `base` are skipped, as the definition already
+    /// covers them.
     pub(super) fn apply_tags(
         &self,
         platform: &Platform,
@@ -64,11 +65,12 @@ impl Definitions {
 
     fn add_fortran(&self, version: &str, base: &Platform, definition: &mut ToolchainDefinition) -> Result<()> {
         let Some(fortran) = definition.fortran.take() else {
-            let able = self.platforms().filter(|other| self.get(other).is_some_and(ToolchainDefinition::has_fortran));
-            let able: Vec<String> = able.map(Platform::to_string).collect();
+            let supported =
+                self.platforms().filter(|other| self.get(other).is_some_and(ToolchainDefinition::has_fortran));
+            let supported: Vec<String> = supported.map(Platform::to_string).collect();
             return Err(Error::input(format!("there is no Fortran compiler for {base}"))
                 .shared_by_platforms("Fortran")
-                .help(format!("these have gfortran: {}", able.join(", "))));
+                .help(format!("these have gfortran: {}", supported.join(", "))));
         };
         if let Some(old) = version.strip_suffix(".0.0").filter(|major| *major != "5") {
             return Err(Error::input(format!("there is no gfortran for {base} as old as libgfortran{old}"))

@@ -7,7 +7,8 @@ use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLCHAIN, WATCH_LINK};
 use crate::util::files::{FileMode, Node, Tree};
 
-/// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link leads.
+/// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link
+/// leads.
 const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
 
 /// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
@@ -24,7 +25,7 @@ const RELATIVE_SOURCES: &str = r#"for argument; do
 done
 "#;
 
-/// Words as bash must see them to take each literally.
+/// Quotes and joins words so that bash takes each literally.
 pub fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     // No program's argument can hold a NUL, which is all that shlex refuses.
     let quote = |word: S| shlex::try_quote(&word.as_ref().replace('\0', "")).unwrap_or_default().into_owned();

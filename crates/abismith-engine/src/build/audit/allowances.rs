@@ -5,7 +5,7 @@ use abismith_abi::diagnose::{Code, Finding, Severity};
 use crate::recipe::Allowance;
 
 pub struct Allowances<'a> {
-    /// Each with whether it has matched.
+    /// Each allowance, and whether it has matched a finding.
     all: Vec<(&'a Allowance, bool)>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Allowances<'a> {
         findings
     }
 
-    /// An allowance that is left in place would hide the next fault of its kind.
+    /// Warns of allowances that matched nothing, as a stale one would hide the next problem of its kind.
     pub fn unused(&self) -> impl Iterator<Item = Finding> {
         self.all.iter().filter(|(_, has_matched)| !has_matched).map(|(Allowance { code, path, .. }, _)| {
             let message = format!("the recipe allows {code} for {path}, but there is no such finding");

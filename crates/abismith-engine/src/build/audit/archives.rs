@@ -1,4 +1,4 @@
-//! A static library's index lists what its members define, as most linkers look nowhere else.
+//! Checks that a static library's index lists what its members define, as most linkers look nowhere else.
 
 use abismith_abi::binary::{self, Binary, BinaryKind, Symbol, SymbolState};
 use abismith_abi::diagnose::{Code, Finding};

@@ -1,4 +1,4 @@
-//! No file holds a path that exists only where it was built.
+//! Checks that no file contains a path that exists only where the file was built.
 
 use std::path::Path;
 
@@ -14,15 +14,17 @@ const LONGEST_OPTION: usize = 32;
 
 pub(super) struct PathSearch {
     in_binaries: Regex,
-    /// Debug information names the toolchain's headers, which does no harm. A script or a `.pc` file would use them.
+    /// Also matches the toolchain's paths. They are harmless in debug information, but a script or a `.pc` file would
+    /// use them.
     in_text: Regex,
 }
 
 impl PathSearch {
-    /// `prefix` is where the package lies, which is where a build outside abismith installed it.
-    pub(super) fn new(prefix: &Path, surroundings: &AuditContext) -> Self {
+    /// `prefix` is the package's folder. A build outside abismith may have installed it there, so it is searched for
+    /// too.
+    pub(super) fn new(prefix: &Path, context: &AuditContext) -> Self {
         let mut folders = [SOURCE_TREE, PREFIX, BUILD_TREE].map(regex::escape).to_vec();
-        let mounted = surroundings.dependencies.iter().map(|dependency| layout::dependency(&dependency.name));
+        let mounted = context.dependencies.iter().map(|dependency| layout::dependency(&dependency.name));
         let own = fs_err::canonicalize(prefix).ok().and_then(|path| path.to_str().map(str::to_owned));
         folders.extend(mounted.chain(own.filter(|path| path != "/")).map(|folder| regex::escape(&folder)));
         let pattern = |folders: &[String]| {
@@ -37,7 +39,8 @@ impl PathSearch {
     pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&AuditedFile<'_>>) -> Option<Finding> {
         let is_text = memchr::memchr(0, data).is_none();
         let pattern = if is_text { &self.in_text } else { &self.in_binaries };
-        // Another path may merely end like one of ours. An option such as -L or a variable such as $(DESTDIR) can come before one.
+        // A match may be only the tail of an unrelated path. But a real one can follow an option such as -L or a
+        // variable such as $(DESTDIR).
         let starts_a_path = |at: usize| {
             let before = &data[at.saturating_sub(LONGEST_OPTION)..at];
             let word = before
@@ -66,7 +69,7 @@ impl PathSearch {
         let (first, others) = found.split_first()?;
         let finding = Finding::build_error(Code::BuildPath, path, format!("{path} holds the build's path {first}"));
         let finding = others.iter().fold(finding, |finding, other| finding.note(format!("it also holds {other}")));
-        Some(finding.help("make the file find its neighbours from its own place, or do not install it"))
+        Some(finding.help("make the file use paths relative to its own location, or do not install it"))
     }
 }
 
@@ -79,10 +82,10 @@ fn absolute_search_paths(file: Option<&AuditedFile<'_>>) -> impl Iterator<Item =
             binary.interpreter.iter().filter(|path| !path.starts_with("/lib") && !path.starts_with("/usr/lib"));
         binary.rpath.iter().chain(&binary.runpath).chain(names).chain(loader)
     });
-    let is_systems = |path: &str| {
+    let is_apple_system_path = |path: &str| {
         path.starts_with("/usr/lib/") && path.ends_with(".dylib")
             || path.starts_with("/System/")
             || path == "/usr/lib/swift"
     };
-    paths.filter(move |path| path.starts_with('/') && !is_systems(path)).map(|path| (*path).to_owned())
+    paths.filter(move |path| path.starts_with('/') && !is_apple_system_path(path)).map(|path| (*path).to_owned())
 }

@@ -1,4 +1,5 @@
-//! A package can share a prefix with its run-time dependencies: no two of them have different files at one path.
+//! Checks that a package can share a prefix with its run-time dependencies: no two of them may have different files at
+//! the same path.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -10,11 +11,11 @@ use super::AuditContext;
 use crate::util::digest::Sha256;
 use crate::util::files::{Node, Tree};
 
-pub(super) fn check(package: &Tree, surroundings: &AuditContext) -> Result<Vec<Finding>> {
+pub(super) fn check(package: &Tree, context: &AuditContext) -> Result<Vec<Finding>> {
     // Each path with the nearest dependency that has it.
     let mut taken = BTreeMap::<String, (&str, Node)>::new();
     let mut between_dependencies = BTreeMap::<(&str, &str), Vec<String>>::new();
-    for dependency in surroundings.for_running() {
+    for dependency in context.runtime_dependencies() {
         for (path, node) in Tree::scan_all(&dependency.folder)?.0 {
             match taken.get(&path) {
                 None => _ = taken.insert(path, (&dependency.name, node)),
@@ -29,12 +30,13 @@ pub(super) fn check(package: &Tree, surroundings: &AuditContext) -> Result<Vec<F
         let Some((owner, theirs)) = taken.get(path) else { continue };
         if !are_same(node, theirs)? {
             let message =
-                format!("{path} replaces that of the dependency {owner}, so the two cannot be installed together");
+                format!("{path} replaces a file of the dependency {owner}, so the two cannot be installed together");
             let advice = format!("install it under another name, or move {owner} to [build-dependencies]");
             findings.push(Finding::build_error(Code::FileConflict, path, message).help(advice));
         }
     }
-    // This package's own files are sound, and its recipe may have no way to change the others'.
+    // These are only warnings: this package's own files are fine, and its recipe may be unable to change its
+    // dependencies'.
     for ((first, second), paths) in between_dependencies {
         let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
         let message = format!("the dependencies {first} and {second} differ on {}{more}", paths[0]);

@@ -8,15 +8,16 @@ use crate::fetch::Fetcher;
 use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::SYSROOT;
 
-/// Where the package is taken to be installed. No file may count on that, so it is not the prefix of a build.
+/// Where the audit pretends that the package is installed. It differs from the build's prefix, as no file may rely on
+/// that.
 const INSTALLED: &str = "/(installed)/(prefix)";
 
 pub struct AuditedDependency {
     pub name: String,
     pub folder: PathBuf,
-    /// False for one that only the build has.
-    pub is_for_running: bool,
-    /// Whether the package itself declares it, for running.
+    /// False for a dependency that only the build needs.
+    pub is_runtime: bool,
+    /// Whether the package itself declares it as a run-time dependency.
     pub is_direct: bool,
 }
 
@@ -25,7 +26,8 @@ pub struct AuditContext {
     pub(super) dependencies: Vec<AuditedDependency>,
     /// Each package of the toolchain, and its mount point.
     toolchain: Vec<(PathBuf, String)>,
-    /// Where those have the platform's own libraries. With none, lists of their names are used.
+    /// The toolchain's folders that hold the platform's own libraries. If it is empty, those libraries are recognised
+    /// by name.
     pub(super) runtime_folders: Vec<PathBuf>,
 }
 
@@ -43,20 +45,20 @@ impl AuditContext {
         Ok(self)
     }
 
-    pub(super) fn for_running(&self) -> impl Iterator<Item = &AuditedDependency> {
-        self.dependencies.iter().filter(|dependency| dependency.is_for_running)
+    pub(super) fn runtime_dependencies(&self) -> impl Iterator<Item = &AuditedDependency> {
+        self.dependencies.iter().filter(|dependency| dependency.is_runtime)
     }
 
-    /// The package in one prefix with its run-time dependencies. Relative paths start there.
-    pub(super) fn around(&self, package: &Path) -> Mounts {
-        let mut files = alone(package);
-        self.for_running().for_each(|dependency| files.add(&dependency.folder, INSTALLED));
+    /// The package, installed in one prefix with its run-time dependencies. Relative paths start at that prefix.
+    pub(super) fn mounts_with(&self, package: &Path) -> Mounts {
+        let mut files = mounts_of_prefix(package);
+        self.runtime_dependencies().for_each(|dependency| files.add(&dependency.folder, INSTALLED));
         self.toolchain.iter().for_each(|(folder, mount_point)| files.add(folder, mount_point));
         files
     }
 }
 
-pub(super) fn alone(prefix: &Path) -> Mounts {
+pub(super) fn mounts_of_prefix(prefix: &Path) -> Mounts {
     let mut files = Mounts::starting_in(INSTALLED);
     files.add(prefix, INSTALLED);
     files

@@ -1,4 +1,4 @@
-//! Windows' C runtimes are not mixed, in one file or across a package.
+//! Checks that Windows' C runtimes (CRTs) are not mixed, in one file or across a package.
 
 use abismith_abi::binary::{Binary, BinaryFormat, BinaryKind, WindowsToolchain};
 use abismith_abi::diagnose::CLibrary;
@@ -12,19 +12,19 @@ use super::package::AuditedFile;
 const HEAPS: &str = "each runtime has its own heap, locale and `FILE`";
 
 pub(super) fn check(files: &[AuditedFile<'_>], rules: &Rules) -> Vec<Finding> {
-    // Where the platform leaves it open, the first file to have one CRT settles it.
-    let of_first = || files.iter().find_map(|file| Some((file.path.clone(), crts(file).into_iter().next()?.1)));
-    let Some((owner, ours)) = of_platform(rules).or_else(of_first) else { return Vec::new() };
+    // If the platform does not fix the CRT, the first file that uses one decides it.
+    let first_file_crt = || files.iter().find_map(|file| Some((file.path.clone(), crts(file).into_iter().next()?.1)));
+    let Some((owner, ours)) = platform_crt(rules).or_else(first_file_crt) else { return Vec::new() };
     let check = |file| {
-        (mixed(file).or_else(|| debug_runtime(file)))
-            .or_else(|| other_than(file, &owner, &ours).map(|(finding, _)| finding))
-            .or_else(|| other_toolchain(file, rules))
+        (check_mixed_crts(file).or_else(|| check_debug_runtime(file)))
+            .or_else(|| check_same_crt(file, &owner, &ours).map(|(finding, _)| finding))
+            .or_else(|| check_toolchain_runtime(file, rules))
     };
     files.iter().filter_map(check).collect()
 }
 
 /// The platform's name and its CRT.
-pub(super) fn of_platform(rules: &Rules) -> Option<(String, CLibrary)> {
+pub(super) fn platform_crt(rules: &Rules) -> Option<(String, CLibrary)> {
     let crt = match rules.platform.system() {
         System::WindowsMsvc => CLibrary::Ucrt,
         System::WindowsMingw => rules.c_library.clone()?,
@@ -35,7 +35,7 @@ pub(super) fn of_platform(rules: &Rules) -> Option<(String, CLibrary)> {
 
 /// Each CRT that the file or one of its members is built for. `/MD` is the plain UCRT.
 fn crts(file: &AuditedFile<'_>) -> Vec<(String, CLibrary)> {
-    let of_binary = |binary: &Binary<'_>| match binary.kind {
+    let crts_of_binary = |binary: &Binary<'_>| match binary.kind {
         BinaryKind::Object => Vec::from_iter(profile(binary).c_library.map(|crt| match crt {
             CLibrary::UcrtWith(CrtOption::Dynamic) => CLibrary::Ucrt,
             other => other,
@@ -46,7 +46,7 @@ fn crts(file: &AuditedFile<'_>) -> Vec<(String, CLibrary)> {
     for (member, binary) in
         file.contents.binaries().into_iter().filter(|(_, binary)| binary.format == BinaryFormat::Coff)
     {
-        for crt in of_binary(binary) {
+        for crt in crts_of_binary(binary) {
             if found.iter().all(|(_, known)| *known != crt) {
                 found.push((file.label(member), crt));
             }
@@ -59,7 +59,7 @@ fn finding(file: &AuditedFile<'_>, message: String) -> Finding {
     Finding::build_error(Code::CrtMismatch, &file.path, message).note(HEAPS)
 }
 
-fn mixed(file: &AuditedFile<'_>) -> Option<Finding> {
+fn check_mixed_crts(file: &AuditedFile<'_>) -> Option<Finding> {
     let [(first, one), (second, other), ..] = &crts(file)[..] else { return None };
     let message = if first == second {
         format!("{first} uses both {one} and {other}")
@@ -69,8 +69,8 @@ fn mixed(file: &AuditedFile<'_>) -> Option<Finding> {
     Some(finding(file, message).help("build all its parts for one runtime, and name no other with -l"))
 }
 
-/// Also returns the CRT that the file has.
-pub(super) fn other_than(file: &AuditedFile<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
+/// Reports a file that uses a different CRT from `ours`, which is `owner`'s. Also returns the file's CRT.
+pub(super) fn check_same_crt(file: &AuditedFile<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
     let (label, theirs) = crts(file).into_iter().find(|(_, crt)| crt != ours)?;
     let finding = finding(file, format!("{label} uses {theirs}, but {owner} uses {ours}"));
     Some((
@@ -79,7 +79,7 @@ pub(super) fn other_than(file: &AuditedFile<'_>, owner: &str, ours: &CLibrary) -
     ))
 }
 
-fn debug_runtime(file: &AuditedFile<'_>) -> Option<Finding> {
+fn check_debug_runtime(file: &AuditedFile<'_>) -> Option<Finding> {
     let is_debug =
         |dll: &str| ["ucrtbase", "vcruntime1", "msvcp1"].iter().any(|it| dll.starts_with(it)) && dll.ends_with("d.dll");
     let needed = file.linked()?.needed.iter().find(|needed| is_debug(&needed.name.to_ascii_lowercase()))?;
@@ -88,7 +88,7 @@ fn debug_runtime(file: &AuditedFile<'_>) -> Option<Finding> {
 }
 
 /// A static library whose objects call the other toolchain's support routines.
-pub(super) fn other_toolchain(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn check_toolchain_runtime(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let other = match rules.platform.system() {
         System::WindowsMingw => WindowsToolchain::Msvc,
         System::WindowsMsvc => WindowsToolchain::Mingw,

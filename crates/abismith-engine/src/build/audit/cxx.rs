@@ -1,4 +1,4 @@
-//! A library's C++ interface: its ABI, its standard library, its strings, and whether it may have one at all.
+//! Checks a library's C++ interface: its ABI, its standard library, its string ABI, and whether it is allowed at all.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use super::Rules;
 use super::package::AuditedFile;
 use crate::build::package::is_library;
 
-/// Where the products with `abi = "c"` really are, as a product's name may be that of a link.
+/// The resolved paths of the products with `abi = "c"`, as a product may be a symbolic link.
 pub(super) fn c_libraries(files: &Mounts, rules: &Rules) -> HashSet<PathBuf> {
     let system = rules.platform.system();
     let folder = Path::new(system.library_folder());
@@ -22,19 +22,18 @@ pub(super) fn c_libraries(files: &Mounts, rules: &Rules) -> HashSet<PathBuf> {
     paths.filter(is_product).filter_map(|path| files.resolve(path)).collect()
 }
 
-pub(super) fn check(file: &AuditedFile<'_>, promises_c: bool, rules: &Rules) -> Vec<Finding> {
+pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     if !file.is_library() {
-        return Vec::new();
+        return None;
     }
-    let strings = || match tagged_strings(rules) {
-        Some(ours) => other_strings(file, ours, rules),
-        None => untagged_strings(file, rules),
+    let strings = || match tagged_string_abi(rules) {
+        Some(ours) => check_string_abi(file, ours, rules),
+        None => check_untagged_string_abi(file, rules),
     };
-    let leaked = promises_c.then(|| cxx_exports(file, rules)).flatten();
-    unusable(file, rules).or_else(strings).into_iter().chain(leaked).collect()
+    check_callable(file, rules).or_else(strings)
 }
 
-/// What a caller can name. An import library's second symbol for each export is left out.
+/// The symbols that a caller can link to. An import library has two for each export, and only the first is kept.
 fn exports<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
     let mut seen = HashSet::new();
     let all = file.binaries().flat_map(|binary| binary.exports()).filter(|it| it.visibility == Visibility::Public);
@@ -46,7 +45,7 @@ fn cxx_interface<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = (&'f
         .filter_map(|symbol| Some((symbol, CxxName::parse(symbol.name).filter(|it| is_interface(symbol, it))?)))
 }
 
-/// A C++ library has a few C exports for the loader and the compiler, which no caller can use it by.
+/// Ignores the few C exports that even a pure C++ library has for the loader and the compiler, as they are not an API.
 pub(super) fn has_c_api(file: &AuditedFile<'_>) -> bool {
     file.binaries().any(|binary| {
         let functions = binary.exports().filter(|it| it.binding == Binding::Strong && it.kind != SymbolKind::Data);
@@ -59,11 +58,11 @@ pub(super) fn has_c_api(file: &AuditedFile<'_>) -> bool {
 }
 
 /// A library that offers only C++, and of a kind that the platform's compiler cannot call.
-pub(super) fn unusable(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    if has_c_api(file) { None } else { other_abi(file, rules).or_else(|| other_standard_library(file, rules)) }
+pub(super) fn check_callable(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+    if has_c_api(file) { None } else { check_cxx_abi(file, rules).or_else(|| check_standard_library(file, rules)) }
 }
 
-fn other_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+fn check_cxx_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (platform, path) = (&rules.platform, &file.path);
     let (mangling, theirs, ours, system) = match platform.system() {
         System::WindowsMingw => (Mangling::Microsoft, "Microsoft's", "MinGW's", System::WindowsMsvc),
@@ -85,7 +84,7 @@ fn other_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     Some(finding.showing(mangled.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
 }
 
-fn other_standard_library(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+fn check_standard_library(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let ours = standard_library(rules).filter(|_| rules.platform.system() != System::WindowsMsvc)?;
     let foreign = cxx_interface(file).filter_map(|(symbol, name)| Some((symbol, name.standard_library()?)));
     let foreign: Vec<_> = foreign.filter(|(_, library)| *library != ours).collect();
@@ -99,18 +98,18 @@ fn standard_library(rules: &Rules) -> Option<StandardLibrary> {
     rules.cxx_library.as_ref()?.kind
 }
 
-fn tagged_strings(rules: &Rules) -> Option<StringAbi> {
+fn tagged_string_abi(rules: &Rules) -> Option<StringAbi> {
     rules.platform.tag("cxxstring_abi").map(|tag| if tag == "cxx03" { StringAbi::Old } else { StringAbi::New })
 }
 
-/// The strings that the toolchain compiles with.
-pub(super) fn compiled_strings(rules: &Rules) -> Option<StringAbi> {
+/// The string ABI that the toolchain compiles for.
+pub(super) fn toolchain_string_abi(rules: &Rules) -> Option<StringAbi> {
     let is_libstdcxx = standard_library(rules) == Some(StandardLibrary::Libstdcxx);
-    tagged_strings(rules).or(is_libstdcxx.then_some(StringAbi::New))
+    tagged_string_abi(rules).or(is_libstdcxx.then_some(StringAbi::New))
 }
 
-/// The one string ABI that a library's interface has if that is not `expected`, and the symbols that show it.
-fn strings_shown(file: &AuditedFile<'_>, expected: Option<StringAbi>) -> Option<(StringAbi, Vec<Evidence>)> {
+/// If a library's interface uses a single string ABI other than `expected`, returns it and the symbols that show it.
+fn unexpected_string_abi(file: &AuditedFile<'_>, expected: Option<StringAbi>) -> Option<(StringAbi, Vec<Evidence>)> {
     let abi = match string_boundary(file.binaries()) {
         StringBoundary::Old => StringAbi::Old,
         StringBoundary::New => StringAbi::New,
@@ -124,14 +123,15 @@ fn strings_shown(file: &AuditedFile<'_>, expected: Option<StringAbi>) -> Option<
     (!evidence.is_empty()).then_some((abi, evidence))
 }
 
-/// Its name, its tag and its value of `_GLIBCXX_USE_CXX11_ABI`.
-fn words(abi: StringAbi) -> (&'static str, &'static str, u8) {
+/// A string ABI's name, its tag and its value of `_GLIBCXX_USE_CXX11_ABI`.
+fn string_abi_names(abi: StringAbi) -> (&'static str, &'static str, u8) {
     if abi == StringAbi::Old { ("old", "cxx03", 0) } else { ("new", "cxx11", 1) }
 }
 
-pub(super) fn other_strings(file: &AuditedFile<'_>, ours: StringAbi, rules: &Rules) -> Option<Finding> {
-    let (theirs, evidence) = strings_shown(file, Some(ours))?;
-    let ((their_age, their_tag, _), (our_age, _, our_value), path) = (words(theirs), words(ours), &file.path);
+pub(super) fn check_string_abi(file: &AuditedFile<'_>, ours: StringAbi, rules: &Rules) -> Option<Finding> {
+    let (theirs, evidence) = unexpected_string_abi(file, Some(ours))?;
+    let ((their_age, their_tag, _), (our_age, _, our_value), path) =
+        (string_abi_names(theirs), string_abi_names(ours), &file.path);
     let message = format!(
         "{path} has libstdc++'s {their_age} strings in its interface, but {} uses the {our_age}",
         rules.platform
@@ -141,9 +141,9 @@ pub(super) fn other_strings(file: &AuditedFile<'_>, ours: StringAbi, rules: &Rul
     Some(finding.showing(evidence))
 }
 
-fn untagged_strings(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    let (abi, evidence) = strings_shown(file, None)?;
-    let ((age, tag, _), path) = (words(abi), &file.path);
+fn check_untagged_string_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+    let (abi, evidence) = unexpected_string_abi(file, None)?;
+    let ((age, tag, _), path) = (string_abi_names(abi), &file.path);
     let message =
         format!("{path} has libstdc++'s {age} strings in its interface, but {} does not say so", rules.platform);
     let finding = Finding::build_error(Code::Cxx11StringAbi, path, message)
@@ -152,15 +152,16 @@ fn untagged_strings(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     Some(finding.showing(evidence).warning())
 }
 
-fn cxx_exports(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    file.linked()?;
+/// Reports the C++ exports of a shared library that the recipe declares with `abi = "c"`.
+pub(super) fn check_only_c_exports(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+    file.linked().filter(|_| file.is_library())?;
     let (path, system) = (&file.path, rules.platform.system());
     let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::of(symbol.name).is_some()).collect();
     let advice = match system {
         System::WindowsMingw | System::WindowsMsvc => "mark only the C functions __declspec(dllexport)",
         System::MacOs => "list the C functions with -Wl,-exported_symbols_list",
         _ => {
-            "list the C functions with -Wl,--version-script: hidden visibility lets the standard library's templates out"
+            "list the C functions with -Wl,--version-script: hidden visibility still exports the standard library's templates"
         }
     };
     (!mangled.is_empty()).then(|| {

@@ -1,4 +1,4 @@
-//! Device code is registered, is there for each target and backend, and defines what its recipe declares.
+//! Checks that device code is registered, exists for each target and backend, and defines what its recipe declares.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::Rules;
 use super::package::AuditedPackage;
 use crate::util::files::Node;
 
-const WHOLE: &str = "the package";
+const WHOLE_PACKAGE: &str = "the package";
 
 pub(super) fn check(package: &AuditedPackage<'_>, folder: &Path, rules: &Rules) -> Vec<Finding> {
     let (store, mut findings, mut files) = (FileStore::default(), Vec::new(), Vec::new());
@@ -22,19 +22,22 @@ pub(super) fn check(package: &AuditedPackage<'_>, folder: &Path, rules: &Rules) 
     for (path, code) in hosts.chain(package.device_files.iter().map(|path| (path, read(path)))) {
         match code {
             Ok(code) => files.extend((!code.is_empty()).then_some((&**path, code))),
-            // Vendors change these formats, and the host's side may be sound all the same.
+            // Only a warning, as vendors change these formats and the host code may still be valid.
             Err(error) => findings.push(Finding::build_error(Code::NotInspected, path, error.message).warning()),
         }
     }
     let unread: Vec<String> = findings.iter().map(|finding| finding.file.clone()).collect();
     let listed: Vec<_> = files.iter().map(|(path, code)| (*path, code)).collect();
-    let mut of_backends = check_backends(&listed, &rules.devices.backends, WHOLE);
-    of_backends.iter_mut().filter(|finding| finding.file == WHOLE).for_each(|finding| finding.file = ".".to_owned());
-    findings.extend(of_backends);
+    let mut backend_findings = check_backends(&listed, &rules.devices.backends, WHOLE_PACKAGE);
+    backend_findings
+        .iter_mut()
+        .filter(|finding| finding.file == WHOLE_PACKAGE)
+        .for_each(|finding| finding.file = ".".to_owned());
+    findings.extend(backend_findings);
     findings.extend(missing_targets(&listed, rules));
 
     for (library, exports) in &rules.devices.libraries {
-        // One that is not there at all is a missing product.
+        // A file that does not exist is reported as a missing product instead.
         for path in
             library_files(library).iter().filter(|path| matches!(package.tree.0.get(*path), Some(Node::File { .. })))
         {
@@ -63,14 +66,14 @@ fn missing_targets(files: &[(&str, &DeviceCode<'_>)], rules: &Rules) -> Vec<Find
     };
     if !targets.is_empty() && files.iter().all(|(_, code)| !is_sycl(code) && code.lost_kernels.is_empty()) {
         let advice = "compile its kernels with $CXX, or if it has none, remove [build.sycl]";
-        return vec![finding(".", WHOLE, targets.iter().map(ToString::to_string).collect()).help(advice)];
+        return vec![finding(".", WHOLE_PACKAGE, targets.iter().map(ToString::to_string).collect()).help(advice)];
     }
-    let of_file = |(path, code): &(&str, &DeviceCode<'_>)| {
+    let check_file = |(path, code): &(&str, &DeviceCode<'_>)| {
         let lacking = targets.iter().filter(|target| !code.images.iter().any(|image| target.is_target_of(image)));
         let lacking: Vec<_> = lacking.map(ToString::to_string).collect();
         (!lacking.is_empty()).then(|| finding(path, path, lacking).help("compile and link it with $CXX"))
     };
-    files.iter().filter(|(_, code)| is_sycl(code)).filter_map(of_file).collect()
+    files.iter().filter(|(_, code)| is_sycl(code)).filter_map(check_file).collect()
 }
 
 fn missing_exports(path: &str, code: Option<&DeviceCode<'_>>, exports: &[String]) -> Result<Option<Finding>> {

@@ -1,4 +1,4 @@
-//! A DLL has exports, and an import library that callers can link.
+//! Checks that each DLL has exports, and an import library that callers can link.
 
 use std::collections::HashSet;
 
@@ -16,7 +16,7 @@ pub(super) fn check(files: &[AuditedFile<'_>]) -> Vec<Finding> {
             .linked()
             .filter(|binary| (binary.format, binary.kind) == (BinaryFormat::Coff, BinaryKind::SharedLibrary))?;
         let (path, name) = (&file.path, file_name(&file.path).to_lowercase());
-        // One in a folder of its own, or with another ending, is a plug-in that nothing links.
+        // A DLL in any other folder, or with a different extension, is a plug-in that nothing links.
         let is_for_linking = matches!(folder_of(path), "" | "bin" | "lib") && name.ends_with(".dll");
         if dll.exports().next().is_none() {
             let finding = Finding::build_error(Code::DllExports, path, format!("{path} exports nothing"))

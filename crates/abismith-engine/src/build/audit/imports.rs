@@ -1,4 +1,5 @@
-//! Every import resolves in the package, its run-time dependencies or the system, and every dependency is used.
+//! Checks that every import resolves in the package, its run-time dependencies or the system, and that every dependency
+//! is used.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use super::package::{AuditedFile, AuditedPackage, is_for_loading};
 use super::{AuditContext, AuditedDependency, Rules, search_path};
 use crate::util::files::Tree;
 
-/// A name for `system-libraries`, the files that it stands for, and what comes before the first capital in their functions' names.
+/// Each driver's name in `system-libraries`, its files, and the prefixes of its functions' names (up to the first
+/// capital).
 const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
     ("level-zero", &["libze_loader.so.1", "ze_loader.dll"], &["ze", "zes", "zet", "zel"]),
     ("opencl", &["libOpenCL.so.1", "OpenCL.dll"], &["cl"]),
@@ -21,7 +23,7 @@ const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
 ];
 
 /// The DLLs of Windows that MinGW has import libraries for. `list-windows-dlls` writes it.
-const WINDOWS: &str = include_str!("windows-dlls.txt");
+const WINDOWS_DLLS: &str = include_str!("windows-dlls.txt");
 
 /// A dependency with its shared libraries.
 type DependencyLibraries<'d> = (&'d AuditedDependency, Vec<String>);
@@ -30,26 +32,27 @@ pub(super) fn check(
     package: &AuditedPackage<'_>,
     files: &Mounts,
     rules: &Rules,
-    around: &AuditContext,
+    context: &AuditContext,
 ) -> Result<Vec<Finding>> {
     let linked: Vec<(&AuditedFile<'_>, &Binary<'_>)> =
         package.binaries.iter().filter_map(|file| Some((file, file.linked()?))).collect();
     if linked.is_empty() {
         return Ok(Vec::new());
     }
-    let offers: Vec<DependencyLibraries<'_>> = (around.dependencies.iter())
+    let offers: Vec<DependencyLibraries<'_>> = (context.dependencies.iter())
         .map(|dependency| Ok((dependency, shared_libraries(&Tree::scan_all(&dependency.folder)?))))
         .collect::<Result<_>>()?;
     let paths: Vec<PathBuf> = linked.iter().map(|(file, _)| PathBuf::from(&file.path)).collect();
-    let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_for_running).flat_map(|(_, all)| all);
+    let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_runtime).flat_map(|(_, all)| all);
     let own = shared_libraries(&package.tree);
     let folders: BTreeSet<&str> = own.iter().chain(at_run_time.clone()).map(|path| folder_of(path)).collect();
-    let windows = WINDOWS.split_ascii_whitespace().filter(|_| rules.format() == BinaryFormat::Coff).map(str::to_owned);
+    let windows =
+        WINDOWS_DLLS.split_ascii_whitespace().filter(|_| rules.format() == BinaryFormat::Coff).map(str::to_owned);
     let libraries = Libraries {
         against: paths.iter().cloned().chain(at_run_time.map(PathBuf::from)).collect(),
         folders: folders.into_iter().map(PathBuf::from).collect(),
         mounts: Some(files.clone()),
-        runtime_folders: around.runtime_folders.clone(),
+        runtime_folders: context.runtime_folders.clone(),
         supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).chain(windows).collect(),
         sysroot: None,
     };
@@ -60,7 +63,7 @@ pub(super) fn check(
             let message = format!("{} needs a library that is damaged: {error}", file.path);
             Load { findings: vec![Finding::error(Code::NotInspected, &file.path, message)], ..Load::default() }
         });
-        findings.extend(of_libraries(&file.path, binary, &load));
+        findings.extend(check_needed_libraries(&file.path, binary, &load));
         reached.extend(load.libraries.iter().filter_map(|library| files.resolve(&library.path)));
         let remaining = load.findings.into_iter().filter_map(|finding| unless_supplied(finding, binary, rules));
         findings.extend(remaining.map(|finding| with_advice(finding, binary, &offers)));
@@ -78,7 +81,8 @@ fn supplied_files(name: &str) -> Vec<String> {
     driver.map_or(&[name][..], |(_, files, _)| files).iter().map(|file| (*file).to_owned()).collect()
 }
 
-/// An ELF import does not say which library it is from. A supplied one is not at hand, and may have it.
+/// Drops missing symbols that a library in `system-libraries` may define. That library is not available here, and an
+/// ELF import does not name its library.
 fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> Option<Finding> {
     if finding.code != Code::MissingSymbol || binary.format != BinaryFormat::Elf {
         return Some(finding);
@@ -86,23 +90,25 @@ fn unless_supplied(mut finding: Finding, binary: &Binary<'_>, rules: &Rules) -> 
     for name in &rules.system_libraries {
         if binary.needed.iter().any(|needed| supplied_files(name).iter().any(|file| file == needed.name)) {
             let driver = DRIVERS.iter().find(|(driver, ..)| *driver == &**name);
-            let is_drivers = |symbol: &str, starts: &[&str]| {
+            let is_driver_symbol = |symbol: &str, starts: &[&str]| {
                 symbol.split_once(char::is_uppercase).is_some_and(|(start, _)| starts.contains(&start))
             };
-            finding.symbols.retain(|symbol| driver.is_some_and(|(.., starts)| !is_drivers(&symbol.wanted, starts)));
+            finding
+                .symbols
+                .retain(|symbol| driver.is_some_and(|(.., starts)| !is_driver_symbol(&symbol.wanted, starts)));
         }
     }
     (!finding.symbols.is_empty()).then_some(finding)
 }
 
-/// Replaces the advice of `check`, which speaks of its own options, with what to write in a recipe.
+/// Replaces advice that mentions the options of `abismith check` with advice on what to write in a recipe.
 fn with_advice(finding: Finding, binary: &Binary<'_>, offers: &[DependencyLibraries<'_>]) -> Finding {
     let mut finding = finding.without(Topic::CommandLine);
     let absent = binary.needed.iter().find(|needed| finding.missing_library() == Some(needed.name));
     let Some(name) = absent.map(|needed| file_name(needed.name)) else { return finding };
     finding = finding.without(Topic::SearchPath);
     let has_it = |paths: &[String]| paths.iter().any(|path| file_name(path).eq_ignore_ascii_case(name));
-    if let Some((dependency, _)) = offers.iter().find(|(dependency, all)| !dependency.is_for_running && has_it(all)) {
+    if let Some((dependency, _)) = offers.iter().find(|(dependency, all)| !dependency.is_runtime && has_it(all)) {
         finding =
             finding.help(format!("{} has it: move that from [build-dependencies] to [dependencies]", dependency.name));
     } else {
@@ -113,15 +119,17 @@ fn with_advice(finding: Finding, binary: &Binary<'_>, offers: &[DependencyLibrar
     finding.help(format!("if the user's machine supplies it, add `system-libraries = [\"{listed}\"]` under [audit]"))
 }
 
-/// Of the libraries in the prefix that a file names: those that the loader is not led to, and those of no use.
-fn of_libraries(path: &str, binary: &Binary<'_>, load: &Load) -> Vec<Finding> {
+/// Reports the libraries in the prefix that a file needs but its search path misses, and those that it needs but never
+/// uses.
+fn check_needed_libraries(path: &str, binary: &Binary<'_>, load: &Load) -> Vec<Finding> {
     let in_prefix = || load.libraries.iter().filter(|library| library.path.is_relative());
     let unreached = in_prefix()
         .filter_map(|library| search_path::check(path, binary, &library.name, &library.path.to_string_lossy()));
     let is_runtime = |name: &str| diagnose::is_system_library(binary.format, name);
-    let idle: Vec<&str> = in_prefix().filter(|it| !it.is_used && !is_runtime(&it.name)).map(|it| &*it.name).collect();
-    let overlinked = (!idle.is_empty()).then(|| {
-        let message = format!("{path} needs {}, but uses no symbol from there", idle.join(", "));
+    let unused_libraries: Vec<&str> =
+        in_prefix().filter(|it| !it.is_used && !is_runtime(&it.name)).map(|it| &*it.name).collect();
+    let overlinked = (!unused_libraries.is_empty()).then(|| {
+        let message = format!("{path} needs {}, but uses no symbol from there", unused_libraries.join(", "));
         Finding::build_error(Code::UnusedDependency, path, message).help("link it with -Wl,--as-needed").warning()
     });
     unreached.chain(overlinked).collect()

@@ -1,4 +1,4 @@
-//! x86 instructions are within the platform's `march` level.
+//! Checks that x86 instructions are within the platform's `march` level.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use iced_x86::{CpuidFeature as Feature, Decoder, DecoderOptions, FlowControl, In
 use super::Rules;
 use super::package::AuditedFile;
 
-/// The `march` tags, lowest first, each with what it adds. An extension that no compiler uses unasked is not listed.
+/// The `march` tags, lowest first, each with the extensions that it adds. Those that compilers never emit by themselves
+/// are omitted.
 #[rustfmt::skip]
 const LEVELS: [(&str, &[Feature]); 5] = [
     ("x86_64", &[]),
@@ -19,7 +20,7 @@ const LEVELS: [(&str, &[Feature]); 5] = [
     ("avx512", &[Feature::AVX512F, Feature::AVX512CD, Feature::AVX512BW, Feature::AVX512DQ, Feature::AVX512VL]),
 ];
 
-/// What the oldest CPU that runs macOS has, and so what compilers use there unasked.
+/// The extensions of the oldest CPU that runs macOS, which compilers therefore use by default for macOS.
 const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
 
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
@@ -32,8 +33,8 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (mut scan, target) = (Scan::default(), rules.target());
     let fitting = file.binaries().filter(|binary| binary.target.mixes_with(&target));
     fitting.flat_map(|binary| &binary.code).for_each(|code| scan.read(code, arch.bits()));
-    let is_given = |feature| platform.system() == System::MacOs && EVERY_MAC.contains(&feature);
-    scan.found.retain(|(level, feature), _| *level > ours && !is_given(*feature));
+    let is_baseline = |feature| platform.system() == System::MacOs && EVERY_MAC.contains(&feature);
+    scan.found.retain(|(level, feature), _| *level > ours && !is_baseline(*feature));
 
     let (&(highest, _), _) = scan.found.last_key_value()?;
     // x86_64 has no tag between its baseline and AVX.
@@ -50,20 +51,20 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
         } else {
             "it never calls cpuid"
         })
-        .help(format!("take -march and its like out of the build, or build for a triple with march+{needed}"));
+        .help(format!("remove -march and similar flags from the build, or build for a triple with march+{needed}"));
     Some(finding.warning())
 }
 
 #[derive(Default)]
 struct Scan {
-    /// For each level and extension, how many instructions need it, and the first.
+    /// For each level and extension, how many instructions need it, and the first of them as an example.
     found: BTreeMap<(usize, Feature), (usize, Mnemonic)>,
     has_cpuid: bool,
 }
 
 impl Scan {
-    /// Tables lie among code, and decode as anything. So instructions count only from a stretch between two jumps
-    /// that has nothing invalid or privileged in it.
+    /// Data tables are mixed in with code, and can decode as any instruction. So a stretch between two jumps counts
+    /// only if it has no invalid or privileged instruction.
     fn read(&mut self, code: &[u8], bits: u32) {
         let mut decoder = Decoder::new(bits, code, DecoderOptions::NONE);
         let (mut instruction, mut stretch, mut is_code) = (Instruction::default(), Vec::new(), true);
@@ -72,7 +73,7 @@ impl Scan {
             let mnemonic = instruction.mnemonic();
             is_code &= !instruction.is_invalid() && !instruction.is_privileged();
             self.has_cpuid |= mnemonic == Mnemonic::Cpuid;
-            // Compilers write tzcnt for any CPU, as an older one reads it as bsf.
+            // Compilers emit tzcnt for any CPU, as an older CPU executes it as bsf.
             for feature in instruction.cpuid_features().iter().filter(|_| mnemonic != Mnemonic::Tzcnt) {
                 let level = LEVELS.iter().position(|(_, features)| features.contains(feature));
                 stretch.extend(level.map(|level| (level, *feature, mnemonic)));

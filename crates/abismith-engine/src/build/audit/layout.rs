@@ -1,4 +1,4 @@
-//! What is in a package and what it is called: products, a licence, links, and names that differ only by case.
+//! Checks a package's files and their names: products, a licence, links, and names that differ only by case.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -17,15 +17,16 @@ const LICENSES: &str = "share/licenses";
 pub(super) fn check(package: &AuditedPackage<'_>, files: &Mounts, rules: &Rules) -> Vec<Finding> {
     let tree = &package.tree;
     let (products, mut findings) = locate(&rules.products, rules.platform.system(), tree);
-    findings.extend(products.libraries.values().filter_map(|path| no_library(path, files)));
-    findings.extend(no_license(tree));
+    findings.extend(products.libraries.values().filter_map(|path| check_is_library(path, files)));
+    findings.extend(check_license(tree));
     findings.extend(broken_links(tree, files, rules));
     findings.extend(case_collisions(tree));
     findings
 }
 
-/// A damaged file has a finding of its own, and a linker script will do.
-fn no_library(path: &str, files: &Mounts) -> Option<Finding> {
+/// Reports a library product of no known format. A corrupt binary is reported elsewhere, and a linker script is
+/// accepted.
+fn check_is_library(path: &str, files: &Mounts) -> Option<Finding> {
     let (store, place) = (FileStore::default(), files.resolve(path)?);
     let is_unknown = store.map(&place).map_or(true, |data| matches!(store.parse(path.as_ref(), data), Ok(None)));
     is_unknown.then(|| Finding::build_error(Code::MissingProduct, path, format!("{path} is not a library")))
@@ -38,7 +39,7 @@ pub fn is_license_name(name: &str) -> bool {
     !is_source && rests.any(|rest| !rest.starts_with(char::is_alphabetic))
 }
 
-fn no_license(tree: &Tree) -> Option<Finding> {
+fn check_license(tree: &Tree) -> Option<Finding> {
     let is_license = |path: &str| {
         let is_code = path.starts_with("include/") || path.starts_with("bin/");
         path.starts_with("share/licenses/") || !is_code && is_license_name(file_name(path))
@@ -55,7 +56,7 @@ fn no_license(tree: &Tree) -> Option<Finding> {
 fn broken_links(tree: &Tree, files: &Mounts, rules: &Rules) -> impl Iterator<Item = Finding> {
     tree.0.iter().filter_map(|(path, node)| {
         let Node::Link(target) = node else { return None };
-        let fault = if files.tidy(format!("{path}/../{target}")).is_absolute() || target.starts_with('/') {
+        let problem = if files.tidy(format!("{path}/../{target}")).is_absolute() || target.starts_with('/') {
             "is outside the prefix"
         } else if files.resolve(path).is_none() {
             "does not exist"
@@ -65,7 +66,7 @@ fn broken_links(tree: &Tree, files: &Mounts, rules: &Rules) -> impl Iterator<Ite
             return None;
         };
         let finding =
-            Finding::build_error(Code::BrokenLink, path, format!("{path} is a link to {target}, which {fault}"));
+            Finding::build_error(Code::BrokenLink, path, format!("{path} is a link to {target}, which {problem}"));
         Some(finding.help("make it relative to a file of the package, copy the file in, or remove the link"))
     })
 }
@@ -75,7 +76,7 @@ fn case_collisions(tree: &Tree) -> Vec<Finding> {
     let mut clashing_folders = BTreeSet::new();
     for path in tree.0.keys() {
         let first = *first_spellings.entry(path.to_lowercase()).or_insert(path);
-        // What is inside two such folders is no second fault.
+        // Files inside two colliding folders are not reported again.
         let is_known = || path.match_indices('/').any(|(slash, _)| clashing_folders.contains(&path[..slash]));
         if first != path && !is_known() {
             clashing_folders.insert(path.as_str());

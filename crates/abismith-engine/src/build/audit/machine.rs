@@ -1,4 +1,4 @@
-//! Every binary and archive member is for the platform: its format, CPU, float ABI, system and C library.
+//! Checks that every binary and archive member matches the platform's format, CPU, float ABI, system and C library.
 
 use abismith_abi::binary::{Binary, Contents, Cpu, Os};
 use abismith_abi::diagnose::CLibrary;
@@ -11,31 +11,31 @@ use super::package::AuditedFile;
 /// ELF's numbers for NVIDIA's, Intel's and AMD's GPUs, and for eBPF. A driver loads such code, whatever the CPU.
 const DEVICES: [u32; 4] = [190, 205, 224, 247];
 
-pub(super) fn misfit(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn check_target(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let slices = match &file.contents {
         Contents::Universal(slices) => &slices[..],
         single => std::slice::from_ref(single),
     };
     // One slice that fits is enough.
-    let faults: Vec<Finding> = slices.iter().map(|slice| of_slice(file, slice, rules)).collect::<Option<_>>()?;
-    faults.into_iter().next()
+    let mismatches: Vec<Finding> = slices.iter().map(|slice| check_slice(file, slice, rules)).collect::<Option<_>>()?;
+    mismatches.into_iter().next()
 }
 
-fn of_slice(file: &AuditedFile<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Finding> {
+fn check_slice(file: &AuditedFile<'_>, slice: &Contents<'_>, rules: &Rules) -> Option<Finding> {
     let binaries = slice.binaries().into_iter();
-    let mut faults = binaries.filter_map(|(member, binary)| Some((member, fault(binary, rules)?)));
-    let (member, (code, theirs, ours)) = faults.next()?;
+    let mut mismatches = binaries.filter_map(|(member, binary)| Some((member, mismatch(binary, rules)?)));
+    let (member, (code, theirs, ours)) = mismatches.next()?;
     let message = format!("{} is {theirs}, but {} is {ours}", file.label(member), rules.platform);
     let finding = Finding::build_error(code, &file.path, message)
         .help(format!("build it with the compiler for {}, which a script has as $CC", rules.platform));
-    Some(match faults.count() {
+    Some(match mismatches.count() {
         0 => finding,
         others => finding.note(format!("{others} more of its members do not fit either")),
     })
 }
 
-/// The code, what the binary is, and what the platform is.
-fn fault(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
+/// For a mismatch, returns the finding's code and descriptions of the binary and of the platform.
+fn mismatch(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
     let (ours, theirs) = (rules.target(), &binary.target);
     if theirs.cpu == Cpu::Any || matches!(theirs.cpu, Cpu::Other(number) if DEVICES.contains(&number)) {
         return None;
@@ -62,7 +62,7 @@ fn fault(binary: &Binary<'_>, rules: &Rules) -> Option<(Code, String, String)> {
     (!fits).then(|| (Code::LibcMismatch, format!("for {libc}"), format!("for {name}")))
 }
 
-pub(super) fn too_new(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+pub(super) fn check_os_version(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (floor, ours) = (rules.os_version.as_ref()?, rules.target());
     let numbers = |version: &DottedVersion| [0, 1, 2].map(|index| version.part(index));
     let binaries = file.contents.binaries().into_iter().filter(|(_, binary)| binary.target.mixes_with(&ours));

@@ -1,6 +1,6 @@
-//! Holds a package to its platform: the [`audit`] of what was built, and the [`preflight`] of what it builds on.
+//! Checks a package against its platform: [`audit`] checks what was built, and [`preflight`] checks its dependencies.
 //!
-//! Each pass is a file. None runs what it reads, or follows a link to a file of the host.
+//! Each check has its own file. No check executes the files that it reads, or follows a link to a file on the host.
 
 mod allowances;
 mod archives;
@@ -40,12 +40,12 @@ pub use allowances::Allowances;
 pub use context::{AuditContext, AuditedDependency};
 pub use layout::is_license_name;
 pub use package::is_for_loading;
-pub use preflight::{by_dependency, preflight};
+pub use preflight::{group_by_dependency, preflight};
 pub use rules::Rules;
-pub use search_path::{folder_named, origin_token};
+pub use search_path::{origin_token, resolve_search_entry};
 pub use stored::{DeclaredSettings, audit_stored};
 
-/// Raise this when a change gives other findings for the same package, as reports are cached.
+/// Raise this when a change gives different findings for the same package, as reports are cached.
 pub const VERSION: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
@@ -54,40 +54,42 @@ pub struct AuditReport {
     pub runtimes: Vec<ManifestRuntime>,
 }
 
-pub fn audit(folder: &Path, rules: &Rules, surroundings: &AuditContext) -> Result<AuditReport> {
+pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<AuditReport> {
     let store = FileStore::default();
     let (mut package, mut findings) =
-        AuditedPackage::read(folder, &store, &build_paths::PathSearch::new(folder, surroundings))?;
-    let files = surroundings.around(folder);
+        AuditedPackage::read(folder, &store, &build_paths::PathSearch::new(folder, context))?;
+    let files = context.mounts_with(folder);
     findings.extend(layout::check(&package, &files, rules));
     findings.extend(reserved_names::check(&package.tree, rules));
-    findings.extend(conflicts::check(&package.tree, surroundings)?);
+    findings.extend(conflicts::check(&package.tree, context)?);
 
-    // Of a file for another machine, nothing more is worth saying.
+    // A file built for a different platform is skipped by the remaining checks.
     package.binaries.retain(|file| {
-        let misfit = machine::misfit(file, rules);
-        misfit.map(|finding| findings.push(finding)).is_none()
+        let mismatch = machine::check_target(file, rules);
+        mismatch.map(|finding| findings.push(finding)).is_none()
     });
     let c_libraries = cxx::c_libraries(&files, rules);
     for file in &package.binaries {
-        let promises_c = files.resolve(&file.path).is_some_and(|place| c_libraries.contains(&place));
-        findings.extend(machine::too_new(file, rules));
+        findings.extend(machine::check_os_version(file, rules));
         findings.extend(versions::check(file, rules));
-        findings.extend(cxx::check(file, promises_c, rules));
+        findings.extend(cxx::check(file, rules));
+        if files.resolve(&file.path).is_some_and(|place| c_libraries.contains(&place)) {
+            findings.extend(cxx::check_only_c_exports(file, rules));
+        }
         findings.extend(std_types::check(file, rules));
         findings.extend(instructions::check(file, rules));
     }
-    findings.extend(newer_imports::check(&package, &files, rules, surroundings)?);
+    findings.extend(newer_imports::check(&package, &files, rules, context)?);
     findings.extend(crt::check(&package.binaries, rules));
     findings.extend(dlls::check(&package.binaries));
     findings.extend(devices::check(&package, folder, rules));
 
-    let mut unresolved = imports::check(&package, &files, rules, surroundings)?;
-    // The toolchain's own libraries lack the same versions that the floors rule out.
+    let mut unresolved = imports::check(&package, &files, rules, context)?;
+    // A symbol version above the floor is also missing from the toolchain's libraries, so avoid reporting it twice.
     let is_version = |finding: &Finding| finding.code == Code::SymbolVersion;
     unresolved.retain(|new| !is_version(new) || !findings.iter().any(|old| is_version(old) && old.file == new.file));
     findings.extend(unresolved);
 
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    Ok(AuditReport { findings, runtimes: runtimes::needed(&package.binaries, &files, &surroundings.runtime_folders) })
+    Ok(AuditReport { findings, runtimes: runtimes::needed(&package.binaries, &files, &context.runtime_folders) })
 }

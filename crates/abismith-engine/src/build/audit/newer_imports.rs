@@ -1,7 +1,7 @@
-//! No import without a version is of a function that only a newer glibc than the floor has.
+//! Checks that no unversioned import names a function that was added to glibc after the floor.
 //!
-//! A shared library may leave a symbol undefined, and then records no version for it. Where the toolchain links against
-//! stubs and runs on a newer glibc, such an import resolves here, and fails on the floor.
+//! A shared library may leave a symbol undefined, and then records no version for it. If the toolchain links against
+//! stubs and runs on a newer glibc, such an import resolves here but fails on the floor's glibc.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -19,14 +19,14 @@ pub(super) fn check(
     package: &AuditedPackage<'_>,
     files: &Mounts,
     rules: &Rules,
-    around: &AuditContext,
+    context: &AuditContext,
 ) -> Result<Vec<Finding>> {
     let mut wanted: HashSet<&str> = package.binaries.iter().flat_map(unversioned_imports).map(|it| it.name).collect();
     let Some(floor) = rules.glibc.as_ref().filter(|_| !wanted.is_empty()) else { return Ok(Vec::new()) };
     let store = FileStore::default();
     let read = |path: &Path| AuditedFile::read(&store, &files.resolve(path)?, "").ok();
 
-    let places = around.runtime_folders.iter().flat_map(|folder| ["libc.so.6", "libm.so.6"].map(|it| folder.join(it)));
+    let places = context.runtime_folders.iter().flat_map(|folder| ["libc.so.6", "libm.so.6"].map(|it| folder.join(it)));
     let glibc: Vec<AuditedFile<'_>> = places.filter_map(|path| read(&path)).collect();
     let mut first_versions = HashMap::<&str, DottedVersion>::new();
     for symbol in glibc.iter().filter_map(AuditedFile::linked).flat_map(|library| library.exports()) {
@@ -42,7 +42,7 @@ pub(super) fn check(
 
     // Another library may have its own function of that name, as libbsd has strlcpy.
     let mut others = Vec::new();
-    for dependency in around.for_running() {
+    for dependency in context.runtime_dependencies() {
         let paths = Tree::scan_all(&dependency.folder)?.0.into_keys().filter(|path| is_for_loading(path));
         others.extend(paths.filter_map(|path| read(path.as_ref())));
     }

@@ -1,4 +1,4 @@
-//! A prefix's entries, with its binaries read.
+//! The files of a prefix, with its binaries parsed.
 
 use std::path::Path;
 
@@ -19,13 +19,13 @@ pub(super) struct AuditedPackage<'a> {
 }
 
 pub(super) struct AuditedFile<'a> {
-    /// As findings name it.
+    /// The path that findings show.
     pub(super) path: String,
     pub(super) contents: Contents<'a>,
 }
 
 impl<'a> AuditedPackage<'a> {
-    /// Also gives the files that cannot be read, those that hold a path of the build, and archives with a bad index.
+    /// Also returns findings for unreadable files, files that contain a build path, and archives with a bad index.
     pub(super) fn read(
         folder: &Path,
         store: &'a FileStore,
@@ -34,9 +34,9 @@ impl<'a> AuditedPackage<'a> {
         let (tree, mut binaries, mut findings) = (Tree::scan_all(folder)?, Vec::new(), Vec::new());
         let mut device_files = Vec::new();
         for (path, _) in tree.0.iter().filter(|(_, node)| matches!(node, Node::File { .. })) {
-            // A process can map only so many files, so those that are no binaries are let go at once.
-            let (place, brief) = (folder.join(path), FileStore::default());
-            let data = brief.map(&place)?;
+            // A process can map only so many files, so files that are not binaries are unmapped at once.
+            let (place, temporary_store) = (folder.join(path), FileStore::default());
+            let data = temporary_store.map(&place)?;
             let file = if is_device_file(data) {
                 device_files.push(path.clone());
                 None
@@ -55,7 +55,7 @@ impl<'a> AuditedPackage<'a> {
 }
 
 impl<'a> AuditedFile<'a> {
-    /// The error is `None` for a file that is no binary, or only starts like one.
+    /// The error is `None` for a file that is not a binary, or only starts like one.
     pub(super) fn read(store: &'a FileStore, place: &Path, path: &str) -> Result<Self, Option<Box<Finding>>> {
         let unread = |message: String| Box::new(Finding::build_error(Code::NotInspected, path, message));
         let data = store.map(place).map_err(|error| Some(unread(error.message)))?;
@@ -80,7 +80,7 @@ impl<'a> AuditedFile<'a> {
         self.contents.binaries().into_iter().map(|(_, binary)| binary)
     }
 
-    /// The file's binary if it is a program or a shared library. Of a universal file, that of the first slice.
+    /// The file's binary if it is a program or a shared library. For a universal file, this is the first slice.
     pub(super) fn linked(&self) -> Option<&Binary<'a>> {
         let (member, binary) = *self.contents.binaries().first()?;
         (member.is_none() && binary.is_linked()).then_some(binary)

@@ -14,10 +14,10 @@ use indexmap::IndexMap;
 use super::package::AuditedFile;
 use super::{AuditedDependency, Rules, context, crt, cxx, machine, versions};
 
-/// Where a link looks. What a dependency keeps elsewhere may well be for other platforms.
+/// The folders that the linker searches. Libraries elsewhere in a dependency may well be for other platforms.
 const SEARCHED: [&str; 3] = ["lib", "lib64", "bin"];
 
-/// A finding's file is the dependency's name, then the path in it.
+/// Each finding's file is `DEPENDENCY/PATH`.
 pub fn preflight(rules: &Rules, dependencies: &[AuditedDependency]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = dependencies.iter().flat_map(|dependency| check(dependency, rules)).collect();
     findings.sort_by_key(|finding| (finding.severity, finding.code));
@@ -25,32 +25,32 @@ pub fn preflight(rules: &Rules, dependencies: &[AuditedDependency]) -> Vec<Findi
 }
 
 fn check(dependency: &AuditedDependency, rules: &Rules) -> Vec<Finding> {
-    let files = context::alone(&dependency.folder);
-    let (mut faults, mut sound, mut seen) = (Vec::new(), CompatibleLibraries::default(), HashSet::new());
+    let files = context::mounts_of_prefix(&dependency.folder);
+    let (mut problems, mut compatible, mut seen) = (Vec::new(), CompatibleLibraries::default(), HashSet::new());
     for folder in SEARCHED {
         for name in files.names(Path::new(folder)).iter().filter_map(|name| name.to_str()) {
             let place = files.resolve(format!("{folder}/{name}")).filter(|_| is_library_name(name));
             let Some(place) = place.filter(|place| place.is_file() && seen.insert(place.clone())) else { continue };
             let store = FileStore::default();
             match AuditedFile::read(&store, &place, &format!("{}/{folder}/{name}", dependency.name)) {
-                Ok(file) => match fault(&file, dependency, rules) {
-                    Some(finding) => faults.push((finding, is_named_for_its_dll(&file))),
-                    None => sound.add(&file, rules),
+                Ok(file) => match incompatibility(&file, dependency, rules) {
+                    Some(finding) => problems.push((finding, is_named_for_its_dll(&file))),
+                    None => compatible.add(&file, rules),
                 },
-                Err(unread) => faults.extend(unread.map(|finding| (finding.warning(), false))),
+                Err(unread) => problems.extend(unread.map(|finding| (finding.warning(), false))),
             }
         }
     }
-    faults.retain(|(finding, _)| !sound.replaces(&finding.file, rules));
+    problems.retain(|(finding, _)| !compatible.replaces(&finding.file, rules));
     // The library that a link most likely wants comes first: a large import library with a plain name.
-    faults.sort_by_key(|(finding, is_import_library)| {
+    problems.sort_by_key(|(finding, is_import_library)| {
         (!is_import_library, Reverse(finding.symbols.len().checked_ilog2()), finding.file.len())
     });
-    faults.into_iter().map(|(finding, _)| finding).collect()
+    problems.into_iter().map(|(finding, _)| finding).collect()
 }
 
-/// Keeps one finding for each dependency and cause, once allowances have picked single libraries out.
-pub fn by_dependency(findings: Vec<Finding>) -> Vec<Finding> {
+/// Keeps one finding for each dependency and cause. Call it after applying allowances, which match single libraries.
+pub fn group_by_dependency(findings: Vec<Finding>) -> Vec<Finding> {
     let mut groups = IndexMap::<_, Vec<Finding>>::new();
     for finding in findings {
         let dependency = finding.file.split('/').next().unwrap_or_default().to_owned();
@@ -69,10 +69,10 @@ fn is_named_for_its_dll(file: &AuditedFile<'_>) -> bool {
     imports.next().and_then(|binary| binary.soname).is_some_and(|dll| stem(dll) == stem(file_name(&file.path)))
 }
 
-/// A dependency's libraries that fit. One package may have a library in a form for each toolchain.
+/// A dependency's libraries that suit the platform. A package may ship the same library in a form for each toolchain.
 #[derive(Default)]
 struct CompatibleLibraries {
-    /// For each name, the place of the best of them in the linker's order.
+    /// For each library name, the best rank in the linker's order of preference.
     ranks: HashMap<String, usize>,
     imported_dlls: HashSet<String>,
 }
@@ -87,7 +87,7 @@ impl CompatibleLibraries {
         }
     }
 
-    /// Whether a link takes one of these, and so never meets the file at `path`.
+    /// Whether the linker would pick one of these libraries, and so never open the file at `path`.
     fn replaces(&self, path: &str, rules: &Rules) -> bool {
         let name = file_name(path);
         self.ranks.get(&stem(name)).is_some_and(|best| *best < rank(path, rules))
@@ -109,26 +109,27 @@ fn stem(name: &str) -> String {
     name.strip_prefix("lib").unwrap_or(name).split('.').next().unwrap_or_default().to_lowercase()
 }
 
-/// The deepest reason against a library. Where its C API would still work, that is at most a warning.
-fn fault(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules: &Rules) -> Option<Finding> {
+/// The most fundamental reason that a library is unusable. It is at most a warning if the library's C API would still
+/// work.
+fn incompatibility(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules: &Rules) -> Option<Finding> {
     let is_static = file.binaries().all(|binary| binary.kind == BinaryKind::Object);
-    let strings = || cxx::other_strings(file, cxx::compiled_strings(rules)?, rules);
+    let strings = || cxx::check_string_abi(file, cxx::toolchain_string_abi(rules)?, rules);
     let other_crt = || {
-        let (platform, ours) = crt::of_platform(rules)?;
-        let (finding, theirs) = crt::other_than(file, &platform, &ours)?;
+        let (platform, ours) = crt::platform_crt(rules)?;
+        let (finding, theirs) = crt::check_same_crt(file, &platform, &ours)?;
         // A DLL keeps its runtime to itself, and a linker accepts C code for /MT among code for /MD.
         let may_work = !is_static || matches!(theirs, CLibrary::UcrtWith(_));
         Some(if may_work { finding.warning() } else { finding })
     };
-    // A link needs the floor's glibc to have every version. The other floors matter only where the library is to run.
-    let above_floors = || match dependency.is_for_running {
-        true => versions::check(file, rules).into_iter().next().or_else(|| machine::too_new(file, rules)),
+    // Linking needs every glibc version to be within the floor. The other floors matter only for a run-time dependency.
+    let above_floors = || match dependency.is_runtime {
+        true => versions::check(file, rules).into_iter().next().or_else(|| machine::check_os_version(file, rules)),
         false => versions::above_glibc_floor(file, rules),
     };
     let soften_for_c_api = |finding: Finding| if cxx::has_c_api(file) { finding.warning() } else { finding };
-    machine::misfit(file, rules)
-        .or_else(|| cxx::unusable(file, rules))
-        .or_else(|| crt::other_toolchain(file, rules).map(soften_for_c_api))
+    machine::check_target(file, rules)
+        .or_else(|| cxx::check_callable(file, rules))
+        .or_else(|| crt::check_toolchain_runtime(file, rules).map(soften_for_c_api))
         .or_else(above_floors)
         .or_else(|| strings().map(soften_for_c_api))
         .or_else(other_crt)

@@ -1,4 +1,4 @@
-//! A package for Windows has only names that Windows can hold.
+//! Checks that a package for Windows has only file names that Windows allows.
 
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::{file_name, folder_of};
@@ -8,9 +8,9 @@ use crate::util::files::Tree;
 
 pub(super) fn check(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     let check = |path: &String| {
-        // What is inside such a folder is no second fault.
-        let is_first = folder_of(path).split('/').all(|folder| objection(folder).is_none());
-        let reason = objection(file_name(path)).filter(|_| is_first)?;
+        // Files inside a badly named folder are not reported again.
+        let is_first = folder_of(path).split('/').all(|folder| why_reserved(folder).is_none());
+        let reason = why_reserved(file_name(path)).filter(|_| is_first)?;
         let finding =
             Finding::build_error(Code::ReservedName, path, format!("Windows cannot hold {path}, as {reason}"));
         Some(finding.help("rename it, or remove it in `after` under [target.windows.build]"))
@@ -18,7 +18,7 @@ pub(super) fn check(tree: &Tree, rules: &Rules) -> Vec<Finding> {
     tree.0.keys().filter(|_| rules.platform.system().is_windows()).filter_map(check).collect()
 }
 
-fn objection(name: &str) -> Option<String> {
+fn why_reserved(name: &str) -> Option<String> {
     if let Some(character) = name.chars().find(|c| *c < ' ' || r#"<>:"\|?*"#.contains(*c)) {
         return Some(format!("no name may have {character:?}"));
     }

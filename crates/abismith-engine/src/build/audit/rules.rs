@@ -1,4 +1,4 @@
-//! What a package is held to.
+//! The requirements that a package is audited against.
 
 use abismith_abi::binary::{BinaryFormat, Cpu, FloatAbi, Os, Target};
 use abismith_abi::diagnose::CLibrary;
@@ -17,7 +17,7 @@ pub struct Rules {
     /// The newest `GLIBCXX_` version that may be needed.
     pub libstdcxx: Option<DottedVersion>,
     pub os_version: Option<DottedVersion>,
-    /// These two are known only with the toolchain, as one triple can have several.
+    /// This and `cxx_library` are known only if the toolchain is, as one triple can have several toolchains.
     pub c_library: Option<CLibrary>,
     pub cxx_library: Option<CxxLibrary>,
     pub has_stand_in_sdk: bool,
@@ -29,7 +29,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn of(toolchain: &Toolchain) -> Self {
+    pub fn for_toolchain(toolchain: &Toolchain) -> Self {
         Self {
             glibc: toolchain.glibc.clone(),
             c_library: Some(toolchain.c_library.clone()),
@@ -39,7 +39,7 @@ impl Rules {
         }
     }
 
-    /// For a package that any toolchain may have built.
+    /// The rules for a package whose toolchain is unknown.
     pub fn of_platform(platform: &Platform, definitions: &Definitions) -> Self {
         let machine = (platform.arch(), platform.system());
         let nearest = definitions.platforms().find(|other| (other.arch(), other.system()) == machine);
@@ -50,7 +50,7 @@ impl Rules {
         Self { glibc: definition.glibc.keys().next().cloned(), ..rules }
     }
 
-    /// The triple's tags come before the toolchain's floors.
+    /// The triple's tags override the toolchain's floors.
     fn new(platform: &Platform, libstdcxx: Option<&DottedVersion>, os_version: Option<&DottedVersion>) -> Self {
         let tagged = |key| platform.tag(key)?.parse::<DottedVersion>().ok();
         let release = tagged("os_version").map(|version| match platform.system() {

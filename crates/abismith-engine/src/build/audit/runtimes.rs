@@ -1,4 +1,4 @@
-//! The compiler's libraries that a package needs and does not bring.
+//! Finds the compiler's run-time libraries that a package needs but does not include.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use super::package::AuditedFile;
 use crate::build::package::manifest::ManifestRuntime;
 
 const REDISTRIBUTABLE: &str = "Visual C++ Redistributable";
-/// How the names of each runtime's libraries start.
+/// The prefix of a library's file name, and the runtime that it belongs to.
 #[rustfmt::skip]
 const RUNTIMES: [(&str, &str); 17] = [
     ("libstdc++", "libstdc++"), ("libgcc_s", "libgcc"), ("libwinpthread", "winpthreads"), ("libgfortran", "libgfortran"),
@@ -22,7 +22,7 @@ const RUNTIMES: [(&str, &str); 17] = [
     ("vcomp", REDISTRIBUTABLE), ("vccorlib", REDISTRIBUTABLE),
 ];
 
-/// With the toolchain's `folders` at hand, what those libraries need in turn is included.
+/// Libraries that are found in the toolchain's `folders` have their own dependencies included too.
 pub(super) fn needed(binaries: &[AuditedFile<'_>], files: &Mounts, folders: &[PathBuf]) -> Vec<ManifestRuntime> {
     let (store, mut found) = (FileStore::default(), BTreeMap::<&str, (BTreeSet<String>, BTreeMap<&str, _>)>::new());
     let own = binaries.iter().filter_map(AuditedFile::linked).flat_map(|binary| &binary.needed);

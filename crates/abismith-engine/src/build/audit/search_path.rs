@@ -4,13 +4,13 @@ use abismith_abi::binary::{Binary, BinaryFormat};
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::folder_of;
 
-/// What stands for a binary's own folder.
+/// The token that means a binary's own folder in a search path.
 pub fn origin_token(format: BinaryFormat) -> &'static str {
     if format == BinaryFormat::MachO { "@loader_path" } else { "$ORIGIN" }
 }
 
 /// The folder of the prefix that an entry of `file`'s search path names, if it is relative and stays inside.
-pub fn folder_named(file: &str, entry: &str) -> Option<String> {
+pub fn resolve_search_entry(file: &str, entry: &str) -> Option<String> {
     let tokens = ["$ORIGIN", "${ORIGIN}", "@loader_path", "@executable_path"];
     let rest = tokens.iter().find_map(|token| entry.strip_prefix(token))?;
     let mut parts = Vec::new();
@@ -24,14 +24,14 @@ pub fn folder_named(file: &str, entry: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
-/// `library` is where the prefix has what `binary` needs as `name`. Windows has no search path to check.
+/// `binary` needs `name`, which the prefix has at the path `library`. Windows has no search path to check.
 pub(super) fn check(path: &str, binary: &Binary<'_>, name: &str, library: &str) -> Option<Finding> {
     let is_searched_for = match binary.format {
         BinaryFormat::Elf => !name.contains('/'),
         BinaryFormat::MachO => !name.starts_with("@loader_path") && !name.starts_with("@executable_path"),
         BinaryFormat::Coff => false,
     };
-    let mut folders = binary.rpath.iter().chain(&binary.runpath).filter_map(|entry| folder_named(path, entry));
+    let mut folders = binary.rpath.iter().chain(&binary.runpath).filter_map(|entry| resolve_search_entry(path, entry));
     let leads_there = |folder: String| match name.strip_prefix("@rpath/") {
         Some(rest) => format!("{folder}/{rest}").trim_start_matches('/') == library,
         None => binary.format == BinaryFormat::Elf && folder == folder_of(library),

@@ -9,7 +9,7 @@ use abismith_abi::symbol::{BuiltinType, CxxName, Mangling, Path, SymbolRole, Typ
 use super::Rules;
 use super::package::AuditedFile;
 
-/// Those that docs/msvc.md lists as tested, and the helpers in their names.
+/// The types that docs/msvc.md lists as tested, and the helper types in their template arguments.
 const TESTED: [&str; 12] = [
     "basic_string",
     "char_traits",
@@ -26,7 +26,7 @@ const TESTED: [&str; 12] = [
 ];
 
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !has_microsofts_headers(binary))?;
+    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !uses_microsoft_headers(binary))?;
     let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
     for symbol in binary.imports().chain(binary.exports()) {
         let Some(name) = CxxName::parse(symbol.name).filter(|name| name.mangling == Mangling::Microsoft) else {
@@ -56,8 +56,9 @@ fn is_from_runtime(symbol: &Symbol<'_>) -> bool {
     symbol.library.is_some_and(|dll| ["vcruntime", "msvcp"].iter().any(|start| dll.to_lowercase().starts_with(start)))
 }
 
-/// Microsoft's linker leaves its mark, and only Microsoft's headers lead to the classes in its C++ runtime.
-fn has_microsofts_headers(binary: &Binary<'_>) -> bool {
+/// Either sign is enough: Microsoft's linker marks its output, and only Microsoft's headers import class members from
+/// its C++ runtime.
+fn uses_microsoft_headers(binary: &Binary<'_>) -> bool {
     let mut from_runtime = binary.imports().filter(|symbol| is_from_runtime(symbol));
     binary.compiler == Some(Compiler::Msvc)
         || from_runtime.any(|symbol| CxxName::parse(symbol.name).is_some_and(|name| name.member.is_some()))
@@ -69,7 +70,7 @@ fn listed(types: &BTreeSet<String>) -> String {
 
 fn untested(name: &CxxName) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
-    // The name's own path counts where it is that of a class's member, or of its tables.
+    // The symbol's own path names a class if the symbol is a member or one of the class's tables.
     if name.member.is_some() || name.role != SymbolRole::Function {
         found.extend(untested_class(&name.path));
     }
@@ -89,7 +90,7 @@ fn untested_class(path: &Path) -> Option<String> {
     let name = class.identifier.as_str()?;
     let element = class.arguments.iter().flatten().next();
     match (name, element) {
-        // These have a tested type's name, and not its layout or its test.
+        // These share a name with a tested type, but have a different layout or were not tested.
         ("vector", Some(Type::Builtin(BuiltinType("bool")))) => Some("vector<bool>".to_owned()),
         ("basic_string", Some(Type::Builtin(BuiltinType(unit)))) if *unit != "char" => {
             Some(format!("basic_string<{unit}>"))

@@ -16,7 +16,7 @@ use crate::toolchain::sandbox::layout;
 use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 
-/// What the user says of a package. It comes before the manifest.
+/// What the user declares about a package. It overrides the manifest.
 pub struct DeclaredSettings {
     pub platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
@@ -28,7 +28,7 @@ pub struct DeclaredSettings {
 
 pub fn audit_stored(
     path: &Path,
-    stated: DeclaredSettings,
+    declared: DeclaredSettings,
     catalog: &Catalog,
     fetcher: &Fetcher,
 ) -> Result<AuditReport> {
@@ -37,35 +37,36 @@ pub fn audit_stored(
     if manifest.as_ref().is_some_and(|manifest| Sha256::of_file(path).ok() != Some(manifest.sha256)) {
         fetcher
             .progress
-            .note(&format!("the manifest beside {} is of another tarball, and is not used", path.display()));
+            .note(&format!("the manifest beside {} is for a different tarball, and is not used", path.display()));
         manifest = None;
     }
-    // A build that is split is sound only as a whole.
+    // A build that is split into several outputs can only be audited as a whole.
     for output in manifest.iter().flat_map(|manifest| &manifest.outputs) {
         let tarball = path.with_file_name(output.tarball.file_name());
         unpack(&tarball, &output.packed.files, &package.folder)
             .map_err(|error| Error::input(format!("cannot read the output {}: {error}", tarball.display())))?;
     }
-    let platform = stated.platform.clone().or_else(|| Some(manifest.as_ref()?.platform.clone())).ok_or_else(|| {
-        Error::input(format!("{} has no manifest to say which platform it is for", path.display()))
-            .help("name the platform, as in `-p x86_64-linux-gnu`")
-    })?;
-    let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &stated)?;
+    let platform =
+        declared.platform.clone().or_else(|| Some(manifest.as_ref()?.platform.clone())).ok_or_else(|| {
+            Error::input(format!("{} has no manifest to say which platform it is for", path.display()))
+                .help("name the platform, as in `-p x86_64-linux-gnu`")
+        })?;
+    let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &declared)?;
 
     let _in_use = manifest.as_ref().filter(|it| !it.runtime_dependencies.is_empty()).map(|_| fetcher.cache.hold());
     let mut found = StoredDependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
-    for path in &stated.dependencies {
-        found.add_package(&path.display().to_string(), path, true)?;
+    for path in &declared.dependencies {
+        found.add_package(&path.display().to_string(), path, Relation::Direct)?;
     }
-    if let Some(manifest) = manifest.as_ref().filter(|_| stated.dependencies.is_empty()) {
-        found.add_listed(manifest, path, true)?;
+    if let Some(manifest) = manifest.as_ref().filter(|_| declared.dependencies.is_empty()) {
+        found.add_listed(manifest, path, Relation::Direct)?;
     }
     let report = super::audit(&package.folder, &rules, &AuditContext::new(std::mem::take(&mut found.all)))?;
     let allowed = manifest.as_ref().map_or(&[][..], |manifest| &manifest.audit.allow);
     Ok(AuditReport { findings: Allowances::new(allowed).apply(report.findings), ..report })
 }
 
-fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, stated: &DeclaredSettings) -> Result<Rules> {
+fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, declared: &DeclaredSettings) -> Result<Rules> {
     if let Some(manifest) = manifest {
         rules = Rules { products: manifest.products()?, ..rules }.with(&manifest.audit);
         if rules.platform.system() == manifest.platform.system() {
@@ -75,10 +76,17 @@ fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, stated: &Declare
             rules.has_stand_in_sdk &= manifest.toolchain.msvc_sdk_sha256.is_none();
         }
     }
-    rules.glibc = stated.glibc.clone().or(rules.glibc);
-    rules.has_stand_in_sdk &= !stated.has_microsofts_stl;
-    rules.products.libraries.extend_from_slice(&stated.settings.c_abi);
-    Ok(rules.with(&stated.settings))
+    rules.glibc = declared.glibc.clone().or(rules.glibc);
+    rules.has_stand_in_sdk &= !declared.has_microsofts_stl;
+    rules.products.libraries.extend_from_slice(&declared.settings.c_abi);
+    Ok(rules.with(&declared.settings))
+}
+
+/// How the audited package depends on another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Relation {
+    Direct,
+    Transitive,
 }
 
 struct StoredDependencies<'a> {
@@ -90,28 +98,30 @@ struct StoredDependencies<'a> {
 }
 
 impl StoredDependencies<'_> {
-    fn add(&mut self, name: &str, folder: PathBuf, is_direct: bool) {
-        self.all.push(AuditedDependency { name: name.to_owned(), folder, is_for_running: true, is_direct });
+    fn add(&mut self, name: &str, folder: PathBuf, relation: Relation) {
+        let is_direct = relation == Relation::Direct;
+        self.all.push(AuditedDependency { name: name.to_owned(), folder, is_runtime: true, is_direct });
     }
 
-    fn add_package(&mut self, name: &str, path: &Path, is_direct: bool) -> Result<()> {
+    fn add_package(&mut self, name: &str, path: &Path, relation: Relation) -> Result<()> {
         let opened = OpenedPackage::new(path)?;
-        self.add(name, opened.folder.clone(), is_direct);
+        self.add(name, opened.folder.clone(), relation);
         self.opened.push(opened);
-        RecordedManifest::beside(path)?.map_or(Ok(()), |manifest| self.add_listed(&manifest, path, false))
+        RecordedManifest::beside(path)?
+            .map_or(Ok(()), |manifest| self.add_listed(&manifest, path, Relation::Transitive))
     }
 
     /// A recipe's tarball is looked for beside `tarball`, and an artifact in the catalog.
-    fn add_listed(&mut self, manifest: &RecordedManifest, tarball: &Path, is_direct: bool) -> Result<()> {
+    fn add_listed(&mut self, manifest: &RecordedManifest, tarball: &Path, relation: Relation) -> Result<()> {
         for dependency in &manifest.runtime_dependencies {
             let name = &dependency.name;
             if let Some(known) = self.all.iter_mut().find(|known| known.name == **name) {
-                known.is_direct |= is_direct;
+                known.is_direct |= relation == Relation::Direct;
                 continue;
             }
             let added = match &dependency.tarball {
-                Some(file) => self.add_package(name, &tarball.with_file_name(file.file_name()), is_direct),
-                None => self.artifact(dependency, &manifest.platform).map(|folder| self.add(name, folder, is_direct)),
+                Some(file) => self.add_package(name, &tarball.with_file_name(file.file_name()), relation),
+                None => self.artifact(dependency, &manifest.platform).map(|folder| self.add(name, folder, relation)),
             };
             added.map_err(|error| {
                 error.context(format!("{} needs {name}", tarball.display())).help("give its dependencies with --with")

@@ -1,4 +1,4 @@
-//! The versions of glibc, libstdc++ and libgfortran that a binary needs are within the platform's floors.
+//! Checks that the versions of glibc, libstdc++ and libgfortran that a binary needs are within the platform's floors.
 
 use abismith_abi::binary::Binary;
 use abismith_abi::diagnose::{Code, Evidence, Finding, split_version};
@@ -8,7 +8,7 @@ use abismith_platform::DottedVersion;
 use super::Rules;
 use super::package::AuditedFile;
 
-/// From each `GLIBCXX_3.4.N` on, the `CXXABI_1.3.N` that came with it.
+/// The `N` of each `GLIBCXX_3.4.N` that raised `CXXABI_1.3.M`, and that `M`.
 const CXXABI_BY_GLIBCXX: [(u32, u32); 13] = [
     (0, 1),
     (11, 3),
@@ -30,12 +30,12 @@ const UNLISTED_GLIBCXX: u32 = 33;
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Vec<Finding> {
     let Some(binary) = file.linked() else { return Vec::new() };
     let floors = [("GLIBCXX", rules.libstdcxx.clone()), ("CXXABI", rules.libstdcxx.as_ref().and_then(cxxabi_of))];
-    let of_libstdcxx = floors.into_iter().filter_map(|(family, floor)| {
+    let libstdcxx_findings = floors.into_iter().filter_map(|(family, floor)| {
         let (finding, _) = above_floor(&file.path, binary, family, &floor?)?;
         Some(finding.help("raise `libstdcxx` under [audit], or link with -static-libstdc++"))
     });
-    let of_libgfortran = other_libgfortran(&file.path, binary, rules);
-    above_glibc_floor(file, rules).into_iter().chain(of_libstdcxx).chain(of_libgfortran).collect()
+    let libgfortran_finding = check_libgfortran(&file.path, binary, rules);
+    above_glibc_floor(file, rules).into_iter().chain(libstdcxx_findings).chain(libgfortran_finding).collect()
 }
 
 pub(super) fn above_glibc_floor(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
@@ -49,7 +49,7 @@ fn cxxabi_of(glibcxx: &DottedVersion) -> Option<DottedVersion> {
     format!("1.3.{cxxabi}").parse().ok()
 }
 
-/// Also gives the newest version that is needed.
+/// Also returns the newest version that is needed.
 fn above_floor(
     path: &str,
     binary: &Binary<'_>,
@@ -72,7 +72,7 @@ fn above_floor(
 }
 
 /// libgfortran changes its name with its ABI. An untagged triple means the current one.
-fn other_libgfortran(path: &str, binary: &Binary<'_>, rules: &Rules) -> Option<Finding> {
+fn check_libgfortran(path: &str, binary: &Binary<'_>, rules: &Rules) -> Option<Finding> {
     let ours = rules.platform.tag("libgfortran_version").and_then(|version| version.split('.').next()).unwrap_or("5");
     let (needed, theirs) = binary.needed.iter().find_map(|needed| {
         let ending = file_name(needed.name).strip_prefix("libgfortran")?;

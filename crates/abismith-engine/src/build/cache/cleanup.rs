@@ -1,4 +1,5 @@
-//! Tidies the cache after a build has succeeded: what it needs is marked as used, and what it outdates is removed.
+//! Tidies the cache after a build has succeeded: marks its inputs as used, and removes the folders of earlier failed
+//! builds.
 
 use super::BuildCache;
 use crate::build::entry_name;
@@ -39,7 +40,7 @@ impl BuildCache<'_> {
                 && entry.strip_prefix(&start).is_some_and(is_key)
                 && let Some(_lock) = cache.try_lock(entry)
             {
-                // What stays is only wasted space, which a prune frees.
+                // A failure only wastes space, which a prune frees.
                 let _ = files::remove_folder(&folder);
             }
         }

@@ -18,10 +18,10 @@ use crate::util::files::{self, Cache, CacheBucket};
 pub(in crate::build) struct CacheRecord {
     /// The tarballs of the recipes that it was built against. A rebuilt one may differ under the same key.
     pub(in crate::build) built_against: Vec<Sha256>,
-    /// With no allowance applied, as those are no part of the key.
+    /// The findings before allowances are applied, as allowances are not part of the build's key.
     #[serde(default)]
     pub(in crate::build) preflight: Vec<Finding>,
-    /// The rules that gave it, which are no part of the key either.
+    /// A hash of the rules that the preflight used, which are not part of the build's key either.
     #[serde(default)]
     pub(in crate::build) preflight_key: Option<Sha256>,
     #[serde(flatten)]
@@ -36,12 +36,12 @@ impl CacheRecord {
     /// Each tarball of the record at `path`, with the hash that it should have.
     pub(in crate::build) fn tarballs(&self, path: &Path) -> Vec<(PathBuf, Sha256)> {
         let whole = path.with_extension("tar.zst");
-        let parts = self.compiled.parts.iter().map(|part| (part.beside(&whole), part.packed.sha256));
+        let parts = self.compiled.parts.iter().map(|part| (part.cached_path(&whole), part.packed.sha256));
         parts.chain([(whole.clone(), self.compiled.packed.sha256)]).collect()
     }
 }
 
-fn is_whole((tarball, sha256): &(PathBuf, Sha256)) -> bool {
+fn is_intact((tarball, sha256): &(PathBuf, Sha256)) -> bool {
     Sha256::of_file(tarball).is_ok_and(|found| found == *sha256)
 }
 
@@ -56,12 +56,12 @@ impl BuildCache<'_> {
         self.fetcher.cache.path(CacheBucket::Builds, &name)
     }
 
-    /// A damaged entry is a miss.
+    /// A corrupt entry counts as a cache miss.
     pub(in crate::build) fn intact_record(&self, plan: &Plan) -> Option<CacheRecord> {
         let path = self.record_path(plan);
         let record = CacheRecord::read(&path)?;
         let tarballs = record.tarballs(&path);
-        tarballs.iter().all(is_whole).then_some(())?;
+        tarballs.iter().all(is_intact).then_some(())?;
         let files = tarballs.into_iter().map(|(tarball, _)| tarball).chain([path, self.last_inputs_path(plan)]);
         files.for_each(|file| Cache::mark_used(&file));
         Some(record)
@@ -80,17 +80,17 @@ impl BuildCache<'_> {
     }
 }
 
-/// The files of builds that are not as their records say, and how many builds were read.
+/// The cached files that do not match their records, and how many builds were checked.
 pub fn damaged_builds(cache: &Cache) -> (Vec<PathBuf>, usize) {
     let mut records = cache.entries(CacheBucket::Builds);
     records.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
     let damaged = records.iter().flat_map(|path| {
         let tarballs = CacheRecord::read(path).map(|record| record.tarballs(path));
-        let faulty: Vec<_> =
-            tarballs.iter().flatten().filter(|it| !is_whole(it)).map(|(file, _)| file.clone()).collect();
+        let corrupt: Vec<_> =
+            tarballs.iter().flatten().filter(|it| !is_intact(it)).map(|(file, _)| file.clone()).collect();
         // Without its tarball, a record is of no use either.
-        let is_useless = tarballs.is_none() || !faulty.is_empty();
-        faulty.into_iter().chain(is_useless.then(|| path.clone()))
+        let is_useless = tarballs.is_none() || !corrupt.is_empty();
+        corrupt.into_iter().chain(is_useless.then(|| path.clone()))
     });
     (damaged.collect(), records.len())
 }

@@ -1,4 +1,4 @@
-//! Builds in the shared cache. Tarballs go up first, then their record, then a receipt for the whole job.
+//! Builds in the shared cache. Tarballs are uploaded first, then their record, then a receipt for the whole job.
 
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
@@ -13,10 +13,11 @@ use crate::fetch::remote::SharedCache;
 use crate::recipe::DependencyRole;
 use crate::util::digest::Sha256;
 
-/// What the audit and the tests of a job that succeeded came to, so that no other machine repeats them.
+/// The audit and test results of a job that succeeded, so that no other machine repeats them.
 #[derive(Serialize, Deserialize)]
 pub(in crate::build) struct BuildReceipt {
-    /// The build's own, then its dependencies'. A build that is not reproducible may have others under the same key.
+    /// The hashes of the build's tarball and then its dependencies'. If a build is not reproducible, they can vary
+    /// under one key.
     tarballs: Vec<Sha256>,
     pub(in crate::build) report: AuditReport,
     pub(in crate::build) has_passed: bool,
@@ -72,7 +73,7 @@ impl BuildCache<'_> {
         (receipt.tarballs == tarballs_in_use(worker, plan, built)?).then_some(receipt)
     }
 
-    /// Adds what the shared cache lacks of a job that has succeeded. It stops at the first failure.
+    /// Uploads the parts of a successful job that the shared cache lacks. It stops at the first failure.
     pub(in crate::build) fn share(
         &self,
         worker: &Worker<'_>,
@@ -87,9 +88,9 @@ impl BuildCache<'_> {
         let tarball_keys = |record: &CacheRecord| -> Vec<String> {
             record.tarballs(&path).into_iter().map(|(_, sha256)| SharedCache::tarball_key(sha256)).collect()
         };
-        // A whole build is left in place, as others may have built against it.
+        // A complete earlier upload is left in place, as others may have built against it.
         let earlier = self.cache_to_read().and_then(|cache| cache.read::<CacheRecord>(&key));
-        let standing = match earlier.filter(|record| tarball_keys(record).iter().all(|key| cache.has(key))) {
+        let uploaded = match earlier.filter(|record| tarball_keys(record).iter().all(|key| cache.has(key))) {
             Some(earlier) => earlier,
             None => {
                 self.fetcher.progress.step("Sharing", &plan.title());
@@ -103,15 +104,15 @@ impl BuildCache<'_> {
             report,
             has_passed: tests == TestResult::Passed,
             is_final: tests != TestResult::NotRun || !testing::can_run_somewhere(&plan.recipe.platform),
-            entries: tarball_keys(&standing).into_iter().chain([key]).collect(),
+            entries: tarball_keys(&uploaded).into_iter().chain([key]).collect(),
         };
         let key = receipt_key(plan.job_key().ok()?);
-        let is_no_news = self.cache_to_read().and_then(|cache| cache.read(&key)).is_some_and(|old: BuildReceipt| {
-            let is_of_other_bytes = standing.compiled.packed.sha256 != built.packed.sha256;
+        let is_redundant = self.cache_to_read().and_then(|cache| cache.read(&key)).is_some_and(|old: BuildReceipt| {
+            let has_different_tarball = uploaded.compiled.packed.sha256 != built.packed.sha256;
             old.entries == receipt.entries
                 && (old.is_final || !receipt.is_final)
-                && (old.tarballs == receipt.tarballs || is_of_other_bytes)
+                && (old.tarballs == receipt.tarballs || has_different_tarball)
         });
-        if is_no_news { Some(()) } else { cache.write(&key, &receipt) }
+        if is_redundant { Some(()) } else { cache.write(&key, &receipt) }
     }
 }

@@ -36,8 +36,8 @@ pub(super) fn manifest<'a>(
         tests,
         abi: (&*plan.toolchain).into(),
         products: &built.products,
-        runtime_dependencies: listed(worker, plan, DependencyRole::Runtime)?,
-        drivers: listed(worker, plan, DependencyRole::Test)?,
+        runtime_dependencies: listed_dependencies(worker, plan, DependencyRole::Runtime)?,
+        drivers: listed_dependencies(worker, plan, DependencyRole::Test)?,
         compiler_runtimes: runtimes,
         audit: &recipe.audit,
         repairs: &built.repairs,
@@ -58,14 +58,14 @@ fn recorded_inputs<'a>(worker: &Worker<'_>, plan: &'a Plan) -> Result<manifest::
         key: plan.key,
         sources: sources.collect(),
         patches: manifest::ManifestPatch::all_of(&plan.recipe),
-        build: manifest::ManifestBuild::of(&plan.recipe, &plan.setup.packages),
-        build_dependencies: listed(worker, plan, DependencyRole::Build)?,
+        build: manifest::ManifestBuild::new(&plan.recipe, &plan.setup.packages),
+        build_dependencies: listed_dependencies(worker, plan, DependencyRole::Build)?,
         hashes: serde_json::to_value(plan.named_inputs()).map_err(Error::failed)?,
     })
 }
 
-/// Of the tests' dependencies, only drivers matter to a package's users.
-fn listed<'a>(
+/// Among test dependencies, only drivers are listed, as the others do not matter to a package's users.
+fn listed_dependencies<'a>(
     worker: &Worker<'_>,
     plan: &'a Plan,
     role: DependencyRole,
@@ -104,7 +104,7 @@ pub(crate) fn inputs_as_recorded(worker: &Worker<'_>, plan: &Plan) -> Result<ser
     Ok(serde_json::json!({
         "version": plan.recipe.package.version,
         "revision": plan.recipe.package.revision,
-        "runtime_dependencies": listed(worker, plan, DependencyRole::Runtime)?,
+        "runtime_dependencies": listed_dependencies(worker, plan, DependencyRole::Runtime)?,
         "inputs": recorded_inputs(worker, plan)?,
         "toolchain": ManifestTools::from(&*plan.toolchain),
     }))

@@ -25,7 +25,7 @@ pub struct Exported {
     pub outputs: Vec<PathBuf>,
 }
 
-/// An output comes last, where no other package's name can be taken for it.
+/// The output's name goes last, where it cannot be mistaken for part of a different package's name.
 pub(super) fn tarball_name(plan: &Plan, output: Option<&str>) -> String {
     format!("{}{}.tar.zst", plan.recipe.file_stem(), output.map(|name| format!(".{name}")).unwrap_or_default())
 }
@@ -49,14 +49,14 @@ impl OutputFolder<'_> {
         let (tarball, sha256) = (self.copy_out(&cached, &tarball_name(plan, None), packed.sha256)?, packed.sha256);
         let outputs = built.parts.iter().skip(1).map(|part| {
             let name = tarball_name(plan, part.output.as_deref());
-            self.copy_out(&part.beside(&built.tarball), &name, part.packed.sha256)
+            self.copy_out(&part.cached_path(&built.tarball), &name, part.packed.sha256)
         });
         let outputs = outputs.collect::<Result<Vec<_>>>()?;
         let manifest = self.manifest_path(plan);
         let text = serde_json::to_string_pretty(&describe::manifest(worker, plan, built, runtimes, tests)?)
             .map_err(Error::failed)?
             + "\n";
-        if !holds(&manifest, Sha256::of_bytes(text.as_bytes())) {
+        if !has_hash(&manifest, Sha256::of_bytes(text.as_bytes())) {
             for stale in self.output_paths(plan).iter().filter(|path| !outputs.contains(path)) {
                 withdraw::remove(stale)?;
             }
@@ -71,14 +71,14 @@ impl OutputFolder<'_> {
 
     fn copy_out(&self, cached: &Path, name: &str, sha256: Sha256) -> Result<PathBuf> {
         let tarball = self.path.join(name);
-        if !holds(&tarball, sha256) {
+        if !has_hash(&tarball, sha256) {
             files::write_atomically(&tarball, |to| io::copy(&mut fs_err::File::open(cached)?, to).map(drop))?;
         }
         Ok(tarball)
     }
 }
 
-/// An unchanged file is left alone, so that its time tells `make` the truth.
-fn holds(file: &Path, sha256: Sha256) -> bool {
+/// An unchanged file is not rewritten, so that `make` can trust its modification time.
+fn has_hash(file: &Path, sha256: Sha256) -> bool {
     Sha256::of_file(file).is_ok_and(|found| found == sha256)
 }

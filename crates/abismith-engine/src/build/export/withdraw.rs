@@ -23,9 +23,9 @@ impl OutputFolder<'_> {
         names.map(|name| self.path.join(tarball_name(plan, Some(&name)))).collect()
     }
 
-    /// After a failure. The manifest goes first, as it is what makes the tarballs a package.
+    /// Runs after a failed build. The manifest is removed first, as it is what makes the tarballs a package.
     pub(in crate::build) fn withdraw(&self, plan: &Plan, outcome: &BuildOutcome, reuse: Reuse) -> Result<()> {
-        // A failure to fetch, for one, says nothing against an earlier package of the very same inputs.
+        // A failure such as a failed download does not invalidate an earlier package that has the same inputs.
         let is_same = |earlier: RecordedManifest| {
             earlier.inputs.key == plan.key && earlier.license == plan.recipe.package.license
         };
@@ -43,7 +43,8 @@ impl OutputFolder<'_> {
         Ok(())
     }
 
-    /// Before a build, which may be killed. Tarballs that may come out the same stay, and so keep their times.
+    /// Runs before a build, in case the build is killed. Tarballs that may come out the same stay, to keep their
+    /// modification times.
     pub(in crate::build) fn withdraw_outdated_manifest(&self, plan: &Plan) -> Result<()> {
         let Some(earlier) = self.earlier_manifest(plan).filter(|it| it.inputs.key != plan.key) else { return Ok(()) };
         remove(&self.manifest_path(plan))?;
@@ -52,7 +53,7 @@ impl OutputFolder<'_> {
     }
 }
 
-/// Says whether it was there.
+/// Returns whether the file existed.
 pub(super) fn remove(file: &Path) -> Result<bool> {
     match fs_err::remove_file(file) {
         Ok(()) => Ok(true),

@@ -17,7 +17,7 @@ pub fn diff(old: &Path, new: &Path) -> Result<Vec<AbiChange>> {
     diff::compare(&old, &new)
 }
 
-/// An archive is unpacked into a temporary folder, which lasts as long as the returned [`Opened`].
+/// An archive is unpacked into a temporary folder, which lasts as long as the returned [`OpenedPackage`].
 fn read<'a>(path: &'a Path, store: &'a FileStore) -> Result<(Release<'a>, Option<OpenedPackage>)> {
     let is_package =
         path.is_dir() || path.is_file() && !binary::is_binary(store.map(path)?) && archive::is_archive(path)?;

@@ -34,7 +34,7 @@ pub struct Manifest<'a> {
     pub abi: ManifestAbi<'a>,
     pub products: &'a LocatedProducts,
     pub runtime_dependencies: Vec<ManifestDependency<'a>>,
-    /// Those that its tests ran on. It does not link them, and so works with others too.
+    /// The drivers that the package's tests ran on. It does not link them, so it works with other drivers too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drivers: Vec<ManifestDependency<'a>>,
     pub compiler_runtimes: &'a [ManifestRuntime],
@@ -119,7 +119,7 @@ pub struct ManifestDependency<'a> {
 pub enum DependencyContent<'a> {
     Artifact {
         packages: &'a [Pin],
-        /// Only for one that `install` lays out.
+        /// Present only for an artifact that `install` lays out.
         #[serde(skip_serializing_if = "Option::is_none")]
         placement: Option<Box<Placement>>,
     },
@@ -164,7 +164,7 @@ pub struct ManifestBuild<'a> {
 }
 
 impl<'a> ManifestBuild<'a> {
-    pub fn of(recipe: &'a ResolvedRecipe, tools: &'a [Artifact]) -> Self {
+    pub fn new(recipe: &'a ResolvedRecipe, tools: &'a [Artifact]) -> Self {
         Self {
             method: &recipe.method,
             folder: &recipe.folder,
@@ -178,7 +178,7 @@ impl<'a> ManifestBuild<'a> {
 
 #[derive(Serialize)]
 pub struct ManifestPatch<'a> {
-    /// Its source's place in `sources`.
+    /// The index in `sources` of the source that is patched.
     source: usize,
     path: &'a InnerPath,
     sha256: Sha256,
@@ -186,14 +186,14 @@ pub struct ManifestPatch<'a> {
 
 impl<'a> ManifestPatch<'a> {
     pub fn all_of(recipe: &'a ResolvedRecipe) -> Vec<Self> {
-        let of_sources = recipe.patches.iter().enumerate().flat_map(|(source, patches)| {
+        let patches = recipe.patches.iter().enumerate().flat_map(|(source, patches)| {
             patches.iter().map(move |patch| Self {
                 source,
                 path: &patch.path,
                 sha256: Sha256::of_bytes(&patch.content),
             })
         });
-        of_sources.collect()
+        patches.collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! A package that is given as a folder or an archive, as a folder.
+//! Opens a package as a folder, unpacking it first if it is an archive.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use crate::fetch::archive::{self, ListedSize};
 use crate::fetch::unpack::unpack_whole;
 
 /// The folders that a prefix has at its top.
-const USUAL: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
+const PREFIX_FOLDERS: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "libexec", "share"];
 
 pub struct OpenedPackage {
     pub folder: PathBuf,
@@ -18,7 +18,7 @@ pub struct OpenedPackage {
 }
 
 impl OpenedPackage {
-    /// Other tools' archives may wrap the prefix in one folder, which is passed over.
+    /// Other tools' archives may wrap the prefix in one top-level folder, which is skipped.
     pub fn new(path: &Path) -> Result<Self> {
         if path.is_dir() {
             return Ok(Self { folder: path.to_owned(), _unpacked: None });
@@ -34,14 +34,17 @@ impl OpenedPackage {
         unpack_whole(path, size_listed_beside(path), unpacked.path()).map_err(|error| unreadable(&error))?;
         let top: Vec<_> = fs_err::read_dir(unpacked.path())?.collect::<Result<_, _>>()?;
         let folder = match &top[..] {
-            [only] if only.file_type()?.is_dir() && USUAL.iter().all(|usual| only.file_name() != *usual) => only.path(),
+            [only] if only.file_type()?.is_dir() && PREFIX_FOLDERS.iter().all(|usual| only.file_name() != *usual) => {
+                only.path()
+            }
             _ => unpacked.path().to_owned(),
         };
         Ok(Self { folder, _unpacked: Some(unpacked) })
     }
 }
 
-/// What the manifest beside a tarball lists for it, as a build's main tarball or as one of its outputs.
+/// The unpacked size that the manifest beside a tarball lists for it, as a build's main tarball or as one of its
+/// outputs.
 pub fn size_listed_beside(tarball: &Path) -> ListedSize {
     let manifest = |tarball: &Path| RecordedManifest::beside(tarball).ok().flatten();
     let files = manifest(tarball).map(|manifest| manifest.files).or_else(|| {

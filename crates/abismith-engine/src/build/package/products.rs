@@ -49,9 +49,9 @@ pub fn locate(products: &Products, system: System, tree: &Tree) -> (LocatedProdu
         }
     }
     for path in &products.files {
-        let is_it =
+        let is_at_or_under =
             |other: &&str| other.strip_prefix(&**path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        if installed.iter().any(is_it) {
+        if installed.iter().any(is_at_or_under) {
             located.files.push(path.to_string());
         } else {
             missing("file", path.file_name(), path);

@@ -64,7 +64,7 @@ pub struct RecordedDependency {
     pub version: Version,
     pub constraint: Option<Constraint>,
     pub license: String,
-    /// These two are `None` for an artifact, which has the rest.
+    /// This and `sha256` are `None` for an artifact, which has `packages` and `placement` instead.
     pub tarball: Option<InnerPath>,
     pub sha256: Option<Sha256>,
     #[serde(default)]

@@ -65,9 +65,9 @@ pub fn unpack(tarball: &Path, files: &[PackedFile], root: &Path) -> Result<()> {
     unpack_whole(tarball, listed_size(files), root)
 }
 
-/// Names that `links` joins are stored as one file, if their contents are still the same.
+/// Names that `links` lists as hard links are stored as one file, if their contents are still the same.
 pub fn pack(tree: &Tree, links: &HardLinks, destination: &Path) -> Result<Packed> {
-    packed_by(destination, |file| {
+    write_packed(destination, |file| {
         let mut encoder = zstd::Encoder::new(file, LEVEL)?;
         encoder.include_checksum(true)?;
         // zstd writes the same bytes with any number of workers from 1 up.
@@ -77,16 +77,19 @@ pub fn pack(tree: &Tree, links: &HardLinks, destination: &Path) -> Result<Packed
     })
 }
 
-/// For Julia, which cannot unpack zstd, and whose tree hashes know no hard links.
+/// For Julia, which cannot unpack zstd, and whose tree hashes do not support hard links.
 pub fn pack_gzip(tree: &Tree, destination: &Path) -> Result<Packed> {
-    packed_by(destination, |file| {
+    write_packed(destination, |file| {
         let mut encoder = flate2::write::GzEncoder::new(file, flate2::Compression::default());
         let listing = write_tar(tree, &HardLinks::default(), &mut encoder)?;
         encoder.finish().map(|_| listing)
     })
 }
 
-fn packed_by(destination: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<Vec<PackedFile>>) -> Result<Packed> {
+fn write_packed(
+    destination: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<Vec<PackedFile>>,
+) -> Result<Packed> {
     files::write_atomically(destination, |file| {
         let mut file = Hashed::new(file);
         let files = fill(&mut file)?;
@@ -108,7 +111,7 @@ fn write_tar(tree: &Tree, links: &HardLinks, to: impl Write) -> io::Result<Vec<P
             )?;
         }
         if let (Some(group), &Node::File { ref content, executable }) = (links.0.get(path), node) {
-            let (reader, size) = open_timeless(content)?;
+            let (reader, size) = open_without_index_date(content)?;
             let sha256 = Sha256::of_copy(reader, io::sink())?;
             let stored_name = *stored_names.entry((group, sha256, executable)).or_insert(path);
             if stored_name != path {
@@ -138,7 +141,7 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
             Some(PackedFile::Link { path, link })
         }
         Node::File { content, executable } => {
-            let (reader, size) = open_timeless(content)?;
+            let (reader, size) = open_without_index_date(content)?;
             let mut reader = Hashed::new(reader.take(size));
             let mut header = header(tar::EntryType::Regular, FileMode::from_execute_bit(*executable), size);
             archive.append_data(&mut header, &path, BufReader::with_capacity(READ_AT_ONCE, &mut reader))?;
@@ -151,9 +154,9 @@ fn append(archive: &mut tar::Builder<impl Write>, path: String, node: &Node) -> 
     })
 }
 
-/// Clears the date of a library archive's index. GNU ld writes the clock's time there for `--out-implib`, and has no
-/// option against it.
-fn open_timeless(content: &FileContent) -> io::Result<(impl Read, u64)> {
+/// Clears the date of a library archive's index. GNU ld writes the current time there for `--out-implib`, and has no
+/// option to turn that off.
+fn open_without_index_date(content: &FileContent) -> io::Result<(impl Read, u64)> {
     const INDEX_HEADER: &[u8] = b"!<arch>\n/               ";
     const NO_DATE: &[u8] = b"0           ";
     let (mut rest, size) = content.open()?;

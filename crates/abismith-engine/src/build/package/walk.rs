@@ -9,7 +9,7 @@ use abismith_common::{Error, Result, with_causes};
 
 use crate::fetch::archive::{self, ArchiveEntry, ArchiveEntryKind};
 
-/// A larger file of a package is put on disk.
+/// A file in an archive that is larger than this is written to a temporary file.
 const LARGEST_IN_MEMORY: u64 = 64 << 20;
 
 pub enum WalkedFile<'a> {
@@ -25,7 +25,7 @@ pub struct PackageWalker<'v> {
 }
 
 impl PackageWalker<'_> {
-    fn fault(&mut self, label: &str, error: Error) -> Result<()> {
+    fn report_error(&mut self, label: &str, error: Error) -> Result<()> {
         (self.visit)(label, Err(error))
     }
 
@@ -34,69 +34,71 @@ impl PackageWalker<'_> {
     }
 }
 
-/// In a folder or a package, links and files of no known format are passed over.
+/// In a folder or a package, links and files of no known format are skipped.
 pub fn walk(path: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     if path.is_dir() {
-        return folder(path, visit);
+        return walk_folder(path, visit);
     }
     let (store, label) = (FileStore::default(), path.display().to_string());
     if visit.wants_device_files && visit.takes_as_device_file(&store.map(path)) {
-        return offer(&store, &label, store.map(path), visit);
+        return visit_file(&store, &label, store.map(path), visit);
     }
     match store.read(path) {
         Ok(contents) => (visit.visit)(&label, Ok(WalkedFile::Binary(&contents))),
-        Err(error) if !path.is_file() => visit.fault(&label, error),
-        Err(error) => match archive::is_archive(path).and_then(|is| is.then(|| package(path, visit)).transpose()) {
-            Ok(Some(())) => Ok(()),
-            Ok(None) => visit.fault(&label, error),
-            Err(damage) => visit.fault(&label, Error::input(format!("cannot read {label}: {damage}"))),
-        },
+        Err(error) if !path.is_file() => visit.report_error(&label, error),
+        Err(error) => {
+            match archive::is_archive(path).and_then(|is| is.then(|| walk_archive(path, visit)).transpose()) {
+                Ok(Some(())) => Ok(()),
+                Ok(None) => visit.report_error(&label, error),
+                Err(cause) => visit.report_error(&label, Error::input(format!("cannot read {label}: {cause}"))),
+            }
+        }
     }
 }
 
-fn offer(store: &FileStore, label: &str, bytes: Result<&[u8]>, visit: &mut PackageWalker<'_>) -> Result<()> {
+fn visit_file(store: &FileStore, label: &str, bytes: Result<&[u8]>, visit: &mut PackageWalker<'_>) -> Result<()> {
     if visit.takes_as_device_file(&bytes) {
         return (visit.visit)(label, bytes.map(WalkedFile::Device));
     }
     match bytes.and_then(|bytes| store.parse(Path::new(label), bytes)) {
         Ok(None) => Ok(()),
         Ok(Some(contents)) => (visit.visit)(label, Ok(WalkedFile::Binary(&contents))),
-        Err(error) => visit.fault(label, error),
+        Err(error) => visit.report_error(label, error),
     }
 }
 
-fn folder(path: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
+fn walk_folder(path: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     let listing = fs_err::read_dir(path).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let mut entries = match listing {
         Ok(entries) => entries,
-        Err(error) => return visit.fault(&path.display().to_string(), Error::input(with_causes(&error))),
+        Err(error) => return visit.report_error(&path.display().to_string(), Error::input(with_causes(&error))),
     };
     entries.sort_by_key(fs_err::DirEntry::file_name);
     for entry in entries {
         let (path, kind, store) = (entry.path(), entry.file_type()?, FileStore::default());
         if kind.is_dir() {
-            folder(&path, visit)?;
+            walk_folder(&path, visit)?;
         } else if kind.is_file() {
-            offer(&store, &path.display().to_string(), store.map(&path), visit)?;
+            visit_file(&store, &path.display().to_string(), store.map(&path), visit)?;
         }
     }
     Ok(())
 }
 
-fn package(file: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
+fn walk_archive(file: &Path, visit: &mut PackageWalker<'_>) -> Result<()> {
     let mut bytes = Vec::new();
     archive::read(file, super::size_listed_beside(file), &mut |ArchiveEntry { path, kind }| {
         let ArchiveEntryKind::File { content, .. } = kind else { return Ok(()) };
         bytes.clear();
         let (store, label) = (FileStore::default(), format!("{}/{path}", file.display()));
         if (content.take(LARGEST_IN_MEMORY).read_to_end(&mut bytes)? as u64) < LARGEST_IN_MEMORY {
-            return offer(&store, &label, Ok(&bytes), visit);
+            return visit_file(&store, &label, Ok(&bytes), visit);
         }
         if !is_binary(&bytes) && !visit.takes_as_device_file(&Ok(&bytes)) {
             return Ok(());
         }
         let mut whole = tempfile::NamedTempFile::with_prefix("abismith-")?;
         io::copy(&mut bytes.chain(content), &mut whole)?;
-        offer(&store, &label, store.map(whole.path()), visit)
+        visit_file(&store, &label, store.map(whole.path()), visit)
     })
 }

@@ -10,7 +10,7 @@ use regex::Regex;
 pub(super) struct Fit {
     /// The lines of context that were ignored at each end.
     pub(super) fuzz: u32,
-    /// How many lines from where the patch says.
+    /// How many lines the match is from where the patch says that it should be.
     pub(super) offset: u32,
 }
 
@@ -19,7 +19,7 @@ impl Fit {
 }
 
 pub(super) struct Hunk {
-    /// Which of the patch's diffs has it. Several may be for one file.
+    /// Which of the patch's diffs has this hunk. Several diffs may be for one file.
     diff: usize,
     pub(super) file: String,
     pub(super) number: u32,
@@ -32,14 +32,15 @@ pub(super) struct Hunk {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Presence {
     Absent,
-    /// It had the starting point at one place and the result at another, farther from the line that the hunk names.
+    /// The source had both the hunk's old text and its new text, and the new text was farther from the line that the
+    /// hunk names.
     Farther,
-    /// The same, but the result was the nearer of the two. The hunk has probably changed similar code elsewhere.
+    /// The source had both, and the new text was nearer. The hunk has probably changed similar code elsewhere.
     Nearer,
     Present,
 }
 
-/// From the output of `patch --verbose`, in the C locale.
+/// Parses the output of `patch --verbose`, in the C locale.
 pub(super) fn hunks(output: &str) -> Vec<Hunk> {
     static HUNK: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =
@@ -73,30 +74,34 @@ fn lengths(patch: &[u8]) -> Vec<(u32, u32)> {
     HEADER.captures_iter(patch).map(lengths).collect()
 }
 
-/// The hunks of `forward`, each with what the source says of it. Both runs began with the same source.
+/// Returns the hunks of `forward`, each marked with whether the source already had its result. The forward and reversed
+/// runs began with the same source.
 ///
 /// GNU patch's own test looks only at a file's first hunk, and only if that does not match as it is.
 pub(super) fn compare(patch: &[u8], mut forward: Vec<Hunk>, reversed: &[Hunk]) -> Vec<Hunk> {
     let lengths = Some(lengths(patch)).filter(|all| all.len() == forward.len());
-    let backs: HashMap<_, _> = reversed.iter().map(|it| ((it.diff, it.number), it.fit)).collect();
+    let reversed_fits: HashMap<_, _> = reversed.iter().map(|it| ((it.diff, it.number), it.fit)).collect();
     let (mut patched_files, mut is_first_for_file) = (HashSet::new(), true);
     for (index, hunk) in forward.iter_mut().enumerate() {
         if hunk.number == 1 {
             is_first_for_file = patched_files.insert(hunk.file.clone());
         }
-        let Some(&Some(back)) = backs.get(&(hunk.diff, hunk.number)) else { continue };
+        let Some(&Some(reversed_fit)) = reversed_fits.get(&(hunk.diff, hunk.number)) else { continue };
         let length = lengths.as_ref().map(|all| all[index]);
         let present_if = |condition| if condition { Presence::Present } else { Presence::Absent };
         hunk.result = match hunk.fit {
-            None => present_if(back.fuzz == 0),
+            None => present_if(reversed_fit.fuzz == 0),
             // A removal with no context leaves nothing, which is found anywhere.
             Some(_) if length.is_some_and(|(_, after)| after == 0) => Presence::Absent,
             // A later diff of a series starts from the earlier one's result, which the reversed run did not have.
-            Some(fit) if !is_first_for_file || back.fuzz != fit.fuzz => present_if(back.fuzz < fit.fuzz),
-            // Added lines may begin like those that follow them. Then both match, and the longer match tells.
-            Some(fit) if back == fit => present_if(length.is_some_and(|(before, after)| after > before)),
+            Some(fit) if !is_first_for_file || reversed_fit.fuzz != fit.fuzz => {
+                present_if(reversed_fit.fuzz < fit.fuzz)
+            }
+            // Added lines may begin like those that follow them. Then both directions match, and the longer match
+            // decides.
+            Some(fit) if reversed_fit == fit => present_if(length.is_some_and(|(before, after)| after > before)),
             Some(Fit { offset: 0, .. }) => Presence::Absent,
-            Some(fit) if back.offset < fit.offset => Presence::Nearer,
+            Some(fit) if reversed_fit.offset < fit.offset => Presence::Nearer,
             Some(_) => Presence::Farther,
         };
     }

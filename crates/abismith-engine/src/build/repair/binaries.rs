@@ -8,14 +8,14 @@ use abismith_common::Result;
 use abismith_platform::Platform;
 
 use super::editor::{self, Edit};
-use super::{Changes, RepairContext, prefixes, route};
-use crate::build::audit::{AuditedDependency, folder_named, is_for_loading, origin_token};
+use super::{Changes, RepairContext, prefixes, relative_path};
+use crate::build::audit::{AuditedDependency, is_for_loading, origin_token, resolve_search_entry};
 use crate::util::files::{FileContent, Node, Tree};
 
 /// What the prefix will hold at run time.
 struct Prefix {
-    /// How a build spells its top.
-    spellings: Vec<String>,
+    /// The absolute paths by which a build can refer to the prefix.
+    roots: Vec<String>,
     libraries: BTreeSet<String>,
 }
 
@@ -26,11 +26,11 @@ pub(super) fn repair(
     context: &mut RepairContext<'_>,
     changes: &mut Changes,
 ) -> Result<()> {
-    let names = mark_and_name(tree, changes)?;
-    let mut prefix = Prefix { spellings: prefixes(dependencies), libraries: BTreeSet::new() };
+    let names = add_modes_and_soname_links(tree, changes)?;
+    let mut prefix = Prefix { roots: prefixes(dependencies), libraries: BTreeSet::new() };
     let mut add = |tree: &Tree| prefix.libraries.extend(tree.0.keys().filter(|it| is_for_loading(it)).cloned());
     add(tree);
-    for dependency in dependencies.iter().filter(|dependency| dependency.is_for_running && !names.is_empty()) {
+    for dependency in dependencies.iter().filter(|dependency| dependency.is_runtime && !names.is_empty()) {
         add(&Tree::scan_all(&dependency.folder)?);
     }
 
@@ -43,8 +43,9 @@ pub(super) fn repair(
         if binary::has_appended_data(store.map(file)?) {
             continue;
         }
-        // A file for another system is left for the audit to name.
-        if let Some(binary) = linked(&contents).filter(|binary| editor::edits(platform) == Some(binary.format)) {
+        // A file for a different system is left for the audit to report.
+        if let Some(binary) = linked(&contents).filter(|binary| editor::edited_format(platform) == Some(binary.format))
+        {
             edits.extend(Some(prefix.edit(&path, file, binary)).filter(|edit| edit.describe(changes)));
         }
     }
@@ -55,8 +56,8 @@ fn linked<'c, 'a>(contents: &'c Contents<'a>) -> Option<&'c Binary<'a>> {
     contents.binaries().first().filter(|(member, binary)| member.is_none() && binary.is_linked()).map(|(_, it)| *it)
 }
 
-/// Sets execute bits, and adds the link by which each library is loaded. Gives the programs and shared libraries.
-fn mark_and_name(tree: &mut Tree, changes: &mut Changes) -> Result<Vec<String>> {
+/// Sets execute bits, and adds the link by which each library is loaded. Returns the programs and shared libraries.
+fn add_modes_and_soname_links(tree: &mut Tree, changes: &mut Changes) -> Result<Vec<String>> {
     let (mut found, mut links) = (Vec::new(), Vec::new());
     for (path, node) in tree.0.iter_mut().filter(|(path, _)| !is_debug_file(path)) {
         let Node::File { content: FileContent::Disk(file), executable } = node else { continue };
@@ -103,7 +104,8 @@ impl Prefix {
         };
 
         let old_folders = if binary.runpath.is_empty() { &binary.rpath } else { &binary.runpath };
-        let mut folders: Vec<String> = old_folders.iter().filter_map(|entry| self.kept(path, entry, binary)).collect();
+        let mut folders: Vec<String> =
+            old_folders.iter().filter_map(|entry| self.relocated_entry(path, entry, binary)).collect();
         let mut renamed = Vec::new();
         for needed in binary.needed.iter().map(|needed| needed.name) {
             let is_anchored = ["@loader_path", "@executable_path", "$ORIGIN", "/usr/lib/", "/System/"];
@@ -113,13 +115,13 @@ impl Prefix {
             let wanted = needed.strip_prefix("@rpath/").unwrap_or(file_name(needed));
             let homes = self.folders_with(wanted);
             let is_reached =
-                |home: &&str| folders.iter().any(|entry| folder_named(path, entry).as_deref() == Some(home));
+                |home: &&str| folders.iter().any(|entry| resolve_search_entry(path, entry).as_deref() == Some(home));
             let preferred = [self.inside(folder_of(needed)).unwrap_or("lib"), folder_of(path)];
             let Some(home) = preferred.into_iter().find(|it| homes.contains(it)).or(homes.first().copied()) else {
                 continue;
             };
             if !homes.iter().any(is_reached) {
-                folders.push(format!("{}{}", origin_token(binary.format), route(folder_of(path), home)));
+                folders.push(format!("{}{}", origin_token(binary.format), relative_path(folder_of(path), home)));
             }
             renamed.extend((!is_portable(needed)).then(|| (needed.to_owned(), loadable(wanted))));
         }
@@ -137,19 +139,19 @@ impl Prefix {
         }
     }
 
-    /// An entry of a search path as it should be, unless it leads to somewhere that the user will not have.
-    fn kept(&self, path: &str, entry: &str, binary: &Binary<'_>) -> Option<String> {
+    /// Makes a search path entry relocatable, or returns `None` if it points to a folder that the user will not have.
+    fn relocated_entry(&self, path: &str, entry: &str, binary: &Binary<'_>) -> Option<String> {
         if entry.starts_with(['$', '@']) || entry == "/usr/lib/swift" {
             return Some(entry.to_owned());
         }
         let token = origin_token(binary.format);
-        let folder = folder_named("", &format!("{token}/{}", self.inside(entry)?))?;
-        Some(format!("{token}{}", route(folder_of(path), &folder)))
+        let folder = resolve_search_entry("", &format!("{token}/{}", self.inside(entry)?))?;
+        Some(format!("{token}{}", relative_path(folder_of(path), &folder)))
     }
 
     /// The part of a build's absolute path that is inside the prefix.
     fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let mut rests = self.spellings.iter().filter_map(|top| path.strip_prefix(top.as_str()));
+        let mut rests = self.roots.iter().filter_map(|top| path.strip_prefix(top.as_str()));
         rests.find(|rest| rest.is_empty() || rest.starts_with('/')).map(|rest| rest.trim_matches('/'))
     }
 

@@ -24,12 +24,13 @@ pub(super) struct Edit {
     pub(super) renamed: Vec<(String, String)>,
     pub(super) old_folders: Vec<String>,
     pub(super) folders: Vec<String>,
-    /// Whether to use `DT_RPATH`. A new `DT_RUNPATH` would turn off the search path that the file inherits from its program.
+    /// Whether to use `DT_RPATH`. A new `DT_RUNPATH` would turn off the search path that the file inherits from its
+    /// program.
     pub(super) is_inherited: bool,
 }
 
-/// The format whose files are edited for a platform. Windows' need no edits.
-pub(super) fn edits(platform: &Platform) -> Option<BinaryFormat> {
+/// The format whose files are edited for a platform. Windows binaries need no edits.
+pub(super) fn edited_format(platform: &Platform) -> Option<BinaryFormat> {
     match platform.system() {
         System::WindowsMingw | System::WindowsMsvc => None,
         System::MacOs => Some(BinaryFormat::MachO),
@@ -39,14 +40,14 @@ pub(super) fn edits(platform: &Platform) -> Option<BinaryFormat> {
 
 /// The editor for a platform's binaries, a shell, and the C library that they run on.
 pub(crate) fn tools(platform: &Platform) -> Result<Vec<Artifact>> {
-    let Some(format) = edits(platform) else { return Ok(Vec::new()) };
+    let Some(format) = edited_format(platform) else { return Ok(Vec::new()) };
     let editor = if format == BinaryFormat::Elf { "patchelf" } else { "clang" };
     let at_usual_place = |name| built_in_package(name, &layout::package(name));
     Ok(vec![at_usual_place(editor)?, at_usual_place("tools")?, built_in_package(Host::SYSROOT_PACKAGE, SYSROOT)?])
 }
 
 impl Edit {
-    /// Records what this changes, and says whether that is anything.
+    /// Records this edit's changes, and returns whether there are any.
     pub(super) fn describe(&self, changes: &mut Changes) -> bool {
         let before = changes.0.len();
         let mut record = |change: String| changes.record(&self.path, change);
@@ -74,7 +75,7 @@ impl Edit {
         runs
     }
 
-    /// One run cannot both delete and add a folder, which keeping their order takes.
+    /// Keeping the folders in order means deleting and re-adding them, and one run cannot do both to a folder.
     fn install_name_tool(&self) -> Vec<Vec<String>> {
         let option = |option: &str, value: &String| [option.to_owned(), value.clone()];
         let mut first: Vec<String> = self.name.iter().flat_map(|name| option("-id", name)).collect();
@@ -105,7 +106,7 @@ pub(super) fn apply(
     if edits.is_empty() {
         return Ok(());
     }
-    let (tools, is_elf) = (tools(platform)?, self::edits(platform) == Some(BinaryFormat::Elf));
+    let (tools, is_elf) = (tools(platform)?, edited_format(platform) == Some(BinaryFormat::Elf));
     artifact::install(context.fetcher, &tools.iter().collect::<Vec<_>>(), &[])?;
     let mut view = SandboxView::default();
     for tool in &tools {
@@ -148,7 +149,8 @@ pub(super) fn apply(
     Ok(())
 }
 
-/// patchelf leaves a string that it no longer uses in the table. Other names may share its last part, so that stays.
+/// Overwrites the paths that patchelf leaves unused in the string table. A path's file name is kept, as other strings
+/// may share it.
 fn blank_out(file: &Path, obsolete: &[String]) -> Result<()> {
     if obsolete.is_empty() {
         return Ok(());
@@ -164,7 +166,7 @@ fn blank_out(file: &Path, obsolete: &[String]) -> Result<()> {
     Ok(fs_err::write(file, bytes)?)
 }
 
-/// Longer Mach-O names can outgrow the room before the code, and the editor then writes over it.
+/// Longer Mach-O names can outgrow the space before the code, and the editor then overwrites the code.
 fn check_code(edit: &Edit, copy: &Path) -> Result<()> {
     let store = FileStore::default();
     let code = |file| {

@@ -8,15 +8,15 @@ use crate::util::files::{Node, Tree};
 /// Links to folders can nest, and each level copies all that is below it.
 const DEEPEST_LINKED_FOLDERS: usize = 4;
 
-/// They hold the build's paths, and nothing needs them where libraries record their own dependencies.
+/// These files hold the build's paths, and are not needed on systems where libraries record their own dependencies.
 pub(super) fn remove_libtool_files(tree: &mut Tree, changes: &mut Changes) {
     tree.0.retain(|path, _| {
-        let is_libtools = path.starts_with("lib") && path.ends_with(".la");
-        is_libtools.then(|| changes.record(path, "removed, as libtool's files hold the build's paths")).is_none()
+        let is_libtool_file = path.starts_with("lib") && path.ends_with(".la");
+        is_libtool_file.then(|| changes.record(path, "removed, as libtool's files hold the build's paths")).is_none()
     });
 }
 
-/// Windows lets few users make symbolic links. One that leads to nothing in the package is left for the audit.
+/// Few Windows users may create symbolic links. A link whose target is not in the package is left for the audit.
 pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
     for _ in 0..DEEPEST_LINKED_FOLDERS {
         let links = tree.0.iter().filter(|(_, node)| matches!(node, Node::Link(_)));
@@ -26,12 +26,12 @@ pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
         for (path, destination) in &links {
             for (source, node) in tree.at_or_under(destination) {
                 let node = match (node, tree.destination(source)) {
-                    // `include/ncurses -> .` would otherwise hold itself without end.
+                    // `include/ncurses -> .` would otherwise be copied into itself endlessly.
                     (Node::Link(_), Some(end)) if source.starts_with(&format!("{end}/")) => continue,
-                    // From its new place, a link needs another way to the same file.
+                    // A copied link needs a new relative path to the same file.
                     (Node::Link(_), Some(end)) => {
                         let folder = folder_of(&format!("{path}{}", &source[destination.len()..])).to_owned();
-                        Node::Link(format!(".{}", super::route(&folder, &end)))
+                        Node::Link(format!(".{}", super::relative_path(&folder, &end)))
                     }
                     _ => node.clone(),
                 };
@@ -44,7 +44,7 @@ pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
     }
 }
 
-/// Windows looks for DLLs beside the program. Gives the names of those that were moved.
+/// Windows looks for DLLs beside the program. Returns the names of the DLLs that were moved.
 pub(super) fn move_dlls(tree: &mut Tree, changes: &mut Changes) -> Vec<String> {
     let in_lib = tree.0.keys().filter(|path| folder_of(path) == "lib" && path.to_lowercase().ends_with(".dll"));
     let mut names: Vec<String> = in_lib.map(|path| file_name(path).to_owned()).collect();

@@ -59,8 +59,8 @@ pub(super) fn repair(
     Ok(changes.0)
 }
 
-/// The way from one folder of a prefix to another, starting with `/`, or empty if they are the same.
-fn route(from: &str, to: &str) -> String {
+/// The relative path from one folder of a prefix to another, starting with `/`, or empty if they are the same.
+fn relative_path(from: &str, to: &str) -> String {
     let parts = |folder| str::split(folder, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
     let (from, to) = (parts(from), parts(to));
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();

@@ -1,4 +1,4 @@
-//! Makes pkg-config's and CMake's files find the prefix from their own place.
+//! Makes pkg-config and CMake files find the prefix relative to their own location.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -7,7 +7,7 @@ use abismith_abi::file_names::folder_of;
 use abismith_common::Result;
 use regex::bytes::{Captures, Regex};
 
-use super::{Changes, prefixes, route};
+use super::{Changes, prefixes, relative_path};
 use crate::build::audit::AuditedDependency;
 use crate::toolchain::sandbox::layout::SYSROOT;
 use crate::util::digest::Sha256;
@@ -23,7 +23,7 @@ pub(super) fn relocate(
     let pattern = |text: String| Regex::new(&text).expect("names are escaped");
     let either = |words: &[String]| words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
     let prefix = pattern(format!(r"(?:{})((?-u:[^\w.+-])|$)", either(&prefixes(dependencies))));
-    // CMake records a system library by the file that it found, and its user has another.
+    // CMake records a system library by the path where it found it, which will differ on the user's machine.
     let system_library = pattern(format!(r"{SYSROOT}/[\w/.+-]*/lib([\w+-]+)\.(?:so|a)\b"));
     let moved_dll = pattern(format!(r#"/lib/({})(["\s])"#, either(moved)));
 
@@ -40,7 +40,7 @@ pub(super) fn relocate(
         let mut old = Vec::new();
         content.open()?.0.read_to_end(&mut old)?;
 
-        let top = format!("{own_folder}{}", route(folder_of(path), ""));
+        let top = format!("{own_folder}{}", relative_path(folder_of(path), ""));
         // Inside a function, CMake's variable is the folder of the caller.
         let is_saved = path.ends_with(".cmake") && defines_commands.is_match(&old) && prefix.is_match(&old);
         let variable = format!("_prefix_{}", Sha256::of_inputs(&(path, &old)).short());
@@ -60,7 +60,8 @@ pub(super) fn relocate(
     Ok(())
 }
 
-/// Such a file's folder is that of the name that it is read by, so one text cannot serve two folders.
+/// These files are located by the path that they are opened through, so one relative text cannot serve links in two
+/// folders.
 fn copy_links_across_folders(tree: &mut Tree, changes: &mut Changes) {
     let names = tree.0.keys().filter(|path| path.ends_with(".pc") || path.ends_with(".cmake"));
     let linked = names.filter_map(|path| Some((path.clone(), tree.destination(path)?)));

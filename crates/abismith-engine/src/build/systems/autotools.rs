@@ -57,7 +57,8 @@ pub(super) fn set_up(
     ))
 }
 
-/// `configure` runs its probes only if this is the build machine's triple. libtool reads the release in it.
+/// The `--host` triple. `configure` runs its probes only if this equals the build machine's. libtool reads the OS
+/// release from it.
 fn host(toolchain: &Toolchain) -> String {
     const DARWIN_LEAD: u32 = 9;
     let triple = toolchain.platform.untagged();

@@ -19,7 +19,7 @@ pub(super) fn set_up(setup: &mut Setup, recipe: &ResolvedRecipe, toolchain: &Too
         FileMode::Executable,
     );
     for (tool, alias, variable, language) in COMPILERS {
-        // Intel's compiler stops optimising when it gets -g alone, so it has only CXXFLAGS.
+        // Intel's compiler stops optimising when it gets -g alone, so it is not wrapped and relies on CXXFLAGS.
         if !toolchain.has_tool(tool) || (tool == "c++" && recipe.sycl.is_some()) {
             continue;
         }

@@ -1,4 +1,5 @@
-//! SYCL device libraries. Their files are compiled as one, so the driver alone makes each output.
+//! SYCL device libraries. A library's sources are compiled as one translation unit, so the compiler driver alone makes
+//! each output.
 
 use abismith_abi::device::library_files;
 use abismith_abi::diagnose::{Code, Finding};
@@ -25,7 +26,8 @@ pub(super) fn set_up(setup: &mut Setup, sycl: &SyclSettings) -> String {
     commands
 }
 
-/// The names that the compiler's log shows to be defined by two files of the library that failed, if one did.
+/// If a device library failed to compile, reports the names that the compiler's log shows to be defined in two of its
+/// files.
 pub(crate) fn clashes(log: &str) -> Vec<Finding> {
     let failed = |line| str::strip_prefix(line, "abismith: cannot compile the device library ");
     let Some(library) = log.lines().find_map(failed) else { return Vec::new() };
@@ -36,7 +38,7 @@ pub(crate) fn clashes(log: &str) -> Vec<Finding> {
         | (?<note>note):\ previous\ (?:definition|declaration) )";
     let (mut clash, mut found) = (None, IndexSet::new());
     for parts in Regex::new(pattern).expect("it is well formed").captures_iter(log) {
-        // Some messages leave the name to the caret.
+        // Some messages do not quote the name, and only point at it with a caret.
         let pointed_at = || {
             let rest = parts.name("code")?.as_str().get(parts.name("lead")?.len()..)?;
             rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()
@@ -63,8 +65,9 @@ pub(crate) fn clashes(log: &str) -> Vec<Finding> {
             }
             true => return None,
         };
-        let note =
-            format!("the files of the device library {library} are compiled as one, so their private names meet");
+        let note = format!(
+            "the files of the device library {library} are compiled as one, so their private names can collide"
+        );
         Some(Finding::build_error(Code::DeviceSourceClash, &second.0, message).note(note).help(advice))
     };
     found.into_iter().filter_map(finding).collect()
@@ -85,7 +88,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs_err::write(folder.path().join("a.cpp"), kinds.map(|kind| kind.1).join("\n")).unwrap();
         fs_err::write(folder.path().join("b.cpp"), kinds.map(|kind| kind.2).join("\n")).unwrap();
-        // Debian's Clang reports as Intel's does, but lacks its first two flags.
+        // Debian's Clang gives the same messages as Intel's, but does not accept the script's first two flags.
         let script =
             r#"plain() { clang++-19 "${@:3}"; }; export -f plain; CXX=plain bash "$0" ./math.cpp a.spv a.o '?.cpp' --"#;
         let driver = concat!(env!("CARGO_MANIFEST_DIR"), "/src/build/systems/device-library.sh");

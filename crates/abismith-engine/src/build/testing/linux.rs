@@ -1,4 +1,4 @@
-//! Runs tests for another kind of Linux than the tools', on the C library that the toolchain has at `/opt/sysroot`.
+//! Runs Linux tests for a different CPU or C library from the tools', on the toolchain's C library at `/opt/sysroot`.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::util::files::CacheBucket;
 const HOST_PATHS: [&str; 4] = ["/usr", "/bin", "/lib", "/lib64"];
 
 pub(super) enum Linux {
-    /// The CPU and the kernel take the programs as they are.
+    /// The CPU and the kernel run the programs without emulation.
     Direct,
     Qemu(PathBuf),
 }
@@ -52,7 +52,7 @@ impl Linux {
         match self {
             Self::Direct => {
                 let mut view = toolchain.shell_view(fetcher)?;
-                // Each C library's loader has a name of its own here, and the tools' is in /lib64.
+                // No loaders clash: each C library's has its own name in /lib, and the tools' loader is in /lib64.
                 view.link(&format!("{SYSROOT}/lib"), "/lib");
                 view.set("LD_LIBRARY_PATH", library_path(toolchain));
                 Ok(view)
@@ -73,7 +73,8 @@ impl Linux {
         match self {
             Self::Direct => command.to_vec(),
             Self::Qemu(_) => {
-                // Named outright, the sysroot comes before any folder in which the host has libraries for that CPU.
+                // Listing the sysroot explicitly puts it before any folder in which the host has libraries for that
+                // CPU.
                 let path = format!("LD_LIBRARY_PATH={}:{SYSROOT}/lib64:{SYSROOT}/lib", library_path(toolchain));
                 [QEMU, "-L", SYSROOT, "-E", &path].map(str::to_owned).into_iter().chain(command.to_vec()).collect()
             }

@@ -12,7 +12,7 @@ use crate::toolchain::Toolchain;
 pub(super) fn find_program(variable: &str, names: &[&str]) -> Result<PathBuf> {
     match std::env::var_os(variable).map(PathBuf::from) {
         Some(chosen) if chosen.is_file() => Ok(fs_err::canonicalize(chosen)?),
-        Some(_) => Err(Error::failed(format!("{variable} names no file"))),
+        Some(_) => Err(Error::failed(format!("{variable} does not name a file"))),
         None => on_path(names),
     }
 }
@@ -25,7 +25,7 @@ fn on_path(names: &[&str]) -> Result<PathBuf> {
     Ok(fs_err::canonicalize(found.ok_or_else(|| Error::failed(format!("{usual_name} is not installed")))?)?)
 }
 
-/// Code for a newer CPU than this one would crash, through no fault of its own.
+/// Code for a newer CPU than this one would crash even if it is correct.
 pub(super) fn require_features(toolchain: &Toolchain) -> Result<()> {
     let cpu = fs_err::read_to_string("/proc/cpuinfo").unwrap_or_default();
     match toolchain.cpu_features.iter().find(|feature| !cpu.split_whitespace().any(|word| word == *feature)) {
@@ -35,7 +35,7 @@ pub(super) fn require_features(toolchain: &Toolchain) -> Result<()> {
     }
 }
 
-/// The programs of the host that only some builds use, each with what it is for or why it is missed.
+/// The host's programs that only some builds use, each with what it is for, or an error that says what needs it.
 pub fn host_programs() -> Vec<(&'static str, Result<String>)> {
     let found = |program: Result<PathBuf>, purpose: &str| match program {
         Ok(path) => Ok(format!("{}, for {purpose}", path.display())),

@@ -59,7 +59,7 @@ pub(super) struct TestRunner<'a> {
 }
 
 impl TestRunner<'_> {
-    /// Only a pass is cached. A failure may be the machine's, and so is tried again.
+    /// Only a pass is cached. A failure may be caused by the machine, so failed tests run again.
     pub(super) fn run(&self, plan: &Plan, built: &Built, log_path: &Path) -> Result<TestVerdict> {
         let (fetcher, providers) = (self.worker.fetcher, plan.providers(DependencyRole::Test));
         let (setups, tarballs, tests) = (setups(&providers), self.worker.tarballs_of(&providers)?, &plan.recipe.tests);
@@ -67,7 +67,7 @@ impl TestRunner<'_> {
             plan.key,
             built.packed.sha256,
             tests,
-            compiled(plan)?,
+            compiled_test_inputs(plan)?,
             keys(&providers),
             tarballs,
             &setups,
@@ -231,7 +231,7 @@ fn setups<'a>(providers: &[&'a Provider]) -> Vec<&'a TestSetup> {
 }
 
 /// The files and the toolchain of each test that is compiled.
-fn compiled(plan: &Plan) -> Result<Vec<(Sha256, Sha256)>> {
+fn compiled_test_inputs(plan: &Plan) -> Result<Vec<(Sha256, Sha256)>> {
     let mut compiled = Vec::new();
     for test in &plan.recipe.tests {
         if let Program::Compiled { files, platform, .. } = &test.program {
@@ -248,5 +248,5 @@ fn keys(providers: &[&Provider]) -> Vec<Sha256> {
 /// What decides the tests' result, besides the tarballs.
 pub(super) fn inputs(plan: &Plan) -> Result<impl serde::Serialize> {
     let providers = plan.providers(DependencyRole::Test);
-    Ok((&plan.recipe.tests, compiled(plan)?, keys(&providers), setups(&providers)))
+    Ok((&plan.recipe.tests, compiled_test_inputs(plan)?, keys(&providers), setups(&providers)))
 }

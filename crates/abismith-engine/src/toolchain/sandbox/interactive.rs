@@ -9,7 +9,7 @@ use super::{Sandbox, SandboxJob};
 use crate::util::files;
 
 impl Sandbox {
-    /// Gives the job's exit status.
+    /// Returns the job's exit status.
     pub fn enter(&self, job: &SandboxJob<'_>) -> Result<u8> {
         let mut plain = self.command(job);
         let status = match on_own_terminal(&plain).map(|mut command| command.status()) {
@@ -21,8 +21,8 @@ impl Sandbox {
     }
 }
 
-/// Job control and Ctrl-C need a controlling terminal, and a program can type into the one that it has.
-/// So the sandbox gets a new one, from util-linux's `script`, and never the user's.
+/// Job control and Ctrl-C need a controlling terminal, but a program can inject input into its terminal. So the sandbox
+/// gets a new one from util-linux's `script`, and never the user's.
 fn on_own_terminal(sandbox: &Command) -> Option<Command> {
     std::io::stdin().is_terminal().then_some(())?;
     let words = [sandbox.get_program()].into_iter().chain(sandbox.get_args().filter(|word| *word != "--new-session"));

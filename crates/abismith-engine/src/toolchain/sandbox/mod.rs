@@ -53,7 +53,7 @@ impl SandboxView {
         self.add("--symlink", target, inside);
     }
 
-    /// Adds the other's mounts after these, and lets its variables win.
+    /// Adds `other`'s mounts after this view's. Its variables override this view's.
     pub fn extend(&mut self, other: &Self) {
         self.mounts.extend_from_slice(&other.mounts);
         self.variables.extend(other.variables.clone());
@@ -109,18 +109,19 @@ impl Sandbox {
             command.args(["--setenv", name, value]);
         }
         command.args(["--remount-ro", "/", "--chdir", job.folder, "--"]).args(&job.command);
-        // Bubblewrap's own environment can be read inside, as that of process 1.
+        // Bubblewrap is process 1 in the sandbox, so the job could read its environment.
         command.env_clear();
         files::reset_inherited_state(&mut command);
         command
     }
 
-    /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the log.
+    /// Runs the job with its stdout and stderr going to `log`. If it fails, the error calls it `what` and quotes the
+    /// log.
     pub fn run(&self, what: &str, job: &SandboxJob<'_>, log: &mut BuildLog) -> Result<()> {
         self.run_into(job, log)?.into_result(what, log)
     }
 
-    /// Runs the job with its stdout and stderr going to `output`. An error is not the job's own.
+    /// Runs the job with its stdout and stderr going to `output`. A job that fails is an [`Exit`], not an error.
     pub fn run_into(&self, job: &SandboxJob<'_>, output: &mut (impl Write + Send)) -> Result<Exit> {
         // A pipe rather than the log file, which `> /dev/stderr` would reopen and empty.
         let (mut reader, writer) = io::pipe()?;

@@ -1,4 +1,4 @@
-//! Runs Windows tests under the host's wine, which is the one thing of the host that a test's sandbox gets.
+//! Runs Windows tests under the host's wine, which is the only host software that a test's sandbox gets.
 
 mod output;
 
@@ -24,7 +24,7 @@ use output::WineOutput;
 const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
 /// Now and then wine exits before it has loaded the program, as when something else lies at an address that it needs.
 const ATTEMPTS: usize = 3;
-/// Of wine's messages, those that say why it cannot start a process.
+/// The wine debug channels that say why it cannot start a process.
 const START_ERRORS: &str = "-all,err+virtual,err+server";
 const HOST_PATHS: [&str; 8] =
     ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"];
@@ -120,15 +120,15 @@ impl Wine {
         let attempt = |command: &[String], log: &mut BuildLog| -> Result<_> {
             let mut output = WineOutput::new(log, &command[0]);
             let exit = sandbox.run_into(&SandboxJob { command: self.command(setups, command), ..*job }, &mut output)?;
-            Ok((exit, output.has_started, output.has_heap_damage))
+            Ok((exit, output.has_started, output.has_heap_corruption))
         };
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let (exit, has_started, has_heap_damage) = attempt(&job.command, log)?;
+            let (exit, has_started, has_heap_corruption) = attempt(&job.command, log)?;
             let Err(error) = exit.into_result(what, log) else {
-                let damage = has_heap_damage.then(|| log.failure(&format!("{what} damaged the heap")));
-                return Ok(damage.map_or(TestVerdict::Passed, TestVerdict::Failed));
+                let corruption = has_heap_corruption.then(|| log.failure(&format!("{what} damaged the heap")));
+                return Ok(corruption.map_or(TestVerdict::Passed, TestVerdict::Failed));
             };
             if has_started || matches!(exit, Exit::TimedOut(_)) {
                 return Ok(TestVerdict::Failed(error));
@@ -136,7 +136,7 @@ impl Wine {
             let message = format!("wine did not start {what}");
             if attempts == ATTEMPTS {
                 let error = log.failure(&format!("{message} in {ATTEMPTS} attempts"));
-                // If wine starts a program of its own, the fault lies in this one.
+                // If wine can start one of its own programs, the problem is in the test program.
                 let (exit, ..) = attempt(&["cmd.exe", "/c", "exit"].map(str::to_owned), log)?;
                 return Ok(if exit == Exit::SUCCESS {
                     TestVerdict::Failed(error)
@@ -166,7 +166,7 @@ impl Wine {
                 script += &format!("WINEDEBUG={START_ERRORS} {wine} {arguments} >/dev/null\n");
             }
         }
-        // A test may ask for more of wine's messages, and those that are read here are added.
+        // A test may set WINEDEBUG itself, so the channels that are parsed here are appended to it.
         shell(format!("{script}WINEDEBUG=$WINEDEBUG,{} exec {wine} {}", output::CHANNELS, quoted(command)))
     }
 }

@@ -16,23 +16,24 @@ pub(super) struct WineOutput<'a> {
     program: String,
     line: Vec<u8>,
     pub(super) has_started: bool,
-    pub(super) has_heap_damage: bool,
+    pub(super) has_heap_corruption: bool,
 }
 
 impl<'a> WineOutput<'a> {
     pub(super) fn new(log: &'a mut BuildLog, program: &str) -> Self {
         let program = format!("\\{}\"", program.rsplit('/').next().unwrap_or_default());
-        Self { log, program, line: Vec::new(), has_started: false, has_heap_damage: false }
+        Self { log, program, line: Vec::new(), has_started: false, has_heap_corruption: false }
     }
 
     fn end_line(&mut self) -> io::Result<()> {
         let line = std::mem::take(&mut self.line);
         let has = |text: &str| memchr::memmem::find(&line, text.as_bytes()).is_some();
-        // Running out of memory is reported on the same channel, and is no damage.
-        self.has_heap_damage |= (has(":warn:heap:") || has(":err:heap:")) && !has("Could not allocate");
+        // Running out of memory is reported on the same channel, but is not heap corruption.
+        self.has_heap_corruption |= (has(":warn:heap:") || has(":err:heap:")) && !has("Could not allocate");
         let Some(trace) = memchr::memmem::find(&line, LOADED) else { return self.log.write_all(&line) };
         self.has_started |= has(&self.program);
-        // A thread's number starts the message, and before that may be a line that the program has not ended.
+        // The message starts with a thread id. Any text before that is an unfinished line from the program, and is
+        // kept.
         self.log.write_all(&line[..trace.saturating_sub("0024".len())])
     }
 }
