@@ -1,4 +1,4 @@
-//! A first recipe for a download or a folder.
+//! Drafts a recipe for a download or a folder.
 
 use std::path::Path;
 
@@ -12,9 +12,9 @@ use crate::util::files::Tree;
 use crate::util::names::{InnerPath, Name, Version};
 
 pub enum DraftSource<'a> {
-    /// The recipe goes in it.
+    /// A source folder. The recipe is written into it.
     Folder(&'a Path),
-    /// With the text that the user gave.
+    /// The parsed address, and the text that the user typed.
     Url(Address, &'a str),
     Debian(InnerPath),
 }
@@ -27,7 +27,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// A `name` or `version` that is given comes before what is detected.
+    /// An explicit `name` or `version` overrides the detected one.
     pub fn new(
         start: &DraftSource<'_>,
         name: Option<Name>,
@@ -78,17 +78,18 @@ impl Draft {
 
         let mut gaps = Vec::new();
         let version = version.or(release.version).or_else(|| own_version?.parse().ok());
-        let version = version.map_or_else(|| gap(&mut gaps, "its version", "0.0.0"), |version| version.to_string());
+        let version =
+            version.map_or_else(|| record_gap(&mut gaps, "its version", "0.0.0"), |version| version.to_string());
         let license_files = license::files(&tree, &files, project.as_ref().map_or("", |it| &it.folder));
-        let license =
-            license::identify(&license_files, &files).unwrap_or_else(|| gap(&mut gaps, "its licence", UNKNOWN_LICENSE));
+        let license = license::identify(&license_files, &files)
+            .unwrap_or_else(|| record_gap(&mut gaps, "its licence", UNKNOWN_LICENSE));
         if license_files.is_empty() {
             gaps.push("its licence files".to_owned());
         }
         let build = match &project {
             Some(project) if project.folder.is_empty() => format!("system = \"{}\"", project.system),
             Some(project) => format!("system = \"{}\"\nfolder = {}", project.system, toml_string(&project.folder)),
-            None => gap(
+            None => record_gap(
                 &mut gaps,
                 "its build system",
                 "script = '''\necho \"Compile with $CC, and install under $prefix.\"; exit 1\n'''",
@@ -109,7 +110,7 @@ fn repository_name(address: &str) -> Option<String> {
     repository.rsplit('/').next().map(str::to_owned)
 }
 
-fn gap(gaps: &mut Vec<String>, what: &str, placeholder: &str) -> String {
+fn record_gap(gaps: &mut Vec<String>, what: &str, placeholder: &str) -> String {
     gaps.push(what.to_owned());
     placeholder.to_owned()
 }

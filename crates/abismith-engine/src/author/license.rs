@@ -10,10 +10,10 @@ use crate::build::audit::is_license_name;
 use crate::util::files::Tree;
 
 const LARGEST_LICENSE: u64 = 256 << 10;
-/// Below this likeness, a text is as likely to be another licence of the same family.
-const LEAST_SCORE: f32 = 0.85;
+/// Below this similarity score, a text could as easily be a different licence of the same family.
+const MIN_SCORE: f32 = 0.85;
 
-/// Those at the top, or else those of the folder that the build starts in.
+/// The licence files at the top of the tree, or else those in the folder that the build starts in.
 pub(super) fn files(tree: &Tree, mounts: &Mounts, folder: &str) -> Vec<String> {
     let within = |folder: &str| -> Vec<String> {
         let named = tree.0.keys().filter(|path| folder_of(path) == folder && is_license_name(file_name(path)));
@@ -27,7 +27,7 @@ pub(super) fn identify(paths: &[String], mounts: &Mounts) -> Option<String> {
     let store = paths.first().and_then(|_| Store::load_inline().ok())?;
     let identify = |path: &String| {
         let found = store.analyze(&TextData::from(mounts.text(path, LARGEST_LICENSE)?));
-        (found.score >= LEAST_SCORE).then(|| found.name.to_owned())
+        (found.score >= MIN_SCORE).then(|| found.name.to_owned())
     };
     let names: BTreeSet<String> = paths.iter().map(identify).collect::<Option<_>>()?;
     Some(Vec::from_iter(names).join(" AND "))

@@ -16,18 +16,18 @@ use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe};
 pub struct Problem {
     pub severity: Severity,
     pub error: Error,
-    /// Empty if it holds on all of the recipe's platforms.
+    /// Empty if the problem occurs on all of the recipe's platforms.
     pub platforms: Vec<Platform>,
 }
 
-/// What makes the errors of several platforms one problem.
+/// Errors from several platforms are reported as one problem if they have the same key.
 #[derive(PartialEq, Eq, Hash)]
 enum ProblemKey {
     Same(Error),
     Cause(SharedCause),
 }
 
-/// A fault that many platforms share is one problem. Also gives the number of builds that were checked.
+/// Returns the problems and the number of builds checked. An error that many platforms share is reported once.
 pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize) {
     let general = |severity, error| Problem { severity, error, platforms: Vec::new() };
     let variants = planner.definitions.platforms().map(|platform| recipe.variants(platform, &planner.definitions));
@@ -39,7 +39,7 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
     let (mut problems, mut scripts) = (IndexMap::<ProblemKey, Problem>::new(), IndexMap::new());
     for platform in &platforms {
         let found = match planner.plan(recipe, platform) {
-            Ok(plan) => of_plan(&plan, &mut scripts),
+            Ok(plan) => check_plan(&plan, &mut scripts),
             Err(error) => vec![(Severity::Error, error)],
         };
         for (severity, error) in found {
@@ -66,8 +66,8 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
     (problems, platforms.len())
 }
 
-/// `scripts` keeps what bash said of each, as most are the same on every platform.
-fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(Severity, Error)> {
+/// `scripts` caches each script's syntax error, because most scripts are the same on every platform.
+fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(Severity, Error)> {
     let (recipe, mut errors) = (&plan.recipe, plan.missing_from_local_sources());
     let own = if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None };
     for (key, script) in [("before", recipe.before.as_ref()), ("script", own), ("after", recipe.after.as_ref())] {
@@ -79,12 +79,12 @@ fn of_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(
         let error = Error::input(format!("[build] has {flag}, which the compilers refuse"));
         errors.push(error.help("list CPU levels in `march` under [variants]"));
     }
-    let habits = habits(recipe).into_iter().map(|(message, advice)| Error::input(message).help(advice));
-    let warnings = recipe.warnings.iter().cloned().chain(habits).map(|warning| (Severity::Warning, warning));
+    let style_warnings = style_warnings(recipe).into_iter().map(|(message, advice)| Error::input(message).help(advice));
+    let warnings = recipe.warnings.iter().cloned().chain(style_warnings).map(|warning| (Severity::Warning, warning));
     errors.into_iter().map(|error| (Severity::Error, error)).chain(warnings).collect()
 }
 
-fn habits(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
+fn style_warnings(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
     let (package, products) = (&recipe.package, &recipe.products);
     let has_products = !(products.libraries.is_empty() && products.executables.is_empty() && products.files.is_empty());
     let simple = [
@@ -109,16 +109,16 @@ fn habits(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
     for allowance in recipe.audit.allow.iter().filter(|it| it.path.to_string().chars().all(|c| "*/".contains(c))) {
         found.push((
             format!("it allows {} for every file", allowance.code),
-            "name the files, so that a new fault is still found",
+            "name the files, so that a new problem is still found",
         ));
     }
     found
 }
 
-/// `bash -n` reads a script and runs none of it. With no bash here, nothing is known.
+/// `bash -n` parses a script without running it. If bash is not installed, no error is reported.
 fn syntax_error(script: &str) -> Option<String> {
     let mut command = Command::new("bash");
-    // A script may turn extended patterns on, which a mere reading would miss.
+    // A script may enable `extglob` with `shopt`, which `bash -n` does not run.
     command.args(["-n", "-O", "extglob"]).env_remove("BASH_ENV").env("LC_ALL", "C");
     let mut bash = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().ok()?;
     // bash stops reading at the first error.

@@ -7,7 +7,7 @@ use abismith_common::{Error, Result, string_enum, suggest};
 use serde::Serialize;
 
 use crate::build::{self, CatalogMatch};
-use crate::fetch::artifact::{self, versions};
+use crate::fetch::artifact::{self, Relock, versions};
 use crate::fetch::{Fetcher, conda};
 use crate::recipe::{self, Recipe, Repin};
 use crate::toolchain::PACKAGES_FOLDER;
@@ -28,7 +28,7 @@ string_enum! {
     pub enum LockStatus {
         Current = "current",
         Locked = "locked",
-        /// It is not locked, and was not or could not be changed.
+        /// The file is not locked, and was not or could not be changed.
         Stale = "stale",
     }
 }
@@ -39,14 +39,14 @@ pub struct LockResult {
     pub status: LockStatus,
 }
 
-/// Locks what `names` stand for, with the recipes' dependencies. With no names, it locks all of the user's own files.
+/// Locks the named files and the recipes' dependencies. With no names, it locks all of the user's own files.
 pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetcher) -> Result<Vec<LockResult>> {
     let mut pending = VecDeque::new();
     for name in names {
-        pending.extend(named(catalog, name)?);
+        pending.extend(files_for_argument(catalog, name)?);
     }
     if names.is_empty() {
-        pending.extend(everything(catalog));
+        pending.extend(all_user_files(catalog));
     }
     let mut locker = Locker { mode, fetcher, resolver: conda::Resolver::default() };
     let mut results: Vec<LockResult> = Vec::new();
@@ -77,6 +77,10 @@ struct Locker<'a> {
 }
 
 impl Locker<'_> {
+    fn relock(&self) -> Relock {
+        if self.mode == LockMode::Update { Relock::All } else { Relock::Changed }
+    }
+
     /// The file's path, if it may be changed. A built-in file may not.
     fn writable<'l>(&self, location: &'l Location) -> Option<&'l Path> {
         match location {
@@ -87,12 +91,12 @@ impl Locker<'_> {
 
     fn recipe(&mut self, recipe: &Recipe) -> Result<LockStatus> {
         let path = self.writable(&recipe.location);
-        let update = self.mode == LockMode::Update && recipe.has_tools() && path.is_some();
+        let relock = if recipe.has_tools() && path.is_some() { self.relock() } else { Relock::Changed };
         if path.is_some() {
             recipe.trace_downloads(self.fetcher);
         }
         let is_pinned = recipe.is_pinned(self.fetcher);
-        if is_pinned && !update && recipe.tools_are_locked()? {
+        if is_pinned && relock == Relock::Changed && recipe.tools_are_locked()? {
             return Ok(LockStatus::Current);
         }
         let Some(path) = path else { return Ok(LockStatus::Stale) };
@@ -100,23 +104,23 @@ impl Locker<'_> {
             let repin = if self.mode == LockMode::Update { Repin::WhenMoved } else { Repin::Never };
             recipe.pin_sources(path, self.fetcher, repin)?;
         }
-        recipe.lock_tools(path, self.fetcher, &mut self.resolver, update)?;
+        recipe.lock_tools(path, self.fetcher, &mut self.resolver, relock)?;
         Ok(LockStatus::Locked)
     }
 
     fn artifact(&mut self, location: &Location) -> Result<LockStatus> {
         let path = self.writable(location);
-        let update = self.mode == LockMode::Update && path.is_some();
-        if !update && artifact::lock_is_current(location)? {
+        let relock = if path.is_some() { self.relock() } else { Relock::Changed };
+        if relock == Relock::Changed && artifact::lock_is_current(location)? {
             return Ok(LockStatus::Current);
         }
         let Some(path) = path else { return Ok(LockStatus::Stale) };
-        artifact::lock(path, self.fetcher, &mut self.resolver, update)?;
+        artifact::lock(path, self.fetcher, &mut self.resolver, relock)?;
         Ok(LockStatus::Locked)
     }
 }
 
-fn everything(catalog: &Catalog) -> impl Iterator<Item = CatalogMatch> {
+fn all_user_files(catalog: &Catalog) -> impl Iterator<Item = CatalogMatch> {
     let artifacts = [versions::FOLDER, PACKAGES_FOLDER].into_iter().flat_map(move |folder| {
         catalog.toml_names(folder).into_iter().filter_map(move |name| catalog.find(&format!("{folder}/{name}.toml")))
     });
@@ -137,7 +141,7 @@ fn files_of(catalog: &Catalog, name: &str) -> Vec<CatalogMatch> {
     }
 }
 
-fn named(catalog: &Catalog, argument: &Path) -> Result<Vec<CatalogMatch>> {
+fn files_for_argument(catalog: &Catalog, argument: &Path) -> Result<Vec<CatalogMatch>> {
     let name = argument.to_string_lossy();
     if argument.is_file() && !argument.ends_with("recipe.toml") && name.ends_with(".toml") {
         let location = Location::Disk(fs_err::canonicalize(argument)?);

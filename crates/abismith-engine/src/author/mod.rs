@@ -12,7 +12,7 @@ pub use lint::{Problem, lint};
 pub use lock::{LockMode, LockStatus, lock};
 pub use products::add_products;
 
-/// What a draft has for a licence that it does not know.
+/// The placeholder in a draft whose licence was not identified.
 const UNKNOWN_LICENSE: &str = "NOASSERTION";
 
 fn toml_string(text: &str) -> String {

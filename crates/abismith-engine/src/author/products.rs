@@ -11,10 +11,10 @@ use crate::build::package::{PackedFile, is_library};
 use crate::util::catalog::Location;
 use crate::util::files;
 
-/// More than this are better named by their folder.
-const MOST_HEADERS: usize = 8;
+/// If `include` has more entries than this, the folder itself is listed.
+const MAX_HEADERS: usize = 8;
 
-/// Appends the products that every one of the builds has, and gives that table.
+/// Appends a table of the products that all the builds have to the recipe, and returns that table.
 pub fn add_products(recipe: &Location, builds: &[(System, Vec<PackedFile>)]) -> Result<String> {
     let Location::Disk(path) = recipe else { return Err(Error::input(format!("{recipe} cannot be changed"))) };
     let mut table = "[products]\n".to_owned();
@@ -62,5 +62,5 @@ fn headers(_: System, files: &[PackedFile]) -> BTreeSet<String> {
     let inside = files.iter().filter_map(|file| file.path().strip_prefix("include/"));
     let top: BTreeSet<String> =
         inside.map(|path| format!("include/{}", path.split('/').next().unwrap_or(path))).collect();
-    if top.len() > MOST_HEADERS { ["include".to_owned()].into() } else { top }
+    if top.len() > MAX_HEADERS { ["include".to_owned()].into() } else { top }
 }

@@ -1,4 +1,4 @@
-//! What a source tree says of itself: its build system, and perhaps its name and version.
+//! Detects a source tree's build system and, where possible, its name and version.
 
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::Mounts;
@@ -18,8 +18,8 @@ const SYSTEMS: [(&str, &str); 8] = [
     ("Makefile", "make"),
     ("makefile", "make"),
 ];
-/// Folders whose build files are not those of the project itself.
-const ASIDE: [&str; 13] = [
+/// Folders whose build files do not build the project itself.
+const IGNORED_FOLDERS: [&str; 13] = [
     "test",
     "tests",
     "example",
@@ -37,26 +37,23 @@ const ASIDE: [&str; 13] = [
 
 pub(super) struct Project {
     pub(super) system: &'static str,
-    /// Empty for the top.
+    /// Empty for the top of the source tree.
     pub(super) folder: String,
     pub(super) name: Option<String>,
     pub(super) version: Option<String>,
 }
 
 pub(super) fn detect(tree: &Tree, files: &Mounts) -> Option<Project> {
-    let candidates = tree.0.keys().filter_map(|path| {
-        let rank = SYSTEMS.iter().position(|(name, _)| *name == file_name(path))?;
-        let parts: Vec<&str> = folder_of(path).split('/').filter(|part| !part.is_empty()).collect();
-        // Some projects keep a CMake build in a folder of that name, beside a plain Makefile.
-        let is_main = parts.iter().all(|part| ["build", "cmake"].contains(part));
-        let depth = if is_main && (rank == 0 || parts.is_empty()) { 0 } else { parts.len() };
-        (depth <= 1 && !parts.iter().any(|part| ASIDE.contains(part) || part.starts_with('.'))).then_some((
-            depth,
-            rank,
-            parts.len(),
-            path,
-        ))
-    });
+    let candidates =
+        tree.0.keys().filter_map(|path| {
+            let rank = SYSTEMS.iter().position(|(name, _)| *name == file_name(path))?;
+            let parts: Vec<&str> = folder_of(path).split('/').filter(|part| !part.is_empty()).collect();
+            // Some projects keep a CMake build in a folder of that name, beside a plain Makefile.
+            let is_main = parts.iter().all(|part| ["build", "cmake"].contains(part));
+            let depth = if is_main && (rank == 0 || parts.is_empty()) { 0 } else { parts.len() };
+            (depth <= 1 && !parts.iter().any(|part| IGNORED_FOLDERS.contains(part) || part.starts_with('.')))
+                .then_some((depth, rank, parts.len(), path))
+        });
     let (_, rank, _, path) = candidates.min()?;
     let (system, text) = (SYSTEMS[rank].1, files.text(path, LARGEST_BUILD_FILE).unwrap_or_default());
     let (name, version) = match system {

@@ -1,4 +1,4 @@
-//! Packs jobs into as many batches as a CI system takes. One machine runs a batch.
+//! Packs jobs into batches, within a CI system's limits. One machine runs a batch.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,14 +18,14 @@ pub struct Limits {
 }
 
 pub struct Batch<'a> {
-    /// From 1.
+    /// Stages are numbered from 1.
     pub(super) stage: usize,
     jobs: Vec<&'a CiJob>,
-    /// The places of the batches that it waits for, all in earlier stages.
+    /// The indexes of the batches that this one waits for, all in earlier stages.
     pub(super) needs: BTreeSet<usize>,
 }
 
-/// Sets of jobs that must share a machine, by stage. Past the last stage, a job joins those that it needs.
+/// Sets of jobs that must share a machine, by stage. A job beyond the last stage joins the jobs that it needs.
 fn units(graph: &Graph, last_stage: usize) -> Vec<Vec<Vec<usize>>> {
     fn leader(leaders: &mut [usize], mut job: usize) -> usize {
         while leaders[job] != job {
@@ -35,18 +35,18 @@ fn units(graph: &Graph, last_stage: usize) -> Vec<Vec<Vec<usize>>> {
         job
     }
     let mut leaders = Vec::from_iter(0..graph.jobs.len());
-    for (place, job) in graph.jobs.iter().enumerate() {
+    for (index, job) in graph.jobs.iter().enumerate() {
         for &earlier in job.earlier.iter().filter(|earlier| graph.jobs[**earlier].stage >= last_stage) {
-            let (ours, theirs) = (leader(&mut leaders, place), leader(&mut leaders, earlier));
+            let (ours, theirs) = (leader(&mut leaders, index), leader(&mut leaders, earlier));
             leaders[ours] = theirs;
         }
     }
-    // Neighbours share a platform, and so a batch of them downloads few toolchains.
+    // Sorting by platform means that each batch downloads few toolchains.
     let mut stages = BTreeMap::<usize, BTreeMap<(&str, usize), Vec<usize>>>::new();
-    for (place, job) in graph.jobs.iter().enumerate() {
-        let leader = leader(&mut leaders, place);
+    for (index, job) in graph.jobs.iter().enumerate() {
+        let leader = leader(&mut leaders, index);
         let stage = stages.entry(job.stage.min(last_stage)).or_default();
-        stage.entry((&graph.jobs[leader].platform, leader)).or_default().push(place);
+        stage.entry((&graph.jobs[leader].platform, leader)).or_default().push(index);
     }
     stages.into_values().map(|units| units.into_values().collect()).collect()
 }
@@ -61,10 +61,10 @@ pub fn pack(graph: &Graph, limits: Limits) -> Vec<Batch<'_>> {
     for (stage, units) in (1..).zip(&stages) {
         let count = count(units, size);
         for part in 0..count {
-            let places = units[part * units.len() / count..(part + 1) * units.len() / count].concat();
-            places.iter().for_each(|place| batch_of[*place] = batches.len());
-            let jobs: Vec<_> = places.iter().map(|place| &graph.jobs[*place]).collect();
-            let needs = jobs.iter().flat_map(|job| &job.earlier).map(|place| batch_of[*place]);
+            let indexes = units[part * units.len() / count..(part + 1) * units.len() / count].concat();
+            indexes.iter().for_each(|index| batch_of[*index] = batches.len());
+            let jobs: Vec<_> = indexes.iter().map(|index| &graph.jobs[*index]).collect();
+            let needs = jobs.iter().flat_map(|job| &job.earlier).map(|index| batch_of[*index]);
             let needs = needs.filter(|other| *other != batches.len()).collect();
             batches.push(Batch { stage, jobs, needs });
         }
@@ -73,7 +73,7 @@ pub fn pack(graph: &Graph, limits: Limits) -> Vec<Batch<'_>> {
 }
 
 impl Batch<'_> {
-    /// No two batches have the same, and it has only the plain characters of a name and a triple.
+    /// The name is unique, and has only the plain characters of a package name and a triple.
     pub(super) fn name(&self) -> String {
         let CiJob { recipe, platform, .. } = self.jobs[0];
         match self.jobs.len() - 1 {
@@ -82,7 +82,7 @@ impl Batch<'_> {
         }
     }
 
-    /// For `sh`. It runs all the builds even if one fails.
+    /// A command for `sh`. It runs all the builds even if one fails.
     pub(super) fn command(&self, flags: &[String]) -> String {
         let mut by_platform = IndexMap::<&str, IndexSet<&str>>::new();
         for job in &self.jobs {

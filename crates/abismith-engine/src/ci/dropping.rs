@@ -16,14 +16,14 @@ use crate::recipe::Recipe;
 use crate::util::catalog::{self, Location};
 use crate::util::digest::Sha256;
 
-/// Asking a store is mostly waiting.
+/// Requests to a store spend most of their time waiting, so many can run at once.
 const REQUESTS_AT_ONCE: usize = 32;
 
 /// A job's key, and whether its recipe lists its variant, which the key does not say.
 type JobFingerprint = (Sha256, bool);
 
-/// The jobs whose recipes have a changed file in their folders, and all that need those. It errs towards more.
-fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
+/// Flags the jobs that have a changed file in their recipe's folder, and their dependents. It may flag too many.
+fn possibly_changed(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
     let folder = |job: &CiJob| match &job.subject.0.location {
         Location::Disk(file) => file.parent().map(Path::to_owned),
         Location::Bundled(_) => None,
@@ -32,7 +32,7 @@ fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
     let folders: Vec<_> = folders.into_iter().filter_map(|(name, job)| Some((name, folder(job)?))).collect();
     let known: HashSet<&Path> = folders.iter().map(|(_, folder)| &**folder).collect();
     let has_wide_effect = |path: &PathBuf| {
-        // What is in a folder such as `platforms` may be any recipe's input.
+        // A file in a folder such as `platforms` may be an input of any recipe.
         let mut data = path.ancestors().take_while(|it| *it != top).filter(|it| catalog::is_data_folder(it));
         path.ends_with(".gitattributes")
             || data.any(|data| {
@@ -44,18 +44,19 @@ fn suspects(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool> {
         return vec![true; graph.jobs.len()];
     }
     let exact: HashSet<&Path> = changed.iter().map(|path| &**path).collect();
-    let holding: HashSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
-    // Git names a submodule, and not the files in it.
-    let is_touched = |folder: &Path| holding.contains(folder) || folder.ancestors().any(|it| exact.contains(it));
+    let with_ancestors: HashSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
+    // Git reports the path of a changed submodule, and not the files in it.
+    let is_touched = |folder: &Path| with_ancestors.contains(folder) || folder.ancestors().any(|it| exact.contains(it));
     let touched: HashSet<_> = folders.iter().filter(|(_, folder)| is_touched(folder)).map(|(name, _)| *name).collect();
-    graph.jobs.iter().fold(Vec::new(), |mut suspects, job| {
-        suspects.push(touched.contains(&job.recipe) || job.earlier.iter().any(|place| suspects[*place]));
-        suspects
+    graph.jobs.iter().fold(Vec::new(), |mut possibly_changed, job| {
+        possibly_changed
+            .push(touched.contains(&job.recipe) || job.earlier.iter().any(|index| possibly_changed[*index]));
+        possibly_changed
     })
 }
 
 impl MatrixRequest {
-    fn mark(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<JobFingerprint> {
+    fn fingerprint(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<JobFingerprint> {
         let catalog = self.options.cache.catalog_around(&self.catalog, &recipe.location);
         let planner = planners.of(&catalog)?;
         let key = planner.plan(recipe, platform)?.job_key()?;
@@ -63,46 +64,47 @@ impl MatrixRequest {
         Ok((key, bases.any(|base| recipe.variants(base, &planner.definitions).is_ok_and(|all| all.contains(platform)))))
     }
 
-    /// In the jobs' order. Plans for different platforms share nothing, so each platform is one thread's work.
-    fn marks(
+    /// The results are in the jobs' order. Plans for different platforms share nothing, so one thread plans each
+    /// platform.
+    fn fingerprints(
         &self,
         jobs: &[CiJob],
         recipe_of: impl Fn(&CiJob) -> Result<Arc<Recipe>> + Sync,
     ) -> Result<Vec<Result<JobFingerprint>>> {
         let mut columns = BTreeMap::<Platform, Vec<_>>::new();
-        for (place, job) in jobs.iter().enumerate() {
-            columns.entry(job.subject.1.untagged()).or_default().push((place, job));
+        for (index, job) in jobs.iter().enumerate() {
+            columns.entry(job.subject.1.untagged()).or_default().push((index, job));
         }
-        let marks = parallel::map(&Vec::from_iter(columns.into_values()), self.threads, |column| {
+        let fingerprints = parallel::map(&Vec::from_iter(columns.into_values()), self.threads, |column| {
             let mut planners = Planners::new(&self.options);
-            let mut mark = |job: &CiJob| self.mark(&mut planners, &*recipe_of(job)?, &job.subject.1);
-            column.iter().map(|(place, job)| (*place, mark(job))).collect::<Vec<_>>()
+            let mut fingerprint = |job: &CiJob| self.fingerprint(&mut planners, &*recipe_of(job)?, &job.subject.1);
+            column.iter().map(|(index, job)| (*index, fingerprint(job))).collect::<Vec<_>>()
         })?;
-        Ok(marks.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect())
+        Ok(fingerprints.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect())
     }
 
-    fn present_marks(&self, graph: &Graph) -> Result<Vec<JobFingerprint>> {
-        self.marks(&graph.jobs, |job| Ok(job.subject.0.clone()))?.into_iter().collect()
+    fn current_fingerprints(&self, graph: &Graph) -> Result<Vec<JobFingerprint>> {
+        self.fingerprints(&graph.jobs, |job| Ok(job.subject.0.clone()))?.into_iter().collect()
     }
 
-    /// The jobs that had other inputs at `revision` of the Git checkout, or were missing or broken there.
+    /// The jobs that had different inputs at `revision` of the Git checkout, or were missing or broken there.
     pub fn changed_since(&self, mut graph: Graph, revision: &str) -> Result<Graph> {
         let revision = Revision::check_out(&self.here, revision)?;
-        // Through a link, any file may be any recipe's input.
+        // With symlinks in the checkout, any file may be an input of any recipe.
         if !revision.has_links {
-            let suspects = suspects(&graph, &revision.changed_paths()?, &revision.top);
-            graph = graph.keeping(&suspects);
+            let possibly_changed = possibly_changed(&graph, &revision.changed_paths()?, &revision.top);
+            graph = graph.keeping(&possibly_changed);
         }
-        let now = self.present_marks(&graph)?;
-        let earlier = self.moved(|path| revision.then(path));
-        let then = earlier.marks(&graph.jobs, |job| {
-            earlier.options.cache.recipe(&job.subject.0.location.moved(|path| revision.then(path)))
+        let now = self.current_fingerprints(&graph)?;
+        let earlier = self.moved(|path| revision.path_in_copy(path));
+        let then = earlier.fingerprints(&graph.jobs, |job| {
+            earlier.options.cache.recipe(&job.subject.0.location.moved(|path| revision.path_in_copy(path)))
         })?;
         Ok(graph.keeping(&Vec::from_iter(now.into_iter().zip(then).map(|(now, then)| then.ok() != Some(now)))))
     }
 
     pub fn missing_from(&self, graph: Graph, cache: &SharedCache) -> Result<Graph> {
-        let marks = self.present_marks(&graph)?;
-        Ok(graph.keeping(&parallel::map(&marks, REQUESTS_AT_ONCE, |(key, _)| !build::is_done(cache, *key))?))
+        let fingerprints = self.current_fingerprints(&graph)?;
+        Ok(graph.keeping(&parallel::map(&fingerprints, REQUESTS_AT_ONCE, |(key, _)| !build::is_done(cache, *key))?))
     }
 }

@@ -1,4 +1,4 @@
-//! Jobs, each of one recipe and platform, and which must wait for which.
+//! The graph of CI jobs and their dependencies. A job builds one recipe for one platform.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,12 +15,12 @@ pub(super) struct CiJob {
     pub(super) recipe: Name,
     version: Version,
     pub(super) platform: String,
-    /// What `abismith build` takes as its recipes.
+    /// The recipe arguments to pass to `abismith build`.
     pub(super) arguments: Vec<String>,
-    /// From 1, and later than that of each job that it needs.
+    /// Stages are numbered from 1. A job's stage is later than the stage of every job that it needs.
     pub(super) stage: usize,
     needs: Vec<String>,
-    /// The same jobs, by their places in the graph.
+    /// The jobs in `needs`, as indexes into the graph.
     #[serde(skip)]
     pub(super) earlier: Vec<usize>,
     #[serde(skip)]
@@ -51,22 +51,23 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Gives the job's place.
+    /// Returns the job's index.
     pub(super) fn push(&mut self, job: CiJob, earlier: Vec<usize>) -> usize {
-        let needed = || earlier.iter().map(|place| &self.jobs[*place]);
+        let needed = || earlier.iter().map(|index| &self.jobs[*index]);
         let stage = 1 + needed().map(|job| job.stage).max().unwrap_or(0);
         let needs = needed().map(|job| job.id.clone()).collect();
         self.jobs.push(CiJob { stage, needs, earlier, ..job });
         self.jobs.len() - 1
     }
 
-    /// A job that needed one that is dropped now waits for whatever that one did.
+    /// A job that needed a dropped job inherits that job's dependencies.
     pub(super) fn keeping(self, is_kept: &[bool]) -> Self {
-        let (mut graph, mut stand_ins) = (Self::default(), Vec::<Vec<usize>>::new());
+        let (mut graph, mut replacements) = (Self::default(), Vec::<Vec<usize>>::new());
         for (job, is_kept) in self.jobs.into_iter().zip(is_kept) {
-            let earlier: BTreeSet<usize> = job.earlier.iter().flat_map(|place| &stand_ins[*place]).copied().collect();
+            let earlier: BTreeSet<usize> =
+                job.earlier.iter().flat_map(|index| &replacements[*index]).copied().collect();
             let earlier = Vec::from_iter(earlier);
-            stand_ins.push(if *is_kept { vec![graph.push(job, earlier)] } else { earlier });
+            replacements.push(if *is_kept { vec![graph.push(job, earlier)] } else { earlier });
         }
         graph
     }

@@ -15,7 +15,7 @@ pub(super) struct Revision {
 
 fn git(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
-    // Git LFS would download.
+    // Otherwise Git LFS would download files.
     command.current_dir(folder).env("GIT_LFS_SKIP_SMUDGE", "1").env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
     // These would write into the repository, or leave files out of the copy.
     for setting in ["core.splitIndex", "core.sparseCheckout", "core.fsmonitor", "submodule.recurse"] {
@@ -34,12 +34,12 @@ fn output(command: &mut Command) -> Result<String> {
     Err(Error::input(format!("git says: {}", text(&output.stderr))))
 }
 
-/// It has an index of its own, so the user's is left alone. It says whether the commit has a link.
+/// Returns whether the commit has a symlink. It uses a separate Git index, so the user's is left alone.
 fn copy_out(top: &Path, commit: &str, index: &Path, to: &Path) -> Result<bool> {
     let run = |arguments: &[&str]| output(git(top, arguments).env("GIT_INDEX_FILE", index));
     run(&["read-tree", commit])?;
     fs_err::create_dir_all(to)?;
-    // With a prefix in place of a work tree, today's .gitattributes would apply.
+    // With `--prefix` in place of `--work-tree`, the checkout's current .gitattributes would apply.
     run(&[&format!("--work-tree={}", to.display()), "checkout-index", "--all"])?;
     let entries = run(&["ls-files", "--stage", "-z"])?;
     for entry in entries.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")) {
@@ -69,7 +69,8 @@ impl Revision {
         Ok(Self { top, has_links, commit, copy, _scratch: scratch })
     }
 
-    /// The files that differ now, or that Git does not track: a build reads ignored ones too. A new folder stands for its files.
+    /// The changed and untracked files, including ignored ones, which a build reads too. A new folder is listed in
+    /// place of its files.
     pub(super) fn changed_paths(&self) -> Result<Vec<PathBuf>> {
         let differing = ["diff-index", "--name-only", "--ignore-submodules=none", "-z", &self.commit, "--"];
         let lists = [&differing[..], &["ls-files", "--others", "--directory", "-z"]];
@@ -78,8 +79,8 @@ impl Revision {
         Ok(paths.split_terminator('\0').map(|path| self.top.join(path)).collect())
     }
 
-    /// Where the copy has a path of the checkout. Any other path has no history, and stands for itself.
-    pub(super) fn then(&self, path: &Path) -> PathBuf {
+    /// Maps a path in the checkout to its copy. A path outside the checkout has no history, and is returned unchanged.
+    pub(super) fn path_in_copy(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.top).map_or_else(|_| path.to_owned(), |inner| self.copy.join(inner))
     }
 }

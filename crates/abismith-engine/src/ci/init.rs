@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-/// For a repository that is not abismith's own. The CI system's settings give the variable.
+/// The install command for any repository but abismith's own. The variable comes from the CI system's settings.
 const FROM_GIT: &str =
     r#"cargo install --locked --git "${ABISMITH_GIT:?set this to the Git address of abismith}" abismith"#;
 
@@ -24,14 +24,14 @@ pub fn usual_install(top: &Path) -> (&'static str, bool) {
     }
 }
 
-/// A JSON string is a YAML one too.
-fn scalar(text: &str) -> String {
+/// A JSON string is also a valid YAML scalar.
+fn yaml_scalar(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
 /// Each file's path from the top of the checkout, and its text.
 pub fn files(system: CiSystem, install: &str, stages: usize) -> Vec<(&'static str, String)> {
-    let fill = |template: &str, install: &str| template.replace("@INSTALL@", &scalar(install));
+    let fill = |template: &str, install: &str| template.replace("@INSTALL@", &yaml_scalar(install));
     match system {
         CiSystem::Github => {
             let stage = |number: usize| {

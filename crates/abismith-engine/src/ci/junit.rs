@@ -6,7 +6,7 @@ use abismith_common::string_enum;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::summary::trouble;
+use super::summary::describe_problems;
 use crate::build::{BuildOutcome, BuildStatus, Plan, TestResult};
 
 string_enum! {
@@ -27,7 +27,7 @@ struct Case<'a> {
     step: Step,
     plan: &'a Plan,
     outcome: &'a BuildOutcome,
-    /// The element that says why it did not pass.
+    /// The XML element that says why the case did not pass.
     verdict: Option<CaseProblem>,
 }
 
@@ -44,7 +44,7 @@ fn cases<'a>(&(plan, outcome): &(&'a Plan, &'a BuildOutcome)) -> Vec<Case<'a>> {
 }
 
 /// XML cannot hold these characters, even as references.
-fn legal(text: &str) -> String {
+fn replace_illegal_characters(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
@@ -56,7 +56,7 @@ fn write_case(xml: &mut Writer<&mut dyn Write>, Case { step, plan, outcome, verd
         element = element.with_attribute(("time", &*format!("{:.3}", outcome.time.as_secs_f64())));
     }
     let Some(verdict) = *verdict else { return element.write_empty().map(drop) };
-    let text = legal(&trouble(outcome));
+    let text = replace_illegal_characters(&describe_problems(outcome));
     let message = ("message", text.lines().next().unwrap_or_default());
     let why = |xml: &mut Writer<_>| {
         xml.create_element(verdict.word()).with_attribute(message).write_text_content(BytesText::new(&text)).map(drop)

@@ -1,4 +1,4 @@
-//! Work for a CI system: the graph of jobs, pipelines that run it, and results in the forms that it shows.
+//! CI support: the graph of jobs, pipelines that run it, and results in the formats that CI systems display.
 
 pub mod batches;
 mod dropping;

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::batches::Batch;
 
 pub const MOST_IN_A_GITHUB_MATRIX: usize = 256;
-/// What Buildkite takes in one upload, and GitLab's own service in one pipeline of its free plan.
+/// The job limit of one Buildkite upload, and of one pipeline on the free plan of GitLab's hosted service.
 pub const USUAL_MOST_IN_A_PIPELINE: usize = 500;
-const MOST_GITLAB_NEEDS: usize = 50;
+const MAX_GITLAB_NEEDS: usize = 50;
 
-/// A matrix for each stage. None is empty, which GitHub would refuse.
+/// A matrix for each stage. No matrix is empty, because GitHub rejects an empty one.
 pub fn github(batches: &[Batch<'_>], flags: &[String]) -> Value {
     let entry = |batch: &Batch<'_>| json!({ "name": batch.name(), "command": batch.command(flags) });
     let stages = batches.chunk_by(|one, other| one.stage == other.stage);
@@ -31,12 +31,12 @@ pub fn gitlab(batches: &[Batch<'_>], flags: &[String]) -> Result<String> {
         let artifacts =
             json!({ "when": "always", "paths": ["dist", "results"], "reports": { "junit": "results/*.xml" } });
         let mut job = json!({ "stage": stage(batch.stage), "script": [batch.command(flags)], "artifacts": artifacts });
-        // Builds come from the shared cache, so no job takes another's artifacts.
-        if batch.needs.len() <= MOST_GITLAB_NEEDS {
-            let need = |place: &usize| json!({ "job": batches[*place].name(), "artifacts": false });
+        // Builds come from the shared cache, so no job downloads artifacts from other jobs.
+        if batch.needs.len() <= MAX_GITLAB_NEEDS {
+            let need = |index: &usize| json!({ "job": batches[*index].name(), "artifacts": false });
             job["needs"] = batch.needs.iter().map(need).collect();
         } else {
-            // With no `needs`, it waits for all earlier stages.
+            // Without `needs`, the job waits for all earlier stages.
             job["dependencies"] = json!([]);
         }
         pipeline.insert(batch.name(), job);
@@ -50,10 +50,10 @@ pub fn gitlab(batches: &[Batch<'_>], flags: &[String]) -> Result<String> {
 }
 
 pub fn buildkite(batches: &[Batch<'_>], flags: &[String]) -> Result<String> {
-    let key = |place: &usize| format!("abismith-{place}");
-    let step = |(place, batch): (usize, &Batch<'_>)| {
+    let key = |index: &usize| format!("abismith-{index}");
+    let step = |(index, batch): (usize, &Batch<'_>)| {
         json!({
-            "key": key(&place),
+            "key": key(&index),
             "label": batch.name(),
             "depends_on": batch.needs.iter().map(key).collect::<Vec<_>>(),
             "command": uninterpolated(&batch.command(flags)),
@@ -63,7 +63,7 @@ pub fn buildkite(batches: &[Batch<'_>], flags: &[String]) -> Result<String> {
     yaml(&json!({ "steps": batches.iter().enumerate().map(step).collect::<Vec<_>>() }))
 }
 
-/// Buildkite puts variables' values into a pipeline as it is uploaded, even within quotes.
+/// Buildkite interpolates variables when a pipeline is uploaded, even within quotes.
 fn uninterpolated(command: &str) -> String {
     command.replace('$', "$$")
 }

@@ -1,4 +1,4 @@
-//! Which jobs are asked for.
+//! The recipes and platforms that the user wants jobs for.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -34,7 +34,7 @@ fn own_recipes(catalog: &Catalog) -> Result<Vec<Location>> {
 }
 
 impl MatrixRequest {
-    /// With no `recipes`, all those of the repository around `here`.
+    /// If `recipes` is empty, it takes every recipe of the repository around `here`.
     pub fn new(here: &Path, recipes: &[PathBuf], options: PlanOptions, threads: usize) -> Result<Self> {
         let catalog = Catalog::built_in().preferring(here);
         let read = if recipes.is_empty() {
@@ -61,9 +61,9 @@ impl MatrixRequest {
         }
     }
 
-    /// The recipes' jobs on those of `platforms` that they have, each a triple or a selector.
+    /// The recipes' jobs for the `platforms` that they support. Each of `platforms` is a triple or a selector.
     pub fn graph(&self, platforms: &[String]) -> Result<Graph> {
-        parallel::alone(|| {
+        parallel::with_large_stack(|| {
             let mut survey = Survey::new(self);
             for argument in platforms {
                 let triple = argument.parse().ok();
@@ -82,12 +82,12 @@ impl MatrixRequest {
     }
 
     /// The same request, with each of its paths moved. Its recipes are read as they are needed.
-    pub(super) fn moved(&self, place: impl Fn(&Path) -> PathBuf) -> Self {
-        let named = self.options.named.iter().map(|(name, file)| (name.clone(), file.moved(&place))).collect();
-        let not_source = self.options.not_source.iter().map(|path| place(path)).collect();
+    pub(super) fn moved(&self, map_path: impl Fn(&Path) -> PathBuf) -> Self {
+        let named = self.options.named.iter().map(|(name, file)| (name.clone(), file.moved(&map_path))).collect();
+        let not_source = self.options.not_source.iter().map(|path| map_path(path)).collect();
         let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.clone(), self.options.macos_sdk.clone());
         let options = PlanOptions { msvc_sdk, macos_sdk, not_source, named, ..PlanOptions::default() };
-        let here = place(&self.here);
+        let here = map_path(&self.here);
         Self { catalog: Catalog::built_in().preferring(&here), here, recipes: Vec::new(), options, ..*self }
     }
 }

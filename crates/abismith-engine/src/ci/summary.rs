@@ -4,13 +4,13 @@ use abismith_abi::diagnose::Severity;
 
 use crate::build::{BuildOutcome, BuildStatus, Plan};
 
-/// With these, a summary stays well within the 1 MiB that GitHub shows.
-const MOST_ROWS: usize = 500;
-const MOST_FAILURES_TOLD: usize = 20;
-const MOST_CHARACTERS_TOLD: usize = 4000;
+/// These limits keep a summary well within the 1 MiB that GitHub shows.
+const MAX_ROWS: usize = 500;
+const MAX_FAILURES_SHOWN: usize = 20;
+const MAX_CHARACTERS_SHOWN: usize = 4000;
 
 /// Why a build failed or its tests did not run, then its findings.
-pub(super) fn trouble(outcome: &BuildOutcome) -> String {
+pub(super) fn describe_problems(outcome: &BuildOutcome) -> String {
     let findings = outcome.findings.iter().filter(|finding| finding.severity != Severity::Note);
     let findings = findings.map(|finding| format!("{}: {}", finding.code, finding.message));
     outcome.problem.iter().map(|problem| problem.with_help_lines()).chain(findings).collect::<Vec<_>>().join("\n")
@@ -25,9 +25,9 @@ fn row((plan, outcome): &(&Plan, &BuildOutcome)) -> String {
     format!("| `{name} {version}` | `{platform}` | {status} | {tests} | {findings} | {seconds:.1} s | {size} |\n")
 }
 
-/// Indented text is shown as it is, whatever it holds.
+/// Markdown shows indented text verbatim, whatever it contains.
 fn failure((plan, outcome): &(&Plan, &BuildOutcome)) -> String {
-    let text: String = trouble(outcome).chars().take(MOST_CHARACTERS_TOLD).collect();
+    let text: String = describe_problems(outcome).chars().take(MAX_CHARACTERS_SHOWN).collect();
     let lines = text.split(['\n', '\r']).map(|line| format!("    {}\n", line.replace(char::is_control, " ")));
     format!("\n#### `{}`\n\n{}", plan.title(), lines.collect::<String>())
 }
@@ -41,10 +41,10 @@ pub fn markdown(results: &[(&Plan, &BuildOutcome)]) -> String {
         "### abismith: {built} built, {cached} cached, {failed} failed\n\n\
          | Recipe | Platform | Build | Tests | Findings | Time | Size |\n| --- | --- | --- | --- | --: | --: | --: |\n"
     );
-    text.extend(results.iter().take(MOST_ROWS).map(row));
-    if results.len() > MOST_ROWS {
-        text += &format!("\nThe log has the other {}.\n", results.len() - MOST_ROWS);
+    text.extend(results.iter().take(MAX_ROWS).map(row));
+    if results.len() > MAX_ROWS {
+        text += &format!("\nThe log has the other {}.\n", results.len() - MAX_ROWS);
     }
-    text.extend(results.iter().take(failed.min(MOST_FAILURES_TOLD)).map(failure));
+    text.extend(results.iter().take(failed.min(MAX_FAILURES_SHOWN)).map(failure));
     text + "\n"
 }

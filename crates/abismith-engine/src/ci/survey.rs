@@ -1,4 +1,4 @@
-//! Finds the graph from the recipes' lists of dependencies alone, in a small part of the time that their plans take.
+//! Builds the graph from the recipes' dependency lists alone, which is much faster than planning every build.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -17,32 +17,32 @@ use crate::util::catalog::{Catalog, Location};
 use crate::util::memo::Memo;
 use crate::util::names::Name;
 
-/// A recipe, with what holds on all its platforms.
+/// A recipe, with the data that is the same for all its platforms.
 struct SurveyedRecipe {
     number: usize,
     recipe: Arc<Recipe>,
     catalog: Catalog,
     definitions: Rc<Definitions>,
-    /// Whether `build` comes to it by its name, in the request's folder and in its own repository.
+    /// Whether `build` finds the recipe by name: from the request's folder, and from the recipe's own repository.
     is_listed_here: bool,
-    is_listed_at_home: bool,
+    is_listed_in_own_repository: bool,
 }
 
 pub(super) struct Survey<'a> {
     request: &'a MatrixRequest,
     entries: HashMap<Name, Rc<SurveyedRecipe>>,
     definitions: Memo<Catalog, Result<Rc<Definitions>>>,
-    /// A job has no place until all that it needs have theirs.
-    places: HashMap<(usize, Platform), Option<usize>>,
-    /// For each job, the paths of the recipes in it that `build` finds only if it is given them.
-    strays: Vec<BTreeSet<String>>,
+    /// Each job's index in the graph. It is `None` until all the job's dependencies have been added.
+    job_indexes: HashMap<(usize, Platform), Option<usize>>,
+    /// For each job, the paths of the recipes that it builds and that `build` cannot find by name.
+    unlisted_paths: Vec<BTreeSet<String>>,
     pub(super) graph: Graph,
 }
 
 impl<'a> Survey<'a> {
     pub(super) fn new(request: &'a MatrixRequest) -> Self {
-        let (entries, definitions, places, strays, graph) = Default::default();
-        Self { request, entries, definitions, places, strays, graph }
+        let (entries, definitions, job_indexes, unlisted_paths, graph) = Default::default();
+        Self { request, entries, definitions, job_indexes, unlisted_paths, graph }
     }
 
     /// Adds the recipe's variants of `triple`, or else those that `selector` picks, and counts them.
@@ -56,7 +56,7 @@ impl<'a> Survey<'a> {
         for platform in triple.into_iter().chain(entry.definitions.platforms().filter(|_| triple.is_none())) {
             for variant in recipe.variants(platform, &entry.definitions)? {
                 if selector.is_none_or(|selector| selector.selects(&variant)) {
-                    self.visit(&entry, &variant).ok_or_else(|| self.refusal(&entry, &variant))?;
+                    self.visit(&entry, &variant).ok_or_else(|| self.planning_error(&entry, &variant))?;
                     count += 1;
                 }
             }
@@ -64,8 +64,8 @@ impl<'a> Survey<'a> {
         Ok(count)
     }
 
-    /// The planner meets the same trouble, and can say where it lies.
-    fn refusal(&self, entry: &SurveyedRecipe, platform: &Platform) -> Error {
+    /// The planner hits the same error, and can say where it is.
+    fn planning_error(&self, entry: &SurveyedRecipe, platform: &Platform) -> Error {
         let planner = Planner::new(entry.catalog.clone(), &self.request.options);
         planner.and_then(|mut planner| planner.plan(&entry.recipe, platform)).err().unwrap_or_else(|| {
             Error::input(format!("what {} needs cannot be built by itself for {platform}", entry.recipe.location))
@@ -83,7 +83,7 @@ impl<'a> Survey<'a> {
                 recipe: recipe.clone(),
                 definitions: self.definitions.get_or(&catalog, || Definitions::load(&catalog).map(Rc::new))?,
                 is_listed_here: is_listed(&self.request.catalog),
-                is_listed_at_home: is_listed(&catalog),
+                is_listed_in_own_repository: is_listed(&catalog),
                 catalog,
             };
             self.entries.insert(name.clone(), Rc::new(entry));
@@ -91,7 +91,7 @@ impl<'a> Survey<'a> {
         Ok(self.entries[name].clone())
     }
 
-    /// The recipe that a dependency stands for, if not an artifact. The outer `None` is a refusal.
+    /// The recipe that provides a dependency. It is `Some(None)` for an artifact, and `None` on an error.
     fn provider(&mut self, user: &SurveyedRecipe, name: &Name) -> Option<Option<Rc<SurveyedRecipe>>> {
         let options = &self.request.options;
         let recipe = match options.loaded.get(name) {
@@ -106,20 +106,20 @@ impl<'a> Survey<'a> {
         recipe.map(|recipe| self.entry(&recipe)).transpose().ok()
     }
 
-    /// The job's place in the graph, or `None` if it cannot be built.
+    /// The job's index in the graph, or `None` if it cannot be built.
     fn visit(&mut self, entry: &SurveyedRecipe, platform: &Platform) -> Option<usize> {
         let identity = (entry.number, platform.clone());
-        if let Some(place) = self.places.get(&identity) {
-            return *place;
+        if let Some(index) = self.job_indexes.get(&identity) {
+            return *index;
         }
         (entry.recipe.supports(platform) && entry.definitions.get(platform).is_some()).then_some(())?;
-        self.places.insert(identity.clone(), None);
-        let (mut earlier, mut strays) = (Vec::new(), BTreeSet::new());
+        self.job_indexes.insert(identity.clone(), None);
+        let (mut earlier, mut unlisted_paths) = (Vec::new(), BTreeSet::new());
         for name in entry.recipe.dependency_names_on(platform) {
             if let Some(other) = self.provider(entry, name)? {
-                let place = self.visit(&other, &other.recipe.variant_for(platform, &entry.definitions).ok()?)?;
-                strays.extend(self.strays[place].iter().cloned());
-                earlier.push(place);
+                let index = self.visit(&other, &other.recipe.variant_for(platform, &entry.definitions).ok()?)?;
+                unlisted_paths.extend(self.unlisted_paths[index].iter().cloned());
+                earlier.push(index);
             }
         }
         let own = match &entry.recipe.location {
@@ -129,11 +129,11 @@ impl<'a> Survey<'a> {
             }
             _ => entry.recipe.package().name.to_string(),
         };
-        let arguments = strays.iter().cloned().chain([own.clone()]).collect();
-        strays.extend((!entry.is_listed_at_home).then_some(own));
-        self.strays.push(strays);
-        let place = self.graph.push(CiJob::new(entry.recipe.clone(), platform, arguments), earlier);
-        self.places.insert(identity, Some(place));
-        Some(place)
+        let arguments = unlisted_paths.iter().cloned().chain([own.clone()]).collect();
+        unlisted_paths.extend((!entry.is_listed_in_own_repository).then_some(own));
+        self.unlisted_paths.push(unlisted_paths);
+        let index = self.graph.push(CiJob::new(entry.recipe.clone(), platform, arguments), earlier);
+        self.job_indexes.insert(identity, Some(index));
+        Some(index)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use abismith_platform::Platform;
 use serde::{Deserialize, Serialize};
 
-use super::package::{Identity, MANIFEST, PROVENANCE, Package, SBOM, TARBALL, newness};
+use super::package::{Identity, MANIFEST, PROVENANCE, Package, SBOM, TARBALL, release_order};
 use crate::build::package::manifest::SCHEMA;
 use crate::build::package::recorded::RecordedDependency;
 use crate::util::digest::Sha256;
@@ -17,7 +17,7 @@ use crate::util::names::{Name, Version};
 pub(super) struct PublishedBuild {
     #[serde(flatten)]
     pub(super) identity: Identity,
-    /// Of the main tarball.
+    /// The hash of the main tarball.
     pub(super) sha256: Sha256,
     pub(super) manifest_sha256: Sha256,
 }
@@ -32,8 +32,8 @@ impl PublishedBuild {
         Identity::of(dependency).as_ref() == Some(&self.identity)
     }
 
-    /// Whether it is the very build that the dependency names.
-    pub(super) fn is(&self, dependency: &RecordedDependency) -> bool {
+    /// Whether this is exactly the build that the dependency names, including its hash.
+    pub(super) fn is_exactly(&self, dependency: &RecordedDependency) -> bool {
         self.is_named_by(dependency) && Some(self.sha256) == dependency.sha256
     }
 }
@@ -42,7 +42,7 @@ impl PublishedBuild {
 pub(super) struct Index {
     schema: u32,
     name: Name,
-    /// By text, as a later abismith may know more platforms.
+    /// Keyed by the triple's text, because a later abismith may know more platforms.
     platforms: BTreeMap<String, Vec<IndexEntry>>,
 }
 
@@ -66,17 +66,17 @@ impl Index {
         Self { schema: SCHEMA, name: name.clone(), platforms: BTreeMap::new() }
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Vec<PublishedBuild> {
-        let offer = |platform: &Platform, entry: &IndexEntry| {
+    pub(super) fn builds(&self, name: &Name) -> Vec<PublishedBuild> {
+        let build = |platform: &Platform, entry: &IndexEntry| {
             let (version, revision) = (entry.version.clone(), entry.revision);
             let identity = Identity { name: name.clone(), version, revision, platform: platform.clone() };
             PublishedBuild { identity, sha256: entry.sha256, manifest_sha256: entry.manifest_sha256 }
         };
         let known = self.platforms.iter().filter_map(|(triple, all)| Some((triple.parse().ok()?, all)));
-        known.flat_map(|(platform, all)| all.iter().map(move |entry| offer(&platform, entry))).collect()
+        known.flat_map(|(platform, all)| all.iter().map(move |entry| build(&platform, entry))).collect()
     }
 
-    /// Says whether it was missing.
+    /// Returns whether the build was missing from the index.
     pub(super) fn add(&mut self, PublishedBuild { identity, sha256, manifest_sha256 }: PublishedBuild) -> bool {
         let entries = self.platforms.entry(identity.platform.to_string()).or_default();
         if entries.iter().any(|entry| (&entry.version, entry.revision) == (&identity.version, identity.revision)) {
@@ -91,7 +91,7 @@ impl Index {
             manifest_sha256,
             rest,
         });
-        entries.sort_by_cached_key(|entry| Reverse(newness(&entry.version, entry.revision)));
+        entries.sort_by_cached_key(|entry| Reverse(release_order(&entry.version, entry.revision)));
         true
     }
 }

@@ -20,7 +20,7 @@ use abismith_common::{Error, Result};
 pub fn read_any_index(bytes: &[u8]) -> Result<Vec<u8>> {
     let (name, mut index): (_, index::Index) =
         ("one".parse()?, crate::build::package::recorded::from_json(bytes, &"index")?);
-    index.offers(&name).into_iter().for_each(|offer| _ = index.add(offer));
+    index.builds(&name).into_iter().for_each(|build| _ = index.add(build));
     to_json(&index)
 }
 
@@ -30,7 +30,7 @@ fn to_json(value: &impl serde::Serialize) -> Result<Vec<u8>> {
 }
 
 /// The first few of many things, and a count of the rest.
-fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+fn abbreviated_list(items: impl IntoIterator<Item = impl ToString>) -> String {
     const SHOWN: usize = 5;
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_at_checked(SHOWN) {

@@ -21,7 +21,7 @@ pub(super) const TARBALL: &str = ".tar.zst";
 pub(super) const SBOM: &str = ".cdx.json";
 pub(super) const PROVENANCE: &str = ".intoto.json";
 
-/// What stands for the same bytes for ever, once it is published.
+/// Identifies a build. Once it is published, an identity always refers to the same bytes.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub name: Name,
@@ -31,7 +31,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// The build that a package was built against, as the name of its tarball says. An artifact is none.
+    /// The build that a package was built against, parsed from its tarball's name. Returns `None` for an artifact.
     pub(super) fn of(dependency: &RecordedDependency) -> Option<Self> {
         let RecordedDependency { name, version, tarball, .. } = dependency;
         let rest = tarball.as_ref()?.strip_prefix(&format!("{name}.v{version}"))?.strip_suffix(TARBALL)?;
@@ -48,8 +48,8 @@ impl Identity {
         format!("{}.v{}.{}{ending}", self.name, self.release(), self.platform)
     }
 
-    pub(super) fn newness(&self) -> impl Ord + use<> {
-        newness(&self.version, self.revision)
+    pub(super) fn release_order(&self) -> impl Ord + use<> {
+        release_order(&self.version, self.revision)
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) fn release(version: &Version, revision: u32) -> String {
     if revision == 0 { version.to_string() } else { format!("{version}+{revision}") }
 }
 
-pub(super) fn newness(version: &Version, revision: u32) -> impl Ord + use<> {
+pub(super) fn release_order(version: &Version, revision: u32) -> impl Ord + use<> {
     (version.order(), revision, version.clone())
 }
 
@@ -75,7 +75,7 @@ pub struct Package {
     pub(super) text: Vec<u8>,
 }
 
-/// Its name is made from the package's identity, and never taken from a manifest or an index.
+/// The file name is derived from the package's identity, and never taken from a manifest or an index.
 pub(super) struct Tarball<'a> {
     pub(super) output: Option<&'a Name>,
     pub(super) file: String,
@@ -97,7 +97,7 @@ impl Package {
         Self::parse(read_record(path)?, &path.display())
     }
 
-    /// The main one first.
+    /// The main tarball comes first.
     pub(super) fn tarballs(&self) -> Vec<Tarball<'_>> {
         let RecordedManifest { sha256, size, files, outputs, .. } = &self.manifest;
         let main = Tarball { output: None, file: self.identity.file(TARBALL), sha256: *sha256, size: *size, files };
@@ -111,12 +111,12 @@ impl Package {
         [main].into_iter().chain(others).collect()
     }
 
-    /// Covers its tarballs, and not its manifest, which also says such things as whether the tests could run.
+    /// A hash of the tarballs only. The manifest is left out because it also records, say, whether the tests could run.
     pub(super) fn bytes_key(&self) -> Sha256 {
         Outputs::All.key(self)
     }
 
-    /// The run-time dependencies that are builds of ours.
+    /// The run-time dependencies that were built from recipes.
     pub(super) fn recipe_dependencies(&self) -> impl Iterator<Item = &RecordedDependency> {
         self.manifest.runtime_dependencies.iter().filter(|dependency| dependency.tarball.is_some())
     }
@@ -153,19 +153,19 @@ impl FromStr for Outputs {
 }
 
 impl Outputs {
-    pub(super) fn of<'a>(&self, package: &'a Package) -> Vec<Tarball<'a>> {
-        let is_debugs =
+    pub(super) fn select<'a>(&self, package: &'a Package) -> Vec<Tarball<'a>> {
+        let belongs_to_debug_output =
             |path: &str| is_debug_file(path) || path.ends_with(".pdb") || path.starts_with("share/licenses/");
         let mut tarballs = package.tarballs();
         tarballs.retain(|tarball| match (self, tarball.output) {
             (_, None) | (Self::All, _) => true,
             (Self::Named(names), Some(name)) => names.contains(name),
-            (Self::AllButDebug, _) => !tarball.files.iter().all(|file| is_debugs(file.path())),
+            (Self::AllButDebug, _) => !tarball.files.iter().all(|file| belongs_to_debug_output(file.path())),
         });
         tarballs
     }
 
     pub(super) fn key(&self, package: &Package) -> Sha256 {
-        Sha256::of_inputs(&self.of(package).iter().map(|it| (it.output, it.sha256)).collect::<Vec<_>>())
+        Sha256::of_inputs(&self.select(package).iter().map(|it| (it.output, it.sha256)).collect::<Vec<_>>())
     }
 }

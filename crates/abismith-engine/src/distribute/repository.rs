@@ -1,4 +1,4 @@
-//! Where builds are kept: a build's output folder, or a place that they were published to. None is trusted.
+//! Where builds are kept: an output folder, or a location that they were published to. No repository is trusted.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -24,7 +24,7 @@ pub struct Repository {
     cache: Cache,
     /// An output folder is listed once and each manifest is read once, as there may be tens of thousands.
     listing: OnceCell<Vec<String>>,
-    loose: RefCell<HashMap<String, PublishedBuild>>,
+    unindexed: RefCell<HashMap<String, PublishedBuild>>,
 }
 
 pub(super) enum RepositoryBackend {
@@ -64,7 +64,7 @@ impl Repository {
     }
 
     fn at(place: RepositoryBackend, fetcher: &Fetcher) -> Self {
-        Self { place, cache: fetcher.cache.clone(), listing: OnceCell::new(), loose: RefCell::default() }
+        Self { place, cache: fetcher.cache.clone(), listing: OnceCell::new(), unindexed: RefCell::default() }
     }
 
     pub fn is_in(&self, folder: &Path) -> bool {
@@ -87,25 +87,25 @@ impl Repository {
         }
     }
 
-    /// The folder, if it holds that name's files as a build leaves them: side by side, with no index.
+    /// The folder, if it holds the package's files as a build leaves them: side by side, with no index.
     fn output_folder(&self, name: &Name) -> Option<&Path> {
         self.folder().filter(|root| !root.join(index::key(name)).is_file())
     }
 
-    /// The builds in an output folder whose files' names start so.
-    pub(super) fn loose_offers(&self, start: &str) -> Result<Vec<PublishedBuild>> {
+    /// The builds in an output folder whose file names begin with `start`.
+    pub(super) fn unindexed_builds(&self, start: &str) -> Result<Vec<PublishedBuild>> {
         let Some(root) = self.folder() else { return Ok(Vec::new()) };
         let files = &self.listing()[self.listing().partition_point(|file| **file < *start)..];
         let read = |file: &String| {
-            if let Some(offer) = self.loose.borrow().get(file) {
-                return Ok(offer.clone());
+            if let Some(build) = self.unindexed.borrow().get(file) {
+                return Ok(build.clone());
             }
             let (path, package) = (root.join(file), Package::read(&root.join(file))?);
             if package.identity.file(MANIFEST) != *file {
                 return Err(Error::input(format!("{} is the manifest of {}", path.display(), package.identity))
                     .help("give it back its name, or move it away"));
             }
-            Ok(self.loose.borrow_mut().entry(file.clone()).or_insert(PublishedBuild::of(&package)).clone())
+            Ok(self.unindexed.borrow_mut().entry(file.clone()).or_insert(PublishedBuild::of(&package)).clone())
         };
         files
             .iter()
@@ -115,18 +115,22 @@ impl Repository {
             .collect()
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
+    pub(super) fn builds(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
         if self.output_folder(name).is_none() {
             return self.published(name);
         }
-        Ok(self.loose_offers(&format!("{name}.v"))?.into_iter().filter(|offer| offer.identity.name == *name).collect())
+        Ok(self
+            .unindexed_builds(&format!("{name}.v"))?
+            .into_iter()
+            .filter(|build| build.identity.name == *name)
+            .collect())
     }
 
     pub(super) fn published(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
         match &self.place {
-            RepositoryBackend::Registry(registry) => registry.offers(name),
+            RepositoryBackend::Registry(registry) => registry.builds(name),
             RepositoryBackend::Store(store) => {
-                Ok(self.index(name, store.read(&index::key(name))?.as_deref())?.offers(name))
+                Ok(self.index(name, store.read(&index::key(name))?.as_deref())?.builds(name))
             }
         }
     }
@@ -135,7 +139,7 @@ impl Repository {
         bytes.map_or_else(|| Ok(Index::new(name)), |it| from_json(it, &format!("{} of {self}", index::key(name))))
     }
 
-    pub(super) fn lacks(&self, name: &Name) -> Error {
+    pub(super) fn missing_package_error(&self, name: &Name) -> Error {
         let error = Error::input(format!("{self} has no package named `{name}`"));
         if self.folder().is_none() {
             return error;
@@ -147,11 +151,11 @@ impl Repository {
         })
     }
 
-    pub(super) fn package(&self, offer: &PublishedBuild) -> Result<Package> {
-        let (identity, file) = (&offer.identity, offer.identity.file(MANIFEST));
-        let text = read_record(&self.file(&identity.name, &file, offer.manifest_sha256)?.path)?;
+    pub(super) fn package(&self, build: &PublishedBuild) -> Result<Package> {
+        let (identity, file) = (&build.identity, build.identity.file(MANIFEST));
+        let text = read_record(&self.file(&identity.name, &file, build.manifest_sha256)?.path)?;
         let package = Package::parse(text, &format!("{file} of {self}"))?;
-        if package.identity != *identity || package.manifest.sha256 != offer.sha256 {
+        if package.identity != *identity || package.manifest.sha256 != build.sha256 {
             return Err(Error::failed(format!(
                 "{file} of {self} is not the manifest of the build that the index lists"
             )));
@@ -159,15 +163,15 @@ impl Repository {
         Ok(package)
     }
 
-    /// The very build that `user` was built against.
-    pub(super) fn dependency(&self, user: &Package, dependency: &RecordedDependency) -> Result<PublishedBuild> {
-        let (name, user) = (&dependency.name, &user.identity);
+    /// The exact build that `user` was built against.
+    pub(super) fn dependency(&self, dependent: &Package, dependency: &RecordedDependency) -> Result<PublishedBuild> {
+        let (name, dependent) = (&dependency.name, &dependent.identity);
         let tarball = dependency.tarball.as_deref().unwrap_or(name);
-        let advice = format!("`abismith build {}` leaves both as they belong together", user.name);
-        match self.offers(name)?.into_iter().find(|offer| offer.is_named_by(dependency)) {
-            Some(offer) if offer.is(dependency) => Ok(offer),
-            Some(_) => Err(Error::failed(format!("{user} was built against another {tarball} than {self} has"))),
-            None => Err(Error::failed(format!("{user} needs {tarball}, which {self} does not have"))),
+        let advice = format!("`abismith build {}` builds a matching pair of both packages", dependent.name);
+        match self.builds(name)?.into_iter().find(|build| build.is_named_by(dependency)) {
+            Some(build) if build.is_exactly(dependency) => Ok(build),
+            Some(_) => Err(Error::failed(format!("{dependent} was built against another {tarball} than {self} has"))),
+            None => Err(Error::failed(format!("{dependent} needs {tarball}, which {self} does not have"))),
         }
         .map_err(|error| error.help(advice))
     }
@@ -196,16 +200,16 @@ impl Repository {
     }
 
     pub(super) fn file(&self, name: &Name, file: &str, sha256: Sha256) -> Result<VerifiedFile> {
-        let (outcome, checked) = self.read(name, file, sha256)?;
+        let (outcome, verified) = self.read(name, file, sha256)?;
         match outcome {
-            Download::Done => Ok(checked),
+            Download::Done => Ok(verified),
             Download::Missing => Err(Error::failed(format!("{self} does not have {file}"))),
             Download::Damaged => Err(Error::failed(format!("{file} of {self} does not have the SHA-256 {sha256}"))
                 .help("it was damaged or replaced: do not trust this copy")),
         }
     }
 
-    /// Only of a folder can this be told with no request.
+    /// Only an output folder can be checked without a request, so this is false for any other repository.
     pub(super) fn is_known_to_lack(&self, name: &Name, file: &str) -> bool {
         self.output_folder(name).is_some_and(|root| !root.join(file).exists())
     }

@@ -8,7 +8,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::{Platform, Selector};
 
 use super::index::PublishedBuild;
-use super::{Identity, Repository, some_of};
+use super::{Identity, Repository, abbreviated_list};
 use crate::toolchain::Definitions;
 use crate::util::names::{Constraint, Name};
 
@@ -46,67 +46,67 @@ impl PackageRequest {
         self.constraint.allows(&identity.version) && self.revision.is_none_or(|it| it == identity.revision)
     }
 
-    /// The builds that meet it, of which there is at least one.
-    pub(super) fn offers(&self, repository: &Repository, platforms: Option<&Selector>) -> Result<Vec<PublishedBuild>> {
-        let mut offers = repository.offers(&self.name)?;
-        if offers.is_empty() {
-            return Err(repository.lacks(&self.name));
+    /// The builds that match the request. It is an error if there are none.
+    pub(super) fn builds(&self, repository: &Repository, platforms: Option<&Selector>) -> Result<Vec<PublishedBuild>> {
+        let mut builds = repository.builds(&self.name)?;
+        if builds.is_empty() {
+            return Err(repository.missing_package_error(&self.name));
         }
-        let releases: BTreeSet<String> = offers.iter().map(|offer| offer.identity.release()).collect();
-        offers.retain(|offer| self.allows(&offer.identity));
-        if offers.is_empty() {
-            return Err(
-                Error::input(format!("{repository} has no {self}")).help(format!("it has {}", some_of(releases)))
-            );
+        let releases: BTreeSet<String> = builds.iter().map(|build| build.identity.release()).collect();
+        builds.retain(|build| self.allows(&build.identity));
+        if builds.is_empty() {
+            return Err(Error::input(format!("{repository} has no {self}"))
+                .help(format!("it has {}", abbreviated_list(releases))));
         }
         match platforms {
-            Some(selector) => self.narrow(offers, repository, selector, |offered| selector.selects(offered)),
-            None => Ok(offers),
+            Some(selector) => self.narrow(builds, repository, selector, |offered| selector.selects(offered)),
+            None => Ok(builds),
         }
     }
 
     fn narrow(
         &self,
-        mut offers: Vec<PublishedBuild>,
+        mut builds: Vec<PublishedBuild>,
         repository: &Repository,
         wanted: &dyn fmt::Display,
         fits: impl Fn(&Platform) -> bool,
     ) -> Result<Vec<PublishedBuild>> {
-        let platforms: BTreeSet<String> = offers.iter().map(|offer| offer.identity.platform.to_string()).collect();
-        offers.retain(|offer| fits(&offer.identity.platform));
-        if offers.is_empty() {
+        let platforms: BTreeSet<String> = builds.iter().map(|build| build.identity.platform.to_string()).collect();
+        builds.retain(|build| fits(&build.identity.platform));
+        if builds.is_empty() {
             return Err(Error::input(format!("{repository} has no {self} for {wanted}"))
                 .help(format!("it has it for {}", Vec::from_iter(platforms).join(", "))));
         }
-        Ok(offers)
+        Ok(builds)
     }
 
-    /// The newest release that `host` can use. Unless `host` names a CPU level, the lowest is the one sure to run.
+    /// The newest release that `host` can use. If `host` names no CPU level, the lowest is chosen, as it is sure to
+    /// run.
     pub(super) fn best(
         &self,
         repository: &Repository,
         host: &Platform,
         definitions: &Definitions,
     ) -> Result<PublishedBuild> {
-        let mut offers = newest(self.narrow(self.offers(repository, None)?, repository, host, |it| host.accepts(it))?);
+        let mut builds = newest(self.narrow(self.builds(repository, None)?, repository, host, |it| host.accepts(it))?);
         if host.tag("march").is_none() {
             let levels = definitions.march_levels(host.arch());
-            let rank = |offer: &PublishedBuild| {
-                let level = offer.identity.platform.tag("march");
+            let rank = |build: &PublishedBuild| {
+                let level = build.identity.platform.tag("march");
                 level.map(|level| levels.iter().position(|known| *known == level).unwrap_or(usize::MAX))
             };
-            let lowest = offers.iter().map(rank).min();
-            offers.retain(|offer| Some(rank(offer)) == lowest);
+            let lowest = builds.iter().map(rank).min();
+            builds.retain(|build| Some(rank(build)) == lowest);
         }
-        let best = host.best_match(offers.iter().map(|offer| &offer.identity.platform));
-        let best = offers.iter().find(|offer| Some(&offer.identity.platform) == best);
+        let best = host.best_match(builds.iter().map(|build| &build.identity.platform));
+        let best = builds.iter().find(|build| Some(&build.identity.platform) == best);
         Ok(best.expect("the host accepts all that are left").clone())
     }
 }
 
 /// The builds of the newest version and revision.
-pub(super) fn newest(mut offers: Vec<PublishedBuild>) -> Vec<PublishedBuild> {
-    let newest = offers.iter().map(|offer| offer.identity.newness()).max();
-    offers.retain(|offer| Some(offer.identity.newness()) == newest);
-    offers
+pub(super) fn newest(mut builds: Vec<PublishedBuild>) -> Vec<PublishedBuild> {
+    let newest = builds.iter().map(|build| build.identity.release_order()).max();
+    builds.retain(|build| Some(build.identity.release_order()) == newest);
+    builds
 }

@@ -1,4 +1,4 @@
-//! Reads the entries of a tarball, a zip file, a wheel, or a conda or Debian package. The bytes tell the kind.
+//! Reads the entries of a tarball, a zip file, a wheel, or a conda or Debian package, detected by its content.
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Read, Seek};
@@ -11,17 +11,17 @@ use zip::result::ZipError;
 
 use super::sparse;
 
-const MOST_ENTRIES: usize = 1_000_000;
+const MAX_ENTRIES: usize = 1_000_000;
 /// An archive may unpack to this, or to [`LARGEST_RATIO`] times its size if that is more.
 const ALWAYS_ALLOWED: u64 = 1 << 30;
 const LARGEST_RATIO: u64 = 200;
-/// The most that a manifest can allow its tarball beyond that.
+/// The most that the sizes listed in a manifest can add to that limit.
 const LARGEST_LISTED: u64 = 64 << 30;
 const LARGEST_LZMA_MEMORY: u64 = 512 << 20;
 /// The tar crate reads long names and attributes into memory, whatever their size.
 const LARGEST_HEADER: u64 = 1 << 20;
 const LONGEST_LINK: u64 = 4096;
-/// An `ar` archive whose first member marks it as a Debian package. A static library is no archive to unpack.
+/// An `ar` archive whose first member marks it as a Debian package. A static library must not be unpacked.
 const DEBIAN_MAGIC: &[u8] = b"!<arch>\ndebian-binary";
 
 pub struct ArchiveEntry<'a> {
@@ -43,20 +43,20 @@ pub enum ArchiveEntryKind<'a> {
 
 pub(super) type EntryVisitor<'v> = &'v mut dyn FnMut(ArchiveEntry<'_>) -> Result<()>;
 
-/// Whether a file of this name should be of a kind that [`read`] takes.
+/// Whether the name has the extension of a format that [`read`] supports.
 pub fn has_archive_extension(name: &str) -> bool {
     const ENDINGS: &str = ".zip .tar .tgz .tbz2 .txz .tar.gz .tar.bz2 .tar.xz .tar.zst .tar.lz .tar.lzma";
     ENDINGS.split(' ').any(|ending| name.ends_with(ending))
 }
 
-/// Whether the file is of a kind that [`read`] takes.
+/// Whether the file is in a format that [`read`] supports.
 pub fn is_archive(file: &Path) -> Result<bool> {
     let mut opened = fs_err::File::open(file)?;
     if is_zip(&mut opened)? || starts_with(&mut opened, DEBIAN_MAGIC)? {
         return Ok(true);
     }
     let mut start = Vec::new();
-    decompressed(opened)?.take(512).read_to_end(&mut start).map_err(|error| damaged(&error))?;
+    decompressed(opened)?.take(512).read_to_end(&mut start).map_err(|error| corrupt_archive(&error))?;
     // The oldest tar format has no magic number, but every one has a checksum.
     Ok(start.len() == 512
         && tar::Archive::new(&start[..]).entries()?.raw(true).next().is_none_or(|entry| entry.is_ok()))
@@ -70,7 +70,8 @@ impl ListedSize {
     pub const UNKNOWN: Self = Self(0);
 }
 
-/// Calls `visit` on each entry. A `.conda` file gives those of the tarballs inside it, and a `.deb` its data.
+/// Calls `visit` on each entry. For a `.conda` file these come from its inner tarballs, and for a `.deb` from
+/// `data.tar`.
 pub fn read(file: &Path, listed: ListedSize, visit: EntryVisitor<'_>) -> Result<()> {
     let mut opened = fs_err::File::open(file)?;
     let allowed = ALWAYS_ALLOWED.max(opened.metadata()?.len().saturating_mul(LARGEST_RATIO));
@@ -120,7 +121,7 @@ pub(super) fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn 
     Ok(match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
         [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(XzDecoder::new_multi_decoder(input)),
-        // The format before xz has no magic number, but every tool starts it with these settings.
+        // The legacy LZMA format has no magic number, but every tool starts it with these settings.
         [0x5d, 0, 0, ..] => Box::new(XzDecoder::new_stream(input, Stream::new_lzma_decoder(LARGEST_LZMA_MEMORY)?)),
         [b'L', b'Z', b'I', b'P', 0 | 1, _] => {
             Box::new(XzDecoder::new_stream(input, Stream::new_lzip_decoder(LARGEST_LZMA_MEMORY, CONCATENATED)?))
@@ -131,11 +132,11 @@ pub(super) fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn 
     })
 }
 
-fn damaged(error: &dyn std::error::Error) -> Error {
+fn corrupt_archive(error: &dyn std::error::Error) -> Error {
     Error::input(format!("the archive is damaged: {}", with_causes(error)))
 }
 
-/// An entry's name, made plain. `None` is the archive's own top.
+/// Normalises an entry's name. Returns `None` for the archive's root.
 fn checked_path(name: &[u8]) -> Result<Option<String>> {
     let refuse = |why: &str| Error::input(format!("its entry `{}` {why}", String::from_utf8_lossy(name)));
     let text = std::str::from_utf8(name).map_err(|_| refuse("has a name that is not UTF-8"))?;
@@ -146,7 +147,7 @@ fn checked_path(name: &[u8]) -> Result<Option<String>> {
     Ok((!parts.is_empty()).then(|| parts.join("/")))
 }
 
-/// Fails once it has given `left` bytes.
+/// Fails when more than `left` bytes are read.
 struct LimitedReader<'a, R> {
     inner: R,
     left: &'a Cell<u64>,
@@ -169,7 +170,7 @@ struct ArchiveReader<'v> {
 }
 
 impl ArchiveReader<'_> {
-    fn offer(&mut self, name: &[u8], size: u64, kind: ArchiveEntryKind<'_>) -> Result<()> {
+    fn visit_entry(&mut self, name: &[u8], size: u64, kind: ArchiveEntryKind<'_>) -> Result<()> {
         self.count(size.saturating_add(name.len() as u64))?;
         checked_path(name)?.map_or(Ok(()), |path| (self.visit)(ArchiveEntry { path, kind }))
     }
@@ -178,8 +179,8 @@ impl ArchiveReader<'_> {
     fn count(&mut self, size: u64) -> Result<()> {
         self.entries += 1;
         self.bytes = self.bytes.saturating_add(size);
-        if self.entries > MOST_ENTRIES {
-            return Err(Error::input(format!("it has more than the limit of {MOST_ENTRIES} entries")));
+        if self.entries > MAX_ENTRIES {
+            return Err(Error::input(format!("it has more than the limit of {MAX_ENTRIES} entries")));
         }
         if self.bytes > self.allowed {
             return Err(Error::input(format!(
@@ -192,8 +193,8 @@ impl ArchiveReader<'_> {
     fn tar(&mut self, input: impl Read) -> Result<()> {
         let left = Cell::new(LARGEST_HEADER);
         let mut archive = tar::Archive::new(LimitedReader { inner: decompressed(input)?, left: &left });
-        for entry in archive.entries().map_err(|error| damaged(&error))? {
-            let mut entry = entry.map_err(|error| damaged(&error))?;
+        for entry in archive.entries().map_err(|error| corrupt_archive(&error))? {
+            let mut entry = entry.map_err(|error| corrupt_archive(&error))?;
             let (mut name, mut size) = (entry.path_bytes().into_owned(), entry.size());
             left.set(size.saturating_add(LARGEST_HEADER));
             let target = entry.link_name_bytes().unwrap_or_default().into_owned();
@@ -205,10 +206,10 @@ impl ArchiveReader<'_> {
                 tar::EntryType::Symlink => ArchiveEntryKind::Link(String::from_utf8_lossy(&target).into_owned()),
                 tar::EntryType::Link => ArchiveEntryKind::HardLink(checked_path(&target)?.unwrap_or_default()),
                 tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
-                    match sparse::Attributes::of(&mut entry).map_err(|error| damaged(&error))? {
+                    match sparse::Attributes::of(&mut entry).map_err(|error| corrupt_archive(&error))? {
                         Some(mut sparse) => {
                             (name, size) = (sparse.name.take().unwrap_or(name), sparse.size.max(size));
-                            expanded = sparse.expand(&mut entry).map_err(|error| damaged(&error))?;
+                            expanded = sparse.expand(&mut entry).map_err(|error| corrupt_archive(&error))?;
                             ArchiveEntryKind::File { content: &mut expanded, executable }
                         }
                         None => ArchiveEntryKind::File { content: &mut entry, executable },
@@ -220,32 +221,32 @@ impl ArchiveReader<'_> {
                     continue;
                 }
             };
-            self.offer(&name, size, kind)?;
-            // Whatever is left of this entry's ration must not go to the next one's header.
-            io::copy(&mut entry, &mut io::sink()).map_err(|error| damaged(&error))?;
+            self.visit_entry(&name, size, kind)?;
+            // Skip the rest of this entry, so that its unused byte budget does not carry over to the next header.
+            io::copy(&mut entry, &mut io::sink()).map_err(|error| corrupt_archive(&error))?;
             left.set(LARGEST_HEADER);
         }
         Ok(())
     }
 
     fn zip(&mut self, input: impl Read + Seek) -> Result<()> {
-        let mut archive = zip::ZipArchive::new(BufReader::new(input)).map_err(|error| damaged(&error))?;
+        let mut archive = zip::ZipArchive::new(BufReader::new(input)).map_err(|error| corrupt_archive(&error))?;
         let names: Vec<String> = (0..archive.len())
             .map(|index| Ok(archive.by_index_raw(index)?.name()?.replace('\\', "/")))
             .collect::<Result<_, ZipError>>()
-            .map_err(|error| damaged(&error))?;
+            .map_err(|error| corrupt_archive(&error))?;
         let is_part =
             |name: &str| name.ends_with(".tar.zst") && (name.starts_with("pkg-") || name.starts_with("info-"));
         let is_conda = names.iter().all(|name| name == "metadata.json" || is_part(name));
         for (index, name) in names.iter().enumerate() {
             let entry = archive.by_index(index).map_err(|error| match error {
-                ZipError::Io(_) | ZipError::InvalidArchive(_) => damaged(&error),
+                ZipError::Io(_) | ZipError::InvalidArchive(_) => corrupt_archive(&error),
                 _ => Error::input(format!("its entry `{name}` cannot be read: {error}"))
                     .help("a zip file may use Deflate, Deflate64, bzip2 or zstd, and no password"),
             })?;
             let (size, is_link) = (entry.size(), entry.is_symlink());
             let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
-            // One byte more lets the checksum be tested, and a false size cannot get past the limit.
+            // Reading one extra byte triggers the checksum test, and a false size still cannot get past the limit.
             let mut content = entry.take(size.saturating_add(1));
             if is_conda {
                 if is_part(name) {
@@ -257,12 +258,12 @@ impl ArchiveReader<'_> {
                 ArchiveEntryKind::Folder
             } else if is_link {
                 ArchiveEntryKind::Link(
-                    io::read_to_string(content.by_ref().take(LONGEST_LINK)).map_err(|error| damaged(&error))?,
+                    io::read_to_string(content.by_ref().take(LONGEST_LINK)).map_err(|error| corrupt_archive(&error))?,
                 )
             } else {
                 ArchiveEntryKind::File { content: &mut content, executable }
             };
-            self.offer(name.as_bytes(), size, kind)?;
+            self.visit_entry(name.as_bytes(), size, kind)?;
             if content.limit() == 0 {
                 return Err(Error::input(format!("the archive is damaged: `{name}` is larger than it says")));
             }

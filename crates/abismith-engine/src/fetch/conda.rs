@@ -60,7 +60,7 @@ fn records(fetcher: &Fetcher, subdir: &str) -> Result<Vec<RepoDataRecord>> {
     fetcher.progress.step("Reading", &format!("conda-forge's index of {subdir}"));
     let repodata: RepoData = first_success(fetcher.mirrors.conda(), |channel| {
         let page = |name: &str| fetcher.http.page(&channel.join(&format!("{subdir}/{name}"))?, "*/*");
-        // A mirror need only have the plain one.
+        // A mirror may have only the uncompressed index.
         let (address, body) = page("repodata.json.zst").or_else(|error| page("repodata.json").map_err(|_| error))?;
         let mut json = Vec::new();
         super::archive::decompressed(&body[..])
@@ -90,7 +90,7 @@ fn virtual_packages(request: &CondaRequest) -> Vec<GenericVirtualPackage> {
     assumed.iter().filter_map(package).collect()
 }
 
-/// Keeps each index, as a lock of many artifacts would read the same ones again and again.
+/// Caches each index, because locking many artifacts would read the same ones repeatedly.
 #[derive(Default)]
 pub struct Resolver {
     indexes: std::collections::HashMap<String, Vec<RepoDataRecord>>,
@@ -136,15 +136,14 @@ pub fn relocate(root: &Path, mount_point: &str, placed: impl Fn(&str) -> Option<
     for (listed_path, prefix, mode) in listed {
         let Some(path) = placed(&listed_path.to_string_lossy()) else { continue };
         let path = files::resolve_inside(root, &root.join(path))?;
-        let bytes =
-            replace_prefix(&fs_err::read(&path)?, prefix.as_bytes(), mount_point.as_bytes(), mode == FileMode::Binary)
-                .ok_or_else(|| Error::failed(format!("{} has no room for its new prefix", listed_path.display())))?;
+        let bytes = replace_prefix(&fs_err::read(&path)?, prefix.as_bytes(), mount_point.as_bytes(), mode)
+            .ok_or_else(|| Error::failed(format!("{} has no room for its new prefix", listed_path.display())))?;
         fs_err::OpenOptions::new().write(true).truncate(true).open(&path)?.write_all(&bytes)?;
     }
     Ok(files::remove_folder(&root.join("info"))?)
 }
 
-/// The files that hold the prefix that they were built in. An old package lists those in a file of their own, if it has any.
+/// The files that contain their build prefix. An old package lists them in `info/has_prefix`, if it has any.
 fn placeholders(root: &Path) -> std::io::Result<Vec<(PathBuf, String, FileMode)>> {
     if root.join(PathsJson::package_path()).exists() {
         let entries = PathsJson::from_package_directory(root)?.paths.into_iter();
@@ -162,8 +161,9 @@ fn placeholders(root: &Path) -> std::io::Result<Vec<(PathBuf, String, FileMode)>
 }
 
 /// In a binary, each C string is padded back to its length so that no offset moves.
-fn replace_prefix(bytes: &[u8], old: &[u8], new: &[u8], binary: bool) -> Option<Vec<u8>> {
-    if old.is_empty() || binary && new.len() > old.len() {
+fn replace_prefix(bytes: &[u8], old: &[u8], new: &[u8], mode: FileMode) -> Option<Vec<u8>> {
+    let is_binary = mode == FileMode::Binary;
+    if old.is_empty() || is_binary && new.len() > old.len() {
         return None;
     }
     let finder = memchr::memmem::Finder::new(old);
@@ -173,7 +173,7 @@ fn replace_prefix(bytes: &[u8], old: &[u8], new: &[u8], binary: bool) -> Option<
         result.extend_from_slice(new);
         rest = &rest[at + old.len()..];
         let end = memchr::memchr(0, rest).unwrap_or(rest.len());
-        if binary && finder.find(&rest[..end]).is_none() {
+        if is_binary && finder.find(&rest[..end]).is_none() {
             result.extend_from_slice(&rest[..end]);
             rest = &rest[end..];
             result.resize(bytes.len() - rest.len(), 0);
@@ -185,13 +185,13 @@ fn replace_prefix(bytes: &[u8], old: &[u8], new: &[u8], binary: bool) -> Option<
 
 #[cfg(test)]
 mod tests {
-    use super::replace_prefix;
+    use super::{FileMode, replace_prefix};
 
     #[test]
     fn a_binary_keeps_its_offsets_and_a_text_file_shrinks() {
-        let replace = |bytes: &[u8], binary| replace_prefix(bytes, b"/long", b"/s", binary).unwrap();
-        assert_eq!(replace(b"a\0/long/x:/long/y\0z/long", true), b"a\0/s/x:/s/y\0\0\0\0\0\0\0z/s\0\0\0");
-        assert_eq!(replace(b"/long/x:/long/y\n", false), b"/s/x:/s/y\n");
-        assert_eq!(replace_prefix(b"/a", b"/a", b"/longer", true), None);
+        let replace = |bytes: &[u8], mode| replace_prefix(bytes, b"/long", b"/s", mode).unwrap();
+        assert_eq!(replace(b"a\0/long/x:/long/y\0z/long", FileMode::Binary), b"a\0/s/x:/s/y\0\0\0\0\0\0\0z/s\0\0\0");
+        assert_eq!(replace(b"/long/x:/long/y\n", FileMode::Text), b"/s/x:/s/y\n");
+        assert_eq!(replace_prefix(b"/a", b"/a", b"/longer", FileMode::Binary), None);
     }
 }

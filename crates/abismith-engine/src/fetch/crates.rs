@@ -10,7 +10,7 @@ use crate::util::digest::Sha256;
 use crate::util::document::Document;
 use crate::util::names::Name;
 
-/// How a lock's id for Cargo's default registry ends, whichever mirror it was made behind.
+/// The end of the default registry's id in a `Cargo.lock`. It is the same whichever mirror was used.
 const DEFAULT_REGISTRY: &str = "/rust-lang/crates.io-index";
 
 #[derive(Deserialize)]
@@ -52,8 +52,9 @@ pub(super) fn download_pattern(http: &Client, index: &Address) -> Result<String>
         dl: String,
     }
     let (address, body) = http.page(&index.join("config.json")?, "application/json")?;
-    let configuration: Configuration = serde_json::from_slice(&body)
-        .map_err(|error| Error::failed(format!("{address} is not of a sparse Cargo index: {error}")))?;
+    let configuration: Configuration = serde_json::from_slice(&body).map_err(|error| {
+        Error::failed(format!("{address} is not the configuration of a sparse Cargo index: {error}"))
+    })?;
     Ok(configuration.dl)
 }
 

@@ -6,7 +6,7 @@ use super::Address;
 
 /// Empty where there is no apt, or it serves another distribution.
 pub fn apt_mirrors() -> Vec<Address> {
-    // Apt knows whose repository each is only after `apt-get update`. Before that, the usual path has to do.
+    // Apt knows each repository's origin only after `apt-get update`. Until then, we go by the usual path.
     let mut mirrors = repositories(&[], |_, origin| origin == "Debian");
     if mirrors.is_empty() {
         mirrors = repositories(&["--no-release-info"], |address, _| address.ends_with("/debian/"));

@@ -1,4 +1,4 @@
-//! Downloads one file, carrying on from what an earlier attempt left.
+//! Downloads one file, resuming from where an earlier attempt stopped.
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -13,8 +13,8 @@ use crate::util::digest::Sha256;
 
 const LARGEST_DOWNLOAD: u64 = 16 << 30;
 
-/// Gives the hash of what the address has. The pin's bytes are left at `partial`, and others are removed.
-/// Those of a broken-off download stay, to be resumed.
+/// Returns the hash of the downloaded file. The file stays at `partial` if it matches the pin, and is removed if not.
+/// An interrupted download also stays, to be resumed.
 pub(super) fn pinned(http: &Client, address: &Address, pin: &Pin, partial: &Path) -> Result<Sha256> {
     let inherited = partial.exists();
     transfer(http, address, pin.size, partial)?;
@@ -24,7 +24,7 @@ pub(super) fn pinned(http: &Client, address: &Address, pin: &Pin, partial: &Path
     }
     fs_err::remove_file(partial)?;
     if inherited {
-        // The fault may lie in the bytes that were there before.
+        // The bytes from the earlier attempt may be the corrupt ones, so start again.
         return pinned(http, address, pin, partial);
     }
     Ok(found)
@@ -41,8 +41,8 @@ fn transfer(http: &Client, address: &Address, size: Option<u64>, partial: &Path)
     let length = || partial.metadata().map_or(0, |metadata| metadata.len());
     http.retrying(address, || {
         let (mut before, mut outcome) = (length(), attempt(http, address, size, partial));
-        // A break that still got further does not count against the server.
-        while matches!(outcome, Err(AttemptError::Passing(..))) && length() > before {
+        // An interrupted attempt that made progress does not count towards the retry limit.
+        while matches!(outcome, Err(AttemptError::Transient(..))) && length() > before {
             (before, outcome) = (length(), attempt(http, address, size, partial));
         }
         outcome
@@ -61,7 +61,7 @@ fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) 
         StatusCode::PARTIAL_CONTENT if range.is_some_and(|range| range.starts_with(&format!("bytes {had}-"))) => had,
         StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE => {
             fs_err::write(partial, "")?;
-            return Err(AttemptError::Passing("the server cannot resume".to_owned(), Duration::ZERO));
+            return Err(AttemptError::Transient("the server cannot resume".to_owned(), Duration::ZERO));
         }
         _ => 0,
     };
@@ -82,5 +82,5 @@ fn attempt(http: &Client, address: &Address, size: Option<u64>, partial: &Path) 
         }
     }
     fs_err::remove_file(partial)?;
-    Err(AttemptError::Final(Error::failed("the file is larger than the limit of 16 GiB")))
+    Err(AttemptError::Fatal(Error::failed("the file is larger than the limit of 16 GiB")))
 }

@@ -1,4 +1,4 @@
-//! HTTP requests with retries, and addresses that keep their passwords to themselves.
+//! HTTP requests with retries, and addresses that never print their passwords.
 
 use std::fmt;
 use std::io::Read;
@@ -43,10 +43,10 @@ impl Address {
     /// Where a link on the page at this address leads. Credentials go along only to the same server.
     pub(super) fn follow(&self, link: &str) -> Result<Self> {
         let url = self.0.join(link).map_err(|error| Error::failed(format!("{self} has a bad link: {error}")))?;
-        Ok(self.lend_credentials(url))
+        Ok(self.share_credentials(url))
     }
 
-    pub(super) fn lend_credentials(&self, mut url: Url) -> Self {
+    pub(super) fn share_credentials(&self, mut url: Url) -> Self {
         if url.origin() == self.0.origin() && url.username().is_empty() {
             // These fail only for a URL with no host.
             let _ = url.set_username(self.0.username()).and_then(|()| url.set_password(self.0.password()));
@@ -54,7 +54,7 @@ impl Address {
         Self(url)
     }
 
-    /// This address with `start` replaced by `mirror`, if it starts so.
+    /// This address with its prefix `start` replaced by `mirror`, or `None` if it does not have that prefix.
     pub(super) fn moved(&self, start: &Self, mirror: &Self) -> Option<Self> {
         let rest = self.0.as_str().strip_prefix(start.0.as_str().trim_end_matches('/'))?.strip_prefix('/')?;
         format!("{}/{rest}", mirror.0.as_str().trim_end_matches('/')).parse().ok()
@@ -106,27 +106,33 @@ string_type!(Address);
 
 /// Why an attempt did not succeed.
 pub(super) enum AttemptError {
-    /// Worth another try, after at least this long.
-    Passing(String, Duration),
-    Final(Error),
+    /// A failure that is worth retrying, after at least this long.
+    Transient(String, Duration),
+    Fatal(Error),
 }
 
 impl AttemptError {
     pub(super) fn interrupted(error: &std::io::Error) -> Self {
         // The wrapped errors quote the URL, which may hold a password.
         let root = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-        Self::Passing(root.map(ToString::to_string).unwrap_or_default(), Duration::ZERO)
+        Self::Transient(root.map(ToString::to_string).unwrap_or_default(), Duration::ZERO)
     }
 }
 
 impl From<std::io::Error> for AttemptError {
     fn from(error: std::io::Error) -> Self {
-        Self::Final(error.into())
+        Self::Fatal(error.into())
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NetworkAccess {
+    Online,
+    Offline,
+}
+
 pub struct Client {
-    offline: bool,
+    network: NetworkAccess,
     attempts: u32,
     pub(super) progress: Arc<dyn Progress>,
     /// Made on first use, as loading the system's certificates would slow a cached build.
@@ -134,26 +140,30 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(offline: bool, progress: Arc<dyn Progress>) -> Self {
-        Self { offline, attempts: ATTEMPTS, progress, inner: OnceLock::new() }
+    pub fn new(network: NetworkAccess, progress: Arc<dyn Progress>) -> Self {
+        Self { network, attempts: ATTEMPTS, progress, inner: OnceLock::new() }
     }
 
-    /// For a request that the command can do without.
+    /// A client for optional requests, which the command can do without.
     pub(super) fn without_retries(&self) -> Self {
         Self { attempts: 1, progress: self.progress.clone(), inner: self.inner.clone(), ..*self }
     }
 
-    pub(super) fn is_offline(&self) -> bool {
-        self.offline
+    pub(super) fn network(&self) -> NetworkAccess {
+        self.network
     }
 
-    /// Sends a GET. A 416 is left to the caller, since only one that asked for a range can get it.
+    pub(super) fn is_offline(&self) -> bool {
+        self.network == NetworkAccess::Offline
+    }
+
+    /// Sends a GET. Status 416 is left to the caller, since only a range request can get it.
     pub(super) fn send(
         &self,
         address: &Address,
         prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, AttemptError> {
-        accepted(self.request(address, prepare)?)
+        check_status(self.request(address, prepare)?)
     }
 
     fn request(
@@ -161,14 +171,14 @@ impl Client {
         address: &Address,
         prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, AttemptError> {
-        let client = self.inner.get_or_init(connect).as_ref().map_err(|error| AttemptError::Final(error.clone()))?;
+        let client = self.inner.get_or_init(connect).as_ref().map_err(|error| AttemptError::Fatal(error.clone()))?;
         prepare(client.get(address.0.clone())).send().map_err(|error| {
-            let hopeless = error.is_redirect() || error.is_builder();
+            let is_fatal = error.is_redirect() || error.is_builder();
             let reason = with_causes(&error.without_url());
-            if hopeless {
-                AttemptError::Final(Error::failed(reason))
+            if is_fatal {
+                AttemptError::Fatal(Error::failed(reason))
             } else {
-                AttemptError::Passing(reason, Duration::ZERO)
+                AttemptError::Transient(reason, Duration::ZERO)
             }
         })
     }
@@ -181,20 +191,20 @@ impl Client {
         for number in 1.. {
             match attempt() {
                 Ok(value) => return Ok(value),
-                Err(AttemptError::Final(error)) => return Err(error.context(address)),
-                Err(AttemptError::Passing(reason, _)) if number == self.attempts => {
+                Err(AttemptError::Fatal(error)) => return Err(error.context(address)),
+                Err(AttemptError::Transient(reason, _)) if number == self.attempts => {
                     return Err(Error::failed(format!("{address}: {reason} ({number} attempts)")));
                 }
-                Err(AttemptError::Passing(reason, asked)) => {
+                Err(AttemptError::Transient(reason, retry_after)) => {
                     self.progress.step("Retrying", &format!("{}: {reason}", address.file_name()));
-                    std::thread::sleep((FIRST_PAUSE * 2u32.pow(number - 1)).max(asked).min(LONGEST_PAUSE));
+                    std::thread::sleep((FIRST_PAUSE * 2u32.pow(number - 1)).max(retry_after).min(LONGEST_PAUSE));
                 }
             }
         }
         unreachable!("the last attempt returns")
     }
 
-    /// Hands a file to `consume`, afresh after each break, unless the server has none.
+    /// Passes a file to `consume`, from the start again after each interruption. Returns false if the file is missing.
     pub fn read_if_there(
         &self,
         address: &Address,
@@ -205,43 +215,44 @@ impl Client {
             if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE) {
                 return Ok(false);
             }
-            consume(&mut accepted(response)?).map(|()| true).map_err(|error| match error.kind() {
+            consume(&mut check_status(response)?).map(|()| true).map_err(|error| match error.kind() {
                 std::io::ErrorKind::FileTooLarge | std::io::ErrorKind::StorageFull => error.into(),
                 _ => AttemptError::interrupted(&error),
             })
         })
     }
 
-    /// Reads an index into memory, and gives the address that it ended up at.
+    /// Reads an index into memory, and also returns its address after redirects.
     pub(super) fn page(&self, address: &Address, accept: &str) -> Result<(Address, Vec<u8>)> {
         self.retrying(address, || {
             let response = self.send(address, |request| request.header(header::ACCEPT, accept))?;
-            let landed = address.lend_credentials(response.url().clone());
+            let landed = address.share_credentials(response.url().clone());
             let mut body = Vec::new();
             response.take(LARGEST_INDEX).read_to_end(&mut body).map_err(|error| AttemptError::interrupted(&error))?;
             if body.len() as u64 == LARGEST_INDEX {
-                return Err(AttemptError::Final(Error::failed("the index is larger than the limit of 1 GiB")));
+                return Err(AttemptError::Fatal(Error::failed("the index is larger than the limit of 1 GiB")));
             }
             Ok((landed, body))
         })
     }
 }
 
-fn accepted(response: Response) -> Result<Response, AttemptError> {
+fn check_status(response: Response) -> Result<Response, AttemptError> {
     let status = response.status();
     let reason = format!("the server answered {status}");
     if status.is_success() || status == StatusCode::RANGE_NOT_SATISFIABLE {
         Ok(response)
     } else if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
     {
-        let asked = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Err(AttemptError::Passing(reason, Duration::from_secs(asked.unwrap_or(0))))
+        let retry_after =
+            response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        Err(AttemptError::Transient(reason, Duration::from_secs(retry_after.unwrap_or(0))))
     } else {
-        Err(AttemptError::Final(Error::failed(reason)))
+        Err(AttemptError::Fatal(Error::failed(reason)))
     }
 }
 
-/// Must come before any client of reqwest's is made.
+/// Must be called before any reqwest client is created.
 #[expect(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but downloads are public and it compiles minutes faster"

@@ -1,4 +1,4 @@
-//! The registries' addresses, as handed in by the caller.
+//! The registries' addresses, as supplied by the caller.
 
 use std::sync::{Arc, LazyLock};
 
@@ -8,7 +8,7 @@ use super::Address;
 
 type Deferred<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
 
-/// Asking pip, Cargo or apt for an address takes a while, so it waits until a file is needed from there.
+/// Asking pip, Cargo or apt for an address is slow, so it is deferred until a file is needed from that registry.
 #[derive(Clone)]
 pub struct Mirrors {
     conda: Vec<Address>,

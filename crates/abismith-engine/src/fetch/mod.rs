@@ -59,7 +59,8 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(cache: Cache, progress: Arc<dyn Progress>, mirrors: Mirrors, options: FetchOptions) -> Self {
-        let http = http::Client::new(options.offline, progress.clone());
+        let network = if options.offline { http::NetworkAccess::Offline } else { http::NetworkAccess::Online };
+        let http = http::Client::new(network, progress.clone());
         let (sources, verified, crate_patterns) = Default::default();
         Self { cache, progress, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }
     }
@@ -81,7 +82,7 @@ impl Fetcher {
         Ok(())
     }
 
-    /// Also gives the one of [`Origin::upstream_addresses`] that worked, itself or through a mirror.
+    /// Also returns which of [`Origin::upstream_addresses`] worked, directly or through a mirror.
     fn first_that_works<T>(
         &self,
         origin: &Origin,
@@ -136,7 +137,7 @@ fn files_by_hash(folder: &Path) -> Result<HashMap<Sha256, PathBuf>> {
     paths.map(|path| Ok((Sha256::of_file(&path)?, path))).collect()
 }
 
-/// Tries each address in turn. If all fail, the error tells of every one.
+/// Tries each address in turn. If all fail, the error lists every failure.
 fn first_success<A, T>(addresses: &[A], attempt: impl Fn(&A) -> Result<T>) -> Result<T> {
     let mut failures: Option<Error> = None;
     for address in addresses {
@@ -155,7 +156,7 @@ fn first_success<A, T>(addresses: &[A], attempt: impl Fn(&A) -> Result<T>) -> Re
     }))
 }
 
-/// Does all the items on a few threads, and gives the error of the earliest that failed.
+/// Processes all the items on a few threads, and returns the error of the first item that failed.
 pub fn in_parallel<T: Sync>(items: &[T], threads: usize, work: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
     let queue = Mutex::new(items.iter().enumerate());
     let failures = Mutex::new(BTreeMap::new());

@@ -1,4 +1,4 @@
-//! Remembers which upstream addresses gave each stored file.
+//! Records which upstream addresses each stored file came from.
 //!
 //! People write an upstream address and its hash by hand. If they change only the address, the store still has the old
 //! file under that hash. Registries' pins are written whole by `abismith lock`, and need no record.
@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use abismith_common::Result;
 
+use super::http::NetworkAccess;
 use super::{Origin, Pin};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Cache, CacheBucket};
@@ -15,43 +16,43 @@ const SUPPLIED: &str = "supplied";
 
 /// What the cache knows of a pin's hash at the pin's addresses.
 pub enum Provenance {
-    /// One of them gave it, or the user supplied the file for them.
+    /// One of the addresses served the file, or the user supplied the file for them.
     Confirmed,
-    /// It came only from these others.
+    /// The file came only from these other addresses.
     Elsewhere(BTreeSet<String>),
-    /// It was never fetched here, or only by a release that kept no record.
+    /// The file was never fetched here, or only by a release that kept no record.
     Unknown,
 }
 
-/// Stands for the address of a stored file that has no record, once an address of its pin has shown other bytes.
+/// The placeholder address for a stored file with no record, once an address of its pin has served different bytes.
 pub(super) const UNRECORDED: &str = "a file that was stored earlier";
 
-/// `is_offline` lets a file count that [`record_supplied`] was told of.
-pub(super) fn of(cache: &Cache, pin: &Pin, is_offline: bool) -> Provenance {
+/// A file recorded by [`record_supplied`] counts as confirmed only when offline.
+pub(super) fn provenance(cache: &Cache, pin: &Pin, network: NetworkAccess) -> Provenance {
     let Origin::Upstream { .. } = pin.origin else { return Provenance::Confirmed };
     let folder = cache.path(CacheBucket::Origins, &pin.sha256.to_string());
     let has_record = |address: &String| {
         let record = folder.join(file_name(address));
-        record.is_file() || is_offline && record.with_extension(SUPPLIED).is_file()
+        record.is_file() || network == NetworkAccess::Offline && record.with_extension(SUPPLIED).is_file()
     };
     if pin.origin.upstream_addresses().iter().any(has_record) {
         return Provenance::Confirmed;
     }
     let records = fs_err::read_dir(folder).into_iter().flatten().flatten();
-    let whole = |record: fs_err::DirEntry| {
+    let read_address = |record: fs_err::DirEntry| {
         fs_err::read_to_string(record.path()).ok().filter(|address| record.file_name() == *file_name(address))
     };
-    let others: BTreeSet<String> = records.filter_map(whole).collect();
+    let others: BTreeSet<String> = records.filter_map(read_address).collect();
     if others.is_empty() { Provenance::Unknown } else { Provenance::Elsewhere(others) }
 }
 
-/// Each address is a file of its own, so that writers need no lock.
+/// Each address is recorded in its own file, so that writers need no lock.
 pub(super) fn record(cache: &Cache, sha256: Sha256, addresses: impl IntoIterator<Item = String>) -> Result<()> {
     write(cache, sha256, addresses, "")
 }
 
-/// For a supplied file that is known from other addresses. A folder of sources may well hold the last version too,
-/// so the pin's own addresses are still asked when that is possible.
+/// Records a supplied file whose hash is known from other addresses. A folder of sources may still hold the previous
+/// version, so the pin's own addresses are still checked when online.
 pub(super) fn record_supplied(cache: &Cache, pin: &Pin) -> Result<()> {
     write(cache, pin.sha256, pin.origin.upstream_addresses(), SUPPLIED)
 }

@@ -25,13 +25,13 @@ impl Pin {
     }
 }
 
-/// A registry is named and never located, so that one lock works behind any mirror.
+/// A registry is identified by name and never by address, so that one lock works behind any mirror.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "registry", rename_all = "lowercase")]
 pub enum Origin {
     #[serde(rename = "conda-forge")]
     Conda {
-        /// With its subdir in front.
+        /// The file name, with its subdir in front.
         file: InnerPath,
     },
     Pypi {

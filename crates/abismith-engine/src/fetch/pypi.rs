@@ -50,7 +50,8 @@ impl IndexFile {
         parts.last()?.split('.').any(|tag| tag == platform || tag == "any").then(|| parts.get(1)?.parse().ok())?
     }
 
-    /// Among wheels of one version: one for the platform before one for any, then the highest build tag.
+    /// Among wheels of one version, a platform-specific wheel beats an `any` wheel, and then the highest build tag
+    /// wins.
     fn rank(&self) -> impl Ord {
         let parts: Vec<&str> = self.filename.split('-').collect();
         let build = (parts.len() == 6).then(|| {
@@ -70,7 +71,7 @@ struct Page {
     files: Vec<IndexFile>,
     #[serde(default)]
     meta: Meta,
-    /// Where the links of an HTML page start from, if not from the page.
+    /// The base URL for an HTML page's links, if the page sets one.
     #[serde(skip)]
     base: Option<String>,
 }

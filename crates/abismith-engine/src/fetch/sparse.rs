@@ -1,4 +1,4 @@
-//! Sparse files in a pax tarball, which the tar crate gives as they are stored: without their holes, and under another name.
+//! Sparse files in a pax tarball. The tar crate returns them as stored: without holes, and under a different name.
 //!
 //! GNU tar has three formats. 0.0 and 0.1 list the pieces in the entry's attributes, and 1.0 at the start of its data.
 
@@ -7,13 +7,13 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 const BLOCK: usize = 512;
-const MOST_PIECES: u64 = 1 << 20;
+const MAX_PIECES: u64 = 1 << 20;
 
 /// What an entry's attributes say of a sparse file.
 #[derive(Default)]
 pub(super) struct Attributes {
     pub(super) name: Option<Vec<u8>>,
-    /// With the holes.
+    /// The size including the holes.
     pub(super) size: u64,
     format: u64,
     /// The offset and the length of each piece, in turn.
@@ -80,8 +80,8 @@ fn read_map(stored: &mut impl Read) -> io::Result<Vec<u64>> {
                 continue;
             }
             numbers.push(number(&std::mem::take(&mut digits))?);
-            if numbers[0] > MOST_PIECES {
-                return Err(invalid(&format!("has more than the limit of {MOST_PIECES} pieces")));
+            if numbers[0] > MAX_PIECES {
+                return Err(invalid(&format!("has more than the limit of {MAX_PIECES} pieces")));
             }
             if numbers.len() as u64 > 2 * numbers[0] {
                 return Ok(numbers.split_off(1));

@@ -1,4 +1,4 @@
-//! Puts files into the store, and decides when a stored file may stand for a pin.
+//! Puts files into the store, and decides when a stored file satisfies a pin.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ use crate::util::files::{self, Cache, CacheBucket};
 
 /// Why no address gave a pin's bytes.
 enum DownloadFailure {
-    /// At least one has a file with another hash.
+    /// At least one address served a file with a different hash.
     OtherBytes(Error),
     Unreachable(Error),
 }
@@ -36,10 +36,10 @@ impl Fetcher {
     }
 
     pub fn provenance(&self, pin: &Pin) -> Provenance {
-        origins::of(&self.cache, pin, self.http.is_offline())
+        origins::provenance(&self.cache, pin, self.http.network())
     }
 
-    /// Fetches again each pin whose hash is known only from other addresses. What was made from it may then be reused.
+    /// Fetches again each pin whose hash is known only from other addresses. Results built from it may then be reused.
     pub fn confirm_addresses<'a>(&self, pins: impl IntoIterator<Item = &'a Pin>) -> Result<()> {
         self.fetch_all(pins.into_iter().filter(|pin| matches!(self.provenance(pin), Provenance::Elsewhere(_))))
     }
@@ -58,14 +58,14 @@ impl Fetcher {
 
     fn obtain(&self, pin: &Pin) -> Result<()> {
         let (stored, name) = (self.stored(pin.sha256), pin.origin.file_name());
-        let is_whole = || Sha256::of_file(&stored).is_ok_and(|found| found == pin.sha256);
-        if matches!(self.provenance(pin), Provenance::Confirmed) && is_whole() {
+        let is_intact = || Sha256::of_file(&stored).is_ok_and(|found| found == pin.sha256);
+        if matches!(self.provenance(pin), Provenance::Confirmed) && is_intact() {
             return Ok(());
         }
-        // A cache that cannot be written still gives what it has.
+        // A read-only cache can still serve its files, so a failure to lock is not an error yet.
         let lock = self.cache.lock_awaiting(&pin.sha256.to_string(), &format!("another download of {name}"));
         let provenance = self.provenance(pin);
-        if is_whole() {
+        if is_intact() {
             return match provenance {
                 Provenance::Confirmed => Ok(()),
                 Provenance::Unknown => self.confirm_if_possible(pin, &stored),
@@ -92,7 +92,7 @@ impl Fetcher {
         self.download(&self.http, pin, stored).map_err(DownloadFailure::into_error)
     }
 
-    /// `others` are the addresses that gave the pin's hash, of which the pin has none.
+    /// `others` are the addresses that served the pin's hash. The pin lists none of them.
     fn get_moved(&self, pin: &Pin, stored: &Path, others: &BTreeSet<String>) -> Result<()> {
         let (name, others) = (pin.origin.file_name(), Vec::from_iter(others.iter().cloned()).join(" and "));
         let refuse = |cause: &dyn Display| {
@@ -100,23 +100,24 @@ impl Fetcher {
                 .help("for a new version, run `abismith lock --update` on the recipe, or correct `sha256`")
                 .help("if the hash is right, supply the file with --sources-dir")
         };
-        let is_named_so = |file: &PathBuf| file.ends_with(&name);
-        if !self.sources()?.get(&pin.sha256).is_some_and(is_named_so)
-            && let Some(namesake) = self.sources()?.values().filter(|file| is_named_so(file)).min()
+        let has_same_name = |file: &PathBuf| file.ends_with(&name);
+        if !self.sources()?.get(&pin.sha256).is_some_and(has_same_name)
+            && let Some(same_name) = self.sources()?.values().filter(|file| has_same_name(file)).min()
         {
-            return Err(refuse(&format!("{} has another SHA-256", namesake.display())));
+            return Err(refuse(&format!("{} has another SHA-256", same_name.display())));
         }
         if self.take_supplied(pin, stored)? {
             self.progress.note(&format!("{name} is taken from --sources-dir, but its SHA-256 is that of {others}"));
             return origins::record_supplied(&self.cache, pin);
         }
         if self.http.is_offline() {
-            return Err(refuse(&"--offline keeps its new address from being checked"));
+            return Err(refuse(&"its new address cannot be checked with --offline"));
         }
         self.download(&self.http, pin, stored).map_err(|failure| refuse(&failure.into_error()))
     }
 
-    /// A stored file with no record must work with no network, so only an address that has other bytes refuses it.
+    /// A stored file with no record must be usable offline, so it is rejected only if an address serves different
+    /// bytes.
     fn confirm_if_possible(&self, pin: &Pin, stored: &Path) -> Result<()> {
         if self.sources()?.contains_key(&pin.sha256) {
             return Ok(());
@@ -135,7 +136,7 @@ impl Fetcher {
         Ok(())
     }
 
-    /// Says whether `--sources-dir` has the file.
+    /// Returns whether `--sources-dir` has the file.
     fn take_supplied(&self, pin: &Pin, stored: &Path) -> Result<bool> {
         let Some(local) = self.sources()?.get(&pin.sha256) else { return Ok(false) };
         if !stored.exists() {
@@ -173,7 +174,7 @@ impl Fetcher {
         Ok(())
     }
 
-    /// Stores a file whose hash is not known yet, and gives that hash.
+    /// Stores a file whose hash is not known yet, and returns that hash.
     pub fn fetch_unpinned(&self, origin: &Origin) -> Result<Sha256> {
         let scratch = tempfile::Builder::new()
             .suffix(".partial")

@@ -11,7 +11,8 @@ use crate::util::files::{self, FileMode, apple};
 
 /// `place` gives each entry's path under `root`, or `None` to leave it out.
 ///
-/// Links are made as they are, since only a sandbox follows them, but nothing is written through one that leaves `root`.
+/// Symlinks are created unchanged, since only a sandbox follows them. Nothing is written through one that leaves
+/// `root`.
 pub fn unpack(file: &Path, root: &Path, place: impl Fn(&str) -> Option<String>) -> Result<()> {
     write_entries(|visit| archive::read(file, ListedSize::UNKNOWN, visit), root, place)
 }
@@ -82,7 +83,7 @@ pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str
         }
         return Ok(());
     }
-    // A Debian package's one folder is `usr`, which is no wrapper.
+    // A Debian package's only top-level folder is `usr`, which must be kept.
     let wrapper = if name.ends_with(".deb") { None } else { wrapping_folder(file)? };
     let place = |path: &str| match &wrapper {
         Some(wrapper) => place(path.strip_prefix(wrapper)?.strip_prefix('/')?),

@@ -22,7 +22,7 @@ pub fn binary(data: &[u8]) {
     has_appended_data(data);
 }
 
-/// Device code, alone or in a host's file, which is also the library for its own builtins.
+/// Device code, alone or embedded in a host binary. The input also serves as the library that defines its builtins.
 pub fn device(data: &[u8]) {
     let store = FileStore::default();
     let code = match is_device_file(data) {

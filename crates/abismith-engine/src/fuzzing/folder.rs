@@ -1,12 +1,12 @@
-//! Inputs for what reads files from disk.
+//! Inputs for code that reads files from disk.
 
 use std::path::{Path, PathBuf};
 
 use crate::util::names::InnerPath;
 
 /// Comes before each file of an input that has several. The file's path and a line break follow.
-const MARK: &[u8] = b"\n>>>file ";
-const MOST_FILES: usize = 16;
+const FILE_MARKER: &[u8] = b"\n>>>file ";
+const MAX_FILES: usize = 16;
 
 pub(super) struct FuzzFolder {
     root: tempfile::TempDir,
@@ -21,9 +21,9 @@ impl FuzzFolder {
 
     pub(super) fn of(data: &[u8]) -> Self {
         let mut folder = Self::empty();
-        let starts: Vec<_> = memchr::memmem::find_iter(data, MARK).take(MOST_FILES).chain([data.len()]).collect();
+        let starts: Vec<_> = memchr::memmem::find_iter(data, FILE_MARKER).take(MAX_FILES).chain([data.len()]).collect();
         for bounds in starts.windows(2) {
-            let mut parts = data[bounds[0] + MARK.len()..bounds[1]].splitn(2, |byte| *byte == b'\n');
+            let mut parts = data[bounds[0] + FILE_MARKER.len()..bounds[1]].splitn(2, |byte| *byte == b'\n');
             if let (Some(name), Some(content)) = (parts.next(), parts.next())
                 && let Ok(name) = String::from_utf8_lossy(name).parse::<InnerPath>()
             {

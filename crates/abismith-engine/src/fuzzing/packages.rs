@@ -21,7 +21,7 @@ pub fn archive(data: &[u8]) {
     assert!(fs_err::read(&file).is_ok_and(|after| after == data));
 }
 
-/// A prefix, held to each kind of platform.
+/// A prefix, audited for each kind of platform.
 pub fn audit(data: &[u8]) {
     let folder = FuzzFolder::of(data);
     for platform in PLATFORMS.iter() {

@@ -1,4 +1,4 @@
-//! Symbols, logs, the words that users write, and documents.
+//! Symbols, logs, the strings that users type, and documents.
 
 use std::fmt::Display;
 use std::str::FromStr;

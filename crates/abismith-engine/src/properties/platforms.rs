@@ -64,15 +64,15 @@ impl Formula {
         }
     }
 
-    /// With parentheses only where it binds less tightly than what is `around` it.
+    /// Adds parentheses only if the formula binds less tightly than the operator `around` it.
     fn text(&self, around: u8) -> String {
-        let (tightness, text) = match self {
+        let (precedence, text) = match self {
             Self::Word(index) => (2, WORDS[*index].0.to_owned()),
             Self::Not(inner) => (2, format!("!{}", inner.text(2))),
             Self::And(a, b) => (1, format!("{} && {}", a.text(1), b.text(1))),
             Self::Or(a, b) => (0, format!("{}||{}", a.text(0), b.text(0))),
         };
-        if tightness < around { format!("({text})") } else { text }
+        if precedence < around { format!("({text})") } else { text }
     }
 }
 

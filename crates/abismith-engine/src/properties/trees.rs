@@ -55,7 +55,7 @@ proptest! {
         let (mut tree, scratch) = (tree_of(&entries), tempfile::tempdir().unwrap());
         let [tarball, root] = ["tarball", "root"].map(|name| scratch.path().join(name));
         let packed = pack(&tree, &tree.hard_links().unwrap(), &tarball).unwrap();
-        // A link's target may be respelled, and then the manifest must have it so.
+        // Packing may normalise a link's target, and then the manifest must have the normalised form.
         for file in &packed.files {
             if let (PackedFile::Link { link, .. }, Some(Node::Link(target))) = (file, tree.0.get_mut(file.path())) {
                 prop_assert_eq!(Path::new(link), Path::new(target));
@@ -71,13 +71,13 @@ proptest! {
     }
 
     #[test]
-    fn julias_hash_of_a_tree_is_gits(entries in entries()) {
+    fn the_tree_hash_for_julia_matches_git(entries in entries()) {
         let (tree, scratch) = (tree_of(&entries), tempfile::tempdir().unwrap());
         tree.write_to(scratch.path()).unwrap();
         let mut git = Command::new("sh");
         git.args(["-ec", "git init -q --template=; git add -A; git write-tree"]).current_dir(&scratch);
         let output = git.env("GIT_CONFIG_GLOBAL", "/dev/null").output().unwrap();
-        prop_assert_eq!(format!("{}\n", tree_hash::of(&tree).unwrap()), String::from_utf8(output.stdout).unwrap());
+        prop_assert_eq!(format!("{}\n", tree_hash::compute(&tree).unwrap()), String::from_utf8(output.stdout).unwrap());
     }
 
     #[test]

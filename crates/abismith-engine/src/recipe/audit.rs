@@ -1,4 +1,4 @@
-//! A recipe's `[audit]` table, and the form of a library product that says more than its name.
+//! A recipe's `[audit]` table, and the table form of a library product.
 
 use std::collections::BTreeMap;
 use std::fmt;

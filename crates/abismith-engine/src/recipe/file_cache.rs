@@ -7,7 +7,7 @@ use abismith_common::Result;
 use crate::util::catalog::Location;
 use crate::util::memo::Memo;
 
-/// Each method is [`Location`]'s of the same name.
+/// Each method memoizes the [`Location`] method of the same name.
 #[derive(Default)]
 pub(super) struct FileCache {
     inside: Memo<(Location, String), Result<Location>>,

@@ -1,4 +1,4 @@
-//! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`Resolved`] for one.
+//! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`ResolvedRecipe`] for one.
 
 mod audit;
 mod edit;
@@ -49,7 +49,7 @@ pub struct Recipe {
     base: SettingsLayer,
     overrides: IndexMap<Selector, SettingsLayer>,
     files: file_cache::FileCache,
-    /// Its lock file, as the first platform to be resolved found it.
+    /// The lock file, read once when the first platform needs it.
     lock: OnceLock<Result<tools::ToolsLock>>,
 }
 
@@ -137,7 +137,7 @@ impl Recipe {
         [&self.base].into_iter().chain(self.overrides.values())
     }
 
-    /// Those of every platform.
+    /// The sources of every platform.
     fn all_sources(&self) -> impl Iterator<Item = &parsed::SourceTable> {
         self.layers().flat_map(|layer| layer.source.iter().flatten()).map(Spanned::get_ref)
     }

@@ -1,4 +1,4 @@
-//! A recipe as it is written, with the places of the values that a later check may have to point at.
+//! A recipe as it is written, with spans for the values that a later error may have to point at.
 
 use std::num::NonZeroU32;
 
@@ -30,24 +30,24 @@ pub(super) struct RecipeFile {
     /// The tags that each platform is built with.
     #[serde(default)]
     variants: Variants,
-    // A `Layer` again, as serde cannot refuse unknown keys beside a flattened table.
+    // These repeat the fields of `SettingsLayer`, as serde cannot reject unknown keys beside a flattened table.
     /// Where the sources come from. They are laid over each other in order.
     #[schemars(with = "Option<Vec<SourceTable>>")]
     source: Option<Vec<Spanned<SourceTable>>>,
     /// Recipes and artifacts needed to build, test and run, each with a version constraint.
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     dependencies: Option<DependencyTable>,
-    /// Those needed only to build.
+    /// Dependencies needed only to build.
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     build_dependencies: Option<DependencyTable>,
-    /// Those needed only by tests.
+    /// Dependencies needed only by tests.
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     test_dependencies: Option<DependencyTable>,
     /// How to compile and install.
     build: Option<BuildTable>,
     /// What the build must install.
     products: Option<ProductsTable>,
-    /// What the audit takes as given, and what it lets pass.
+    /// What the audit assumes, and which findings it allows.
     audit: Option<audit::AuditTable>,
     /// More tarballs to split the build into, by name.
     outputs: Option<IndexMap<Name, OutputTable>>,
@@ -154,7 +154,7 @@ pub(super) struct SourceTable {
     pub(super) sha256: Option<Spanned<Sha256>>,
     /// The address of a Git repository, or a list to try in order.
     pub(super) git: Option<Addresses>,
-    /// The whole hash of the commit to take from it.
+    /// The full hash of the commit to check out.
     #[schemars(with = "Option<Commit>")]
     pub(super) commit: Option<Spanned<Commit>>,
     /// Whether to take the commit's submodules too. The default is true.
@@ -223,7 +223,7 @@ pub(super) struct BuildTable {
     #[serde(default)]
     #[schemars(with = "IndexMap<Name, OptionValue>")]
     pub(super) options: IndexMap<Spanned<Name>, OptionValue>,
-    /// More variables.
+    /// Extra environment variables for the build.
     #[serde(default)]
     pub(super) env: IndexMap<Variable, String>,
     /// conda-forge packages to run on the build machine. `abismith lock` pins them beside the recipe.
@@ -300,7 +300,7 @@ pub(super) struct TestTable {
     /// A product to run, in place of a source.
     #[schemars(with = "Option<Name>")]
     pub(super) executable: Option<Spanned<Name>>,
-    /// Another platform of the same system and CPU to compile it for.
+    /// A different platform, of the same system and CPU, to compile the test for.
     #[schemars(with = "Option<Platform>")]
     pub(super) platform: Option<Spanned<Platform>>,
     #[serde(default)]

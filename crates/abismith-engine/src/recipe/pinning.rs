@@ -18,7 +18,7 @@ pub enum Repin {
 }
 
 impl Recipe {
-    /// A download's addresses, less any that an update has missed. Those still have the file of the old hash.
+    /// A download's addresses, without any that an update missed. Those still serve the file with the old hash.
     pub(super) fn origin(&self, source: &parsed::SourceTable) -> Option<Origin> {
         let mut origin = source.origin()?;
         let outdated = outdated_addresses(&origin, &self.package().version);
@@ -33,7 +33,7 @@ impl Recipe {
         Some(Pin::upstream(self.origin(source)?, *source.sha256.as_ref()?.get_ref()))
     }
 
-    /// One for each address that [`Self::origin`] leaves out, or one if the package's own source looks left behind.
+    /// A warning for each address that [`Self::origin`] leaves out, or one if the package's own source looks outdated.
     pub(super) fn address_warnings(&self, source: &parsed::SourceTable) -> Vec<Error> {
         let (PackageTable { name, version, .. }, Some(origin)) = (self.package(), source.origin()) else {
             return Vec::new();
@@ -54,33 +54,33 @@ impl Recipe {
         outdated_addresses(&origin, version).into_iter().map(warning).collect()
     }
 
-    /// Each download that has no hash, or one that came from another address.
-    fn unsettled<'a>(&'a self, fetcher: &'a Fetcher) -> impl Iterator<Item = (&'a parsed::SourceTable, Origin)> {
-        let is_unsettled = |source: &&parsed::SourceTable| {
+    /// Each download that has no hash, or whose hash came from a different address.
+    fn sources_to_pin<'a>(&'a self, fetcher: &'a Fetcher) -> impl Iterator<Item = (&'a parsed::SourceTable, Origin)> {
+        let needs_pinning = |source: &&parsed::SourceTable| {
             self.pin(source).is_none_or(|pin| matches!(fetcher.provenance(&pin), Provenance::Elsewhere(_)))
         };
         let downloads = self.all_sources().filter(|source| source.path.is_none());
-        downloads.filter(is_unsettled).filter_map(|source| Some((source, self.origin(source)?)))
+        downloads.filter(needs_pinning).filter_map(|source| Some((source, self.origin(source)?)))
     }
 
-    /// Asks the addresses of each stored download that has no record, so that [`Self::is_pinned`] can tell.
+    /// Checks the addresses of each stored download that has no record, so that [`Self::is_pinned`] is accurate.
     pub fn trace_downloads(&self, fetcher: &Fetcher) {
         for pin in self.all_sources().filter_map(|source| self.pin(source)) {
             if fetcher.has(&pin) && matches!(fetcher.provenance(&pin), Provenance::Unknown) {
-                // A mismatch is recorded, and is reported when the pin is settled.
+                // A mismatch is recorded now, and `pin_sources` reports it.
                 let _ = fetcher.fetch(&pin);
             }
         }
     }
 
     pub fn is_pinned(&self, fetcher: &Fetcher) -> bool {
-        self.unsettled(fetcher).next().is_none()
+        self.sources_to_pin(fetcher).next().is_none()
     }
 
     /// Writes the missing hashes into the recipe's file at `path`.
     pub fn pin_sources(&self, path: &Path, fetcher: &Fetcher, repin: Repin) -> Result<()> {
         let mut edits = Edits::of(&self.document);
-        for (source, origin) in Vec::from_iter(self.unsettled(fetcher)) {
+        for (source, origin) in Vec::from_iter(self.sources_to_pin(fetcher)) {
             match self.pin(source).filter(|_| repin == Repin::Never) {
                 Some(pin) => drop(fetcher.fetch(&pin).map_err(|error| error.context(&self.location))?),
                 None => edits.set_sha256(source, fetcher.fetch_unpinned(&origin)?),
@@ -92,7 +92,8 @@ impl Recipe {
 }
 
 fn is_earlier(address: &str, version: &Version) -> bool {
-    // Without dots on both sides, or with a suffix, it may be a date, a snapshot or another spelling of this release.
+    // If only one of the versions has dots, or there is a suffix, it may be a date, a snapshot or a different spelling
+    // of this release.
     let is_earlier = |other: Version| {
         other.contains('.') == version.contains('.') && !other.contains('-') && other.order() < version.order()
     };
@@ -100,7 +101,7 @@ fn is_earlier(address: &str, version: &Version) -> bool {
     !address.contains(&format!("{version}.")) && ReleaseName::named_by(address).version.is_some_and(is_earlier)
 }
 
-/// The addresses that are named for an earlier release, if another of the same file is named for `version`.
+/// The addresses that name an earlier release, provided that some address of the same file names `version`.
 fn outdated_addresses(origin: &Origin, version: &Version) -> Vec<String> {
     let (earlier, others): (Vec<_>, Vec<_>) =
         origin.upstream_addresses().into_iter().partition(|it| is_earlier(it, version));

@@ -11,7 +11,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("it is well formed")
 }
 
-/// What a file's or a folder's name says.
+/// The package name and version in the name of a file or a folder.
 pub struct ReleaseName {
     pub name: Option<String>,
     pub version: Option<Version>,
@@ -53,9 +53,9 @@ impl ReleaseName {
             return Self { name: Some(found[1].to_owned()), version: upstream_version(&found[2]) };
         }
         let stem = ENDINGS.replace(&file, "");
-        let readings = START.captures_iter(&stem).filter_map(|start| NameGuess::at(&stem, &start));
-        // Of equally good readings the first wins, as what follows a version is more often a platform than a name.
-        match readings.min_by_key(|reading| reading.doubt) {
+        let guesses = START.captures_iter(&stem).filter_map(|start| NameGuess::at(&stem, &start));
+        // Among equally good guesses the first wins, as what follows a version is more often a platform than a name.
+        match guesses.min_by_key(|guess| guess.penalty) {
             Some(NameGuess { name, version, .. }) => {
                 let name = ENDINGS.replace(name, "");
                 let is_word = |word| name.eq_ignore_ascii_case(word);
@@ -71,8 +71,8 @@ impl ReleaseName {
 struct NameGuess<'a> {
     name: &'a str,
     version: Version,
-    /// Less is likelier.
-    doubt: (bool, bool, bool),
+    /// A lower value means a more likely guess.
+    penalty: (bool, bool, bool),
 }
 
 impl<'a> NameGuess<'a> {
@@ -91,11 +91,11 @@ impl<'a> NameGuess<'a> {
         let numbers = if numbers.contains('.') { numbers.replace('_', ".") } else { numbers.replace(['_', '-'], ".") };
         let suffix = found.name("suffix").map_or("", |suffix| suffix.as_str()).replace(['_', '~'], "-");
         let version = format!("{numbers}{suffix}").parse().ok()?;
-        Some(Self { name, version, doubt: (is_one_number, !found["numbers"].contains('.'), is_joined) })
+        Some(Self { name, version, penalty: (is_one_number, !found["numbers"].contains('.'), is_joined) })
     }
 }
 
-/// Debian's spelling of a version, as upstream has it. Only `~` and `+`, which ours cannot hold, are respelled.
+/// Converts a Debian version to upstream's. Only `~` and `+`, which a `Version` cannot contain, are replaced.
 fn upstream_version(debian: &str) -> Option<Version> {
     let mut version = debian.rsplit("really").next()?.trim_start_matches(['.', '-', '+', '~']).to_owned();
     while REPACKED.is_match(&version) {
@@ -106,19 +106,20 @@ fn upstream_version(debian: &str) -> Option<Version> {
 
 /// `text` with each spelling of `old` replaced by the same spelling of `new`, if it has one.
 pub(super) fn respell(text: &str, old: &Version, new: &Version) -> Option<String> {
-    // Bare digits, as in `7z2301`, are too often something else to be replaced beside a clearer spelling.
+    // Bare digits, as in `7z2301`, often mean something else, so they are replaced only if there is no clearer
+    // spelling.
     respell_with(&[".", "_", "-"], text, old, new).or_else(|| respell_with(&[""], text, old, new))
 }
 
-/// `joints` are what may stand between a version's numbers.
-fn respell_with(joints: &[&str], text: &str, old: &Version, new: &Version) -> Option<String> {
+/// `separators` are the strings that may stand between a version's numbers.
+fn respell_with(separators: &[&str], text: &str, old: &Version, new: &Version) -> Option<String> {
     let mut spellings = vec![(old.to_string(), new.to_string())];
     let (old, new) = (VersionParts::of(old), VersionParts::of(new));
-    for joint in joints.iter().filter(|_| !old.numbers.contains(&"") && !new.numbers.contains(&"")) {
+    for separator in separators.iter().filter(|_| !old.numbers.contains(&"") && !new.numbers.contains(&"")) {
         let marks = [old.mark, "", "-", "_", ".", "~"].into_iter().take(if old.suffix.is_empty() { 1 } else { 6 });
         for mark in marks {
             let new_mark = if new.mark.is_empty() || mark == old.mark { new.mark } else { mark };
-            spellings.push((old.spelled(joint, mark), new.spelled(joint, new_mark)));
+            spellings.push((old.spelled(separator, mark), new.spelled(separator, new_mark)));
         }
     }
     let whole_count = spellings.len();
@@ -165,7 +166,7 @@ fn stands_alone(before: &str, spelling: &str, after: &str) -> bool {
     !(continues_before || continues_after || is_part_of_a_word)
 }
 
-/// A version's leading numbers, and what follows them with the mark between.
+/// A version's leading numbers, its suffix, and the punctuation (`mark`) between them.
 struct VersionParts<'a> {
     numbers: Vec<&'a str>,
     mark: &'a str,
@@ -184,8 +185,8 @@ impl<'a> VersionParts<'a> {
         }
     }
 
-    fn spelled(&self, joint: &str, mark: &str) -> String {
-        format!("{}{mark}{}", self.numbers.join(joint), self.suffix)
+    fn spelled(&self, separator: &str, mark: &str) -> String {
+        format!("{}{mark}{}", self.numbers.join(separator), self.suffix)
     }
 }
 

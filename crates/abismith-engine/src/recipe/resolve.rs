@@ -1,4 +1,4 @@
-//! Applies a recipe's overrides for one platform, and checks what only then can be checked.
+//! Applies a recipe's overrides for one platform, and runs the checks that need the merged result.
 //!
 //! Overrides apply in the order written. A table is merged key by key, and a list is replaced.
 
@@ -113,7 +113,7 @@ impl Recipe {
         };
         match (&builds[chosen].system, &builds[chosen].script) {
             (Some(system), None) => {
-                // Options that were written for another system mean nothing to this one.
+                // Options that were written for a different build system do not apply to this one.
                 let is_other = |build: &&BuildTable| {
                     build.system.as_ref().is_some_and(|other| other.get_ref() != system.get_ref())
                 };

@@ -42,7 +42,7 @@ pub struct ResolvedRecipe {
     pub audit: AuditSettings,
     pub outputs: IndexMap<Name, OutputTable>,
     pub tests: Vec<Test>,
-    /// What is amiss in the recipe, and does not stop a build.
+    /// Problems in the recipe that do not stop a build.
     pub warnings: Vec<Error>,
     /// What the spans refer to.
     pub document: Document,
@@ -121,7 +121,7 @@ pub enum Program {
         file_name: String,
         is_cxx: bool,
         flags: Vec<String>,
-        /// Whose toolchain compiles it.
+        /// The platform whose toolchain compiles the test.
         platform: Platform,
         /// The source and the headers beside it.
         #[serde(skip)]

@@ -1,4 +1,4 @@
-//! The JSON Schema of a recipe, made from the types that parse it. Those with a form of their own are described here.
+//! The JSON Schema of a recipe, derived from the types that parse it. Types with custom parsers are described here.
 
 use std::borrow::Cow;
 

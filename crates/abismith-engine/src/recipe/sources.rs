@@ -52,12 +52,12 @@ impl Recipe {
             let advice = "add large files as a source of their own";
             return Err(self.refuse(path.span(), format!("{file} is larger than the limit of 64 MiB"), advice));
         }
-        Ok(Patch { path: path.get_ref().clone(), content: as_diff_wrote_it(bytes), span: path.span() })
+        Ok(Patch { path: path.get_ref().clone(), content: normalize_patch(bytes), span: path.span() })
     }
 }
 
 /// Undoes what an editor or a checkout on Windows does to a patch.
-fn as_diff_wrote_it(bytes: Vec<u8>) -> Vec<u8> {
+fn normalize_patch(bytes: Vec<u8>) -> Vec<u8> {
     let bytes = match encoding_rs::Encoding::for_bom(&bytes) {
         Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => bytes[mark..].to_vec(),
         Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::Recipe;
-use crate::fetch::artifact::Artifact;
+use crate::fetch::artifact::{Artifact, Relock};
 use crate::fetch::conda::{self, Spec};
 use crate::fetch::{Fetcher, Pin};
 use crate::toolchain::Host;
@@ -34,13 +34,13 @@ struct LockedTools {
 }
 
 impl ToolsLock {
-    fn answer(&self, tools: &[Spec]) -> Option<&LockedTools> {
-        let requested = in_order(tools);
+    fn entry_for(&self, tools: &[Spec]) -> Option<&LockedTools> {
+        let requested = sorted_specs(tools);
         self.tools.iter().find(|locked| locked.requested == requested)
     }
 }
 
-fn in_order(tools: &[Spec]) -> Vec<Spec> {
+fn sorted_specs(tools: &[Spec]) -> Vec<Spec> {
     tools.iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
@@ -59,7 +59,7 @@ impl Recipe {
     }
 
     pub(super) fn locked_tools(&self, tools: &Spanned<Vec<Spec>>) -> Result<Artifact> {
-        match self.lock.get_or_init(|| self.read_lock()).as_ref().map_err(Error::clone)?.answer(tools.get_ref()) {
+        match self.lock.get_or_init(|| self.read_lock()).as_ref().map_err(Error::clone)?.entry_for(tools.get_ref()) {
             Some(locked) => Artifact::of_conda_packages("host-tools".parse()?, locked.package.clone()),
             None => {
                 let advice = format!("run `abismith lock {}`, and keep the lock with the recipe", self.location);
@@ -77,29 +77,30 @@ impl Recipe {
             return Ok(true);
         }
         let lock = self.read_lock()?;
-        Ok(self.tool_lists().all(|tools| lock.answer(tools.get_ref()).is_some()))
+        Ok(self.tool_lists().all(|tools| lock.entry_for(tools.get_ref()).is_some()))
     }
 
-    /// Solves the lists that have changed, or with `update` all of them. `path` is the recipe's.
+    /// Solves the lists that `relock` selects, and writes the lock. `path` is the recipe's file.
     pub fn lock_tools(
         &self,
         path: &Path,
         fetcher: &Fetcher,
         resolver: &mut conda::Resolver,
-        update: bool,
+        relock: Relock,
     ) -> Result<()> {
         if !self.has_tools() {
             return Ok(());
         }
-        let (old, mut new) = (if update { ToolsLock::default() } else { self.read_lock()? }, ToolsLock::default());
+        let old = if relock == Relock::All { ToolsLock::default() } else { self.read_lock()? };
+        let mut new = ToolsLock::default();
         for tools in self.tool_lists() {
-            if new.answer(tools.get_ref()).is_some() {
+            if new.entry_for(tools.get_ref()).is_some() {
                 continue;
             }
-            new.tools.push(match old.answer(tools.get_ref()) {
+            new.tools.push(match old.entry_for(tools.get_ref()) {
                 Some(locked) => locked.clone(),
                 None => {
-                    let requested = in_order(tools.get_ref());
+                    let requested = sorted_specs(tools.get_ref());
                     let package = resolver
                         .resolve(fetcher, &conda::CondaRequest::new(Host::CONDA_SUBDIR.parse()?, requested.clone()))
                         .map_err(|error| {

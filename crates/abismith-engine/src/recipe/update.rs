@@ -50,7 +50,7 @@ struct Updater<'a> {
 }
 
 impl Recipe {
-    /// `commit` is for a recipe with one Git source, in place of that of the new version's tag.
+    /// `commit` overrides the commit of the new version's tag, in a recipe with one Git source.
     pub fn update(&self, new: &Version, commit: Option<&Commit>, fetcher: &Fetcher) -> Result<Update> {
         let (name, old) = (&self.package().name, &self.package().version);
         let Location::Disk(path) = &self.location else {
@@ -72,7 +72,8 @@ impl Recipe {
         let (edits, changes, warnings) = (Edits::of(&self.document), Vec::new(), Vec::new());
         let mut updater = Updater { recipe: self, fetcher, old, new, edits, changes, warnings };
         updater.package()?;
-        // The first is taken for the project's own. Later ones may be other projects, which keep their versions.
+        // The first source is assumed to be the project's own. Later ones may be other projects, which keep their
+        // versions.
         for (index, source) in self.all_sources().filter(|source| source.path.is_none()).enumerate() {
             let changes_before = updater.changes.len();
             match source.checkout().zip(source.commit.as_ref()) {
@@ -121,7 +122,7 @@ impl Updater<'_> {
         Ok(())
     }
 
-    /// Respells the addresses in the string or the list at `span`, and gives those that changed.
+    /// Respells the addresses in the string or the list at `span`, and returns those that changed.
     fn addresses(&mut self, key: &'static str, span: Option<Range<usize>>) -> Result<Vec<String>> {
         let (Some(span), document) = (span, &self.recipe.document) else { return Ok(Vec::new()) };
         let value = DeValue::parse(&document.text()[span.clone()]).map_err(|error| document.locate(&error))?;
@@ -162,7 +163,7 @@ impl Updater<'_> {
         if old == Some(sha256) {
             let name = origin.file_name();
             return Err(Error::failed(format!("{name} is the very file that the recipe has for {}", self.old))
-                .help("the server ignores the version in this address: find the new release's own"));
+                .help("the server ignores the version in this address: find the address of the new release"));
         }
         self.edits.set_sha256(source, sha256);
         self.record("sha256", old.map(|it| it.to_string()).unwrap_or_default(), sha256);
@@ -188,7 +189,8 @@ impl Updater<'_> {
         Ok(())
     }
 
-    /// The old commit's tag shows how the repository names its releases. With none, it may be another project's.
+    /// The old commit's tag shows how the repository names releases. A commit with no tag may belong to a different
+    /// project.
     fn tagged_commit(&self, old: &Checkout) -> Result<Option<Commit>> {
         let tags = git::tags(self.fetcher, old)?;
         let old_tags = tags.iter().filter(|(_, commit)| **commit == old.commit);

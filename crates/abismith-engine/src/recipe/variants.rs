@@ -13,8 +13,8 @@ use crate::toolchain::Definitions;
 use crate::util::string_types::checked_string;
 
 const MARCH: &str = "march";
-const MOST_VARIANTS: usize = 256;
-/// A triple gives these keys a meaning of its own.
+const MAX_VARIANTS: usize = 256;
+/// These keys already have a meaning in a triple.
 const RESERVED: [&str; 9] =
     ["arch", "os", "libc", "call_abi", "libstdcxx_version", MARCH, tag::OS_VERSION, tag::LIBGFORTRAN, tag::STRING_ABI];
 
@@ -57,12 +57,12 @@ type Axis<'a> = (&'a str, Vec<&'a str>);
 
 impl Recipe {
     /// The builds that `platform` stands for. A tag that it already has is kept, and does not expand.
-    /// Those that the recipe does not support are left out, so there may be none.
+    /// Variants that the recipe does not support are left out, so there may be none.
     pub fn variants(&self, platform: &Platform, definitions: &Definitions) -> Result<Vec<Platform>> {
         let mut variants = vec![platform.clone()];
         for (key, values) in self.axes(platform, definitions)?.iter().filter(|(key, _)| platform.tag(key).is_none()) {
-            if variants.len() * values.len() > MOST_VARIANTS {
-                let message = format!("{platform} has more than the limit of {MOST_VARIANTS} variants");
+            if variants.len() * values.len() > MAX_VARIANTS {
+                let message = format!("{platform} has more than the limit of {MAX_VARIANTS} variants");
                 return Err(self.refuse(self.package.span(), message, "list fewer values under [variants]"));
             }
             let tagged = variants.iter().flat_map(|variant| values.iter().map(|value| with_tag(variant, key, value)));
@@ -88,7 +88,7 @@ impl Recipe {
                     let most = levels.iter().position(|level| Some(*level) == wanted).unwrap_or(0);
                     levels.into_iter().take(most + 1).find(|level| values.contains(level))
                 }
-                // That is the compiler's default.
+                // `cxx11` is the compiler's default.
                 (tag::STRING_ABI, None) => values.contains(&"cxx11").then_some("cxx11"),
                 (_, None) => values.first().copied(),
                 (_, Some(_)) => None,

@@ -16,7 +16,7 @@ const DATA_FOLDERS: [&str; 3] = ["artifacts", "platforms", "recipes"];
 /// Every built-in file, by a path that starts with `/`.
 static BUILT_IN: OnceLock<BTreeMap<String, &'static [u8]>> = OnceLock::new();
 
-/// Registers the files that the program embeds. Another crate embeds them, so that editing one does not recompile this.
+/// Registers the embedded files. A different crate embeds them, so that editing one does not recompile this crate.
 pub fn set_built_in(files: impl IntoIterator<Item = (String, &'static [u8])>) {
     BUILT_IN.get_or_init(|| files.into_iter().collect());
 }
@@ -79,7 +79,7 @@ impl Location {
         }
     }
 
-    /// The file's bytes, or a few more than `limit` of them.
+    /// Reads at most `limit + 1` bytes from disk, so that the caller can tell when a file is too large.
     pub fn read(&self, limit: u64) -> Result<Vec<u8>> {
         match self {
             Self::Disk(path) => {

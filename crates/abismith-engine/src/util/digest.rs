@@ -23,7 +23,7 @@ impl Sha256 {
         Self::of_copy(fs_err::File::open(path)?, io::sink())
     }
 
-    /// Copies `from` to `to`, and gives the digest of what passed.
+    /// Copies `from` to `to`, and returns the digest of the copied bytes.
     pub fn of_copy(from: impl Read, to: impl Write) -> io::Result<Self> {
         let mut to = Hashed::new(to);
         io::copy(&mut BufReader::with_capacity(64 * 1024, from), &mut to)?;

@@ -16,7 +16,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// Byte order marks and Windows line ends are undone here, so that they change no script and no cache key.
+    /// Removes a byte order mark and Windows line endings, so that they change no script and no cache key.
     pub fn new(path: &str, bytes: &[u8]) -> Result<Self> {
         if bytes.len() as u64 > LARGEST_DOCUMENT {
             return Err(Error::input(format!("{path} is larger than the limit of 1 MiB")));

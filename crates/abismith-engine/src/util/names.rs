@@ -72,9 +72,10 @@ fn inner_path(text: &str) -> Result<String> {
     Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
 }
 
-/// Conda takes any letters after a number for a pre-release. This respells those that mark a later release, in a
-/// version or a constraint: a lone letter as in `1.1.1w`, OpenSSL's `za` that follows `z`, and a patch level as in `9.8p1`.
-fn as_conda_spells_it(text: &str) -> Cow<'_, str> {
+/// Conda treats any letters after a number as a pre-release. This rewrites the suffixes that mark a later release, in a
+/// version or a constraint: a lone letter as in `1.1.1w`, OpenSSL's `za` that follows `z`, and a patch level as in
+/// `9.8p1`.
+fn to_conda_spelling(text: &str) -> Cow<'_, str> {
     static LATER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)(?<digit>\d)(?:(?<letters>z?[a-z])|p(?<level>\d+))(?<end>$|\.?\*|[,|) ])")
             .expect("it is well formed")
@@ -97,14 +98,14 @@ fn as_conda_spells_it(text: &str) -> Cow<'_, str> {
 /// A bare version means exactly that one.
 fn version_spec(text: &str) -> Option<VersionSpec> {
     let parse = |text: &str| VersionSpec::from_str(text, ParseStrictness::Strict).ok();
-    let text = as_conda_spells_it(text);
+    let text = to_conda_spelling(text);
     parse(&text).or_else(|| parse(&format!("=={text}")))
 }
 
 impl Version {
-    /// A key by which a later release is greater.
+    /// A sort key that is greater for a later release.
     pub fn order(&self) -> Option<rattler_conda_types::Version> {
-        as_conda_spells_it(self).parse().ok()
+        to_conda_spelling(self).parse().ok()
     }
 }
 

@@ -1,4 +1,4 @@
-//! How work in progress is told to the user. Only the command line implements this.
+//! Reports progress to the user. Only the command line implements this.
 
 pub trait Progress: Send + Sync {
     /// A step has begun, such as `("Building", "zlib for x86_64-linux-gnu")`.

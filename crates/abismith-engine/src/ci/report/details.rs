@@ -1,4 +1,4 @@
-//! What opens when a cell is chosen: the error, the findings and the logs of one build.
+//! The panel that opens when a cell is clicked: the error, the findings and the logs of one build.
 
 use abismith_abi::diagnose::{Evidence, Severity};
 use maud::{Markup, html};
@@ -8,32 +8,32 @@ use super::logs::ReportLog;
 use super::results::{ReportedBuild, ReportedFinding, ReportedStatus, ReportedTests};
 use super::text::{self, Plain};
 
-/// Of symbols, of findings and of repairs.
-const MOST_IN_A_LIST: usize = 50;
-const MOST_SYMBOLS_IN_A_PAGE: usize = 20_000;
-const ROOM_FOR_MESSAGES: usize = 8 << 20;
-const LEAST_OF_A_MESSAGE: usize = 200;
+/// The limit for each list of symbols, findings or repairs.
+const MAX_LIST_ITEMS: usize = 50;
+const MAX_SYMBOLS_PER_PAGE: usize = 20_000;
+const MESSAGE_BUDGET: usize = 8 << 20;
+const MIN_MESSAGE_BYTES: usize = 200;
 
 pub(super) struct BuildDetails<'a> {
     pub(super) build: &'a ReportedBuild,
     pub(super) logs: &'a [Option<ReportLog>; 2],
 }
 
-/// What each build can show, so that the page still opens when a broken toolchain has failed them all.
+/// Limits what each build shows, so that the page still opens when a broken toolchain has failed every build.
 pub(super) struct DetailLimits {
-    symbols_of_a_finding: usize,
-    bytes_of_a_message: usize,
+    symbols_per_finding: usize,
+    bytes_per_message: usize,
 }
 
 impl DetailLimits {
-    pub(super) fn among(entries: &[BuildDetails<'_>]) -> Self {
+    pub(super) fn for_builds(entries: &[BuildDetails<'_>]) -> Self {
         let findings = entries.iter().flat_map(|entry| &entry.build.findings);
         let with_symbols = findings.filter(|finding| !finding.symbols.is_empty()).count();
         let messages = entries.iter().flat_map(|entry| &entry.build.message);
-        let long = messages.filter(|message| message.len() > LEAST_OF_A_MESSAGE).count();
+        let long = messages.filter(|message| message.len() > MIN_MESSAGE_BYTES).count();
         Self {
-            symbols_of_a_finding: (MOST_SYMBOLS_IN_A_PAGE / with_symbols.max(1)).clamp(1, MOST_IN_A_LIST),
-            bytes_of_a_message: (ROOM_FOR_MESSAGES / long.max(1)).max(LEAST_OF_A_MESSAGE),
+            symbols_per_finding: (MAX_SYMBOLS_PER_PAGE / with_symbols.max(1)).clamp(1, MAX_LIST_ITEMS),
+            bytes_per_message: (MESSAGE_BUDGET / long.max(1)).max(MIN_MESSAGE_BYTES),
         }
     }
 }
@@ -60,7 +60,7 @@ impl ReportedTests {
 }
 
 impl BuildDetails<'_> {
-    /// The id of its details, if there is more to say than its cell does. It is the same in the next run's page.
+    /// The id of the details panel, or `None` if the cell shows everything. The id is stable from run to run.
     pub(super) fn anchor(&self) -> Option<String> {
         const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'+');
         let build = self.build;
@@ -75,7 +75,7 @@ impl BuildDetails<'_> {
         [self.build.seconds.map(text::duration), self.build.size.map(text::size)].into_iter().flatten().collect()
     }
 
-    pub(super) fn details(&self, share: &DetailLimits) -> Option<Markup> {
+    pub(super) fn details(&self, limits: &DetailLimits) -> Option<Markup> {
         let (anchor, build) = (self.anchor()?, self.build);
         let mut findings: Vec<&ReportedFinding> = build.findings.iter().collect();
         findings.sort_by_key(|finding| finding.severity);
@@ -92,20 +92,20 @@ impl BuildDetails<'_> {
                     p.file { (Plain(tarball)) @if let Some(hash) = &build.sha256 { br; "SHA-256 " (Plain(hash)) } }
                 }
                 @if let Some(message) = &build.message {
-                    @let start = &message[..message.floor_char_boundary(share.bytes_of_a_message)];
+                    @let start = &message[..message.floor_char_boundary(limits.bytes_per_message)];
                     pre { (Plain(&text::as_on_a_terminal(start))) }
-                    (the_rest(message.len(), start.len(), "byte"))
+                    (omitted_note(message.len(), start.len(), "byte"))
                 }
                 (remarks("help", &build.help))
-                @for finding in findings.iter().take(MOST_IN_A_LIST) {
-                    (finding_details(finding, share.symbols_of_a_finding))
+                @for finding in findings.iter().take(MAX_LIST_ITEMS) {
+                    (finding_details(finding, limits.symbols_per_finding))
                 }
-                (the_rest(findings.len(), MOST_IN_A_LIST, "finding"))
+                (omitted_note(findings.len(), MAX_LIST_ITEMS, "finding"))
                 @if !build.repairs.is_empty() { h3 { "Repairs" } }
-                @for repair in build.repairs.iter().take(MOST_IN_A_LIST) {
+                @for repair in build.repairs.iter().take(MAX_LIST_ITEMS) {
                     p { code { (Plain(&repair.file)) } ": " (Plain(&repair.change)) }
                 }
-                (the_rest(build.repairs.len(), MOST_IN_A_LIST, "repair"))
+                (omitted_note(build.repairs.len(), MAX_LIST_ITEMS, "repair"))
                 @for (title, log) in ["Build log", "Test log"].into_iter().zip(self.logs) {
                     @if let Some(log) = log { h3 { (title) } (log_details(log)) }
                 }
@@ -125,7 +125,7 @@ fn finding_details(finding: &ReportedFinding, symbols_each: usize) -> Markup {
         article class=(level) {
             p { b { (level) "[" (Plain(&finding.code)) "]" } ": " (Plain(&finding.message)) }
             @if !symbols.is_empty() { pre { (Plain(&symbols.join("\n"))) } }
-            (the_rest(finding.symbols.len(), symbols_each, "symbol"))
+            (omitted_note(finding.symbols.len(), symbols_each, "symbol"))
             (remarks("note", &finding.notes))
             (remarks("help", &finding.help))
         }
@@ -143,7 +143,7 @@ fn remarks(label: &str, remarks: &[String]) -> Markup {
     html! { @for remark in remarks { p { (label) ": " (Plain(remark)) } } }
 }
 
-fn the_rest(all: usize, shown: usize, noun: &str) -> Markup {
+fn omitted_note(all: usize, shown: usize, noun: &str) -> Markup {
     html! { @if all > shown { p.aside { "The JSON has " (text::counted(all - shown, &format!("more {noun}"))) "." } } }
 }
 

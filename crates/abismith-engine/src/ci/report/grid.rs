@@ -12,7 +12,7 @@ use super::details::BuildDetails;
 use super::results::{ReportedBuild, ReportedStatus, ReportedTests};
 use super::text::{Plain, counted, number};
 
-/// What a build can have, by which rows are filtered.
+/// A property of a build by which rows can be filtered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum RowFilter<'a> {
     Failed,
@@ -28,12 +28,12 @@ struct GridPosition {
 }
 
 pub(super) struct Grid<'a> {
-    /// Those with failures come first, then those with warnings.
+    /// Rows with failures come first, then rows with warnings.
     rows: Vec<&'a [BuildDetails<'a>]>,
     columns: Vec<String>,
-    places: BTreeMap<&'a str, GridPosition>,
-    /// How many builds have each.
-    marks: IndexMap<RowFilter<'a>, usize>,
+    positions: BTreeMap<&'a str, GridPosition>,
+    /// How many builds match each filter.
+    row_filters: IndexMap<RowFilter<'a>, usize>,
 }
 
 /// Variants share the column of their triple, as a large repository has hundreds.
@@ -53,11 +53,11 @@ impl<'a> Grid<'a> {
         });
         columns.dedup();
         let column_of: BTreeMap<&String, usize> = columns.iter().zip(0..).collect();
-        let places = triples.into_iter().zip(&bases).map(|(triple, base)| {
+        let positions = triples.into_iter().zip(&bases).map(|(triple, base)| {
             let tags = triple.strip_prefix(base).unwrap_or(triple).trim_start_matches('-').to_owned();
             (triple, GridPosition { column: column_of[base], tags })
         });
-        let places = places.collect();
+        let positions = positions.collect();
 
         let name = |entry: &BuildDetails<'a>| (&entry.build.recipe, &entry.build.version);
         let mut rows: Vec<_> = entries.chunk_by(|one, other| name(one) == name(other)).collect();
@@ -66,39 +66,39 @@ impl<'a> Grid<'a> {
             Reverse((has_failed, row.iter().any(|entry| entry.build.count(Severity::Warning) > 0)))
         });
 
-        let mut grid = Self { rows, columns, places, marks: IndexMap::new() };
+        let mut grid = Self { rows, columns, positions, row_filters: IndexMap::new() };
         for entry in entries {
-            for mark in grid.marks_of(entry.build) {
-                *grid.marks.entry(mark).or_default() += 1;
+            for row_filter in grid.filters_matching(entry.build) {
+                *grid.row_filters.entry(row_filter).or_default() += 1;
             }
         }
-        grid.marks.sort_keys();
+        grid.row_filters.sort_keys();
         grid
     }
 
-    fn marks_of(&self, build: &'a ReportedBuild) -> BTreeSet<RowFilter<'a>> {
+    fn filters_matching(&self, build: &'a ReportedBuild) -> BTreeSet<RowFilter<'a>> {
         let has_failed = build.status == ReportedStatus::Failed;
         let states = [
             (has_failed, RowFilter::Failed),
-            (has_failed, RowFilter::FailedIn { column: self.places[&*build.platform].column }),
+            (has_failed, RowFilter::FailedIn { column: self.positions[&*build.platform].column }),
             (build.count(Severity::Warning) > 0, RowFilter::Warned),
             (!has_failed && build.tests == ReportedTests::NotRun, RowFilter::Untested),
         ];
         let codes = build.findings.iter().map(|finding| RowFilter::Code(&finding.code));
-        states.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).chain(codes).collect()
+        states.into_iter().filter_map(|(holds, row_filter)| holds.then_some(row_filter)).chain(codes).collect()
     }
 
     pub(super) fn extent(&self) -> String {
         format!("{} on {}", counted(self.rows.len(), "recipe"), counted(self.columns.len(), "platform"))
     }
 
-    /// An option's value is its mark's number in a row's `data-marks`.
+    /// An option's value is its filter's number, as listed in a row's `data-marks`.
     pub(super) fn filters(&self) -> Markup {
         html! {
             option value="" { "All recipes" }
-            @for (index, (mark, &count)) in self.marks.iter().enumerate() {
+            @for (index, (row_filter, &count)) in self.row_filters.iter().enumerate() {
                 option value=(index) {
-                    @match *mark {
+                    @match *row_filter {
                         RowFilter::Failed => "Failed",
                         RowFilter::Warned => "With warnings",
                         RowFilter::Untested => "Tests not run",
@@ -119,7 +119,7 @@ impl<'a> Grid<'a> {
                     @for (column, triple) in self.columns.iter().enumerate() {
                         th scope="col" {
                             (Plain(triple))
-                            @if let Some(&failed) = self.marks.get(&RowFilter::FailedIn { column }) {
+                            @if let Some(&failed) = self.row_filters.get(&RowFilter::FailedIn { column }) {
                                 small { (number(failed)) " failed" }
                             }
                         }
@@ -133,16 +133,19 @@ impl<'a> Grid<'a> {
     fn row(&self, row: &'a [BuildDetails<'a>]) -> Markup {
         let mut cells = vec![Vec::new(); self.columns.len()];
         for entry in row {
-            let place = &self.places[&*entry.build.platform];
-            cells[place.column].push((entry, &place.tags));
+            let position = &self.positions[&*entry.build.platform];
+            cells[position.column].push((entry, &position.tags));
         }
         let builds = || row.iter().map(|entry| entry.build);
-        let marks: BTreeSet<RowFilter<'a>> = builds().flat_map(|build| self.marks_of(build)).collect();
-        let marks = marks.iter().filter_map(|mark| self.marks.get_index_of(mark)).map(|index| index.to_string());
+        let row_filters: BTreeSet<RowFilter<'a>> = builds().flat_map(|build| self.filters_matching(build)).collect();
+        let row_filters = row_filters
+            .iter()
+            .filter_map(|row_filter| self.row_filters.get_index_of(row_filter))
+            .map(|index| index.to_string());
         let seconds = builds().filter_map(|build| build.seconds).fold(0.0, f64::max);
         let size = builds().filter_map(|build| build.size).max().unwrap_or(0);
         html! {
-            tr data-marks=(marks.collect::<Vec<_>>().join(" ")) data-seconds=(seconds) data-size=(size) {
+            tr data-marks=(row_filters.collect::<Vec<_>>().join(" ")) data-seconds=(seconds) data-size=(size) {
                 th scope="row" { (Plain(&row[0].build.recipe)) small { (Plain(&row[0].build.version)) } }
                 @for cell in cells { td { @for (entry, tags) in cell { (tile(entry, tags)) } } }
             }
@@ -150,7 +153,7 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// One element with lines of text, as there can be tens of thousands.
+/// A tile is a single element with lines of text, because a page can have tens of thousands.
 fn tile(entry: &BuildDetails<'_>, tags: &str) -> Markup {
     let build = entry.build;
     let (has_failed, warnings) = (build.status == ReportedStatus::Failed, build.count(Severity::Warning));

@@ -1,4 +1,4 @@
-//! Finds the logs, and shares the page's room among them.
+//! Finds the logs, and divides the page's size budget among them.
 
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -7,14 +7,14 @@ use abismith_common::Error;
 
 use super::results::{LogPath, ReportedBuild, ReportedStatus, Results};
 
-const ROOM: u64 = 16 << 20;
-const MOST_OF_ONE: u64 = 256 << 10;
-/// A shorter end says too little to be worth its room.
-const LEAST_OF_ONE: u64 = 2 << 10;
+const LOG_BUDGET: u64 = 16 << 20;
+const MAX_BYTES_PER_LOG: u64 = 256 << 10;
+/// A shorter tail of a log says too little to be worth including.
+const MIN_BYTES_PER_LOG: u64 = 2 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
 pub enum LogSelection {
-    /// Those of failed builds, and the others if there is room for all
+    /// The logs of failed builds, and the others if they all fit
     #[default]
     All,
     Failed,
@@ -29,7 +29,7 @@ pub(super) enum ReportLog {
 /// The log and the test log of each build, in the order of [`Results::builds`].
 pub struct Logs {
     pub(super) of_builds: Vec<[Option<ReportLog>; 2]>,
-    /// For want of room.
+    /// How many logs did not fit in the budget.
     pub(super) left_out: usize,
 }
 
@@ -42,18 +42,18 @@ struct LogFile {
 
 impl Logs {
     /// `cache` is the cache's folder of logs.
-    pub fn gather(results: &Results, wanted: LogSelection, cache: Option<&Path>) -> Self {
+    pub fn gather(results: &Results, selection: LogSelection, cache: Option<&Path>) -> Self {
         let cache = cache.and_then(|folder| folder.canonicalize().ok());
         let mut logs = Self { of_builds: results.builds().map(|_| [None, None]).collect(), left_out: 0 };
-        let mut room = ROOM;
-        if wanted != LogSelection::None {
+        let mut budget = LOG_BUDGET;
+        if selection != LogSelection::None {
             let failed = logs.find(results, |build| build.status == ReportedStatus::Failed, cache.as_deref());
-            logs.fit(failed, &mut room);
+            logs.fit(failed, &mut budget);
         }
-        if wanted == LogSelection::All {
+        if selection == LogSelection::All {
             let others = logs.find(results, |build| build.status != ReportedStatus::Failed, cache.as_deref());
-            if least_room(&others) <= room {
-                logs.fit(others, &mut room);
+            if minimum_budget(&others) <= budget {
+                logs.fit(others, &mut budget);
             } else {
                 logs.left_out += others.len();
             }
@@ -91,28 +91,28 @@ impl Logs {
         found
     }
 
-    /// Each gets an equal share, and what the short ones leave goes to the long ones.
-    fn fit(&mut self, mut found: Vec<LogFile>, room: &mut u64) {
-        let mut needed = least_room(&found);
-        while let Some(last) = found.pop_if(|_| needed > *room) {
-            needed -= last.size.min(LEAST_OF_ONE);
+    /// Each log gets an equal share of the budget, and what short logs do not use goes to the long ones.
+    fn fit(&mut self, mut found: Vec<LogFile>, budget: &mut u64) {
+        let mut needed = minimum_budget(&found);
+        while let Some(last) = found.pop_if(|_| needed > *budget) {
+            needed -= last.size.min(MIN_BYTES_PER_LOG);
             self.left_out += 1;
         }
         found.sort_by_key(|log| log.size);
         for (index, log) in found.iter().enumerate() {
-            let share = (*room / (found.len() - index) as u64).min(MOST_OF_ONE).min(log.size);
-            *room -= share;
-            let read = read_end(log, share).unwrap_or_else(|error| ReportLog::Unreadable(error.to_string()));
+            let share = (*budget / (found.len() - index) as u64).min(MAX_BYTES_PER_LOG).min(log.size);
+            *budget -= share;
+            let read = read_tail(log, share).unwrap_or_else(|error| ReportLog::Unreadable(error.to_string()));
             self.of_builds[log.build][log.slot] = Some(read);
         }
     }
 }
 
-fn least_room(found: &[LogFile]) -> u64 {
-    found.iter().map(|log| log.size.min(LEAST_OF_ONE)).sum()
+fn minimum_budget(found: &[LogFile]) -> u64 {
+    found.iter().map(|log| log.size.min(MIN_BYTES_PER_LOG)).sum()
 }
 
-/// Results may come from a stranger's pull request, and the page gets published. So they cannot name just any file.
+/// Results may come from an untrusted pull request and the page gets published, so a log's path is restricted.
 fn locate(log: &LogPath, cache: Option<&Path>) -> Result<(PathBuf, u64), String> {
     let folder = &log.folder;
     let unreadable = |error: io::Error| format!("{}: {error}", log.path);
@@ -126,7 +126,7 @@ fn locate(log: &LogPath, cache: Option<&Path>) -> Result<(PathBuf, u64), String>
     Err(format!("{} is not a .log file in the results' folder or the cache", log.path))
 }
 
-fn read_end(log: &LogFile, length: u64) -> io::Result<ReportLog> {
+fn read_tail(log: &LogFile, length: u64) -> io::Result<ReportLog> {
     let mut file = fs_err::File::open(&log.path)?;
     let start = file.seek(io::SeekFrom::Start(log.size - length))?;
     let mut bytes = Vec::new();

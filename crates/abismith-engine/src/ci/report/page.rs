@@ -1,4 +1,4 @@
-//! The whole page. It loads nothing, and needs its script only to filter and sort.
+//! The whole page. It loads no other resource, and needs its script only to filter and sort.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -12,7 +12,7 @@ use crate::util::digest::Sha256;
 pub fn page(title: &str, results: &Results, logs: &Logs) -> String {
     let entries: Vec<_> =
         results.builds().zip(&logs.of_builds).map(|(build, logs)| BuildDetails { build, logs }).collect();
-    let (grid, share) = (Grid::new(&entries), DetailLimits::among(&entries));
+    let (grid, limits) = (Grid::new(&entries), DetailLimits::for_builds(&entries));
     let content = html! {
         header {
             h1 { (Plain(title)) }
@@ -31,9 +31,9 @@ pub fn page(title: &str, results: &Results, logs: &Logs) -> String {
             }
         }
         main tabindex="0" { (grid.table()) }
-        @for details in entries.iter().filter_map(|entry| entry.details(&share)) { (details) }
+        @for details in entries.iter().filter_map(|entry| entry.details(&limits)) { (details) }
     };
-    // The content cannot hold its own hash, so a script in it would not run even if it escaped.
+    // The content cannot contain its own hash, so a script in it would not run even if escaping failed.
     let nonce = Sha256::of_bytes(content.0.as_bytes());
     let policy = format!("default-src 'none'; base-uri 'none'; style-src 'unsafe-inline'; script-src 'nonce-{nonce}'");
     let page = html! {

@@ -1,4 +1,4 @@
-//! Reads what `build` reports. Another release may have written it, so keys and finding codes may be unknown.
+//! Reads what `build` reports. A different release may have written it, so keys and finding codes may be unknown.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -72,7 +72,7 @@ pub(super) struct ReportedBuild {
 #[serde(transparent)]
 pub(super) struct LogPath {
     pub(super) path: String,
-    /// That of the file that names it, with links resolved.
+    /// The folder of the results file that names this log, with symlinks resolved.
     #[serde(skip)]
     pub(super) folder: PathBuf,
 }
@@ -82,8 +82,8 @@ impl ReportedBuild {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
-    /// Each dependent's job reports a build again, as cached. It took its time, and wrote its logs, in the first.
-    fn follow(&mut self, earlier: Self) {
+    /// Each dependent's job reports a build again, as cached. The time and logs are kept from the job that built it.
+    fn merge_earlier(&mut self, earlier: Self) {
         if (earlier.status, self.status) == (ReportedStatus::Built, ReportedStatus::Cached)
             && earlier.sha256 == self.sha256
         {
@@ -101,7 +101,7 @@ impl ReportedBuild {
 pub struct Results(BTreeMap<(String, String, String), ReportedBuild>);
 
 impl Results {
-    /// Adds a file, or all results under a folder. They replace those that were added before.
+    /// Adds a file, or all results under a folder. They replace earlier results for the same builds.
     pub fn add_path(&mut self, path: &Path) -> Result<()> {
         if !path.is_dir() {
             let builds = read_file(path)?.ok_or_else(|| no_results(path.display()))?;
@@ -116,7 +116,7 @@ impl Results {
         if builds.is_empty() {
             return Err(no_results(path.display()));
         }
-        // Where nothing says which is the newest, a failure must not be hidden.
+        // Among results with equal or unknown times, a failure sorts last so that it is not hidden.
         builds.sort_by_key(|(time, build)| (*time, build.status));
         self.add(builds.into_iter().map(|(_, build)| build));
         Ok(())
@@ -131,7 +131,7 @@ impl Results {
         for mut build in builds {
             let key = (build.recipe.clone(), build.version.clone(), build.platform.clone());
             if let Some(earlier) = self.0.remove(&key) {
-                build.follow(earlier);
+                build.merge_earlier(earlier);
             }
             self.0.insert(key, build);
         }
@@ -182,7 +182,7 @@ fn too_large(name: &str) -> Error {
     Error::input(format!("{name} is larger than the limit of 256 MiB"))
 }
 
-/// `None` if it is JSON of another kind, such as a manifest. Several runs may have been appended to one file.
+/// Returns `None` for other kinds of JSON, such as a manifest. Several runs may have been appended to one file.
 fn read(name: &str, stream: impl Read, folder: &Path) -> Result<Option<Vec<ReportedBuild>>> {
     #[derive(Deserialize)]
     struct Run {
@@ -194,7 +194,7 @@ fn read(name: &str, stream: impl Read, folder: &Path) -> Result<Option<Vec<Repor
     if bytes.len() as u64 > LARGEST_INPUT {
         return Err(too_large(name));
     }
-    // This heeds a byte order mark, which is how PowerShell's UTF-16 starts.
+    // `decode` honours a byte order mark, so it also reads the UTF-16 that PowerShell writes.
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     if text.trim().is_empty() {
         return Err(Error::input(format!("{name} is empty")).help(ADVICE));

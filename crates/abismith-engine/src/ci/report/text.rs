@@ -1,23 +1,23 @@
-//! Other people's text, and figures, as the page shows them.
+//! Formats untrusted text and numbers for the page.
 
 use std::sync::LazyLock;
 
 use maud::Render;
 use regex::Regex;
 
-/// Text that is escaped for HTML, and whose unseen characters are spelt out, so that none can reorder or hide the rest.
+/// Text that is escaped for HTML. Invisible characters are spelt out, so that they cannot reorder or hide the rest.
 pub(super) struct Plain<'a>(pub(super) &'a str);
 
 impl Render for Plain<'_> {
     fn render_to(&self, page: &mut String) {
-        let is_unseen = |c: char| {
+        let is_invisible = |c: char| {
             (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         };
         let mut shown = 0;
-        for (at, unseen) in self.0.match_indices(is_unseen) {
+        for (at, invisible) in self.0.match_indices(is_invisible) {
             self.0[shown..at].render_to(page);
-            page.extend(unseen.escape_default());
-            shown = at + unseen.len();
+            page.extend(invisible.escape_default());
+            shown = at + invisible.len();
         }
         self.0[shown..].render_to(page);
     }

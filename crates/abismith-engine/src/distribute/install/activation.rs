@@ -9,10 +9,10 @@ use super::Installed;
 use crate::toolchain::quoted;
 use crate::toolchain::sandbox::layout::PREFIX;
 
-/// Names the prefix, to scripts and to the packages for Julia.
+/// The variable that tells scripts and Julia packages where the prefix is.
 pub(in crate::distribute) const PREFIX_VARIABLE: &str = "ABISMITH_PREFIX";
 
-/// Each list of folders that tools search, with what the prefix adds to it.
+/// Each search path variable, with the folder of the prefix to add to it.
 fn search_paths(system: System, paths: &[&str]) -> Vec<(&'static str, &'static str)> {
     let mut all = vec![
         ("PATH", "/bin"),
@@ -31,14 +31,14 @@ fn search_paths(system: System, paths: &[&str]) -> Vec<(&'static str, &'static s
     all
 }
 
-/// The pieces of an artifact's value between the places where it names a test's prefix, under wine or not.
-fn around_prefix(value: &str) -> Vec<String> {
+/// Splits an artifact's value at each mention of the test sandbox's prefix, in its Unix or its wine spelling.
+fn split_at_prefix(value: &str) -> Vec<String> {
     let value =
         value.replace(&format!("Z:{}", PREFIX.replace('/', "\\")), PREFIX).replace(&format!("Z:{PREFIX}"), PREFIX);
     value.split(PREFIX).map(str::to_owned).collect()
 }
 
-/// Its name and text. `paths` are the files of the prefix.
+/// Returns the script's file name and text. `paths` are the files of the prefix.
 pub(super) fn script(
     prefix: &Path,
     platform: &Platform,
@@ -52,23 +52,26 @@ pub(super) fn script(
     for package in packages {
         for (name, value) in &package.env {
             let breaks_batch = system.is_windows() && value.contains(|c: char| c == '"' || c.is_control());
-            let is_sayable = !breaks_batch && !name.starts_with(|c: char| c.is_ascii_digit());
-            let problem = match is_sayable.then(|| *variables.entry(name).or_insert(value)) {
-                None => "a script cannot set it so",
-                Some(first) if first != value => "another package gives it another value",
+            let is_expressible = !breaks_batch && !name.starts_with(|c: char| c.is_ascii_digit());
+            let problem = match is_expressible.then(|| *variables.entry(name).or_insert(value)) {
+                None => "a script cannot express its name or its value",
+                Some(first) if first != value => "an earlier package gives it a different value",
                 Some(_) => continue,
             };
             warnings.push(Error::failed(format!("{name} is not set as {} asks: {problem}", package.name)));
         }
         for (key, (name, value)) in package.registry.iter().flat_map(|(key, all)| all.iter().map(move |it| (key, it))) {
-            let name = around_prefix(name).join("PREFIX");
+            let name = split_at_prefix(name).join("PREFIX");
             warnings.push(
-                Error::failed(format!("{} needs a value in the Windows registry, which is left to you", package.name))
-                    .help(format!("under {key}, set the DWORD {name} to {value}, with the full path for PREFIX")),
+                Error::failed(format!(
+                    "{} needs a value in the Windows registry, which you must set yourself",
+                    package.name
+                ))
+                .help(format!("under {key}, set the DWORD {name} to {value}, with the full path for PREFIX")),
             );
         }
     }
-    let variables = variables.into_iter().map(|(name, value)| (name, around_prefix(value)));
+    let variables = variables.into_iter().map(|(name, value)| (name, split_at_prefix(value)));
     let mut lines = Vec::new();
     if system.is_windows() {
         lines.push("@rem Written by `abismith install`. It points this command prompt at the prefix.".to_owned());

@@ -1,4 +1,4 @@
-//! Takes a prefix from the files that it had to those that it should have, unless that would lose something.
+//! Updates the files of a prefix, and refuses if that would lose the user's data.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind::CrossesDevices};
@@ -8,7 +8,7 @@ use abismith_common::{Error, Result};
 
 use super::receipt::OWN_FOLDER;
 use crate::build::package::PackedFile;
-use crate::distribute::some_of;
+use crate::distribute::abbreviated_list;
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Node, Tree};
 
@@ -16,10 +16,17 @@ use crate::util::files::{self, Node, Tree};
 pub(super) struct PackageFiles {
     pub(super) owner: String,
     pub(super) files: Vec<PackedFile>,
-    /// Those that it gave up in a clash.
+    /// The paths that it lost to a different package in a conflict.
     pub(super) lost: Vec<String>,
-    /// The folder that has them, unless they are in the prefix already.
+    /// The staging folder that has the files, or `None` if they are in the prefix already.
     pub(super) staged: Option<PathBuf>,
+}
+
+/// What to do when a file differs between two packages, or would replace one of the user's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OnConflict {
+    Fail,
+    Overwrite,
 }
 
 type FilesToInstall<'a> = BTreeMap<&'a str, (&'a PackageFiles, &'a PackedFile)>;
@@ -43,24 +50,23 @@ pub(super) fn are_in_place(prefix: &Path, files: &[PackedFile]) -> bool {
     files.iter().all(|file| is_in_place(prefix, file))
 }
 
-/// `before` are the files of the last install. Of two parts that clash, the later loses the file, if that is allowed.
+/// `before` are the files of the last install. If two packages conflict and overwriting is allowed, the earlier wins.
 pub(super) fn apply(
     prefix: &Path,
     parts: &mut [PackageFiles],
     before: &[&PackedFile],
-    overwrite: bool,
+    on_conflict: OnConflict,
     warnings: &mut Vec<Error>,
 ) -> Result<()> {
-    settle_clashes(parts, overwrite, warnings)?;
+    resolve_conflicts(parts, on_conflict, warnings)?;
     let wanted: FilesToInstall<'_> =
         parts.iter().rev().flat_map(|part| part.files.iter().map(move |file| (file.path(), (part, file)))).collect();
-    require_room(&wanted)?;
+    check_path_conflicts(&wanted)?;
 
     let before: BTreeMap<&str, &PackedFile> = before.iter().map(|file| (file.path(), *file)).collect();
     let is_inside = |path: &str| files::resolve_inside(prefix, prefix.join(path).parent().unwrap_or(prefix)).is_ok();
-    let is_there = |path: &str| prefix.join(path).symlink_metadata().is_ok();
-    let unwanted =
-        before.keys().copied().filter(|path| !wanted.contains_key(path) && is_there(path) && is_inside(path));
+    let exists = |path: &str| prefix.join(path).symlink_metadata().is_ok();
+    let unwanted = before.keys().copied().filter(|path| !wanted.contains_key(path) && exists(path) && is_inside(path));
     let (stale, edited): (BTreeSet<&str>, BTreeSet<&str>) =
         unwanted.partition(|path| is_in_place(prefix, before[path]));
 
@@ -72,29 +78,29 @@ pub(super) fn apply(
                 .help("move it away, or use another prefix")
         };
         let mut is_freed = false;
-        for folder in folders_of(path).take_while(|folder| is_there(folder)) {
+        for folder in folders_of(path).take_while(|folder| exists(folder)) {
             is_freed = stale.contains(folder);
             if is_freed {
                 break;
             }
             let real = files::resolve_inside(prefix, &prefix.join(folder));
             if !real.is_ok_and(|real| real.is_dir() && !real.starts_with(prefix.join(OWN_FOLDER))) {
-                return Err(obstacle("no folder of the prefix", folder));
+                return Err(obstacle("not a usable folder of the prefix", folder));
             }
         }
         match prefix.join(path).symlink_metadata().ok().filter(|_| !is_freed) {
             None => {}
             Some(found) if found.is_dir() => {
                 let inside = Tree::scan_all(&prefix.join(path))?.0;
-                let goes = |name: &String| stale.contains(&*format!("{path}/{name}"));
-                if !inside.iter().all(|(name, node)| matches!(node, Node::Folder) || goes(name)) {
+                let is_stale = |name: &String| stale.contains(&*format!("{path}/{name}"));
+                if !inside.iter().all(|(name, node)| matches!(node, Node::Folder) || is_stale(name)) {
                     return Err(obstacle("a folder", path));
                 }
             }
-            // Through a link of the user's, it may be the same file as a stale one.
+            // Through a symlink that the user made, this may be the same file as a stale one.
             Some(_) if stale.is_empty() && is_in_place(prefix, file) => continue,
             Some(_)
-                if overwrite
+                if on_conflict == OnConflict::Overwrite
                     || is_in_place(prefix, file)
                     || before.get(path).is_some_and(|old| is_in_place(prefix, old)) => {}
             Some(_) => foreign.push(path),
@@ -105,14 +111,14 @@ pub(super) fn apply(
         return Err(Error::failed(format!(
             "{} has files of its own, or edited ones, that would be lost: {}",
             prefix.display(),
-            some_of(foreign)
+            abbreviated_list(foreign)
         ))
         .help("--overwrite replaces them"));
     }
 
     for path in stale {
         fs_err::remove_file(prefix.join(path))?;
-        // This stops at the first that is not empty.
+        // This stops at the first folder that is not empty.
         let _ = folders_of(path).rev().try_for_each(|folder| fs_err::remove_dir(prefix.join(folder)));
     }
     for (from, file) in moves {
@@ -125,13 +131,13 @@ pub(super) fn apply(
     if !edited.is_empty() {
         warnings.push(Error::failed(format!(
             "no package has these any more, but they were edited, and so stay: {}",
-            some_of(edited)
+            abbreviated_list(edited)
         )));
     }
     Ok(())
 }
 
-/// A folder of the prefix may be a file system of its own.
+/// Falls back to copying, because a folder of the prefix may be on a separate file system.
 fn move_file(from: &Path, file: &PackedFile, to: &Path) -> io::Result<()> {
     match (fs_err::rename(from, to), file) {
         (Err(error), PackedFile::Link { link, .. }) if error.kind() == CrossesDevices => files::symlink(link, to),
@@ -140,8 +146,8 @@ fn move_file(from: &Path, file: &PackedFile, to: &Path) -> io::Result<()> {
     }
 }
 
-/// Two packages may well have the same file, as Intel's do.
-fn settle_clashes(parts: &mut [PackageFiles], overwrite: bool, warnings: &mut Vec<Error>) -> Result<()> {
+/// Identical files are not a conflict. Intel's packages, for example, share some.
+fn resolve_conflicts(parts: &mut [PackageFiles], on_conflict: OnConflict, warnings: &mut Vec<Error>) -> Result<()> {
     let mut first = BTreeMap::<String, (String, PackedFile)>::new();
     for PackageFiles { owner, files, lost: all_lost, .. } in parts {
         let mut lost = BTreeMap::<String, Vec<String>>::new();
@@ -154,18 +160,18 @@ fn settle_clashes(parts: &mut [PackageFiles], overwrite: bool, warnings: &mut Ve
         });
         for (winner, paths) in lost {
             all_lost.extend_from_slice(&paths);
-            let clash = Error::failed(format!("{winner} and {owner} differ on {}", some_of(paths)));
-            if !overwrite {
-                return Err(clash.help(format!("--overwrite takes those of {winner}")));
+            let conflict = Error::failed(format!("{winner} and {owner} differ on {}", abbreviated_list(paths)));
+            if on_conflict == OnConflict::Fail {
+                return Err(conflict.help(format!("--overwrite installs the files of {winner}")));
             }
-            warnings.push(clash.help(format!("those of {winner} are installed")));
+            warnings.push(conflict.help(format!("the files of {winner} are installed")));
         }
     }
     Ok(())
 }
 
-/// No file may stand where another needs a folder, so nothing is ever written through a package's link.
-fn require_room(wanted: &FilesToInstall<'_>) -> Result<()> {
+/// Rejects a file where a folder is needed, so nothing is ever written through a package's symlink.
+fn check_path_conflicts(wanted: &FilesToInstall<'_>) -> Result<()> {
     for (path, (part, _)) in wanted {
         if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(OWN_FOLDER)) {
             return Err(Error::failed(format!(

@@ -1,4 +1,5 @@
-//! Chooses one build of each package that is asked for or needed: the one named, or else the newest that another was built against.
+//! Chooses one build of each requested or needed package: the one that the user named, or else the newest that a
+//! dependent was built against.
 
 use std::cmp::Ordering;
 use std::collections::VecDeque;
@@ -9,7 +10,7 @@ use abismith_platform::Platform;
 use super::Installer;
 use super::receipt::{InstallReceipt, Installed, InstalledDependency};
 use crate::build::package::recorded::RecordedDependency;
-use crate::distribute::package::{newness, release};
+use crate::distribute::package::{release, release_order};
 use crate::distribute::{Identity, Outputs, Package, PackageRequest};
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
@@ -31,19 +32,20 @@ impl InstalledDependency {
         self.constraint.allows(&package.version) && self.platform.as_ref().is_none_or(fits)
     }
 
-    /// How the package's release stands to the one that was built against.
+    /// Compares the package's release with the one that the dependent was built against.
     fn compare(&self, package: &Installed) -> Ordering {
-        newness(&package.version, package.revision).cmp(&newness(&self.release.0, self.release.1))
+        release_order(&package.version, package.revision).cmp(&release_order(&self.release.0, self.release.1))
     }
 
-    /// Whether a package of the prefix is to stay: it is newer, or the same release for another CPU level.
-    fn keeps(&self, held: &Installed) -> bool {
-        let is_another_build = self.platform.as_ref().is_some_and(|platform| *platform != held.platform);
-        self.is_met_by(held) && (self.compare(held).is_gt() || self.compare(held).is_eq() && is_another_build)
+    /// Whether an installed package stays: it is newer, or is the same release for a different CPU level.
+    fn keeps(&self, existing: &Installed) -> bool {
+        let is_different_build = self.platform.as_ref().is_some_and(|platform| *platform != existing.platform);
+        self.is_met_by(existing)
+            && (self.compare(existing).is_gt() || self.compare(existing).is_eq() && is_different_build)
     }
 }
 
-fn need_of(dependency: &RecordedDependency) -> Result<InstalledDependency> {
+fn installed_dependency(dependency: &RecordedDependency) -> Result<InstalledDependency> {
     let constraint = dependency.constraint.clone().map_or_else(|| dependency.version.parse(), Ok)?;
     let (revision, platform) = Identity::of(dependency).map(|it| (it.revision, it.platform)).unzip();
     let release = (dependency.version.clone(), revision.unwrap_or(0));
@@ -57,7 +59,7 @@ impl Installer<'_> {
         platform: &Platform,
         old: Option<&InstallReceipt>,
     ) -> Result<Vec<(Installed, ChosenContent)>> {
-        let held = old.map_or(&[][..], |receipt| &receipt.packages);
+        let existing = old.map_or(&[][..], |receipt| &receipt.packages);
         let mut pending = VecDeque::new();
         for (place, request) in requests.iter().enumerate() {
             if requests[..place].iter().any(|earlier| earlier.name == request.name) {
@@ -68,15 +70,15 @@ impl Installer<'_> {
         let is_named = |name: &Name| requests.iter().any(|request| request.name == *name);
         let mut chosen: Vec<(Installed, ChosenContent)> = Vec::new();
         while let Some((installed, content)) = pending.pop_front() {
-            if let ChosenContent::Package(user) = &content {
-                let drivers = user.manifest.drivers.iter().filter(|_| self.with_drivers);
-                for dependency in user.manifest.runtime_dependencies.iter().chain(drivers) {
-                    let (name, need) = (&dependency.name, need_of(dependency)?);
+            if let ChosenContent::Package(dependent) = &content {
+                let drivers = dependent.manifest.drivers.iter().filter(|_| self.with_drivers);
+                for dependency in dependent.manifest.runtime_dependencies.iter().chain(drivers) {
+                    let (name, need) = (&dependency.name, installed_dependency(dependency)?);
                     let taken = chosen.iter().chain(&pending).find(|(other, _)| other.name == *name);
-                    let held = held.iter().find(|other| other.name == *name);
+                    let existing = existing.iter().find(|other| other.name == *name);
                     let is_settled = match taken {
                         Some((other, _)) => need.compare(other).is_ge(),
-                        None => held.is_some_and(|held| need.keeps(held)),
+                        None => existing.is_some_and(|existing| need.keeps(existing)),
                     };
                     if is_settled || *name == installed.name || is_named(name) {
                         continue;
@@ -84,47 +86,53 @@ impl Installer<'_> {
                     chosen.retain(|(other, _)| other.name != *name);
                     pending.retain(|(other, _)| other.name != *name);
                     pending.push_back(self.needed(
-                        user,
+                        dependent,
                         dependency,
-                        held.map_or(&self.outputs, |held| &held.outputs),
+                        existing.map_or(&self.outputs, |existing| &existing.outputs),
                     )?);
                 }
             }
             chosen.push((installed, content));
         }
-        let kept = held.iter().filter(|package| chosen.iter().all(|(other, _)| other.name != package.name));
+        let kept = existing.iter().filter(|package| chosen.iter().all(|(other, _)| other.name != package.name));
         let is_our_choice = |name: &Name| !is_named(name) && chosen.iter().any(|(other, _)| other.name == *name);
-        require_fit(&chosen.iter().map(|(package, _)| package).chain(kept).collect::<Vec<_>>(), is_our_choice)?;
+        require_compatible(&chosen.iter().map(|(package, _)| package).chain(kept).collect::<Vec<_>>(), is_our_choice)?;
         self.require_outputs(&chosen).map(|()| chosen)
     }
 
     fn requested(&self, request: &PackageRequest, platform: &Platform) -> Result<(Installed, ChosenContent)> {
         let name = &request.name;
-        if !versions::files(self.catalog, name).is_empty() && self.repository.offers(name)?.is_empty() {
+        if !versions::files(self.catalog, name).is_empty() && self.repository.builds(name)?.is_empty() {
             return Ok(Self::of_artifact(self.artifact(name, &request.constraint, platform)?, platform));
         }
-        let offer = request.best(self.repository, platform, self.definitions)?;
-        Self::of_package(self.repository.package(&offer)?, &self.outputs)
+        let build = request.best(self.repository, platform, self.definitions)?;
+        Self::of_package(self.repository.package(&build)?, &self.outputs)
     }
 
     fn needed(
         &self,
-        user: &Package,
+        dependent: &Package,
         dependency: &RecordedDependency,
         outputs: &Outputs,
     ) -> Result<(Installed, ChosenContent)> {
         if dependency.tarball.is_some() {
-            return Self::of_package(self.repository.package(&self.repository.dependency(user, dependency)?)?, outputs);
+            return Self::of_package(
+                self.repository.package(&self.repository.dependency(dependent, dependency)?)?,
+                outputs,
+            );
         }
         let (RecordedDependency { name, version, license, packages, .. }, platform) =
-            (dependency, &user.identity.platform);
+            (dependency, &dependent.identity.platform);
         let placement = match &dependency.placement {
             Some(placement) => placement.clone(),
             // An older manifest has the packages, and only the artifact's file says where their files go.
             None => (self.artifact(name, &version.parse()?, platform).map(|artifact| artifact.placement()))
-                .map_err(|error| error.context(format!("{} needs the file of {name} {version}", user.identity)))?,
+                .map_err(|error| error.context(format!("{} needs the file of {name} {version}", dependent.identity)))?,
         };
-        Ok(Self::of_artifact(placement.of(name, version, license, packages, &self.prefix.to_string_lossy()), platform))
+        Ok(Self::of_artifact(
+            placement.into_artifact(name, version, license, packages, &self.prefix.to_string_lossy()),
+            platform,
+        ))
     }
 
     fn artifact(&self, name: &Name, constraint: &Constraint, platform: &Platform) -> Result<Artifact> {
@@ -141,7 +149,7 @@ impl Installer<'_> {
             license: manifest.license.clone(),
             key: outputs.key(&package),
             outputs: outputs.clone(),
-            needs: manifest.runtime_dependencies.iter().map(need_of).collect::<Result<_>>()?,
+            needs: manifest.runtime_dependencies.iter().map(installed_dependency).collect::<Result<_>>()?,
             glibc: manifest.abi.glibc.clone(),
             compiler_runtimes: manifest.compiler_runtimes.clone(),
             env: Default::default(),
@@ -190,22 +198,29 @@ impl Installer<'_> {
 }
 
 /// Only the user may choose a release that is older than one that was built against, as it can lack symbols.
-fn require_fit(packages: &[&Installed], is_our_choice: impl Fn(&Name) -> bool) -> Result<()> {
-    for (user, need) in packages.iter().flat_map(|user| user.needs.iter().map(move |need| (user, need))) {
+fn require_compatible(packages: &[&Installed], is_our_choice: impl Fn(&Name) -> bool) -> Result<()> {
+    for (dependent, need) in
+        packages.iter().flat_map(|dependent| dependent.needs.iter().map(move |need| (dependent, need)))
+    {
         let Some(other) = packages.iter().find(|other| other.name == need.name) else { continue };
         if need.is_met_by(other) && need.compare(other).is_lt() && is_our_choice(&other.name) {
             let (name, built_against) = (&need.name, release(&need.release.0, need.release.1));
             return Err(Error::failed(format!(
                 "{} was built against {name} {built_against}, but the prefix would have {}",
-                user.name,
+                dependent.name,
                 other.release()
             ))
-            .help(format!("to take that all the same, name {name}@{} too", other.release())));
+            .help(format!("to accept the older release, name {name}@{} too", other.release())));
         }
         if !need.is_met_by(other) {
             let built_for = need.platform.as_ref().map(|platform| format!(" for {platform}")).unwrap_or_default();
-            let wanted =
-                format!("{} {} needs {} `{}`{built_for}", user.name, user.release(), need.name, need.constraint);
+            let wanted = format!(
+                "{} {} needs {} `{}`{built_for}",
+                dependent.name,
+                dependent.release(),
+                need.name,
+                need.constraint
+            );
             return Err(Error::failed(format!(
                 "{wanted}, but the prefix would have {} for {}",
                 other.release(),

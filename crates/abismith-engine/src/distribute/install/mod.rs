@@ -1,4 +1,4 @@
-//! Lays packages out in a prefix with all that they need to run. Nothing there changes until every file is checked.
+//! Installs packages and their run-time dependencies. The prefix does not change until every file is checked.
 
 mod activation;
 mod changes;
@@ -20,7 +20,7 @@ use crate::util::catalog::Catalog;
 use crate::util::files::{self, FileMode, Tree};
 use crate::util::names::Name;
 use abismith_common::string_enum;
-use changes::PackageFiles;
+use changes::{OnConflict, PackageFiles};
 use choice::ChosenContent;
 use receipt::{InstallReceipt, Installed, OWN_FOLDER};
 
@@ -32,12 +32,12 @@ pub struct Installer<'a> {
     pub fetcher: &'a Fetcher,
     pub catalog: &'a Catalog,
     pub definitions: &'a Definitions,
-    /// Absolute.
+    /// An absolute path.
     pub prefix: &'a Path,
-    /// With none, that of the prefix or else of this machine.
+    /// Defaults to the prefix's platform, or else to this machine's.
     pub platform: Option<Platform>,
     pub outputs: Outputs,
-    /// With none, what the prefix was last given.
+    /// Defaults to the setting of the last install into this prefix.
     pub runtimes: Option<Runtimes>,
     pub with_drivers: bool,
     pub overwrite: bool,
@@ -71,7 +71,8 @@ string_enum! {
 
 impl Installer<'_> {
     pub fn run(&self, requests: &[PackageRequest]) -> Result<InstallReport> {
-        // A request that cannot be met must not leave even a folder, so the lock is taken only after a first look.
+        // A request that cannot be met must not leave even a folder behind, so it is resolved once before the lock is
+        // taken.
         let seen = InstallReceipt::read(self.prefix)?;
         let mut platform = self.platform(seen.as_ref())?;
         let mut chosen = self.choose(requests, &platform, seen.as_ref())?;
@@ -83,46 +84,46 @@ impl Installer<'_> {
         }
         let staging = self.prefix.join(OWN_FOLDER).join("staging");
         files::fresh_folder(&staging)?;
-        let report = self.lay_out(chosen, platform, old.as_ref(), &staging);
+        let report = self.install_chosen(chosen, platform, old.as_ref(), &staging);
         files::remove_folder(&staging)?;
         report
     }
 
     fn platform(&self, old: Option<&InstallReceipt>) -> Result<Platform> {
-        let held = old.map(|receipt| &receipt.platform);
-        let platform = self.platform.clone().or(held.cloned()).or_else(Platform::of_this_machine);
+        let existing = old.map(|receipt| &receipt.platform);
+        let platform = self.platform.clone().or(existing.cloned()).or_else(Platform::of_this_machine);
         let platform = platform.ok_or_else(|| Error::input("this machine has no triple").help("name one with -p"))?;
         // A Windows program can call the DLLs of either compiler.
-        let mixes = |held: &Platform| {
-            held.accepts(&platform)
-                || held.system() != platform.system()
-                    && held.system().is_windows()
-                    && held.shares_machine_with(&platform)
+        let is_compatible = |existing: &Platform| {
+            existing.accepts(&platform)
+                || existing.system() != platform.system()
+                    && existing.system().is_windows()
+                    && existing.shares_machine_with(&platform)
         };
-        match held.filter(|held| !mixes(held)) {
-            Some(held) => {
-                Err(Error::input(format!("{} holds packages for {held}, not {platform}", self.prefix.display()))
+        match existing.filter(|existing| !is_compatible(existing)) {
+            Some(existing) => {
+                Err(Error::input(format!("{} holds packages for {existing}, not {platform}", self.prefix.display()))
                     .help("give each platform a prefix of its own"))
             }
             None => Ok(platform),
         }
     }
 
-    fn lay_out(
+    fn install_chosen(
         &self,
         chosen: Vec<(Installed, ChosenContent)>,
         platform: Platform,
         old: Option<&InstallReceipt>,
         staging: &Path,
     ) -> Result<InstallReport> {
-        let held = old.map_or(&[][..], |receipt| &receipt.packages);
+        let existing = old.map_or(&[][..], |receipt| &receipt.packages);
         let (mut packages, mut parts, mut rows, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (mut package, content) in chosen {
-            let same = held.iter().find(|other| other.name == package.name && other.key == package.key);
+            let same = existing.iter().find(|other| other.name == package.name && other.key == package.key);
             let is_there = |path: &String| self.prefix.join(path).symlink_metadata().is_ok();
-            let is_whole =
+            let is_intact =
                 |same: &&Installed| changes::are_in_place(self.prefix, &same.files) && same.lost.iter().all(is_there);
-            let (status, part) = match same.filter(is_whole) {
+            let (status, part) = match same.filter(is_intact) {
                 Some(same) => {
                     package.lost.clone_from(&same.lost);
                     (InstallStatus::Unchanged, same.part())
@@ -138,7 +139,7 @@ impl Installer<'_> {
             packages.push(package);
             parts.push(part);
         }
-        for other in held.iter().filter(|other| rows.iter().all(|row| row.name != other.name)) {
+        for other in existing.iter().filter(|other| rows.iter().all(|row| row.name != other.name)) {
             packages.push(other.clone());
             parts.push(other.part());
         }
@@ -150,21 +151,22 @@ impl Installer<'_> {
         let paths: Vec<&str> = paths.chain(generated.0.keys().map(String::as_str)).collect();
         let (script, text) = activation::script(self.prefix, &platform, &packages, &paths, &mut warnings);
         generated.add_file(script, text.into_bytes(), FileMode::Plain);
-        // No package has a name that starts so.
+        // No package name starts with a dot.
         let folder = staging.join(".generated");
         generated.write_to(&folder)?;
         parts.push(PackageFiles::staged("abismith", folder)?);
 
         let before: Vec<_> = old.iter().flat_map(|receipt| receipt.files()).collect();
-        changes::apply(self.prefix, &mut parts, &before, self.overwrite, &mut warnings)?;
+        let on_conflict = if self.overwrite { OnConflict::Overwrite } else { OnConflict::Fail };
+        changes::apply(self.prefix, &mut parts, &before, on_conflict, &mut warnings)?;
         let mut parts = parts.into_iter();
         for (package, part) in packages.iter_mut().zip(&mut parts) {
             package.files = part.files;
             package.lost.extend(part.lost);
         }
         packages.sort_by(|a, b| a.name.cmp(&b.name));
-        let prefixs_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
-        InstallReceipt::new(prefixs_platform, policy, packages, parts.flat_map(|part| part.files).collect())
+        let prefix_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
+        InstallReceipt::new(prefix_platform, policy, packages, parts.flat_map(|part| part.files).collect())
             .write(self.prefix)?;
         Ok(InstallReport { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
     }
@@ -175,7 +177,7 @@ impl Installer<'_> {
         match content {
             ChosenContent::Package(content) => {
                 self.fetcher.progress.step("Unpacking", &content.identity.to_string());
-                self.repository.unpack(content, &package.outputs.of(content), &folder)?;
+                self.repository.unpack(content, &package.outputs.select(content), &folder)?;
             }
             ChosenContent::Artifact(artifact) => {
                 artifact::fetch(self.fetcher, &[artifact], &[])?;

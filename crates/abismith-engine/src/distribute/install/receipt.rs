@@ -1,4 +1,4 @@
-//! What a prefix remembers of its packages, and the lock that lets one command at a time change it.
+//! The record of a prefix's packages, and the lock that lets one command at a time change the prefix.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -37,18 +37,18 @@ pub(super) struct Installed {
     pub(super) revision: u32,
     pub(super) platform: Platform,
     pub(super) license: String,
-    /// Covers all that decides its files.
+    /// A hash of everything that determines the package's files.
     pub(super) key: Sha256,
     pub(super) outputs: Outputs,
     pub(super) needs: Vec<InstalledDependency>,
     pub(super) glibc: Option<DottedVersion>,
     pub(super) compiler_runtimes: Vec<ManifestRuntime>,
-    /// With the paths that a test's sandbox has.
+    /// The values still have the paths of the test sandbox.
     pub(super) env: BTreeMap<Variable, String>,
     /// Keys of the Windows registry, each with its DWORD values.
     pub(super) registry: BTreeMap<String, BTreeMap<String, u32>>,
     pub(super) files: Vec<PackedFile>,
-    /// Its paths that another package's files took.
+    /// The paths that it lost to a different package in a conflict.
     pub(super) lost: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ pub(super) struct InstalledDependency {
     pub(super) constraint: Constraint,
     /// The version and revision that it was built against.
     pub(super) release: (Version, u32),
-    /// Of that build. An artifact has none.
+    /// The platform of that build. An artifact has none.
     pub(super) platform: Option<Platform>,
 }
 
@@ -105,7 +105,7 @@ impl InstallReceipt {
     }
 }
 
-/// Holds until the file is dropped.
+/// The lock is held until the returned file is dropped.
 pub(super) fn lock(prefix: &Path, progress: &dyn Progress) -> Result<fs_err::File> {
     fs_err::create_dir_all(prefix.join(OWN_FOLDER))?;
     let held = fs_err::OpenOptions::new().create(true).append(true).open(prefix.join(OWN_FOLDER).join("lock"))?;

@@ -20,7 +20,7 @@ use crate::util::files::{FileContent, Node, Tree};
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Runtimes {
-    /// Those that this machine lacks or has too old, and all for another platform
+    /// Those that are missing or too old on this machine, or all if the platform is not this machine's
     #[default]
     Missing,
     /// All, so that the prefix can be copied to another machine
@@ -28,20 +28,22 @@ pub enum Runtimes {
     None,
 }
 
-/// Whether the file is a library for the platform, with each of the versions that is of one of its own families.
-fn serves(file: &Path, platform: &Platform, versions: &BTreeSet<&str>) -> bool {
+/// Whether the file is a library for the platform, and defines the needed symbol versions. Versions of a family that it
+/// does not define at all, such as `CXXABI`, are ignored.
+fn is_usable_library(file: &Path, platform: &Platform, versions: &BTreeSet<&str>) -> bool {
     let store = FileStore::default();
     let Ok(Contents::Binary(library)) = store.read(file) else { return false };
-    let is_ours = |version: &str| library.versions.iter().any(|own| split_version(own).0 == split_version(version).0);
+    let has_family =
+        |version: &str| library.versions.iter().any(|own| split_version(own).0 == split_version(version).0);
     library.target.mixes_with(&Target::for_cpu_named(platform.arch().name()))
-        && versions.iter().all(|version| !is_ours(version) || library.versions.contains(version))
+        && versions.iter().all(|version| !has_family(version) || library.versions.contains(version))
 }
 
-/// Where this machine has a library of that name, if it is of the platform. Only Linux is searched.
+/// This machine's copies of the library, if the machine can run the platform. Only Linux folders are searched.
 fn on_this_machine(platform: &Platform, name: &str) -> Vec<PathBuf> {
     let is_native = Platform::of_this_machine().is_some_and(|host| host.accepts(platform));
-    let debians = format!("/usr/lib/{}-linux-gnu", platform.arch().name());
-    let folders = [&debians, &debians["/usr".len()..], "/usr/lib64", "/lib64", "/usr/lib", "/lib"];
+    let multiarch_folder = format!("/usr/lib/{}-linux-gnu", platform.arch().name());
+    let folders = [&multiarch_folder, &multiarch_folder["/usr".len()..], "/usr/lib64", "/lib64", "/usr/lib", "/lib"];
     let files = folders.iter().filter(|_| is_native).map(|folder| Path::new(folder).join(name));
     files.filter(|file| file.is_file()).collect()
 }
@@ -56,7 +58,8 @@ fn too_old_glibc(package: &Installed) -> Option<Error> {
 }
 
 impl Installer<'_> {
-    /// A copy in the prefix hides the system's from all that runs there, so by default only a missing one is added.
+    /// A copy in the prefix hides the system's library from all that runs there, so by default only missing ones are
+    /// added.
     pub(super) fn compiler_runtimes(
         &self,
         policy: Runtimes,
@@ -79,11 +82,12 @@ impl Installer<'_> {
         let (mut tree, mut lacking) = (Tree::default(), BTreeMap::<_, Vec<_>>::new());
         for (library, (user, runtime, versions)) in needs {
             let (platform, path) = (&user.platform, format!("{}/{library}", user.platform.system().library_folder()));
-            let is_on_machine = || on_this_machine(platform, library).iter().any(|it| serves(it, platform, &versions));
+            let is_on_machine =
+                || on_this_machine(platform, library).iter().any(|it| is_usable_library(it, platform, &versions));
             if packaged.contains(&path) || policy == Runtimes::Missing && is_on_machine() {
                 continue;
             }
-            match self.in_toolchain(platform, library)?.filter(|file| serves(file, platform, &versions)) {
+            match self.in_toolchain(platform, library)?.filter(|file| is_usable_library(file, platform, &versions)) {
                 Some(file) => {
                     _ = tree.0.insert(path, Node::File { content: FileContent::Disk(file), executable: true })
                 }
@@ -99,7 +103,7 @@ impl Installer<'_> {
 
     fn in_toolchain(&self, platform: &Platform, library: &str) -> Result<Option<PathBuf>> {
         let is_plain = !library.contains(['/', '\\']);
-        // Microsoft's may not be passed on, and no toolchain has them.
+        // Microsoft's runtimes may not be redistributed, and no toolchain has them.
         if !is_plain || platform.system() == System::WindowsMsvc || self.definitions.get(platform).is_none() {
             return Ok(None);
         }

@@ -1,4 +1,4 @@
-//! What a build's libraries offer and need, as the binaries themselves say.
+//! What a build's libraries export and need, read from the binaries themselves.
 
 use std::collections::BTreeSet;
 
@@ -15,9 +15,9 @@ use crate::util::files::{FileContent, Node, Tree};
 
 #[derive(Default)]
 pub(super) struct Interface {
-    /// The first sign that its API is not pure C, or that this cannot be told.
+    /// The first evidence that the API is not pure C, or that this cannot be determined.
     impurity: Option<String>,
-    /// The libraries that it asks the loader for and does not hold, each with whether a system has it.
+    /// The libraries that the build needs and does not contain, each with whether it is a system library.
     needed: BTreeSet<(String, bool)>,
 }
 
@@ -37,8 +37,8 @@ fn impurity(path: &str, binary: &Binary<'_>) -> Option<String> {
 }
 
 /// Julia can load only shared libraries, so static ones count only in a package that has nothing else.
-pub(super) fn of(tree: &Tree) -> Interface {
-    let (mut interface, mut of_static, mut has_shared) = (Interface::default(), None, false);
+pub(super) fn inspect(tree: &Tree) -> Interface {
+    let (mut interface, mut static_impurity, mut has_shared) = (Interface::default(), None, false);
     let own: BTreeSet<String> = tree.0.keys().map(|path| file_name(path).to_lowercase()).collect();
     for (path, node) in tree.0.iter().filter(|(path, _)| !is_debug_file(path)) {
         let (Node::File { content: FileContent::Disk(file), .. }, store) = (node, FileStore::default()) else {
@@ -67,37 +67,37 @@ pub(super) fn of(tree: &Tree) -> Interface {
                     interface.needed.extend(described);
                 }
                 BinaryKind::Program => {}
-                _ => of_static = of_static.or_else(|| impurity(path, binary)),
+                _ => static_impurity = static_impurity.or_else(|| impurity(path, binary)),
             }
         }
     }
-    interface.impurity = interface.impurity.or(of_static.filter(|_| !has_shared));
+    interface.impurity = interface.impurity.or(static_impurity.filter(|_| !has_shared));
     interface
 }
 
 impl Interface {
-    /// Why Julia cannot be offered the build. Its C++ is GCC's everywhere but on macOS and the BSDs.
-    pub(super) fn refusal(&self, manifest: &RecordedManifest) -> Option<String> {
-        let julias = match manifest.platform.system() {
+    /// Why Julia cannot use the build. Julia uses GCC's C++ library everywhere but on macOS and the BSDs.
+    pub(super) fn unusable_reason(&self, manifest: &RecordedManifest) -> Option<String> {
+        let julia_library = match manifest.platform.system() {
             System::MacOs | System::FreeBsd | System::OpenBsd => StandardLibrary::Libcxx,
             _ => StandardLibrary::Libstdcxx,
         };
         let ours = &manifest.abi.cxx_library;
         let clash = match manifest.platform.system() {
-            System::WindowsMsvc => "it uses Microsoft's C++ ABI and Julia MinGW's".to_owned(),
-            _ if ours.kind != Some(julias) => format!("it uses {} and Julia {julias}", ours.name()),
+            System::WindowsMsvc => "it uses Microsoft's C++ ABI and Julia uses MinGW's".to_owned(),
+            _ if ours.kind != Some(julia_library) => format!("it uses {} and Julia {julia_library}", ours.name()),
             _ => return None,
         };
         self.impurity.as_ref().map(|impurity| format!("{clash}, so its API must be pure C, but {impurity}"))
     }
 
-    /// What must be loaded before its libraries are, as each artifact has a folder of its own.
+    /// The libraries to load before the build's own, because each artifact is in a separate folder.
     pub(super) fn imports(&self, manifest: &RecordedManifest) -> Vec<String> {
-        let is_compilers =
+        let is_compiler_runtime =
             |name: &str| manifest.compiler_runtimes.iter().any(|it| it.libraries.contains(&name.to_lowercase()));
         self.needed
             .iter()
-            .filter(|(name, is_systems)| !is_systems || is_compilers(name))
+            .filter(|(name, is_system)| !is_system || is_compiler_runtime(name))
             .map(|(name, _)| name.clone())
             .collect()
     }

@@ -25,9 +25,9 @@ const STANDARD_LIBRARIES: [(&str, &str); 3] = [
     ("TOML", "fa267f1f-6049-4f14-aa54-33bafae1ed76"),
 ];
 /// Julia's keywords, and the names that the module has whatever its products.
-const TAKEN: &str = "baremodule begin break catch const continue do else elseif end export false finally for function \
-    global if import in isa let local macro module quote return struct true try using where while ccall cglobal \
-    Base Core Main eval include Loader build artifact_dir is_available PATH LIBPATH PATH_list LIBPATH_list";
+const RESERVED: &str = "baremodule begin break catch const continue do else elseif end export false finally for \
+    function global if import in isa let local macro module quote return struct true try using where while ccall \
+    cglobal Base Core Main eval include Loader build artifact_dir is_available PATH LIBPATH PATH_list LIBPATH_list";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum ProductKind {
@@ -49,8 +49,8 @@ pub(super) fn tags(platform: &Platform) -> BTreeMap<String, String> {
     tags
 }
 
-/// The artifacts that it needs and that no JLL stands for, as `install` takes them.
-pub(super) fn outside(manifest: &RecordedManifest, jlls: &HashMap<Name, JllName>) -> Vec<String> {
+/// The artifacts that the build needs and that no JLL provides, written as arguments for `install`.
+pub(super) fn external_artifacts(manifest: &RecordedManifest, jlls: &HashMap<Name, JllName>) -> Vec<String> {
     let artifacts =
         manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_none() && !jlls.contains_key(&it.name));
     artifacts.map(|artifact| format!("{}@{}", artifact.name, artifact.version)).collect()
@@ -67,7 +67,7 @@ fn products(manifest: &RecordedManifest) -> impl Iterator<Item = ((ProductKind, 
 fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> IndexMap<(ProductKind, &'a str), String> {
     let modules = modules.iter().map(|name| format!("{name}_jll")).chain([jll.name.clone()]);
     let (mut taken, mut variables) =
-        (BTreeSet::from_iter(TAKEN.split(' ').map(str::to_owned).chain(modules)), IndexMap::new());
+        (BTreeSet::from_iter(RESERVED.split(' ').map(str::to_owned).chain(modules)), IndexMap::new());
     for ((kind, name), _) in jll.artifacts.iter().flat_map(|artifact| products(&artifact.package.manifest)) {
         variables.entry((kind, name)).or_insert_with(|| {
             let mut variable = identifier(&match kind {
@@ -112,7 +112,7 @@ impl Exporter<'_> {
     }
 
     /// The widest of Pkg's ranges from `lowest` up that the recipe's constraint on that package allows.
-    fn bound(&self, jll: &Jll, package: &str, lowest: &str) -> String {
+    fn compat_bound(&self, jll: &Jll, package: &str, lowest: &str) -> String {
         let needs = jll.artifacts.iter().flat_map(|artifact| &artifact.package.manifest.runtime_dependencies);
         let constraints =
             needs.filter(|it| format!("{}_jll", self.name_of(&it.name)) == package).flat_map(|it| &it.constraint);
@@ -135,8 +135,9 @@ impl Exporter<'_> {
         let exported = done.iter().filter(|other| deps.contains_key(&other.name));
         let compat = exported.map(|other| (&*other.name, other.version.split(['-', '+']).next().unwrap_or_default()));
         // Pkg refuses this bound.
-        let compat =
-            compat.filter(|(_, lowest)| *lowest != "0.0.0").map(|(name, lowest)| (name, self.bound(jll, name, lowest)));
+        let compat = compat
+            .filter(|(_, lowest)| *lowest != "0.0.0")
+            .map(|(name, lowest)| (name, self.compat_bound(jll, name, lowest)));
         let project = Table::from_iter(
             [
                 ("name", Value::from(&*jll.name)),
@@ -159,7 +160,7 @@ impl Exporter<'_> {
             ),
             ("src/platform.jl".to_owned(), include_str!("platform.jl").to_owned()),
         ];
-        // Pkg starts a process for this, so it is there only if it has a choice to make.
+        // Pkg starts a process to run this script, so it is written only if there are CPU levels to choose from.
         let selector = ".pkg/select_artifacts.jl";
         if has_levels {
             texts.push((selector.to_owned(), include_str!("select_artifacts.jl").to_owned()));
@@ -172,7 +173,7 @@ impl Exporter<'_> {
         texts.iter().try_for_each(write)
     }
 
-    /// It names all that it uses by its module, as a product may be called `open` or `length`.
+    /// The generated code qualifies each name with its module, because a product may be called `open` or `length`.
     fn module(&self, jll: &Jll, name: &JllName, modules: &BTreeSet<JllName>) -> Result<String> {
         let (variables, mut builds) = (variables(jll, modules), String::new());
         for JuliaArtifact { platform, git_tree_sha1, package, imports, .. } in &jll.artifacts {
@@ -187,7 +188,7 @@ impl Exporter<'_> {
                 ("others", paths(&[ProductKind::Executable, ProductKind::File])),
                 ("imports", strings(imports)),
                 ("packages", list(self.modules(&package.manifest)?.iter().map(|module| format!("{module}_jll")))),
-                ("outside", strings(&outside(&package.manifest, &self.jlls))),
+                ("outside", strings(&external_artifacts(&package.manifest, &self.jlls))),
             ] {
                 builds += &format!("        {field} = {value},\n");
             }

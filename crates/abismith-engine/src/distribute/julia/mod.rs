@@ -19,7 +19,7 @@ use url::Url;
 use super::index::PublishedBuild;
 use super::install::PREFIX_VARIABLE;
 use super::request::newest;
-use super::{Identity, Outputs, Package, PackageRequest, Repository, some_of};
+use super::{Identity, Outputs, Package, PackageRequest, Repository, abbreviated_list};
 use crate::build::package::pack_gzip;
 use crate::build::package::recorded::RecordedDependency;
 use crate::util::digest::Sha256;
@@ -65,7 +65,7 @@ pub struct JuliaArtifact {
     pub url: String,
     #[serde(skip)]
     package: Package,
-    /// The libraries that its own ask the loader for, and that other packages have.
+    /// The libraries from other packages that this artifact's libraries load.
     #[serde(skip)]
     imports: Vec<String>,
 }
@@ -76,13 +76,13 @@ pub struct SkippedPlatform {
     pub reason: String,
 }
 
-/// Julia knows one Windows, whose tags are MinGW's.
+/// Julia has one Windows platform, with MinGW's tags.
 fn same_to_julia(a: &Platform, b: &Platform) -> bool {
     jll::tags(a) == jll::tags(b)
 }
 
 fn is_older(build: &Identity, dependency: &RecordedDependency) -> bool {
-    Identity::of(dependency).is_some_and(|built_against| build.newness() < built_against.newness())
+    Identity::of(dependency).is_some_and(|built_against| build.release_order() < built_against.release_order())
 }
 
 impl Exporter<'_> {
@@ -101,23 +101,24 @@ impl Exporter<'_> {
         Ok(done)
     }
 
-    /// The builds to export of each name: the release that is named, or else the newest that another was built against.
+    /// The builds to export for each name: the requested release, or else the newest that a dependent was built
+    /// against.
     fn releases(&self, requests: &[PackageRequest]) -> Result<HashMap<Name, Vec<PublishedBuild>>> {
         let mut releases = HashMap::new();
         for request in requests {
-            releases.insert(request.name.clone(), newest(request.offers(self.repository, self.platforms)?));
+            releases.insert(request.name.clone(), newest(request.builds(self.repository, self.platforms)?));
         }
         let mut pending: Vec<PublishedBuild> = releases.values().flatten().cloned().collect();
-        while let Some(offer) = pending.pop() {
-            let package = self.repository.package(&offer)?;
+        while let Some(build) = pending.pop() {
+            let package = self.repository.package(&build)?;
             for dependency in
                 package.recipe_dependencies().filter(|it| requests.iter().all(|named| named.name != it.name))
             {
-                let taken = releases.get(&dependency.name).and_then(|offers| offers.first());
+                let taken = releases.get(&dependency.name).and_then(|builds| builds.first());
                 if taken.is_none_or(|taken| is_older(&taken.identity, dependency)) {
-                    let offers = self.release_of(&self.repository.dependency(&package, dependency)?.identity)?;
-                    pending.extend(offers.iter().cloned());
-                    releases.insert(dependency.name.clone(), offers);
+                    let builds = self.release_of(&self.repository.dependency(&package, dependency)?.identity)?;
+                    pending.extend(builds.iter().cloned());
+                    releases.insert(dependency.name.clone(), builds);
                 }
             }
         }
@@ -128,15 +129,15 @@ impl Exporter<'_> {
         self.jlls.get(name).cloned().unwrap_or_else(|| JllName::of(name))
     }
 
-    /// `offers` are builds of one release. Their dependencies are exported first.
+    /// `builds` all belong to one release. Their dependencies are exported first.
     fn export(
         &self,
-        offers: &[PublishedBuild],
+        builds: &[PublishedBuild],
         releases: &HashMap<Name, Vec<PublishedBuild>>,
         begun: &mut Vec<Name>,
         done: &mut Vec<Jll>,
     ) -> Result<()> {
-        let Some(PublishedBuild { identity, .. }) = offers.first().filter(|it| !begun.contains(&it.identity.name))
+        let Some(PublishedBuild { identity, .. }) = builds.first().filter(|it| !begun.contains(&it.identity.name))
         else {
             return Ok(());
         };
@@ -146,7 +147,7 @@ impl Exporter<'_> {
                 .help(format!("give one another name, as in `--jll {twin}=Other`")));
         }
         begun.push(identity.name.clone());
-        let mut packages: Vec<Package> = offers.iter().map(|it| self.repository.package(it)).collect::<Result<_>>()?;
+        let mut packages: Vec<Package> = builds.iter().map(|it| self.repository.package(it)).collect::<Result<_>>()?;
         packages.sort_by(|a, b| a.identity.platform.cmp(&b.identity.platform));
         for package in &packages {
             for dependency in package.recipe_dependencies().filter(|it| !begun.contains(&it.name)).collect::<Vec<_>>() {
@@ -183,13 +184,13 @@ impl Exporter<'_> {
 
     /// Every selected build of the same release as this one.
     fn release_of(&self, build: &Identity) -> Result<Vec<PublishedBuild>> {
-        let mut offers = self.repository.offers(&build.name)?;
-        offers.retain(|PublishedBuild { identity, .. }| {
+        let mut builds = self.repository.builds(&build.name)?;
+        builds.retain(|PublishedBuild { identity, .. }| {
             let is_selected = self.platforms.is_none_or(|selector| selector.selects(&identity.platform));
             identity.release() == build.release()
                 && (is_selected || identity.platform.untagged() == build.platform.untagged())
         });
-        Ok(offers)
+        Ok(builds)
     }
 
     /// The inner error says why Julia is not offered the build.
@@ -219,14 +220,15 @@ impl Exporter<'_> {
             }
         }
         let scratch = self.repository.scratch()?;
-        self.repository.unpack(&package, &Outputs::AllButDebug.of(&package), scratch.path())?;
+        self.repository.unpack(&package, &Outputs::AllButDebug.select(&package), scratch.path())?;
         let mut tree = Tree::scan_all(scratch.path())?;
         tree.0.retain(|_, node| !matches!(node, Node::Folder));
         if platform.system().is_windows() {
             copy_links(&mut tree);
         }
-        let interface = interface::of(&tree);
-        if let Some(reason) = interface.refusal(&package.manifest).or_else(|| tree_hash::refusal(&tree)) {
+        let interface = interface::inspect(&tree);
+        if let Some(reason) = interface.unusable_reason(&package.manifest).or_else(|| tree_hash::unusable_reason(&tree))
+        {
             return Ok(Err(reason));
         }
         self.progress.step("Packing", &package.identity.to_string());
@@ -235,7 +237,7 @@ impl Exporter<'_> {
         url.path_segments_mut().map_err(|()| Error::input("--url cannot have a path"))?.pop_if_empty().push(&file);
         // S3 reads a `+` as a space.
         url.set_path(&url.path().replace('+', "%2B"));
-        let (sha256, git_tree_sha1) = (pack_gzip(&tree, &tarball)?.sha256, tree_hash::of(&tree)?);
+        let (sha256, git_tree_sha1) = (pack_gzip(&tree, &tarball)?.sha256, tree_hash::compute(&tree)?);
         let imports = interface.imports(&package.manifest);
         Ok(Ok(JuliaArtifact { platform, tarball, sha256, git_tree_sha1, url: url.into(), package, imports }))
     }
@@ -258,13 +260,13 @@ impl Exporter<'_> {
                     |it: &&String| matches!(split_version(it), ("GLIBCXX", Some(number)) if number.part(2) > 30);
                 warnings.extend(runtime.versions.iter().find(is_recent).map(|version| {
                     Error::failed(format!("{name} needs a libstdc++ with {version}, which an older Julia lacks"))
-                        .help("`libstdcxx` under [audit] holds a build to an older one")
+                        .help("`libstdcxx` under [audit] limits a build to an older version")
                 }));
             }
-            let outside = jll::outside(manifest, &self.jlls);
+            let outside = jll::external_artifacts(manifest, &self.jlls);
             if !outside.is_empty() {
                 warnings.push(
-                    Error::failed(format!("{name} needs {}, which no tarball holds", some_of(&outside)))
+                    Error::failed(format!("{name} needs {}, which no tarball holds", abbreviated_list(&outside)))
                         .help(format!(
                             "its users run `abismith install {} --prefix DIR`, and set {PREFIX_VARIABLE} to DIR",
                             outside.join(" ")
@@ -277,7 +279,7 @@ impl Exporter<'_> {
     }
 }
 
-/// On Windows, Julia may have no right to make a link.
+/// On Windows, Julia may not have permission to create symlinks.
 fn copy_links(tree: &mut Tree) {
     let links = tree.0.iter().filter(|(_, node)| matches!(node, Node::Link(_)));
     let copies: Vec<_> =

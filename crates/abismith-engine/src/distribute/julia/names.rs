@@ -1,4 +1,4 @@
-//! Our names and versions as Julia can have them.
+//! Converts package names and versions to the forms that Julia accepts.
 
 use abismith_common::Error;
 use sha1::{Digest, Sha1};
@@ -6,11 +6,11 @@ use sha1::{Digest, Sha1};
 use crate::util::names::{Name, Version};
 use crate::util::string_types::checked_string;
 
-/// From which BinaryBuilder derives the UUID of each JLL package.
+/// The namespace from which BinaryBuilder derives the UUID of each JLL package.
 const NAMESPACE: u128 = 0xcfb74b52_ec16_5bb7_a574_95d9e393895e;
 
 checked_string!(
-    /// The name of a JLL package, less its `_jll`.
+    /// The name of a JLL package, without `_jll`.
     JllName,
     |text: &str| match text.strip_suffix("_jll").unwrap_or(text) {
         name if !name.is_empty() && name == identifier(name) => Ok(name.to_owned()),
@@ -38,7 +38,8 @@ pub(super) fn identifier(text: &str) -> String {
     if plain.starts_with(|c: char| c.is_ascii_alphabetic()) { plain } else { format!("x{plain}") }
 }
 
-/// Julia has three numbers. The rest of a version such as `1.1.1w` goes before the revision, and so still counts.
+/// A Julia version has three numbers. The rest of a version such as `1.1.1w` goes before the revision, so it still
+/// affects the order.
 pub(super) fn version(version: &Version, revision: u32) -> String {
     let (mut numbers, mut rest) = (Vec::<u32>::new(), &**version);
     while numbers.len() < 3 {
@@ -50,17 +51,18 @@ pub(super) fn version(version: &Version, revision: u32) -> String {
     }
     numbers.resize(3, 0);
     let mut parts: Vec<_> = rest.split(['.', '_', '-']).filter(|part| !part.is_empty()).collect();
-    let is_early = |first: &&str| {
+    let is_prerelease = |first: &&str| {
         let is_numbered =
             first.strip_prefix(['a', 'b']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         is_numbered || ["alpha", "beta", "dev", "pre", "rc"].iter().any(|word| first.starts_with(word))
     };
-    let early = parts.first().is_some_and(is_early).then(|| format!("-{}", std::mem::take(&mut parts).join(".")));
+    let prerelease =
+        parts.first().is_some_and(is_prerelease).then(|| format!("-{}", std::mem::take(&mut parts).join(".")));
     let build: String = parts.iter().map(|part| format!("{part}.")).collect();
-    format!("{}.{}.{}{}+{build}{revision}", numbers[0], numbers[1], numbers[2], early.unwrap_or_default())
+    format!("{}.{}.{}{}+{build}{revision}", numbers[0], numbers[1], numbers[2], prerelease.unwrap_or_default())
 }
 
-/// A literal in Julia's source.
+/// A Julia string literal.
 pub(super) fn string(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' | '$' => format!("\\{c}"),
@@ -75,7 +77,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn uuids_are_those_of_julias_registry() {
+    fn uuids_match_the_julia_registry() {
         let uuid = |name: &str| name.parse::<JllName>().unwrap().uuid();
         assert_eq!(uuid("Zlib_jll"), "83775a58-1f1d-513f-b197-d71354ab007a");
         assert_eq!(uuid("oneAPI_Support"), "b049733a-a71d-5ed3-8eba-7d323ac00b36");
@@ -83,7 +85,7 @@ mod tests {
 
     #[test]
     fn a_version_has_three_numbers() {
-        for (ours, julias) in [
+        for (ours, expected) in [
             ("1.9.4", "1.9.4+2"),
             ("7", "7.0.0+2"),
             ("1.1.1w", "1.1.1+w.2"),
@@ -93,7 +95,7 @@ mod tests {
             ("1.02.3.4", "1.2.3+4.2"),
             ("20240102030405", "0.0.0+20240102030405.2"),
         ] {
-            assert_eq!(version(&ours.parse().unwrap(), 2), julias);
+            assert_eq!(version(&ours.parse().unwrap(), 2), expected);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Blocking requests to a registry, tried again when they fail for a passing reason.
+//! Blocking requests to a registry, with retries after transient failures.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -39,13 +39,13 @@ pub(in crate::distribute) struct Registry {
     path: String,
     auth: RegistryAuth,
     client: Client,
-    /// With no limit on silence, as a server says nothing while a blob goes up.
+    /// This client has no read timeout, because a server sends nothing while a blob is uploaded.
     uploader: Client,
     runtime: Runtime,
 }
 
 impl Registry {
-    /// `None` if the address is of another kind.
+    /// Returns `None` if the address is not an OCI address.
     pub(in crate::distribute) fn open(address: &str) -> Result<Option<Self>> {
         let Some((scheme @ ("oci" | "oci+http"), rest)) = address.split_once("://") else { return Ok(None) };
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
@@ -83,7 +83,7 @@ impl Registry {
         Ok(Some(Self { scheme: scheme.to_owned(), host: host.to_owned(), path, auth, client, uploader, runtime }))
     }
 
-    /// A name that a repository cannot have, such as `SDL2`, gets a hash to keep it apart from `sdl2`.
+    /// A name that OCI does not allow, such as `SDL2`, gets a hash to distinguish it from `sdl2`.
     fn reference(&self, name: &Name, tag: &str) -> Reference {
         let mut part = name.to_string();
         if !PART.is_match(name) {
@@ -93,7 +93,7 @@ impl Registry {
         Reference::with_tag(self.host.clone(), format!("{}{}", self.path, part.trim_start_matches('-')), tag.to_owned())
     }
 
-    /// `None` if the registry has no such thing.
+    /// Returns `None` if the registry answers that the object does not exist.
     fn request<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<Option<T>> {
         let mut pauses = (0..ATTEMPTS - 1).map(|number| FIRST_PAUSE * 2u32.pow(number));
         loop {
@@ -138,7 +138,7 @@ impl Registry {
             let (page, known) = (page.map(|page| page.tags).unwrap_or_default(), all.len());
             last = page.last().cloned();
             all.extend(page);
-            // Some registries send every tag, wherever they are asked to start.
+            // Some registries ignore the pagination parameter and send every tag.
             if all.len() == known {
                 return Ok(all);
             }
@@ -157,7 +157,7 @@ impl Registry {
         })
     }
 
-    /// Gives the file's digest and size.
+    /// Returns the file's digest and size.
     pub(in crate::distribute) fn put_blob(&self, name: &Name, path: &Path) -> Result<(String, u64)> {
         let (digest, size) = (format!("sha256:{}", Sha256::of_file(path)?), fs_err::metadata(path)?.len());
         let reference = self.reference(name, "latest");
@@ -182,7 +182,7 @@ impl Registry {
         let (reference, digest) = (self.reference(name, "latest"), format!("sha256:{sha256}"));
         let fetched = self.request(async || {
             let (mut file, mut size) = (fs_err::File::create(to)?, 0);
-            // This call leaves the hash to us, so that wrong bytes are not taken for a broken connection.
+            // This call does not check the hash, so we can tell wrong bytes from a broken connection.
             let (BlobResponse::Full(mut blob) | BlobResponse::Partial(mut blob)) =
                 self.client.pull_blob_stream_partial(&reference, &*digest, 0, None).await?;
             while let Some(piece) = blob.try_next().await?.filter(|_| size < LARGEST_BLOB) {

@@ -21,8 +21,8 @@ use crate::util::names::Name;
 pub(super) use client::Registry;
 
 const ARTIFACT_TYPE: &str = "application/vnd.abismith.package.v1";
-/// The annotation that holds a build's [`Offer`], as JSON.
-const OFFER: &str = "abismith.offer.v1";
+/// The annotation that holds a [`PublishedBuild`], as JSON.
+const BUILD_ANNOTATION: &str = "abismith.offer.v1";
 const INDEX: &str = "index";
 const LONGEST_TAG: usize = 128;
 const ROUNDS: u32 = 20;
@@ -51,12 +51,12 @@ struct Descriptor {
 }
 
 impl Descriptor {
-    fn offer(&self) -> Option<PublishedBuild> {
-        serde_json::from_str(self.annotations.get(OFFER)?).ok()
+    fn build(&self) -> Option<PublishedBuild> {
+        serde_json::from_str(self.annotations.get(BUILD_ANNOTATION)?).ok()
     }
 }
 
-/// A tag may have no `+`.
+/// A tag cannot contain `+`.
 fn tag_of(identity: &Identity) -> String {
     let tag = format!("v{}.{}", identity.release(), identity.platform).replace('+', "__");
     let hash = Sha256::of_bytes(tag.as_bytes()).short();
@@ -80,13 +80,13 @@ impl Registry {
         Ok(Some((serde_json::from_slice(&bytes).map_err(unreadable)?, bytes)))
     }
 
-    /// The index's entries as the builds' tags say that they should be, and whether it differs from that.
-    fn builds(&self, name: &Name) -> Result<(Vec<Descriptor>, bool)> {
+    /// The entries that the index should have according to the builds' tags, and whether the stored index differs.
+    fn index_entries(&self, name: &Name) -> Result<(Vec<Descriptor>, bool)> {
         let mut entries = self.document(name, INDEX)?.map(|(index, _)| index.manifests).unwrap_or_default();
         let (tags, indexed) = (self.tags(name)?, entries.len());
         // A registry refuses an index that names an artifact which someone has deleted.
-        entries.retain(|entry| entry.offer().is_none_or(|offer| tags.contains(&tag_of(&offer.identity))));
-        let known: BTreeSet<_> = entries.iter().filter_map(|entry| Some(tag_of(&entry.offer()?.identity))).collect();
+        entries.retain(|entry| entry.build().is_none_or(|build| tags.contains(&tag_of(&build.identity))));
+        let known: BTreeSet<_> = entries.iter().filter_map(|entry| Some(tag_of(&entry.build()?.identity))).collect();
         let listed = entries.len();
         for tag in tags.difference(&known).filter(|tag| tag.starts_with('v')) {
             let Some((OciDocument { annotations, .. }, bytes)) = self.document(name, tag)? else { continue };
@@ -97,36 +97,43 @@ impl Registry {
                 "size": bytes.len(),
             });
             let mut entry = Descriptor { annotations, rest };
-            if let Some(offer) = entry.offer().filter(|offer| tag_of(&offer.identity) == *tag) {
-                entry.rest["platform"] = platform_of(&offer.identity.platform);
+            if let Some(build) = entry.build().filter(|build| tag_of(&build.identity) == *tag) {
+                entry.rest["platform"] = platform_of(&build.identity.platform);
                 entries.push(entry);
             }
         }
-        entries
-            .sort_by_cached_key(|entry| entry.offer().map(|it| (Reverse(it.identity.newness()), it.identity.platform)));
+        entries.sort_by_cached_key(|entry| {
+            entry.build().map(|it| (Reverse(it.identity.release_order()), it.identity.platform))
+        });
         let is_stale = listed < indexed || entries.len() > listed;
         Ok((entries, is_stale))
     }
 
-    pub(super) fn offers(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
-        Ok(self.builds(name)?.0.iter().filter_map(Descriptor::offer).filter(|it| it.identity.name == *name).collect())
+    pub(super) fn builds(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
+        Ok(self
+            .index_entries(name)?
+            .0
+            .iter()
+            .filter_map(Descriptor::build)
+            .filter(|it| it.identity.name == *name)
+            .collect())
     }
 
-    /// A registry cannot write a tag on a condition. But each writer looks again after it has written, so the last one
+    /// A registry has no conditional write for tags. Instead, each writer checks again after writing, so the last one
     /// leaves an index with every build.
     pub(super) fn complete_index(&self, name: &Name) -> Result<()> {
         for _ in 0..ROUNDS {
-            let (manifests, true) = self.builds(name)? else { return Ok(()) };
+            let (manifests, true) = self.index_entries(name)? else { return Ok(()) };
             let index = json!({ "schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE, "manifests": manifests });
             self.put_manifest(name, INDEX, &to_json(&index)?, OCI_IMAGE_INDEX_MEDIA_TYPE)?;
         }
         Err(Error::failed(format!("the index of {name} in {self} keeps changing")).help("publish again"))
     }
 
-    /// Tags the build, unless another publisher does so first, and says which.
+    /// Tags the build and returns true, unless a different publisher tags it first.
     ///
-    /// Each publisher first writes a claim, a tag that names its bytes, and goes on only if it then sees none for other
-    /// bytes. Of two that race, at least one sees the other.
+    /// Each publisher first writes a claim, which is a tag that names its bytes. It continues only if it then sees no
+    /// claim for different bytes. If two publishers race, at least one sees the other's claim.
     pub(super) fn add(&self, package: &Package, layers: &[OciLayer<'_>], scratch: &Path) -> Result<bool> {
         let (name, tag) = (&package.identity.name, tag_of(&package.identity));
         let artifact = self.upload(package, layers, scratch)?;
@@ -170,7 +177,7 @@ impl Registry {
             "annotations": {
                 "org.opencontainers.image.version": package.identity.release(),
                 "org.opencontainers.image.licenses": package.manifest.license,
-                OFFER: serde_json::to_string(&PublishedBuild::of(package)).map_err(Error::failed)?,
+                BUILD_ANNOTATION: serde_json::to_string(&PublishedBuild::of(package)).map_err(Error::failed)?,
             },
         }))
     }

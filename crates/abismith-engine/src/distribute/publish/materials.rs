@@ -14,7 +14,7 @@ pub(super) struct Material {
     pub(super) version: Option<String>,
     pub(super) sha256: Option<Sha256>,
     pub(super) commit: Option<String>,
-    /// Of a folder's listing, and so of no file.
+    /// The hash of a folder's listing, which is not the hash of any file.
     pub(super) listing: Option<Sha256>,
     pub(super) license: Option<String>,
     /// Its package URL, which names a registry and no host.
@@ -98,7 +98,7 @@ pub(super) fn of_sources(inputs: &RecordedInputs) -> Vec<Material> {
     sources.chain(patches).collect()
 }
 
-/// Both formats take a missing key for an empty value, and neither takes `null`.
+/// Both formats treat a missing key as empty, and neither accepts `null`.
 pub(super) fn without_blanks(value: &mut serde_json::Value) {
     if let Some(items) = value.as_array_mut() {
         items.retain(|item| !item.is_null());

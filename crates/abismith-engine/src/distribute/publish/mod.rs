@@ -46,11 +46,11 @@ pub struct PublishOutcome {
     pub result: Result<PublishStatus>,
 }
 
-/// The builds that have been taken up, each with whether it is published by now.
+/// The builds visited so far, each with whether it is now published.
 type Seen = HashMap<Identity, bool>;
 
 impl Publisher<'_> {
-    /// With no request, it takes every build. One that fails stops only those that need it.
+    /// With no request, it publishes every build. A failure stops only the builds that depend on the failed one.
     pub fn run(&self, requests: &[PackageRequest], platforms: Option<&Selector>) -> Result<Vec<PublishOutcome>> {
         if let RepositoryBackend::Store(RemoteStore { address: StoreAddress::Web(_), .. }) = self.to.place {
             return Err(Error::input(format!("{} can only be read", self.to))
@@ -61,41 +61,43 @@ impl Publisher<'_> {
         }
         if self.to.folder().is_some_and(|folder| self.from.is_in(folder)) {
             return Err(Error::input(format!("{} is the folder that the builds are in", self.to))
-                .help("publish to another, as an index there would hide later builds"));
+                .help("publish to a different folder, as an index there would hide later builds"));
         }
-        let mut offers = Vec::new();
+        let mut builds = Vec::new();
         for request in requests {
-            offers.extend(request.offers(self.from, platforms)?);
+            builds.extend(request.builds(self.from, platforms)?);
         }
         if requests.is_empty() {
-            offers = self.from.loose_offers("")?;
-            offers.retain(|offer| platforms.is_none_or(|selector| selector.selects(&offer.identity.platform)));
+            builds = self.from.unindexed_builds("")?;
+            builds.retain(|build| platforms.is_none_or(|selector| selector.selects(&build.identity.platform)));
         }
-        if offers.is_empty() {
+        if builds.is_empty() {
             return Err(Error::input(format!("{} has no build to publish", self.from))
                 .help("run `abismith build` first, or name its output folder with --from"));
         }
         let (mut seen, mut reached, mut outcomes) = (Seen::new(), HashSet::new(), Vec::new());
-        for offer in &offers {
-            // A place that is out of reach would fail each build in turn, and slowly.
-            if reached.insert(&offer.identity.name) {
-                self.to.published(&offer.identity.name)?;
+        for build in &builds {
+            // Fail early: an unreachable repository would otherwise fail each build in turn, and slowly.
+            if reached.insert(&build.identity.name) {
+                self.to.published(&build.identity.name)?;
             }
-            self.visit(offer, &mut seen, &mut outcomes);
+            self.visit(build, &mut seen, &mut outcomes);
         }
         Ok(outcomes)
     }
 
-    fn visit(&self, offer: &PublishedBuild, seen: &mut Seen, outcomes: &mut Vec<PublishOutcome>) -> bool {
-        if let Some(is_published) = seen.get(&offer.identity) {
+    fn visit(&self, build: &PublishedBuild, seen: &mut Seen, outcomes: &mut Vec<PublishOutcome>) -> bool {
+        if let Some(is_published) = seen.get(&build.identity) {
             return *is_published;
         }
-        seen.insert(offer.identity.clone(), false);
-        let result = self.from.package(offer).and_then(|package| {
+        seen.insert(build.identity.clone(), false);
+        let result = self.from.package(build).and_then(|package| {
             for dependency in package.recipe_dependencies() {
                 let is_there = match self.from.dependency(&package, dependency) {
                     Ok(needed) => self.visit(&needed, seen, outcomes),
-                    Err(_) if self.to.published(&dependency.name)?.iter().any(|other| other.is(dependency)) => true,
+                    Err(_) if self.to.published(&dependency.name)?.iter().any(|other| other.is_exactly(dependency)) => {
+                        true
+                    }
                     Err(error) => return Err(error),
                 };
                 if !is_there {
@@ -104,19 +106,19 @@ impl Publisher<'_> {
             }
             self.publish(&package)
         });
-        let (identity, is_published) = (offer.identity.clone(), result.is_ok());
+        let (identity, is_published) = (build.identity.clone(), result.is_ok());
         seen.insert(identity.clone(), is_published);
         let result = result.map_err(|error| error.context(format!("cannot publish {identity}")));
-        outcomes.push(PublishOutcome { identity, sha256: offer.sha256, result });
+        outcomes.push(PublishOutcome { identity, sha256: build.sha256, result });
         is_published
     }
 
     /// The index's entry for the build.
     fn listed(&self, package: &Package) -> Result<Option<PublishedBuild>> {
-        Ok(self.to.published(&package.identity.name)?.into_iter().find(|offer| offer.identity == package.identity))
+        Ok(self.to.published(&package.identity.name)?.into_iter().find(|build| build.identity == package.identity))
     }
 
-    /// Users choose and install by these, so they stand with the bytes for ever.
+    /// Users choose and install packages by these fields, so like the bytes they cannot change after publishing.
     fn require_same(&self, ours: &Package, theirs: &Package) -> Result<()> {
         let needs = |package: &Package| -> BTreeSet<_> {
             let all = package.manifest.runtime_dependencies.iter();
@@ -136,7 +138,7 @@ impl Publisher<'_> {
         Err(needs_revision(ours, format!("{} has {differing} under that version and revision", self.to)))
     }
 
-    /// These do no harm to a user, but whoever corrected one must know that it is not published.
+    /// These differences do not affect users, but whoever made the change must be told that it is not published.
     fn note_lesser_differences(&self, ours: &Package, theirs: &Package) {
         let drivers = |package: &Package| Vec::from_iter(package.manifest.drivers.iter().map(|it| it.name.clone()));
         let differences = [
@@ -156,7 +158,7 @@ impl Publisher<'_> {
             tarballs.push((self.from.file(&package.identity.name, &tarball.file, tarball.sha256)?, tarball.file));
         }
         let is_restored = match &listed {
-            Some(offer) => self.restore(package, offer, &tarballs)?,
+            Some(build) => self.restore(package, build, &tarballs)?,
             None => false,
         };
         if self.is_dry_run {
@@ -176,17 +178,18 @@ impl Publisher<'_> {
         Ok(if is_new || is_restored { PublishStatus::Published } else { PublishStatus::Unchanged })
     }
 
-    /// Each one's name, media type and text.
+    /// The file name, media type and text of the SBOM and of the provenance.
     fn attachments(&self, package: &Package) -> Result<[(String, &'static str, Vec<u8>); 2]> {
         let statement = provenance::statement(package, self.builder);
         Ok([
-            (package.identity.file(SBOM), "application/vnd.cyclonedx+json", to_json(&sbom::of(package))?),
+            (package.identity.file(SBOM), "application/vnd.cyclonedx+json", to_json(&sbom::generate(package))?),
             (package.identity.file(PROVENANCE), "application/vnd.in-toto+json", to_json(&statement)?),
         ])
     }
 
-    /// The manifest goes first, and claims the name: all who get past it have the same tarballs. The index goes last, so
-    /// that no reader meets half a build. Each step can be repeated, so a second run ends what a first began.
+    /// The manifest is written first and claims the name, so all publishers that continue have the same tarballs. The
+    /// index is written last, so no reader sees half a build. Each step is idempotent, so a second run can finish an
+    /// interrupted one.
     fn to_store(&self, store: &RemoteStore, package: &Package, tarballs: &[(VerifiedFile, String)]) -> Result<bool> {
         let (name, manifest) = (&package.identity.name, package.identity.file(MANIFEST));
         let key = |file: &str| format!("{name}/{file}");
@@ -197,7 +200,7 @@ impl Publisher<'_> {
         })?;
         let first = Package::parse(first, &format!("{manifest} of {}", self.to))?;
         self.require_same(package, &first)?;
-        // One that is there already may be left from a build that someone withdrew.
+        // Always upload, because an existing tarball may be left over from a withdrawn build.
         tarballs.iter().try_for_each(|(tarball, file)| store.upload(&key(file), tarball.path()))?;
         for (file, _, text) in self.attachments(&first)? {
             store.update(&key(&file), |old| Ok((is_first || old.is_none()).then(|| text.clone())))?;
@@ -224,7 +227,7 @@ impl Publisher<'_> {
             return Ok(true);
         }
         match self.listed(package)? {
-            Some(offer) => self.require_same(package, &self.to.package(&offer)?).map(|()| false),
+            Some(build) => self.require_same(package, &self.to.package(&build)?).map(|()| false),
             None => Err(Error::failed(format!("its tag in {} holds something else", self.to))),
         }
     }

@@ -1,4 +1,4 @@
-//! Reads back a build that is published already, and puts back any of its files that is lost or damaged.
+//! Checks a build that is already published, and uploads again any of its files that is missing or corrupt.
 
 use std::path::Path;
 
@@ -13,22 +13,22 @@ use crate::fetch::remote::Download;
 use crate::util::digest::Sha256;
 
 impl Publisher<'_> {
-    /// `offer` is the index's entry for our build. Says whether a file was put back, or in a dry run would be.
+    /// `build` is the index's entry for `ours`. Returns whether a file was restored, or would be in a dry run.
     pub(super) fn restore(
         &self,
         ours: &Package,
-        offer: &PublishedBuild,
+        build: &PublishedBuild,
         tarballs: &[(VerifiedFile, String)],
     ) -> Result<bool> {
         let (name, manifest) = (&ours.identity.name, ours.identity.file(MANIFEST));
         let mut is_restored = false;
         let fetched;
-        let published = if PublishedBuild::of(ours).manifest_sha256 == offer.manifest_sha256 {
-            let file = self.from.file(name, &manifest, offer.manifest_sha256)?;
-            is_restored |= self.restore_file(ours, &manifest, offer.manifest_sha256, file.path())?;
+        let published = if PublishedBuild::of(ours).manifest_sha256 == build.manifest_sha256 {
+            let file = self.from.file(name, &manifest, build.manifest_sha256)?;
+            is_restored |= self.restore_file(ours, &manifest, build.manifest_sha256, file.path())?;
             ours
-        } else if self.to.examine(name, &manifest, offer.manifest_sha256)? == Download::Done {
-            fetched = self.to.package(offer)?;
+        } else if self.to.examine(name, &manifest, build.manifest_sha256)? == Download::Done {
+            fetched = self.to.package(build)?;
             self.require_same(ours, &fetched)?;
             self.note_lesser_differences(ours, &fetched);
             &fetched
@@ -36,8 +36,8 @@ impl Publisher<'_> {
             let message = format!("{manifest} of {} is lost or damaged, and this build's is not the same", self.to);
             return Err(needs_revision(ours, message).help("or publish the first build's files again"));
         };
-        for (tarball, (checked, file)) in ours.tarballs().iter().zip(tarballs) {
-            is_restored |= self.restore_file(ours, file, tarball.sha256, checked.path())?;
+        for (tarball, (verified, file)) in ours.tarballs().iter().zip(tarballs) {
+            is_restored |= self.restore_file(ours, file, tarball.sha256, verified.path())?;
         }
         Ok(self.restore_attachments(published)? || is_restored)
     }
@@ -62,7 +62,8 @@ impl Publisher<'_> {
         Ok(true)
     }
 
-    /// A store has no hash of these, and another builder's provenance differs from ours, so any JSON counts as whole.
+    /// A store records no hash of these files, and each builder's provenance differs, so any valid JSON counts as
+    /// intact.
     fn restore_attachments(&self, published: &Package) -> Result<bool> {
         let RepositoryBackend::Store(store) = &self.to.place else { return Ok(false) };
         let mut is_restored = false;

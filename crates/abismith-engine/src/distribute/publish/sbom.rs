@@ -26,7 +26,7 @@ fn property(name: &str, value: impl ToString) -> Value {
     json!({ "name": format!("abismith:{name}"), "value": value.to_string() })
 }
 
-fn of_material(material: &Material) -> Value {
+fn material_component(material: &Material) -> Value {
     let kind = if material.commit.is_some() { "vcs" } else { "distribution" };
     json!({
         "type": if material.purl.is_some() { "library" } else { "file" },
@@ -40,18 +40,18 @@ fn of_material(material: &Material) -> Value {
     })
 }
 
-fn of_dependency(dependency: &RecordedDependency, role: &str) -> Value {
+fn dependency_component(dependency: &RecordedDependency, role: &str) -> Value {
     json!({
         "type": if role == "tool" { "application" } else { "library" },
         "name": dependency.name,
         "version": dependency.version,
         "licenses": licenses(Some(&dependency.license)),
         "properties": [property("role", role)],
-        "components": materials::of_dependency(dependency).iter().map(of_material).collect::<Value>(),
+        "components": materials::of_dependency(dependency).iter().map(material_component).collect::<Value>(),
     })
 }
 
-pub(super) fn of(package: &Package) -> Value {
+pub(super) fn generate(package: &Package) -> Value {
     let (manifest, purl) = (&package.manifest, materials::purl_of(&package.identity));
     let files = package.tarballs().into_iter().flat_map(|tarball| tarball.files).filter_map(|file| match file {
         PackedFile::File { path, sha256, .. } => {
@@ -64,15 +64,16 @@ pub(super) fn of(package: &Package) -> Value {
         let properties: Value = [property("role", "compiler-runtime")].into_iter().chain(versions).collect();
         json!({ "type": "library", "name": runtime.name, "properties": properties })
     });
-    let for_running = manifest.runtime_dependencies.iter().map(|it| of_dependency(it, "runtime")).chain(runtimes);
-    let for_building = manifest.inputs.build_dependencies.iter().map(|it| of_dependency(it, "build"));
+    let for_running =
+        manifest.runtime_dependencies.iter().map(|it| dependency_component(it, "runtime")).chain(runtimes);
+    let for_building = manifest.inputs.build_dependencies.iter().map(|it| dependency_component(it, "build"));
     let mut components: Vec<Value> = for_running.chain(for_building).collect();
     for (number, component) in (1..).zip(&mut components) {
         component["bom-ref"] = format!("dependency-{number}").into();
     }
     let tools = manifest.toolchain.packages.iter().chain(&manifest.inputs.build.tools);
     let is_program = manifest.products.libraries.is_empty() && !manifest.products.executables.is_empty();
-    let sources: Value = materials::of_sources(&manifest.inputs).iter().map(of_material).collect();
+    let sources: Value = materials::of_sources(&manifest.inputs).iter().map(material_component).collect();
     let needed: Value = components.iter().map(|component| component["bom-ref"].clone()).collect();
     let writer = json!({ "type": "application", "name": "abismith", "version": env!("CARGO_PKG_VERSION") });
     let mut bom = json!({
@@ -100,7 +101,7 @@ pub(super) fn of(package: &Package) -> Value {
         "dependencies": [{ "ref": purl, "dependsOn": needed }],
         // A source may bundle other code, or pull in crates.
         "compositions": [{ "aggregate": "unknown", "dependencies": [purl] }],
-        "formulation": [{ "components": tools.map(|tool| of_dependency(tool, "tool")).collect::<Value>() }],
+        "formulation": [{ "components": tools.map(|tool| dependency_component(tool, "tool")).collect::<Value>() }],
     });
     materials::without_blanks(&mut bom);
     bom

@@ -45,21 +45,29 @@ fn changes<'a, T>(
     })
 }
 
-/// A manifest's inputs by name. One from before `hashes` has only what it describes in words.
-fn named_inputs(manifest: &Value, by_hashes: bool) -> BTreeMap<String, Value> {
+/// How a manifest records its inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum InputRecord {
+    Hashes,
+    /// An older manifest has no `hashes` table, and only describes its inputs.
+    Descriptions,
+}
+
+/// A manifest's inputs by name.
+fn named_inputs(manifest: &Value, record: InputRecord) -> BTreeMap<String, Value> {
     let (inputs, mut named) = (&manifest["inputs"], BTreeMap::new());
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let fields = |table: &Value| table.as_object().cloned().unwrap_or_default();
     for dependency in [&manifest["runtime_dependencies"], &inputs["build_dependencies"]].into_iter().flat_map(items) {
         let name = dependency["name"].as_str().unwrap_or_default();
         if dependency["kind"] == "recipe" {
-            // Its key can be the same and its bytes not.
+            // A dependency can have the same key but different bytes.
             named.insert(format!("tarball of {name}"), dependency["sha256"].clone());
-        } else if !by_hashes {
+        } else if record == InputRecord::Descriptions {
             named.insert(format!("dependency {name}"), dependency["packages"].clone());
         }
     }
-    if by_hashes {
+    if record == InputRecord::Hashes {
         named.extend(fields(&inputs["hashes"]));
         return named;
     }
@@ -75,7 +83,8 @@ fn named_inputs(manifest: &Value, by_hashes: bool) -> BTreeMap<String, Value> {
 pub(super) fn inputs(package: &Package, plan: &Plan, worker: &Worker<'_>) -> Result<Vec<InputChange>> {
     let (then, now): (Value, _) =
         (from_json(&package.text, &package.identity)?, build::inputs_as_recorded(worker, plan)?);
-    let [before, after] = [&then, &now].map(|manifest| named_inputs(manifest, then["inputs"]["hashes"].is_object()));
+    let record = if then["inputs"]["hashes"].is_object() { InputRecord::Hashes } else { InputRecord::Descriptions };
+    let [before, after] = [&then, &now].map(|manifest| named_inputs(manifest, record));
     let differing = changes(&before, &after, |before, after| (before != after).then_some(ChangeKind::Changed));
     let mut inputs: Vec<_> = differing.map(|(input, change)| InputChange { input, change }).collect();
     if inputs.is_empty() && then["inputs"]["key"] != now["inputs"]["key"] {
@@ -85,7 +94,7 @@ pub(super) fn inputs(package: &Package, plan: &Plan, worker: &Worker<'_>) -> Res
     Ok(inputs)
 }
 
-/// What the tarballs hold. Those at hand are checked and read, so that a manifest cannot speak for other bytes.
+/// The tarballs' contents. Available tarballs are verified and read, so that a manifest cannot misdescribe them.
 pub(super) fn recorded(package: &Package, repository: &Repository) -> Result<Vec<(Option<String>, Packed)>> {
     let read = |tarball: Tarball<'_>| {
         let mut files = tarball.files.to_vec();

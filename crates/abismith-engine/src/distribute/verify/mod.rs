@@ -18,7 +18,7 @@ use crate::util::catalog::Catalog;
 
 pub use compare::TarballComparison;
 
-/// A package to verify, with the place that has its tarballs.
+/// A package to verify, with the repository that has its tarballs.
 pub struct Candidate {
     pub package: Package,
     pub repository: Rc<Repository>,
@@ -50,7 +50,7 @@ impl Verification {
     }
 }
 
-/// Each argument is a manifest, a tarball, or a name. A name is its newest release in the place `from`.
+/// Each argument is a manifest, a tarball or a name. A name means its newest release in the repository `from`.
 pub fn candidates(
     arguments: &[PathBuf],
     from: &str,
@@ -67,9 +67,9 @@ pub fn candidates(
             }
             None => {
                 let repository = Repository::open(from, fetcher)?;
-                let offers =
-                    super::request::newest(text.parse::<super::PackageRequest>()?.offers(&repository, platforms)?);
-                (offers.iter().map(|offer| repository.package(offer)).collect::<Result<_>>()?, repository)
+                let builds =
+                    super::request::newest(text.parse::<super::PackageRequest>()?.builds(&repository, platforms)?);
+                (builds.iter().map(|build| repository.package(build)).collect::<Result<_>>()?, repository)
             }
         };
         let repository = Rc::new(repository);
@@ -80,7 +80,7 @@ pub fn candidates(
 
 /// `stem` is the path of `file` without its extension.
 fn package_of_file(file: &Path, stem: &str) -> Result<Package> {
-    // Another output's tarball has its name after the manifest's.
+    // The tarball of a split output has the output's name after the manifest's stem.
     let has_manifest = |stem: &&str| Path::new(&format!("{stem}.json")).exists();
     let shorter = stem.rsplit_once('.').map(|(stem, _)| stem);
     let stem = [stem].into_iter().chain(shorter).find(has_manifest).unwrap_or(stem);
@@ -97,7 +97,7 @@ impl Candidate {
         folder.join(self.package.identity.file(".json")).exists() || self.repository.is_in(folder)
     }
 
-    /// Its recipe is one of `named`, or else the catalog's.
+    /// The recipe is taken from `named` if it is there, and otherwise from the catalog.
     pub fn plan(&self, catalog: &Catalog, named: &[Recipe], options: &PlanOptions) -> Result<Arc<Plan>> {
         let identity = &self.package.identity;
         let recipe = match named.iter().find(|recipe| recipe.package().name == identity.name) {

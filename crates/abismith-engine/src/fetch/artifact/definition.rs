@@ -15,7 +15,7 @@ pub(super) struct ArtifactFile {
     #[serde(default, rename = "format")]
     _format: FormatVersion,
     pub(super) artifact: ArtifactTable,
-    /// The first that selects a platform is used.
+    /// The first table whose selector matches a platform is used.
     pub(super) target: IndexMap<Selector, ArtifactTarget>,
 }
 
@@ -46,7 +46,7 @@ pub(super) struct ArtifactTarget {
     /// Import libraries to make, each with its DLL.
     #[serde(rename = "import-libraries")]
     pub(super) import_libraries: IndexMap<InnerPath, InnerPath>,
-    /// The lowest that its binaries run on.
+    /// The oldest glibc that its binaries run on.
     pub(super) glibc: Option<DottedVersion>,
     pub(super) test: TestSetup,
 }

@@ -17,7 +17,7 @@ pub(super) struct Layout {
     pub(super) exclude: Vec<Glob>,
     pub(super) moves: Vec<(InnerPath, InnerPath)>,
     pub(super) links: Vec<(InnerPath, String)>,
-    /// Left out when empty, so that the keys of artifacts that have none stay as they were first released.
+    /// Omitted when empty, so that the cache keys of artifacts without import libraries stay stable.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) import_libraries: Vec<(InnerPath, InnerPath)>,
 }

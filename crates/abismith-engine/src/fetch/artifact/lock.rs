@@ -1,4 +1,4 @@
-//! The lock beside an artifact's file: the exact packages that its requests came to.
+//! The lock beside an artifact's file: the exact packages that its requests resolved to.
 
 use std::path::Path;
 
@@ -33,7 +33,7 @@ struct LockedTarget {
 }
 
 impl ArtifactLock {
-    fn beside(definition: &Location) -> Result<Self> {
+    fn read_for(definition: &Location) -> Result<Self> {
         let location = match definition {
             Location::Disk(path) => Location::Disk(path.with_extension("lock")),
             Location::Bundled(path) => Location::Bundled(format!("{}.lock", path.trim_end_matches(".toml"))),
@@ -41,7 +41,7 @@ impl ArtifactLock {
         if location.is_file() { location.document()?.parse() } else { Ok(Self::default()) }
     }
 
-    fn answer(&self, selector: &Selector, target: &ArtifactTarget) -> Option<&LockedTarget> {
+    fn entry_for(&self, selector: &Selector, target: &ArtifactTarget) -> Option<&LockedTarget> {
         self.target.get(selector).filter(|locked| locked.conda == target.conda && locked.pypi == target.pypi)
     }
 }
@@ -59,28 +59,38 @@ pub(super) fn pins(
     if !needs_lock(target) {
         return Ok(Vec::new());
     }
-    ArtifactLock::beside(definition)?.answer(selector, target).map(|locked| locked.package.clone()).ok_or_else(|| {
-        Error::input(format!("{definition} has changed since it was locked, or has no lock"))
-            .help(format!("run `abismith lock {name}`"))
-    })
+    ArtifactLock::read_for(definition)?.entry_for(selector, target).map(|locked| locked.package.clone()).ok_or_else(
+        || {
+            Error::input(format!("{definition} has changed since it was locked, or has no lock"))
+                .help(format!("run `abismith lock {name}`"))
+        },
+    )
 }
 
 pub fn lock_is_current(location: &Location) -> Result<bool> {
-    let (definition, lock): (ArtifactFile, _) = (location.document()?.parse()?, ArtifactLock::beside(location)?);
+    let (definition, lock): (ArtifactFile, _) = (location.document()?.parse()?, ArtifactLock::read_for(location)?);
     Ok(definition
         .target
         .iter()
-        .all(|(selector, target)| !needs_lock(target) || lock.answer(selector, target).is_some()))
+        .all(|(selector, target)| !needs_lock(target) || lock.entry_for(selector, target).is_some()))
 }
 
-/// Resolves the requests that have changed, or with `update` all of them, and writes the lock.
-pub fn lock(path: &Path, fetcher: &Fetcher, conda: &mut conda::Resolver, update: bool) -> Result<()> {
+/// Which requests to resolve when a lock is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Relock {
+    /// Only the requests that the existing lock does not satisfy.
+    Changed,
+    All,
+}
+
+/// Resolves the requests that `relock` selects, and writes the lock.
+pub fn lock(path: &Path, fetcher: &Fetcher, conda: &mut conda::Resolver, relock: Relock) -> Result<()> {
     let location = Location::Disk(path.to_owned());
     let definition: ArtifactFile = location.document()?.parse()?;
-    let old = if update { ArtifactLock::default() } else { ArtifactLock::beside(&location)? };
+    let old = if relock == Relock::All { ArtifactLock::default() } else { ArtifactLock::read_for(&location)? };
     let mut new = ArtifactLock::default();
     for (selector, target) in definition.target.into_iter().filter(|(_, target)| needs_lock(target)) {
-        let locked = match old.answer(&selector, &target) {
+        let locked = match old.entry_for(&selector, &target) {
             Some(locked) => locked.clone(),
             None => resolve(target, fetcher, conda)
                 .map_err(|error| error.context(format!("cannot lock {location} for `{selector}`")))?,

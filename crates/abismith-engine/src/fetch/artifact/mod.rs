@@ -21,7 +21,7 @@ use definition::ArtifactFile;
 use layout::Layout;
 
 pub use definition::TestSetup;
-pub use lock::{lock, lock_is_current};
+pub use lock::{Relock, lock, lock_is_current};
 pub use placement::Placement;
 
 /// An artifact as it is for one platform.
@@ -34,7 +34,7 @@ pub struct Artifact {
     pub works_with: Vec<(Name, Constraint)>,
     pub pins: Vec<Pin>,
     pub test_setup: TestSetup,
-    /// Where a sandbox has it. Conda packages have this written into them.
+    /// Its path in a sandbox. Conda packages have this path written into them.
     pub mount_point: String,
     layout: Layout,
 }
@@ -74,7 +74,7 @@ impl Artifact {
         })
     }
 
-    /// Covers all that decides the unpacked files.
+    /// A hash of everything that determines the unpacked files.
     pub fn key(&self) -> Sha256 {
         let files: Vec<_> = self.pins.iter().map(|pin| (pin.origin.file_name(), pin.sha256)).collect();
         Sha256::of_inputs(&(files, &self.layout, &self.mount_point))
@@ -88,7 +88,7 @@ impl Artifact {
         fetcher.cache.path(CacheBucket::Trees, &self.tree_name()).is_dir()
     }
 
-    /// Keeps a prune off its folder and its downloads.
+    /// Protects its folder and its downloads from pruning.
     pub fn mark_used(&self, fetcher: &Fetcher) {
         fetcher.cache.mark_tree_used(&self.tree_name());
         self.pins.iter().for_each(|pin| fetcher.mark_used(pin.sha256));

@@ -1,4 +1,4 @@
-//! What a manifest keeps of an artifact beside its packages, so that it can be installed where its file is not at hand.
+//! What a manifest records of an artifact besides its packages, so that it can be installed without its TOML file.
 
 use abismith_platform::DottedVersion;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,14 @@ impl Artifact {
 }
 
 impl Placement {
-    pub fn of(self, name: &Name, version: &Version, license: &str, pins: &[Pin], mount_point: &str) -> Artifact {
+    pub fn into_artifact(
+        self,
+        name: &Name,
+        version: &Version,
+        license: &str,
+        pins: &[Pin],
+        mount_point: &str,
+    ) -> Artifact {
         Artifact {
             name: name.clone(),
             version: version.clone(),

@@ -1,4 +1,4 @@
-//! What callers need of artifacts beside loading one for a platform.
+//! Artifacts that have no TOML file, and the targets that such a file lists.
 
 use abismith_common::Result;
 use abismith_platform::Selector;
@@ -12,9 +12,9 @@ use crate::util::catalog::Location;
 use crate::util::names::Name;
 
 impl Artifact {
-    /// Conda packages that have no file of their own, mounted at `/opt/NAME`.
+    /// An artifact made of conda packages, with no TOML file, mounted at `/opt/NAME`.
     pub fn of_conda_packages(name: Name, pins: Vec<Pin>) -> Result<Self> {
-        // A package for any Python has its modules where no Python looks.
+        // A `noarch` Python package has its modules in a top-level `site-packages`, which Python does not search.
         let python = pins.iter().find_map(|pin| {
             let file = pin.origin.file_name();
             Some(format!("lib/python3.{}/site-packages", file.strip_prefix("python-3.")?.split('.').next()?))

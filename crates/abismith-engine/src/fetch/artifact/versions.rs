@@ -65,7 +65,7 @@ impl Versions {
         Ok(Self { name: name.clone(), all })
     }
 
-    /// The best version that meets `constraint` and has packages for `platform`. `in_use` comes before all others.
+    /// The best version that meets `constraint` and has packages for `platform`. The version `in_use` is preferred.
     pub fn choose(
         &self,
         constraint: &Constraint,

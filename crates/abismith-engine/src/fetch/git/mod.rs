@@ -16,7 +16,7 @@ use repository::{GitEntry, GitEntryKind, GitRepository};
 const DEEPEST_SUBMODULE: usize = 16;
 
 checked_string!(
-    /// A commit's whole SHA-1 or SHA-256.
+    /// A commit's full SHA-1 or SHA-256.
     Commit,
     |text: &str| match text.trim() {
         hash if matches!(hash.len(), 40 | 64) && hash.chars().all(|c| c.is_ascii_hexdigit()) => Ok(hash.to_lowercase()),
@@ -32,7 +32,7 @@ pub struct Checkout {
     pub submodules: bool,
 }
 
-/// Stores the commit and those of its submodules, and gives them. With a `folder`, writes their files there too.
+/// Stores the commit and its submodules' commits, and returns them. With a `folder`, writes their files there too.
 pub fn check_out(fetcher: &Fetcher, checkout: &Checkout, folder: Option<&Path>) -> Result<Vec<Commit>> {
     let mut done = Vec::new();
     // A submodule's address matters only if its commit has to be downloaded.
@@ -76,7 +76,7 @@ fn pack_name(commit: &Commit) -> String {
     format!("git-{commit}.pack")
 }
 
-/// Keeps a prune off a stored commit.
+/// Protects a stored commit from pruning.
 pub fn mark_used(fetcher: &Fetcher, commit: &Commit) {
     Cache::mark_used(&fetcher.cache.path(CacheBucket::Store, &pack_name(commit)));
 }
@@ -99,8 +99,8 @@ fn open(fetcher: &Fetcher, addresses: &Result<Vec<Address>>, commit: &Commit) ->
     let name = pack_name(commit);
     let (_lock, stored) = (fetcher.cache.lock(&name)?, fetcher.cache.path(CacheBucket::Store, &name));
     let scratch = fetcher.cache.writable_path(CacheBucket::Work, "")?;
-    let carried = fetcher.sources()?.values().filter(|file| file.ends_with(&name));
-    for pack in [&stored].into_iter().chain(carried).filter(|pack| pack.is_file()) {
+    let supplied = fetcher.sources()?.values().filter(|file| file.ends_with(&name));
+    for pack in [&stored].into_iter().chain(supplied).filter(|pack| pack.is_file()) {
         let repository = GitRepository::new(&scratch, commit)?;
         if repository.read_pack(pack).is_ok() {
             if *pack != stored {

@@ -13,7 +13,7 @@ use super::Commit;
 use crate::fetch::Address;
 use crate::util::files;
 
-/// Git sets these for a hook, and they would lead our commands to the hook's repository.
+/// Git sets these variables for a hook, and they would point our commands at the hook's repository.
 const OTHER_REPOSITORY: [&str; 8] = [
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -59,7 +59,7 @@ impl GitRepository {
             command.env_remove(name);
         }
         command.env("GIT_DIR", self.folder.path()).env("GIT_TERMINAL_PROMPT", "0").env("GIT_NO_REPLACE_OBJECTS", "1");
-        // A server that stays silent for a minute is given up, as for any download.
+        // Give up on a server that sends nothing for a minute, as for any download.
         for setting in ["gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"] {
             command.args(["-c", setting]);
         }
@@ -74,7 +74,7 @@ impl GitRepository {
         Ok(fs_err::File::open(path)?.into_parts().0.into())
     }
 
-    /// A command that knows `address` as `origin`.
+    /// A command whose `origin` remote is `address`.
     fn with_remote(&self, address: &Address, arguments: &[&str]) -> Command {
         // Other users can read a command line, and the address may hold a password.
         let mut command = self.git(&["--config-env=remote.origin.url=ABISMITH_GIT_URL"]);
@@ -85,7 +85,7 @@ impl GitRepository {
     pub(super) fn download(&self, address: &Address) -> Result<()> {
         let fetch =
             |what: &[&str]| output(self.with_remote(address, &["fetch", "--quiet", "--no-tags", "origin"]).args(what));
-        // Some servers give no shallow history, or only the commits that a reference points at.
+        // Some servers do not support shallow fetches, or serve only the commits that a ref points at.
         if fetch(&["--depth=1", &self.commit]).is_err() {
             fetch(&["+refs/*:refs/fetched/*"])?;
         }
@@ -107,7 +107,7 @@ impl GitRepository {
             Ok(b"commit\n") => {}
             Ok(_) => {
                 return Err(Error::failed("this is the hash of a tag or a tree, not of a commit")
-                    .help("`git rev-parse 'TAG^{commit}'` prints that of a tag's commit"));
+                    .help("`git rev-parse 'TAG^{commit}'` prints the hash of a tag's commit"));
             }
             Err(_) => return Err(Error::failed("the repository has no such commit")),
         }

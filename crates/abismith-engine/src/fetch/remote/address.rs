@@ -1,4 +1,4 @@
-//! Where a store is.
+//! The address of a store.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use url::Url;
 use crate::fetch::Address;
 use crate::util::string_types::string_type;
 
-/// It prints without credentials. Clap quotes a value that it cannot parse, so take an argument as a string.
+/// It prints without credentials. Clap echoes a value that it cannot parse, so declare such an argument as a string.
 #[derive(Debug, Clone)]
 pub enum StoreAddress {
     Folder(PathBuf),
@@ -19,7 +19,7 @@ pub enum StoreAddress {
         /// Empty, or with a `/` at its end.
         prefix: String,
     },
-    /// It can only be read.
+    /// A read-only store on a web server.
     Web(Address),
 }
 
@@ -36,7 +36,7 @@ impl FromStr for StoreAddress {
                 Err(bad("an address has two slashes after its colon"))
             }
             None => Ok(Self::Folder(text.into())),
-            // It would be printed, and is most often a signature.
+            // A query would be printed, and is most often a signature.
             Some(("http" | "https", rest)) if rest.contains('?') => Err(bad("a store's address cannot have a query")),
             Some(("http" | "https", _)) => text.parse().map(Self::Web),
             Some(("file", _)) => {
@@ -55,11 +55,11 @@ impl FromStr for StoreAddress {
                 }
                 let prefix = match prefix.trim_matches('/') {
                     "" => String::new(),
-                    prefix => format!("{}/", super::checked(prefix)?),
+                    prefix => format!("{}/", super::checked_key(prefix)?),
                 };
                 Ok(Self::S3 { bucket: bucket.to_owned(), prefix })
             }
-            Some(_) => Err(bad("this kind of address is not that of a store")),
+            Some(_) => Err(bad("a store cannot have this kind of address")),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A store as a cache: all that is read is verified, and any trouble is a warning and a miss.
+//! Uses a store as a cache. Everything that is read is verified, and any error becomes a warning and a cache miss.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,20 +17,20 @@ const FOLDER: &str = "cache-v1";
 
 pub struct SharedCache {
     store: RemoteStore,
-    /// Each is cleared by the first failure, so that a dead server costs one wait and one warning.
+    /// Each flag is cleared by the first failure, so that a dead server costs one timeout and one warning.
     is_readable: AtomicBool,
     is_writable: AtomicBool,
-    /// These count as missing, so that they are written anew.
+    /// These keys count as missing, so that they are written again.
     damaged: Mutex<HashSet<String>>,
     warn: fn(&Error),
 }
 
-/// A record's first line. With the key in it, a record under another's name is damaged too.
-fn seal(key: &str, body: &[u8]) -> String {
+/// A record's first line: a checksum of its key and body, so a record stored under the wrong key is corrupt too.
+fn checksum_line(key: &str, body: &[u8]) -> String {
     format!("{}\n", Sha256::of_inputs(&(key, Sha256::of_bytes(body))))
 }
 
-fn place(key: &str) -> String {
+fn store_key(key: &str) -> String {
     format!("{FOLDER}/{key}")
 }
 
@@ -55,11 +55,11 @@ impl SharedCache {
     /// Tries a read, and a write if it may write.
     pub fn probe(&self) -> Result<()> {
         self.require_folder()?;
-        self.store.read(&place("probe"))?;
-        if self.is_writable() { self.store.write(&place("probe"), b"") } else { Ok(()) }
+        self.store.read(&store_key("probe"))?;
+        if self.is_writable() { self.store.write(&store_key("probe"), b"") } else { Ok(()) }
     }
 
-    /// A writer makes the folder. To a reader, a share that is not mounted would look like an empty cache.
+    /// A writer creates the folder. A reader needs it to exist, or an unmounted share would look like an empty cache.
     fn require_folder(&self) -> Result<()> {
         let missing = self.folder().filter(|root| !self.is_writable() && !root.is_dir());
         missing.map_or(Ok(()), |root| Err(Error::failed(format!("there is no folder {}", root.display()))))
@@ -68,7 +68,7 @@ impl SharedCache {
     fn attempt<T>(&self, is_usable: &AtomicBool, verb: &str, request: impl FnOnce() -> Result<T>) -> Option<T> {
         let give_up = |error: Error| {
             if is_usable.swap(false, Relaxed) {
-                (self.warn)(&error.context(format!("cannot {verb} the shared cache, so this run goes on without")));
+                (self.warn)(&error.context(format!("cannot {verb} the shared cache, so this run goes on without it")));
             }
         };
         is_usable.load(Relaxed).then(request)?.map_err(give_up).ok()
@@ -90,19 +90,19 @@ impl SharedCache {
 
     fn reject(&self, key: &str, state: &str) {
         if self.damaged().insert(key.to_owned()) {
-            (self.warn)(&Error::failed(format!("{} is {state} the shared cache, so it is made again", place(key))));
+            (self.warn)(&Error::failed(format!("{} is {state} the shared cache, so it is made again", store_key(key))));
         }
     }
 
     pub fn has(&self, key: &str) -> bool {
         let is_damaged = self.damaged().contains(key);
-        !is_damaged && self.reading(|| self.store.exists(&place(key))) == Some(true)
+        !is_damaged && self.reading(|| self.store.exists(&store_key(key))) == Some(true)
     }
 
     pub fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        let bytes = self.reading(|| self.store.read(&place(key)))??;
+        let bytes = self.reading(|| self.store.read(&store_key(key)))??;
         let (first, body) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1));
-        if first != seal(key, body).as_bytes() {
+        if first != checksum_line(key, body).as_bytes() {
             self.reject(key, "damaged in");
             return None;
         }
@@ -113,18 +113,18 @@ impl SharedCache {
     pub fn write(&self, key: &str, record: &impl Serialize) -> Option<()> {
         self.writing(key, || {
             let body = serde_json::to_vec(record).map_err(Error::failed)?;
-            self.store.write(&place(key), &[seal(key, &body).as_bytes(), &body].concat())
+            self.store.write(&store_key(key), &[checksum_line(key, &body).as_bytes(), &body].concat())
         })
     }
 
-    /// A tarball is named by its hash, so that two writers either agree or do not meet.
+    /// A tarball is named by its hash, so two writers of the same key always write the same bytes.
     pub fn tarball_key(sha256: Sha256) -> String {
         format!("tarballs/{sha256}.tar.zst")
     }
 
     pub fn download(&self, sha256: Sha256, to: &Path) -> Option<()> {
         let key = Self::tarball_key(sha256);
-        match self.reading(|| self.store.download(&place(&key), sha256, to))? {
+        match self.reading(|| self.store.download(&store_key(&key), sha256, to))? {
             Download::Done => return Some(()),
             Download::Missing => self.reject(&key, "missing from"),
             Download::Damaged => self.reject(&key, "damaged in"),
@@ -134,6 +134,6 @@ impl SharedCache {
 
     pub fn upload(&self, sha256: Sha256, from: &Path) -> Option<()> {
         let key = Self::tarball_key(sha256);
-        self.writing(&key, || self.store.upload(&place(&key), from))
+        self.writing(&key, || self.store.upload(&store_key(&key), from))
     }
 }

@@ -1,11 +1,11 @@
-//! A store in a folder, which may be on a network's file system.
+//! A store in a folder, which may be on a network file system.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
 
 use abismith_common::{Error, Result};
 
-use super::{Consume, StoreBackend, UpdateObject, record};
+use super::{Consume, StoreBackend, UpdateObject, read_record};
 use crate::util::files;
 
 pub(super) struct FolderStore(pub(super) PathBuf);
@@ -37,7 +37,7 @@ impl StoreBackend for FolderStore {
         let lock = fs_err::OpenOptions::new().create(true).append(true).open(self.0.join(".abismith-lock"))?;
         lock.file().lock().map_err(|error| Error::from(error).context(format!("cannot lock {}", self.0.display())))?;
         let mut old = None;
-        self.get(key, &mut |from| record(from).map(|bytes| old = Some(bytes)))?;
+        self.get(key, &mut |from| read_record(from).map(|bytes| old = Some(bytes)))?;
         let Some(new) = change(old.as_deref())? else { return Ok(false) };
         self.put(key, &mut new.as_slice()).map(|()| true)
     }

@@ -1,4 +1,4 @@
-//! Stores that several machines share: a folder, an S3 bucket, or either one as a web server shows it.
+//! Stores that several machines share: a folder, an S3 bucket, or a web server that serves either.
 
 mod address;
 mod cache;
@@ -19,13 +19,13 @@ use crate::util::progress::Progress;
 pub use address::StoreAddress;
 pub use cache::SharedCache;
 
-/// Of an object that is read into memory.
+/// The size limit for an object that is read into memory.
 const LARGEST_RECORD: u64 = 64 << 20;
 const LARGEST_FILE: u64 = 16 << 30;
 
-/// Takes an object's bytes from their start. After a transfer breaks off, it may be called again.
+/// Reads an object's bytes from the start. It may be called again after an interrupted transfer.
 type Consume<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
-/// From an object's bytes, if it exists, to its new ones, if it is to change.
+/// Maps an object's bytes (`None` if it is missing) to its new bytes (`None` to leave it unchanged).
 type UpdateObject<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>;
 
 trait StoreBackend: Send + Sync {
@@ -55,13 +55,13 @@ impl RemoteStore {
     }
 
     pub fn exists(&self, key: &str) -> Result<bool> {
-        self.backend.exists(checked(key)?)
+        self.backend.exists(checked_key(key)?)
     }
 
     /// A small object, such as an index.
     pub fn read(&self, key: &str) -> Result<Option<Vec<u8>>> {
         let mut found = None;
-        self.backend.get(checked(key)?, &mut |from| record(from).map(|bytes| found = Some(bytes)))?;
+        self.backend.get(checked_key(key)?, &mut |from| read_record(from).map(|bytes| found = Some(bytes)))?;
         Ok(found)
     }
 
@@ -70,7 +70,7 @@ impl RemoteStore {
         let folder = to.parent().unwrap_or(Path::new("."));
         fs_err::create_dir_all(folder)?;
         let mut arrived = None;
-        self.backend.get(checked(key)?, &mut |from| {
+        self.backend.get(checked_key(key)?, &mut |from| {
             let mut partial = tempfile::Builder::new().prefix(".abismith-").tempfile_in(folder)?;
             arrived = Some((Sha256::of_copy(from.take(LARGEST_FILE), &mut partial)?, partial));
             Ok(())
@@ -87,20 +87,20 @@ impl RemoteStore {
         }
     }
 
-    /// Streams a file up, in place of any object of that key. S3 has no condition for an upload in parts,
-    /// so name a file by its hash, or claim its name first with [`Self::update`].
+    /// Uploads a file, replacing any object with that key. S3 has no conditional multipart upload, so name a file by
+    /// its hash, or claim its name first with [`Self::update`].
     pub fn upload(&self, key: &str, from: &Path) -> Result<()> {
-        self.backend.put(checked(key)?, &mut fs_err::File::open(from)?)
+        self.backend.put(checked_key(key)?, &mut fs_err::File::open(from)?)
     }
 
     pub fn write(&self, key: &str, mut bytes: &[u8]) -> Result<()> {
-        self.backend.put(checked(key)?, &mut bytes)
+        self.backend.put(checked_key(key)?, &mut bytes)
     }
 
-    /// Changes a small object so that no other writer's update is lost, and says whether it wrote.
-    /// `change` gives `None` to leave it, and is called again if another writer came between.
+    /// Changes a small object without losing a concurrent update, and returns whether it wrote. `change` returns `None`
+    /// to leave the object as it is, and is called again if a different writer changed it meanwhile.
     pub fn update(&self, key: &str, mut change: impl FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>) -> Result<bool> {
-        self.backend.update(checked(key)?, &mut change)
+        self.backend.update(checked_key(key)?, &mut change)
     }
 }
 
@@ -109,12 +109,12 @@ impl RemoteStore {
 pub enum Download {
     Done,
     Missing,
-    /// It has another hash.
+    /// The object has a different hash.
     Damaged,
 }
 
-/// A key may come from an index that another wrote, and must not lead out of the store.
-fn checked(key: &str) -> Result<&str> {
+/// A key may come from an untrusted index, and must not lead out of the store.
+fn checked_key(key: &str) -> Result<&str> {
     let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.starts_with(".abismith-");
     if key.split('/').all(is_plain) && !key.contains(|c: char| c.is_control() || matches!(c, '\\' | ':')) {
         return Ok(key);
@@ -122,7 +122,7 @@ fn checked(key: &str) -> Result<&str> {
     Err(Error::input(format!("`{}` cannot name a file in a store", key.escape_debug())))
 }
 
-fn record(from: &mut dyn Read) -> io::Result<Vec<u8>> {
+fn read_record(from: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     from.take(LARGEST_RECORD + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LARGEST_RECORD {

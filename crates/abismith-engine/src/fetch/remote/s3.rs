@@ -15,11 +15,11 @@ use object_store::{
 use tokio::runtime::Runtime;
 use url::Url;
 
-use super::{Consume, StoreBackend, UpdateObject, record};
+use super::{Consume, StoreBackend, UpdateObject, read_record};
 use crate::fetch::http::{self, silence_limit};
 
-/// A part must go up within the limit on silence, and S3 takes 10,000 of them.
-const PART: u64 = 8 << 20;
+/// A part must upload within the read timeout, and S3 accepts at most 10,000 parts.
+const PART_SIZE: u64 = 8 << 20;
 const RETRIES: usize = 3;
 const UPDATE_ATTEMPTS: u32 = 40;
 
@@ -31,7 +31,7 @@ pub(super) struct S3Bucket {
     is_signed: bool,
 }
 
-/// The first of these that is set. CI gives a pull request from a fork its secrets as empty strings.
+/// The first of these variables that is set and not empty. CI passes empty secrets to a pull request from a fork.
 fn variable(names: &[&str]) -> Result<Option<String>> {
     for name in names {
         match std::env::var_os(name).unwrap_or_default().to_string_lossy().trim() {
@@ -97,7 +97,7 @@ impl S3Bucket {
         Path::parse(format!("{}{key}", self.prefix)).map_err(Error::input)
     }
 
-    fn place(&self, key: &str) -> String {
+    fn object_url(&self, key: &str) -> String {
         format!("s3://{}/{}{key}", self.name, self.prefix)
     }
 
@@ -108,7 +108,7 @@ impl S3Bucket {
         } else {
             "the request was not signed: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
         });
-        Error::failed(cause).context(self.place(key)).maybe_help(advice.map(str::to_owned))
+        Error::failed(cause).context(self.object_url(key)).maybe_help(advice.map(str::to_owned))
     }
 
     fn wait<T>(&self, key: &str, request: impl Future<Output = object_store::Result<T>>) -> Result<T> {
@@ -122,19 +122,19 @@ impl S3Bucket {
         }
     }
 
-    /// Gives the version that was read.
+    /// Returns the version that was read.
     fn stream(&self, key: &str, consume: Consume<'_>) -> Result<Option<UpdateVersion>> {
         let Some(found) = self.if_there(key, self.client.get(&self.path(key)?))? else { return Ok(None) };
         let version = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
         let mut pieces = found.into_stream();
         let next = || self.runtime.block_on(pieces.next()).transpose().map_err(|error| io::Error::other(cause(&error)));
         consume(&mut ChunkReader { next, current: io::Cursor::default() })
-            .map_err(|error| Error::from(error).context(self.place(key)))?;
+            .map_err(|error| Error::from(error).context(self.object_url(key)))?;
         Ok(Some(version))
     }
 }
 
-/// Of a server's answer only the status and the code are told, as the rest may quote the request's credentials.
+/// Only the status and the error code are reported, because the rest of a response may quote the credentials.
 fn cause(error: &object_store::Error) -> String {
     let text = error.to_string();
     let between = |start: &str, end: char| text.split_once(start)?.1.split(end).next();
@@ -177,11 +177,11 @@ impl StoreBackend for S3Bucket {
     fn put(&self, key: &str, content: &mut dyn Read) -> Result<()> {
         let mut next_part = || -> Result<Vec<u8>> {
             let mut part = Vec::new();
-            (&mut *content).take(PART).read_to_end(&mut part)?;
+            (&mut *content).take(PART_SIZE).read_to_end(&mut part)?;
             Ok(part)
         };
         let (path, mut part) = (self.path(key)?, next_part()?);
-        if (part.len() as u64) < PART {
+        if (part.len() as u64) < PART_SIZE {
             return self.wait(key, self.client.put(&path, part.into())).map(drop);
         }
         let mut upload = self.wait(key, self.client.put_multipart(&path))?;
@@ -200,20 +200,20 @@ impl StoreBackend for S3Bucket {
         let path = self.path(key)?;
         for attempt in 1..=UPDATE_ATTEMPTS {
             let mut old = None;
-            let version = self.stream(key, &mut |from| record(from).map(|bytes| old = Some(bytes)))?;
+            let version = self.stream(key, &mut |from| read_record(from).map(|bytes| old = Some(bytes)))?;
             let Some(new) = change(old.as_deref())? else { return Ok(false) };
             let mode = version.map_or(PutMode::Create, PutMode::Update);
             match self.runtime.block_on(self.client.put_opts(&path, new.into(), mode.into())) {
                 Ok(_) => return Ok(true),
                 Err(object_store::Error::AlreadyExists { .. } | object_store::Error::Precondition { .. }) => {
-                    // Writers that met must not wait equally long.
-                    let chance = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), attempt);
-                    std::thread::sleep(Duration::from_millis(chance % 50) * attempt);
+                    // Random jitter keeps conflicting writers from retrying at the same time.
+                    let jitter = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), attempt);
+                    std::thread::sleep(Duration::from_millis(jitter % 50) * attempt);
                 }
                 Err(error) => return Err(self.failure(key, &error)),
             }
         }
         Err(Error::failed(format!("other writers changed it {UPDATE_ATTEMPTS} times in a row"))
-            .context(self.place(key)))
+            .context(self.object_url(key)))
     }
 }

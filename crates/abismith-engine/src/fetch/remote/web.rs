@@ -1,4 +1,4 @@
-//! A store as any web server shows it.
+//! A read-only store on any web server.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use abismith_common::{Error, Result};
 
 use super::{Consume, StoreBackend, UpdateObject};
-use crate::fetch::http::{Address, Client};
+use crate::fetch::http::{Address, Client, NetworkAccess};
 use crate::util::progress::Progress;
 
 pub(super) struct Site {
@@ -16,10 +16,10 @@ pub(super) struct Site {
 
 impl Site {
     pub(super) fn new(root: &Address, progress: Arc<dyn Progress>) -> Self {
-        Self { root: root.clone(), http: Client::new(false, progress) }
+        Self { root: root.clone(), http: Client::new(NetworkAccess::Online, progress) }
     }
 
-    fn refusal(&self) -> Error {
+    fn read_only_error(&self) -> Error {
         Error::input(format!("{} can only be read", self.root)).help("write to the folder or bucket that it serves")
     }
 }
@@ -34,10 +34,10 @@ impl StoreBackend for Site {
     }
 
     fn put(&self, _: &str, _: &mut dyn Read) -> Result<()> {
-        Err(self.refusal())
+        Err(self.read_only_error())
     }
 
     fn update(&self, _: &str, _: UpdateObject<'_>) -> Result<bool> {
-        Err(self.refusal())
+        Err(self.read_only_error())
     }
 }

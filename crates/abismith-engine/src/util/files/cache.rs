@@ -8,9 +8,9 @@ use abismith_common::{Error, Result};
 
 use crate::util::progress::Progress;
 
-/// Commands share a lock on this file, and a prune takes it alone.
+/// Commands hold a shared lock on this file, and pruning holds an exclusive one.
 const IN_USE: &str = "in-use";
-/// The ending of the file whose time says when a tree was last used.
+/// The extension of the marker file whose mtime says when a tree was last used.
 pub(super) const USED: &str = "used";
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub enum CacheBucket {
     Builds,
     /// What the audit found in each build.
     Audits,
-    /// A mark for each set of tests that passed.
+    /// A marker file for each set of tests that passed.
     Tests,
     /// Folders of builds under way, and of those that failed.
     Work,
@@ -67,9 +67,15 @@ pub struct Cache {
     progress: Arc<dyn Progress>,
 }
 
-/// Keeps other threads and processes off an entry until it is dropped, or its process dies.
+/// Locks an entry against other threads and processes until it is dropped, or its process dies.
 pub struct CacheLock {
     _held: fs_err::File,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LockKind {
+    Shared,
+    Exclusive,
 }
 
 impl Cache {
@@ -96,34 +102,34 @@ impl Cache {
         self.lock_awaiting(name, &format!("another build to finish {name}"))
     }
 
-    /// As [`Self::lock`], for a `name` that would tell a waiting user nothing.
+    /// As [`Self::lock`], but the progress message shows `awaited`, for a `name` that would mean nothing to the user.
     pub fn lock_awaiting(&self, name: &str, awaited: &str) -> Result<CacheLock> {
-        self.take(&self.writable_path(CacheBucket::Locks, name)?, false, awaited)
+        self.take(&self.writable_path(CacheBucket::Locks, name)?, LockKind::Exclusive, awaited)
     }
 
-    /// `None` if another holds it, or it cannot be taken.
+    /// Returns `None` if the lock is already held, or cannot be taken.
     pub fn try_lock(&self, name: &str) -> Option<CacheLock> {
         let path = self.writable_path(CacheBucket::Locks, name).ok()?;
         let held = fs_err::OpenOptions::new().create(true).append(true).open(path).ok()?;
         held.file().try_lock().ok().map(|()| CacheLock { _held: held })
     }
 
-    /// Keeps a prune off the cache. One that cannot be written cannot be pruned either.
+    /// Blocks pruning while the lock is held. A read-only cache may give no lock, but cannot be pruned either.
     pub fn hold(&self) -> Option<CacheLock> {
         fs_err::create_dir_all(&self.root).ok()?;
-        self.take(&self.root.join(IN_USE), true, "the cache to be pruned").ok()
+        self.take(&self.root.join(IN_USE), LockKind::Shared, "the cache to be pruned").ok()
     }
 
-    pub(super) fn hold_alone(&self) -> Result<CacheLock> {
+    pub(super) fn hold_exclusively(&self) -> Result<CacheLock> {
         fs_err::create_dir_all(&self.root)?;
-        self.take(&self.root.join(IN_USE), false, "other commands to finish with the cache")
+        self.take(&self.root.join(IN_USE), LockKind::Exclusive, "other commands to finish with the cache")
     }
 
-    fn take(&self, path: &Path, is_shared: bool, awaited: &str) -> Result<CacheLock> {
-        // Any open file can be locked, which lets a cache that cannot be written still give what it has.
+    fn take(&self, path: &Path, kind: LockKind, awaited: &str) -> Result<CacheLock> {
+        // A file that is open for reading can be locked too, so a read-only cache stays usable.
         let created = fs_err::OpenOptions::new().create(true).append(true).open(path);
         let held = created.or_else(|error| fs_err::File::open(path).map_err(|_| error))?;
-        let file = held.file();
+        let (file, is_shared) = (held.file(), kind == LockKind::Shared);
         let locked = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
             Err(TryLockError::WouldBlock) => {
                 self.progress.step("Waiting", &format!("for {awaited}"));
@@ -135,23 +141,23 @@ impl Cache {
         Ok(CacheLock { _held: held })
     }
 
-    /// An entry's time is that of its last use, which a prune goes by. A cache that cannot be written is still used.
+    /// Sets the entry's mtime, which pruning treats as its last use. Errors are ignored, as the cache may be read-only.
     pub fn mark_used(entry: &Path) {
         let _ = filetime::set_file_mtime(entry, filetime::FileTime::now());
     }
 
-    /// Marks the tree `name` as used, and says whether it is there.
+    /// Marks the tree `name` as used, and returns whether it is there.
     pub fn mark_tree_used(&self, name: &str) -> bool {
         let folder = self.path(CacheBucket::Trees, name);
         let is_there = folder.is_dir();
         if is_there {
-            // A sandbox sees the folder's own time, so the mark is beside it.
+            // A sandbox can see the folder's own mtime, so a marker file beside it records the use.
             let _ = fs_err::write(folder.with_added_extension(USED), "");
         }
         is_there
     }
 
-    /// The folder `name` among the trees. If it is not there yet, `fill` makes it under another name.
+    /// The tree called `name`. If it is missing, `fill` creates it under a temporary name.
     pub fn tree(&self, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let folder = self.path(CacheBucket::Trees, name);
         if self.mark_tree_used(name) {

@@ -21,7 +21,7 @@ pub use tree::{FileContent, HardLinks, Node, Tree, TreeListing};
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.
 pub const FIXED_TIME: u64 = 315_532_800;
 
-/// Starts the name of a file that is being written.
+/// The name prefix of a file that is still being written.
 const UNFINISHED: &str = ".abismith-";
 
 /// Writes a new file whose mode and time depend on neither the umask nor the clock.
@@ -86,7 +86,7 @@ pub fn write_atomically<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io:
     let write = || -> io::Result<T> {
         fs_err::create_dir_all(folder)?;
         let mut partial = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(folder)?;
-        // This tells `remove_abandoned` that its writer lives. Not every file system has locks.
+        // The lock tells `remove_abandoned` that the writer is still running. Not every file system has locks.
         let _ = partial.as_file().lock();
         let filled = fill(&mut partial)?;
         set_mode(partial.path(), FileMode::Plain)?;
@@ -96,11 +96,11 @@ pub fn write_atomically<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io:
     write().map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }
 
-/// Removes what killed processes were writing in `folder`.
+/// Removes the unfinished files that killed processes left in `folder`.
 pub fn remove_abandoned(folder: &Path) {
     let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(UNFINISHED)) {
-        // A new and empty one may be about to be locked.
+        // The writer of a new, empty file may not have locked it yet.
         let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age.as_secs() > 60);
         let is_begun =
             entry.metadata().is_ok_and(|it| it.is_file() && (it.len() > 0 || it.modified().is_ok_and(is_old)));
@@ -151,19 +151,19 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
     match fs_err::remove_dir_all(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            unprotect(folder)?;
+            make_writable(folder)?;
             fs_err::remove_dir_all(folder)
         }
         other => other,
     }
 }
 
-fn unprotect(folder: &Path) -> io::Result<()> {
+fn make_writable(folder: &Path) -> io::Result<()> {
     set_mode(folder, FileMode::Executable)?;
     for entry in fs_err::read_dir(folder)? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
-            unprotect(&entry.path())?;
+            make_writable(&entry.path())?;
         }
     }
     Ok(())

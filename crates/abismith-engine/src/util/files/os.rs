@@ -1,4 +1,4 @@
-//! The only calls that need Unix. Elsewhere they refuse, so that commands which only read still compile and work.
+//! The only calls that need Unix. Elsewhere they are stubs, so that read-only commands still compile and work.
 
 pub(super) use implementation::{inode, is_executable};
 pub use implementation::{reset_inherited_state, set_mode, symlink};
@@ -14,7 +14,7 @@ mod implementation {
 
     use crate::util::files::FileMode;
 
-    /// Keeps the caller's open descriptors and umask from the command's process.
+    /// Stops the child process from inheriting the caller's open descriptors and umask.
     #[allow(unsafe_code, reason = "only code between fork and exec can change these for the child alone")]
     pub fn reset_inherited_state(command: &mut Command) {
         // SAFETY: Each call is async-signal-safe, and none allocates.

@@ -34,7 +34,7 @@ pub enum FileContent {
 pub struct TreeListing(pub Vec<(String, EntryKind, Sha256)>);
 
 string_enum! {
-    /// Its words are part of every digest of a tree.
+    /// These strings are part of every tree's digest.
     pub enum EntryKind {
         File = "file",
         Executable = "executable",
@@ -42,7 +42,7 @@ string_enum! {
     }
 }
 
-/// For each file that has several names, the first of those names by each of them.
+/// Maps each name of a hard-linked file to that file's first name.
 #[derive(Default)]
 pub struct HardLinks(pub HashMap<String, String>);
 
@@ -142,7 +142,7 @@ impl Tree {
         Ok(HardLinks(links))
     }
 
-    /// Whether `path` is an entry that is not a link, or a link that comes to one without leaving the tree.
+    /// Whether `path` is an entry that is not a symlink, or a symlink that resolves to one without leaving the tree.
     pub fn leads_somewhere(&self, path: &str) -> bool {
         self.destination(path).is_some()
     }

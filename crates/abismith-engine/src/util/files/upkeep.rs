@@ -23,7 +23,7 @@ impl Amount {
     }
 }
 
-/// What cannot be read counts for nothing.
+/// Unreadable entries count as zero bytes.
 fn bytes_in(path: &Path) -> u64 {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => entries(path).iter().map(|entry| bytes_in(entry)).sum(),
@@ -49,10 +49,11 @@ impl Cache {
         amount
     }
 
-    /// Removes failed builds' folders, logs and unfinished entries, and all else that is `older_than` that.
-    /// It waits for the commands that use the cache, and holds new ones back.
+    /// Removes failed builds' folders, logs, unfinished entries, and any other entry that was last used `older_than`
+    /// ago.
+    /// It waits for the commands that use the cache, and blocks new ones.
     pub fn prune(&self, older_than: Option<Duration>) -> Result<Amount> {
-        let (_alone, mut removed) = (self.hold_alone()?, Amount::default());
+        let (_exclusive, mut removed) = (self.hold_exclusively()?, Amount::default());
         for bucket in CacheBucket::ALL {
             for entry in self.entries(bucket) {
                 let times =
@@ -77,7 +78,7 @@ impl Cache {
             Some((Sha256::of_file(&entry).ok() == Some(expected), entry))
         });
         let all: Vec<_> = named.collect();
-        (all.iter().filter(|(is_whole, _)| !is_whole).map(|(_, entry)| entry.clone()).collect(), all.len())
+        (all.iter().filter(|(is_intact, _)| !is_intact).map(|(_, entry)| entry.clone()).collect(), all.len())
     }
 }
 
@@ -86,7 +87,7 @@ fn is_unfinished(entry: &Path) -> bool {
     name.ends_with(".partial") || name.starts_with(super::UNFINISHED)
 }
 
-/// A folder is renamed first, so that one whose removal is cut short is never taken as whole.
+/// A folder is renamed first, so that a partly removed folder is never mistaken for a complete one.
 fn remove(entry: &Path) -> Result<()> {
     if !entry.symlink_metadata().is_ok_and(|found| found.is_dir()) {
         return Ok(fs_err::remove_file(entry)?);
