@@ -13,7 +13,7 @@ use abismith_engine::recipe::{AuditSettings, DeviceSettings};
 use super::findings::{self, FindingsFormat};
 use super::{output, settings};
 
-/// Check that a prefix or a tarball is sound for a platform
+/// Check that a prefix or a tarball is valid for a platform
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  abismith audit dist/one.v1.0.0.x86_64-linux-gnu.tar.zst\n  abismith audit prefix -p x86_64-linux-gnu --glibc 2.28 --with zlib.tar.gz"
@@ -23,7 +23,7 @@ pub(super) struct AuditArguments {
     #[arg(value_name = "DIR|TARBALL")]
     package: PathBuf,
 
-    /// The triple to hold it to [default: that of the manifest beside it]
+    /// The triple to check it for [default: from the manifest beside it]
     #[arg(short, long, value_name = "PLATFORM")]
     platform: Option<String>,
 
@@ -43,7 +43,7 @@ pub(super) struct AuditArguments {
     #[arg(long = "system-library", value_name = "NAME")]
     system_libraries: Vec<String>,
 
-    /// A library that must be there and export no C++ name, such as `z` for libz.so
+    /// A library that must be present and must export no C++ names, such as `z` for libz.so
     #[arg(long, value_name = "LIBRARY")]
     c_abi: Vec<String>,
 
@@ -51,11 +51,11 @@ pub(super) struct AuditArguments {
     #[arg(long = "backend", value_enum, value_delimiter = ',', value_name = "BACKEND")]
     backends: Vec<Backend>,
 
-    /// It was compiled with Microsoft's own headers, so any standard type may cross its boundary
+    /// The package was compiled with Microsoft's own headers, so any standard type may cross its boundary
     #[arg(long)]
     microsoft_stl: bool,
 
-    /// Download no dependency
+    /// Do not download dependencies
     #[arg(long)]
     offline: bool,
 
@@ -66,7 +66,7 @@ pub(super) struct AuditArguments {
 pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
     let names = |names: &[String]| names.iter().map(|name| name.parse()).collect::<Result<_>>();
     let version = |version: &Option<String>| version.as_deref().map(str::parse).transpose();
-    let stated = DeclaredSettings {
+    let declared = DeclaredSettings {
         platform: arguments.platform.as_deref().map(str::parse).transpose().map_err(Error::from)?,
         glibc: version(&arguments.glibc)?,
         has_microsofts_stl: arguments.microsoft_stl,
@@ -80,7 +80,7 @@ pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
         dependencies: arguments.dependencies.clone(),
     };
     let fetcher = settings::fetcher(fetch::FetchOptions { offline: arguments.offline, sources_dir: None })?;
-    let mut report = audit_stored(&arguments.package, stated, &settings::catalog()?, &fetcher)?;
+    let mut report = audit_stored(&arguments.package, declared, &settings::catalog()?, &fetcher)?;
     match arguments.format {
         FindingsFormat::Json => {
             output::json(&serde_json::json!({ "findings": report.findings, "compiler_runtimes": report.runtimes }))?;

@@ -20,10 +20,11 @@ use abismith_platform::Platform;
 use serde::Serialize;
 
 use super::ci::{SharedCacheArguments, github};
+use super::findings;
 use super::output::{self, OutputFormat};
 use super::progress::BuildOutput;
 use super::selection::Selection;
-use super::{findings, settings};
+use super::settings::{self, NetworkMode};
 
 /// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
@@ -65,7 +66,7 @@ pub(super) struct BuildArguments {
     junit: Option<PathBuf>,
 
     #[command(flatten)]
-    sharing: SharedCacheArguments,
+    cache_arguments: SharedCacheArguments,
 
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
@@ -100,8 +101,9 @@ struct BuildRow<'a> {
 
 pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     let build_output = if arguments.verbose { BuildOutput::Shown } else { BuildOutput::LogOnly };
-    let fetcher = settings::fetcher_with(arguments.selection.fetch_options(arguments.offline), build_output)?;
-    let shared = arguments.sharing.open(&fetcher, arguments.offline)?;
+    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let fetcher = settings::fetcher_with(arguments.selection.fetch_options(network), build_output)?;
+    let shared = arguments.cache_arguments.open(&fetcher, network)?;
     let written = [
         Some(&*arguments.out),
         Some(fetcher.cache.root()),
@@ -115,7 +117,7 @@ pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     }
     let _in_use = fetcher.cache.hold();
     abismith_engine::util::files::remove_abandoned(&arguments.out);
-    // The output of builds side by side could not be told apart.
+    // The output of parallel builds would be interleaved.
     let concurrency = if arguments.verbose { Concurrency::OneAtATime } else { Concurrency::SideBySide };
     let budget = Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), concurrency };
     let reuse = if arguments.rebuild { Reuse::Nothing } else { Reuse::Cached };
@@ -140,7 +142,7 @@ pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// The names sort by time, and those of different workers' runs do not clash when their folders are merged.
+/// Saves the report and the logs. File names sort by time, and do not clash when several workers' folders are merged.
 fn save(folder: &Path, report: &BuildReport<'_>, outcomes: &[BuildOutcome]) -> Result<()> {
     for log in outcomes.iter().flat_map(|outcome| [&outcome.log, &outcome.test_log]).flatten() {
         let copy = folder.join("logs").join(log.file_name().unwrap_or_default());

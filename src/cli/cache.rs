@@ -44,7 +44,7 @@ enum Action {
     /// Check downloads and built tarballs against their hashes, and exit with 1 if one is damaged
     #[command(after_help = "Example:\n  abismith cache verify --remove")]
     Verify {
-        /// Remove what is damaged, so that it is fetched or built again
+        /// Remove damaged files, so that they are fetched or built again
         #[arg(long)]
         remove: bool,
     },

@@ -10,7 +10,7 @@ use abismith_common::Result;
 use super::findings::{self, FindingsFormat};
 use super::output;
 
-/// Resolve a link or a load, and name the cause of what does not fit
+/// Resolve a link or a load, and name the cause of each mismatch
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  abismith check main.o --against sycl8.lib\n  abismith check app --sysroot /\n  \
     abismith check libfft.so --backend level-zero,cuda\n  abismith check kernels.spv --against kernel-x86_64.bc")]
@@ -25,7 +25,7 @@ pub(super) struct CheckArguments {
     /// A folder to search for needed libraries
     #[arg(short = 'L', value_name = "DIR")]
     folders: Vec<PathBuf>,
-    /// The root of the system to load on; without it, the platform's runtime counts as present
+    /// The root of the system to load on; without it, the platform's runtime libraries are assumed to be present
     #[arg(long, value_name = "DIR")]
     sysroot: Option<PathBuf>,
     /// Check that this backend gets an image for every kernel

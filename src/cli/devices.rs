@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use abismith_abi::device::{DeviceCode, DeviceImage, State, kernel_name};
 use indexmap::IndexMap;
 
-/// A row is a run of like images, so that the order shows. Past this many, like images share a row wherever they are.
-const MOST_RUNS: usize = 12;
-const MOST_KERNELS_SHOWN: usize = 3;
+/// A row is a run of images of one kind, which shows their order. With more runs than this, each kind gets one row.
+const MAX_RUNS: usize = 12;
+const MAX_KERNELS_SHOWN: usize = 3;
 
 /// The first line goes after the file's name.
 pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
@@ -18,7 +18,7 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
     };
     let mut rows: Vec<Vec<&DeviceImage<'_>>> =
         code.images.chunk_by(|one, next| kind(one) == kind(next)).map(|run| run.iter().collect()).collect();
-    let is_in_order = rows.len() <= MOST_RUNS;
+    let is_in_order = rows.len() <= MAX_RUNS;
     if !is_in_order {
         let mut kinds: IndexMap<_, Vec<_>> = IndexMap::new();
         code.images.iter().for_each(|image| kinds.entry(kind(image)).or_default().push(image));
@@ -33,7 +33,7 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
     };
     let mut lines = vec![format!("{}{order}", counted(code.images.len(), "device image"))];
     let width = |column: usize| {
-        rows.iter().map(|row| kind(row[0])[column].len()).max().unwrap_or(0).min(super::output::WIDEST_COLUMN)
+        rows.iter().map(|row| kind(row[0])[column].len()).max().unwrap_or(0).min(super::output::MAX_COLUMN_WIDTH)
     };
     let (model_width, target_width, format_width) = (width(0), width(1), width(2));
     for row in &rows {
@@ -58,19 +58,14 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
 }
 
 fn names(kernels: &[&String]) -> Vec<String> {
-    const LONGEST: usize = 110;
+    const MAX_NAME_LENGTH: usize = 110;
     let name = |kernel: &&String| {
         let name = kernel_name(kernel);
-        let cut = name.char_indices().nth(LONGEST).map(|(end, _)| format!("{}...", &name[..end]));
+        let cut = name.char_indices().nth(MAX_NAME_LENGTH).map(|(end, _)| format!("{}...", &name[..end]));
         format!("    {}", cut.unwrap_or(name))
     };
-    let rest = kernels.len().saturating_sub(MOST_KERNELS_SHOWN);
-    kernels
-        .iter()
-        .take(MOST_KERNELS_SHOWN)
-        .map(name)
-        .chain((rest > 0).then(|| format!("    and {rest} more")))
-        .collect()
+    let rest = kernels.len().saturating_sub(MAX_KERNELS_SHOWN);
+    kernels.iter().take(MAX_KERNELS_SHOWN).map(name).chain((rest > 0).then(|| format!("    and {rest} more"))).collect()
 }
 
 fn counted(number: usize, noun: &str) -> String {

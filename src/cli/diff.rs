@@ -9,7 +9,7 @@ use abismith_engine::build::package;
 
 use super::output::{self, OutputFormat, one_line};
 
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 /// Compare two releases of a library or a package, and exit with 1 if old callers can break
 #[derive(clap::Args)]
@@ -33,10 +33,10 @@ pub(super) fn run(arguments: &DiffArguments) -> Result<ExitCode> {
     match arguments.format {
         OutputFormat::Json => output::json(&serde_json::json!({ "breaking": breaks > 0, "changes": changes }))?,
         OutputFormat::Text => {
-            list(&changes, if arguments.all { usize::MAX } else { MOST_SHOWN })?;
+            list(&changes, if arguments.all { usize::MAX } else { MAX_SHOWN })?;
             output::line(match (changes.len(), breaks) {
                 (0, _) => "no change in the ABI".to_owned(),
-                (all, 0) => format!("compatible: {all} changed, and none breaks"),
+                (all, 0) => format!("compatible: {all} changed, and none breaks a caller"),
                 (all, _) => format!("incompatible: {breaks} of {all} changes can break a caller"),
             })?;
         }
@@ -44,12 +44,12 @@ pub(super) fn run(arguments: &DiffArguments) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(breaks > 0)))
 }
 
-fn list(changes: &[AbiChange], most: usize) -> Result<()> {
+fn list(changes: &[AbiChange], limit: usize) -> Result<()> {
     for of_file in changes.chunk_by(|a, b| a.file == b.file) {
         output::line(one_line(&of_file[0].file))?;
         for alike in of_file.chunk_by(|a, b| (a.kind, a.breaking) == (b.kind, b.breaking)) {
-            alike.iter().take(most).try_for_each(|change| output::line(one_line(&line(change))))?;
-            if let rest @ 1.. = alike.len().saturating_sub(most) {
+            alike.iter().take(limit).try_for_each(|change| output::line(one_line(&line(change))))?;
+            if let rest @ 1.. = alike.len().saturating_sub(limit) {
                 output::line(format!("         and {rest} more, which --all lists"))?;
             }
         }

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::ci::SharedCacheArguments;
 use super::output::{self, OutputFormat};
-use super::settings;
+use super::settings::{self, NetworkMode};
 
 /// Check that this machine can build, and say which tests it can run
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub(super) struct DoctorArguments {
     offline: bool,
 
     #[command(flatten)]
-    sharing: SharedCacheArguments,
+    cache_arguments: SharedCacheArguments,
 
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
@@ -47,12 +47,12 @@ struct DoctorCheck {
     help: Vec<String>,
 }
 
-fn check(name: &'static str, if_not: CheckStatus, result: Result<String>) -> DoctorCheck {
+fn check(name: &'static str, status_on_error: CheckStatus, result: Result<String>) -> DoctorCheck {
     match result {
         Ok(message) => DoctorCheck { name, status: CheckStatus::Ok, message, help: Vec::new() },
         Err(Error { message, help, excerpt, .. }) => {
             let place = excerpt.map(|excerpt| format!("{}: ", excerpt.path)).unwrap_or_default();
-            DoctorCheck { name, status: if_not, message: place + &message, help }
+            DoctorCheck { name, status: status_on_error, message: place + &message, help }
         }
     }
 }
@@ -70,7 +70,8 @@ pub(super) fn run(arguments: &DoctorArguments) -> Result<ExitCode> {
     ];
     if let Ok(fetcher) = &fetcher {
         checks.push(check("cache", CheckStatus::Failed, writable_cache(fetcher)));
-        let shared = arguments.sharing.open(fetcher, arguments.offline).transpose();
+        let shared =
+            arguments.cache_arguments.open(fetcher, NetworkMode::from_offline_flag(arguments.offline)).transpose();
         checks.extend(
             shared.map(|shared| check("shared", CheckStatus::Failed, shared.and_then(|it| usable_shared_cache(&it)))),
         );

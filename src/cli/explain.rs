@@ -11,7 +11,7 @@ use super::findings::{self, FindingsFormat};
 use super::output;
 
 const PAGES: &str = include_str!("../../docs/codes.md");
-const LARGEST_LOG: u64 = 256 << 20;
+const MAX_LOG_BYTES: u64 = 256 << 20;
 
 /// Describe a finding's cause, or diagnose a linker's or loader's output
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub(super) struct ExplainArguments {
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     log: Option<PathBuf>,
 
-    /// The libraries that should have had the undefined symbols
+    /// The libraries that should define the undefined symbols
     #[arg(long, num_args = 1.., value_name = "LIB")]
     against: Vec<PathBuf>,
 
@@ -86,13 +86,13 @@ fn describe(codes: &[Code], format: FindingsFormat) -> Result<ExitCode> {
 /// PowerShell saves a log as UTF-16, which its byte order mark shows.
 fn read_log(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    let mut read = |from: &mut dyn Read| from.take(LARGEST_LOG + 1).read_to_end(&mut bytes);
+    let mut read = |from: &mut dyn Read| from.take(MAX_LOG_BYTES + 1).read_to_end(&mut bytes);
     let outcome = if path == Path::new("-") {
         read(&mut std::io::stdin())
     } else {
         fs_err::File::open(path).and_then(|mut file| read(&mut file))
     };
-    if outcome.map_err(|error| Error::input(with_causes(&error)))? as u64 > LARGEST_LOG {
+    if outcome.map_err(|error| Error::input(with_causes(&error)))? as u64 > MAX_LOG_BYTES {
         return Err(Error::input(format!("{} is larger than the limit of 256 MiB", path.display())));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())

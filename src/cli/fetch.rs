@@ -8,9 +8,9 @@ use abismith_engine::util::files::CacheBucket;
 
 use super::output::{self, OutputFormat};
 use super::selection::Selection;
-use super::settings;
+use super::settings::{self, NetworkMode};
 
-/// Download all that building and testing recipes needs, so that `build --offline` works
+/// Download everything needed to build and test recipes, so that `build --offline` works
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith fetch oneapi-support && abismith build oneapi-support --offline")]
 pub(super) struct FetchArguments {
@@ -26,7 +26,8 @@ pub(super) struct FetchArguments {
 }
 
 pub(super) fn run(arguments: &FetchArguments) -> Result<ExitCode> {
-    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline))?;
+    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let fetcher = settings::fetcher(arguments.selection.fetch_options(network))?;
     let plans = arguments.selection.plans(&[fetcher.cache.root()])?;
     let _in_use = fetcher.cache.hold();
     let files = build::fetch(&fetcher, &plans)?;

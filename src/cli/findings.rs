@@ -8,7 +8,7 @@ use abismith_common::Result;
 
 use super::{output, sarif};
 
-const MOST_SYMBOLS_SHOWN: usize = 5;
+const MAX_SYMBOLS_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub(super) enum FindingsFormat {
@@ -40,7 +40,7 @@ pub(super) fn status(findings: &[Finding]) -> ExitCode {
 /// Shows a finding of a build on stderr, unless its recipe allows it.
 pub(super) fn announce(finding: &Finding) {
     if finding.severity != Severity::Note {
-        output::aside(&text(finding));
+        output::stderr_line(&text(finding));
     }
 }
 
@@ -65,7 +65,7 @@ pub(super) fn details(finding: &Finding) -> Vec<String> {
     // A symbol that many files want is shown once.
     let mut seen = HashSet::new();
     let shown: Vec<_> =
-        finding.symbols.iter().filter(|evidence| seen.insert(&evidence.wanted)).take(MOST_SYMBOLS_SHOWN).collect();
+        finding.symbols.iter().filter(|evidence| seen.insert(&evidence.wanted)).take(MAX_SYMBOLS_SHOWN).collect();
     let mut lines: Vec<String> = shown.iter().flat_map(|evidence| both_sides(evidence, finding.code)).collect();
     if let rest @ 1.. = finding.symbols.len() - shown.len() {
         lines.push(format!("  and {rest} more, which --format json lists"));
@@ -83,11 +83,11 @@ fn both_sides(evidence: &Evidence, code: Code) -> Vec<String> {
     };
     let mut sides = vec![(format!("{} {wants}", evidence.wanted_by), &evidence.wanted)];
     if let (Some(offered), Some(by)) = (&evidence.offered, &evidence.offered_by) {
-        // An export that is at fault in itself has one side.
+        // If the export itself is the problem, only the offering side is shown.
         sides.retain(|_| code == Code::DuplicateSymbol || (offered, by) != (&evidence.wanted, &evidence.wanted_by));
         sides.push((format!("{by} {offers}"), offered));
     }
-    let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0).min(output::WIDEST_COLUMN);
+    let width = sides.iter().map(|(who, _)| who.chars().count()).max().unwrap_or(0).min(output::MAX_COLUMN_WIDTH);
     let mut lines = vec![format!("  {}", evidence.name)];
     lines.extend(sides.iter().map(|(who, symbol)| format!("    {who:width$}  {symbol}")));
     lines.extend(evidence.difference.iter().map(|difference| format!("    {difference}")));

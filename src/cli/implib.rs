@@ -19,7 +19,7 @@ pub(super) struct ImplibArguments {
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     out: PathBuf,
 
-    /// Replace files that are there with other contents
+    /// Replace existing files that have different contents
     #[arg(long)]
     force: bool,
 
@@ -28,20 +28,20 @@ pub(super) struct ImplibArguments {
 }
 
 pub(super) fn run(arguments: &ImplibArguments) -> Result<ExitCode> {
-    let made = implib::from_dll(&arguments.dll)?;
-    let outputs = made.files.map(|(name, bytes)| (arguments.out.join(name), bytes));
-    // It may be the maker's own import library.
-    let in_the_way = outputs.iter().find(|(path, bytes)| fs_err::read(path).is_ok_and(|there| there != *bytes));
-    if let Some((path, _)) = in_the_way.filter(|_| !arguments.force) {
+    let libraries = implib::from_dll(&arguments.dll)?;
+    let outputs = libraries.files.map(|(name, bytes)| (arguments.out.join(name), bytes));
+    // An existing file may be the vendor's own import library.
+    let conflicting = outputs.iter().find(|(path, bytes)| fs_err::read(path).is_ok_and(|there| there != *bytes));
+    if let Some((path, _)) = conflicting.filter(|_| !arguments.force) {
         return Err(Error::input(format!("{} is there already", path.display()))
             .help("pass --force to replace it, or choose another --out"));
     }
     for (path, bytes) in &outputs {
         files::write_atomically(path, |file| file.write_all(bytes))?;
     }
-    if made.assumes_cdecl {
-        let doubt = Error::input("undecorated 32-bit exports were taken to be __cdecl");
-        output::warning(&doubt.help("for any that is __stdcall, add `@N` to the .def file and use `dlltool -k`"));
+    if libraries.assumes_cdecl {
+        let warning = Error::input("undecorated 32-bit exports were taken to be __cdecl");
+        output::warning(&warning.help("for any that is __stdcall, add `@N` to the .def file and use `dlltool -k`"));
     }
     let [msvc, mingw, def] = outputs.map(|(path, _)| path.strip_prefix(".").unwrap_or(&path).display().to_string());
     match arguments.format {

@@ -39,7 +39,7 @@ pub(super) struct InspectArguments {
     #[arg(long)]
     imports: bool,
 
-    /// List names as the file spells them
+    /// List mangled names, as they appear in the file
     #[arg(long)]
     mangled: bool,
 
@@ -74,6 +74,12 @@ struct Unreadable {
     message: String,
 }
 
+#[derive(Clone, Copy)]
+enum SymbolSpelling {
+    Mangled,
+    Demangled,
+}
+
 pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
     let lists =
         arguments.symbols || arguments.filter.is_some() || arguments.exports || arguments.imports || arguments.mangled;
@@ -83,6 +89,7 @@ pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
         (false, true) => &[ListedRole::Import],
         (true, true) => &[ListedRole::Export, ListedRole::Import],
     };
+    let spelling = if arguments.mangled { SymbolSpelling::Mangled } else { SymbolSpelling::Demangled };
     let (mut report, mut found, mut shown) = (InspectReport::default(), 0, 0);
     for argument in &arguments.files {
         let mut visit = |path: &str, file: Result<WalkedFile<'_>>| {
@@ -122,7 +129,7 @@ pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
                 }
                 (_, Some(mut batches)) => {
                     let path = Some(path).filter(|_| arguments.files.len() > 1 || !is_named);
-                    batches.try_for_each(|batch| output::line(listing(&batch, path, arguments.mangled)))
+                    batches.try_for_each(|batch| output::line(listing(&batch, path, spelling)))
                 }
                 _ => Ok(()),
             }
@@ -140,7 +147,7 @@ pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
     Ok(ExitCode::from(if report.unreadable.is_empty() { 0 } else { 2 }))
 }
 
-fn listing(symbols: &[ListedSymbol], path: Option<&str>, mangled: bool) -> String {
+fn listing(symbols: &[ListedSymbol], path: Option<&str>, spelling: SymbolSpelling) -> String {
     let (mut text, mut line) = (String::new(), String::new());
     for symbol in symbols {
         line.clear();
@@ -154,7 +161,11 @@ fn listing(symbols: &[ListedSymbol], path: Option<&str>, mangled: bool) -> Strin
             ListedRole::Import => "import",
             ListedRole::Local => "local ",
         };
-        let _ = write!(line, "{role} {:4} {}", symbol.kind, if mangled { &symbol.symbol } else { &symbol.name });
+        let name = match spelling {
+            SymbolSpelling::Mangled => &symbol.symbol,
+            SymbolSpelling::Demangled => &symbol.name,
+        };
+        let _ = write!(line, "{role} {:4} {name}", symbol.kind);
         if let Some(version) = &symbol.version {
             line.extend([if symbol.default_version { "@@" } else { "@" }, version]);
         }

@@ -21,7 +21,7 @@ pub(super) struct LintArguments {
     #[arg(required = true, value_name = "RECIPE")]
     recipes: Vec<PathBuf>,
 
-    /// Exit with 1 for a warning too
+    /// Exit with 1 for warnings too
     #[arg(long)]
     strict: bool,
 
@@ -66,7 +66,7 @@ pub(super) fn run(arguments: &LintArguments) -> Result<ExitCode> {
 fn show(recipe: &str, Problem { severity, error, platforms }: &Problem) {
     let listed: Vec<String> = platforms.iter().map(ToString::to_string).collect();
     let error: Error =
-        error.clone().maybe_help((!listed.is_empty()).then(|| format!("this is so on {}", listed.join(", "))));
+        error.clone().maybe_help((!listed.is_empty()).then(|| format!("this applies to {}", listed.join(", "))));
     let error = if error.excerpt.is_some() { error } else { error.context(recipe) };
     if *severity == Severity::Error { output::error(&error) } else { output::warning(&error) }
 }

@@ -14,11 +14,13 @@ use super::settings;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith lock --update intel-sycl-rt")]
 pub(super) struct LockArguments {
-    /// A recipe with its dependencies, an artifact, its file NAME@LABEL, or a toolchain package [default: all in this repository]
+    /// A recipe with its dependencies, an artifact, its file NAME@LABEL, or a toolchain package [default: all in this
+    /// repository]
     #[arg(value_name = "NAME")]
     names: Vec<PathBuf>,
 
-    /// Resolve again even where the lock is current, to take newer packages, and hash a download again if its address has changed
+    /// Resolve again even where the lock is current, to take newer packages, and hash a download again if its address
+    /// has changed
     #[arg(long)]
     update: bool,
 

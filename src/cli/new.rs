@@ -35,7 +35,7 @@ pub(super) struct NewArguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Add to the recipe the libraries, programs and headers that its cached builds have
+    /// Add the libraries, programs and headers found in the recipe's cached builds to the recipe
     #[arg(long, conflicts_with_all = ["name", "set_version", "out"])]
     products: bool,
 }
@@ -54,7 +54,7 @@ fn write_recipe(arguments: &NewArguments, fetcher: &Fetcher) -> Result<()> {
     let typed = arguments.start.as_str();
     let start = match typed {
         _ if Path::new(typed).is_dir() && arguments.out.is_some() => {
-            return Err(Error::input("a folder's recipe goes in that folder").help("leave --out out"));
+            return Err(Error::input("a folder's recipe goes in that folder").help("omit --out"));
         }
         _ if Path::new(typed).is_dir() => DraftSource::Folder(Path::new(typed)),
         _ if typed.contains("://") => DraftSource::Url(typed.parse()?, typed),
@@ -81,7 +81,7 @@ fn write_recipe(arguments: &NewArguments, fetcher: &Fetcher) -> Result<()> {
     files::write_atomically(&path, |file| file.write_all(draft.text.as_bytes()))?;
     for gap in &draft.gaps {
         output::warning(
-            &Error::input(format!("cannot detect {gap}")).help(format!("write that in {}", path.display())),
+            &Error::input(format!("cannot detect {gap}")).help(format!("fill it in by hand in {}", path.display())),
         );
     }
     let recipe = abismith_engine::toolchain::quoted([folder.to_string_lossy()]);
@@ -94,7 +94,7 @@ fn write_recipe(arguments: &NewArguments, fetcher: &Fetcher) -> Result<()> {
 fn add_products(argument: &Path, fetcher: &Fetcher) -> Result<()> {
     let recipe = Recipe::find(&settings::catalog()?, argument)?;
     let cache = BuildCache::local(fetcher);
-    let plans = Selection::of(argument).plannable(&[Path::new(settings::DEFAULT_OUT), fetcher.cache.root()])?;
+    let plans = Selection::for_recipe(argument).plannable(&[Path::new(settings::DEFAULT_OUT), fetcher.cache.root()])?;
     let own = plans.iter().filter(|plan| plan.recipe.package.name == recipe.package().name);
     let builds: Vec<_> =
         own.filter_map(|plan| Some((plan.recipe.platform.system(), cache.cached_files(plan)?))).collect();

@@ -17,16 +17,17 @@ pub(super) enum OutputFormat {
     Json,
 }
 
-/// A longer cell is left to stick out.
-pub(super) const WIDEST_COLUMN: usize = 200;
+/// The limit for padding a column. A longer cell overflows it.
+pub(super) const MAX_COLUMN_WIDTH: usize = 200;
 
 /// Control characters, and those that change the direction of text.
-fn acts(c: char) -> bool {
-    let turns = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    turns || c.is_control() && c != '\n' && c != '\t'
+fn is_terminal_control(c: char) -> bool {
+    let changes_direction =
+        matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    changes_direction || c.is_control() && c != '\n' && c != '\t'
 }
 
-/// A name in a file may hold a line break, which must not pass for another entry.
+/// Escapes line breaks, so that a name that contains one cannot look like a second entry.
 pub(super) fn one_line(text: &str) -> Cow<'_, str> {
     if text.contains('\n') { text.replace('\n', "\\n").into() } else { text.into() }
 }
@@ -37,10 +38,10 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
     let is_suspect = |byte: &u8| (*byte < 0x20) & (*byte != b'\n') | (*byte >= 0x7f);
     let has_suspect =
         text.as_bytes().chunks(256).any(|block| block.iter().fold(false, |any, byte| any | is_suspect(byte)));
-    if !has_suspect || !text.contains(acts) {
+    if !has_suspect || !text.contains(is_terminal_control) {
         return text.into();
     }
-    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().map(|c| if is_terminal_control(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 /// Prints a result. A reader that has gone away, such as `head`, is not an error.
@@ -70,18 +71,19 @@ pub(super) fn json(fields: &impl Serialize) -> Result<()> {
     bare_json(&versioned(fields))
 }
 
-/// Prints JSON whose schema is someone else's.
+/// Prints JSON without our schema version, for formats that others define.
 pub(super) fn bare_json(value: &impl Serialize) -> Result<()> {
-    // GitHub's runner obeys `##[` anywhere in a line, and only a string can hold that.
+    // GitHub's runner treats `##[` anywhere in a line as a command. In JSON it can occur only inside a string.
     let text = serde_json::to_string_pretty(value).map_err(Error::failed)?.replace("##[", "#\\u0023[");
-    // JSON leaves some of those that act raw, and `printable` would escape them in a way that is not JSON.
-    let escape = |c: char| if acts(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    let is_plain = text.is_ascii() && memchr::memchr(0x7f, text.as_bytes()).is_none() || !text.contains(acts);
+    // serde_json leaves some control characters unescaped, and the escapes of `printable` are not valid JSON.
+    let escape = |c: char| if is_terminal_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let is_plain =
+        text.is_ascii() && memchr::memchr(0x7f, text.as_bytes()).is_none() || !text.contains(is_terminal_control);
     print(&if is_plain { text } else { text.chars().map(escape).collect() })
 }
 
-/// Prints text on stderr. If that is gone there is nowhere left to say so.
-pub(super) fn aside(text: &str) {
+/// Prints text on stderr. A failure is ignored, because there is nowhere to report it.
+pub(super) fn stderr_line(text: &str) {
     let _ = writeln!(io::stderr(), "{}", github::fenced(&printable(text)));
 }
 
@@ -98,10 +100,14 @@ fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
     let help: Vec<_> = error.help.iter().map(|advice| printable(advice)).collect();
     let text = match &error.excerpt {
         Some(excerpt) => {
-            // The renderer replaces ASCII's controls itself. These stand-ins are as long, so the span still fits.
+            // The renderer replaces ASCII controls itself. These replacements keep the byte length, so the span stays
+            // valid.
             let stand_in = |c: char| if c.len_utf8() == 2 { '¿' } else { char::REPLACEMENT_CHARACTER };
-            let source: String =
-                excerpt.text.chars().map(|c| if acts(c) && !c.is_ascii() { stand_in(c) } else { c }).collect();
+            let source: String = excerpt
+                .text
+                .chars()
+                .map(|c| if is_terminal_control(c) && !c.is_ascii() { stand_in(c) } else { c })
+                .collect();
             let snippet = Snippet::source(&source)
                 .path(printable(&excerpt.path))
                 .annotation(AnnotationKind::Primary.span(excerpt.span.clone()));
@@ -112,7 +118,7 @@ fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
         }
         None => help.iter().fold(format!("{label}: {message}"), |text, advice| format!("{text}\n  help: {advice}")),
     };
-    // If stderr is gone there is nowhere left to say so.
+    // A failure to write to stderr cannot be reported anywhere.
     let _ = writeln!(anstream::stderr(), "{}", github::fenced(&text));
     github::annotate_error(label, error);
 }

@@ -9,9 +9,9 @@ use abismith_engine::recipe::DependencyRole;
 
 use super::output::{self, OutputFormat};
 use super::selection::Selection;
-use super::settings;
+use super::settings::{self, NetworkMode};
 
-const MOST_CHANGES_SHOWN: usize = 10;
+const MAX_CHANGES_SHOWN: usize = 10;
 
 /// Show recipes as they are for each platform, and why a build is not cached
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub(super) struct PlanArguments {
 
 pub(super) fn run(arguments: &PlanArguments) -> Result<ExitCode> {
     let (fetcher, out) =
-        (settings::fetcher(arguments.selection.fetch_options(true))?, Path::new(settings::DEFAULT_OUT));
+        (settings::fetcher(arguments.selection.fetch_options(NetworkMode::Offline))?, Path::new(settings::DEFAULT_OUT));
     let plans = arguments.selection.plans(&[out, fetcher.cache.root()])?;
     let cache = BuildCache::local(&fetcher);
     let previews: Vec<Preview<'_>> = plans.iter().map(|plan| Preview::of(plan, &cache)).collect();
@@ -74,8 +74,8 @@ fn cache_state(plan: &Preview<'_>) -> Vec<String> {
         None => vec!["miss: it has not been built here".to_owned()],
         Some([]) => vec!["miss: its entry is gone or damaged".to_owned()],
         Some(changes) => {
-            let shown = changes.iter().take(MOST_CHANGES_SHOWN).map(|it| format!("  {:7} {}", it.change, it.input));
-            let rest = changes.len().checked_sub(MOST_CHANGES_SHOWN).filter(|rest| *rest > 0);
+            let shown = changes.iter().take(MAX_CHANGES_SHOWN).map(|it| format!("  {:7} {}", it.change, it.input));
+            let rest = changes.len().checked_sub(MAX_CHANGES_SHOWN).filter(|rest| *rest > 0);
             let heading = ["miss: since its last build".to_owned()].into_iter();
             heading
                 .chain(shown)

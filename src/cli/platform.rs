@@ -15,7 +15,7 @@ use super::settings;
 #[command(after_help = "Examples:\n  abismith platform x86_64-pc-windows-gnu\n  abismith platform --list windows\n  \
     abismith platform x86_64-linux-gnu-cxx11 --best-of x86_64-linux-gnu-cxx03 x86_64-linux-gnu")]
 pub(super) struct PlatformArguments {
-    /// In BinaryBuilder's, Rust's or LLVM's spelling
+    /// A triple, in BinaryBuilder's, Rust's or LLVM's spelling
     #[arg(required_unless_present = "list")]
     triple: Option<String>,
 
@@ -23,7 +23,7 @@ pub(super) struct PlatformArguments {
     #[arg(long, value_name = "SELECTOR", num_args = 0..=1, default_missing_value = "all", conflicts_with = "triple")]
     list: Option<String>,
 
-    /// Print which of these suits a host of TRIPLE best, and exit with 1 if none does
+    /// Print which of these triples best suits the host TRIPLE, and exit with 1 if none is compatible
     #[arg(long, value_name = "TRIPLE", num_args = 1.., conflicts_with = "list")]
     best_of: Vec<String>,
 

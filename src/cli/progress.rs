@@ -33,7 +33,7 @@ impl TerminalProgress {
     fn write(&self, text: &str) {
         let mut text = printable(text);
         if github::is_running() {
-            // A command must not be put together from two pieces, so each ends its line.
+            // Each write ends its line, so that two writes cannot combine into a workflow command.
             text = format!("{}\n", github::fenced(text.strip_suffix('\n').unwrap_or(&text))).into();
         }
         let _ = self.bars.suspend(|| std::io::stderr().write_all(text.as_bytes()));

@@ -15,7 +15,8 @@ use super::{output, settings};
     after_help = "Examples:\n  abismith build lz4 --format json | abismith report -\n  abismith report results --out site/index.html"
 )]
 pub(super) struct ReportArguments {
-    /// What `build --format json` printed, a folder of such files, or - for stdin. A later one replaces an earlier one's builds
+    /// The output of `build --format json`, a folder of such files, or - for stdin. Later results replace earlier ones
+    /// for the same build
     #[arg(value_name = "FILE|DIR", required = true)]
     results: Vec<PathBuf>,
 
@@ -59,11 +60,11 @@ pub(super) fn run(arguments: &ReportArguments) -> Result<ExitCode> {
 fn check_replaceable(out: &Path, inputs: &[PathBuf]) -> Result<()> {
     let Ok(found) = out.symlink_metadata() else { return Ok(()) };
     let is_input = inputs.iter().any(|input| input.canonicalize().ok() == out.canonicalize().ok());
-    let fault = match found.is_file() {
+    let problem = match found.is_file() {
         false => "is not a plain file",
         true if is_input || out.extension().is_some_and(|extension| extension == "json") => "may hold results",
         true => return Ok(()),
     };
-    Err(Error::input(format!("{} {fault}, and is not replaced", out.display()))
+    Err(Error::input(format!("{} {problem}, and is not replaced", out.display()))
         .help("give --out the name of an HTML file, or - for stdout"))
 }

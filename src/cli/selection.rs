@@ -11,7 +11,7 @@ use abismith_engine::toolchain::Definitions;
 use abismith_engine::util::catalog::Catalog;
 use abismith_platform::{Platform, Selector};
 
-use super::settings;
+use super::settings::{self, NetworkMode};
 
 #[derive(Default, clap::Args)]
 pub(super) struct Selection {
@@ -23,7 +23,7 @@ pub(super) struct Selection {
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
 
-    /// Look here, by hash, before downloading
+    /// Look for each file in this folder, by hash, before downloading it
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
 
@@ -60,25 +60,26 @@ pub(super) fn catalog_of(recipe: &Recipe, catalog: &Catalog) -> Catalog {
 
 impl Selection {
     /// All the platforms of one recipe.
-    pub(super) fn of(recipe: &Path) -> Self {
+    pub(super) fn for_recipe(recipe: &Path) -> Self {
         Self { recipes: vec![recipe.to_owned()], ..Self::default() }
     }
 
-    pub(super) fn fetch_options(&self, offline: bool) -> fetch::FetchOptions {
-        fetch::FetchOptions { offline, sources_dir: self.sources_dir.clone() }
+    pub(super) fn fetch_options(&self, network: NetworkMode) -> fetch::FetchOptions {
+        fetch::FetchOptions { offline: network == NetworkMode::Offline, sources_dir: self.sources_dir.clone() }
     }
 
-    /// Every build that is asked for or needed, in an order that works. Any refusal comes before any work.
+    /// Every build that is requested or needed, in dependency order. An unsupported platform fails before any work
+    /// starts.
     pub(super) fn plans(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        Ok(build::in_order(&self.asked(not_source)?))
+        Ok(build::in_order(&self.requested_plans(not_source)?))
     }
 
     /// The builds that the arguments name, of which there is at least one.
-    pub(super) fn asked(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+    pub(super) fn requested_plans(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
         self.attempts(not_source)?.into_iter().collect()
     }
 
-    /// The same, less the platforms that are refused.
+    /// Like [`Self::requested_plans`], but skips the platforms that cannot be planned.
     pub(super) fn plannable(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
         Ok(self.attempts(not_source)?.into_iter().flatten().collect())
     }
@@ -125,14 +126,14 @@ fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Resu
     // A selector may name a tag, which only the variants have.
     let variants = definitions.platforms().map(|platform| recipe.variants(platform, definitions));
     let mut supported = variants.collect::<Result<Vec<_>>>()?.concat();
-    // A refusal is most use for a platform that has another to offer in its place.
+    // Prefer to report a platform for which the recipe supports a close alternative, so that the error can suggest it.
     let nearest = selected.iter().find(|it| supported.iter().any(|other| other.shares_machine_with(it)));
     supported.retain(|variant| selector.selects(variant));
     match (nearest, &selected[..]) {
         _ if !supported.is_empty() => Ok(supported),
         (Some(refused), _) | (None, [refused]) => Err(recipe.refusal(refused, definitions.platforms())),
         _ => Err(Error::input(format!(
-            "{} has no platform that is `{selector}` and has a toolchain",
+            "{} has no platform that matches `{selector}` and has a toolchain",
             recipe.package().name
         ))
         .help("`abismith platform --list` shows those with a toolchain")),

@@ -35,6 +35,19 @@ struct MirrorConfig {
     urls: IndexMap<Address, Address>,
 }
 
+/// Whether a command may use the network.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum NetworkMode {
+    Online,
+    Offline,
+}
+
+impl NetworkMode {
+    pub(super) fn from_offline_flag(offline: bool) -> Self {
+        if offline { Self::Offline } else { Self::Online }
+    }
+}
+
 pub(super) fn variable(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

@@ -8,16 +8,16 @@ use abismith_engine::build::{self, BuildCache, BuildStatus, Builder, ShellOption
 use abismith_engine::util::names::InnerPath;
 
 use super::selection::Selection;
-use super::settings;
+use super::settings::{self, NetworkMode};
 
-/// Open a build's sandbox, on its failed tree if there is one
+/// Open a shell in a build's sandbox, in the failed build's tree if there is one
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith shell lz4 -p x86_64-w64-mingw32 --save-patch recipes/lz4/mingw.patch")]
 pub(super) struct ShellArguments {
     #[command(flatten)]
     selection: Selection,
 
-    /// Run this in place of a prompt
+    /// Run this command in place of an interactive shell
     #[arg(short, long)]
     command: Option<String>,
 
@@ -43,9 +43,10 @@ pub(super) fn run(arguments: &ShellArguments) -> Result<ExitCode> {
     if let Some(path) = arguments.save_patch.as_ref().filter(|path| path.exists()) {
         return Err(Error::input(format!("{} exists already", path.display())).help("give the patch a new name"));
     }
-    let fetcher = settings::fetcher(arguments.selection.fetch_options(arguments.offline))?;
+    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let fetcher = settings::fetcher(arguments.selection.fetch_options(network))?;
     let out = Path::new(settings::DEFAULT_OUT);
-    let asked = arguments.selection.asked(&[out, fetcher.cache.root()])?;
+    let asked = arguments.selection.requested_plans(&[out, fetcher.cache.root()])?;
     let [plan] = &asked[..] else {
         return Err(Error::input(format!("a shell is for one build, and this names {}", asked.len()))
             .help(format!("give one recipe and one triple, as in `-p {}`", asked[0].recipe.platform)));

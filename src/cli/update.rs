@@ -21,7 +21,7 @@ pub(super) struct UpdateArguments {
     #[arg(value_name = "VERSION")]
     new_version: String,
 
-    /// The commit of its one Git source [default: that of the new version's tag]
+    /// The commit for the recipe's only Git source [default: the commit of the new version's tag]
     #[arg(long, value_name = "HASH")]
     commit: Option<String>,
 

@@ -1,4 +1,4 @@
-//! The one error type: a cause, what to do about it, and where in a file it lies.
+//! The one error type: a cause, advice on what to do about it, and optionally a location in a file.
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -25,7 +25,7 @@ pub struct Error {
     pub shared_cause: Option<Box<SharedCause>>,
 }
 
-/// What errors have in common that differ only in the platform that they name.
+/// Identifies errors that are the same apart from the platform that they name.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct SharedCause {
     raised_at: &'static std::panic::Location<'static>,
@@ -83,7 +83,7 @@ impl Error {
         parts.fold(error, Self::help)
     }
 
-    /// Puts what was being done in front of the cause.
+    /// Prefixes the message with the operation that failed.
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
         self.message = format!("{doing}: {}", self.message);
         self
@@ -110,7 +110,7 @@ impl From<std::io::Error> for Error {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                 Some("`abismith cache prune` frees space, and ABISMITH_CACHE moves the cache")
             }
-            ErrorKind::ReadOnlyFilesystem => Some("if that is the cache, ABISMITH_CACHE moves it"),
+            ErrorKind::ReadOnlyFilesystem => Some("if that path is in the cache, ABISMITH_CACHE moves it"),
             _ => None,
         };
         Self::failed(with_causes(&error)).maybe_help(advice.map(str::to_owned))

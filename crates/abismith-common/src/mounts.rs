@@ -1,4 +1,4 @@
-//! A file system put together from folders of the host, whose links cannot lead back to the rest of it.
+//! A virtual file system made of host folders. Its symbolic links cannot lead to any other part of the host.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -20,19 +20,19 @@ impl Mounts {
         Self { layers: Vec::new(), current: current.into() }
     }
 
-    /// Several folders may share a mount point. Where two have a file, the one that was added first gives it.
+    /// Several folders may share a mount point. If two have the same file, the folder that was added first wins.
     pub fn add(&mut self, host: &Path, inside: impl AsRef<Path>) {
         let host = fs_err::canonicalize(host).unwrap_or_else(|_| host.to_owned());
         self.layers.push((self.current.join(inside), host));
         self.layers.sort_by_key(|(inside, _)| std::cmp::Reverse(inside.components().count()));
     }
 
-    /// The host's entries for a path that has no link among its folders.
+    /// The host paths that provide `path`, whose parent folders must not be symbolic links.
     fn entries(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
         self.layers.iter().filter_map(move |(inside, host)| {
             let entry: PathBuf = host.components().chain(path.strip_prefix(inside).ok()?.components()).collect();
             entry.symlink_metadata().ok()?;
-            // What is a folder in one layer may be a link in another, which the host must not follow.
+            // A folder in one layer may be a symbolic link in another, and the host must not follow that link.
             let folder = entry.parent()?;
             (fs_err::canonicalize(folder).ok()? == folder).then_some(entry)
         })
@@ -44,7 +44,7 @@ impl Mounts {
         symlinks::resolve(&self.current.join(path), AtRoot::Stay, read_link).map(|path| root.join(path))
     }
 
-    /// Where the host has what `path` leads to.
+    /// The host path that `path` resolves to.
     pub fn resolve(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
         self.entries(&self.without_links(path.as_ref())?).next()
     }

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 /// Linux has the same limit.
 const MAX_LINKS: usize = 40;
 
-/// What an absolute path means, or a `..` at the root.
+/// How to treat an absolute path, or a `..` at the root.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum AtRoot {
     /// It stays at the root, as after `chroot`.
@@ -14,7 +14,8 @@ pub enum AtRoot {
     Fail,
 }
 
-/// Replaces every link in `path` by its target. The result, and the paths that `read_link` gets, are relative to the root.
+/// Replaces every link in `path` by its target. The result, and the paths that `read_link` gets, are relative to the
+/// root.
 ///
 /// Returns `None` if the links form a loop. The result need not exist.
 pub fn resolve(path: &Path, at_root: AtRoot, read_link: impl Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {

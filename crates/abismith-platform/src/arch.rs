@@ -35,7 +35,7 @@ pub struct ArchNames {
     pub uname: &'static str,
     /// What `uname -m` prints on macOS, if macOS runs on it.
     pub apple: Option<&'static str>,
-    /// Windows' `PROCESSOR_ARCHITECTURE`, where CMake is given that in place of `triple`.
+    /// Windows' `PROCESSOR_ARCHITECTURE`, if CMake is given that name in place of `triple`.
     pub msvc: Option<&'static str>,
 }
 

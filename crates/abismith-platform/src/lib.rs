@@ -68,7 +68,8 @@ impl Platform {
         &self.tags
     }
 
-    /// Without the tags that only name a variant. ARM's `eabihf` is part of the triple that tools know, and stays.
+    /// This platform without the tags that only name a variant. ARM's `eabihf` stays, because it is part of the triple
+    /// that tools know.
     #[doc(hidden)]
     pub fn untagged(&self) -> Self {
         let mut platform = self.clone();

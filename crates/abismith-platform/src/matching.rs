@@ -28,13 +28,13 @@ impl Platform {
             && self.tags.iter().all(|(key, ours)| offered.tag(key).is_none_or(|theirs| tag_accepts(key, ours, theirs)))
     }
 
-    /// Whether the two have one CPU and operating system, as MinGW and MSVC do, whatever their ABIs.
+    /// Whether the two have the same CPU and operating system, whatever their ABIs, as MinGW and MSVC do.
     #[doc(hidden)]
     pub fn shares_machine_with(&self, other: &Platform) -> bool {
         (self.arch, self.system.os()) == (other.arch, other.system.os())
     }
 
-    /// Of the platforms that this host accepts, the one with the fewest tags on one side only.
+    /// Of the platforms that this host accepts, the one with the fewest tags that only it or only the host has.
     /// A tie goes to the greatest triple, which is usually the newest.
     pub fn best_match<'a>(&self, offered: impl IntoIterator<Item = &'a Platform>) -> Option<&'a Platform> {
         let lacking = |a: &Platform, b: &Platform| a.tags.keys().filter(|key| b.tag(key).is_none()).count();

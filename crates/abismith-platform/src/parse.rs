@@ -43,7 +43,7 @@ fn parse(triple: &str) -> Result<Platform> {
                 .help(suggest::advice(parts[0], Arch::ALL.map(Arch::name)))
         })?,
     };
-    // One word before the operating system is a vendor, which means nothing.
+    // One word before the operating system is a vendor, which is ignored.
     let os_index = (1..parts.len().min(3)).find(|&index| OS_NAMES.contains(&split_version(parts[index]).0));
     let Some(os_index) = os_index else {
         let guess = parts.iter().skip(1).take(2).find_map(|part| suggest::closest(part, OS_NAMES));
@@ -61,7 +61,7 @@ fn parse(triple: &str) -> Result<Platform> {
 
 const OS_NAMES: [&str; 8] = ["linux", "windows", "mingw32", "darwin", "macos", "macosx", "freebsd", "openbsd"];
 
-/// `darwin20.6` as its name and version.
+/// Splits a word such as `darwin20.6` into its name and version.
 fn split_version(word: &str) -> (&str, Option<DottedVersion>) {
     match word.find(|c: char| c.is_ascii_digit()).map(|at| (&word[..at], word[at..].parse())) {
         Some((name, Ok(version))) if name != "mingw" => (name, Some(version)),
@@ -125,7 +125,7 @@ pub(super) fn darwin_of(macos: &DottedVersion) -> u32 {
     }
 }
 
-/// A compiler tag as its place in the triple, its key and its value.
+/// Parses a compiler tag into its required position in the triple, its key and its value.
 pub(super) fn compiler_tag(word: &str) -> Option<(u8, &'static str, String)> {
     Some(match word {
         "libgfortran3" | "gcc4" => (1, tag::LIBGFORTRAN, "3.0.0".to_owned()),
@@ -137,26 +137,26 @@ pub(super) fn compiler_tag(word: &str) -> Option<(u8, &'static str, String)> {
 }
 
 fn parse_tags(platform: &mut Platform, words: &[&str]) -> Result<()> {
-    let mut place = 0;
+    let mut last_position = 0;
     for word in words {
         if let Some((key, value)) = word.split_once('+') {
-            place = u8::MAX;
+            last_position = u8::MAX;
             // Julia ends a value at a second `+`.
             let value = value.split('+').next().unwrap_or_default();
             set_extended_tag(platform, &key.to_lowercase(), &value.to_lowercase())?;
             continue;
         }
-        let Some((its_place, key, value)) = compiler_tag(word) else {
+        let Some((position, key, value)) = compiler_tag(word) else {
             let known = ["gnu", "musl", "libgfortran3", "libgfortran4", "libgfortran5", "cxx03", "cxx11"];
             let guess = suggest::closest(word, known).filter(|guess| guess != word);
             return Err(Error::input(format!("unknown ABI or tag `{word}`"))
                 .maybe_help(guess.map(|guess| format!("did you mean `{guess}`?")))
                 .help(TAG_ORDER));
         };
-        if its_place <= place {
+        if position <= last_position {
             return Err(Error::input(format!("`{word}` is out of order")).help(TAG_ORDER));
         }
-        place = its_place;
+        last_position = position;
         platform.tags.insert(key.to_owned(), value);
     }
     Ok(())
@@ -164,7 +164,7 @@ fn parse_tags(platform: &mut Platform, words: &[&str]) -> Result<()> {
 
 const TAG_ORDER: &str = "tags go in this order: libgfortran3|4|5, cxx03|cxx11, libstdcxxN, then any key+value";
 
-/// `key+value`, which may also spell a built-in tag the long way.
+/// Sets a `key+value` tag. A built-in tag may be written in this form too.
 fn set_extended_tag(platform: &mut Platform, key: &str, value: &str) -> Result<()> {
     let plain = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
     if !plain(key) || !plain(value) {

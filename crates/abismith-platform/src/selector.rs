@@ -8,7 +8,7 @@ use abismith_common::{Error, Result, suggest};
 use super::parse::compiler_tag;
 use super::{Arch, ParseError, Platform, System};
 
-const DEEPEST_NESTING: usize = 32;
+const MAX_NESTING: usize = 32;
 
 type SystemPredicate = fn(System) -> bool;
 
@@ -130,8 +130,8 @@ impl SelectorParser<'_> {
     }
 
     fn term(&mut self, depth: usize) -> Result<Condition> {
-        if depth > DEEPEST_NESTING {
-            return Err(Error::input(format!("a selector may nest at most {DEEPEST_NESTING} deep")));
+        if depth > MAX_NESTING {
+            return Err(Error::input(format!("a selector may nest at most {MAX_NESTING} deep")));
         }
         if self.eat("!") {
             return Ok(Condition::Not(Box::new(self.term(depth + 1)?)));

@@ -14,7 +14,7 @@ pub enum System {
 }
 
 impl System {
-    /// The operating system's name, as Julia has it.
+    /// The operating system's name, as Julia spells it.
     pub fn os(self) -> &'static str {
         match self.family() {
             OsFamily::Linux => "linux",
@@ -61,7 +61,7 @@ impl System {
         if self == Self::WindowsMsvc { "Microsoft" } else { "Itanium" }
     }
 
-    /// The C library, where the triple alone settles it. MinGW has two.
+    /// The C library, as far as the triple determines it. MinGW has two.
     #[doc(hidden)]
     pub fn c_library(self) -> &'static str {
         match self {
@@ -95,7 +95,8 @@ impl System {
     }
 }
 
-/// An operating system, whatever the ABI. It is exhaustive, so that the compiler finds each place that a new one needs.
+/// An operating system, whatever the ABI. It is exhaustive, so that the compiler finds every match that must handle a
+/// new one.
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OsFamily {
@@ -107,7 +108,7 @@ pub enum OsFamily {
 }
 
 impl OsFamily {
-    /// As CMake names it. Meson, Go and OCI use the same in lower case.
+    /// The system's name in CMake. Meson, Go and OCI use the same name in lower case.
     pub fn kernel_name(self) -> &'static str {
         match self {
             Self::Linux => "Linux",

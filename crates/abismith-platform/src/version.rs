@@ -15,7 +15,8 @@ impl DottedVersion {
         self.0.get(index).copied().unwrap_or(0)
     }
 
-    /// A triple has the kernel's version, and a binary that of the system. macOS went from 15 to 26.
+    /// Converts a Darwin kernel version, which triples use, to the macOS version that binaries record. macOS went from
+    /// 15 to 26.
     pub fn macos_of_darwin(self) -> Self {
         Self(match self.part(0) {
             kernel @ ..20 => vec![10, kernel.saturating_sub(4)],

@@ -17,7 +17,7 @@ pub(in crate::cli) fn is_running() -> bool {
     settings::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// The runner obeys commands in what a step prints. Lines from a build's log must stay text.
+/// The runner executes workflow commands in a step's output, so they are turned off around lines that contain one.
 pub(in crate::cli) fn fenced(lines: &str) -> Cow<'_, str> {
     if !is_running() || !(lines.contains("##[") || lines.lines().any(|line| line.trim_start().starts_with("::"))) {
         return lines.into();
@@ -35,7 +35,7 @@ fn annotate(level: &str, properties: &[(&str, String)], message: &str) {
     let _ = std::io::stderr().write_all(format!("::{}::{}\n", command.trim_end(), escaped(message)).as_bytes());
 }
 
-/// GitHub takes a path from the top of the checkout.
+/// GitHub expects a path that is relative to the root of the checkout.
 fn in_checkout(path: &Path) -> Option<(&'static str, String)> {
     let top = fs_err::canonicalize(settings::variable("GITHUB_WORKSPACE").unwrap_or(".".into())).ok()?;
     Some(("file", fs_err::canonicalize(path).ok()?.strip_prefix(top).ok()?.display().to_string()))

@@ -17,7 +17,7 @@ pub(in crate::cli) struct InitArguments {
     #[arg(long, value_name = "COMMAND")]
     install: Option<String>,
 
-    /// How many stages a GitHub workflow has. Longer chains of dependencies share the last
+    /// How many stages a GitHub workflow has. Deeper dependency chains share the last stage
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..=100))]
     stages: u8,
 
@@ -51,8 +51,10 @@ pub(super) fn run(arguments: &InitArguments) -> Result<()> {
         output::line(path)?;
     }
     if needs_address {
-        output::aside("note: set the CI variable ABISMITH_GIT to the address of abismith's source, or use --install");
+        output::stderr_line(
+            "note: set the CI variable ABISMITH_GIT to the address of abismith's source, or use --install",
+        );
     }
-    output::aside("note: set ABISMITH_SHARED_CACHE there, or each job will build its own dependencies");
+    output::stderr_line("note: set ABISMITH_SHARED_CACHE there, or each job will build its own dependencies");
     Ok(())
 }

@@ -11,7 +11,8 @@ use abismith_engine::fetch;
 use abismith_engine::fetch::remote::SharedCache;
 
 use super::SharedCacheArguments;
-use crate::cli::{output, selection, settings};
+use crate::cli::settings::{self, NetworkMode};
+use crate::cli::{output, selection};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum MatrixFormat {
@@ -33,7 +34,7 @@ pub(in crate::cli) struct MatrixArguments {
     #[arg(value_name = "RECIPE")]
     recipes: Vec<PathBuf>,
 
-    /// A triple, a selector such as `windows`, or `all` of each recipe's
+    /// A triple, a selector such as `windows`, or `all` for all of each recipe's platforms
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',', default_value = "all")]
     platforms: Vec<String>,
 
@@ -41,14 +42,14 @@ pub(in crate::cli) struct MatrixArguments {
     #[arg(long, value_name = "REV")]
     changed_since: Option<String>,
 
-    /// Drop the jobs that the shared cache has
+    /// Drop the jobs whose results are already in the shared cache
     #[arg(long)]
     skip_cached: bool,
 
     #[command(flatten)]
-    sharing: SharedCacheArguments,
+    cache_arguments: SharedCacheArguments,
 
-    /// The most stages. Jobs past the last share a machine with those that they need
+    /// The maximum number of stages. Jobs past the last stage share a machine with the jobs that they depend on
     #[arg(long, value_name = "N")]
     stages: Option<NonZeroUsize>,
 
@@ -74,16 +75,16 @@ impl MatrixArguments {
         }
     }
 
-    /// The cache's address is not among them, as it may hold a password.
+    /// The flags to pass to each `build`. The shared cache's address is left out, because it may contain a password.
     fn build_flags(&self) -> Vec<String> {
-        let read_only = self.sharing.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned());
+        let read_only = self.cache_arguments.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned());
         self.sdks.flags().chain(read_only).collect()
     }
 }
 
 pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
     let fetcher = settings::fetcher(fetch::FetchOptions { offline: true, sources_dir: None })?;
-    let shared = arguments.sharing.open(&fetcher, false)?;
+    let shared = arguments.cache_arguments.open(&fetcher, NetworkMode::Online)?;
     if arguments.skip_cached && shared.is_none() {
         return Err(
             Error::input("--skip-cached needs a shared cache").help("set ABISMITH_SHARED_CACHE, or --shared-cache")

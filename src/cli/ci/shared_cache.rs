@@ -4,7 +4,8 @@ use abismith_common::{Error, Result};
 use abismith_engine::fetch::Fetcher;
 use abismith_engine::fetch::remote::{RemoteStore, SharedCache, StoreAddress};
 
-use crate::cli::{output, settings};
+use crate::cli::output;
+use crate::cli::settings::{self, NetworkMode};
 
 const ADDRESS: &str = "ABISMITH_SHARED_CACHE";
 const READ_ONLY: &str = "ABISMITH_SHARED_CACHE_READ_ONLY";
@@ -15,13 +16,13 @@ pub(in crate::cli) struct SharedCacheArguments {
     #[arg(long, value_name = "ADDRESS")]
     shared_cache: Option<String>,
 
-    /// Add nothing to the shared cache [env: ABISMITH_SHARED_CACHE_READ_ONLY]
+    /// Do not write to the shared cache [env: ABISMITH_SHARED_CACHE_READ_ONLY]
     #[arg(long)]
     pub(super) shared_cache_read_only: bool,
 }
 
 impl SharedCacheArguments {
-    pub(in crate::cli) fn open(&self, fetcher: &Fetcher, offline: bool) -> Result<Option<SharedCache>> {
+    pub(in crate::cli) fn open(&self, fetcher: &Fetcher, network: NetworkMode) -> Result<Option<SharedCache>> {
         let text = |name| settings::variable(name).map(|value| value.to_string_lossy().trim().to_owned());
         let Some(address) = self.shared_cache.clone().or_else(|| text(ADDRESS)).filter(|it| !it.is_empty()) else {
             return Ok(None);
@@ -32,7 +33,7 @@ impl SharedCacheArguments {
             "" | "0" | "false" => self.shared_cache_read_only,
             _ => return Err(Error::input(format!("{READ_ONLY} is neither true nor false"))),
         };
-        if offline && !matches!(address, StoreAddress::Folder(_)) {
+        if network == NetworkMode::Offline && !matches!(address, StoreAddress::Folder(_)) {
             fetcher.progress.note(&format!("the shared cache at {address} is not used offline"));
             return Ok(None);
         }

@@ -28,7 +28,7 @@ enum Ecosystem {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  abismith export julia lz4 --url https://example.org/artifacts")]
 struct JuliaArguments {
-    /// A package, perhaps as NAME@1.2
+    /// A package, as NAME or NAME@1.2
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
 
@@ -40,7 +40,7 @@ struct JuliaArguments {
     #[arg(long, value_name = "DIR", default_value = "julia")]
     out: PathBuf,
 
-    /// A build's output folder, or a place that was published to
+    /// A build's output folder, or a location that packages were published to
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
 
@@ -48,7 +48,7 @@ struct JuliaArguments {
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
 
-    /// Give a recipe's JLL another name, or name the existing JLL that stands for an artifact
+    /// Rename a recipe's JLL, or name the existing JLL that provides an artifact
     #[arg(long = "jll", value_name = "NAME=JLL")]
     jlls: Vec<String>,
 
@@ -109,5 +109,5 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
     if arguments.format == OutputFormat::Json {
         output::json(&serde_json::json!({ "packages": serde_json::to_value(&packages).map_err(Error::failed)? }))?;
     }
-    Ok(super::status(packages.iter().any(|jll| jll.folder.is_none())))
+    Ok(super::fail_if_any(&packages, |jll| jll.folder.is_none()))
 }

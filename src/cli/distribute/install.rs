@@ -12,13 +12,13 @@ use abismith_engine::toolchain::{Definitions, quoted};
 use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
-/// Lay packages out in a folder with all that they need to run
+/// Install packages into a folder, with everything that they need to run
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  abismith install oneapi-support --prefix sycl\n  abismith install lz4@1.9.4 --from s3://bucket/packages --prefix ~/opt/lz4"
 )]
 pub(in crate::cli) struct InstallArguments {
-    /// A package or an artifact, perhaps as NAME@1.2 or 'NAME@>=1.2'
+    /// A package or an artifact, as NAME, NAME@1.2 or 'NAME@>=1.2'
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
 
@@ -30,11 +30,12 @@ pub(in crate::cli) struct InstallArguments {
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
 
-    /// The triple to install for [default: that of the prefix, or of this machine]
+    /// The triple to install for [default: the prefix's platform, or else this machine's]
     #[arg(short, long, value_name = "PLATFORM")]
     platform: Option<String>,
 
-    /// Of builds that are split: `all`, `none`, or names with commas between [default: all but debug information]
+    /// Which outputs of split builds to install: `all`, `none`, or comma-separated names [default: all but debug
+    /// information]
     #[arg(long, value_name = "OUTPUTS")]
     outputs: Option<String>,
 
@@ -46,15 +47,15 @@ pub(in crate::cli) struct InstallArguments {
     #[arg(long)]
     no_drivers: bool,
 
-    /// Replace files that were edited or are no package's. Where two packages differ, take the first one's
+    /// Replace files that were edited or belong to no package. If two packages conflict, take the first one's file
     #[arg(long)]
     overwrite: bool,
 
-    /// Download no artifact or toolchain
+    /// Do not download artifacts or toolchains
     #[arg(long)]
     offline: bool,
 
-    /// Look here, by hash, before downloading one
+    /// Look for each file in this folder, by hash, before downloading it
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
 

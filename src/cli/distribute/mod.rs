@@ -33,7 +33,7 @@ fn requests(names: &[String]) -> Result<Vec<PackageRequest>> {
     names.iter().map(|name| name.parse()).collect()
 }
 
-/// Selects what any of the arguments does.
+/// One selector that matches every platform that any of the arguments matches.
 fn selector(platforms: &[String]) -> Result<Option<Selector>> {
     let each =
         platforms.iter().map(|text| Ok(format!("({})", text.parse::<Selector>()?))).collect::<Result<Vec<_>>>()?;
@@ -44,6 +44,6 @@ fn selector(platforms: &[String]) -> Result<Option<Selector>> {
     })
 }
 
-fn status(is_failed: bool) -> ExitCode {
-    if is_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+fn fail_if_any<T>(results: &[T], is_failure: impl Fn(&T) -> bool) -> ExitCode {
+    if results.iter().any(is_failure) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -19,7 +19,7 @@ use crate::cli::settings;
     after_help = "Examples:\n  abismith publish --to s3://bucket/packages\n  abismith publish libvorbis -p linux --to oci://registry.example/team"
 )]
 pub(in crate::cli) struct PublishArguments {
-    /// A package, perhaps as NAME@1.2. The builds that it needs go with it [default: every build]
+    /// A package, as NAME or NAME@1.2. Its dependencies are published with it [default: every build]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 
@@ -27,7 +27,7 @@ pub(in crate::cli) struct PublishArguments {
     #[arg(long, value_name = "PLACE")]
     to: String,
 
-    /// The folder that `build` left them in, or a place to copy the named packages from
+    /// The output folder of `build`, or a location to copy the named packages from
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: PathBuf,
 
@@ -91,5 +91,5 @@ pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
             output::line(format!("{status:9} {}", row.identity))
         })?,
     }
-    Ok(super::status(rows.iter().any(|row| row.status == PublishStatus::Failed)))
+    Ok(super::fail_if_any(&rows, |row| row.status == PublishStatus::Failed))
 }

@@ -16,21 +16,21 @@ use crate::cli::output::{self, OutputFormat};
 use crate::cli::selection::{Sdks, options_for};
 use crate::cli::{findings, settings};
 
-/// Build a package again, and name the files and the inputs that differ from its manifest's
+/// Rebuild a package, and list the files and inputs that differ from its manifest
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  abismith verify dist/lz4.v1.9.4.x86_64-linux-gnu.json\n  abismith verify lz4 --from s3://bucket/packages -p linux"
 )]
 pub(in crate::cli) struct VerifyArguments {
-    /// A manifest, the tarball beside one, or a package's name, perhaps as NAME@1.2
+    /// A manifest, the tarball beside one, or a package as NAME or NAME@1.2
     #[arg(required = true, value_name = "MANIFEST|NAME")]
     packages: Vec<PathBuf>,
 
-    /// Where a name is looked for: a build's output folder, or a place that was published to
+    /// Where to look for named packages: a build's output folder, or a location that they were published to
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
 
-    /// Which builds of a name: a triple, or a selector such as `windows` [default: all]
+    /// Which builds of a named package to verify: a triple, or a selector such as `windows` [default: all]
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
 
@@ -42,11 +42,11 @@ pub(in crate::cli) struct VerifyArguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Download no source or tool
+    /// Do not download sources or tools
     #[arg(long)]
     offline: bool,
 
-    /// Look here, by hash, before downloading
+    /// Look for each file in this folder, by hash, before downloading it
     #[arg(long, value_name = "DIR")]
     sources_dir: Option<PathBuf>,
 
@@ -80,8 +80,8 @@ pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;
     let out = arguments.out.as_deref();
     if out.is_some_and(|out| candidates.iter().any(|candidate| candidate.is_in(out))) {
-        return Err(Error::input("--out is the folder of the tarballs that are to be verified, or of a copy")
-            .help("name another"));
+        return Err(Error::input("--out holds the tarballs that are being verified, or a copy of them")
+            .help("name another folder for --out"));
     }
     let folders = candidates.iter().filter_map(|candidate| candidate.repository.folder());
     let not_source: Vec<&Path> =
@@ -115,7 +115,7 @@ pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
     if arguments.format == OutputFormat::Json {
         output::json(&serde_json::json!({ "packages": rows }))?;
     }
-    Ok(super::status(rows.iter().any(|row| row.status != VerifyStatus::Same)))
+    Ok(super::fail_if_any(&rows, |row| row.status != VerifyStatus::Same))
 }
 
 fn summary(row: &VerifyRow<'_>) -> String {
@@ -125,7 +125,7 @@ fn summary(row: &VerifyRow<'_>) -> String {
         let place = tarball.output.as_ref().map(|output| format!(" (in {output})")).unwrap_or_default();
         lines.extend(tarball.files.iter().map(|file| format!("  file {}: {}{place}", file.change, file.path)));
         if tarball.files.is_empty() {
-            lines.push(format!("  the same files are packed into other bytes{place}"));
+            lines.push(format!("  the files are the same, but the tarball's bytes differ{place}"));
         }
     }
     if row.status == VerifyStatus::Differs && row.inputs.is_empty() {

@@ -6,11 +6,11 @@ use abismith_common::Mounts;
 
 use super::inputs::library_files;
 
-const DEEPEST_RESPONSE_FILE: usize = 8;
-/// For all the response files of a link, as they can name each other many times over.
-const MOST_RESPONSE_BYTES: u64 = 16 << 20;
-const LEAST_COUNTED: u64 = 4096;
-/// Options whose next word names a file that is no input.
+const MAX_RESPONSE_FILE_DEPTH: usize = 8;
+/// The total for all response files of a link, because they can include each other many times.
+const MAX_RESPONSE_BYTES: u64 = 16 << 20;
+const MIN_BYTES_COUNTED_PER_FILE: u64 = 4096;
+/// Options whose value is in the next word, and is not an input file.
 const TAKES_A_VALUE: [&str; 14] = [
     "-o",
     "-soname",
@@ -30,14 +30,14 @@ const TAKES_A_VALUE: [&str; 14] = [
 
 #[derive(Default)]
 pub(super) struct LinkInputs {
-    /// What is named by its path, or found for `-l`, in order. Not all of it is a binary.
+    /// The files that are named by path or found for `-l`, in order. Some may not be binaries.
     pub(super) files: Vec<PathBuf>,
     pub(super) folders: Vec<PathBuf>,
 }
 
 pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
-    let (mut words, mut bytes_left) = (Vec::new(), MOST_RESPONSE_BYTES);
-    expand(arguments, mounts, DEEPEST_RESPONSE_FILE, &mut bytes_left, &mut words);
+    let (mut words, mut bytes_left) = (Vec::new(), MAX_RESPONSE_BYTES);
+    expand(arguments, mounts, MAX_RESPONSE_FILE_DEPTH, &mut bytes_left, &mut words);
     let mut inputs = LinkInputs::default();
     let (mut named, mut is_static) = (Vec::new(), words.iter().any(|word| word == "-static"));
     let mut words = words.iter().map(String::as_str);
@@ -59,7 +59,7 @@ pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
             named.push((word, None));
         }
     }
-    // A folder applies to the libraries before it too.
+    // A `-L` folder also applies to the libraries that come before it.
     for (name, searched) in named {
         let mut candidates = match searched {
             Some(_) => library_files(&inputs.folders, name),
@@ -75,7 +75,7 @@ pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
     inputs
 }
 
-/// Spreads out `-Wl,` lists and response files.
+/// Expands `-Wl,` lists and response files.
 fn expand(arguments: &[String], mounts: &Mounts, depth: usize, bytes_left: &mut u64, words: &mut Vec<String>) {
     for argument in arguments.iter().filter(|argument| *argument != "-Xlinker") {
         for word in argument.strip_prefix("-Wl,").map_or_else(|| vec![&**argument], |list| list.split(',').collect()) {
@@ -90,6 +90,6 @@ fn expand(arguments: &[String], mounts: &Mounts, depth: usize, bytes_left: &mut 
 
 fn response_file(mounts: &Mounts, path: &Path, bytes_left: &mut u64) -> Option<Vec<String>> {
     let text = mounts.text(path, *bytes_left)?;
-    *bytes_left = bytes_left.saturating_sub(LEAST_COUNTED.max(text.len() as u64));
+    *bytes_left = bytes_left.saturating_sub(MIN_BYTES_COUNTED_PER_FILE.max(text.len() as u64));
     shlex::split(&text)
 }

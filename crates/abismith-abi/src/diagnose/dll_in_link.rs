@@ -5,13 +5,13 @@ use std::rc::Rc;
 use super::unit::Unit;
 use crate::binary::{Binary, BinaryFormat, BinaryKind, FileStore, IMPORT_PREFIX, Symbol, SymbolKind};
 
-/// A library as the link of `consumer` sees it.
+/// Replaces a DLL by its import library, for a link of `consumer`. Any other unit is returned unchanged.
 pub(super) fn as_linked<'a>(store: &'a FileStore, consumer: &Unit<'a>, unit: &Rc<Unit<'a>>) -> Rc<Unit<'a>> {
     let is_dll = unit.binary.format == BinaryFormat::Coff && unit.binary.is_linked();
     if is_dll { as_import_library(store, consumer, unit) } else { Rc::clone(unit) }
 }
 
-/// The symbols that an import library for this DLL would have. Its exports lack the object file's underscore.
+/// Builds the import library that this DLL would have. A DLL's exports lack the leading underscore of object files.
 fn as_import_library<'a>(store: &'a FileStore, consumer: &Unit<'a>, dll: &Unit<'a>) -> Rc<Unit<'a>> {
     let mut binary = Binary { kind: BinaryKind::Import, symbols: Vec::new(), needed: Vec::new(), ..dll.binary.clone() };
     let referenced: Vec<&str> = consumer.binary.imports().map(|symbol| symbol.name).collect();

@@ -14,10 +14,10 @@ use crate::file_names::file_name;
 
 pub struct FailedLink {
     pub arguments: Vec<String>,
-    /// The files as the linker saw them. A source that the command compiled reads as its object.
+    /// The files as the linker saw them. Reading a source file that the command compiled gives its object file.
     pub files: Mounts,
     pub output: String,
-    /// The version that was linked against.
+    /// The glibc version that was linked against.
     pub glibc: Option<DottedVersion>,
 }
 
@@ -31,7 +31,7 @@ pub fn explain_failed_links(links: impl Iterator<Item = FailedLink>) -> Vec<Find
     findings.into_sorted()
 }
 
-/// Replaces the advice of `check` and `explain`, which speaks of their own options.
+/// Drops the advice that names options of `check` and `explain`, and adds advice for a recipe.
 fn with_advice(finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
     let finding = finding.without(Topic::CommandLine);
     let is_in_newer_glibc = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
@@ -53,12 +53,12 @@ fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Findi
 
     let mut from_log = explain_log(&output, &Libraries { against, ..searched }).unwrap_or_default();
     from_log.retain(|finding| finding.severity == Severity::Error);
-    // Only the log shows a library that was not found, or that came too early.
+    // Only the log shows a library that was not found, or that came too early on the command line.
     let has_cause = |findings: &[Finding]| findings.iter().any(|finding| finding.code != Code::MissingSymbol);
     if from_inputs.is_empty() || !has_cause(&from_inputs) && has_cause(&from_log) { from_log } else { from_inputs }
 }
 
-/// Also gives the libraries among the files.
+/// Checks the files as one link. Returns the findings, and the paths of the libraries among the files.
 fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathBuf>) {
     let store = FileStore::default();
     let inputs = InputFiles::new(&store, libraries);
@@ -80,7 +80,8 @@ fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathB
     (resolved.map_or_else(|_| Vec::new(), |()| findings.into_sorted()), library_paths)
 }
 
-/// The linker has libraries and options that are not modelled, so a finding counts only if it complained of the same.
+/// The real link has libraries and options that are not modelled, so a finding counts only if the linker's output
+/// mentions the same symbol or file.
 fn is_confirmed_by(finding: &mut Finding, output: &str) -> bool {
     let is_named = |evidence: &Evidence| {
         // Linkers demangle in their own ways, but all keep the last identifier.

@@ -65,7 +65,7 @@ pub struct Finding {
     pub(super) details: Option<Box<Details>>,
 }
 
-/// A symbol that one file wants, beside the nearest that another offers.
+/// A symbol that one file needs, with the closest definition in another file.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Evidence {
@@ -85,7 +85,7 @@ pub struct Evidence {
 
 #[doc(hidden)]
 impl Evidence {
-    /// An export of `file` that is at fault in itself. It stands on both sides.
+    /// An export of `file` that is itself the problem. It is recorded as both the wanted and the offered symbol.
     pub fn offered(file: &str, symbol: &Symbol<'_>) -> Self {
         Self { offered: Some(symbol.versioned_name()), offered_by: Some(file.to_owned()), ..Self::alone(file, symbol) }
     }
@@ -126,7 +126,7 @@ impl Finding {
         Self { details: Some(Box::new(details)), ..Self::error(code, file, message) }
     }
 
-    /// An error that is only shown. It is never merged with another.
+    /// An error with a ready-made message and no details. It is never merged with another finding.
     pub fn error(code: Code, file: &str, message: String) -> Self {
         Self {
             code,
@@ -141,7 +141,7 @@ impl Finding {
         }
     }
 
-    /// The same, for an error in how `file` was built or packed.
+    /// Like [`Self::error`], for a problem in how `file` was built or packed.
     pub fn build_error(code: Code, file: &str, message: String) -> Self {
         Self::error(code, file, message).with_fix(Fix::Rebuild)
     }
@@ -154,7 +154,7 @@ impl Finding {
         Self { severity: Severity::Warning, ..self }
     }
 
-    /// Nothing short of a rebuild will do, for a reason that follows "an alias would not be safe: ".
+    /// Marks the finding as needing a rebuild. `reason` completes the note "an alias would not be safe: ".
     pub(super) fn needs_rebuild(self, reason: &str) -> Self {
         self.with_fix(Fix::Rebuild).note(format!("an alias would not be safe: {reason}"))
     }
@@ -163,7 +163,7 @@ impl Finding {
         self.needs_rebuild(reason).with_fix(Fix::Shim)
     }
 
-    /// An alias will do, on a condition or for a reason that follows "an alias would be safe".
+    /// Marks the finding as fixable with an alias. `condition` completes the note "an alias would be safe".
     pub fn allows_alias(self, condition: &str) -> Self {
         self.with_fix(Fix::Alias).note(format!("an alias would be safe{condition}"))
     }

@@ -15,8 +15,8 @@ use crate::binary::{
     Binary, BinaryFormat, BinaryKind, Binding, Contents, Cpu, FileStore, LinkerScript, Symbol, SymbolState, Target,
 };
 
-const DEEPEST_SCRIPT: usize = 32;
-const MOST_SCRIPT_FILES: usize = 20_000;
+const MAX_SCRIPT_DEPTH: usize = 32;
+const MAX_SCRIPT_FILES: usize = 20_000;
 
 /// The linker scripts that are being expanded, and how many files they have led to.
 #[derive(Default)]
@@ -25,7 +25,7 @@ struct Scripts {
     files: usize,
 }
 
-/// A file's binaries: its one, its members, or those of every slice.
+/// The binaries in one file: a single binary, an archive's members, or those of every slice of a universal file.
 pub(super) struct InputFile<'a> {
     slices: Vec<Vec<Rc<Unit<'a>>>>,
 }
@@ -35,7 +35,7 @@ impl<'a> InputFile<'a> {
         self.slices.iter().flatten()
     }
 
-    /// The slice for `target`, or else the first, whose misfit is then reported.
+    /// The slice for `target`. If there is none, the first slice, which is later reported as incompatible.
     pub(super) fn slice_for(&self, target: &Target) -> &[Rc<Unit<'a>>] {
         let fits = |slice: &&Vec<Rc<Unit<'a>>>| slice.iter().any(|unit| unit.binary.target.mixes_with(target));
         self.slices.iter().find(fits).or(self.slices.first()).map_or(&[], Vec::as_slice)
@@ -50,7 +50,7 @@ pub(super) struct InputFiles<'a> {
     pub(super) store: &'a FileStore,
     pub(super) libraries: &'a Libraries,
     opened: RefCell<HashMap<PathBuf, Vec<Rc<InputFile<'a>>>>>,
-    /// The names in each folder that has been searched, by their lower case.
+    /// The file names in each folder that has been searched, keyed by their lower-case form.
     listings: RefCell<HashMap<PathBuf, HashMap<OsString, OsString>>>,
 }
 
@@ -82,8 +82,8 @@ impl<'a> InputFiles<'a> {
                 if scripts.chain.contains(&identity) {
                     return Err(bad_script(path, "includes itself"));
                 }
-                if scripts.chain.len() == DEEPEST_SCRIPT {
-                    return Err(bad_script(path, &format!("is nested deeper than the limit of {DEEPEST_SCRIPT}")));
+                if scripts.chain.len() == MAX_SCRIPT_DEPTH {
+                    return Err(bad_script(path, &format!("is nested deeper than the limit of {MAX_SCRIPT_DEPTH}")));
                 }
                 scripts.chain.push(identity);
                 let inputs = self.expand(path, &script, scripts)?;
@@ -100,15 +100,15 @@ impl<'a> InputFiles<'a> {
     }
 
     fn expand(&self, path: &Path, script: &LinkerScript<'a>, scripts: &mut Scripts) -> Result<Vec<Rc<InputFile<'a>>>> {
-        let beside = path.parent().unwrap_or(Path::new(""));
-        let mut folders = vec![beside.to_owned(), PathBuf::new()];
+        let script_folder = path.parent().unwrap_or(Path::new(""));
+        let mut folders = vec![script_folder.to_owned(), PathBuf::new()];
         folders.extend(self.libraries.folders.iter().cloned());
         folders.extend(script.search_folders.iter().map(|folder| self.in_sysroot(folder.trim_start_matches('='))));
         let mut inputs = Vec::new();
         for &name in &script.inputs {
             scripts.files += 1;
-            if scripts.files > MOST_SCRIPT_FILES {
-                return Err(bad_script(path, &format!("leads to more than the limit of {MOST_SCRIPT_FILES} files")));
+            if scripts.files > MAX_SCRIPT_FILES {
+                return Err(bad_script(path, &format!("leads to more than the limit of {MAX_SCRIPT_FILES} files")));
             }
             let candidates = match name.strip_prefix("-l") {
                 Some(library) => library_files(&folders, library),
@@ -137,7 +137,7 @@ impl<'a> InputFiles<'a> {
         Ok(inputs)
     }
 
-    /// Where a path that a file records is to be found.
+    /// Maps an absolute path that is recorded in a file into the sysroot, if there is one.
     pub(super) fn in_sysroot(&self, path: &str) -> PathBuf {
         match &self.libraries.sysroot {
             Some(sysroot) if path.starts_with('/') => sysroot.join(path.trim_start_matches('/')),
@@ -149,14 +149,14 @@ impl<'a> InputFiles<'a> {
         self.follow_links(path).is_some_and(|path| path.is_file())
     }
 
-    /// The file in `folder` that Windows would take for `name`.
-    pub(super) fn ignoring_case(&self, folder: &Path, name: &str) -> PathBuf {
+    /// The file in `folder` that matches `name` when case is ignored, as on Windows.
+    pub(super) fn find_ignoring_case(&self, folder: &Path, name: &str) -> PathBuf {
         let list = || {
             let names = match &self.libraries.mounts {
                 Some(mounts) => mounts.names(folder),
                 None => fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect(),
             };
-            // Of two spellings, the first in order wins.
+            // If two names differ only in case, the one that sorts first wins.
             names.into_iter().rev().map(|name| (name.to_ascii_lowercase(), name)).collect()
         };
         let (mut listings, name) = (self.listings.borrow_mut(), OsStr::new(name));
@@ -164,7 +164,7 @@ impl<'a> InputFiles<'a> {
         folder.join(listing.get(&name.to_ascii_lowercase()).map_or(name, OsString::as_os_str))
     }
 
-    /// Inside a sysroot, an absolute symbolic link starts from that root and not from ours.
+    /// Inside a sysroot, an absolute symbolic link starts from the sysroot and not from the host's root.
     pub(super) fn follow_links(&self, path: &Path) -> Option<PathBuf> {
         if let Some(mounts) = &self.libraries.mounts {
             return mounts.resolve(path);
@@ -178,8 +178,8 @@ impl<'a> InputFiles<'a> {
     }
 }
 
-fn bad_script(path: &Path, fault: &str) -> Error {
-    Error::input(format!("cannot read {}: this linker script {fault}", path.display()))
+fn bad_script(path: &Path, problem: &str) -> Error {
+    Error::input(format!("cannot read {}: this linker script {problem}", path.display()))
 }
 
 /// The files that `-lNAME`, or a default library of that name, may mean.

@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use abismith_common::Result;
 
-use super::causes::{self, LinkContext, conflicts, default_library, duplicate, misfit, signature, string_abi, version};
+use super::causes::missing::InputsRead;
+use super::causes::{
+    self, LinkContext, conflicts, default_library, duplicate, incompatible, signature, string_abi, version,
+};
 use super::dll_in_link::as_linked;
 use super::inputs::{InputFile, InputFiles, library_files};
 use super::load::Process;
@@ -17,10 +20,10 @@ use crate::binary::{BinaryFormat, BinaryKind, Cpu, Directive};
 
 struct Link<'a, 'i> {
     inputs: &'i InputFiles<'a>,
-    /// The object that settles the format, the target and the toolchain.
+    /// The object that determines the format, the target and the toolchain.
     consumer: Rc<Unit<'a>>,
     table: SymbolTable<'a>,
-    /// All that was given, whether or not it is used.
+    /// Every unit that was given, whether or not the link uses it.
     units: Vec<Rc<Unit<'a>>>,
 }
 
@@ -44,7 +47,7 @@ pub(super) fn check<'a>(
     for input in checked.iter().chain(against) {
         link.add(input, findings);
     }
-    for unit in own.iter().filter(|unit| misfit::between(consumer, unit).is_none()) {
+    for unit in own.iter().filter(|unit| incompatible::check(consumer, unit).is_none()) {
         link.table.load(unit);
     }
     if is_whole_archive {
@@ -56,32 +59,35 @@ pub(super) fn check<'a>(
     let libraries: Vec<_> = link.units.iter().chain(&process.loaded).cloned().collect();
     let runtime = Runtime::for_link(consumer, &own, &libraries);
     let Link { table, .. } = link;
-    let mut wants = Vec::new();
+    let mut undefined = Vec::new();
     let mut bindings = Vec::new();
     for reference in &table.references {
         match table.find(reference) {
             Some(definition) => bindings.push((reference, definition)),
             None if reference.unit.binary.is_linked() && process.satisfies(reference) => {}
-            None => wants.push(UndefinedReference::new(reference.clone())),
+            None => undefined.push(UndefinedReference::new(reference.clone())),
         }
     }
-    wants.retain(|want| !runtime.provides(want) && !runtime::linker_defines(want));
+    undefined.retain(|reference| !runtime.provides(reference) && !runtime::linker_defines(reference));
     findings.extend(table.duplicates.iter().map(|(second, first)| duplicate::explain(second, first)));
-    findings.extend(bindings.iter().filter_map(|(reference, definition)| signature::storage(reference, definition)));
-    findings.extend(conflicts::among(&table.loaded));
-    findings.extend(table.loaded.iter().filter_map(|unit| misfit::not_inspected(unit)));
+    findings.extend(
+        bindings.iter().filter_map(|(reference, definition)| signature::check_thread_local(reference, definition)),
+    );
+    findings.extend(conflicts::check(&table.loaded));
+    findings.extend(table.loaded.iter().filter_map(|unit| incompatible::not_inspected(unit)));
     findings.extend(string_abi::silent_risks(&bindings));
-    findings.extend(process.loaded.iter().filter_map(|library| causes::libc::of_library(library, &runtime)));
-    process.blame_absent_libraries(&mut wants, findings);
+    findings.extend(process.loaded.iter().filter_map(|library| causes::libc::check_library(library, &runtime)));
+    process.blame_absent_libraries(&mut undefined, findings);
 
     let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
     let is_partial = libraries.iter().any(|unit| unit.binary.not_inspected.is_some() && unit.member.is_none())
         || absent.iter().any(|(_, name)| default_library::is_windows_sdk(name));
     let unexplained =
-        causes::explain(wants, &LinkContext { consumer, runtime: &runtime, units: &libraries, used }, findings);
+        causes::explain(undefined, &LinkContext { consumer, runtime: &runtime, units: &libraries, used }, findings);
     let is_blamed = default_library::report(&absent, toolchain, &unexplained, findings);
     if !is_blamed {
-        causes::missing::report(&unexplained, is_partial, findings);
+        let inputs_read = if is_partial { InputsRead::NotAll } else { InputsRead::All };
+        causes::missing::report(&unexplained, inputs_read, findings);
     }
     Ok(())
 }
@@ -90,29 +96,31 @@ impl<'a> Link<'a, '_> {
     fn add(&mut self, input: &InputFile<'a>, findings: &mut Findings) {
         for unit in input.slice_for(&self.consumer.binary.target) {
             let unit = as_linked(self.inputs.store, &self.consumer, unit);
-            match misfit::between(&self.consumer, &unit) {
-                // A member that does not fit matters only if it has what is wanted.
+            match incompatible::check(&self.consumer, &unit) {
+                // An incompatible archive member matters only if it defines a symbol that is needed.
                 Some(finding) => findings.extend(unit.member.is_none().then_some(finding)),
                 None if unit.member.is_none() && unit.binary.kind == BinaryKind::Object => self.table.load(&unit),
-                None => self.table.offer(&unit),
+                None => self.table.add_lazy(&unit),
             }
             self.units.push(unit);
         }
     }
 
-    /// Opens what the shared libraries need. Linking an ELF program, their references must resolve too.
+    /// Opens the dependencies of the shared libraries. When an ELF program is linked, the references of those shared
+    /// libraries must resolve too.
     fn follow_shared_libraries(
         &mut self,
         against: &[Rc<InputFile<'a>>],
         findings: &mut Findings,
     ) -> Result<Process<'a>> {
-        let fits = |unit: &&Rc<Unit<'a>>| unit.binary.is_linked() && misfit::between(&self.consumer, unit).is_none();
+        let fits =
+            |unit: &&Rc<Unit<'a>>| unit.binary.is_linked() && incompatible::check(&self.consumer, unit).is_none();
         let mut shared: Vec<_> = self.units.iter().filter(fits).cloned().collect();
         let given = shared.len();
         let process = Process::for_link(self.inputs, &self.consumer, &mut shared, against)?;
-        shared.drain(given..).for_each(|libc| self.table.offer(&libc));
+        shared.drain(given..).for_each(|libc| self.table.add_lazy(&libc));
         for library in &shared {
-            process.reexported_by(library).iter().for_each(|unit| self.table.offer(unit));
+            process.reexported_by(library).iter().for_each(|unit| self.table.add_lazy(unit));
         }
         let is_program = self.table.loaded.iter().any(|unit| !unit.exports_named("main").is_empty());
         if is_program && self.consumer.binary.format == BinaryFormat::Elf {

@@ -1,11 +1,12 @@
 //! Resolves a link or a load as the real tools would, and names the cause of what is left over.
 //!
 //! [`link`] and [`load`] find the references that nothing satisfies. [`causes`] explains each by the runtime that it
-//! belongs to or by its counterpart among the [`offers`].
+//! belongs to or by its counterpart in the [`definition_index`].
 
 mod causes;
 mod code;
 mod command_line;
+mod definition_index;
 pub(crate) mod details;
 mod dll_in_link;
 mod failed_link;
@@ -15,7 +16,6 @@ mod link;
 mod load;
 mod log;
 mod name_index;
-mod offers;
 mod remark;
 mod runtime;
 mod string_boundary;
@@ -41,16 +41,16 @@ use abismith_common::Mounts;
 use abismith_common::{Error, Result};
 use inputs::InputFiles;
 
-/// What may satisfy the files under test.
+/// The libraries, and the places to search for them, that may satisfy the references of the checked files.
 #[derive(Debug, Default)]
 pub struct Libraries {
     pub against: Vec<PathBuf>,
     pub folders: Vec<PathBuf>,
     /// The root of the system to look in. Without one, the platform's own libraries count as present.
     pub sysroot: Option<PathBuf>,
-    /// If given, all paths are in these, and nothing else of the host is read.
+    /// If given, every path is resolved inside these mounts, and no other file of the host is read.
     pub mounts: Option<Mounts>,
-    /// Where the platform's own libraries are read from, so that they need not be taken on trust.
+    /// The folders to read the platform's own libraries from, so that their exports need not be assumed.
     pub runtime_folders: Vec<PathBuf>,
     /// More libraries that count as present.
     pub supplied: Vec<String>,
@@ -68,7 +68,7 @@ pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
     let mut findings = Findings::default();
 
     let (loaded, linked): (Vec<_>, Vec<_>) = checked.into_iter().partition(|input| input.is_linked());
-    // Libraries named beside the objects or programs that use them are as good as given with `against`.
+    // Libraries that are listed with the objects or programs that use them are treated as if they were in `against`.
     let offered: Vec<_> = loaded.iter().chain(&against).cloned().collect();
     link::check(&inputs, &linked, &offered, &mut findings)?;
     for root in loaded.iter().flat_map(|input| input.units()) {

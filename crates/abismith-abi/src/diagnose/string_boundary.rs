@@ -1,4 +1,4 @@
-//! Which of libstdc++'s two string ABIs a library shows its callers.
+//! Which of libstdc++'s two string ABIs a library exposes to its callers.
 
 use std::fmt;
 
@@ -15,28 +15,28 @@ pub enum StringBoundary {
     Both,
 }
 
-/// Goes by exports alone: imports show only what a library uses inside.
+/// Looks only at exports, because imports show only what a library uses internally.
 pub fn string_boundary<'b>(binaries: impl IntoIterator<Item = &'b Binary<'b>>) -> StringBoundary {
-    of_symbols(binaries.into_iter().flat_map(Binary::exports), is_interface)
+    boundary_of_symbols(binaries.into_iter().flat_map(Binary::exports), is_interface)
 }
 
-/// Instances of the standard library's own templates leak into exports, and are no part of an interface.
+/// Instances of the standard library's own templates leak into exports, but are not part of a library's interface.
 pub fn is_interface(export: &Symbol<'_>, name: &CxxName) -> bool {
     export.binding == Binding::Strong || !is_cxx_runtime(name)
 }
 
-/// Which ABI code was compiled with, as any of its symbols shows.
+/// The string ABI that a binary was compiled with, judged from all of its symbols.
 pub(super) fn strings_used(binary: &Binary<'_>) -> StringBoundary {
-    of_symbols(binary.symbols.iter(), |_, _| true)
+    boundary_of_symbols(binary.symbols.iter(), |_, _| true)
 }
 
-fn of_symbols<'s>(
+fn boundary_of_symbols<'s>(
     symbols: impl Iterator<Item = &'s Symbol<'s>>,
     counts: impl Fn(&Symbol<'_>, &CxxName) -> bool,
 ) -> StringBoundary {
     let (mut old, mut new) = (false, false);
     for symbol in symbols {
-        // Parsing is slow, and a name can tell only if it has one of these.
+        // Parsing is slow, and only a name with one of these substrings can reveal the ABI.
         let may_be_new = symbol.name.contains("cxx11");
         let may_be_old =
             || ["Ss", "Sb", "St4list", "St10_List_base", "stringstream"].iter().any(|it| symbol.name.contains(it));

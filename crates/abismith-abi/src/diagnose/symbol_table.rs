@@ -9,7 +9,7 @@ use crate::binary::{
 };
 
 /// Longer than any real chain, so that a loop ends.
-const MOST_FALLBACKS: usize = 16;
+const MAX_FALLBACKS: usize = 16;
 
 pub(super) struct SymbolTable<'a> {
     toolchain: Option<WindowsToolchain>,
@@ -17,7 +17,7 @@ pub(super) struct SymbolTable<'a> {
     pub(super) loaded: Vec<Rc<Unit<'a>>>,
     is_loaded: HashSet<*const Unit<'a>>,
     defined: HashMap<&'a str, SymbolInUnit<'a>>,
-    /// What libraries offer, in their order.
+    /// The definitions in archives and shared libraries, in link order.
     lazy: HashMap<&'a str, Vec<SymbolInUnit<'a>>>,
     fallbacks: HashMap<&'a str, &'a str>,
     pending: VecDeque<SymbolInUnit<'a>>,
@@ -42,7 +42,7 @@ impl<'a> SymbolTable<'a> {
     }
 
     /// Adds an archive member or a shared library, which counts only once it is referred to.
-    pub(super) fn offer(&mut self, unit: &Rc<Unit<'a>>) {
+    pub(super) fn add_lazy(&mut self, unit: &Rc<Unit<'a>>) {
         for symbol in unit.binary.exports() {
             self.lazy.entry(symbol.name).or_default().push(SymbolInUnit::new(unit, symbol));
         }
@@ -115,7 +115,7 @@ impl<'a> SymbolTable<'a> {
         }
     }
 
-    /// Looks every reference up anew, after a library was added.
+    /// Looks up every reference again, after a library was added.
     pub(super) fn resolve_again(&mut self) {
         self.pending.extend(self.references.drain(..));
         self.resolve();
@@ -129,7 +129,7 @@ impl<'a> SymbolTable<'a> {
             candidates.into_iter().find(|definition| binds(reference, definition))
         };
         let names = std::iter::successors(Some(name), |name| self.fallbacks.get(name).copied());
-        names.take(MOST_FALLBACKS).find_map(named).or_else(|| {
+        names.take(MAX_FALLBACKS).find_map(named).or_else(|| {
             if reference.unit.binary.format != BinaryFormat::Coff {
                 return None;
             }
@@ -151,8 +151,8 @@ fn binds(reference: &SymbolInUnit<'_>, definition: &SymbolInUnit<'_>) -> bool {
         (Some(_), None) => reference.unit.binary.is_linked(),
         (None, None) => true,
     };
-    // A hidden symbol does not cross the edge of a shared library, in either direction.
-    let crosses_edge = reference.unit.binary.is_linked() != definition.unit.binary.is_linked();
+    // A hidden symbol does not cross the boundary of a shared library, in either direction.
+    let crosses_boundary = reference.unit.binary.is_linked() != definition.unit.binary.is_linked();
     let is_hidden = [reference, definition].iter().any(|side| side.symbol.visibility == Visibility::Hidden);
-    versions_agree && !(crosses_edge && is_hidden)
+    versions_agree && !(crosses_boundary && is_hidden)
 }

@@ -1,4 +1,4 @@
-//! What only other commands reach. `tests/check` covers the rest through the binary.
+//! Tests of code that `abismith check` does not reach. `tests/check` covers the rest through the binary.
 
 use std::process::Command;
 
@@ -18,7 +18,7 @@ fn library(sources: &[(u8, &str)]) -> tempfile::TempDir {
 }
 
 #[test]
-fn a_string_boundary_goes_by_the_interface_alone() {
+fn a_string_boundary_depends_only_on_exports() {
     let (takes, returns) = ("void take(const std::string &) {}", "std::string name() { return {}; }");
     let inside = "int length(const char *text) { return (std::string(text) + text).size(); }";
     for (sources, expected) in [
@@ -34,7 +34,7 @@ fn a_string_boundary_goes_by_the_interface_alone() {
 }
 
 #[test]
-fn a_response_file_that_names_itself_many_times_comes_to_an_end() {
+fn expanding_a_recursive_response_file_terminates() {
     let folder = tempfile::tempdir().unwrap();
     fs_err::write(folder.path().join("again"), format!("-Lfirst {}", "@again ".repeat(12))).unwrap();
     let mut files = Mounts::starting_in("/");

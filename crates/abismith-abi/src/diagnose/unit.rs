@@ -1,4 +1,4 @@
-//! A binary with the names by which a finding calls it, and a symbol seen from one.
+//! A binary together with the names that findings use for it, and the symbols in such a binary.
 
 use std::cell::OnceCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -16,7 +16,7 @@ pub(super) struct Unit<'a> {
     pub(super) file: String,
     pub(super) member: Option<&'a str>,
     pub(super) binary: Binary<'a>,
-    /// The hash of each export's name, with its place among the symbols, sorted.
+    /// The hash of each export's name, with the export's position in the symbol list, sorted.
     exports: OnceCell<Vec<(u64, usize)>>,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Unit<'a> {
         Rc::new(Self { file: path.display().to_string(), path, member, binary, exports: OnceCell::new() })
     }
 
-    /// The file, and the member where its name tells anything.
+    /// The file, with the archive member if the member's name is informative.
     pub(super) fn label(&self) -> String {
         match self.member {
             Some(member) if self.binary.kind != BinaryKind::Import => format!("{}({member})", self.file),
@@ -59,7 +59,7 @@ impl<'a> Unit<'a> {
         CName::parse(symbol, if self.binary.prefixes_underscore() { Prefixing::Underscore } else { Prefixing::None })
     }
 
-    /// The C identifiers of what this refers to.
+    /// The C identifiers of this unit's imports.
     pub(super) fn imported_identifiers(&self) -> impl Iterator<Item = &'a str> {
         self.binary.imports().map(|symbol| self.c_name(symbol.name).identifier)
     }
@@ -89,14 +89,14 @@ impl<'a> SymbolInUnit<'a> {
         Mangling::of(self.symbol.name).is_some()
     }
 
-    /// This symbol as the wanted one, beside its counterpart.
-    pub(super) fn evidence(&self, offer: Option<&SymbolInUnit<'_>>) -> Evidence {
+    /// Evidence with this symbol as the wanted one, and `definition` as the offered one.
+    pub(super) fn evidence(&self, definition: Option<&SymbolInUnit<'_>>) -> Evidence {
         Evidence {
             wanted: self.symbol.versioned_name(),
             wanted_by: self.unit.label(),
             name: if self.is_mangled() { readable(self.symbol.name) } else { self.c_name().identifier.to_owned() },
-            offered: offer.map(|offer| offer.symbol.versioned_name()),
-            offered_by: offer.map(|offer| offer.unit.label()),
+            offered: definition.map(|definition| definition.symbol.versioned_name()),
+            offered_by: definition.map(|definition| definition.unit.label()),
             difference: None,
         }
     }

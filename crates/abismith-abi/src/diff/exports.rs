@@ -10,7 +10,7 @@ use crate::diagnose::is_interface;
 use crate::symbol::{CxxName, Difference, SimilarNames, best_match, entity_key, readable, strip_import};
 
 /// Some linkers export these from every library, and others from none.
-const LINKERS_OWN: [&str; 8] =
+const LINKER_SYMBOLS: [&str; 8] =
     ["_init", "_fini", "_end", "_edata", "__bss_start", "__bss_start__", "__bss_end__", "__end__"];
 
 /// Each name with all its versions.
@@ -23,14 +23,15 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
         added.entry(entity_key(name)).or_default().push(name);
     }
 
-    // A class's tables are weak, but only its library has them if it has a member that is not inline.
-    let anchored = LazyCell::new(|| {
+    // A class's vtable and type information are weak symbols. But if the class has a member that is not inline, only
+    // its library defines them.
+    let non_inline_classes = LazyCell::new(|| {
         let strong = before.iter().filter(|(_, versions)| versions[0].binding == Binding::Strong);
         strong
             .filter_map(|(name, _)| Some(CxxName::parse(name)?.path.scope.as_ref()?.to_string()))
             .collect::<HashSet<_>>()
     });
-    let (mut changes, mut successors, mut namesakes) = (Vec::new(), HashSet::new(), HashMap::new());
+    let (mut changes, mut successors, mut similar_names) = (Vec::new(), HashSet::new(), HashMap::new());
     for (name, versions) in &before {
         if let Some(now) = after.get(name) {
             changes.extend(versions.iter().filter_map(|symbol| altered(new, symbol, now)));
@@ -40,10 +41,11 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
             continue;
         }
         let removal = AbiChange::new(new, AbiChangeKind::ExportRemoved, readable(name))
-            .between(versions[0].versioned_name(), None);
+            .with_old_and_new(versions[0].versioned_name(), None);
         let parsed = CxxName::parse(name);
-        let is_copied =
-            |name: &CxxName| name.described_class().is_none_or(|class| !anchored.contains(&class.to_string()));
+        let is_copied = |name: &CxxName| {
+            name.described_class().is_none_or(|class| !non_inline_classes.contains(&class.to_string()))
+        };
         if versions[0].binding != Binding::Strong && parsed.as_ref().is_some_and(is_copied) {
             let detail = Some("it is inline or a template, so callers usually have their own copy".to_owned());
             changes.push(AbiChange { breaking: false, detail, ..removal });
@@ -51,7 +53,11 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
         }
         let candidates = entity_key(name).and_then(|key| {
             let names = added.get(&Some(key))?;
-            Some(&*namesakes.entry(key).or_insert_with(|| SimilarNames::new(names.iter().map(|name| (*name, *name)))))
+            Some(
+                &*similar_names
+                    .entry(key)
+                    .or_insert_with(|| SimilarNames::new(names.iter().map(|name| (*name, *name)))),
+            )
         });
         changes.push(
             match parsed.as_ref().zip(candidates).and_then(|(name, candidates)| successor(name, candidates)) {
@@ -76,7 +82,7 @@ fn exports<'f, 'a>(file: &'f ReleaseFile<'a>) -> ExportsByName<'f, 'a> {
         for symbol in binary.exports().filter(|symbol| symbol.visibility == Visibility::Public) {
             let (name, _) = strip_import(symbol.name);
             let is_leaked = || CxxName::parse(name).is_some_and(|parsed| !is_interface(symbol, &parsed));
-            if LINKERS_OWN.contains(&name)
+            if LINKER_SYMBOLS.contains(&name)
                 || binary.versions.contains(&name)
                 || symbol.binding != Binding::Strong && is_leaked()
             {
@@ -97,19 +103,19 @@ fn version_of<'a>(symbol: &Symbol<'a>) -> Option<&'a str> {
 
 fn addition(file: &ReleaseFile<'_>, symbol: &Symbol<'_>) -> AbiChange {
     AbiChange::new(file, AbiChangeKind::ExportAdded, readable(strip_import(symbol.name).0))
-        .between(None, symbol.versioned_name())
+        .with_old_and_new(None, symbol.versioned_name())
 }
 
-/// The new export that is the same function or variable, with other types or in another versioned namespace.
+/// The new export that is the same function or variable, with different types or in a different versioned namespace.
 fn successor<'a>(removed: &CxxName, candidates: &SimilarNames<&'a str>) -> Option<&'a str> {
     let (name, difference) =
         best_match(removed, candidates.near(removed).into_iter().map(|(name, parsed)| (*name, parsed)))?;
     (!matches!(difference, Difference::Variant | Difference::Unrelated)).then_some(name)
 }
 
-/// A name that is still there, at another version, or as another kind or size of thing.
+/// Reports an export that kept its name, but has a different version, kind or size.
 fn altered(file: &ReleaseFile<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Option<AbiChange> {
-    // A reference with no version takes whichever there is.
+    // A reference with no version binds to any version.
     let same = now.iter().find(|symbol| old.version.is_none() || version_of(symbol) == version_of(old));
     let word = |kind| match kind {
         SymbolKind::Code => Some("a function"),
@@ -128,6 +134,6 @@ fn altered(file: &ReleaseFile<'_>, old: &Symbol<'_>, now: &[&Symbol<'_>]) -> Opt
     let change = AbiChange::new(file, AbiChangeKind::ExportChanged, readable(strip_import(old.name).0));
     Some(AbiChange {
         detail: Some(detail),
-        ..change.between(old.versioned_name(), same.unwrap_or(&now[0]).versioned_name())
+        ..change.with_old_and_new(old.versioned_name(), same.unwrap_or(&now[0]).versioned_name())
     })
 }

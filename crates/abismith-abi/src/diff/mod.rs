@@ -28,7 +28,7 @@ pub enum AbiChangeKind {
 
 #[derive(Serialize)]
 pub struct AbiChange {
-    /// In the new release, if it is there.
+    /// The file's path in the new release, or in the old one if the file was removed.
     pub file: String,
     pub kind: AbiChangeKind,
     /// Whether a program that works with the old release can fail with the new.
@@ -46,7 +46,7 @@ impl AbiChange {
         Self { file: file.path.clone(), kind, breaking, name: name.into(), old: None, new: None, detail: None }
     }
 
-    fn between(self, old: impl Into<Option<String>>, new: impl Into<Option<String>>) -> Self {
+    fn with_old_and_new(self, old: impl Into<Option<String>>, new: impl Into<Option<String>>) -> Self {
         Self { old: old.into(), new: new.into(), ..self }
     }
 }

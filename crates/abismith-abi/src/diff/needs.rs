@@ -1,4 +1,4 @@
-//! Changes in what a file is for, what it is called, and what it needs.
+//! Changes in a file's target, its soname and its dependencies.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use crate::diagnose::split_version;
 use crate::file_names::file_name;
 use crate::symbol::readable;
 
-const MOST_SYMBOLS_NAMED: usize = 5;
+const MAX_SYMBOLS_NAMED: usize = 5;
 
 pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiChange> {
     let mut changes = Vec::new();
@@ -21,11 +21,13 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
     if let Some(before) = old.binaries.iter().find(|before| !is_kept(before)) {
         let described = |binary: &Binary<'_>| format!("{} {}", binary.format, binary.target);
         let change = AbiChange::new(new, AbiChangeKind::TargetChanged, "target");
-        changes.push(change.between(described(before), described(&new.binaries[0])));
+        changes.push(change.with_old_and_new(described(before), described(&new.binaries[0])));
     }
     if let Some((before, after)) = old.soname().zip(new.soname()).filter(|(a, b)| file_name(a) != file_name(b)) {
-        changes
-            .push(AbiChange::new(new, AbiChangeKind::NameChanged, "name").between(before.to_owned(), after.to_owned()));
+        changes.push(
+            AbiChange::new(new, AbiChangeKind::NameChanged, "name")
+                .with_old_and_new(before.to_owned(), after.to_owned()),
+        );
     }
     if let (Some(true), Some(false), Some(name)) = (old.is_found_by_name, new.is_found_by_name, new.soname()) {
         let detail = Some(format!("the link {name}, by which it is loaded"));
@@ -42,7 +44,10 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
         if earlier.is_none_or(|earlier| *earlier < version) {
             let detail = raised_by(new, &family, earlier);
             let change = AbiChange::new(new, AbiChangeKind::VersionRaised, family);
-            changes.push(AbiChange { detail, ..change.between(earlier.map(ToString::to_string), version.to_string()) });
+            changes.push(AbiChange {
+                detail,
+                ..change.with_old_and_new(earlier.map(ToString::to_string), version.to_string())
+            });
         }
     }
     changes
@@ -55,7 +60,7 @@ fn needed(file: &ReleaseFile<'_>) -> BTreeSet<String> {
         .collect()
 }
 
-/// Of each family of symbol versions, and of the system.
+/// The newest version that the file needs from each family of symbol versions, and of the operating system.
 fn newest_versions(file: &ReleaseFile<'_>) -> BTreeMap<String, DottedVersion> {
     let mut all = Vec::new();
     for binary in &file.binaries {
@@ -73,8 +78,8 @@ fn raised_by(file: &ReleaseFile<'_>, family: &str, earlier: Option<&DottedVersio
     let imports = file.binaries.iter().flat_map(Binary::imports);
     let raising = imports.filter(|symbol| symbol.version.is_some_and(|version| is_newer(version.name)));
     let mut names: Vec<String> = raising.map(|symbol| readable(symbol.name)).collect();
-    if names.len() > MOST_SYMBOLS_NAMED {
-        let rest = names.split_off(MOST_SYMBOLS_NAMED).len();
+    if names.len() > MAX_SYMBOLS_NAMED {
+        let rest = names.split_off(MAX_SYMBOLS_NAMED).len();
         names.push(format!("and {rest} more"));
     }
     (!names.is_empty()).then(|| format!("for {}", names.join(", ")))

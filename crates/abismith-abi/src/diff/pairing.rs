@@ -1,4 +1,4 @@
-//! Reads the two releases, and finds each file's counterpart whatever the version in its name.
+//! Reads the two releases, and pairs their files, ignoring the versions in file names.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ pub(super) struct ReleaseFile<'a> {
     pub(super) path: String,
     /// Never empty.
     pub(super) binaries: Vec<Binary<'a>>,
-    /// Whether its package has a file or link by the name that dependents ask for.
+    /// Whether its package has a file or link with the name that dependents ask for.
     pub(super) is_found_by_name: Option<bool>,
 }
 
@@ -33,7 +33,8 @@ impl<'a> ReleaseFile<'a> {
         self.binaries.iter().find_map(|binary| binary.soname)
     }
 
-    /// The same for `libz.so.1.2`, `libz.1.dylib` and `libz-1.dll`, and another for the static and the import library.
+    /// A key that is the same for `libz.so.1.2`, `libz.1.dylib` and `libz-1.dll`, but differs for the static and the
+    /// import library.
     fn identity(&self) -> (String, bool, bool) {
         let name = file_name(&self.path);
         let is_version = |c: char| c.is_ascii_digit() || c == '.';
@@ -62,9 +63,9 @@ impl<'a> Release<'a> {
     ) -> Result<Self> {
         let mut files = Vec::new();
         for name in names.filter(|name| !is_debug_file(name)) {
-            let place = folder.join(name);
-            if binary::is_binary(FileStore::default().map(&place)?) {
-                match store.parse(&path.join(name), store.map(&place)?) {
+            let on_disk = folder.join(name);
+            if binary::is_binary(FileStore::default().map(&on_disk)?) {
+                match store.parse(&path.join(name), store.map(&on_disk)?) {
                     Ok(contents) => files.extend(contents.and_then(|contents| ReleaseFile::new(name, &contents))),
                     Err(error) if is_library_name(name) => return Err(error),
                     Err(_) => {}
@@ -72,8 +73,8 @@ impl<'a> Release<'a> {
             }
         }
         for file in files.iter_mut().filter(|file| file.binaries[0].is_linked()) {
-            let beside = |name| format!("{}/{}", folder_of(&file.path), file_name(name));
-            file.is_found_by_name = file.soname().map(|name| exists(&beside(name)));
+            let sibling = |name| format!("{}/{}", folder_of(&file.path), file_name(name));
+            file.is_found_by_name = file.soname().map(|name| exists(&sibling(name)));
         }
         Ok(Self { path, files, is_package: true })
     }
@@ -81,7 +82,7 @@ impl<'a> Release<'a> {
 
 type FilePair<'s, 'a> = (Option<&'s ReleaseFile<'a>>, Option<&'s ReleaseFile<'a>>);
 
-/// A library given alone is compared with its counterpart in a package, and the rest of that is left out.
+/// A single library is compared with its counterpart in a package, and the rest of the package is ignored.
 pub(super) fn pairs<'s, 'a>(old: &'s Release<'a>, new: &'s Release<'a>) -> Vec<FilePair<'s, 'a>> {
     if !old.is_package && !new.is_package {
         return vec![(old.files.first(), new.files.first())];
@@ -98,11 +99,11 @@ pub(super) fn pairs<'s, 'a>(old: &'s Release<'a>, new: &'s Release<'a>) -> Vec<F
     let (mut pairs, mut unpaired_old) = (Vec::new(), old.files.iter().collect::<Vec<_>>());
     let mut unpaired_new: Vec<_> = new.files.iter().map(Some).collect();
     for closeness in 0..3 {
-        let places =
+        let positions =
             unpaired_new.iter().enumerate().filter_map(|(index, file)| Some((key((*file)?, closeness), index)));
-        let mut places: std::collections::HashMap<_, _> = places.collect();
+        let mut positions: std::collections::HashMap<_, _> = positions.collect();
         unpaired_old.retain(|file| {
-            let counterpart = places.remove(&key(file, closeness)).and_then(|index| unpaired_new[index].take());
+            let counterpart = positions.remove(&key(file, closeness)).and_then(|index| unpaired_new[index].take());
             counterpart.map(|counterpart| pairs.push((Some(*file), Some(counterpart)))).is_none()
         });
     }

@@ -25,7 +25,7 @@ pub enum Usable {
     No,
 }
 
-/// `ties` has, for each object that offers something, the toolchain that it must be linked by, if any.
+/// `ties` has one entry for each object that has exports: the toolchain that it must be linked by, if any.
 pub(super) fn callers(exports: &ExportCounts, ties: &[Option<WindowsToolchain>]) -> Callers {
     let verdict = |other: WindowsToolchain, other_name: &str, own: usize, foreign: usize| {
         let tied = ties.iter().filter(|tie| **tie == Some(other)).count();

@@ -35,7 +35,7 @@ pub struct ListedSymbol {
 /// Enough to keep every core busy, and few enough that a caller who prints each batch needs little memory.
 const BATCH: usize = 8192;
 
-/// Those whose mangled or demangled name contains `filter`, in batches that are never empty.
+/// The symbols whose mangled or demangled name contains `filter`, in batches that are never empty.
 pub fn symbols(contents: &Contents<'_>, roles: &[ListedRole], filter: &str) -> impl Iterator<Item = Vec<ListedSymbol>> {
     let mut all = Vec::new();
     for (member, binary) in contents.binaries() {

@@ -16,7 +16,7 @@ pub struct Summary {
     pub format: Option<String>,
     pub kind: &'static str,
     pub triple: Option<String>,
-    /// Whether the file leaves its system or ABI unsaid, so that the triple has the commonest.
+    /// Whether the file does not record its system or ABI, so that the triple assumes the most common one.
     pub triple_is_assumed: bool,
     pub soname: Option<String>,
     pub cxx_abi: Option<&'static str>,
@@ -24,7 +24,7 @@ pub struct Summary {
     /// Only for libstdc++.
     pub string_abi: Option<StringBoundary>,
     pub c_library: Option<String>,
-    /// The oldest glibc, libstdc++ or system that will do.
+    /// The oldest glibc, libstdc++ or operating system that the file can run with.
     pub minimum: IndexMap<String, String>,
     pub needed: IndexSet<String>,
     pub exports: ExportCounts,
@@ -58,7 +58,7 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
     let cxx_library = profiles.iter().find_map(|profile| profile.cxx_library);
     let manglings: HashSet<Mangling> =
         binaries.iter().flat_map(|binary| &binary.symbols).filter_map(|symbol| Mangling::of(symbol.name)).collect();
-    // A C++ library has a few C exports for the loader and the compiler, which no caller can use it by.
+    // A C++ library has a few C exports for the loader and the compiler, which are of no use to callers.
     let is_interface =
         |name: &str| Mangling::of(name).is_some() || !name.starts_with("__") && !name.contains("DllMain");
     let (triple, triple_is_assumed) = triple(&binaries, c_libraries.first().copied(), &manglings);
@@ -117,7 +117,7 @@ fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> Exp
     }
 }
 
-/// A universal file has several, with commas between.
+/// Returns the triple, and whether part of it was assumed. A universal file has several triples, separated by commas.
 fn triple(
     binaries: &[&Binary<'_>],
     c_library: Option<&CLibrary>,

@@ -1,14 +1,14 @@
-//! `calling-convention`: one function under two conventions.
+//! `calling-convention`: the caller and the definition use different calling conventions.
 
-use super::{SymbolPair, differing};
+use super::{SymbolPair, with_difference};
 use crate::binary::BinaryKind;
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 use crate::symbol::CallingConvention;
 
 pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: CallingConvention, offered: CallingConvention) -> Finding {
-    let user = pair.want.file();
-    if (wanted, offered, pair.offer.unit.binary.kind)
+    let user = pair.reference.file();
+    if (wanted, offered, pair.definition.unit.binary.kind)
         == (CallingConvention::Stdcall, CallingConvention::Cdecl, BinaryKind::Import)
     {
         // Declaring it __cdecl would link, and unbalance the stack if the DLL only dropped the decoration.
@@ -32,10 +32,11 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: CallingConvention, offer
         .help(format!("declare the function {offered}{flag}, and rebuild {user}"))
 }
 
-/// One convention, whose decoration shows parameters of another size. That is another signature.
+/// Explains names that share a calling convention, but whose decorations show different argument sizes. That is a
+/// signature mismatch.
 pub(super) fn argument_sizes(pair: SymbolPair<'_, '_>) -> Option<Finding> {
-    let sizes = pair.want.c_name().argument_bytes.zip(pair.offer.c_name().argument_bytes);
+    let sizes = pair.reference.c_name().argument_bytes.zip(pair.definition.c_name().argument_bytes);
     let (wanted, offered) = sizes.filter(|(wanted, offered)| wanted != offered)?;
     let difference = format!("the arguments are wanted as {wanted} bytes but offered as {offered}");
-    Some(differing(super::signature::declarations_differ(pair), difference))
+    Some(with_difference(super::signature::declarations_differ(pair), difference))
 }

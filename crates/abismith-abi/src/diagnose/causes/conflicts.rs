@@ -11,7 +11,7 @@ use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::unit::Unit;
 use crate::diagnose::{Evidence, Finding};
 
-pub(in crate::diagnose) fn among(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
+pub(in crate::diagnose) fn check(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
     let mut first: HashMap<&str, (&str, &Unit<'_>)> = HashMap::new();
     let mut findings = Vec::new();
     for unit in loaded {
@@ -37,7 +37,7 @@ pub(in crate::diagnose) fn among(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
             findings.push(finding.showing([evidence]));
         }
     }
-    if findings.is_empty() { two_runtimes(loaded).into_iter().collect() } else { findings }
+    if findings.is_empty() { check_default_libraries(loaded).into_iter().collect() } else { findings }
 }
 
 fn flag(key: &str, value: &str) -> String {
@@ -49,8 +49,8 @@ fn flag(key: &str, value: &str) -> String {
     }
 }
 
-/// C objects record their runtime only as a default library, of which the linker merely warns.
-fn two_runtimes(loaded: &[Rc<Unit<'_>>]) -> Option<Finding> {
+/// C objects record their runtime only as a default library, and the linker only warns if two of those conflict.
+fn check_default_libraries(loaded: &[Rc<Unit<'_>>]) -> Option<Finding> {
     let flag_of = |directive: &Directive<'_>| match directive {
         Directive::DefaultLibrary(name) => CrtOption::of_default_library(&default_library::stem(name)),
         _ => None,

@@ -7,8 +7,8 @@ use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::runtime::Crt;
 use crate::diagnose::unit::{UndefinedReference, Unit};
 
-pub(super) fn other_crt(want: &UndefinedReference<'_>, wanted: Crt, present: Crt) -> Finding {
-    let file = want.file();
+pub(super) fn other_crt(reference: &UndefinedReference<'_>, wanted: Crt, present: Crt) -> Finding {
+    let file = reference.file();
     let flag = if present == Crt::Ucrt { "-mcrtdll=ucrt" } else { "-mcrtdll=msvcrt-os" };
     super::runtime_finding(file, RuntimeMismatch::Crt { wanted, present })
         .needs_rebuild("each runtime has its own heap, locale and `FILE`")
@@ -17,8 +17,12 @@ pub(super) fn other_crt(want: &UndefinedReference<'_>, wanted: Crt, present: Crt
         ))
 }
 
-pub(super) fn other_toolchain(want: &UndefinedReference<'_>, wanted: WindowsToolchain, consumer: &Unit<'_>) -> Finding {
-    let (file, present) = (want.file(), wanted.other());
+pub(super) fn other_toolchain(
+    reference: &UndefinedReference<'_>,
+    wanted: WindowsToolchain,
+    consumer: &Unit<'_>,
+) -> Finding {
+    let (file, present) = (reference.file(), wanted.other());
     let flags = match wanted {
         Msvc => "for plain C, /GS- without /RTC or /guard removes most of these calls",
         Mingw => "for plain C, -mno-stack-arg-probe -D__USE_MINGW_ANSI_STDIO=0 removes most of these calls",

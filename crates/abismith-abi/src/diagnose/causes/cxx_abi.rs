@@ -1,4 +1,4 @@
-//! `cxx-abi-mismatch`: Itanium against Microsoft C++, and MinGW's models of exceptions.
+//! `cxx-abi-mismatch`: Itanium C++ mixed with Microsoft C++, or two of MinGW's exception models.
 
 use super::{LinkContext, SymbolPair, windows_triple};
 use crate::binary::WindowsToolchain::{self, Mingw, Msvc};
@@ -11,13 +11,13 @@ use crate::symbol::{CxxName, Mangling, alias_hazards};
 
 pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: &CxxName, offered: &CxxName) -> Finding {
     let toolchain = if wanted.mangling == Mangling::Itanium { Mingw } else { Msvc };
-    between(pair, toolchain, alias_hazards(wanted, offered).first().map(ToString::to_string))
+    mismatch(pair, toolchain, alias_hazards(wanted, offered).first().map(ToString::to_string))
 }
 
-/// `ours` built the wanting side. `hazard` is why an alias would not do.
-pub(super) fn between(pair: SymbolPair<'_, '_>, ours: WindowsToolchain, hazard: Option<String>) -> Finding {
+/// `ours` is the toolchain that built the reference. `hazard` says why an alias would be unsafe.
+pub(super) fn mismatch(pair: SymbolPair<'_, '_>, ours: WindowsToolchain, hazard: Option<String>) -> Finding {
     let finding = pair.finding(Mismatch::CxxAbi { wanted: ours });
-    let triple = windows_triple(&pair.want.unit, ours.other());
+    let triple = windows_triple(&pair.reference.unit, ours.other());
     let shim = format!("build this code for {triple}, export a C API, and call that from {ours}");
     match hazard {
         Some(hazard) => finding.needs_shim(&hazard).help(shim),
@@ -29,12 +29,12 @@ pub(super) fn between(pair: SymbolPair<'_, '_>, ours: WindowsToolchain, hazard: 
 }
 
 pub(super) fn exceptions(
-    want: &UndefinedReference<'_>,
+    reference: &UndefinedReference<'_>,
     wanted: Exceptions,
     present: Exceptions,
-    scene: &LinkContext<'_, '_>,
+    context: &LinkContext<'_, '_>,
 ) -> Finding {
-    let (file, other) = (want.file(), scene.runtime.cxx_library.as_ref().unwrap_or(&scene.consumer.file));
+    let (file, other) = (reference.file(), context.runtime.cxx_library.as_ref().unwrap_or(&context.consumer.file));
     let flag = format!("-f{}-exceptions", present.to_string().to_lowercase());
     super::runtime_finding(file, RuntimeMismatch::Exceptions { wanted, present, other: other.clone() })
         .needs_rebuild("neither unwinder can pass through the other's frames")

@@ -22,7 +22,8 @@ pub(in crate::diagnose) fn is_named(file_name: &str, wanted_stem: &str) -> bool 
         .any(|name| name.strip_prefix(wanted_stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
-/// Whether this is a part of the Windows SDK, and may define what else is wanted. Nearly every object names `uuid`.
+/// Whether this is a Windows SDK library that may define undefined symbols. `uuid` does not count, because nearly every
+/// object asks for it.
 pub(in crate::diagnose) fn is_windows_sdk(name: &str) -> bool {
     is_windows_sdk_library(&stem(name)) && stem(name) != "uuid"
 }
@@ -39,7 +40,7 @@ pub(in crate::diagnose) fn report(
     for (unit, name) in absent {
         let (file, stem, format) = (&unit.file, stem(name), unit.binary.format);
         if format == BinaryFormat::Coff && is_msvc_library(&stem) {
-            // Where the two toolchains already clash, this is the same cause.
+            // If a mismatch between the two toolchains was already reported, this has the same cause.
             if is_mingw && !findings.has_error(&[Code::CrtMismatch, Code::CxxAbiMismatch]) {
                 let asked =
                     absent.iter().filter(|(other, name)| other.file == *file && is_msvc_library(&self::stem(name)));
@@ -54,8 +55,8 @@ pub(in crate::diagnose) fn report(
             if is_mingw || format == BinaryFormat::Elf {
                 finding = finding.note("lld fails on this; GNU ld ignores the request");
             }
-            let blamed = unexplained.iter().filter(|_| !is_blamed).map(|want| want.evidence(None));
-            // Apple's linker passes over a library that it cannot find, unless symbols are then missing.
+            let blamed = unexplained.iter().filter(|_| !is_blamed).map(|reference| reference.evidence(None));
+            // Apple's linker ignores a library that it cannot find, unless that leaves symbols undefined.
             let finding = finding.showing(blamed);
             let may_link = format == BinaryFormat::MachO && unexplained.is_empty();
             findings.add(if may_link { finding.warning() } else { finding });

@@ -3,9 +3,9 @@
 use super::{SymbolPair, cxx_abi, namespace, string_abi};
 use crate::binary::{SymbolKind, WindowsToolchain};
 use crate::diagnose::Finding;
+use crate::diagnose::definition_index::DefinitionIndex;
 use crate::diagnose::details::Mismatch;
 use crate::diagnose::details::VersionMark;
-use crate::diagnose::offers::DefinitionIndex;
 use crate::diagnose::runtime::is_standard_c;
 use crate::diagnose::unit::{SymbolInUnit, UndefinedReference};
 use crate::symbol::{CxxName, Mangling, StringAbi, SymbolRole};
@@ -13,53 +13,62 @@ use crate::symbol::{CxxName, Mangling, StringAbi, SymbolRole};
 const SAME_TYPES: &str = " if the two declarations have the same types, which a C name does not show";
 
 pub(super) fn explain<'a>(
-    want: &UndefinedReference<'a>,
-    offers: &DefinitionIndex<'a>,
+    reference: &UndefinedReference<'a>,
+    definitions: &DefinitionIndex<'a>,
     is_eligible: &dyn Fn(&SymbolInUnit<'a>) -> bool,
 ) -> Option<Finding> {
-    match &want.name {
+    match &reference.name {
         Some(name) => {
             let identifier = name.c_identifier()?;
-            let is_it = |offer: &&SymbolInUnit<'a>| {
-                is_eligible(offer) && offer.c_name().identifier == identifier && may_be(offer, name, offers)
+            let is_match = |definition: &&SymbolInUnit<'a>| {
+                is_eligible(definition)
+                    && definition.c_name().identifier == identifier
+                    && may_be_same_entity(definition, name, definitions)
             };
-            let offer = offers.c_names(identifier).filter(is_it).min_by_key(|offer| offer.differs_in_import(want))?;
-            Some(wanted_as_cxx(SymbolPair { want, offer }, name))
+            let definition = definitions
+                .c_names(identifier)
+                .filter(is_match)
+                .min_by_key(|definition| definition.differs_in_import(reference))?;
+            Some(wanted_as_cxx(SymbolPair { reference, definition }, name))
         }
-        None if want.is_mangled() => None,
+        None if reference.is_mangled() => None,
         None => {
-            let forms = offers.mangled_forms(want.c_name().identifier);
-            let fitting = forms.iter().filter(|(offer, name)| is_eligible(offer) && may_be(want, name, offers));
-            let (offer, name) =
-                fitting.min_by_key(|(offer, name)| (name.path.scope.is_some(), offer.differs_in_import(want)))?;
-            Some(wanted_as_c(SymbolPair { want, offer }, name))
+            let forms = definitions.mangled_forms(reference.c_name().identifier);
+            let matching = forms.iter().filter(|(definition, name)| {
+                is_eligible(definition) && may_be_same_entity(reference, name, definitions)
+            });
+            let (definition, name) = matching.min_by_key(|(definition, name)| {
+                (name.path.scope.is_some(), definition.differs_in_import(reference))
+            })?;
+            Some(wanted_as_c(SymbolPair { reference, definition }, name))
         }
     }
 }
 
-/// A method is no match. An Itanium name does not say that its scope is a class, but a capital or its other symbols do.
-fn may_be(plain: &SymbolInUnit<'_>, name: &CxxName, offers: &DefinitionIndex<'_>) -> bool {
+/// Whether the C symbol `plain` and the C++ `name` may be the same entity. A method never is. An Itanium name does not
+/// say whether its scope is a class, so that is inferred from a capital letter or from the scope's other symbols.
+fn may_be_same_entity(plain: &SymbolInUnit<'_>, name: &CxxName, definitions: &DefinitionIndex<'_>) -> bool {
     let scope = name.path.scope.as_ref().and_then(|scope| scope.identifier.as_str());
     let may_be_method = name.mangling == Mangling::Itanium
-        && scope.is_some_and(|it| it.starts_with(char::is_uppercase) || offers.has_class(it));
+        && scope.is_some_and(|it| it.starts_with(char::is_uppercase) || definitions.has_class(it));
     let kinds_agree = match plain.symbol.kind {
         SymbolKind::Code => name.role == SymbolRole::Function,
         SymbolKind::Data | SymbolKind::ThreadLocal if plain.symbol.is_defined() => name.role == SymbolRole::Data,
         _ => true,
     };
-    // `sycl::free` is a function of its own, and not a slip for libc's.
-    let is_namesake = scope.is_some() && is_standard_c(plain.c_name().identifier);
-    kinds_agree && !may_be_method && !is_namesake
+    // `sycl::free` is a separate function, not a wrongly declared `free` from libc.
+    let shares_libc_name = scope.is_some() && is_standard_c(plain.c_name().identifier);
+    kinds_agree && !may_be_method && !shares_libc_name
 }
 
-/// Microsoft mangles global variables and MinGW does not, so there the cause is the compiler.
+/// Microsoft mangles global variables and MinGW does not, so for a global the cause is the compiler ABI.
 fn is_global_across_abis(plain: &SymbolInUnit<'_>, name: &CxxName) -> bool {
     (name.role, name.mangling) == (SymbolRole::Data, Mangling::Microsoft)
         && name.path.scope.is_none()
         && plain.unit.binary.windows_toolchain == Some(WindowsToolchain::Mingw)
 }
 
-/// Itanium mangles a global variable only to give it an ABI tag, so there the cause is the tag.
+/// Itanium mangles a global variable only to give it an ABI tag, so for a global the cause is the tag.
 fn tag_of_global(name: &CxxName) -> Option<String> {
     let is_global = name.role == SymbolRole::Data && name.path.scope.is_none();
     name.path.abi_tags.first().filter(|_| is_global).map(ToString::to_string)
@@ -75,10 +84,10 @@ fn wanted_as_cxx(pair: SymbolPair<'_, '_>, name: &CxxName) -> Finding {
         Some(tag) => return namespace::explain(pair, VersionMark::AbiTag, Some(tag), None),
         None => {}
     }
-    if is_global_across_abis(pair.offer, name) {
-        return cxx_abi::between(pair, WindowsToolchain::Msvc, variable_hazard(name));
+    if is_global_across_abis(pair.definition, name) {
+        return cxx_abi::mismatch(pair, WindowsToolchain::Msvc, variable_hazard(name));
     }
-    let user = pair.want.file();
+    let user = pair.reference.file();
     pair.finding(Mismatch::WantedAsCxx).allows_alias(SAME_TYPES).help(format!(
         "put the declaration, or the #include of its header, inside `extern \"C\" {{ }}`, and rebuild {user}"
     ))
@@ -90,10 +99,10 @@ fn wanted_as_c(pair: SymbolPair<'_, '_>, name: &CxxName) -> Finding {
         Some(tag) => return namespace::explain(pair, VersionMark::AbiTag, None, Some(tag)),
         None => {}
     }
-    if is_global_across_abis(pair.want, name) {
-        return cxx_abi::between(pair, WindowsToolchain::Mingw, variable_hazard(name));
+    if is_global_across_abis(pair.reference, name) {
+        return cxx_abi::mismatch(pair, WindowsToolchain::Mingw, variable_hazard(name));
     }
-    let library = pair.offer.file();
+    let library = pair.definition.file();
     pair.finding(Mismatch::WantedAsC)
         .allows_alias(SAME_TYPES)
         .help(format!("declare it `extern \"C\"` where it is defined, and rebuild {library}"))

@@ -6,20 +6,20 @@ use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
 
 pub(super) fn applies(pair: &SymbolPair<'_, '_>) -> bool {
-    [pair.want.symbol, pair.offer.symbol].iter().any(|side| side.visibility != Visibility::Public)
+    [pair.reference.symbol, pair.definition.symbol].iter().any(|side| side.visibility != Visibility::Public)
 }
 
 pub(super) fn explain(pair: SymbolPair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
-    let binary = &pair.offer.unit.binary;
-    if pair.want.symbol.visibility == Visibility::Hidden && pair.offer.is_exported() {
+    let binary = &pair.definition.unit.binary;
+    if pair.reference.symbol.visibility == Visibility::Hidden && pair.definition.is_exported() {
         return pair
             .finding(Mismatch::HiddenReference)
-            .needs_rebuild("a hidden reference must be met inside the same link")
+            .needs_rebuild("a hidden reference must be resolved inside the same link")
             .help(format!("include the header outside `#pragma GCC visibility push(hidden)`, and rebuild {user}"));
     }
     let advice = match binary.format {
-        _ if binary.kind == BinaryKind::Object && pair.offer.symbol.visibility == Visibility::Local => {
+        _ if binary.kind == BinaryKind::Object && pair.definition.symbol.visibility == Visibility::Local => {
             "remove `static`"
         }
         BinaryFormat::Coff => "mark them `__declspec(dllexport)`, or list them in the .def file,",

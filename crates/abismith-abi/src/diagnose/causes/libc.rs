@@ -1,4 +1,4 @@
-//! `libc-mismatch`: glibc against musl.
+//! `libc-mismatch`: one file needs glibc and another needs musl.
 
 use crate::binary::BinaryKind;
 use crate::diagnose::Finding;
@@ -12,13 +12,14 @@ pub(super) fn mismatch(file: &str, wanted: Libc, present: Libc, runtime: &Runtim
         .help(format!("rebuild {file} with a toolchain for {present}, or use it with {wanted}"))
 }
 
-/// A program or shared library that was linked to the other libc.
-pub(in crate::diagnose) fn of_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Runtime) -> Option<Finding> {
+/// Reports a program or shared library that was linked to a different libc than the one that is present.
+pub(in crate::diagnose) fn check_library(unit: &std::rc::Rc<Unit<'_>>, runtime: &Runtime) -> Option<Finding> {
     let (wanted, present) =
         Libc::needed_by(&unit.binary).zip(runtime.libc).filter(|(wanted, present)| wanted != present)?;
     let binary = &unit.binary;
-    let of_glibc = binary.imports().filter(|symbol| symbol.version.is_some_and(|it| it.name.starts_with("GLIBC_")));
-    let lacking: Vec<_> = of_glibc.filter(|symbol| !musl_provides(symbol.name)).collect();
+    let glibc_imports =
+        binary.imports().filter(|symbol| symbol.version.is_some_and(|it| it.name.starts_with("GLIBC_")));
+    let lacking: Vec<_> = glibc_imports.filter(|symbol| !musl_provides(symbol.name)).collect();
     let needs_loader =
         binary.kind == BinaryKind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
     let may_load = present == Libc::Musl && lacking.is_empty() && !needs_loader;

@@ -13,12 +13,12 @@ use crate::diagnose::details::Mismatch;
 use crate::diagnose::inputs::InputFiles;
 use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 
-const MOST_FOLDERS_SHOWN: usize = 6;
-/// What follows this in a DLL's name is its model of exceptions.
+const MAX_FOLDERS_SHOWN: usize = 6;
+/// In a DLL's name, this prefix is followed by the exception model.
 const MINGW_UNWINDER: &str = "libgcc_s_";
 
 /// `chain` starts with the file that needs `name`, and ends with the one being checked.
-pub(in crate::diagnose) fn needed(
+pub(in crate::diagnose) fn not_found(
     chain: &[&Rc<Unit<'_>>],
     name: &str,
     given: &[Rc<Unit<'_>>],
@@ -32,8 +32,8 @@ pub(in crate::diagnose) fn needed(
     }
     let mut folders: Vec<_> = searched.iter().map(|folder| folder.display().to_string()).collect();
     folders.dedup();
-    if folders.len() > MOST_FOLDERS_SHOWN {
-        let rest = folders.split_off(MOST_FOLDERS_SHOWN).len();
+    if folders.len() > MAX_FOLDERS_SHOWN {
+        let rest = folders.split_off(MAX_FOLDERS_SHOWN).len();
         folders.push(format!("and {rest} more"));
     }
     if !folders.is_empty() {
@@ -51,7 +51,7 @@ pub(in crate::diagnose) fn needed(
     }
 }
 
-/// A library that was given, and that is `name` but for its version.
+/// Finds a given library whose name differs from `name` only in its version.
 pub(in crate::diagnose) fn other_release<'g, 'a>(name: &str, given: &'g [Rc<Unit<'a>>]) -> Option<&'g Rc<Unit<'a>>> {
     let are_unwinders = |other: &str| name.starts_with(MINGW_UNWINDER) && other.starts_with(MINGW_UNWINDER);
     given.iter().find(|unit| family(unit.file_name()) == family(name) || are_unwinders(unit.file_name()))
@@ -63,7 +63,7 @@ fn family(name: &str) -> String {
     stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '_').to_ascii_lowercase()
 }
 
-pub(in crate::diagnose) fn interpreter(inputs: &InputFiles<'_>, program: &Unit<'_>) -> Option<Finding> {
+pub(in crate::diagnose) fn check_interpreter(inputs: &InputFiles<'_>, program: &Unit<'_>) -> Option<Finding> {
     let sysroot = inputs.libraries.sysroot.as_ref().filter(|_| program.binary.format == BinaryFormat::Elf)?;
     let loader = program.binary.interpreter.filter(|_| program.binary.kind == crate::binary::BinaryKind::Program)?;
     (!inputs.is_file(&inputs.in_sysroot(loader))).then(|| {
@@ -74,21 +74,27 @@ pub(in crate::diagnose) fn interpreter(inputs: &InputFiles<'_>, program: &Unit<'
     })
 }
 
-/// The symbol is in a library that was given, but that nothing names as needed.
-pub(in crate::diagnose) fn not_named<'a>(want: &UndefinedReference<'a>, unused: &[Rc<Unit<'a>>]) -> Option<Finding> {
-    let offer =
-        unused.iter().find_map(|unit| Some(SymbolInUnit::new(unit, unit.exports_named(want.symbol.name).first()?)))?;
-    Some(unnamed(SymbolPair { want, offer: &offer }))
+/// Reports a symbol that is defined in a given library which no file lists as needed.
+pub(in crate::diagnose) fn in_unneeded_library<'a>(
+    reference: &UndefinedReference<'a>,
+    unused: &[Rc<Unit<'a>>],
+) -> Option<Finding> {
+    let definition = unused
+        .iter()
+        .find_map(|unit| Some(SymbolInUnit::new(unit, unit.exports_named(reference.symbol.name).first()?)))?;
+    Some(not_searched(SymbolPair { reference, definition: &definition }))
 }
 
-/// The very symbol is exported, by a library that the import is not tied to or that the link has only indirectly.
-pub(super) fn elsewhere(pair: SymbolPair<'_, '_>) -> Option<Finding> {
-    let is_forwarder = pair.offer.unit.binary.is_linked() && pair.offer.symbol.library.is_some();
-    let is_usable = pair.offer.is_exported() && !pair.offer.differs_in_import(pair.want) && !is_forwarder;
-    (is_usable && !super::hidden::applies(&pair)).then(|| unnamed(pair))
+/// Reports a symbol that is exported under the exact name, but by a library that the import is not tied to, or that is
+/// only an indirect dependency of the link.
+pub(super) fn defined_elsewhere(pair: SymbolPair<'_, '_>) -> Option<Finding> {
+    let is_forwarder = pair.definition.unit.binary.is_linked() && pair.definition.symbol.library.is_some();
+    let is_usable =
+        pair.definition.is_exported() && !pair.definition.differs_in_import(pair.reference) && !is_forwarder;
+    (is_usable && !super::hidden::applies(&pair)).then(|| not_searched(pair))
 }
 
-fn unnamed(pair: SymbolPair<'_, '_>) -> Finding {
+fn not_searched(pair: SymbolPair<'_, '_>) -> Finding {
     let (user, library) = pair.files();
     pair.finding(Mismatch::NotSearched).help(format!("relink {user} with {library}"))
 }

@@ -1,4 +1,4 @@
-//! One file for each cause, and the order in which they are tried: the deepest first.
+//! One file for each cause, and the order in which they are tried: the most fundamental first.
 
 mod calling_convention;
 pub(super) mod conflicts;
@@ -10,8 +10,8 @@ mod dllimport;
 pub(super) mod duplicate;
 mod extern_c;
 mod hidden;
+pub(super) mod incompatible;
 pub(super) mod libc;
-pub(super) mod misfit;
 pub(super) mod missing;
 pub(super) mod missing_library;
 mod namespace;
@@ -24,7 +24,7 @@ pub(super) mod version;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::offers::DefinitionIndex;
+use super::definition_index::DefinitionIndex;
 use super::runtime::{ForeignRuntime, Runtime};
 use super::unit::{SymbolInUnit, UndefinedReference, Unit};
 use super::{Code, Evidence, Finding, Findings};
@@ -35,7 +35,7 @@ use crate::diagnose::details::RuntimeMismatch;
 use crate::diagnose::details::VersionMark;
 use crate::symbol::{CNameDifference, Difference, SignatureDifference, best_match};
 
-/// What is known of the link or load in which symbols are wanted.
+/// The link or load in which the undefined references occur.
 pub(super) struct LinkContext<'a, 's> {
     pub(super) consumer: &'s Unit<'a>,
     pub(super) runtime: &'s Runtime,
@@ -44,25 +44,25 @@ pub(super) struct LinkContext<'a, 's> {
     pub(super) used: HashSet<&'a str>,
 }
 
-/// A wanted symbol and its counterpart.
+/// An undefined reference, and the definition that it was probably meant to bind to.
 #[derive(Clone, Copy)]
 struct SymbolPair<'a, 'p> {
-    want: &'p UndefinedReference<'a>,
-    offer: &'p SymbolInUnit<'a>,
+    reference: &'p UndefinedReference<'a>,
+    definition: &'p SymbolInUnit<'a>,
 }
 
 impl SymbolPair<'_, '_> {
     fn files(&self) -> (&str, &str) {
-        (self.want.file(), self.offer.file())
+        (self.reference.file(), self.definition.file())
     }
 
     fn finding(&self, mismatch: Mismatch) -> Finding {
-        let details = Details::Counterpart { library: self.offer.file().to_owned(), mismatch };
-        Finding::new(self.want.file(), details).showing([self.want.evidence(Some(self.offer))])
+        let details = Details::Counterpart { library: self.definition.file().to_owned(), mismatch };
+        Finding::new(self.reference.file(), details).showing([self.reference.evidence(Some(self.definition))])
     }
 }
 
-fn differing(mut finding: Finding, difference: String) -> Finding {
+fn with_difference(mut finding: Finding, difference: String) -> Finding {
     let described = |evidence| Evidence { difference: Some(difference.clone()), ..evidence };
     finding.symbols = finding.symbols.into_iter().map(described).collect();
     finding
@@ -77,105 +77,117 @@ fn windows_triple(unit: &Unit<'_>, toolchain: WindowsToolchain) -> String {
     format!("{}-{system}", unit.binary.target.cpu_name())
 }
 
-/// Reports every want that has a cause, and returns the rest.
+/// Reports every undefined reference that has a known cause, and returns the rest.
 pub(super) fn explain<'a>(
-    wants: Vec<UndefinedReference<'a>>,
-    scene: &LinkContext<'a, '_>,
+    references: Vec<UndefinedReference<'a>>,
+    context: &LinkContext<'a, '_>,
     findings: &mut Findings,
 ) -> Vec<UndefinedReference<'a>> {
-    if wants.is_empty() {
-        return wants;
+    if references.is_empty() {
+        return references;
     }
-    let (fitting, misfits) =
-        scene.units.iter().cloned().partition(|unit| misfit::between(scene.consumer, unit).is_none());
-    let (offers, misfits) = (DefinitionIndex::new(fitting), DefinitionIndex::new(misfits));
+    let (compatible, incompatible_units) =
+        context.units.iter().cloned().partition(|unit| incompatible::check(context.consumer, unit).is_none());
+    let (definitions, incompatible_definitions) =
+        (DefinitionIndex::new(compatible), DefinitionIndex::new(incompatible_units));
     let mut unexplained = Vec::new();
     let mut across_abis: HashMap<String, Finding> = HashMap::new();
-    for want in wants {
-        let finding = misfit::offering(&want, scene.consumer, &misfits)
-            .or_else(|| of_another_runtime(&want, scene))
-            .or_else(|| by_counterpart(&want, scene, &offers));
-        // Libraries carry private copies of the compiler's routines, which are no counterparts.
-        let is_chance = |code| matches!(code, Code::SymbolHidden | Code::NameDecoration | Code::MissingLibrary);
-        let finding = finding.filter(|finding| !(is_chance(finding.code) && scene.runtime.may_provide(&want)));
+    for reference in references {
+        let finding = incompatible::explain(&reference, context.consumer, &incompatible_definitions)
+            .or_else(|| explain_by_runtime(&reference, context))
+            .or_else(|| explain_by_counterpart(&reference, context, &definitions));
+        // Libraries carry private copies of the compiler's support routines, so a match with one is a coincidence.
+        let may_be_coincidence =
+            |code| matches!(code, Code::SymbolHidden | Code::NameDecoration | Code::MissingLibrary);
+        let finding =
+            finding.filter(|finding| !(may_be_coincidence(finding.code) && context.runtime.may_provide(&reference)));
         let Some(finding) = finding else {
-            unexplained.extend((!scene.runtime.may_provide(&want)).then_some(want));
+            unexplained.extend((!context.runtime.may_provide(&reference)).then_some(reference));
             continue;
         };
-        if let Some(scope) = want.outermost_scope().filter(|_| finding.code == Code::CxxAbiMismatch) {
+        if let Some(scope) = reference.outermost_scope().filter(|_| finding.code == Code::CxxAbiMismatch) {
             across_abis.entry(scope.to_owned()).or_insert_with(|| Finding { symbols: Vec::new(), ..finding.clone() });
         }
         findings.add(finding);
     }
     // One ABI has symbols, such as type information, that the other never exports.
-    unexplained.retain(|want| {
-        let same_cause = want.outermost_scope().and_then(|scope| across_abis.get(scope));
-        same_cause.map(|finding| findings.add(finding.clone().showing([want.evidence(None)]))).is_none()
+    unexplained.retain(|reference| {
+        let same_cause = reference.outermost_scope().and_then(|scope| across_abis.get(scope));
+        same_cause.map(|finding| findings.add(finding.clone().showing([reference.evidence(None)]))).is_none()
     });
     unexplained
 }
 
-fn of_another_runtime(want: &UndefinedReference<'_>, scene: &LinkContext<'_, '_>) -> Option<Finding> {
-    let finding = match scene.runtime.foreign(want)? {
-        ForeignRuntime::Libc { wanted, present } => libc::mismatch(want.file(), wanted, present, scene.runtime),
-        ForeignRuntime::Crt { wanted, present } => crt::other_crt(want, wanted, present),
-        ForeignRuntime::Toolchain { wanted } => crt::other_toolchain(want, wanted, scene.consumer),
-        ForeignRuntime::Exceptions { wanted, present } => cxx_abi::exceptions(want, wanted, present, scene),
-        ForeignRuntime::StandardLibrary { wanted, present } => stdlib::other_runtime(want, wanted, present, scene),
-        ForeignRuntime::Threads { wanted } => stdlib::threads(want, wanted, scene),
+fn explain_by_runtime(reference: &UndefinedReference<'_>, context: &LinkContext<'_, '_>) -> Option<Finding> {
+    let finding = match context.runtime.foreign_runtime(reference)? {
+        ForeignRuntime::Libc { wanted, present } => libc::mismatch(reference.file(), wanted, present, context.runtime),
+        ForeignRuntime::Crt { wanted, present } => crt::other_crt(reference, wanted, present),
+        ForeignRuntime::Toolchain { wanted } => crt::other_toolchain(reference, wanted, context.consumer),
+        ForeignRuntime::Exceptions { wanted, present } => cxx_abi::exceptions(reference, wanted, present, context),
+        ForeignRuntime::StandardLibrary { wanted, present } => {
+            stdlib::other_runtime(reference, wanted, present, context)
+        }
+        ForeignRuntime::Threads { wanted } => stdlib::threads(reference, wanted, context),
     };
-    Some(finding.showing([want.evidence(None)]))
+    Some(finding.showing([reference.evidence(None)]))
 }
 
-fn by_counterpart<'a>(
-    want: &UndefinedReference<'a>,
-    scene: &LinkContext<'a, '_>,
-    offers: &DefinitionIndex<'a>,
+fn explain_by_counterpart<'a>(
+    reference: &UndefinedReference<'a>,
+    context: &LinkContext<'a, '_>,
+    definitions: &DefinitionIndex<'a>,
 ) -> Option<Finding> {
-    let is_eligible = |offer: &SymbolInUnit<'a>| !Rc::ptr_eq(&offer.unit, &want.unit);
-    let same_name =
-        || offers.spelled(want.symbol.name).filter(|it| is_eligible(it)).map(|offer| SymbolPair { want, offer });
+    let is_eligible = |definition: &SymbolInUnit<'a>| !Rc::ptr_eq(&definition.unit, &reference.unit);
+    let same_name = || {
+        definitions
+            .with_name(reference.symbol.name)
+            .filter(|it| is_eligible(it))
+            .map(|definition| SymbolPair { reference, definition })
+    };
     let exact = same_name().find_map(|pair| {
-        version::of_symbol(pair)
-            .or_else(|| dllimport::explain(pair, scene))
-            .or_else(|| missing_library::elsewhere(pair))
+        version::explain(pair)
+            .or_else(|| dllimport::explain(pair, context))
+            .or_else(|| missing_library::defined_elsewhere(pair))
     });
-    // A `static` of the same name in an object is as likely to be chance, so it is tried last.
-    let is_surely_hidden = |pair: &SymbolPair<'_, '_>| pair.offer.unit.binary.is_linked() || pair.offer.is_exported();
+    // A `static` of the same name in an object may be a coincidence, so it is tried last.
+    let is_surely_hidden =
+        |pair: &SymbolPair<'_, '_>| pair.definition.unit.binary.is_linked() || pair.definition.is_exported();
     exact
         .or_else(|| same_name().filter(hidden::applies).find(is_surely_hidden).map(hidden::explain))
-        .or_else(|| among_cxx_names(want, scene, offers, &is_eligible))
-        .or_else(|| among_c_names(want, scene, offers, &is_eligible))
-        .or_else(|| extern_c::explain(want, offers, &is_eligible))
-        .or_else(|| rtti::explain(want, offers))
+        .or_else(|| explain_by_cxx_name(reference, context, definitions, &is_eligible))
+        .or_else(|| explain_by_c_name(reference, context, definitions, &is_eligible))
+        .or_else(|| extern_c::explain(reference, definitions, &is_eligible))
+        .or_else(|| rtti::explain(reference, definitions))
         .or_else(|| same_name().find(hidden::applies).map(hidden::explain))
 }
 
-fn among_cxx_names<'a>(
-    want: &UndefinedReference<'a>,
-    scene: &LinkContext<'a, '_>,
-    offers: &DefinitionIndex<'a>,
+fn explain_by_cxx_name<'a>(
+    reference: &UndefinedReference<'a>,
+    context: &LinkContext<'a, '_>,
+    definitions: &DefinitionIndex<'a>,
     is_eligible: &dyn Fn(&SymbolInUnit<'a>) -> bool,
 ) -> Option<Finding> {
-    let wanted = want.name.as_ref()?;
-    let mut candidates = offers.entities(wanted);
-    candidates.retain(|(offer, name)| {
-        is_eligible(offer)
+    let wanted = reference.name.as_ref()?;
+    let mut candidates = definitions.entities(wanted);
+    candidates.retain(|(definition, name)| {
+        is_eligible(definition)
             && match wanted.difference(name) {
-                // An overload that is in use, or inline, stands beside the wanted one and not in its place.
+                // An overload that is in use, or inline, exists alongside the wanted function and does not replace it.
                 Difference::Signature(differences) => {
-                    let is_inline = offer.symbol.binding != Binding::Strong && !offer.unit.binary.is_linked();
+                    let is_inline = definition.symbol.binding != Binding::Strong && !definition.unit.binary.is_linked();
                     let is_slight = differences.iter().all(SignatureDifference::is_slight);
-                    offer.is_exported() && !scene.used.contains(offer.symbol.name) && (is_slight || !is_inline)
+                    definition.is_exported()
+                        && !context.used.contains(definition.symbol.name)
+                        && (is_slight || !is_inline)
                 }
                 Difference::Same => true,
-                _ => offer.is_exported(),
+                _ => definition.is_exported(),
             }
     });
-    candidates.sort_by_key(|(offer, _)| (!offer.is_exported(), offer.differs_in_import(want)));
-    let ((offer, offered), difference) =
-        best_match(wanted, candidates.into_iter().map(|(offer, name)| ((offer, name), name)))?;
-    let pair = SymbolPair { want, offer };
+    candidates.sort_by_key(|(definition, _)| (!definition.is_exported(), definition.differs_in_import(reference)));
+    let ((definition, offered), difference) =
+        best_match(wanted, candidates.into_iter().map(|(definition, name)| ((definition, name), name)))?;
+    let pair = SymbolPair { reference, definition };
     match difference {
         Difference::CompilerAbi { .. } => Some(cxx_abi::explain(pair, wanted, offered)),
         Difference::StandardLibrary { wanted, offered } => Some(stdlib::explain(pair, wanted, offered)),
@@ -186,30 +198,33 @@ fn among_cxx_names<'a>(
         Difference::AbiTag { wanted, offered } => Some(namespace::explain(pair, VersionMark::AbiTag, wanted, offered)),
         Difference::CallingConvention { wanted, offered } => Some(calling_convention::explain(pair, wanted, offered)),
         Difference::Signature(differences) => Some(signature::explain(pair, &differences)),
-        Difference::Same if !offer.is_exported() => Some(hidden::explain(pair)),
-        Difference::Same => dllimport::explain(pair, scene).or_else(|| calling_convention::argument_sizes(pair)),
+        Difference::Same if !definition.is_exported() => Some(hidden::explain(pair)),
+        Difference::Same => dllimport::explain(pair, context).or_else(|| calling_convention::argument_sizes(pair)),
         Difference::Variant | Difference::Unrelated => None,
     }
 }
 
-fn among_c_names<'a>(
-    want: &UndefinedReference<'a>,
-    scene: &LinkContext<'a, '_>,
-    offers: &DefinitionIndex<'a>,
+fn explain_by_c_name<'a>(
+    reference: &UndefinedReference<'a>,
+    context: &LinkContext<'a, '_>,
+    definitions: &DefinitionIndex<'a>,
     is_eligible: &dyn Fn(&SymbolInUnit<'a>) -> bool,
 ) -> Option<Finding> {
-    let wanted = Some(want.c_name()).filter(|_| !want.is_mangled())?;
-    let mut candidates: Vec<_> = offers.c_names(wanted.identifier).filter(|offer| is_eligible(offer)).collect();
-    candidates.sort_by_key(|offer| (offer.c_name().identifier != wanted.identifier, offer.differs_in_import(want)));
-    candidates.into_iter().find_map(|offer| {
-        let pair = SymbolPair { want, offer };
-        match wanted.difference(&offer.c_name()) {
+    let wanted = Some(reference.c_name()).filter(|_| !reference.is_mangled())?;
+    let mut candidates: Vec<_> =
+        definitions.c_names(wanted.identifier).filter(|definition| is_eligible(definition)).collect();
+    candidates.sort_by_key(|definition| {
+        (definition.c_name().identifier != wanted.identifier, definition.differs_in_import(reference))
+    });
+    candidates.into_iter().find_map(|definition| {
+        let pair = SymbolPair { reference, definition };
+        match wanted.difference(&definition.c_name()) {
             CNameDifference::CallingConvention { wanted, offered } => {
                 Some(calling_convention::explain(pair, wanted, offered))
             }
             CNameDifference::ArgumentBytes { .. } => calling_convention::argument_sizes(pair),
-            // A name that is in use is a function of its own.
-            _ if scene.used.contains(offer.symbol.name) => None,
+            // A definition that something else binds to is a separate function.
+            _ if context.used.contains(definition.symbol.name) => None,
             difference => decoration::explain(pair, &difference),
         }
     })

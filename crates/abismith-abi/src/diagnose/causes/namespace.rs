@@ -1,4 +1,4 @@
-//! `inline-namespace`: a library's version, written into its names, that the two sides disagree on.
+//! `inline-namespace`: the two sides disagree on the version that a library puts in its symbol names.
 
 use super::SymbolPair;
 use crate::diagnose::Finding;

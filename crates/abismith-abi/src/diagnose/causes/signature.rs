@@ -1,6 +1,6 @@
-//! `signature-mismatch`: the same name with other types.
+//! `signature-mismatch`: the two sides give the same name different types.
 
-use super::{SymbolPair, differing};
+use super::{SymbolPair, with_difference};
 use crate::binary::{BinaryFormat, SymbolKind};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
@@ -17,7 +17,7 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, differences: &[SignatureDifferen
         Some(TypeDifference::Char8) => "build both sides with -fchar8_t (/Zc:char8_t), or neither",
         Some(TypeDifference::Noexcept) => "build both sides as C++17 or later, or neither",
         Some(TypeDifference::ClassOrStruct) => "declare the type `class` everywhere, or `struct` everywhere",
-        Some(TypeDifference::IntegerSpelling) => "see that typedefs such as `int64_t` are the same on both sides",
+        Some(TypeDifference::IntegerSpelling) => "make sure that typedefs such as `int64_t` are the same on both sides",
         _ => "build both sides with the same -std and the same macros",
     };
     let finding = if kind == Some(TypeDifference::ClassOrStruct) && differences.len() == 1 {
@@ -25,7 +25,7 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, differences: &[SignatureDifferen
     } else {
         declarations_differ(pair)
     };
-    differing(finding.help(advice), differences.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
+    with_difference(finding.help(advice), differences.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
 }
 
 pub(super) fn declarations_differ(pair: SymbolPair<'_, '_>) -> Finding {
@@ -36,7 +36,10 @@ pub(super) fn declarations_differ(pair: SymbolPair<'_, '_>) -> Finding {
 }
 
 /// A variable that is thread-local on one side only, which ELF linkers refuse though the names match.
-pub(in crate::diagnose) fn storage(reference: &SymbolInUnit<'_>, definition: &SymbolInUnit<'_>) -> Option<Finding> {
+pub(in crate::diagnose) fn check_thread_local(
+    reference: &SymbolInUnit<'_>,
+    definition: &SymbolInUnit<'_>,
+) -> Option<Finding> {
     let is_plain_elf =
         |side: &SymbolInUnit<'_>| side.unit.binary.format == BinaryFormat::Elf && side.unit.binary.lto.is_none();
     let is_local = |side: &SymbolInUnit<'_>| side.symbol.kind == SymbolKind::ThreadLocal;
@@ -46,6 +49,6 @@ pub(in crate::diagnose) fn storage(reference: &SymbolInUnit<'_>, definition: &Sy
         return None;
     }
     let finding =
-        declarations_differ(SymbolPair { want: &UndefinedReference::new(reference.clone()), offer: definition });
-    Some(differing(finding, "it is thread-local on one side only".to_owned()))
+        declarations_differ(SymbolPair { reference: &UndefinedReference::new(reference.clone()), definition });
+    Some(with_difference(finding, "it is thread-local on one side only".to_owned()))
 }

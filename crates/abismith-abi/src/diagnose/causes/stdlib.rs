@@ -20,15 +20,15 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: StandardLibrary, offered
 }
 
 pub(super) fn other_runtime(
-    want: &UndefinedReference<'_>,
+    reference: &UndefinedReference<'_>,
     wanted: StandardLibrary,
     present: StandardLibrary,
-    scene: &LinkContext<'_, '_>,
+    context: &LinkContext<'_, '_>,
 ) -> Finding {
-    let file = want.file();
-    let mismatch = match scene.runtime.cxx_library.clone() {
+    let file = reference.file();
+    let mismatch = match context.runtime.cxx_library.clone() {
         Some(other) => RuntimeMismatch::GivenStandardLibrary { wanted, present, other },
-        None => RuntimeMismatch::DefaultStandardLibrary { wanted, present, other: scene.consumer.file.clone() },
+        None => RuntimeMismatch::DefaultStandardLibrary { wanted, present, other: context.consumer.file.clone() },
     };
     super::runtime_finding(file, mismatch)
         .needs_rebuild(LAYOUTS)
@@ -36,8 +36,8 @@ pub(super) fn other_runtime(
         .help(format!("or, if no standard type crosses its interface, link {wanted} as well"))
 }
 
-pub(super) fn threads(want: &UndefinedReference<'_>, wanted: Threads, scene: &LinkContext<'_, '_>) -> Finding {
-    let (file, other) = (want.file(), scene.runtime.cxx_library.as_ref().unwrap_or(&scene.consumer.file));
+pub(super) fn threads(reference: &UndefinedReference<'_>, wanted: Threads, context: &LinkContext<'_, '_>) -> Finding {
+    let (file, other) = (reference.file(), context.runtime.cxx_library.as_ref().unwrap_or(&context.consumer.file));
     super::runtime_finding(file, RuntimeMismatch::Threads { wanted, other: other.clone() })
         .needs_rebuild("the two thread models have different mutexes and threads")
         .help(format!("use the runtime of the MinGW that built {file}, or rebuild it: `gcc -v` shows the thread model"))

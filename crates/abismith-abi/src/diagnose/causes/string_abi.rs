@@ -1,4 +1,4 @@
-//! `cxx11-string-abi`: libstdc++'s old against its new `string` and `list`.
+//! `cxx11-string-abi`: libstdc++'s old `string` and `list` are mixed with its new ones.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -15,8 +15,8 @@ use crate::symbol::{CxxName, StandardLibrary, StringAbi};
 const LAYOUTS: &str = "the old string is one pointer, and the new one is four words";
 
 pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: StringAbi, offered: StringAbi) -> Finding {
-    // A name that only returns a string has no mark under the old ABI, and none under another library either.
-    let unmarked = if wanted == StringAbi::Old { &pair.want.unit } else { &pair.offer.unit };
+    // A function that only returns a string has no ABI tag under the old ABI, nor under other standard libraries.
+    let unmarked = if wanted == StringAbi::Old { &pair.reference.unit } else { &pair.definition.unit };
     match (standard_library_of(&unmarked.binary), wanted) {
         (None | Some(StandardLibrary::Libstdcxx), _) => {}
         (Some(other), StringAbi::Old) => return stdlib::explain(pair, other, StandardLibrary::Libstdcxx),
@@ -34,7 +34,8 @@ fn flag(abi: StringAbi) -> String {
     format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == StringAbi::New))
 }
 
-/// Calls that link, from old-ABI code into C++ whose interface has new strings. A name does not show every string.
+/// Warns of calls that link, but go from old-ABI code into a library whose interface uses new-ABI strings. They may
+/// still be unsafe, because a mangled name does not show every string that is passed.
 pub(in crate::diagnose) fn silent_risks(bindings: &[(&SymbolInUnit<'_>, &SymbolInUnit<'_>)]) -> Vec<Finding> {
     let (mut callers, mut libraries) = (HashMap::new(), HashMap::new());
     let mut findings = Vec::new();

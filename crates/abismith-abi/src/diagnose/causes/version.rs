@@ -35,14 +35,15 @@ pub(in crate::diagnose) fn check_needs<'a>(
             _ if defined.is_empty() => DefinedVersions::None,
             _ => DefinedVersions::Others,
         };
-        let raising = lacking.iter().flat_map(|version| {
+        let needing_imports = lacking.iter().flat_map(|version| {
             let has_version =
                 move |symbol: &&crate::binary::Symbol<'_>| symbol.version.is_some_and(|it| it.name == *version);
             unit.binary.imports().filter(|symbol| symbol.library == Some(needed.name)).filter(has_version)
         });
-        let evidence = raising.map(|symbol| {
-            let offer = library.exports_named(symbol.name).last().map(|offer| SymbolInUnit::new(library, offer));
-            SymbolInUnit::new(unit, symbol).evidence(offer.as_ref())
+        let evidence = needing_imports.map(|symbol| {
+            let definition =
+                library.exports_named(symbol.name).last().map(|definition| SymbolInUnit::new(library, definition));
+            SymbolInUnit::new(unit, symbol).evidence(definition.as_ref())
         });
         let finding = Finding::new(
             user,
@@ -50,7 +51,7 @@ pub(in crate::diagnose) fn check_needs<'a>(
         )
         .needs_rebuild(REASON)
         .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
-        // The loader only warns of a library that defines no versions, unless it needs none either: then it aborts.
+        // If a library defines no versions, the loader only warns. If it needs no versions either, the loader aborts.
         let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
         let finding = finding.showing(evidence);
         findings.add(if defined.is_empty() && needs_versions { finding.warning() } else { finding });
@@ -61,15 +62,15 @@ pub(in crate::diagnose) fn check_needs<'a>(
 
 /// The family and the number of a version such as `GLIBC_2.17`.
 pub fn split(version: &str) -> (&str, Option<DottedVersion>) {
-    // Packed relocations are marked by a name, and came with glibc 2.36.
+    // The version that marks packed relocations has no number. It was added in glibc 2.36.
     let version = if version == "GLIBC_ABI_DT_RELR" { "GLIBC_2.36" } else { version };
     version.rsplit_once('_').map_or((version, None), |(family, number)| (family, number.parse().ok()))
 }
 
-pub(super) fn of_symbol(pair: SymbolPair<'_, '_>) -> Option<Finding> {
+pub(super) fn explain(pair: SymbolPair<'_, '_>) -> Option<Finding> {
     let (user, library) = pair.files();
-    let mismatch = match (pair.want.symbol.version, pair.offer.symbol.version) {
-        _ if !pair.offer.is_exported() => return None,
+    let mismatch = match (pair.reference.symbol.version, pair.definition.symbol.version) {
+        _ if !pair.definition.is_exported() => return None,
         (Some(wanted), offered) if offered.is_none_or(|offered| offered.name != wanted.name) => {
             Mismatch::SymbolVersion { wanted: wanted.name.to_owned() }
         }

@@ -34,7 +34,7 @@ pub(crate) enum Mismatch {
     WantedAsC,
     HiddenReference,
     NotExported,
-    /// The very symbol is exported, by a library that the file does not look in.
+    /// The exact symbol is exported, but by a library that is not searched for this file's references.
     NotSearched,
     VersionMark {
         mark: VersionMark,
@@ -46,7 +46,7 @@ pub(crate) enum Mismatch {
     SymbolVersion {
         wanted: String,
     },
-    /// The library has it only at a version that new links do not bind to.
+    /// The library has the symbol only at a version that new links do not bind to.
     OnlyOldVersions,
 }
 

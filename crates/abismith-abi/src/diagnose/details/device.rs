@@ -26,7 +26,7 @@ pub(crate) enum DeviceProblem {
     AddressSpaces {
         library: String,
     },
-    /// Each is whether that side has the convention `spir_func`.
+    /// The two flags say whether each side uses the `spir_func` calling convention.
     Convention {
         library: String,
         caller_is_spir: bool,
@@ -59,9 +59,10 @@ impl DeviceProblem {
                 Code::NotInspected,
                 format!("{file} has no SPIR-V or bitcode, so what its device code calls is not known"),
             ),
-            Self::UndefinedImports => {
-                (Code::MissingSymbol, format!("the device code in {file} imports what no module or library defines"))
-            }
+            Self::UndefinedImports => (
+                Code::MissingSymbol,
+                format!("the device code in {file} imports symbols that no module or library defines"),
+            ),
             Self::BuiltinsRenamed { library } => {
                 (Code::BuiltinRenamed, format!("{file} calls builtins that {library} has under other names"))
             }

@@ -36,7 +36,7 @@ pub(crate) enum LoggedProblem {
     OnlyLinkTimeCode {
         library: String,
     },
-    /// The library has the symbols, so the linker cannot have looked there.
+    /// The library has the symbols, so the linker must not have searched it.
     NotSearched {
         library: String,
     },
@@ -46,8 +46,8 @@ pub(crate) enum LoggedProblem {
 }
 
 impl LoggedProblem {
-    /// Whether the problem belongs to the file that met it. A log repeats the others for each file.
-    pub(super) fn is_of_one_file(&self) -> bool {
+    /// Whether the problem is specific to one file. A log repeats the other problems for each file that they affect.
+    pub(super) fn is_file_specific(&self) -> bool {
         !matches!(
             self,
             Self::HiddenReference { .. }
@@ -90,7 +90,7 @@ impl LoggedProblem {
             }
             Self::NotSearched { library } => (
                 Code::MissingLibrary,
-                format!("{file} wants symbols that {library} has, so it was not searched for them"),
+                format!("{file} wants symbols that {library} has, so that library was not searched for them"),
             ),
             Self::NoCxxRuntime => {
                 (Code::MissingLibrary, format!("{file} needs a C++ runtime that the link does not have"))

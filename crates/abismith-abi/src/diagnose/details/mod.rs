@@ -1,4 +1,4 @@
-//! What a finding says, as data. Its code, its message and the key that groups it with others all follow from that.
+//! The content of a finding, as data. Its code, its message and its grouping key are all derived from this.
 
 mod counterpart;
 mod device;
@@ -21,14 +21,14 @@ pub(crate) enum Details {
         library: String,
         mismatch: Mismatch,
     },
-    /// The file belongs with another runtime than the one that is present.
+    /// The file was built for a different runtime than the one that is present.
     Runtime(RuntimeMismatch),
     /// `other` cannot be in one link or process with the file.
     Incompatible {
         other: String,
         reason: Incompatibility,
     },
-    /// `other` records another value for a setting, with `#pragma detect_mismatch`.
+    /// `other` records a different value for a setting, with `#pragma detect_mismatch`.
     Setting {
         other: String,
         key: String,
@@ -78,7 +78,7 @@ pub(crate) enum Incompatibility {
     LinkTimeCode(Lto),
 }
 
-/// What a library has of the family of a version that it lacks.
+/// Which versions a library defines in the family (such as `GLIBC`) of a version that it lacks.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum DefinedVersions {
     None,
@@ -89,10 +89,10 @@ pub(crate) enum DefinedVersions {
 /// Findings of one code and severity are merged if they have the same key.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum GroupKey {
-    /// A problem with one library is one finding, however many files meet it.
+    /// A problem with one library is one finding, however many files it affects.
     AnyFile(Details),
     OneFile(String, Details),
-    /// Everything of this code that these files cause.
+    /// All findings with one code that these files cause are merged.
     Culprits(Vec<String>),
 }
 
@@ -150,7 +150,7 @@ impl Details {
             Self::Incompatible { other, .. } | Self::Setting { other, .. } => GroupKey::Culprits(vec![other.clone()]),
             Self::DuplicateSymbols { other, .. } => GroupKey::Culprits(vec![file.to_owned(), other.clone()]),
             Self::NotInspected { .. } => GroupKey::Culprits(vec![file.to_owned()]),
-            Self::Logged(problem) if !problem.is_of_one_file() => GroupKey::AnyFile(self.clone()),
+            Self::Logged(problem) if !problem.is_file_specific() => GroupKey::AnyFile(self.clone()),
             _ => GroupKey::OneFile(file.to_owned(), self.clone()),
         }
     }

@@ -31,12 +31,12 @@ pub(crate) enum RuntimeMismatch {
         present: Exceptions,
         other: String,
     },
-    /// `needed` is the DLL of one model of exceptions, and `other` that of another.
+    /// `needed` is the unwinder DLL for one exception model, and `other` is the DLL for a different model.
     Unwinder {
         needed: String,
         other: String,
     },
-    /// `other` is the library `present` itself.
+    /// `other` is the file of the standard library that is present.
     GivenStandardLibrary {
         wanted: StandardLibrary,
         present: StandardLibrary,

@@ -1,4 +1,4 @@
-//! Checks the files of a package one by one, each for its own imports alone.
+//! Checks the files of a package one by one. Only each file's own imports are bound.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -8,14 +8,14 @@ use abismith_common::Result;
 use super::{Process, bind};
 use crate::binary::{BinaryFormat, FileStore, NeedKind, Target};
 use crate::diagnose::inputs::{InputFile, InputFiles};
-use crate::diagnose::runtime::Runtime;
+use crate::diagnose::runtime::{Runtime, SystemLibraries};
 use crate::diagnose::unit::Unit;
 use crate::diagnose::{Code, Finding, Findings, Libraries};
 
 #[derive(Default)]
 pub struct Load {
     pub findings: Vec<Finding>,
-    /// The libraries that the file names, as far as they were found and read.
+    /// The libraries that the file lists as needed, if they were found and read.
     pub libraries: Vec<LoadedLibrary>,
 }
 
@@ -36,20 +36,20 @@ pub fn check_each(files: &[PathBuf], target: &Target, libraries: &Libraries) -> 
         let Some(root) = opened.first().and_then(|input| input.slice_for(target).first()) else {
             return Ok(Load::default());
         };
-        let load = alone(&inputs, root, &[])?;
+        let load = check_own_imports(&inputs, root, &[])?;
         let codes = || load.findings.iter().map(|finding| finding.code);
         if codes().all(|code| code != Code::MissingSymbol) || codes().any(|code| code == Code::MissingLibrary) {
             return Ok(load);
         }
         let neighbours: Vec<_> = libraries.against.iter().flat_map(|path| inputs.open(path)).flatten().collect();
-        Ok(Load { findings: alone(&inputs, root, &neighbours)?.findings, ..load })
+        Ok(Load { findings: check_own_imports(&inputs, root, &neighbours)?.findings, ..load })
     };
     files.iter().map(check).collect()
 }
 
-fn alone<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Load> {
+fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Load> {
     let process = Process::for_load(inputs, root, given)?;
-    let runtime = Runtime::for_load(root, &process.loaded, process.libc, false);
+    let runtime = Runtime::for_load(root, &process.loaded, process.libc, SystemLibraries::Assumed);
     let mut findings = Findings::default();
     let own = process.absent.iter().filter(|absent| Rc::ptr_eq(&absent.needed_by, root));
     findings.extend(own.map(|absent| absent.finding.clone()));

@@ -11,9 +11,10 @@ use std::rc::Rc;
 pub use each::{Load, check_each};
 pub(super) use process::Process;
 
+use super::causes::missing::InputsRead;
 use super::causes::{self, LinkContext, libc, missing, missing_library, string_abi, version};
 use super::inputs::{InputFile, InputFiles};
-use super::runtime::Runtime;
+use super::runtime::{Runtime, SystemLibraries};
 use super::unit::{SymbolInUnit, UndefinedReference, Unit};
 use super::{Code, Findings};
 use crate::binary::{BinaryFormat, BinaryKind, Binding};
@@ -27,12 +28,14 @@ pub(super) fn check<'a>(
     findings: &mut Findings,
 ) -> Result<()> {
     let process = Process::for_load(inputs, root, given)?;
-    let runtime = Runtime::for_load(root, &process.loaded, process.libc, inputs.libraries.sysroot.is_some());
-    // With the wrong libc, whatever else is missing follows from that.
+    let system =
+        if inputs.libraries.sysroot.is_some() { SystemLibraries::FromSysroot } else { SystemLibraries::Assumed };
+    let runtime = Runtime::for_load(root, &process.loaded, process.libc, system);
+    // With the wrong libc, any other error is only a consequence.
     let mut own = Findings::default();
-    own.extend(process.loaded.iter().filter_map(|unit| libc::of_library(unit, &runtime)));
+    own.extend(process.loaded.iter().filter_map(|unit| libc::check_library(unit, &runtime)));
     if !own.has_error(&[Code::LibcMismatch]) {
-        own.extend(missing_library::interpreter(inputs, root));
+        own.extend(missing_library::check_interpreter(inputs, root));
         own.extend(process.absent.iter().map(|absent| absent.finding.clone()));
         bind(&process, &runtime, root, &process.loaded, &mut own);
     }
@@ -48,44 +51,45 @@ fn bind<'a>(
     importers: &[Rc<Unit<'a>>],
     findings: &mut Findings,
 ) {
-    let (mut wants, mut bindings) = (Vec::new(), Vec::new());
+    let (mut undefined, mut bindings) = (Vec::new(), Vec::new());
     for unit in importers {
         let lacking = version::check_needs(unit, process, findings);
         for symbol in unit.binary.imports().filter(|symbol| symbol.binding != Binding::Weak) {
             let reference = SymbolInUnit::new(unit, symbol);
             match process.bind(&reference) {
-                SymbolResolution::To(definition) => bindings.push((reference, definition)),
+                SymbolResolution::Bound(definition) => bindings.push((reference, definition)),
                 SymbolResolution::Unknown => {}
-                SymbolResolution::Nowhere if symbol.version.is_some_and(|version| lacking.contains(&version.name)) => {}
-                SymbolResolution::Nowhere => wants.push(UndefinedReference::new(reference)),
+                SymbolResolution::Undefined
+                    if symbol.version.is_some_and(|version| lacking.contains(&version.name)) => {}
+                SymbolResolution::Undefined => undefined.push(UndefinedReference::new(reference)),
             }
         }
     }
     let pairs: Vec<_> = bindings.iter().map(|(reference, definition)| (reference, definition)).collect();
     findings.extend(string_abi::silent_risks(&pairs));
 
-    // An import that names no library may belong to any that is absent or taken as present.
+    // An import that names no library may come from one that is absent, or from the runtime that is assumed present.
     let is_incomplete = process.absent.iter().any(|absent| absent.is_required());
-    wants.retain(|want| want.symbol.library.is_some() || !is_incomplete && !runtime.provides(want));
-    if wants.is_empty() {
+    undefined.retain(|reference| reference.symbol.library.is_some() || !is_incomplete && !runtime.provides(reference));
+    if undefined.is_empty() {
         return;
     }
     let used: HashSet<&str> = bindings.iter().map(|(_, definition)| definition.symbol.name).collect();
     let mut units = process.loaded.clone();
     if root.binary.format == BinaryFormat::Elf {
         let is_plugin = root.binary.kind == BinaryKind::SharedLibrary;
-        wants.retain(|want| {
-            let finding = missing_library::not_named(want, &process.unused);
+        undefined.retain(|reference| {
+            let finding = missing_library::in_unneeded_library(reference, &process.unused);
             finding.map(|finding| findings.add(if is_plugin { finding.warning() } else { finding })).is_none()
         });
         units.extend(process.unused.iter().cloned());
     }
-    let scene = LinkContext { consumer: root, runtime, units: &units, used };
-    let (late, at_start): (Vec<_>, Vec<_>) = wants.into_iter().partition(|want| process.is_delayed(want));
-    missing::report(&causes::explain(at_start, &scene, findings), false, findings);
+    let context = LinkContext { consumer: root, runtime, units: &units, used };
+    let (late, at_start): (Vec<_>, Vec<_>) = undefined.into_iter().partition(|reference| process.is_delayed(reference));
+    missing::report(&causes::explain(at_start, &context, findings), InputsRead::All, findings);
 
     let mut on_first_call = Findings::default();
-    missing::report(&causes::explain(late, &scene, &mut on_first_call), false, &mut on_first_call);
+    missing::report(&causes::explain(late, &context, &mut on_first_call), InputsRead::All, &mut on_first_call);
     let delayed = on_first_call.into_sorted().into_iter();
     findings.extend(delayed.map(|finding| finding.warning().note("this fails only at the first call")));
 }

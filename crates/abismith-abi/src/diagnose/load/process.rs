@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use abismith_common::Result;
 
-use super::search::{LibrarySearch, SearchResult};
+use super::search::{LibrarySearch, SearchPurpose, SearchResult};
 use crate::binary::{BinaryFormat, BinaryKind, NeedKind, NeededLibrary, Symbol};
-use crate::diagnose::causes::{misfit, missing_library};
+use crate::diagnose::causes::{incompatible, missing_library};
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{self, Libc};
 use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::diagnose::{Finding, Findings, Severity};
 
 /// Deeper than any real chain of forwarders or re-exports, so that a loop ends.
-const MOST_HOPS: usize = 16;
+const MAX_HOPS: usize = 16;
 
 pub(in crate::diagnose) struct Process<'a> {
     /// In the loader's order, which is breadth first.
@@ -23,11 +23,11 @@ pub(in crate::diagnose) struct Process<'a> {
     pub(super) unused: Vec<Rc<Unit<'a>>>,
     pub(super) absent: Vec<AbsentLibrary<'a>>,
     pub(in crate::diagnose) libc: Option<Libc>,
-    /// How many of `loaded` are there before the program runs, once that is known. The rest are delay-loaded.
+    /// How many of `loaded` are loaded before the program starts, once that is known. The rest are delay-loaded.
     at_start: Option<usize>,
     /// For each of `loaded`, the index of the file that brought it in.
     parents: Vec<Option<usize>>,
-    /// `None` for a library that is absent, or that is taken as present without being read.
+    /// `None` for a library that is absent, or that is assumed to be present without being read.
     by_name: HashMap<String, Option<Rc<Unit<'a>>>>,
     format: BinaryFormat,
 }
@@ -44,21 +44,21 @@ impl AbsentLibrary<'_> {
 }
 
 pub(super) enum SymbolResolution<'a> {
-    To(SymbolInUnit<'a>),
+    Bound(SymbolInUnit<'a>),
     /// It comes from a library that was not read.
     Unknown,
-    Nowhere,
+    Undefined,
 }
 
 impl<'a> Process<'a> {
     pub(super) fn for_load(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Self> {
-        let search = LibrarySearch::new(inputs, root, given, false);
+        let search = LibrarySearch::new(inputs, root, given, SearchPurpose::Load);
         let mut roots = vec![Rc::clone(root)];
         // A program that is given with a library is the host that will load it.
         if root.binary.kind == BinaryKind::SharedLibrary {
             let is_host = |unit: &&Rc<Unit<'a>>| unit.binary.kind == BinaryKind::Program;
             roots.extend(
-                search.given.iter().filter(is_host).filter(|host| misfit::between(root, host).is_none()).cloned(),
+                search.given.iter().filter(is_host).filter(|host| incompatible::check(root, host).is_none()).cloned(),
             );
         }
         Self::start(&search, roots)
@@ -71,7 +71,7 @@ impl<'a> Process<'a> {
         shared: &mut Vec<Rc<Unit<'a>>>,
         given: &[Rc<InputFile<'a>>],
     ) -> Result<Self> {
-        let search = LibrarySearch::new(inputs, consumer, given, true);
+        let search = LibrarySearch::new(inputs, consumer, given, SearchPurpose::Link);
         shared.extend(search.libc_parts());
         Self::start(&search, shared.clone())
     }
@@ -87,10 +87,10 @@ impl<'a> Process<'a> {
             by_name: HashMap::new(),
             format: search.root.binary.format,
         };
-        roots.iter().for_each(|root| process.admit(root, None));
+        roots.iter().for_each(|root| process.add_loaded(root, None));
         // The loader is in the process before any library asks for it.
         if let Some(loader) = search.interpreter() {
-            process.admit(&loader, Some(0));
+            process.add_loaded(&loader, Some(0));
         }
         process.walk(search, |needed| needed.need != NeedKind::Delayed)?;
         process.at_start = Some(process.loaded.len());
@@ -98,7 +98,7 @@ impl<'a> Process<'a> {
             process.walk(search, |_| true)?;
         }
         let is_unused = |unit: &&Rc<Unit<'a>>| !process.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit));
-        let fits = |unit: &&Rc<Unit<'a>>| misfit::between(&search.root, unit).is_none();
+        let fits = |unit: &&Rc<Unit<'a>>| incompatible::check(&search.root, unit).is_none();
         process.unused = search.given.iter().filter(is_unused).filter(fits).cloned().collect();
         Ok(process)
     }
@@ -107,7 +107,7 @@ impl<'a> Process<'a> {
         let mut next = 0;
         while let Some(unit) = self.loaded.get(next).cloned() {
             for needed in unit.binary.needed.iter().filter(|needed| follows(needed)) {
-                self.need(search, next, needed)?;
+                self.load_needed(search, next, needed)?;
             }
             for (library, export) in self.forwarded_imports(&unit) {
                 let index = self.loaded.iter().position(|unit| Rc::ptr_eq(unit, &library)).unwrap_or(next);
@@ -118,7 +118,7 @@ impl<'a> Process<'a> {
         Ok(())
     }
 
-    /// Whether the reference is bound only at a first call: its own, or one that loads its file.
+    /// Whether the reference is bound only on first use, because its library or its own file is delay-loaded.
     pub(super) fn is_delayed(&self, reference: &SymbolInUnit<'a>) -> bool {
         let is_its_library = |needed: &&NeededLibrary<'_>| Some(needed.name) == reference.symbol.library;
         let late = &self.loaded[self.at_start.unwrap_or(self.loaded.len())..];
@@ -130,7 +130,7 @@ impl<'a> Process<'a> {
         if self.format == BinaryFormat::Coff { name.to_ascii_lowercase() } else { name.to_owned() }
     }
 
-    fn admit(&mut self, unit: &Rc<Unit<'a>>, parent: Option<usize>) {
+    fn add_loaded(&mut self, unit: &Rc<Unit<'a>>, parent: Option<usize>) {
         if self.loaded.iter().any(|loaded| Rc::ptr_eq(loaded, unit)) {
             return;
         }
@@ -142,7 +142,7 @@ impl<'a> Process<'a> {
         self.parents.push(parent);
     }
 
-    fn need(&mut self, search: &LibrarySearch<'a, '_>, by: usize, needed: &NeededLibrary<'a>) -> Result<()> {
+    fn load_needed(&mut self, search: &LibrarySearch<'a, '_>, by: usize, needed: &NeededLibrary<'a>) -> Result<()> {
         if self.by_name.contains_key(&self.key(needed.name)) {
             return Ok(());
         }
@@ -151,16 +151,16 @@ impl<'a> Process<'a> {
         let needed_by = Rc::clone(&self.loaded[by]);
         let finding = match search.find(needed.name, &chain) {
             SearchResult::Library(library) => {
-                self.admit(&library, Some(by));
+                self.add_loaded(&library, Some(by));
                 self.by_name.insert(self.key(needed.name), Some(library));
                 return Ok(());
             }
             SearchResult::Unreadable(error) => return Err(error),
             _ if needed.need == NeedKind::Optional => None,
             SearchResult::Assumed => None,
-            SearchResult::Misfit(library) => misfit::between(&needed_by, &library),
-            SearchResult::Nothing(folders) => {
-                Some(missing_library::needed(&chain, needed.name, &search.given, &folders))
+            SearchResult::Incompatible(library) => incompatible::check(&needed_by, &library),
+            SearchResult::NotFound(folders) => {
+                Some(missing_library::not_found(&chain, needed.name, &search.given, &folders))
             }
         };
         let finding = finding.map(|finding| match self.at_start {
@@ -184,10 +184,14 @@ impl<'a> Process<'a> {
         mut index: usize,
         mut export: &'a str,
     ) -> Result<()> {
-        for _ in 0..MOST_HOPS {
+        for _ in 0..MAX_HOPS {
             let forward = self.loaded[index].exports_named(export).first().and_then(|it| it.library.zip(it.stands_for));
             let Some((library, name)) = forward else { break };
-            self.need(search, index, &NeededLibrary { name: library, need: NeedKind::Required, versions: Vec::new() })?;
+            self.load_needed(
+                search,
+                index,
+                &NeededLibrary { name: library, need: NeedKind::Required, versions: Vec::new() },
+            )?;
             let target = self.library(library).and_then(|unit| self.loaded.iter().position(|it| Rc::ptr_eq(it, unit)));
             let Some(target) = target else { break };
             (index, export) = (target, name);
@@ -202,52 +206,53 @@ impl<'a> Process<'a> {
     pub(super) fn bind(&self, reference: &SymbolInUnit<'a>) -> SymbolResolution<'a> {
         let symbol = &reference.symbol;
         if let Some(library) = symbol.library.filter(|_| self.format != BinaryFormat::Elf) {
-            return self.bind_in(library, symbol.name, MOST_HOPS);
+            return self.bind_in(library, symbol.name, MAX_HOPS);
         }
-        // musl's loader pays no heed to versions.
+        // musl's loader ignores symbol versions.
         let wanted = symbol.version.filter(|_| self.libc != Some(Libc::Musl));
         for unit in &self.loaded {
             let exports = unit.exports_named(symbol.name);
             let agrees = |export: &&Symbol<'a>| match (wanted, export.version) {
                 (Some(wanted), Some(offered)) => wanted.name == offered.name,
-                // Of hidden versions glibc takes only the first, for programs from before there were any.
+                // glibc accepts a non-default version only if it is the library's first, for programs that predate
+                // symbol versions.
                 (None, Some(offered)) if !offered.is_default => {
                     self.libc != Some(Libc::Musl) && unit.binary.versions.first() == Some(&offered.name)
                 }
                 _ => true,
             };
             if let Some(export) = exports.into_iter().find(agrees) {
-                return SymbolResolution::To(SymbolInUnit::new(unit, export));
+                return SymbolResolution::Bound(SymbolInUnit::new(unit, export));
             }
         }
         match symbol.library {
-            Some(library) if self.library(library).is_some() => SymbolResolution::Nowhere,
+            Some(library) if self.library(library).is_some() => SymbolResolution::Undefined,
             Some(_) if wanted.is_some() || runtime::musl_provides(symbol.name) => SymbolResolution::Unknown,
             Some(library) if !runtime::is_part_of_libc(library) => SymbolResolution::Unknown,
-            _ => SymbolResolution::Nowhere,
+            _ => SymbolResolution::Undefined,
         }
     }
 
     fn bind_in(&self, library: &str, name: &str, hops: usize) -> SymbolResolution<'a> {
         let Some(unit) = self.library(library) else { return SymbolResolution::Unknown };
-        let Some(hops) = hops.checked_sub(1) else { return SymbolResolution::Nowhere };
+        let Some(hops) = hops.checked_sub(1) else { return SymbolResolution::Undefined };
         if let Some(export) = unit.exports_named(name).first() {
             return match export.library.zip(export.stands_for) {
                 Some((library, name)) => self.bind_in(library, name, hops),
-                None => SymbolResolution::To(SymbolInUnit::new(unit, export)),
+                None => SymbolResolution::Bound(SymbolInUnit::new(unit, export)),
             };
         }
         let family = self.reexported_by(unit);
         if let Some(found) =
             family.iter().find_map(|unit| Some(SymbolInUnit::new(unit, unit.exports_named(name).first()?)))
         {
-            return SymbolResolution::To(found);
+            return SymbolResolution::Bound(found);
         }
         let mut reexports = family.iter().chain([unit]).flat_map(|unit| reexports(unit));
         if reexports.any(|name| self.library(name).is_none()) {
             SymbolResolution::Unknown
         } else {
-            SymbolResolution::Nowhere
+            SymbolResolution::Undefined
         }
     }
 
@@ -265,7 +270,7 @@ impl<'a> Process<'a> {
         family.split_off(1)
     }
 
-    /// For a link: whether a shared library's reference is met by what that library needs.
+    /// For a link: whether a shared library's reference is satisfied by that library's own dependencies.
     pub(in crate::diagnose) fn satisfies(&self, reference: &SymbolInUnit<'a>) -> bool {
         let is_read = |library| self.library(library).is_some();
         let names_absent_library = !self.absent.is_empty()
@@ -273,21 +278,21 @@ impl<'a> Process<'a> {
                 .symbol
                 .library
                 .is_some_and(|name| !is_read(name) && !runtime::is_system_library(BinaryFormat::Elf, name));
-        !names_absent_library && !matches!(self.bind(reference), SymbolResolution::Nowhere)
+        !names_absent_library && !matches!(self.bind(reference), SymbolResolution::Undefined)
     }
 
-    /// For a link: an absent library is an error only if references are left that it might have met.
+    /// For a link: an absent library is an error only if it might have satisfied references that are still undefined.
     pub(in crate::diagnose) fn blame_absent_libraries(
         &self,
-        wants: &mut Vec<UndefinedReference<'a>>,
+        undefined: &mut Vec<UndefinedReference<'a>>,
         findings: &mut Findings,
     ) {
         for AbsentLibrary { needed_by, finding } in &self.absent {
             let is_reexported = reexports(needed_by).any(|name| self.library(name).is_none());
             let blamed: Vec<_> =
-                wants.extract_if(.., |want| is_reexported || Rc::ptr_eq(&want.unit, needed_by)).collect();
+                undefined.extract_if(.., |reference| is_reexported || Rc::ptr_eq(&reference.unit, needed_by)).collect();
             if !blamed.is_empty() {
-                findings.add(finding.clone().showing(blamed.iter().map(|want| want.evidence(None))));
+                findings.add(finding.clone().showing(blamed.iter().map(|reference| reference.evidence(None))));
             }
         }
     }

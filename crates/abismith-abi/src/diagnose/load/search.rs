@@ -9,7 +9,7 @@ use abismith_common::Error;
 use super::ld_so_conf;
 use crate::binary::{BinaryFormat, NeededLibrary, WindowsToolchain};
 use crate::diagnose::Libraries;
-use crate::diagnose::causes::{misfit, missing_library};
+use crate::diagnose::causes::{incompatible, missing_library};
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{self, Libc};
 use crate::diagnose::unit::Unit;
@@ -20,20 +20,27 @@ pub(super) struct LibrarySearch<'a, 'i> {
     /// The programs and shared libraries that were named.
     pub(super) given: Vec<Rc<Unit<'a>>>,
     pub(super) libc: Option<Libc>,
-    /// A linker is usually told the folder of a library too, so its neighbours count.
-    is_link: bool,
+    /// A linker is usually given each library's folder too, so a link also searches the folder of the dependent
+    /// library.
+    purpose: SearchPurpose,
     system_folders: OnceCell<Vec<PathBuf>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SearchPurpose {
+    Link,
+    Load,
 }
 
 pub(super) enum SearchResult<'a> {
     Library(Rc<Unit<'a>>),
-    /// Part of the platform, and not read.
+    /// The library is part of the platform. It is assumed to be present, and is not read.
     Assumed,
-    /// Only a file for another target has that name.
-    Misfit(Rc<Unit<'a>>),
+    /// The only file with that name is for a different format or target.
+    Incompatible(Rc<Unit<'a>>),
     Unreadable(Error),
-    /// With the folders that were searched.
-    Nothing(Vec<PathBuf>),
+    /// Holds the folders that were searched.
+    NotFound(Vec<PathBuf>),
 }
 
 impl<'a, 'i> LibrarySearch<'a, 'i> {
@@ -41,13 +48,13 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         inputs: &'i InputFiles<'a>,
         root: &Rc<Unit<'a>>,
         given: &[Rc<InputFile<'a>>],
-        is_link: bool,
+        purpose: SearchPurpose,
     ) -> Self {
         let units =
             given.iter().filter(|input| input.is_linked()).flat_map(|input| input.slice_for(&root.binary.target));
         let given = units.cloned().collect();
         let mut search =
-            Self { inputs, root: Rc::clone(root), given, libc: None, is_link, system_folders: OnceCell::new() };
+            Self { inputs, root: Rc::clone(root), given, libc: None, purpose, system_folders: OnceCell::new() };
         let is_elf = root.binary.format == BinaryFormat::Elf;
         let given_libc = search.given.iter().find_map(|unit| Libc::defined_by(unit));
         search.libc = given_libc
@@ -57,13 +64,14 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         search
     }
 
-    /// Many systems have both. A program then names its own, and a link gets the compiler's default.
+    /// Many systems have both glibc and musl. There, a program names its own libc, and a link gets the compiler's
+    /// default.
     fn libc_of_sysroot(&self) -> Option<Libc> {
         self.inputs.libraries.sysroot.as_ref().filter(|_| self.root.binary.format == BinaryFormat::Elf)?;
         let has_glibc = self.system_folders().iter().any(|folder| self.inputs.is_file(&folder.join("libc.so.6")));
         match (has_glibc, self.musl_of_sysroot().is_some()) {
             (true, false) => Some(Libc::Glibc),
-            (true, true) if self.is_link => Some(Libc::Glibc),
+            (true, true) if self.purpose == SearchPurpose::Link => Some(Libc::Glibc),
             (false, true) => Some(Libc::Musl),
             _ => None,
         }
@@ -85,10 +93,10 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
             return None;
         }
         let loader = self.open(&self.inputs.in_sysroot(self.root.binary.interpreter?)).ok()??;
-        misfit::between(&self.root, &loader).is_none().then_some(loader)
+        incompatible::check(&self.root, &loader).is_none().then_some(loader)
     }
 
-    /// The parts of the sysroot's libc, where it has just one. A link takes them without being told.
+    /// The libraries that make up the sysroot's libc, if it is clear which libc that is. A link uses them implicitly.
     pub(super) fn libc_parts(&self) -> Vec<Rc<Unit<'a>>> {
         let is_given = self.given.iter().any(|unit| Libc::defined_by(unit).is_some());
         if is_given || self.libc_of_sysroot().is_none() {
@@ -110,10 +118,10 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         if format == BinaryFormat::Coff && NeededLibrary::is_api_set(name) {
             return SearchResult::Assumed;
         }
-        // musl is one file, which answers to the names of all of glibc's parts.
+        // musl is one file, which is loaded for the name of any of glibc's libraries.
         let means_musl = self.libc == Some(Libc::Musl) && runtime::is_part_of_libc(name);
-        let is_it = |unit: &&Rc<Unit<'a>>| {
-            if means_musl { Libc::defined_by(unit) == Some(Libc::Musl) } else { self.answers_to(unit, name) }
+        let is_match = |unit: &&Rc<Unit<'a>>| {
+            if means_musl { Libc::defined_by(unit) == Some(Libc::Musl) } else { self.has_name(unit, name) }
         };
         let mut paths = if means_musl { self.musl_of_sysroot().into_iter().collect() } else { self.paths(name, chain) };
         let Libraries { mounts, runtime_folders, .. } = self.inputs.libraries;
@@ -125,14 +133,14 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         let on_disk =
             paths.iter().filter(|path| self.inputs.is_file(path)).filter_map(|path| self.open(path).transpose());
         let mut failure = None;
-        for candidate in self.given.iter().filter(is_it).cloned().map(Ok).chain(on_disk) {
+        for candidate in self.given.iter().filter(is_match).cloned().map(Ok).chain(on_disk) {
             match candidate {
-                Ok(library) if misfit::between(&self.root, &library).is_none() => {
+                Ok(library) if incompatible::check(&self.root, &library).is_none() => {
                     return SearchResult::Library(library);
                 }
-                // Windows stops at the first file of that name. The others go on looking.
-                Ok(library) if format == BinaryFormat::Coff => return SearchResult::Misfit(library),
-                Ok(library) => _ = failure.get_or_insert(SearchResult::Misfit(library)),
+                // Windows stops at the first file of that name. Other loaders keep searching.
+                Ok(library) if format == BinaryFormat::Coff => return SearchResult::Incompatible(library),
+                Ok(library) => _ = failure.get_or_insert(SearchResult::Incompatible(library)),
                 Err(error) => _ = failure.get_or_insert(SearchResult::Unreadable(error)),
             }
         }
@@ -140,7 +148,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
             if self.is_assumed(name, chain) {
                 return SearchResult::Assumed;
             }
-            SearchResult::Nothing(paths.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect())
+            SearchResult::NotFound(paths.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect())
         })
     }
 
@@ -152,7 +160,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         Ok(unit.filter(|unit| unit.path == path).cloned())
     }
 
-    fn answers_to(&self, unit: &Unit<'_>, name: &str) -> bool {
+    fn has_name(&self, unit: &Unit<'_>, name: &str) -> bool {
         let file_name = name.rsplit('/').next().unwrap_or(name);
         match self.root.binary.format {
             BinaryFormat::Coff => unit.file_name().eq_ignore_ascii_case(name),
@@ -184,7 +192,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
 
     fn paths(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> Vec<PathBuf> {
         let mut extra = self.inputs.libraries.folders.clone();
-        extra.extend(self.is_link.then(|| folder_of(&chain[0].path)));
+        extra.extend((self.purpose == SearchPurpose::Link).then(|| folder_of(&chain[0].path)));
         let expand = |unit: &Unit<'a>, path: &str| self.expand(unit, path);
         let inherited = chain.iter().filter(|unit| unit.binary.runpath.is_empty());
         let rpath = inherited.flat_map(|unit| unit.binary.rpath.iter().flat_map(|folder| expand(unit, folder)));
@@ -210,14 +218,14 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
                 paths.into_iter().flat_map(|path| [path.clone(), path.with_extension("tbd")]).collect()
             }
             BinaryFormat::Coff => {
-                let beside = [folder_of(&self.root.path)];
-                let folders = beside.iter().chain(self.system_folders()).chain(&extra);
-                folders.map(|folder| self.inputs.ignoring_case(folder, name)).collect()
+                let program_folder = [folder_of(&self.root.path)];
+                let folders = program_folder.iter().chain(self.system_folders()).chain(&extra);
+                folders.map(|folder| self.inputs.find_ignoring_case(folder, name)).collect()
             }
         }
     }
 
-    /// `$LIB` is whatever the system's loader was built with, so each usual value counts.
+    /// `$LIB` is whatever the system's loader was built with, so each usual value is tried.
     fn expand(&self, unit: &Unit<'a>, path: &str) -> Vec<PathBuf> {
         let target = &self.root.binary.target;
         let values =
@@ -240,7 +248,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
                 if rest.is_empty() || rest.starts_with('/') {
                     return origin.join(rest.trim_start_matches('/'));
                 }
-                // As in `${ORIGIN}.libs`, which goes on from the folder's own name.
+                // As in `${ORIGIN}.libs`, where the suffix is appended to the folder's own name.
                 let named = if origin.file_name().is_some() { origin } else { origin.canonicalize().unwrap_or(origin) };
                 return format!("{}{rest}", named.display()).into();
             }
@@ -248,7 +256,8 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         self.inputs.in_sysroot(&path)
     }
 
-    /// A program's origin is where its file really is. A library's is where it was found.
+    /// A program's `$ORIGIN` is the folder of its real file, after symbolic links. A library's is the folder where it
+    /// was found.
     fn origin(&self, unit: &Unit<'a>) -> PathBuf {
         if unit.binary.kind != crate::binary::BinaryKind::Program
             || self.inputs.libraries.mounts.is_some()
@@ -264,12 +273,12 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         self.system_folders.get_or_init(|| match (&self.inputs.libraries.sysroot, self.root.binary.format) {
             (Some(_), BinaryFormat::Elf) => ld_so_conf::system_folders(self.inputs),
             (Some(root), BinaryFormat::Coff) => {
-                let windows = self.inputs.ignoring_case(root, "Windows");
-                let narrow = Some(self.inputs.ignoring_case(&windows, "SysWOW64"))
+                let windows = self.inputs.find_ignoring_case(root, "Windows");
+                let wow64 = Some(self.inputs.find_ignoring_case(&windows, "SysWOW64"))
                     .filter(|_| self.root.binary.target.bits == 32);
-                let system = narrow
+                let system = wow64
                     .filter(|folder| folder.is_dir())
-                    .unwrap_or_else(|| self.inputs.ignoring_case(&windows, "System32"));
+                    .unwrap_or_else(|| self.inputs.find_ignoring_case(&windows, "System32"));
                 vec![system, windows, root.join("bin"), root.join("lib")]
             }
             _ => Vec::new(),

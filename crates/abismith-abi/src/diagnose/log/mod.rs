@@ -1,6 +1,6 @@
 //! Diagnoses a failed link or load from what the tool printed, with no object file at hand.
 
-mod complaint;
+mod logged_error;
 mod tool;
 mod undefined;
 
@@ -14,10 +14,10 @@ use super::{Code, Evidence, Finding, Findings, Libraries};
 use crate::binary::FileStore;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::LoggedProblem;
-use complaint::LoggedError;
+use logged_error::LoggedError;
 use tool::Tool;
 
-/// What stands for a file that the log does not name.
+/// The placeholder for a file that the log does not name.
 const UNNAMED: &str = "the program";
 
 /// Undefined symbols are explained against `libraries`. Other errors state their own cause.
@@ -27,17 +27,17 @@ pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
 
     let units: Vec<_> = against.iter().flat_map(|input| input.units()).cloned().collect();
     let (mut undefined, others): (Vec<_>, Vec<_>) =
-        complaint::complaints(log).into_iter().partition(|complaint| complaint.code == Code::MissingSymbol);
+        logged_error::parse(log).into_iter().partition(|error| error.code == Code::MissingSymbol);
     let hidden: HashSet<_> = others.iter().filter(|it| it.code == Code::SymbolHidden).map(|it| &it.subject).collect();
-    undefined.retain(|complaint| !hidden.contains(&complaint.subject));
+    undefined.retain(|error| !hidden.contains(&error.subject));
 
     let mut findings = Findings::default();
-    findings.extend(others.iter().map(stated));
-    // A library that was refused or not found leaves all its symbols undefined, which is no second fault.
-    let is_library_lost = findings.has_error(&[Code::ArchMismatch, Code::FormatMismatch, Code::MissingLibrary]);
-    let symbols = undefined::explain(&undefined, &Tool::of(log), &units, &store);
+    findings.extend(others.iter().map(finding_for));
+    // A library that was rejected or not found leaves all its symbols undefined, which is not a separate problem.
+    let has_unusable_library = findings.has_error(&[Code::ArchMismatch, Code::FormatMismatch, Code::MissingLibrary]);
+    let symbols = undefined::explain(&undefined, &Tool::from_log(log), &units, &store);
     let is_consequence =
-        |finding: &Finding| is_library_lost && matches!(finding.code, Code::MissingLibrary | Code::MissingSymbol);
+        |finding: &Finding| has_unusable_library && matches!(finding.code, Code::MissingLibrary | Code::MissingSymbol);
     // A name that only returns a string looks the same under libc++ and under libstdc++'s old ABI.
     let other_library = symbols.iter().find(|finding| finding.code == Code::CxxStdlibMismatch).cloned();
     for finding in symbols.into_iter().filter(|finding| !is_consequence(finding)) {
@@ -50,10 +50,10 @@ pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
     Ok(findings.into_sorted())
 }
 
-fn stated(complaint: &LoggedError) -> Finding {
-    let LoggedError { code, subject, line, .. } = complaint;
-    let file = complaint.file.as_deref().unwrap_or(UNNAMED);
-    let other = complaint.other.as_deref().unwrap_or("another file");
+fn finding_for(error: &LoggedError) -> Finding {
+    let LoggedError { code, subject, line, .. } = error;
+    let file = error.file.as_deref().unwrap_or(UNNAMED);
+    let other = error.other.as_deref().unwrap_or("another file");
     let finding = |problem| Finding::new(file, Details::Logged(problem));
     let evidence = [Evidence {
         wanted: subject.clone(),
@@ -75,10 +75,10 @@ fn stated(complaint: &LoggedError) -> Finding {
             .needs_rebuild("the two definitions may differ")
             .help("keep one definition, and declare it `extern` elsewhere")
             .showing(evidence),
-        Code::SymbolHidden if complaint.other.is_none() => {
+        Code::SymbolHidden if error.other.is_none() => {
             finding(LoggedProblem::HiddenReference { symbol: subject.clone() })
                 .note(quoted)
-                .help("define it in this link, or take the visibility off its declaration")
+                .help("define it in this link, or remove the visibility attribute from its declaration")
         }
         Code::SymbolHidden => finding(LoggedProblem::HiddenDefinition { library: other.to_owned() })
             .needs_rebuild("a hidden symbol is not exported under any name")
@@ -86,7 +86,7 @@ fn stated(complaint: &LoggedError) -> Finding {
             .showing(evidence),
         Code::SignatureMismatch => finding(LoggedProblem::ThreadLocalOnOneSide { symbol: subject.clone() })
             .note(quoted)
-            .needs_rebuild("a thread-local variable is reached in another way")
+            .needs_rebuild("a thread-local variable is accessed differently from an ordinary one")
             .help("declare it the same way everywhere"),
         Code::CrtMismatch => finding(LoggedProblem::SettingDiffers { setting: subject.clone() })
             .note(quoted)

@@ -1,9 +1,9 @@
-//! What a log gives away about the link or load that it comes from.
+//! What a log reveals about the link or load that produced it.
 
 use crate::binary::{BinaryFormat, Target, WindowsToolchain};
 use crate::diagnose::runtime::Libc;
 
-/// Each trait is `None` where the log does not show it.
+/// A field is `None` if the log does not show it.
 pub(super) struct Tool {
     pub(super) format: Option<BinaryFormat>,
     pub(super) toolchain: Option<WindowsToolchain>,
@@ -12,18 +12,18 @@ pub(super) struct Tool {
 }
 
 impl Tool {
-    pub(super) fn of(log: &str) -> Self {
+    pub(super) fn from_log(log: &str) -> Self {
         let has = |marks: &[&str]| marks.iter().any(|mark| log.contains(mark));
         let toolchain = if has(&["lld-link", "error LNK"]) {
             Some(WindowsToolchain::Msvc)
         } else {
             has(&["mingw32-ld", "mingw32/bin/ld", "ld.exe"]).then_some(WindowsToolchain::Mingw)
         };
-        let is_apples = has(&["Undefined symbols for architecture", "ld64.lld", "dyld"]);
+        let is_apple_tool = has(&["Undefined symbols for architecture", "ld64.lld", "dyld"]);
         let is_for =
             |cpu: &&str| has(&[&format!("{cpu}-w64-mingw32"), &format!("Undefined symbols for architecture {cpu}:")]);
         Self {
-            format: toolchain.map(|_| BinaryFormat::Coff).or(is_apples.then_some(BinaryFormat::MachO)),
+            format: toolchain.map(|_| BinaryFormat::Coff).or(is_apple_tool.then_some(BinaryFormat::MachO)),
             toolchain,
             target: ["i686", "x86_64", "aarch64", "arm64"].into_iter().find(is_for).map(Target::for_cpu_named),
             libc: has(&["Error relocating ", "-linux-musl"]).then_some(Libc::Musl),

@@ -1,78 +1,80 @@
-//! Makes stand-in objects of a log's undefined symbols, so that the causes of a real link can explain them.
+//! Builds stand-in objects from a log's undefined symbols, so that they can be diagnosed like those of a real link.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::UNNAMED;
-use super::complaint::LoggedError;
+use super::logged_error::LoggedError;
 use super::tool::Tool;
 use crate::binary::{
     Binary, BinaryFormat, BinaryKind, Cpu, FileStore, IMPORT_PREFIX, Symbol, SymbolState, SymbolVersion, Target,
     WindowsToolchain,
 };
-use crate::diagnose::causes::{self, LinkContext, misfit, missing, version};
+use crate::diagnose::causes::missing::InputsRead;
+use crate::diagnose::causes::{self, LinkContext, incompatible, missing, version};
+use crate::diagnose::definition_index::DefinitionIndex;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::LoggedProblem;
 use crate::diagnose::dll_in_link::as_linked;
-use crate::diagnose::offers::DefinitionIndex;
 use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
 use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::diagnose::{Finding, Findings};
 use crate::symbol::{CxxName, Difference, Mangling, StandardLibrary};
 
 pub(super) fn explain<'a>(
-    complaints: &[LoggedError],
+    errors: &[LoggedError],
     tool: &Tool,
     units: &[Rc<Unit<'a>>],
     store: &'a FileStore,
 ) -> Vec<Finding> {
-    let mut model = model(complaints, tool, units.first().map(|unit| &unit.binary));
-    let wants: Vec<UndefinedReference<'a>> =
-        complaints.iter().map(|complaint| want(complaint, &model, tool, store)).collect();
-    let Some(first_want) = wants.first() else { return Vec::new() };
-    model.windows_toolchain = tool.toolchain.or(first_want.unit.binary.windows_toolchain);
+    let mut template = template_object(errors, tool, units.first().map(|unit| &unit.binary));
+    let references: Vec<UndefinedReference<'a>> =
+        errors.iter().map(|error| stand_in_reference(error, &template, tool, store)).collect();
+    let Some(first_reference) = references.first() else { return Vec::new() };
+    template.windows_toolchain = tool.toolchain.or(first_reference.unit.binary.windows_toolchain);
     let all_wanted = Unit::new(
         UNNAMED.into(),
         None,
-        Binary { symbols: wants.iter().map(|want| want.symbol).collect(), ..model.clone() },
+        Binary { symbols: references.iter().map(|reference| reference.symbol).collect(), ..template.clone() },
     );
     let units: &[_] = &units.iter().map(|unit| as_linked(store, &all_wanted, unit)).collect::<Vec<_>>();
-    let consumer = Unit::new(first_want.unit.path.clone(), None, model);
+    let consumer = Unit::new(first_reference.unit.path.clone(), None, template);
     // Where a symbol was rebuilt from text, the finding should show the text.
-    let shown: HashMap<String, (String, Option<String>)> = (wants.iter().zip(complaints))
-        .filter(|(want, _)| Mangling::of(want.symbol.name).is_none())
-        .map(|(want, complaint)| {
-            (want.evidence(None).wanted, (complaint.subject.clone(), want.name.as_ref().map(CxxName::to_string)))
+    let shown: HashMap<String, (String, Option<String>)> = (references.iter().zip(errors))
+        .filter(|(reference, _)| Mangling::of(reference.symbol.name).is_none())
+        .map(|(reference, error)| {
+            (reference.evidence(None).wanted, (error.subject.clone(), reference.name.as_ref().map(CxxName::to_string)))
         })
         .collect();
 
     let mut findings = Findings::default();
-    let offers =
-        DefinitionIndex::new(units.iter().filter(|unit| misfit::between(&consumer, unit).is_none()).cloned().collect());
+    let definitions = DefinitionIndex::new(
+        units.iter().filter(|unit| incompatible::check(&consumer, unit).is_none()).cloned().collect(),
+    );
     let mut absent = Vec::new();
-    for want in wants {
-        match exact_offer(&want, &offers) {
-            Some(offer) => findings.add(not_searched(&want, offer)),
-            None => absent.push(want),
+    for reference in references {
+        match exact_definition(&reference, &definitions) {
+            Some(definition) => findings.add(not_searched(&reference, definition)),
+            None => absent.push(reference),
         }
     }
-    let runtime = runtime(&consumer, tool, units);
-    let scene = LinkContext { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
-    let is_runtimes = |want: &UndefinedReference<'_>| {
-        want.name.as_ref().is_some_and(is_cxx_runtime)
-            || ["__cxa_", "__gxx_personality"].iter().any(|start| want.c_name().identifier.starts_with(start))
+    let runtime = infer_runtime(&consumer, tool, units);
+    let context = LinkContext { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
+    let is_runtime_symbol = |reference: &UndefinedReference<'_>| {
+        reference.name.as_ref().is_some_and(is_cxx_runtime)
+            || ["__cxa_", "__gxx_personality"].iter().any(|start| reference.c_name().identifier.starts_with(start))
     };
-    let (of_runtime, unexplained): (Vec<_>, Vec<_>) =
-        causes::explain(absent, &scene, &mut findings).into_iter().partition(is_runtimes);
-    findings.extend(of_runtime.iter().map(no_cxx_runtime));
+    let (runtime_symbols, unexplained): (Vec<_>, Vec<_>) =
+        causes::explain(absent, &context, &mut findings).into_iter().partition(is_runtime_symbol);
+    findings.extend(runtime_symbols.iter().map(no_cxx_runtime));
     let is_defined = |version: SymbolVersion<'_>| units.iter().any(|unit| unit.binary.versions.contains(&version.name));
-    let (of_version, unexplained): (Vec<_>, Vec<_>) =
-        unexplained.into_iter().partition(|want| want.symbol.version.is_some_and(|it| !is_defined(it)));
-    findings.extend(of_version.iter().filter_map(lacking_version));
+    let (with_missing_version, unexplained): (Vec<_>, Vec<_>) =
+        unexplained.into_iter().partition(|reference| reference.symbol.version.is_some_and(|it| !is_defined(it)));
+    findings.extend(with_missing_version.iter().filter_map(lacking_version));
     if units.is_empty() {
         findings.extend(unexplained.iter().map(not_compared));
     } else {
-        missing::report(&unexplained, false, &mut findings);
+        missing::report(&unexplained, InputsRead::All, &mut findings);
     }
 
     let mut findings = findings.into_sorted();
@@ -84,14 +86,13 @@ pub(super) fn explain<'a>(
     findings
 }
 
-/// An object like those of the link. What the log does not show is taken from the first library.
-fn model<'a>(complaints: &[LoggedError], tool: &Tool, library: Option<&Binary<'_>>) -> Binary<'a> {
+/// An empty object with the link's format and target. What the log does not show is taken from the first library.
+fn template_object<'a>(errors: &[LoggedError], tool: &Tool, library: Option<&Binary<'_>>) -> Binary<'a> {
     let format = tool.format.or(library.map(|binary| binary.format)).unwrap_or(BinaryFormat::Elf);
     // Microsoft's linkers print a C name as it is, and on 32-bit x86 none starts with a letter.
-    let is_bare = |complaint: &LoggedError| {
-        complaint.subject.starts_with(char::is_alphabetic) && !complaint.subject.contains([' ', '@'])
-    };
-    let is_64_bit = tool.toolchain == Some(WindowsToolchain::Msvc) && complaints.iter().any(is_bare);
+    let is_bare =
+        |error: &LoggedError| error.subject.starts_with(char::is_alphabetic) && !error.subject.contains([' ', '@']);
+    let is_64_bit = tool.toolchain == Some(WindowsToolchain::Msvc) && errors.iter().any(is_bare);
     let target = match (&tool.target, library) {
         (Some(target), _) => target.clone(),
         (None, Some(binary)) if binary.target.cpu == Cpu::X86 && is_64_bit => Target::new(Cpu::X86_64, 64),
@@ -101,8 +102,9 @@ fn model<'a>(complaints: &[LoggedError], tool: &Tool, library: Option<&Binary<'_
     Binary::new(format, BinaryKind::Object, target)
 }
 
-/// The link has failed on these symbols, so nothing is taken as present. What is not given is taken to be the usual.
-fn runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runtime {
+/// The link has already failed on these symbols, so no runtime is assumed to define them. Unknown properties of the
+/// runtime get their usual values.
+fn infer_runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runtime {
     let mut runtime = Runtime::for_link(consumer, std::slice::from_ref(consumer), units).complete();
     runtime.libc = runtime.libc.or(tool.libc);
     if tool.toolchain == Some(WindowsToolchain::Mingw) {
@@ -119,57 +121,65 @@ fn runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runt
     runtime
 }
 
-fn want<'a>(complaint: &LoggedError, model: &Binary<'a>, tool: &Tool, store: &'a FileStore) -> UndefinedReference<'a> {
-    let written = complaint.subject.as_str();
+fn stand_in_reference<'a>(
+    error: &LoggedError,
+    template: &Binary<'a>,
+    tool: &Tool,
+    store: &'a FileStore,
+) -> UndefinedReference<'a> {
+    let written = error.subject.as_str();
     // GNU ld takes the first underscore off `__imp_` too.
     let imported = ["__declspec(dllimport) ", IMPORT_PREFIX, "_imp_"]
         .iter()
         .find_map(|mark| Some((*mark, written.strip_prefix(mark)?)));
     let text = imported.map_or(written, |(_, rest)| rest);
-    let is_microsofts =
+    let is_microsoft_name =
         tool.toolchain == Some(WindowsToolchain::Msvc) || text.contains("__cdecl") || text.contains("__thiscall");
-    let mangling = if is_microsofts { Mangling::Microsoft } else { Mangling::Itanium };
+    let mangling = if is_microsoft_name { Mangling::Microsoft } else { Mangling::Itanium };
     let name = CxxName::parse(text).or_else(|| CxxName::from_text(text, mangling));
 
     let is_stripped =
-        complaint.strips_underscore && imported.is_none() || tool.toolchain.is_none() && !text.starts_with('_');
-    let needs_underscore = model.prefixes_underscore()
+        error.strips_underscore && imported.is_none() || tool.toolchain.is_none() && !text.starts_with('_');
+    let needs_underscore = template.prefixes_underscore()
         && is_stripped
         && !text.starts_with('@')
         && (name.is_none() || text.starts_with("_Z"));
     let spelling =
         format!("{}{}{text}", imported.map_or("", |_| IMPORT_PREFIX), if needs_underscore { "_" } else { "" });
-    let version = complaint.version.clone().map(|name| SymbolVersion { name: store.keep(name), is_default: false });
+    let version = error.version.clone().map(|name| SymbolVersion { name: store.keep(name), is_default: false });
     let symbol = Symbol { version, ..Symbol::new(store.keep(spelling), SymbolState::Undefined) };
 
-    let toolchain = name.as_ref().filter(|_| model.format == BinaryFormat::Coff).map(|name| name.mangling.into());
-    // A reserved C name may be a support routine of the other toolchain. Any other is the link's own.
+    let toolchain = name.as_ref().filter(|_| template.format == BinaryFormat::Coff).map(|name| name.mangling.into());
+    // A reserved C name may be a support routine of the other toolchain. Other names belong to the link's toolchain.
     let toolchain = toolchain.or(tool.toolchain.filter(|_| !text.starts_with('_')));
-    let binary = Binary { windows_toolchain: toolchain, symbols: vec![symbol], ..model.clone() };
-    let unit = Unit::new(complaint.file.as_deref().unwrap_or(UNNAMED).into(), None, binary);
+    let binary = Binary { windows_toolchain: toolchain, symbols: vec![symbol], ..template.clone() };
+    let unit = Unit::new(error.file.as_deref().unwrap_or(UNNAMED).into(), None, binary);
     UndefinedReference { site: SymbolInUnit::new(&unit, &symbol), name }
 }
 
-/// The export that would have satisfied `want`, had the tool looked at its library.
-fn exact_offer<'o, 'a>(want: &UndefinedReference<'a>, offers: &'o DefinitionIndex<'a>) -> Option<&'o SymbolInUnit<'a>> {
-    let by_name = want.name.iter().flat_map(|wanted| {
-        offers
+/// The export that would have satisfied `reference` if the tool had searched its library.
+fn exact_definition<'o, 'a>(
+    reference: &UndefinedReference<'a>,
+    definitions: &'o DefinitionIndex<'a>,
+) -> Option<&'o SymbolInUnit<'a>> {
+    let by_name = reference.name.iter().flat_map(|wanted| {
+        definitions
             .entities(wanted)
             .into_iter()
             .filter(|(_, name)| wanted.difference(name) == Difference::Same)
-            .map(|(offer, _)| offer)
+            .map(|(definition, _)| definition)
     });
-    offers.spelled(want.symbol.name).chain(by_name).find(|offer| {
-        let has_version = match (want.symbol.version, offer.symbol.version) {
+    definitions.with_name(reference.symbol.name).chain(by_name).find(|definition| {
+        let has_version = match (reference.symbol.version, definition.symbol.version) {
             (Some(wanted), offered) => offered.is_some_and(|offered| offered.name == wanted.name),
             (None, offered) => offered.is_none_or(|offered| offered.is_default),
         };
-        offer.is_exported() && has_version && !offer.differs_in_import(want)
+        definition.is_exported() && has_version && !definition.differs_in_import(reference)
     })
 }
 
-fn not_searched(want: &UndefinedReference<'_>, offer: &SymbolInUnit<'_>) -> Finding {
-    let (user, library, binary) = (want.file(), offer.file(), &offer.unit.binary);
+fn not_searched(reference: &UndefinedReference<'_>, definition: &SymbolInUnit<'_>) -> Finding {
+    let (user, library, binary) = (reference.file(), definition.file(), &definition.unit.binary);
     let finding = if binary.lto.is_some() {
         Finding::new(user, Details::Logged(LoggedProblem::OnlyLinkTimeCode { library: library.to_owned() }))
             .note("if it was in the link, the linker could not read it")
@@ -177,30 +187,30 @@ fn not_searched(want: &UndefinedReference<'_>, offer: &SymbolInUnit<'_>) -> Find
             .help(format!("link with the compiler that built {library}, or rebuild it without -flto"))
     } else {
         Finding::new(user, Details::Logged(LoggedProblem::NotSearched { library: library.to_owned() }))
-            .note(format!("{library} is for {}, and is passed over if the link is for something else", binary.target))
-            .help(format!("add {library} after the files that use it, and see that no other copy is found first"))
+            .note(format!("{library} is for {}, and is skipped if the link is for a different target", binary.target))
+            .help(format!("add {library} after the files that use it, and make sure that no other copy is found first"))
     };
-    finding.showing([want.evidence(Some(offer))])
+    finding.showing([reference.evidence(Some(definition))])
 }
 
-fn no_cxx_runtime(want: &UndefinedReference<'_>) -> Finding {
-    Finding::new(want.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
+fn no_cxx_runtime(reference: &UndefinedReference<'_>) -> Finding {
+    Finding::new(reference.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
         .help("link with the C++ driver, such as g++ in place of gcc")
-        .help("if you did, it was compiled with a newer C++ library than the one found")
-        .showing([want.evidence(None)])
+        .help("if you did, the file was compiled with a newer C++ library than the one found")
+        .showing([reference.evidence(None)])
 }
 
-fn lacking_version(want: &UndefinedReference<'_>) -> Option<Finding> {
-    let (file, version) = (want.file(), want.symbol.version?.name);
+fn lacking_version(reference: &UndefinedReference<'_>) -> Option<Finding> {
+    let (file, version) = (reference.file(), reference.symbol.version?.name);
     let finding =
         Finding::new(file, Details::Logged(LoggedProblem::VersionInNoLibrary { version: version.to_owned() }))
             .needs_rebuild(version::REASON)
             .help(format!("rebuild {file} against the libraries that you have, or use one that has {version}"));
-    Some(finding.showing([want.evidence(None)]))
+    Some(finding.showing([reference.evidence(None)]))
 }
 
-fn not_compared(want: &UndefinedReference<'_>) -> Finding {
-    Finding::new(want.file(), Details::Logged(LoggedProblem::UndefinedSymbols))
+fn not_compared(reference: &UndefinedReference<'_>) -> Finding {
+    Finding::new(reference.file(), Details::Logged(LoggedProblem::UndefinedSymbols))
         .option_help("pass the libraries that should have them with --against, to learn why")
-        .showing([want.evidence(None)])
+        .showing([reference.evidence(None)])
 }

@@ -12,10 +12,10 @@ pub enum CLibrary {
     Musl,
     LibSystem,
     Ucrt,
-    /// The UCRT, as an object asks for it that was compiled with this option.
+    /// The UCRT, as requested by an object that was compiled with this option.
     UcrtWith(CrtOption),
     Msvcrt,
-    /// One that only its name tells apart, such as `msvcr120`.
+    /// A C library that is known only by its name, such as `msvcr120`.
     Other(String),
 }
 

@@ -14,7 +14,7 @@ pub(crate) enum Libc {
 }
 
 impl Libc {
-    /// The libc that this library, or this member of `libc.a`, is.
+    /// Identifies a file that is itself a libc, or a member of `libc.a`.
     pub(in crate::diagnose) fn defined_by(unit: &Unit<'_>) -> Option<Self> {
         let binary = &unit.binary;
         let defines = |name| binary.exports().any(|symbol| symbol.name == name);
@@ -23,8 +23,8 @@ impl Libc {
         } else if binary.soname == Some("libc.so.6") || defines("gnu_get_libc_version") {
             Some(Self::Glibc)
         } else {
-            let is_named_so = binary.soname.unwrap_or(unit.file_name()).starts_with("libc.musl-");
-            (is_named_so || defines("__freadptrinc")).then_some(Self::Musl)
+            let has_musl_name = binary.soname.unwrap_or(unit.file_name()).starts_with("libc.musl-");
+            (has_musl_name || defines("__freadptrinc")).then_some(Self::Musl)
         }
     }
 
@@ -72,7 +72,7 @@ pub(in crate::diagnose) fn toolchain_of_dll(library: &str) -> Option<WindowsTool
     mingw.or(names::MSVC_DLLS.has(&stem).then_some(WindowsToolchain::Msvc))
 }
 
-/// These three take a name in lower case, as `-l` would.
+/// This function and the next two take a library's name in lower case, as it would follow `-l`.
 pub(in crate::diagnose) fn is_default_library(stem: &str) -> bool {
     names::UNIX_DEFAULT_LIBRARIES.has(stem)
 }

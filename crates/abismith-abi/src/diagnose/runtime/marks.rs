@@ -1,4 +1,4 @@
-//! What a file's symbols give away about the runtime that it was built for.
+//! What a file's symbols reveal about the runtime that it was built for.
 
 use std::fmt;
 use std::rc::Rc;
@@ -34,7 +34,7 @@ pub(crate) enum Exceptions {
 }
 
 impl Exceptions {
-    pub(super) fn of(identifier: &str) -> Option<Self> {
+    pub(super) fn from_symbol(identifier: &str) -> Option<Self> {
         match ["__gxx_personality_", "__gcc_personality_"].iter().find_map(|start| identifier.strip_prefix(start)) {
             Some("v0") => Some(Self::Dwarf),
             Some("seh0") => Some(Self::Seh),
@@ -51,10 +51,11 @@ pub(crate) enum Threads {
 }
 
 impl Threads {
-    /// The model that defines this symbol. Before GCC 13, only the posix model has `std::thread` and its kin.
-    pub(super) fn of(want: &UndefinedReference<'_>) -> Option<Self> {
+    /// The thread model that defines this symbol. Before GCC 13, only the posix model has `std::thread` and related
+    /// types.
+    pub(super) fn from_reference(reference: &UndefinedReference<'_>) -> Option<Self> {
         const CLASSES: [&str; 5] = ["thread", "condition_variable", "__future_base", "__once_call", "__once_callable"];
-        let identifier = want.c_name().identifier;
+        let identifier = reference.c_name().identifier;
         let is_in_class = |name: &CxxName| {
             name.standard_library() == Some(StandardLibrary::Libstdcxx)
                 && name.path.ancestry().any(|part| part.identifier.as_str().is_some_and(|it| CLASSES.contains(&it)))
@@ -62,7 +63,7 @@ impl Threads {
         if identifier.starts_with("__gthr_win32_") {
             Some(Self::Win32)
         } else {
-            let is_std = want.outermost_scope() == Some("std") && want.name.as_ref().is_some_and(is_in_class);
+            let is_std = reference.outermost_scope() == Some("std") && reference.name.as_ref().is_some_and(is_in_class);
             (is_std || identifier == "__once_proxy").then_some(Self::Posix)
         }
     }
@@ -94,7 +95,7 @@ pub(in crate::diagnose) fn windows_toolchain(own: &[Rc<Unit<'_>>]) -> Option<Win
     objects.find_map(|unit| unit.binary.windows_toolchain)
 }
 
-/// Whether a C++ runtime would define this: it is in a reserved namespace, or is one of the few that are in none.
+/// Whether a C++ runtime would define this name: it is in a reserved namespace, or is one of the runtime's few globals.
 pub(in crate::diagnose) fn is_cxx_runtime(name: &CxxName) -> bool {
     let Some(outermost) = name.path.ancestry().last() else { return false };
     match &outermost.identifier {

@@ -1,4 +1,4 @@
-//! The runtime of the consumer's toolchain, which counts as present unless one is given in its place.
+//! The runtime libraries of the consumer's toolchain. They are assumed to be present unless a replacement is given.
 
 mod c_library;
 mod libraries;
@@ -21,7 +21,7 @@ use super::unit::{UndefinedReference, Unit};
 use crate::binary::{BinaryFormat, Compiler, Cpu, Os, WindowsToolchain};
 use crate::symbol::{Mangling, StandardLibrary};
 
-/// Each trait is `None` where nothing shows it, and then anything is accepted.
+/// A field is `None` if no file shows its value, and then any value is accepted.
 pub(super) struct Runtime {
     format: BinaryFormat,
     is_linux: bool,
@@ -34,8 +34,15 @@ pub(super) struct Runtime {
     /// The files that were given as the C and the C++ runtime.
     pub(super) c_library: Option<String>,
     pub(super) cxx_library: Option<String>,
-    /// Whether every library has been read, so that nothing is taken on trust.
+    /// Whether every library has been read, so that no symbol is assumed to be defined.
     is_complete: bool,
+}
+
+/// Whether a load reads the platform's own libraries from a sysroot, or assumes that they are present.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SystemLibraries {
+    FromSysroot,
+    Assumed,
 }
 
 /// A symbol that belongs to a runtime other than the consumer's.
@@ -61,7 +68,7 @@ impl Runtime {
             Cpu::X86_64 if is_mingw => Some(Exceptions::Seh),
             _ => consumer.binary.has_dwarf_unwind_tables.then_some(Exceptions::Dwarf),
         };
-        runtime.exceptions = runtime.exceptions.or_else(|| identifiers().find_map(Exceptions::of)).or(usual);
+        runtime.exceptions = runtime.exceptions.or_else(|| identifiers().find_map(Exceptions::from_symbol)).or(usual);
         runtime.threads = runtime.threads.or_else(|| Threads::of_compiler(consumer));
         let is_gcc_cxx = consumer.binary.compiler == Some(Compiler::Gcc)
             && consumer.binary.symbols.iter().any(|symbol| Mangling::of(symbol.name).is_some());
@@ -71,10 +78,15 @@ impl Runtime {
         runtime
     }
 
-    pub(super) fn for_load(root: &Unit<'_>, loaded: &[Rc<Unit<'_>>], libc: Option<Libc>, has_sysroot: bool) -> Self {
-        let is_complete = has_sysroot && root.binary.format == BinaryFormat::Elf;
+    pub(super) fn for_load(
+        root: &Unit<'_>,
+        loaded: &[Rc<Unit<'_>>],
+        libc: Option<Libc>,
+        system: SystemLibraries,
+    ) -> Self {
+        let is_complete = system == SystemLibraries::FromSysroot && root.binary.format == BinaryFormat::Elf;
         let mut runtime = Self { libc, is_complete, ..Self::given(root, loaded) };
-        // Two C++ runtimes can share a process, so the one that was read says nothing of one that was not.
+        // Two C++ runtimes can share a process, so the one that was read tells us nothing about one that was not.
         let names = loaded.iter().flat_map(|unit| &unit.binary.needed).map(|needed| needed.name);
         let is_read = |name: &str| loaded.iter().any(|unit| unit.binary.soname == Some(name));
         if root.binary.format == BinaryFormat::Elf
@@ -106,7 +118,7 @@ impl Runtime {
             libc: libc.map(|(libc, _)| libc),
             crt: crt.map(|(crt, _)| crt),
             standard_library: cxx.first().and_then(|unit| marks::library_named(unit)),
-            exceptions: cxx_exports().find_map(Exceptions::of),
+            exceptions: cxx_exports().find_map(Exceptions::from_symbol),
             threads: None,
             c_library: c_library.map(|unit| unit.file.clone()),
             cxx_library: cxx.first().map(|unit| unit.file.clone()),
@@ -114,20 +126,20 @@ impl Runtime {
         }
     }
 
-    /// Whether the runtime that is taken as present defines this.
-    pub(super) fn provides(&self, want: &UndefinedReference<'_>) -> bool {
-        if self.is_complete || want.symbol.library.is_some() || self.foreign(want).is_some() {
+    /// Whether the runtime that is assumed to be present defines this symbol.
+    pub(super) fn provides(&self, reference: &UndefinedReference<'_>) -> bool {
+        if self.is_complete || reference.symbol.library.is_some() || self.foreign_runtime(reference).is_some() {
             return false;
         }
-        if want.is_mangled() {
-            let Some(name) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) else { return false };
+        if reference.is_mangled() {
+            let Some(name) = reference.name.as_ref().filter(|name| is_cxx_runtime(name)) else { return false };
             // libc++ leaves `new`, exceptions and RTTI to a library of their own.
             let is_in_libcxxabi =
                 self.standard_library == Some(StandardLibrary::Libcxx) && name.standard_library().is_none();
             return self.cxx_library.is_none() || is_in_libcxxabi;
         }
         // Apple marks variants with a suffix, such as `$INODE64`.
-        let name = want.c_name().identifier.split('$').next().unwrap_or_default();
+        let name = reference.c_name().identifier.split('$').next().unwrap_or_default();
         let assumes_c = self.c_library.is_none();
         names::DRIVER_LIBRARIES.has(name)
             || match self.format {
@@ -147,15 +159,16 @@ impl Runtime {
             }
     }
 
-    /// Whether this looks like one of the many routines of a compiler, or of Apple's or a BSD's libc, which no list could keep up with.
-    pub(super) fn may_provide(&self, want: &UndefinedReference<'_>) -> bool {
-        let name = want.c_name().identifier;
+    /// Whether this looks like a support routine of a compiler, or a function of Apple's or a BSD's libc. There are too
+    /// many of those to list.
+    pub(super) fn may_provide(&self, reference: &UndefinedReference<'_>) -> bool {
+        let name = reference.c_name().identifier;
         let is_reserved =
             name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
         let is_of_given_libc = self.is_linux && self.c_library.is_some() && newest_glibc_has(name);
         let is_fortran_module = name.contains("_MOD_");
-        let is_pinned = want.symbol.library.is_some() || want.symbol.version.is_some();
-        if want.is_mangled() || self.is_complete || is_pinned {
+        let is_pinned = reference.symbol.library.is_some() || reference.symbol.version.is_some();
+        if reference.is_mangled() || self.is_complete || is_pinned {
             return false;
         }
         let is_other_unix = !self.is_linux && self.format != BinaryFormat::Coff && self.c_library.is_none();
@@ -163,33 +176,34 @@ impl Runtime {
             || is_other_unix && names::OTHER_UNIX.has(name.split('$').next().unwrap_or_default())
     }
 
-    pub(super) fn foreign(&self, want: &UndefinedReference<'_>) -> Option<ForeignRuntime> {
-        let name = want.c_name().identifier;
-        if let Some(foreign) = self.foreign_toolchain(want, name) {
+    pub(super) fn foreign_runtime(&self, reference: &UndefinedReference<'_>) -> Option<ForeignRuntime> {
+        let name = reference.c_name().identifier;
+        if let Some(foreign) = self.foreign_toolchain(reference, name) {
             return Some(foreign);
         }
-        if let Some((wanted, present)) = Exceptions::of(name).zip(self.exceptions).filter(|(a, b)| a != b) {
-            // Unwinding by tables, SEH and DWARF share `_Unwind_Resume`, and other systems have no choice.
+        if let Some((wanted, present)) = Exceptions::from_symbol(name).zip(self.exceptions).filter(|(a, b)| a != b) {
+            // SEH and DWARF both unwind by tables and share `_Unwind_Resume`. Only Windows has a choice of model.
             return (self.format == BinaryFormat::Coff).then_some(ForeignRuntime::Exceptions { wanted, present });
         }
-        if let Some(wanted) = Threads::of(want).filter(|_| self.format == BinaryFormat::Coff) {
+        if let Some(wanted) = Threads::from_reference(reference).filter(|_| self.format == BinaryFormat::Coff) {
             let is_other_model = wanted == Threads::Win32 && self.threads == Some(Threads::Posix)
-                || wanted == Threads::Posix && want.is_mangled() && self.threads == Some(Threads::Win32);
-            let is_lacking = self.cxx_library.is_some() && (want.is_mangled() || want.unit.binary.is_linked());
+                || wanted == Threads::Posix && reference.is_mangled() && self.threads == Some(Threads::Win32);
+            let is_lacking =
+                self.cxx_library.is_some() && (reference.is_mangled() || reference.unit.binary.is_linked());
             if is_other_model || is_lacking {
                 return Some(ForeignRuntime::Threads { wanted });
             }
         }
-        if let Some(cxx) = want.name.as_ref().filter(|name| is_cxx_runtime(name)) {
+        if let Some(cxx) = reference.name.as_ref().filter(|name| is_cxx_runtime(name)) {
             let libraries = cxx.standard_library().zip(self.standard_library);
             return libraries
                 .filter(|(a, b)| a != b)
                 .map(|(wanted, present)| ForeignRuntime::StandardLibrary { wanted, present });
         }
-        let is_glibcs = || names::GLIBC.has(name) || names::GLIBC_PARTS.has(name) || names::NEWER_GLIBC.has(name);
+        let is_glibc_symbol = || names::GLIBC.has(name) || names::GLIBC_PARTS.has(name) || names::NEWER_GLIBC.has(name);
         match (self.libc, self.crt) {
             (Some(present @ Libc::Musl), _)
-                if is_glibcs() && !musl_provides(name) && name != "__stack_chk_fail_local" =>
+                if is_glibc_symbol() && !musl_provides(name) && name != "__stack_chk_fail_local" =>
             {
                 Some(ForeignRuntime::Libc { wanted: Libc::Glibc, present })
             }
@@ -206,10 +220,10 @@ impl Runtime {
         }
     }
 
-    fn foreign_toolchain(&self, want: &UndefinedReference<'_>, name: &str) -> Option<ForeignRuntime> {
-        let binary = &want.unit.binary;
+    fn foreign_toolchain(&self, reference: &UndefinedReference<'_>, name: &str) -> Option<ForeignRuntime> {
+        let binary = &reference.unit.binary;
         let present = self.toolchain.filter(|present| binary.windows_toolchain != Some(*present))?;
-        let mangling = want.name.as_ref().filter(|name| is_cxx_runtime(name)).map(|name| name.mangling);
+        let mangling = reference.name.as_ref().filter(|name| is_cxx_runtime(name)).map(|name| name.mangling);
         let is_stack_probe = matches!((binary.target.cpu, name), (Cpu::X86_64, "__chkstk") | (Cpu::X86, "_chkstk"));
         let wanted = match mangling {
             Some(mangling) => mangling.into(),
@@ -239,8 +253,9 @@ pub(super) fn musl_provides(name: &str) -> bool {
     names::MUSL.has(name)
 }
 
-/// Whether a linker makes this symbol up. `_fltused` is a mark that no code refers to, which GNU ld lets pass.
-pub(super) fn linker_defines(want: &UndefinedReference<'_>) -> bool {
-    let name = want.c_name().identifier;
+/// Whether the linker itself defines this symbol. `_fltused` is a marker that no code refers to, and GNU ld accepts it
+/// as undefined.
+pub(super) fn linker_defines(reference: &UndefinedReference<'_>) -> bool {
+    let name = reference.c_name().identifier;
     names::LINKER_DEFINED.has(name) || name == "_fltused"
 }

@@ -28,7 +28,7 @@ pub(super) static UCRT: NameList = NameList::new(include_str!("ucrt.txt"));
 pub(super) static MINGW: NameList = NameList::new(include_str!("mingw.txt"));
 pub(super) static WIN32: NameList = NameList::new(include_str!("win32.txt"));
 
-/// Words separated by spaces. One that ends in `*` stands for every name that starts so.
+/// Words separated by spaces. A word that ends in `*` matches every name with that prefix.
 pub(super) struct Patterns(&'static str);
 
 impl Patterns {
@@ -81,15 +81,15 @@ pub(super) const MINGW_SUPPORT: Patterns = Patterns(
      __powidf2 __powisf2 __cpu_model __cpu_indicator_init __memcpy_chk __memset_chk __strcpy_chk __chk_fail",
 );
 
-/// What only the UCRT's headers lead to, and only msvcrt's.
+/// Symbols that only code compiled with the UCRT's headers refers to. The next list is the same for msvcrt.
 pub(super) const UCRT_MARKS: Patterns = Patterns("__stdio_common_* __conio_common_* __acrt_iob_func");
 pub(super) const MSVCRT_MARKS: Patterns =
     Patterns("__iob_func _iob __p__iob __getmainargs __wgetmainargs __mb_cur_max _pctype");
 
-/// What only musl's headers lead to.
+/// Symbols that only code compiled with musl's headers refers to.
 pub(super) const MUSL_MARKS: Patterns = Patterns("__freadahead __freadptr __freadptrinc __fseterr");
 
-/// What a linker makes up, or a start file defines.
+/// Symbols that the linker itself or a start file defines.
 pub(super) const LINKER_DEFINED: Patterns = Patterns(
     "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _TLS_MODULE_BASE_ __dso_handle __ImageBase __image_base__ __ehdr_start
      __executable_start __bss_start* __bss_end* __start_* __stop_* __init_array_* __fini_array_* __preinit_array_*

@@ -1,4 +1,4 @@
-//! The runtimes that one binary was built for, as far as it shows.
+//! The runtimes that one binary was built for, as far as the binary reveals them.
 
 use std::path::PathBuf;
 
@@ -36,8 +36,8 @@ pub fn profile(binary: &Binary<'_>) -> Profile {
             None => names::MINGW_SUPPORT.has(identifier).then_some(WindowsToolchain::Mingw),
         }
     });
-    let asks_for_msvcs = |directive: &Directive<'_>| matches!(directive, Directive::DefaultLibrary(name) if is_msvc_library(&default_library::stem(name)));
-    let tied_to = tied_to.or(binary.directives.iter().any(asks_for_msvcs).then_some(WindowsToolchain::Msvc));
+    let asks_for_msvc_library = |directive: &Directive<'_>| matches!(directive, Directive::DefaultLibrary(name) if is_msvc_library(&default_library::stem(name)));
+    let tied_to = tied_to.or(binary.directives.iter().any(asks_for_msvc_library).then_some(WindowsToolchain::Msvc));
     Profile { c_library, cxx_library: standard_library_of(binary), tied_to }
 }
 
@@ -49,10 +49,10 @@ pub(in crate::diagnose) fn standard_library_of(binary: &Binary<'_>) -> Option<St
 /// The CRT that a DLL is, or is part of. Visual C++ had one of its own for each release until 2015.
 pub fn crt_of_dll(name: &str) -> Option<CLibrary> {
     let dll = name.to_ascii_lowercase();
-    let of_a_release = || {
+    let versioned_crt = || {
         dll.strip_suffix(".dll").filter(|stem| stem.starts_with("msvcr")).map(|stem| CLibrary::Other(stem.to_owned()))
     };
-    Crt::of_dll(&dll).map(CLibrary::from).or_else(of_a_release)
+    Crt::of_dll(&dll).map(CLibrary::from).or_else(versioned_crt)
 }
 
 fn crt(unit: &Unit<'_>) -> Option<CLibrary> {

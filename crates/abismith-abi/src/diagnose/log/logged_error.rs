@@ -1,4 +1,4 @@
-//! Picks what went wrong out of the output of GNU ld, lld, link.exe, ld64 and the loaders.
+//! Extracts the errors from the output of GNU ld, lld, link.exe, ld64 and the loaders.
 
 use std::sync::LazyLock;
 
@@ -6,10 +6,10 @@ use regex::{Captures, Regex};
 
 use crate::diagnose::Code;
 
-/// One thing that a tool reported.
+/// One error that a tool reported.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct LoggedError {
-    /// `MissingSymbol` for any undefined symbol, as the log cannot tell why it is.
+    /// `MissingSymbol` for any undefined symbol, because the log does not show why it is undefined.
     pub(super) code: Code,
     /// A symbol, a library or a version.
     pub(super) subject: String,
@@ -23,7 +23,8 @@ pub(super) struct LoggedError {
     pub(super) line: String,
 }
 
-/// Each has the subject in a group `it` or `or`, and may have `file`, `other` and `version`. The first that fits a line is used.
+/// Each pattern captures the subject in a group named `it` or `or`, and may capture `file`, `other` and `version`. The
+/// first pattern that matches a line is used.
 #[rustfmt::skip]
 const PATTERNS: &[(Code, &str)] = &[
     // link.exe gives the mangled name after the demangled one.
@@ -73,14 +74,14 @@ static COMPILED: LazyLock<Vec<(Code, Regex)>> =
 /// Colours, and the time that CI systems put before each line.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z "));
 
-/// Where GNU ld names the file: on the complaint's line, or for a run of them on an earlier one.
+/// GNU ld names the file on the error's own line or, for a series of errors, on an earlier line.
 static GNU_FILE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?:^|: )(?<file>(?:[A-Za-z]:)?[^:]+\.(?:o|obj|a|lib|dll|so[.\d]*)(?:\([^)]+\))?):(?:[^ ]*: | [Ii]n function| )",
     )
 });
 
-/// Where the other tools name it, on one of the next lines.
+/// The other tools name the file on one of the lines after the error.
 static LATER_FILE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"^>>> +(?:referenced by |defined (?:at|in) +)?(?<file>[^:]+?\.(?:o|obj|a|lib|so[.\d]*)(?:\([^)]+\))?)(?::\(|$| \()|^\s+.* in (?<or>\S+\.o\)?)$|Referenced from: (?:<.*> )?'?(?<it>[^\s']+)",
@@ -95,7 +96,7 @@ fn group(found: &Captures<'_>, names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| found.name(name)).map(|text| text.as_str().trim().to_owned())
 }
 
-pub(super) fn complaints(log: &str) -> Vec<LoggedError> {
+pub(super) fn parse(log: &str) -> Vec<LoggedError> {
     // A progress line ends in a lone CR, and text copied from a web page has no-break spaces.
     let log = log.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let cleaned: Vec<_> = log.lines().map(|line| NOISE.replace_all(line.trim_end(), "")).collect();

@@ -1,14 +1,14 @@
-//! `format-mismatch` and `arch-mismatch`: a file that cannot take part at all. Also `not-inspected`.
+//! `format-mismatch` and `arch-mismatch`: a file that cannot be linked or loaded at all. Also `not-inspected`.
 
 use crate::binary::{BinaryFormat, Compiler, Cpu, Lto, WindowsToolchain};
 use crate::diagnose::Finding;
+use crate::diagnose::definition_index::DefinitionIndex;
 use crate::diagnose::details::Details;
 use crate::diagnose::details::Incompatibility;
-use crate::diagnose::offers::DefinitionIndex;
 use crate::diagnose::unit::{UndefinedReference, Unit};
 use crate::symbol::{Difference, best_match};
 
-pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Option<Finding> {
+pub(in crate::diagnose) fn check(consumer: &Unit<'_>, other: &Unit<'_>) -> Option<Finding> {
     let (ours, theirs) = (&consumer.binary, &other.binary);
     let (user, file) = (&consumer.file, &other.file);
     if ours.target.cpu == Cpu::Any && ours.lto.is_some() || theirs.target.cpu == Cpu::Any {
@@ -50,22 +50,28 @@ pub(in crate::diagnose) fn between(consumer: &Unit<'_>, other: &Unit<'_>) -> Opt
     Some(finding)
 }
 
-/// The misfit that has what is wanted, under whatever decoration its target gives it.
-pub(super) fn offering<'a>(
-    want: &UndefinedReference<'a>,
+/// Reports an incompatible file that defines the symbol, allowing for the name decoration of that file's target.
+pub(super) fn explain<'a>(
+    reference: &UndefinedReference<'a>,
     consumer: &Unit<'a>,
-    misfits: &DefinitionIndex<'a>,
+    incompatible_definitions: &DefinitionIndex<'a>,
 ) -> Option<Finding> {
-    let identifier = want.name.as_ref().map_or(Some(want.c_name().identifier), |name| name.c_identifier());
-    let as_cxx = want.name.as_ref().and_then(|wanted| {
-        let mut candidates = misfits.entities(wanted);
-        candidates.retain(|(offer, _)| offer.is_exported());
+    let identifier = reference.name.as_ref().map_or(Some(reference.c_name().identifier), |name| name.c_identifier());
+    let as_cxx = reference.name.as_ref().and_then(|wanted| {
+        let mut candidates = incompatible_definitions.entities(wanted);
+        candidates.retain(|(definition, _)| definition.is_exported());
         let best: Option<(_, Difference)> = best_match(wanted, candidates);
-        best.map(|(offer, _)| offer)
+        best.map(|(definition, _)| definition)
     });
-    let as_c = || misfits.c_names(identifier?).find(|offer| Some(offer.c_name().identifier) == identifier);
-    let offer = as_cxx.or_else(as_c).or_else(|| misfits.spelled(want.symbol.name).find(|it| it.is_exported()))?;
-    Some(between(consumer, &offer.unit)?.showing([want.evidence(Some(offer))]))
+    let as_c = || {
+        incompatible_definitions
+            .c_names(identifier?)
+            .find(|definition| Some(definition.c_name().identifier) == identifier)
+    };
+    let definition = as_cxx
+        .or_else(as_c)
+        .or_else(|| incompatible_definitions.with_name(reference.symbol.name).find(|it| it.is_exported()))?;
+    Some(check(consumer, &definition.unit)?.showing([reference.evidence(Some(definition))]))
 }
 
 pub(in crate::diagnose) fn not_inspected(unit: &Unit<'_>) -> Option<Finding> {
