@@ -69,7 +69,7 @@ pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
     let declared = DeclaredSettings {
         platform: arguments.platform.as_deref().map(str::parse).transpose().map_err(Error::from)?,
         glibc: version(&arguments.glibc)?,
-        has_microsofts_stl: arguments.microsoft_stl,
+        has_microsoft_stl: arguments.microsoft_stl,
         settings: AuditSettings {
             system_libraries: names(&arguments.system_libraries)?,
             libstdcxx: version(&arguments.libstdcxx)?,

@@ -12,6 +12,7 @@ use abismith_engine::build::{
     Budget, BuildCache, BuildOutcome, BuildStatus, Builder, Concurrency, Plan, Reuse, TestResult,
 };
 use abismith_engine::ci::junit;
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::fetch::remote::SharedCache;
 use abismith_engine::util::digest::Sha256;
 use abismith_engine::util::files;
@@ -24,7 +25,7 @@ use super::findings;
 use super::output::{self, OutputFormat};
 use super::progress::BuildOutput;
 use super::selection::Selection;
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 /// Build, audit, test and pack recipes, with the recipes that they depend on
 #[derive(clap::Args)]
@@ -101,7 +102,7 @@ struct BuildRow<'a> {
 
 pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     let build_output = if arguments.verbose { BuildOutput::Shown } else { BuildOutput::LogOnly };
-    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let network = NetworkAccess::from_offline_flag(arguments.offline);
     let fetcher = settings::fetcher_with(arguments.selection.fetch_options(network), build_output)?;
     let shared = arguments.cache_arguments.open(&fetcher, network)?;
     let written = [
@@ -115,10 +116,10 @@ pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     if let Some(folder) = &arguments.results {
         fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
     }
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     abismith_engine::util::files::remove_abandoned(&arguments.out);
     // The output of parallel builds would be interleaved.
-    let concurrency = if arguments.verbose { Concurrency::OneAtATime } else { Concurrency::SideBySide };
+    let concurrency = if arguments.verbose { Concurrency::OneAtATime } else { Concurrency::Parallel };
     let budget = Budget { jobs: arguments.jobs.map_or_else(settings::cores, usize::from), concurrency };
     let reuse = if arguments.rebuild { Reuse::Nothing } else { Reuse::Cached };
     let builder = Builder::new(BuildCache::new(&fetcher, shared.as_ref(), reuse), &arguments.out)
@@ -192,7 +193,7 @@ fn row<'a>(plan: &'a Plan, outcome: &'a BuildOutcome) -> BuildRow<'a> {
 }
 
 fn summary(plan: &Plan, outcome: &BuildOutcome) -> String {
-    let (status, tests) = outcome.words();
+    let (status, tests) = outcome.labels();
     let subject =
         outcome.exported.as_ref().map_or_else(|| plan.title(), |exported| exported.tarball.display().to_string());
     let outputs = outcome.exported.iter().flat_map(|exported| &exported.outputs);

@@ -64,9 +64,9 @@ pub(super) fn run(arguments: &CacheArguments) -> Result<ExitCode> {
             show(json!({ "removed": removed }), text)?;
         }
         Action::Verify { remove } => {
-            let _in_use = cache.hold();
+            let _in_use = cache.lock_against_pruning();
             let ((mut damaged, downloads), (tarballs, builds)) =
-                (cache.damaged_downloads(), build::damaged_builds(&cache));
+                (cache.corrupt_downloads(), build::corrupt_builds(&cache));
             damaged.extend(tarballs);
             damaged.iter().filter(|file| remove && file.exists()).try_for_each(fs_err::remove_file)?;
             let damaged: Vec<String> = damaged.iter().map(|file| file.display().to_string()).collect();

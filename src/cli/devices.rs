@@ -47,12 +47,12 @@ pub(super) fn summary(code: &DeviceCode<'_>) -> Vec<String> {
         lines.push(format!("  {}", if model_width == 0 { line.trim_start() } else { &line }));
         lines.extend(names(&kernels));
     }
-    if !code.lost_kernels.is_empty() {
+    if !code.unregistered_kernels.is_empty() {
         lines.push(format!(
             "  linked without -fsycl, so no image is registered for {}",
-            counted(code.lost_kernels.len(), "kernel")
+            counted(code.unregistered_kernels.len(), "kernel")
         ));
-        lines.extend(names(&Vec::from_iter(&code.lost_kernels)));
+        lines.extend(names(&Vec::from_iter(&code.unregistered_kernels)));
     }
     lines
 }

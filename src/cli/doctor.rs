@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use abismith_common::string_enum;
 use abismith_common::{Error, Result};
 use abismith_engine::build;
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::fetch::remote::SharedCache;
 use abismith_engine::fetch::{self, Fetcher};
 use abismith_engine::toolchain::{self, Definitions};
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use super::ci::SharedCacheArguments;
 use super::output::{self, OutputFormat};
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 /// Check that this machine can build, and say which tests it can run
 #[derive(clap::Args)]
@@ -71,11 +72,11 @@ pub(super) fn run(arguments: &DoctorArguments) -> Result<ExitCode> {
     if let Ok(fetcher) = &fetcher {
         checks.push(check("cache", CheckStatus::Failed, writable_cache(fetcher)));
         let shared =
-            arguments.cache_arguments.open(fetcher, NetworkMode::from_offline_flag(arguments.offline)).transpose();
+            arguments.cache_arguments.open(fetcher, NetworkAccess::from_offline_flag(arguments.offline)).transpose();
         checks.extend(
             shared.map(|shared| check("shared", CheckStatus::Failed, shared.and_then(|it| usable_shared_cache(&it)))),
         );
-        let _in_use = fetcher.cache.hold();
+        let _in_use = fetcher.cache.lock_against_pruning();
         checks.push(check(
             "sandbox",
             CheckStatus::Failed,

@@ -4,11 +4,12 @@ use std::process::ExitCode;
 
 use abismith_common::Result;
 use abismith_engine::build;
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::util::files::CacheBucket;
 
 use super::output::{self, OutputFormat};
 use super::selection::Selection;
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 /// Download everything needed to build and test recipes, so that `build --offline` works
 #[derive(clap::Args)]
@@ -26,10 +27,10 @@ pub(super) struct FetchArguments {
 }
 
 pub(super) fn run(arguments: &FetchArguments) -> Result<ExitCode> {
-    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let network = NetworkAccess::from_offline_flag(arguments.offline);
     let fetcher = settings::fetcher(arguments.selection.fetch_options(network))?;
     let plans = arguments.selection.plans(&[fetcher.cache.root()])?;
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let files = build::fetch(&fetcher, &plans)?;
     let store = fetcher.cache.path(CacheBucket::Store, "").display().to_string();
     match arguments.format {

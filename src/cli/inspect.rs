@@ -95,10 +95,11 @@ pub(super) fn run(arguments: &InspectArguments) -> Result<ExitCode> {
         let mut visit = |path: &str, file: Result<WalkedFile<'_>>| {
             found += 1;
             let read = file.and_then(|file| match file {
-                WalkedFile::Binary(contents) => {
-                    Ok((Some(contents), arguments.devices.then(|| DeviceCode::of(path, contents)).transpose()?))
-                }
-                WalkedFile::Device(data) => Ok((None, Some(DeviceCode::of_device_file(path, data)?))),
+                WalkedFile::Binary(contents) => Ok((
+                    Some(contents),
+                    arguments.devices.then(|| DeviceCode::from_contents(path, contents)).transpose()?,
+                )),
+                WalkedFile::Device(data) => Ok((None, Some(DeviceCode::from_device_file(path, data)?))),
             });
             let (contents, code) = match read {
                 Ok(read) => read,

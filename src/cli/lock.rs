@@ -35,7 +35,7 @@ pub(super) struct LockArguments {
 pub(super) fn run(arguments: &LockArguments) -> Result<ExitCode> {
     let catalog = settings::catalog()?;
     let fetcher = settings::fetcher(fetch::FetchOptions::default())?;
-    let _in_use = (!arguments.check).then(|| fetcher.cache.hold());
+    let _in_use = (!arguments.check).then(|| fetcher.cache.lock_against_pruning());
     let mode = match arguments {
         LockArguments { check: true, .. } => LockMode::Check,
         LockArguments { update: true, .. } => LockMode::Update,

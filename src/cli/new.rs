@@ -66,7 +66,7 @@ fn write_recipe(arguments: &NewArguments, fetcher: &Fetcher) -> Result<()> {
     };
     let name = arguments.name.as_deref().map(str::parse).transpose()?;
     let version = arguments.set_version.as_deref().map(str::parse).transpose()?;
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let draft = Draft::new(&start, name, version, fetcher)?;
     let folder = match start {
         DraftSource::Folder(folder) => folder.to_owned(),

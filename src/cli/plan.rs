@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use abismith_common::Result;
 use abismith_engine::build::{BuildCache, Preview};
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::recipe::DependencyRole;
 
 use super::output::{self, OutputFormat};
 use super::selection::Selection;
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 const MAX_CHANGES_SHOWN: usize = 10;
 
@@ -25,11 +26,13 @@ pub(super) struct PlanArguments {
 }
 
 pub(super) fn run(arguments: &PlanArguments) -> Result<ExitCode> {
-    let (fetcher, out) =
-        (settings::fetcher(arguments.selection.fetch_options(NetworkMode::Offline))?, Path::new(settings::DEFAULT_OUT));
+    let (fetcher, out) = (
+        settings::fetcher(arguments.selection.fetch_options(NetworkAccess::Offline))?,
+        Path::new(settings::DEFAULT_OUT),
+    );
     let plans = arguments.selection.plans(&[out, fetcher.cache.root()])?;
     let cache = BuildCache::local(&fetcher);
-    let previews: Vec<Preview<'_>> = plans.iter().map(|plan| Preview::of(plan, &cache)).collect();
+    let previews: Vec<Preview<'_>> = plans.iter().map(|plan| Preview::new(plan, &cache)).collect();
     match arguments.format {
         OutputFormat::Json => output::json(&serde_json::json!({ "plans": previews }))?,
         OutputFormat::Text => output::line(previews.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,

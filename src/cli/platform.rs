@@ -59,7 +59,7 @@ fn best(host: &Platform, offered: &[String], format: OutputFormat) -> Result<()>
 }
 
 fn describe(definitions: &Definitions, platform: &Platform, format: OutputFormat) -> Result<()> {
-    let refusal = definitions.refusal_of_tags(platform);
+    let refusal = definitions.tag_error(platform);
     let (system, toolchain) = (platform.system(), definitions.get(platform).filter(|_| refusal.is_none()));
     let c_library = toolchain.map_or(system.c_library().to_owned(), |toolchain| toolchain.c_library.to_string());
     let glibc: Vec<String> =

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use abismith_common::{Error, Result};
 use abismith_engine::build::{self, Plan, PlanOptions, Planners};
 use abismith_engine::fetch;
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::recipe::Recipe;
 use abismith_engine::toolchain::Definitions;
 use abismith_engine::util::catalog::Catalog;
 use abismith_platform::{Platform, Selector};
 
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 #[derive(Default, clap::Args)]
 pub(super) struct Selection {
@@ -64,35 +65,35 @@ impl Selection {
         Self { recipes: vec![recipe.to_owned()], ..Self::default() }
     }
 
-    pub(super) fn fetch_options(&self, network: NetworkMode) -> fetch::FetchOptions {
-        fetch::FetchOptions { offline: network == NetworkMode::Offline, sources_dir: self.sources_dir.clone() }
+    pub(super) fn fetch_options(&self, network: NetworkAccess) -> fetch::FetchOptions {
+        fetch::FetchOptions { offline: network == NetworkAccess::Offline, sources_dir: self.sources_dir.clone() }
     }
 
     /// Every build that is requested or needed, in dependency order. An unsupported platform fails before any work
     /// starts.
-    pub(super) fn plans(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        Ok(build::in_order(&self.requested_plans(not_source)?))
+    pub(super) fn plans(&self, excluded_from_sources: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        Ok(build::in_dependency_order(&self.requested_plans(excluded_from_sources)?))
     }
 
     /// The builds that the arguments name, of which there is at least one.
-    pub(super) fn requested_plans(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        self.attempts(not_source)?.into_iter().collect()
+    pub(super) fn requested_plans(&self, excluded_from_sources: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        self.attempts(excluded_from_sources)?.into_iter().collect()
     }
 
     /// Like [`Self::requested_plans`], but skips the platforms that cannot be planned.
-    pub(super) fn plannable(&self, not_source: &[&Path]) -> Result<Vec<Arc<Plan>>> {
-        Ok(self.attempts(not_source)?.into_iter().flatten().collect())
+    pub(super) fn plannable(&self, excluded_from_sources: &[&Path]) -> Result<Vec<Arc<Plan>>> {
+        Ok(self.attempts(excluded_from_sources)?.into_iter().flatten().collect())
     }
 
-    fn attempts(&self, not_source: &[&Path]) -> Result<Vec<Result<Arc<Plan>>>> {
+    fn attempts(&self, excluded_from_sources: &[&Path]) -> Result<Vec<Result<Arc<Plan>>>> {
         let catalog = settings::catalog()?;
         let recipes: Vec<Recipe> =
             self.recipes.iter().map(|argument| Recipe::find(&catalog, argument)).collect::<Result<_>>()?;
-        let options = self.sdks.added_to(options_for(&recipes, not_source));
+        let options = self.sdks.added_to(options_for(&recipes, excluded_from_sources));
 
         let (mut plans, mut planners) = (Vec::new(), Planners::new(&options));
         for recipe in &recipes {
-            let planner = planners.of(&catalog_of(recipe, &catalog))?;
+            let planner = planners.for_catalog(&catalog_of(recipe, &catalog))?;
             let all = ["all".to_owned()];
             for argument in if self.platforms.is_empty() { &all[..] } else { &self.platforms } {
                 for platform in platforms(argument, recipe, &planner.definitions)? {
@@ -104,9 +105,15 @@ impl Selection {
     }
 }
 
-pub(super) fn options_for<'a>(named: impl IntoIterator<Item = &'a Recipe>, not_source: &[&Path]) -> PlanOptions {
+pub(super) fn options_for<'a>(
+    named: impl IntoIterator<Item = &'a Recipe>,
+    excluded_from_sources: &[&Path],
+) -> PlanOptions {
     PlanOptions {
-        not_source: not_source.iter().filter_map(|folder| fs_err::canonicalize(folder).ok()).collect(),
+        excluded_from_sources: excluded_from_sources
+            .iter()
+            .filter_map(|folder| fs_err::canonicalize(folder).ok())
+            .collect(),
         named: named.into_iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect(),
         ..PlanOptions::default()
     }
@@ -116,7 +123,7 @@ fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Resu
     if let Ok(platform) = argument.parse() {
         let variants = recipe.variants(&platform, definitions)?;
         return if variants.is_empty() {
-            Err(recipe.refusal(&platform, definitions.platforms()))
+            Err(recipe.unsupported_platform_error(&platform, definitions.platforms()))
         } else {
             Ok(variants)
         };
@@ -131,7 +138,9 @@ fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Resu
     supported.retain(|variant| selector.selects(variant));
     match (nearest, &selected[..]) {
         _ if !supported.is_empty() => Ok(supported),
-        (Some(refused), _) | (None, [refused]) => Err(recipe.refusal(refused, definitions.platforms())),
+        (Some(refused), _) | (None, [refused]) => {
+            Err(recipe.unsupported_platform_error(refused, definitions.platforms()))
+        }
         _ => Err(Error::input(format!(
             "{} has no platform that matches `{selector}` and has a toolchain",
             recipe.package().name

@@ -35,19 +35,6 @@ struct MirrorConfig {
     urls: IndexMap<Address, Address>,
 }
 
-/// Whether a command may use the network.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum NetworkMode {
-    Online,
-    Offline,
-}
-
-impl NetworkMode {
-    pub(super) fn from_offline_flag(offline: bool) -> Self {
-        if offline { Self::Offline } else { Self::Online }
-    }
-}
-
 pub(super) fn variable(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
@@ -101,7 +88,7 @@ pub(super) fn fetcher_with(options: fetch::FetchOptions, build_output: BuildOutp
         let seconds: NonZeroU32 = (text.to_string_lossy().trim().parse()).map_err(|_| {
             Error::input(format!("ABISMITH_HTTP_TIMEOUT: {text:?} is not a whole number of seconds above 0"))
         })?;
-        fetch::http::SILENCE_LIMIT.get_or_init(|| Duration::from_secs(seconds.get().into()));
+        fetch::http::IDLE_TIMEOUT.get_or_init(|| Duration::from_secs(seconds.get().into()));
     }
     let progress: Arc<dyn Progress> = Arc::new(TerminalProgress::new(build_output));
     let cache = Cache::new(&cache_folder()?, progress.clone())?;

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
 use abismith_engine::build::{self, BuildCache, BuildStatus, Builder, ShellOptions};
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::util::names::InnerPath;
 
 use super::selection::Selection;
-use super::settings::{self, NetworkMode};
+use super::settings;
 
 /// Open a shell in a build's sandbox, in the failed build's tree if there is one
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ pub(super) fn run(arguments: &ShellArguments) -> Result<ExitCode> {
     if let Some(path) = arguments.save_patch.as_ref().filter(|path| path.exists()) {
         return Err(Error::input(format!("{} exists already", path.display())).help("give the patch a new name"));
     }
-    let network = NetworkMode::from_offline_flag(arguments.offline);
+    let network = NetworkAccess::from_offline_flag(arguments.offline);
     let fetcher = settings::fetcher(arguments.selection.fetch_options(network))?;
     let out = Path::new(settings::DEFAULT_OUT);
     let asked = arguments.selection.requested_plans(&[out, fetcher.cache.root()])?;
@@ -52,7 +53,7 @@ pub(super) fn run(arguments: &ShellArguments) -> Result<ExitCode> {
             .help(format!("give one recipe and one triple, as in `-p {}`", asked[0].recipe.platform)));
     };
 
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let (builder, jobs) = (Builder::new(BuildCache::local(&fetcher), out), settings::cores());
     if builder.run_prerequisites(plan, jobs, super::build::announce).iter().any(|it| it.status == BuildStatus::Failed) {
         return Ok(ExitCode::FAILURE);

@@ -37,7 +37,7 @@ pub(super) fn run(arguments: &UpdateArguments) -> Result<ExitCode> {
     let (version, commit) = (arguments.new_version.parse()?, arguments.commit.as_deref().map(str::parse).transpose()?);
     let recipe = Recipe::find(&settings::catalog()?, &arguments.recipe)?;
     let fetcher = settings::fetcher(fetch::FetchOptions::default())?;
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let update = recipe.update(&version, commit.as_ref(), &fetcher)?;
     if !arguments.dry_run {
         update.save()?;

@@ -67,7 +67,7 @@ impl Mounts {
     }
 
     /// The path as a person would write it: with no `..`, and relative if it is under the current folder.
-    pub fn tidy(&self, path: impl AsRef<Path>) -> PathBuf {
+    pub fn normalize(&self, path: impl AsRef<Path>) -> PathBuf {
         let mut plain = PathBuf::new();
         for part in self.current.join(path).components() {
             match part {

@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &InitArguments) -> Result<()> {
         }
         (None, CiSystem::Buildkite) => ("", false),
         (Some(command), _) => (&**command, false),
-        (None, _) => init::usual_install(&here),
+        (None, _) => init::default_install_command(&here),
     };
     let wanted = init::files(arguments.system, install, arguments.stages.into());
     for (path, text) in wanted.iter().filter(|(path, _)| !arguments.force && here.join(path).exists()) {

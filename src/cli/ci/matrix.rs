@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result};
 use abismith_engine::ci::MatrixRequest;
 use abismith_engine::ci::batches::{self, Limits};
-use abismith_engine::ci::pipelines::{self, MOST_IN_A_GITHUB_MATRIX, USUAL_MOST_IN_A_PIPELINE};
+use abismith_engine::ci::pipelines::{self, DEFAULT_MAX_PIPELINE_JOBS, MAX_GITHUB_MATRIX_JOBS};
 use abismith_engine::fetch;
+use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::fetch::remote::SharedCache;
 
 use super::SharedCacheArguments;
-use crate::cli::settings::{self, NetworkMode};
+use crate::cli::settings;
 use crate::cli::{output, selection};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -69,9 +70,9 @@ impl MatrixArguments {
         let (stages, most) = (self.stages.map_or(usize::MAX, usize::from), self.max_jobs.map(usize::from));
         match self.format {
             MatrixFormat::Github => {
-                Limits { stages, in_a_stage: MOST_IN_A_GITHUB_MATRIX, in_all: most.unwrap_or(usize::MAX) }
+                Limits { stages, per_stage: MAX_GITHUB_MATRIX_JOBS, total: most.unwrap_or(usize::MAX) }
             }
-            _ => Limits { stages, in_a_stage: usize::MAX, in_all: most.unwrap_or(USUAL_MOST_IN_A_PIPELINE) },
+            _ => Limits { stages, per_stage: usize::MAX, total: most.unwrap_or(DEFAULT_MAX_PIPELINE_JOBS) },
         }
     }
 
@@ -84,15 +85,16 @@ impl MatrixArguments {
 
 pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
     let fetcher = settings::fetcher(fetch::FetchOptions { offline: true, sources_dir: None })?;
-    let shared = arguments.cache_arguments.open(&fetcher, NetworkMode::Online)?;
+    let shared = arguments.cache_arguments.open(&fetcher, NetworkAccess::Online)?;
     if arguments.skip_cached && shared.is_none() {
         return Err(
             Error::input("--skip-cached needs a shared cache").help("set ABISMITH_SHARED_CACHE, or --shared-cache")
         );
     }
     let written = [Path::new(settings::DEFAULT_OUT), Path::new(batches::RESULTS), fetcher.cache.root()];
-    let not_source: Vec<_> = written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
-    let options = arguments.sdks.added_to(selection::options_for([], &not_source));
+    let excluded_from_sources: Vec<_> =
+        written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
+    let options = arguments.sdks.added_to(selection::options_for([], &excluded_from_sources));
     let here = std::env::current_dir()?;
     let request = MatrixRequest::new(&here, &arguments.recipes, options, settings::cores())?;
 

@@ -2,10 +2,11 @@
 
 use abismith_common::{Error, Result};
 use abismith_engine::fetch::Fetcher;
-use abismith_engine::fetch::remote::{RemoteStore, SharedCache, StoreAddress};
+use abismith_engine::fetch::http::NetworkAccess;
+use abismith_engine::fetch::remote::{CacheAccess, RemoteStore, SharedCache, StoreAddress};
 
 use crate::cli::output;
-use crate::cli::settings::{self, NetworkMode};
+use crate::cli::settings;
 
 const ADDRESS: &str = "ABISMITH_SHARED_CACHE";
 const READ_ONLY: &str = "ABISMITH_SHARED_CACHE_READ_ONLY";
@@ -22,7 +23,7 @@ pub(in crate::cli) struct SharedCacheArguments {
 }
 
 impl SharedCacheArguments {
-    pub(in crate::cli) fn open(&self, fetcher: &Fetcher, network: NetworkMode) -> Result<Option<SharedCache>> {
+    pub(in crate::cli) fn open(&self, fetcher: &Fetcher, network: NetworkAccess) -> Result<Option<SharedCache>> {
         let text = |name| settings::variable(name).map(|value| value.to_string_lossy().trim().to_owned());
         let Some(address) = self.shared_cache.clone().or_else(|| text(ADDRESS)).filter(|it| !it.is_empty()) else {
             return Ok(None);
@@ -33,14 +34,11 @@ impl SharedCacheArguments {
             "" | "0" | "false" => self.shared_cache_read_only,
             _ => return Err(Error::input(format!("{READ_ONLY} is neither true nor false"))),
         };
-        if network == NetworkMode::Offline && !matches!(address, StoreAddress::Folder(_)) {
+        if network == NetworkAccess::Offline && !matches!(address, StoreAddress::Folder(_)) {
             fetcher.progress.note(&format!("the shared cache at {address} is not used offline"));
             return Ok(None);
         }
-        Ok(Some(SharedCache::new(
-            RemoteStore::open(&address, fetcher.progress.clone())?,
-            is_read_only,
-            output::warning,
-        )))
+        let access = if is_read_only { CacheAccess::ReadOnly } else { CacheAccess::ReadWrite };
+        Ok(Some(SharedCache::new(RemoteStore::open(&address, fetcher.progress.clone())?, access, output::warning)))
     }
 }

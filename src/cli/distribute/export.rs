@@ -87,7 +87,7 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
         jlls: jlls.collect::<Result<_>>()?,
         progress: &*fetcher.progress,
     };
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let packages = exporter.run(&super::requests(&arguments.names)?)?;
     for jll in &packages {
         for left_out in &jll.left_out {

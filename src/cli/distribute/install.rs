@@ -81,7 +81,7 @@ pub(super) fn run(arguments: &InstallArguments) -> Result<ExitCode> {
         with_drivers: !arguments.no_drivers,
         overwrite: arguments.overwrite,
     };
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let report = installer.run(&super::requests(&arguments.names)?)?;
     report.warnings.iter().for_each(output::warning);
     if arguments.format == OutputFormat::Json {

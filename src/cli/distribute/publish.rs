@@ -74,7 +74,7 @@ pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
         is_dry_run: arguments.dry_run,
         progress: &*fetcher.progress,
     };
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let outcomes =
         publisher.run(&super::requests(&arguments.names)?, super::selector(&arguments.platforms)?.as_ref())?;
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(output::error);

@@ -74,7 +74,7 @@ struct VerifyRow<'a> {
 pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
     let options = fetch::FetchOptions { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
-    let _in_use = fetcher.cache.hold();
+    let _in_use = fetcher.cache.lock_against_pruning();
     let platforms = super::selector(&arguments.platforms)?;
     let candidates = verify::candidates(&arguments.packages, &arguments.from, platforms.as_ref(), &fetcher)?;
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;
@@ -84,9 +84,9 @@ pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
             .help("name another folder for --out"));
     }
     let folders = candidates.iter().filter_map(|candidate| candidate.repository.folder());
-    let not_source: Vec<&Path> =
+    let excluded_from_sources: Vec<&Path> =
         folders.chain(out).chain([settings::DEFAULT_OUT.as_ref(), fetcher.cache.root()]).collect();
-    let options = arguments.sdks.added_to(options_for(&named, &not_source));
+    let options = arguments.sdks.added_to(options_for(&named, &excluded_from_sources));
     let plans = candidates.iter().map(|it| it.plan(&catalog, &named, &options)).collect::<Result<Vec<_>>>()?;
 
     let jobs = arguments.jobs.map_or_else(settings::cores, usize::from);

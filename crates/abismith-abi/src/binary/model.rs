@@ -210,12 +210,12 @@ impl<'a> Binary<'a> {
 
     /// The definitions that another file can bind to. Between objects, that includes hidden ones.
     pub fn exports(&self) -> impl Iterator<Item = &Symbol<'a>> {
-        self.symbols.iter().filter(|symbol| self.offers(symbol))
+        self.symbols.iter().filter(|symbol| self.is_export(symbol))
     }
 
     /// The definitions that no other file can bind to.
     pub fn unexported(&self) -> impl Iterator<Item = &Symbol<'a>> {
-        self.symbols.iter().filter(|symbol| symbol.is_defined() && !self.offers(symbol))
+        self.symbols.iter().filter(|symbol| symbol.is_defined() && !self.is_export(symbol))
     }
 
     /// The references that another file must or may satisfy.
@@ -232,7 +232,7 @@ impl<'a> Binary<'a> {
         }
     }
 
-    pub fn offers(&self, symbol: &Symbol<'_>) -> bool {
+    pub fn is_export(&self, symbol: &Symbol<'_>) -> bool {
         use super::Visibility::{Hidden, Local, Public};
         symbol.is_defined()
             && self.kind != BinaryKind::ImportTable

@@ -103,9 +103,9 @@ fn problem(path: &str, problem: DeviceProblem) -> Finding {
 }
 
 fn not_registered(path: &str, code: &DeviceCode<'_>) -> Option<Finding> {
-    (!code.lost_kernels.is_empty()).then(|| {
+    (!code.unregistered_kernels.is_empty()).then(|| {
         problem(path, DeviceProblem::NotRegistered)
-            .showing(code.lost_kernels.iter().map(|kernel| evidence(path, kernel, &[])))
+            .with_evidence(code.unregistered_kernels.iter().map(|kernel| evidence(path, kernel, &[])))
             .note("it loads, and its first kernel fails with \"No kernel named ... was found\"")
             .help("link with `icpx -fsycl`, which a recipe with [build.sycl] has as $CXX")
     })
@@ -133,7 +133,7 @@ fn check_file(path: &str, code: &DeviceCode<'_>, backend: Backend, all: &[Backen
     }
     let showing = |finding: Finding, applies: &dyn Fn(&[&DeviceImage<'_>]) -> bool| {
         let chosen = kernels.iter().filter(|(_, images)| applies(images));
-        Some(finding.showing(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
+        Some(finding.with_evidence(chosen.map(|(kernel, images)| evidence(path, kernel, images))))
             .filter(|it| !it.symbols.is_empty())
     };
     let serves = |backend: Backend, images: &[&DeviceImage<'_>]| images.iter().any(|image| backend.accepts(image));
@@ -198,5 +198,5 @@ fn targets<'a>(images: impl Iterator<Item = &'a DeviceImage<'a>>) -> String {
 
 fn evidence(path: &str, kernel: &str, images: &[&DeviceImage<'_>]) -> Evidence {
     let difference = (!images.is_empty()).then(|| format!("has images for: {}", targets(images.iter().copied())));
-    Evidence { name: kernel_name(kernel), ..Evidence::unmet(kernel, path, difference) }
+    Evidence { name: kernel_name(kernel), ..Evidence::unresolved(kernel, path, difference) }
 }

@@ -96,7 +96,7 @@ impl DeviceImport<'_> {
 
     fn evidence(&self, export: Option<&DeviceExport<'_>>, difference: Option<String>) -> Evidence {
         let (offered, offered_by) = export.map(|export| (export.symbol.to_owned(), export.file.to_owned())).unzip();
-        Evidence { offered, offered_by, ..Evidence::unmet(&self.symbol, self.file, difference) }
+        Evidence { offered, offered_by, ..Evidence::unresolved(&self.symbol, self.file, difference) }
     }
 }
 
@@ -151,8 +151,8 @@ impl<'a> DeviceExports<'a> {
 
     fn undefined(&self, import: &DeviceImport<'_>) -> Finding {
         let (file, is_fallback) = (import.file, import.symbol.starts_with(FALLBACK));
-        let finding =
-            Finding::new(file, Details::Device(DeviceProblem::UndefinedImports)).showing([import.evidence(None, None)]);
+        let finding = Finding::new(file, Details::Device(DeviceProblem::UndefinedImports))
+            .with_evidence([import.evidence(None, None)]);
         if is_fallback && !self.has_fallback_library {
             let note = "Intel's runtime may supply these; to be sure, give its libsycl-fallback-*.spv with --against";
             return finding.warning().note(note);
@@ -183,7 +183,7 @@ fn mismatch(import: &DeviceImport<'_>, export: &DeviceExport<'_>) -> Option<Find
     };
     let parts: Vec<_> = differences.iter().map(|(_, part)| *part).collect();
     let finding = Finding::new(import.file, Details::Device(problem))
-        .showing([import.evidence(Some(export), Some(format!("differs in: {}", parts.join(", "))))])
+        .with_evidence([import.evidence(Some(export), Some(format!("differs in: {}", parts.join(", "))))])
         .help("link in a wrapper for each; --renames prints the table");
     // A SPIR-V consumer translates an instruction into a call with the spir_func convention.
     Some(if import.can_call(export) && !(import.is_synthesised && export.convention == Some(Convention::Native)) {
@@ -204,6 +204,6 @@ fn missing_builtin(import: &DeviceImport<'_>, library: &str, overloads: &[Device
     let spaces: Vec<String> = spaces.iter().map(AddressSpace::to_string).collect();
     let difference = (!spaces.is_empty()).then(|| format!("defined only for pointers to: {}", spaces.join(", ")));
     Finding::new(import.file, Details::Device(DeviceProblem::BuiltinsMissing { library: library.to_owned() }))
-        .showing([import.evidence(None, difference)])
+        .with_evidence([import.evidence(None, difference)])
         .help("use a runtime whose library has them, or compile for an older OpenCL C, such as -cl-std=CL1.2")
 }

@@ -43,7 +43,7 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
         let label = path.display().to_string();
         let code = match is_host_file(path) {
             true => DeviceCode::read(&store, path)?,
-            false => DeviceCode::of_device_file(&label, store.map(path)?)?,
+            false => DeviceCode::from_device_file(&label, store.map(path)?)?,
         };
         Ok((label, code))
     };

@@ -18,7 +18,7 @@ pub struct DeviceCode<'a> {
     pub images: Vec<DeviceImage<'a>>,
     /// SYCL kernels that went into a link that made no image.
     #[serde(rename = "unregistered_kernels")]
-    pub lost_kernels: Vec<String>,
+    pub unregistered_kernels: Vec<String>,
     #[serde(skip)]
     unpack_budget: UnpackBudget,
 }
@@ -99,7 +99,7 @@ named!(State {
 });
 
 impl<'a> DeviceCode<'a> {
-    pub fn of(path: &str, contents: &Contents<'a>) -> Result<Self> {
+    pub fn from_contents(path: &str, contents: &Contents<'a>) -> Result<Self> {
         let binaries = contents.binaries();
         let unpack_budget = UnpackBudget::for_file(binaries.iter().map(|(_, binary)| binary.data.len()).sum());
         let mut code = Self { unpack_budget, ..Self::default() };
@@ -108,31 +108,31 @@ impl<'a> DeviceCode<'a> {
             let found = offload::embedded_images(binary, &code.unpack_budget).map_err(corrupt_code_error(&place))?;
             let member = || member.map(str::to_owned);
             code.images.extend(found.images.into_iter().map(|image| DeviceImage { member: member(), ..image }));
-            code.lost_kernels.extend(found.lost_kernels);
+            code.unregistered_kernels.extend(found.unregistered_kernels);
         }
         Ok(code)
     }
 
     /// Reads a file that [`super::is_device_file`] accepts.
-    pub fn of_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
+    pub fn from_device_file(path: &str, data: &'a [u8]) -> Result<Self> {
         let unpack_budget = UnpackBudget::for_file(data.len());
         Ok(Self {
             images: offload::standalone_images(data, &unpack_budget).map_err(corrupt_code_error(path))?,
-            lost_kernels: Vec::new(),
+            unregistered_kernels: Vec::new(),
             unpack_budget,
         })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.images.is_empty() && self.lost_kernels.is_empty()
+        self.images.is_empty() && self.unregistered_kernels.is_empty()
     }
 
     pub fn read(store: &'a crate::binary::FileStore, path: &Path) -> Result<Self> {
         let (label, data) = (path.display().to_string(), store.map(path)?);
         if super::is_device_file(data) {
-            Self::of_device_file(&label, data)
+            Self::from_device_file(&label, data)
         } else {
-            Self::of(&label, &store.read(path)?)
+            Self::from_contents(&label, &store.read(path)?)
         }
     }
 

@@ -23,7 +23,7 @@ pub enum SyclTarget {
 }
 
 impl SyclTarget {
-    pub fn is_nvidias(&self) -> bool {
+    pub fn is_nvidia(&self) -> bool {
         matches!(self, Self::Nvptx | Self::NvidiaGpu(..))
     }
 

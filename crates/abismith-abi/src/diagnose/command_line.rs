@@ -48,7 +48,7 @@ pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
         };
         let microsoft_folder = word.get(1..9).filter(|name| name.eq_ignore_ascii_case("libpath:")).map(|_| &word[9..]);
         if let Some(folder) = microsoft_folder.or_else(|| value("-L")) {
-            inputs.folders.push(mounts.tidy(folder));
+            inputs.folders.push(mounts.normalize(folder));
         } else if let Some(library) = value("-l") {
             named.push((library, Some(is_static)));
         } else if TAKES_A_VALUE.contains(&word) {
@@ -70,7 +70,7 @@ pub(super) fn link_inputs(arguments: &[String], mounts: &Mounts) -> LinkInputs {
             None => vec![name.into()],
         };
         candidates.retain(|path| searched != Some(true) || path.extension().is_some_and(|it| it == "a" || it == "lib"));
-        inputs.files.extend(candidates.iter().find(|path| mounts.is_file(path)).map(|path| mounts.tidy(path)));
+        inputs.files.extend(candidates.iter().find(|path| mounts.is_file(path)).map(|path| mounts.normalize(path)));
     }
     inputs
 }

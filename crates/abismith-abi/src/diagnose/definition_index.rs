@@ -54,7 +54,11 @@ impl<'a> DefinitionIndex<'a> {
                 positions.into_iter().filter_map(|position| Some((position, self.defined.get(position)?.symbol.name)));
             self.similar_names.insert(key, Box::new(SimilarNames::new(defined)))
         });
-        similar_names.near(wanted).into_iter().map(|(position, name)| (&self.defined[*position], name)).collect()
+        similar_names
+            .candidates_for(wanted)
+            .into_iter()
+            .map(|(position, name)| (&self.defined[*position], name))
+            .collect()
     }
 
     /// Exported C definitions whose names are like `identifier`.
@@ -62,7 +66,7 @@ impl<'a> DefinitionIndex<'a> {
         let index = self.by_c_key.get_or_init(|| {
             let mut index: HashMap<_, Vec<_>> = HashMap::new();
             let is_c = |definition: &SymbolInUnit<'_>| {
-                definition.is_exported() && Mangling::of(definition.symbol.name).is_none()
+                definition.is_exported() && Mangling::from_symbol(definition.symbol.name).is_none()
             };
             for (position, definition) in self.defined.iter().enumerate().filter(|(_, definition)| is_c(definition)) {
                 index.entry(definition.c_name().key()).or_default().push(position);
@@ -97,7 +101,7 @@ impl<'a> DefinitionIndex<'a> {
 
 impl SymbolInUnit<'_> {
     pub(super) fn is_exported(&self) -> bool {
-        self.unit.binary.offers(&self.symbol)
+        self.unit.binary.is_export(&self.symbol)
     }
 
     /// Whether only one of the two names starts with `__imp_`. An import library defines both forms, so sorting by this

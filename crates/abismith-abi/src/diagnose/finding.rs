@@ -86,16 +86,20 @@ pub struct Evidence {
 #[doc(hidden)]
 impl Evidence {
     /// An export of `file` that is itself the problem. It is recorded as both the wanted and the offered symbol.
-    pub fn offered(file: &str, symbol: &Symbol<'_>) -> Self {
-        Self { offered: Some(symbol.versioned_name()), offered_by: Some(file.to_owned()), ..Self::alone(file, symbol) }
+    pub fn for_export(file: &str, symbol: &Symbol<'_>) -> Self {
+        Self {
+            offered: Some(symbol.versioned_name()),
+            offered_by: Some(file.to_owned()),
+            ..Self::for_import(file, symbol)
+        }
     }
 
     /// An import of `file` that has no counterpart.
-    pub fn alone(file: &str, symbol: &Symbol<'_>) -> Self {
-        Self { wanted: symbol.versioned_name(), ..Self::unmet(symbol.name, file, None) }
+    pub fn for_import(file: &str, symbol: &Symbol<'_>) -> Self {
+        Self { wanted: symbol.versioned_name(), ..Self::unresolved(symbol.name, file, None) }
     }
 
-    pub fn unmet(symbol: &str, wanted_by: &str, difference: Option<String>) -> Self {
+    pub fn unresolved(symbol: &str, wanted_by: &str, difference: Option<String>) -> Self {
         let (wanted, wanted_by) = (symbol.to_owned(), wanted_by.to_owned());
         Self { wanted, wanted_by, name: readable(symbol), offered: None, offered_by: None, difference }
     }
@@ -183,7 +187,7 @@ impl Finding {
         self.help(Remark::about(Topic::CommandLine, advice))
     }
 
-    pub fn showing(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+    pub fn with_evidence(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
         self.symbols.extend(evidence);
         self
     }

@@ -44,7 +44,7 @@ impl<'a> Unit<'a> {
         }
         let hash = |name: &str| BuildHasherDefault::<DefaultHasher>::default().hash_one(name);
         let index = self.exports.get_or_init(|| {
-            let exports = self.binary.symbols.iter().enumerate().filter(|(_, symbol)| self.binary.offers(symbol));
+            let exports = self.binary.symbols.iter().enumerate().filter(|(_, symbol)| self.binary.is_export(symbol));
             let mut index: Vec<_> = exports.map(|(position, symbol)| (hash(symbol.name), position)).collect();
             index.sort_unstable();
             index
@@ -86,7 +86,7 @@ impl<'a> SymbolInUnit<'a> {
     }
 
     pub(super) fn is_mangled(&self) -> bool {
-        Mangling::of(self.symbol.name).is_some()
+        Mangling::from_symbol(self.symbol.name).is_some()
     }
 
     /// Evidence with this symbol as the wanted one, and `definition` as the offered one.

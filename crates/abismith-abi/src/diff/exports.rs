@@ -109,7 +109,7 @@ fn addition(file: &ReleaseFile<'_>, symbol: &Symbol<'_>) -> AbiChange {
 /// The new export that is the same function or variable, with different types or in a different versioned namespace.
 fn successor<'a>(removed: &CxxName, candidates: &SimilarNames<&'a str>) -> Option<&'a str> {
     let (name, difference) =
-        best_match(removed, candidates.near(removed).into_iter().map(|(name, parsed)| (*name, parsed)))?;
+        best_match(removed, candidates.candidates_for(removed).into_iter().map(|(name, parsed)| (*name, parsed)))?;
     (!matches!(difference, Difference::Variant | Difference::Unrelated)).then_some(name)
 }
 

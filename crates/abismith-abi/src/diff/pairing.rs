@@ -46,7 +46,7 @@ impl<'a> ReleaseFile<'a> {
 }
 
 impl<'a> Release<'a> {
-    pub fn of_binary(path: &'a Path, store: &'a FileStore) -> Result<Self> {
+    pub fn from_binary(path: &'a Path, store: &'a FileStore) -> Result<Self> {
         let shown = path.display().to_string();
         let file = ReleaseFile::new(&shown, &store.read(path)?);
         let file = file.ok_or_else(|| Error::input(format!("{shown} has no code of its own to compare")))?;
@@ -54,7 +54,7 @@ impl<'a> Release<'a> {
     }
 
     /// The package at `path`, whose regular files `names` are in `folder`. `exists` also knows its symbolic links.
-    pub fn of_package<'n>(
+    pub fn from_package<'n>(
         path: &'a Path,
         folder: &Path,
         names: impl Iterator<Item = &'n String>,

@@ -56,11 +56,14 @@ pub fn summarise(contents: &Contents<'_>) -> Summary {
     let profiles: Vec<Profile> = binaries.iter().map(|binary| profile(binary)).collect();
     let c_libraries: IndexSet<&CLibrary> = profiles.iter().filter_map(|profile| profile.c_library.as_ref()).collect();
     let cxx_library = profiles.iter().find_map(|profile| profile.cxx_library);
-    let manglings: HashSet<Mangling> =
-        binaries.iter().flat_map(|binary| &binary.symbols).filter_map(|symbol| Mangling::of(symbol.name)).collect();
+    let manglings: HashSet<Mangling> = binaries
+        .iter()
+        .flat_map(|binary| &binary.symbols)
+        .filter_map(|symbol| Mangling::from_symbol(symbol.name))
+        .collect();
     // A C++ library has a few C exports for the loader and the compiler, which are of no use to callers.
     let is_interface =
-        |name: &str| Mangling::of(name).is_some() || !name.starts_with("__") && !name.contains("DllMain");
+        |name: &str| Mangling::from_symbol(name).is_some() || !name.starts_with("__") && !name.contains("DllMain");
     let (triple, triple_is_assumed) = triple(&binaries, c_libraries.first().copied(), &manglings);
 
     let offering = binaries.iter().zip(&profiles).filter(|(binary, _)| binary.exports().next().is_some());
@@ -109,7 +112,7 @@ fn kind(contents: &Contents<'_>, binaries: &[&Binary<'_>]) -> &'static str {
 fn count_exports(binaries: &[&Binary<'_>], counts: impl Fn(&str) -> bool) -> ExportCounts {
     let names: HashSet<&str> =
         binaries.iter().flat_map(|binary| binary.exports()).map(|symbol| strip_import(symbol.name).0).collect();
-    let count = |mangling| names.iter().filter(|name| Mangling::of(name) == mangling && counts(name)).count();
+    let count = |mangling| names.iter().filter(|name| Mangling::from_symbol(name) == mangling && counts(name)).count();
     ExportCounts {
         c: count(None),
         itanium: count(Some(Mangling::Itanium)),

@@ -14,7 +14,7 @@ pub enum Mangling {
 
 impl Mangling {
     /// The mangling that `symbol` starts like, whether or not it parses. `None` for a C name.
-    pub fn of(symbol: &str) -> Option<Self> {
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
         Self::split(symbol).map(|(mangling, _)| mangling)
     }
 

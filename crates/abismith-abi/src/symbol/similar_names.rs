@@ -31,7 +31,7 @@ impl<T> SimilarNames<T> {
     }
 
     /// The names that are worth comparing with `wanted`, in their original order.
-    pub fn near(&self, wanted: &CxxName) -> Vec<&(T, CxxName)> {
+    pub fn candidates_for(&self, wanted: &CxxName) -> Vec<&(T, CxxName)> {
         let alike = || outlines(wanted).iter().find_map(|outline| self.by_outline.get(outline));
         match (self.all.len() > MAX_COMPARED).then(alike).flatten() {
             Some(places) => places.iter().take(MAX_COMPARED).map(|place| &self.all[*place]).collect(),

@@ -44,7 +44,7 @@ pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reus
     let context = AuditContext::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
     fetcher.progress.step("Auditing", &plan.title());
     let folder = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
-    files::fresh_folder(&folder)?;
+    files::recreate_folder(&folder)?;
     built.unpack(&folder)?;
     let report = audit::audit(&folder, &rules, &context);
     files::remove_folder(&folder)?;

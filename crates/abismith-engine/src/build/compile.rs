@@ -89,7 +89,7 @@ fn diagnose(error: Error, plan: &Plan, workspace: &Workspace, log: &BuildLog, lo
     // A misplaced hunk may well be why it failed.
     findings.extend(workspace.source_facts.findings.iter().filter(|it| it.severity != Severity::Note).cloned());
     if plan.recipe.sycl.is_some() {
-        findings.extend(systems::clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
+        findings.extend(systems::name_clashes(&String::from_utf8_lossy(&fs_err::read(log_path).unwrap_or_default())));
     }
     BuildFailure { error, findings }
 }

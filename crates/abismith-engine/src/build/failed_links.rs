@@ -70,7 +70,7 @@ fn read_record(
         output = temporary.replace_all(&output, regex::NoExpand(&object.to_string_lossy())).into_owned();
     }
     for (index, source) in sources.iter().enumerate() {
-        files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.tidy(source)));
+        files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.normalize(source)));
     }
     Some(FailedLink { arguments: arguments.to_vec(), files, output, glibc: glibc.cloned() })
 }

@@ -41,7 +41,7 @@ use crate::toolchain;
 use crate::util::digest::Sha256;
 
 pub use builder::Builder;
-pub use cache::{BuildCache, Reuse, damaged_builds, is_done};
+pub use cache::{BuildCache, Reuse, corrupt_builds, is_done};
 pub use compile::BuildFailure;
 pub(crate) use export::inputs_as_recorded;
 pub use inputs::{ChangeKind, InputChange};
@@ -57,7 +57,7 @@ pub use testing::host_programs;
 pub use worker::Worker;
 
 /// The plans and all the recipes that they need. Each appears once, after its dependencies.
-pub fn in_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
+pub fn in_dependency_order(plans: &[Arc<Plan>]) -> Vec<Arc<Plan>> {
     fn visit(plan: &Arc<Plan>, seen: &mut HashSet<Sha256>, ordered: &mut Vec<Arc<Plan>>) {
         if seen.insert(plan.key) {
             plan.prerequisites().for_each(|earlier| visit(earlier, seen, ordered));

@@ -63,7 +63,7 @@ impl BuildOutcome {
     }
 
     /// Labels for the result of the build and the result of its tests.
-    pub fn words(&self) -> (&'static str, &'static str) {
+    pub fn labels(&self) -> (&'static str, &'static str) {
         let status = match self.status {
             BuildStatus::Built => "built",
             BuildStatus::Cached => "cached",

@@ -30,7 +30,7 @@ pub struct PlanOptions {
     pub msvc_sdk: Option<PathBuf>,
     pub macos_sdk: Option<PathBuf>,
     /// Folders that are not part of a source even if they are inside it: the output and the cache.
-    pub not_source: Vec<PathBuf>,
+    pub excluded_from_sources: Vec<PathBuf>,
     /// Recipes that the command names. They override the catalog's, even when they are needed as dependencies.
     pub named: HashMap<Name, Location>,
     /// Recipes that need not be read again.
@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
             return Ok(plan.clone());
         }
         if !recipe.supports(platform) {
-            return Err(recipe.refusal(platform, self.definitions.platforms()));
+            return Err(recipe.unsupported_platform_error(platform, self.definitions.platforms()));
         }
         if self.definitions.get(platform).is_none() {
             return Err(self.definitions.no_toolchain(platform));
@@ -96,7 +96,7 @@ impl<'a> Planner<'a> {
                 (_, Some(sycl)) if error.excerpt.is_none() => recipe.document.error_at(sycl.span.clone(), error),
                 _ => error,
             })?;
-        let setup = Setup::of(&recipe, &toolchain, self.packages())?;
+        let setup = Setup::new(&recipe, &toolchain, self.packages())?;
         let mut test_toolchains = HashMap::new();
         for test in &recipe.tests {
             if let Program::Compiled { platform, .. } = &test.program {
@@ -146,7 +146,7 @@ impl<'a> Planner<'a> {
             recipe::Source::Download(pin) => PlannedSource::Download(pin.clone()),
             recipe::Source::Git(checkout) => PlannedSource::Git(checkout.clone()),
             recipe::Source::Folder(folder) => {
-                let local = LocalSource::new(folder, recipe, location, &self.options.not_source);
+                let local = LocalSource::new(folder, recipe, location, &self.options.excluded_from_sources);
                 let tree = self.options.cache.local_source(&local);
                 let (listing, tree) = tree.map_err(|error| Error::input(error.message))?;
                 PlannedSource::Folder(tree, listing)
@@ -233,7 +233,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Provider> {
         let name = &dependency.name;
         if !self.artifacts.contains_key(name) {
-            self.artifacts.insert(name.clone(), Versions::of(&self.catalog, name)?);
+            self.artifacts.insert(name.clone(), Versions::load(&self.catalog, name)?);
         }
         // Test dependencies must not influence the versions chosen for the build.
         let providers = closure(
@@ -267,7 +267,7 @@ impl<'a> Planners<'a> {
         Self { options, all: Vec::new() }
     }
 
-    pub fn of(&mut self, catalog: &Catalog) -> Result<&mut Planner<'a>> {
+    pub fn for_catalog(&mut self, catalog: &Catalog) -> Result<&mut Planner<'a>> {
         let place = self.all.iter().position(|planner| planner.catalog == *catalog).unwrap_or(self.all.len());
         if place == self.all.len() {
             self.all.push(Planner::new(catalog.clone(), self.options)?);

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::inputs::{InputChange, InputHashes};
 use super::plan::{Plan, PlannedSource};
-use super::script;
 use crate::build::BuildCache;
 use crate::recipe::{DependencyRole, Products, Program};
 use crate::util::digest::Sha256;
@@ -42,7 +41,7 @@ pub struct PreviewDependency<'a> {
 }
 
 impl<'a> Preview<'a> {
-    pub fn of(plan: &'a Plan, cache: &BuildCache<'_>) -> Self {
+    pub fn new(plan: &'a Plan, cache: &BuildCache<'_>) -> Self {
         let (recipe, cached) = (&plan.recipe, cache.intact_record(plan).is_some());
         let last = fs_err::read(cache.last_inputs_path(plan)).ok().filter(|_| !cached);
         let last = last.and_then(|text| serde_json::from_slice::<InputHashes>(&text).ok());
@@ -64,6 +63,7 @@ impl<'a> Preview<'a> {
             Program::Installed(name) => name.to_string(),
             Program::Compiled { file_name, platform, .. } => format!("{file_name} ({platform})"),
         });
+        let script = plan.script();
         Self {
             recipe: &recipe.package.name,
             version: &recipe.package.version,
@@ -75,8 +75,8 @@ impl<'a> Preview<'a> {
             sources: sources.collect(),
             dependencies: dependencies.collect(),
             folder: &recipe.folder,
-            commands: script::text(recipe, &plan.setup),
-            variables: script::variables(recipe, &plan.toolchain, &plan.setup),
+            commands: script.text,
+            variables: script.variables,
             products: &recipe.products,
             outputs: recipe.outputs.keys().collect(),
             tests: tests.collect(),

@@ -15,7 +15,7 @@ pub struct Budget {
 
 #[derive(Clone, Copy)]
 pub enum Concurrency {
-    SideBySide,
+    Parallel,
     OneAtATime,
 }
 
@@ -27,9 +27,9 @@ impl Builder<'_> {
         jobs: usize,
         report: impl FnMut(&Plan, &BuildOutcome),
     ) -> Vec<BuildOutcome> {
-        let mut needed = super::in_order(std::slice::from_ref(plan));
+        let mut needed = super::in_dependency_order(std::slice::from_ref(plan));
         needed.pop();
-        self.run_all(&needed, Budget { jobs, concurrency: Concurrency::SideBySide }, report)
+        self.run_all(&needed, Budget { jobs, concurrency: Concurrency::Parallel }, report)
     }
 
     /// `plans` must include all their prerequisites. `report` gets each outcome as it comes, and the result has them in
@@ -59,7 +59,7 @@ impl Builder<'_> {
                     ready.retain(|index| is_cached[*index]);
                 }
                 ready.truncate(match budget.concurrency {
-                    Concurrency::SideBySide => free,
+                    Concurrency::Parallel => free,
                     Concurrency::OneAtATime => usize::from(running.is_empty()),
                 });
                 for (started, &index) in ready.iter().enumerate() {

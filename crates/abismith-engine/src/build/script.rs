@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::Plan;
 use super::systems::Setup;
 use crate::recipe::ResolvedRecipe;
 use crate::toolchain::Host;
 use crate::toolchain::sandbox::layout::{CMAKE_TOOLCHAIN, PREFIX, SOURCE_TREE, WORKSPACE};
 use crate::toolchain::{Toolchain, quoted};
+use crate::util::files::Tree;
 
 /// Every build has these, as an interpreter may come with its build system, its tools or a dependency.
 const REPRODUCIBLE: [(&str, &str); 3] = [
@@ -28,7 +30,7 @@ pub(super) fn text(recipe: &ResolvedRecipe, setup: &Setup) -> String {
     parts.map(|part| format!("cd {folder}\neval {}\n", quoted([part]))).collect()
 }
 
-/// Those in lower case are BinaryBuilder's. The number of cores is set apart, as it must not be in a cache key.
+/// The names in lower case are BinaryBuilder's. The number of cores is set elsewhere, as it must not be in a cache key.
 pub(super) fn variables(recipe: &ResolvedRecipe, toolchain: &Toolchain, setup: &Setup) -> BTreeMap<String, String> {
     let (platform, system) = (&recipe.platform, recipe.platform.system());
     let mut variables: BTreeMap<String, String> = [
@@ -65,4 +67,22 @@ pub(super) fn variables(recipe: &ResolvedRecipe, toolchain: &Toolchain, setup: &
 
 pub(super) fn library_path(toolchain: &Toolchain) -> String {
     toolchain.runtime_path.iter().fold(format!("{PREFIX}/lib"), |path, folder| format!("{path}:{folder}"))
+}
+
+/// What a build gets on top of its toolchain. Making it needs no download and no sandbox.
+pub struct BuildScript<'a> {
+    pub text: String,
+    pub variables: BTreeMap<String, String>,
+    /// What the build system generates, such as a cross file.
+    pub files: &'a Tree,
+}
+
+impl Plan {
+    pub fn script(&self) -> BuildScript<'_> {
+        BuildScript {
+            text: text(&self.recipe, &self.setup),
+            variables: variables(&self.recipe, &self.toolchain, &self.setup),
+            files: &self.setup.files,
+        }
+    }
 }

@@ -50,7 +50,7 @@ pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Re
 /// The differences from the sources as the recipe makes them, and the number of the source that they are for.
 fn edits(worker: &Worker<'_>, plan: &Plan, work: &Path, added: &[InnerPath]) -> Result<(Vec<u8>, usize)> {
     let scratch = work.join("patch");
-    files::fresh_folder(&scratch)?;
+    files::recreate_folder(&scratch)?;
     let (pristine, edited) = (scratch.join("a"), work.join("srcdir"));
     super::sources::lay_out(worker.fetcher, plan, &pristine)?;
     let paths = changed_files(&pristine, &edited, added)?;

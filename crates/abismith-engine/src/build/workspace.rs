@@ -43,7 +43,7 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
     let dependencies = mount_dependencies(worker, &plan.providers(DependencyRole::Build))?;
     let mut source_facts = SourceFacts::default();
     if state == WorkspaceState::Fresh {
-        files::fresh_folder(&folder)?;
+        files::recreate_folder(&folder)?;
         source_facts = super::sources::lay_out(fetcher, plan, &sources)?;
         dependencies.link_into(&prefix)?;
         for usual in ["bin", "include", "lib"] {

@@ -13,8 +13,8 @@ pub const RESULTS: &str = "results";
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub stages: usize,
-    pub in_a_stage: usize,
-    pub in_all: usize,
+    pub per_stage: usize,
+    pub total: usize,
 }
 
 pub struct Batch<'a> {
@@ -53,9 +53,9 @@ fn units(graph: &Graph, last_stage: usize) -> Vec<Vec<Vec<usize>>> {
 
 /// The batches, in the order of their stages.
 pub fn pack(graph: &Graph, limits: Limits) -> Vec<Batch<'_>> {
-    let stages = units(graph, limits.stages.min(limits.in_all));
-    let count = |units: &[_], size: usize| units.len().div_ceil(size).min(limits.in_a_stage);
-    let fits = |size: &usize| stages.iter().map(|units| count(units, *size)).sum::<usize>() <= limits.in_all;
+    let stages = units(graph, limits.stages.min(limits.total));
+    let count = |units: &[_], size: usize| units.len().div_ceil(size).min(limits.per_stage);
+    let fits = |size: &usize| stages.iter().map(|units| count(units, *size)).sum::<usize>() <= limits.total;
     let size = (1..).find(fits).expect("there are no more stages than batches");
     let (mut batches, mut batch_of) = (Vec::new(), vec![0; graph.jobs.len()]);
     for (stage, units) in (1..).zip(&stages) {

@@ -58,7 +58,7 @@ fn possibly_changed(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool>
 impl MatrixRequest {
     fn fingerprint(&self, planners: &mut Planners<'_>, recipe: &Recipe, platform: &Platform) -> Result<JobFingerprint> {
         let catalog = self.options.cache.catalog_around(&self.catalog, &recipe.location);
-        let planner = planners.of(&catalog)?;
+        let planner = planners.for_catalog(&catalog)?;
         let key = planner.plan(recipe, platform)?.job_key()?;
         let mut bases = planner.definitions.platforms().filter(|base| platform.is_variant_of(base));
         Ok((key, bases.any(|base| recipe.variants(base, &planner.definitions).is_ok_and(|all| all.contains(platform)))))

@@ -15,7 +15,7 @@ pub enum CiSystem {
 }
 
 /// A command that puts abismith on the path, and whether it needs `ABISMITH_GIT`.
-pub fn usual_install(top: &Path) -> (&'static str, bool) {
+pub fn default_install_command(top: &Path) -> (&'static str, bool) {
     let manifest =
         fs_err::read_to_string(top.join("Cargo.toml")).ok().and_then(|text| text.parse::<toml::Table>().ok());
     match manifest.as_ref().and_then(|manifest| manifest.get("package")?.get("name")?.as_str()) {

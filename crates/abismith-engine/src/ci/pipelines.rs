@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::batches::Batch;
 
-pub const MOST_IN_A_GITHUB_MATRIX: usize = 256;
+pub const MAX_GITHUB_MATRIX_JOBS: usize = 256;
 /// The job limit of one Buildkite upload, and of one pipeline on the free plan of GitLab's hosted service.
-pub const USUAL_MOST_IN_A_PIPELINE: usize = 500;
+pub const DEFAULT_MAX_PIPELINE_JOBS: usize = 500;
 const MAX_GITLAB_NEEDS: usize = 50;
 
 /// A matrix for each stage. No matrix is empty, because GitHub rejects an empty one.

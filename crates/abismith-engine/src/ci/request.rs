@@ -84,9 +84,9 @@ impl MatrixRequest {
     /// The same request, with each of its paths moved. Its recipes are read as they are needed.
     pub(super) fn moved(&self, map_path: impl Fn(&Path) -> PathBuf) -> Self {
         let named = self.options.named.iter().map(|(name, file)| (name.clone(), file.moved(&map_path))).collect();
-        let not_source = self.options.not_source.iter().map(|path| map_path(path)).collect();
+        let excluded_from_sources = self.options.excluded_from_sources.iter().map(|path| map_path(path)).collect();
         let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.clone(), self.options.macos_sdk.clone());
-        let options = PlanOptions { msvc_sdk, macos_sdk, not_source, named, ..PlanOptions::default() };
+        let options = PlanOptions { msvc_sdk, macos_sdk, excluded_from_sources, named, ..PlanOptions::default() };
         let here = map_path(&self.here);
         Self { catalog: Catalog::built_in().preferring(&here), here, recipes: Vec::new(), options, ..*self }
     }

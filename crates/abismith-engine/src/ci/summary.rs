@@ -18,7 +18,7 @@ pub(super) fn describe_problems(outcome: &BuildOutcome) -> String {
 
 /// Names and triples have no backtick or bar, so they are safe as code in a table.
 fn row((plan, outcome): &(&Plan, &BuildOutcome)) -> String {
-    let (package, platform, (status, tests)) = (&plan.recipe.package, &plan.recipe.platform, outcome.words());
+    let (package, platform, (status, tests)) = (&plan.recipe.package, &plan.recipe.platform, outcome.labels());
     let size = outcome.size.map(|bytes| indicatif::HumanBytes(bytes).to_string()).unwrap_or_default();
     let findings = outcome.findings.iter().filter(|finding| finding.severity != Severity::Note).count();
     let (name, version, seconds) = (&package.name, &package.version, outcome.time.as_secs_f64());

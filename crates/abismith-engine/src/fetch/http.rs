@@ -18,11 +18,11 @@ const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// How long a server may stay silent. A download that keeps moving has no time limit.
-pub static SILENCE_LIMIT: OnceLock<Duration> = OnceLock::new();
+pub static IDLE_TIMEOUT: OnceLock<Duration> = OnceLock::new();
 const LARGEST_INDEX: u64 = 1 << 30;
 
-pub fn silence_limit() -> Duration {
-    SILENCE_LIMIT.get().copied().unwrap_or(Duration::from_secs(60))
+pub fn idle_timeout() -> Duration {
+    IDLE_TIMEOUT.get().copied().unwrap_or(Duration::from_secs(60))
 }
 
 /// An HTTP or HTTPS URL. It prints without its user name and password.
@@ -129,6 +129,12 @@ impl From<std::io::Error> for AttemptError {
 pub enum NetworkAccess {
     Online,
     Offline,
+}
+
+impl NetworkAccess {
+    pub fn from_offline_flag(offline: bool) -> Self {
+        if offline { Self::Offline } else { Self::Online }
+    }
 }
 
 pub struct Client {
@@ -267,7 +273,7 @@ fn connect() -> Result<reqwest::blocking::Client> {
     choose_cryptography();
     reqwest::blocking::Client::builder()
         .user_agent(concat!("abismith/", env!("CARGO_PKG_VERSION")))
-        .timeout(silence_limit())
+        .timeout(idle_timeout())
         .build()
         .map_err(|error| Error::failed(with_causes(&error)).context("cannot set up HTTPS"))
 }

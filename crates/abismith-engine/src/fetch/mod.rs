@@ -59,7 +59,7 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(cache: Cache, progress: Arc<dyn Progress>, mirrors: Mirrors, options: FetchOptions) -> Self {
-        let network = if options.offline { http::NetworkAccess::Offline } else { http::NetworkAccess::Online };
+        let network = http::NetworkAccess::from_offline_flag(options.offline);
         let http = http::Client::new(network, progress.clone());
         let (sources, verified, crate_patterns) = Default::default();
         Self { cache, progress, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }

@@ -26,8 +26,12 @@ pub fn binary(data: &[u8]) {
 pub fn device(data: &[u8]) {
     let store = FileStore::default();
     let code = match is_device_file(data) {
-        true => DeviceCode::of_device_file("input", data).ok(),
-        false => store.parse(Path::new("input"), data).ok().flatten().and_then(|it| DeviceCode::of("input", &it).ok()),
+        true => DeviceCode::from_device_file("input", data).ok(),
+        false => store
+            .parse(Path::new("input"), data)
+            .ok()
+            .flatten()
+            .and_then(|it| DeviceCode::from_contents("input", &it).ok()),
     };
     let Some(code) = code else { return };
     device::check_backends(&[("input", &code)], <Backend as clap::ValueEnum>::value_variants(), "input");

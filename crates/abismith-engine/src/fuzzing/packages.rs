@@ -25,7 +25,7 @@ pub fn archive(data: &[u8]) {
 pub fn audit(data: &[u8]) {
     let folder = FuzzFolder::of(data);
     for platform in PLATFORMS.iter() {
-        let rules = Rules::of_platform(platform, &DEFINITIONS);
+        let rules = Rules::for_platform(platform, &DEFINITIONS);
         let _ = crate::build::audit::audit(folder.path(), &rules, &AuditContext::default());
     }
 }

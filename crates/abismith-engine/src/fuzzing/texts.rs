@@ -87,7 +87,8 @@ pub fn document(data: &[u8]) {
         } else if path.ends_with("Cargo.lock") {
             accepted(location.document().and_then(|lock| crates::pins(&lock)));
         } else if path.ends_with("manifest.json") {
-            let _ = RecordedManifest::beside(&path.with_extension("tar.zst")).map(|it| it.map(|it| it.products()));
+            let _ = RecordedManifest::read_for_tarball(&path.with_extension("tar.zst"))
+                .map(|it| it.map(|it| it.products()));
             accepted(Package::read(path));
         } else if path.ends_with("index.json") {
             accepted(location.read(u64::MAX).and_then(|bytes| distribute::read_any_index(&bytes)));

@@ -117,7 +117,11 @@ impl Recipe {
     }
 
     /// Why `platform` is refused, and which of the `buildable` ones to ask for instead.
-    pub fn refusal<'a>(&self, platform: &Platform, buildable: impl Iterator<Item = &'a Platform>) -> Error {
+    pub fn unsupported_platform_error<'a>(
+        &self,
+        platform: &Platform,
+        buildable: impl Iterator<Item = &'a Platform>,
+    ) -> Error {
         let package = self.package();
         let mut message = format!("{} cannot be built for {platform}", package.name);
         let reason = package.unsupported.iter().find(|(selector, _)| selector.selects(platform)).map(|(_, it)| it);

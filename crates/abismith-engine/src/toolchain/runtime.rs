@@ -86,7 +86,7 @@ impl RuntimeBuild {
             mount::add_wrappers(&mut view, &self.platform, tree, tools, fetcher)?;
         }
         let work = fetcher.cache.writable_path(CacheBucket::Work, name)?;
-        files::fresh_folder(&work)?;
+        files::recreate_folder(&work)?;
         self.sources.write_to(&work.join("sources"))?;
         mount::mount_scratch(&mut view, &work)?;
         view.mount(&work.join("sources"), RUNTIME_SOURCES);

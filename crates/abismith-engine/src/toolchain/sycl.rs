@@ -35,7 +35,7 @@ impl Definitions {
         let mut command = vec![format!("{TOOLCHAIN}/sycl"), listed.clone()];
         command.extend(sycl.command);
         definition.packages.extend(sycl.packages);
-        if targets.iter().any(SyclTarget::is_nvidias) {
+        if targets.iter().any(SyclTarget::is_nvidia) {
             definition.packages.extend(sycl.nvidia.packages);
             command.extend(sycl.nvidia.flags);
         }

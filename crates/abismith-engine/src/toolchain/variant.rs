@@ -14,7 +14,7 @@ impl Definitions {
     }
 
     /// The error, if the platform has a toolchain but that toolchain cannot honour the platform's tags.
-    pub fn refusal_of_tags(&self, platform: &Platform) -> Option<Error> {
+    pub fn tag_error(&self, platform: &Platform) -> Option<Error> {
         let (base, definition, _) = self.base(platform)?;
         self.apply_tags(platform, base, &mut definition.clone()).err()
     }

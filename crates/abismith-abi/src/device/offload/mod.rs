@@ -60,7 +60,7 @@ pub(super) fn embedded_images<'a>(binary: &Binary<'a>, unpack_budget: &UnpackBud
         let mut lost: BTreeSet<String> = lists.flat_map(|list| listed_kernels(list.data)).collect();
         let unregistered = code.images.iter().filter(|image| image.state == State::Unregistered);
         lost.extend(unregistered.flat_map(|image| image.kernels.iter().cloned()));
-        code.lost_kernels = lost.into_iter().collect();
+        code.unregistered_kernels = lost.into_iter().collect();
     }
     Ok(code)
 }

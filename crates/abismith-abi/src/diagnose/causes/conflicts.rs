@@ -34,7 +34,7 @@ pub(in crate::diagnose) fn check(loaded: &[Rc<Unit<'_>>]) -> Vec<Finding> {
             let finding = Finding::new(&by.file, details)
                 .needs_rebuild("the compiler records a setting because it changes layouts or the heap")
                 .help(format!("rebuild {} with {}", unit.file, flag(key, expected)));
-            findings.push(finding.showing([evidence]));
+            findings.push(finding.with_evidence([evidence]));
         }
     }
     if findings.is_empty() { check_default_libraries(loaded).into_iter().collect() } else { findings }

@@ -57,7 +57,7 @@ pub(in crate::diagnose) fn report(
             }
             let blamed = unexplained.iter().filter(|_| !is_blamed).map(|reference| reference.evidence(None));
             // Apple's linker ignores a library that it cannot find, unless that leaves symbols undefined.
-            let finding = finding.showing(blamed);
+            let finding = finding.with_evidence(blamed);
             let may_link = format == BinaryFormat::MachO && unexplained.is_empty();
             findings.add(if may_link { finding.warning() } else { finding });
             is_blamed = true;

@@ -15,5 +15,5 @@ pub(in crate::diagnose) fn explain(second: &SymbolInUnit<'_>, first: &SymbolInUn
     Finding::new(first.file(), Details::DuplicateSymbols { other: second.file().to_owned(), labels })
         .needs_rebuild("the two definitions may differ")
         .help(advice)
-        .showing([first.evidence(Some(second))])
+        .with_evidence([first.evidence(Some(second))])
 }

@@ -71,7 +71,7 @@ pub(super) fn explain<'a>(
     let definition = as_cxx
         .or_else(as_c)
         .or_else(|| incompatible_definitions.with_name(reference.symbol.name).find(|it| it.is_exported()))?;
-    Some(check(consumer, &definition.unit)?.showing([reference.evidence(Some(definition))]))
+    Some(check(consumer, &definition.unit)?.with_evidence([reference.evidence(Some(definition))]))
 }
 
 pub(in crate::diagnose) fn not_inspected(unit: &Unit<'_>) -> Option<Finding> {

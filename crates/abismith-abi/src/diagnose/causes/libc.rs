@@ -24,7 +24,7 @@ pub(in crate::diagnose) fn check_library(unit: &std::rc::Rc<Unit<'_>>, runtime: 
         binary.kind == BinaryKind::Program || binary.needed.iter().any(|it| it.name.starts_with("ld-linux"));
     let may_load = present == Libc::Musl && lacking.is_empty() && !needs_loader;
     let finding = mismatch(&unit.file, wanted, present, runtime)
-        .showing(lacking.into_iter().map(|symbol| SymbolInUnit::new(unit, symbol).evidence(None)));
+        .with_evidence(lacking.into_iter().map(|symbol| SymbolInUnit::new(unit, symbol).evidence(None)));
     Some(if may_load {
         finding.warning().note("musl has every symbol that it uses, so it loads, but may misbehave")
     } else {

@@ -40,6 +40,6 @@ pub(in crate::diagnose) fn report(
         if inputs_read == InputsRead::NotAll {
             finding = finding.note("a file of this link was not read, and may define them").warning();
         }
-        findings.add(finding.showing([reference.evidence(None)]));
+        findings.add(finding.with_evidence([reference.evidence(None)]));
     }
 }

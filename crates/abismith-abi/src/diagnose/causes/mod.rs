@@ -58,7 +58,7 @@ impl SymbolPair<'_, '_> {
 
     fn finding(&self, mismatch: Mismatch) -> Finding {
         let details = Details::Counterpart { library: self.definition.file().to_owned(), mismatch };
-        Finding::new(self.reference.file(), details).showing([self.reference.evidence(Some(self.definition))])
+        Finding::new(self.reference.file(), details).with_evidence([self.reference.evidence(Some(self.definition))])
     }
 }
 
@@ -113,7 +113,7 @@ pub(super) fn explain<'a>(
     // One ABI has symbols, such as type information, that the other never exports.
     unexplained.retain(|reference| {
         let same_cause = reference.outermost_scope().and_then(|scope| across_abis.get(scope));
-        same_cause.map(|finding| findings.add(finding.clone().showing([reference.evidence(None)]))).is_none()
+        same_cause.map(|finding| findings.add(finding.clone().with_evidence([reference.evidence(None)]))).is_none()
     });
     unexplained
 }
@@ -129,7 +129,7 @@ fn explain_by_runtime(reference: &UndefinedReference<'_>, context: &LinkContext<
         }
         ForeignRuntime::Threads { wanted } => stdlib::threads(reference, wanted, context),
     };
-    Some(finding.showing([reference.evidence(None)]))
+    Some(finding.with_evidence([reference.evidence(None)]))
 }
 
 fn explain_by_counterpart<'a>(

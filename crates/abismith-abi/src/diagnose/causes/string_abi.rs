@@ -52,7 +52,7 @@ pub(in crate::diagnose) fn silent_risks(bindings: &[(&SymbolInUnit<'_>, &SymbolI
                 .note("this links, but symbols alone cannot prove it safe: a string inside a class leaves no mark on a name")
                 .needs_rebuild(LAYOUTS)
                 .help(format!("rebuild {user} with {}", flag(StringAbi::New)));
-            findings.push(finding.showing([reference.evidence(Some(definition))]).warning());
+            findings.push(finding.with_evidence([reference.evidence(Some(definition))]).warning());
         }
     }
     findings

@@ -53,7 +53,7 @@ pub(in crate::diagnose) fn check_needs<'a>(
         .help(format!("rebuild {user} against this {}, or use one that has {highest}", needed.name));
         // If a library defines no versions, the loader only warns. If it needs no versions either, the loader aborts.
         let needs_versions = library.binary.imports().any(|symbol| symbol.version.is_some());
-        let finding = finding.showing(evidence);
+        let finding = finding.with_evidence(evidence);
         findings.add(if defined.is_empty() && needs_versions { finding.warning() } else { finding });
         all.extend(lacking.into_iter().filter(|_| !defined.is_empty()));
     }

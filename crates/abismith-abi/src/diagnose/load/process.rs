@@ -292,7 +292,7 @@ impl<'a> Process<'a> {
             let blamed: Vec<_> =
                 undefined.extract_if(.., |reference| is_reexported || Rc::ptr_eq(&reference.unit, needed_by)).collect();
             if !blamed.is_empty() {
-                findings.add(finding.clone().showing(blamed.iter().map(|reference| reference.evidence(None))));
+                findings.add(finding.clone().with_evidence(blamed.iter().map(|reference| reference.evidence(None))));
             }
         }
     }

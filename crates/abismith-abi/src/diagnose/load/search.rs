@@ -128,7 +128,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         if let Some(mounts) = mounts {
             let runtime =
                 runtime_folders.iter().filter(|_| self.is_assumed(name, chain)).map(|folder| folder.join(name));
-            paths = paths.into_iter().chain(runtime).map(|path| mounts.tidy(path)).collect();
+            paths = paths.into_iter().chain(runtime).map(|path| mounts.normalize(path)).collect();
         }
         let on_disk =
             paths.iter().filter(|path| self.inputs.is_file(path)).filter_map(|path| self.open(path).transpose());

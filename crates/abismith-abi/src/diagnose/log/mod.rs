@@ -43,7 +43,7 @@ pub fn explain_log(log: &str, libraries: &Libraries) -> Result<Vec<Finding>> {
     for finding in symbols.into_iter().filter(|finding| !is_consequence(finding)) {
         match other_library.as_ref().filter(|other| finding.code == Code::Cxx11StringAbi && other.file == finding.file)
         {
-            Some(other) => findings.add(other.clone().showing(finding.symbols)),
+            Some(other) => findings.add(other.clone().with_evidence(finding.symbols)),
             None => findings.add(finding),
         }
     }
@@ -74,7 +74,7 @@ fn finding_for(error: &LoggedError) -> Finding {
         Code::DuplicateSymbol => finding(LoggedProblem::DuplicateSymbols { other: other.to_owned() })
             .needs_rebuild("the two definitions may differ")
             .help("keep one definition, and declare it `extern` elsewhere")
-            .showing(evidence),
+            .with_evidence(evidence),
         Code::SymbolHidden if error.other.is_none() => {
             finding(LoggedProblem::HiddenReference { symbol: subject.clone() })
                 .note(quoted)
@@ -83,7 +83,7 @@ fn finding_for(error: &LoggedError) -> Finding {
         Code::SymbolHidden => finding(LoggedProblem::HiddenDefinition { library: other.to_owned() })
             .needs_rebuild("a hidden symbol is not exported under any name")
             .help(format!("give them default visibility, and rebuild {other}"))
-            .showing(evidence),
+            .with_evidence(evidence),
         Code::SignatureMismatch => finding(LoggedProblem::ThreadLocalOnOneSide { symbol: subject.clone() })
             .note(quoted)
             .needs_rebuild("a thread-local variable is accessed differently from an ordinary one")

@@ -41,7 +41,7 @@ pub(super) fn explain<'a>(
     let consumer = Unit::new(first_reference.unit.path.clone(), None, template);
     // Where a symbol was rebuilt from text, the finding should show the text.
     let shown: HashMap<String, (String, Option<String>)> = (references.iter().zip(errors))
-        .filter(|(reference, _)| Mangling::of(reference.symbol.name).is_none())
+        .filter(|(reference, _)| Mangling::from_symbol(reference.symbol.name).is_none())
         .map(|(reference, error)| {
             (reference.evidence(None).wanted, (error.subject.clone(), reference.name.as_ref().map(CxxName::to_string)))
         })
@@ -190,14 +190,14 @@ fn not_searched(reference: &UndefinedReference<'_>, definition: &SymbolInUnit<'_
             .note(format!("{library} is for {}, and is skipped if the link is for a different target", binary.target))
             .help(format!("add {library} after the files that use it, and make sure that no other copy is found first"))
     };
-    finding.showing([reference.evidence(Some(definition))])
+    finding.with_evidence([reference.evidence(Some(definition))])
 }
 
 fn no_cxx_runtime(reference: &UndefinedReference<'_>) -> Finding {
     Finding::new(reference.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
         .help("link with the C++ driver, such as g++ in place of gcc")
         .help("if you did, the file was compiled with a newer C++ library than the one found")
-        .showing([reference.evidence(None)])
+        .with_evidence([reference.evidence(None)])
 }
 
 fn lacking_version(reference: &UndefinedReference<'_>) -> Option<Finding> {
@@ -206,11 +206,11 @@ fn lacking_version(reference: &UndefinedReference<'_>) -> Option<Finding> {
         Finding::new(file, Details::Logged(LoggedProblem::VersionInNoLibrary { version: version.to_owned() }))
             .needs_rebuild(version::REASON)
             .help(format!("rebuild {file} against the libraries that you have, or use one that has {version}"));
-    Some(finding.showing([reference.evidence(None)]))
+    Some(finding.with_evidence([reference.evidence(None)]))
 }
 
 fn not_compared(reference: &UndefinedReference<'_>) -> Finding {
     Finding::new(reference.file(), Details::Logged(LoggedProblem::UndefinedSymbols))
         .option_help("pass the libraries that should have them with --against, to learn why")
-        .showing([reference.evidence(None)])
+        .with_evidence([reference.evidence(None)])
 }

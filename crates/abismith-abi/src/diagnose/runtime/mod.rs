@@ -71,7 +71,7 @@ impl Runtime {
         runtime.exceptions = runtime.exceptions.or_else(|| identifiers().find_map(Exceptions::from_symbol)).or(usual);
         runtime.threads = runtime.threads.or_else(|| Threads::of_compiler(consumer));
         let is_gcc_cxx = consumer.binary.compiler == Some(Compiler::Gcc)
-            && consumer.binary.symbols.iter().any(|symbol| Mangling::of(symbol.name).is_some());
+            && consumer.binary.symbols.iter().any(|symbol| Mangling::from_symbol(symbol.name).is_some());
         runtime.standard_library = (runtime.standard_library)
             .or_else(|| own.iter().find_map(|unit| marks::standard_library(unit.binary.symbols.iter())))
             .or(is_gcc_cxx.then_some(StandardLibrary::Libstdcxx));

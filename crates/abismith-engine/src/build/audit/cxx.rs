@@ -49,7 +49,7 @@ fn cxx_interface<'f, 'a>(file: &'f AuditedFile<'a>) -> impl Iterator<Item = (&'f
 pub(super) fn has_c_api(file: &AuditedFile<'_>) -> bool {
     file.binaries().any(|binary| {
         let functions = binary.exports().filter(|it| it.binding == Binding::Strong && it.kind != SymbolKind::Data);
-        functions.filter(|symbol| Mangling::of(symbol.name).is_none()).any(|symbol| {
+        functions.filter(|symbol| Mangling::from_symbol(symbol.name).is_none()).any(|symbol| {
             let name = symbol.name.trim_start_matches(IMPORT_PREFIX);
             let name = name.strip_prefix('_').filter(|_| binary.prefixes_underscore()).unwrap_or(name);
             name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.starts_with("DllMain")
@@ -69,7 +69,7 @@ fn check_cxx_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
         System::WindowsMsvc => (Mangling::Itanium, "MinGW's", "Microsoft's", System::WindowsMingw),
         _ => return None,
     };
-    exports(file).find(|symbol| Mangling::of(symbol.name) == Some(mangling))?;
+    exports(file).find(|symbol| Mangling::from_symbol(symbol.name) == Some(mangling))?;
     // Microsoft's compiler gives string literals mangled names even in C, and those do not parse.
     let mut mangled: Vec<_> = cxx_interface(file).collect();
     if mangled.is_empty() || mangled.iter().any(|(_, name)| name.mangling != mangling) {
@@ -81,7 +81,7 @@ fn check_cxx_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
         .needs_shim("the ABIs differ on classes, exceptions and the standard library")
         .help(format!("build for {} instead", Platform::new(platform.arch(), system)))
         .help(format!("if that build exports a C API, programs for {platform} can call it"));
-    Some(finding.showing(mangled.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
+    Some(finding.with_evidence(mangled.iter().map(|(symbol, _)| Evidence::for_export(path, symbol))))
 }
 
 fn check_standard_library(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
@@ -91,7 +91,7 @@ fn check_standard_library(file: &AuditedFile<'_>, rules: &Rules) -> Option<Findi
     let (path, (_, theirs)) = (&file.path, foreign.first()?);
     let message = format!("{path} has types of {theirs} in its interface, but {} uses {ours}", rules.platform);
     let finding = Finding::build_error(Code::CxxStdlibMismatch, path, message).help(format!("build it with {ours}"));
-    Some(finding.showing(foreign.iter().map(|(symbol, _)| Evidence::offered(path, symbol))))
+    Some(finding.with_evidence(foreign.iter().map(|(symbol, _)| Evidence::for_export(path, symbol))))
 }
 
 fn standard_library(rules: &Rules) -> Option<StandardLibrary> {
@@ -119,7 +119,7 @@ fn unexpected_string_abi(file: &AuditedFile<'_>, expected: Option<StringAbi>) ->
         return None;
     }
     let showing = cxx_interface(file).filter(|(_, name)| name.string_abi() == Some(abi));
-    let evidence: Vec<_> = showing.map(|(symbol, _)| Evidence::offered(&file.path, symbol)).collect();
+    let evidence: Vec<_> = showing.map(|(symbol, _)| Evidence::for_export(&file.path, symbol)).collect();
     (!evidence.is_empty()).then_some((abi, evidence))
 }
 
@@ -138,7 +138,7 @@ pub(super) fn check_string_abi(file: &AuditedFile<'_>, ours: StringAbi, rules: &
     );
     let finding = Finding::build_error(Code::Cxx11StringAbi, path, message)
         .help(format!("build it with -D_GLIBCXX_USE_CXX11_ABI={our_value}, or use the triple's {their_tag} variant"));
-    Some(finding.showing(evidence))
+    Some(finding.with_evidence(evidence))
 }
 
 fn check_untagged_string_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
@@ -149,14 +149,14 @@ fn check_untagged_string_abi(file: &AuditedFile<'_>, rules: &Rules) -> Option<Fi
     let finding = Finding::build_error(Code::Cxx11StringAbi, path, message)
         .note("a caller with the other string ABI will pick this tarball, and fail to link")
         .help(format!("expand the recipe over the string ABI, so that this one is tagged {tag}"));
-    Some(finding.showing(evidence).warning())
+    Some(finding.with_evidence(evidence).warning())
 }
 
 /// Reports the C++ exports of a shared library that the recipe declares with `abi = "c"`.
 pub(super) fn check_only_c_exports(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     file.linked().filter(|_| file.is_library())?;
     let (path, system) = (&file.path, rules.platform.system());
-    let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::of(symbol.name).is_some()).collect();
+    let mangled: Vec<_> = exports(file).filter(|symbol| Mangling::from_symbol(symbol.name).is_some()).collect();
     let advice = match system {
         System::WindowsMingw | System::WindowsMsvc => "mark only the C functions __declspec(dllexport)",
         System::MacOs => "list the C functions with -Wl,-exported_symbols_list",
@@ -166,7 +166,7 @@ pub(super) fn check_only_c_exports(file: &AuditedFile<'_>, rules: &Rules) -> Opt
     };
     (!mangled.is_empty()).then(|| {
         Finding::build_error(Code::CxxExport, path, format!("{path} has `abi = \"c\"`, but exports C++ names"))
-            .showing(mangled.iter().map(|symbol| Evidence::offered(path, symbol)))
+            .with_evidence(mangled.iter().map(|symbol| Evidence::for_export(path, symbol)))
             .help(advice)
     })
 }

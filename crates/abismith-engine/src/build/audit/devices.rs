@@ -17,8 +17,8 @@ const WHOLE_PACKAGE: &str = "the package";
 
 pub(super) fn check(package: &AuditedPackage<'_>, folder: &Path, rules: &Rules) -> Vec<Finding> {
     let (store, mut findings, mut files) = (FileStore::default(), Vec::new(), Vec::new());
-    let hosts = package.binaries.iter().map(|file| (&file.path, DeviceCode::of(&file.path, &file.contents)));
-    let read = |path: &String| DeviceCode::of_device_file(path, store.map(&folder.join(path))?);
+    let hosts = package.binaries.iter().map(|file| (&file.path, DeviceCode::from_contents(&file.path, &file.contents)));
+    let read = |path: &String| DeviceCode::from_device_file(path, store.map(&folder.join(path))?);
     for (path, code) in hosts.chain(package.device_files.iter().map(|path| (path, read(path)))) {
         match code {
             Ok(code) => files.extend((!code.is_empty()).then_some((&**path, code))),
@@ -64,7 +64,7 @@ fn missing_targets(files: &[(&str, &DeviceCode<'_>)], rules: &Rules) -> Vec<Find
     let is_sycl = |code: &DeviceCode<'_>| {
         code.images.iter().any(|image| image.model == Some(Model::Sycl) && image.state != State::Unregistered)
     };
-    if !targets.is_empty() && files.iter().all(|(_, code)| !is_sycl(code) && code.lost_kernels.is_empty()) {
+    if !targets.is_empty() && files.iter().all(|(_, code)| !is_sycl(code) && code.unregistered_kernels.is_empty()) {
         let advice = "compile its kernels with $CXX, or if it has none, remove [build.sycl]";
         return vec![finding(".", WHOLE_PACKAGE, targets.iter().map(ToString::to_string).collect()).help(advice)];
     }
@@ -91,11 +91,11 @@ fn missing_exports(path: &str, code: Option<&DeviceCode<'_>>, exports: &[String]
         let lacking: Vec<_> =
             defined.iter().filter(|(_, names)| !names.contains(export)).map(|(target, _)| &**target).collect();
         let difference = (!lacking.is_empty()).then(|| format!("not defined for: {}", lacking.join(", ")));
-        (defined.is_empty() || difference.is_some()).then(|| Evidence::unmet(export, "the recipe", difference))
+        (defined.is_empty() || difference.is_some()).then(|| Evidence::unresolved(export, "the recipe", difference))
     });
     let finding =
         Finding::build_error(Code::DeviceExportMissing, path, format!("{path} lacks exports that its recipe declares"))
-            .showing(evidence)
+            .with_evidence(evidence)
             .help("mark each SYCL_EXTERNAL, and list its file in the library's `sources`");
     Ok(Some(finding).filter(|finding| !finding.symbols.is_empty()))
 }

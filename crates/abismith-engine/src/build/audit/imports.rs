@@ -10,7 +10,7 @@ use abismith_abi::diagnose::{self, Code, Finding, Libraries, Load};
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
 
-use super::package::{AuditedFile, AuditedPackage, is_for_loading};
+use super::package::{AuditedFile, AuditedPackage, is_loadable_library};
 use super::{AuditContext, AuditedDependency, Rules, search_path};
 use crate::util::files::Tree;
 
@@ -73,7 +73,7 @@ pub(super) fn check(
 }
 
 fn shared_libraries(tree: &Tree) -> Vec<String> {
-    tree.0.keys().filter(|path| is_for_loading(path)).cloned().collect()
+    tree.0.keys().filter(|path| is_loadable_library(path)).cloned().collect()
 }
 
 fn supplied_files(name: &str) -> Vec<String> {

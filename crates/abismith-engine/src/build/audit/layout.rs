@@ -56,7 +56,7 @@ fn check_license(tree: &Tree) -> Option<Finding> {
 fn broken_links(tree: &Tree, files: &Mounts, rules: &Rules) -> impl Iterator<Item = Finding> {
     tree.0.iter().filter_map(|(path, node)| {
         let Node::Link(target) = node else { return None };
-        let problem = if files.tidy(format!("{path}/../{target}")).is_absolute() || target.starts_with('/') {
+        let problem = if files.normalize(format!("{path}/../{target}")).is_absolute() || target.starts_with('/') {
             "is outside the prefix"
         } else if files.resolve(path).is_none() {
             "does not exist"

@@ -39,7 +39,7 @@ use package::AuditedPackage;
 pub use allowances::Allowances;
 pub use context::{AuditContext, AuditedDependency};
 pub use layout::is_license_name;
-pub use package::is_for_loading;
+pub use package::is_loadable_library;
 pub use preflight::{group_by_dependency, preflight};
 pub use rules::Rules;
 pub use search_path::{origin_token, resolve_search_entry};

@@ -11,7 +11,7 @@ use abismith_abi::diagnose::{Code, Evidence, Finding, split_version};
 use abismith_common::{Mounts, Result};
 use abismith_platform::DottedVersion;
 
-use super::package::{AuditedFile, AuditedPackage, is_for_loading};
+use super::package::{AuditedFile, AuditedPackage, is_loadable_library};
 use super::{AuditContext, Rules};
 use crate::util::files::Tree;
 
@@ -43,7 +43,7 @@ pub(super) fn check(
     // Another library may have its own function of that name, as libbsd has strlcpy.
     let mut others = Vec::new();
     for dependency in context.runtime_dependencies() {
-        let paths = Tree::scan_all(&dependency.folder)?.0.into_keys().filter(|path| is_for_loading(path));
+        let paths = Tree::scan_all(&dependency.folder)?.0.into_keys().filter(|path| is_loadable_library(path));
         others.extend(paths.filter_map(|path| read(path.as_ref())));
     }
     for symbol in package.binaries.iter().chain(&others).filter_map(AuditedFile::linked).flat_map(|it| it.exports()) {
@@ -55,7 +55,7 @@ pub(super) fn check(
         let newest = symbols.iter().map(|symbol| &first_versions[symbol.name]).max()?;
         let message = format!("{} needs GLIBC_{newest}, but the floor is GLIBC_{floor}", file.path);
         let finding = Finding::build_error(Code::SymbolVersion, &file.path, message)
-            .showing(symbols.iter().map(|symbol| Evidence::alone(&file.path, symbol)));
+            .with_evidence(symbols.iter().map(|symbol| Evidence::for_import(&file.path, symbol)));
         Some(finding.help(format!("do without these symbols, or set `glibc` under [build] to {newest} or more")))
     };
     Ok(package.binaries.iter().filter_map(check).collect())

@@ -97,7 +97,7 @@ impl<'a> AuditedFile<'a> {
 }
 
 /// A library in a `stubs` folder is only for linking, and stands in for a driver's.
-pub fn is_for_loading(path: &str) -> bool {
+pub fn is_loadable_library(path: &str) -> bool {
     is_shared_library_name(path) && file_name(folder_of(path)) != "stubs"
 }
 

@@ -40,7 +40,7 @@ impl Rules {
     }
 
     /// The rules for a package whose toolchain is unknown.
-    pub fn of_platform(platform: &Platform, definitions: &Definitions) -> Self {
+    pub fn for_platform(platform: &Platform, definitions: &Definitions) -> Self {
         let machine = (platform.arch(), platform.system());
         let nearest = definitions.platforms().find(|other| (other.arch(), other.system()) == machine);
         let Some(definition) = definitions.get(platform).or_else(|| definitions.get(nearest?)) else {

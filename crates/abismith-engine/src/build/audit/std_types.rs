@@ -35,8 +35,11 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
         // Our runtime itself calls a few functions of Microsoft's.
         let types = if is_from_runtime(symbol) { BTreeSet::new() } else { untested(&name) };
         if !types.is_empty() {
-            let mut site =
-                if symbol.is_defined() { Evidence::offered(path, symbol) } else { Evidence::alone(path, symbol) };
+            let mut site = if symbol.is_defined() {
+                Evidence::for_export(path, symbol)
+            } else {
+                Evidence::for_import(path, symbol)
+            };
             site.difference = Some(format!("it has {}", listed(&types)));
             evidence.push(site);
             all.extend(types);
@@ -44,7 +47,7 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     }
     (!evidence.is_empty()).then(|| {
         Finding::build_error(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
-            .showing(evidence)
+            .with_evidence(evidence)
             .note(
                 "without Microsoft's SDK, such a type is not known to have the layout that code built by MSVC expects",
             )

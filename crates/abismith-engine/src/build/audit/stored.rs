@@ -20,7 +20,7 @@ use crate::util::digest::Sha256;
 pub struct DeclaredSettings {
     pub platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
-    pub has_microsofts_stl: bool,
+    pub has_microsoft_stl: bool,
     pub settings: AuditSettings,
     /// Prefixes or tarballs. If there are any, the manifest's dependencies are not looked for.
     pub dependencies: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub fn audit_stored(
     fetcher: &Fetcher,
 ) -> Result<AuditReport> {
     let package = OpenedPackage::new(path)?;
-    let mut manifest = RecordedManifest::beside(path)?;
+    let mut manifest = RecordedManifest::read_for_tarball(path)?;
     if manifest.as_ref().is_some_and(|manifest| Sha256::of_file(path).ok() != Some(manifest.sha256)) {
         fetcher
             .progress
@@ -51,9 +51,12 @@ pub fn audit_stored(
             Error::input(format!("{} has no manifest to say which platform it is for", path.display()))
                 .help("name the platform, as in `-p x86_64-linux-gnu`")
         })?;
-    let rules = rules(Rules::of_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &declared)?;
+    let rules = rules(Rules::for_platform(&platform, &Definitions::load(catalog)?), manifest.as_ref(), &declared)?;
 
-    let _in_use = manifest.as_ref().filter(|it| !it.runtime_dependencies.is_empty()).map(|_| fetcher.cache.hold());
+    let _in_use = manifest
+        .as_ref()
+        .filter(|it| !it.runtime_dependencies.is_empty())
+        .map(|_| fetcher.cache.lock_against_pruning());
     let mut found = StoredDependencies { catalog, fetcher, all: Vec::new(), opened: Vec::new() };
     for path in &declared.dependencies {
         found.add_package(&path.display().to_string(), path, Relation::Direct)?;
@@ -77,7 +80,7 @@ fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, declared: &Decla
         }
     }
     rules.glibc = declared.glibc.clone().or(rules.glibc);
-    rules.has_stand_in_sdk &= !declared.has_microsofts_stl;
+    rules.has_stand_in_sdk &= !declared.has_microsoft_stl;
     rules.products.libraries.extend_from_slice(&declared.settings.c_abi);
     Ok(rules.with(&declared.settings))
 }
@@ -107,7 +110,7 @@ impl StoredDependencies<'_> {
         let opened = OpenedPackage::new(path)?;
         self.add(name, opened.folder.clone(), relation);
         self.opened.push(opened);
-        RecordedManifest::beside(path)?
+        RecordedManifest::read_for_tarball(path)?
             .map_or(Ok(()), |manifest| self.add_listed(&manifest, path, Relation::Transitive))
     }
 
@@ -133,7 +136,8 @@ impl StoredDependencies<'_> {
     fn artifact(&self, wanted: &recorded::RecordedDependency, platform: &Platform) -> Result<PathBuf> {
         let name = &wanted.name;
         let exactly = format!("=={}", wanted.version).parse()?;
-        let artifact = Versions::of(self.catalog, name)?.choose(&exactly, None, platform, layout::dependency(name))?;
+        let artifact =
+            Versions::load(self.catalog, name)?.choose(&exactly, None, platform, layout::dependency(name))?;
         artifact::install(self.fetcher, &[&artifact], &[])?;
         artifact.unpacked(self.fetcher)
     }

@@ -67,8 +67,8 @@ fn above_floor(
         binary.imports().filter_map(|symbol| Some((excess(symbol.version?.name)?, symbol))).collect();
     symbols.sort_by(|(a, _), (b, _)| b.cmp(a));
     let message = format!("{path} needs {family}_{newest}, but the floor is {family}_{floor}");
-    let evidence = symbols.iter().map(|(_, symbol)| Evidence::alone(path, symbol));
-    Some((Finding::build_error(Code::SymbolVersion, path, message).showing(evidence), newest))
+    let evidence = symbols.iter().map(|(_, symbol)| Evidence::for_import(path, symbol));
+    Some((Finding::build_error(Code::SymbolVersion, path, message).with_evidence(evidence), newest))
 }
 
 /// libgfortran changes its name with its ABI. An untagged triple means the current one.
@@ -82,7 +82,7 @@ fn check_libgfortran(path: &str, binary: &Binary<'_>, rules: &Rules) -> Option<F
         let symbols = binary.imports().filter(|symbol| symbol.name.contains("_gfortran_"));
         let message = format!("{path} needs {needed}, but {} has libgfortran {ours}", rules.platform);
         Finding::build_error(Code::SymbolVersion, path, message)
-            .showing(symbols.map(|symbol| Evidence::alone(path, symbol)))
+            .with_evidence(symbols.map(|symbol| Evidence::for_import(path, symbol)))
             .help(format!("tag the triple libgfortran{theirs}, or build with the gfortran of libgfortran{ours}"))
     })
 }

@@ -81,7 +81,7 @@ impl BuildCache<'_> {
 }
 
 /// The cached files that do not match their records, and how many builds were checked.
-pub fn damaged_builds(cache: &Cache) -> (Vec<PathBuf>, usize) {
+pub fn corrupt_builds(cache: &Cache) -> (Vec<PathBuf>, usize) {
     let mut records = cache.entries(CacheBucket::Builds);
     records.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
     let damaged = records.iter().flat_map(|path| {

@@ -12,7 +12,7 @@ use crate::fetch::remote::SharedCache;
 use crate::util::digest::Sha256;
 
 pub(super) use local::CacheRecord;
-pub use local::damaged_builds;
+pub use local::corrupt_builds;
 pub use shared::is_done;
 
 /// Whether builds, audits and test results are taken from the caches.

@@ -13,7 +13,7 @@ use crate::build::{BuildOutcome, Plan, TestResult};
 
 impl OutputFolder<'_> {
     fn earlier_manifest(&self, plan: &Plan) -> Option<RecordedManifest> {
-        RecordedManifest::beside(&self.path.join(tarball_name(plan, None))).ok()?
+        RecordedManifest::read_for_tarball(&self.path.join(tarball_name(plan, None))).ok()?
     }
 
     /// The tarballs that the outputs of this recipe, or of the earlier build, would have.

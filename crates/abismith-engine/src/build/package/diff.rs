@@ -22,11 +22,11 @@ fn read<'a>(path: &'a Path, store: &'a FileStore) -> Result<(Release<'a>, Option
     let is_package =
         path.is_dir() || path.is_file() && !binary::is_binary(store.map(path)?) && archive::is_archive(path)?;
     if !is_package {
-        return Ok((Release::of_binary(path, store)?, None));
+        return Ok((Release::from_binary(path, store)?, None));
     }
     let opened = OpenedPackage::new(path)?;
     let tree = Tree::scan_all(&opened.folder)?;
     let names = tree.0.iter().filter(|(_, node)| matches!(node, Node::File { .. })).map(|(name, _)| name);
-    let release = Release::of_package(path, &opened.folder, names, |name| tree.leads_somewhere(name), store)?;
+    let release = Release::from_package(path, &opened.folder, names, |name| tree.resolves(name), store)?;
     Ok((release, Some(opened)))
 }

@@ -46,7 +46,7 @@ impl OpenedPackage {
 /// The unpacked size that the manifest beside a tarball lists for it, as a build's main tarball or as one of its
 /// outputs.
 pub fn size_listed_beside(tarball: &Path) -> ListedSize {
-    let manifest = |tarball: &Path| RecordedManifest::beside(tarball).ok().flatten();
+    let manifest = |tarball: &Path| RecordedManifest::read_for_tarball(tarball).ok().flatten();
     let files = manifest(tarball).map(|manifest| manifest.files).or_else(|| {
         let outputs = manifest(&tarball.with_extension("").with_extension("").with_extension("tar.zst"))?.outputs;
         outputs.into_iter().find(|output| tarball.ends_with(output.tarball.file_name())).map(|it| it.packed.files)

@@ -18,7 +18,7 @@ pub struct LocatedProducts {
 
 /// The products that are there, and a finding for each that is not.
 pub fn locate(products: &Products, system: System, tree: &Tree) -> (LocatedProducts, Vec<Finding>) {
-    let installed: Vec<&str> = tree.0.keys().map(String::as_str).filter(|path| tree.leads_somewhere(path)).collect();
+    let installed: Vec<&str> = tree.0.keys().map(String::as_str).filter(|path| tree.resolves(path)).collect();
     let (mut located, mut findings) = (LocatedProducts::default(), Vec::new());
     let mut missing = |kind: &str, name: &str, expected: &str| {
         let file_name = expected.rsplit('/').next().unwrap_or_default();

@@ -130,7 +130,7 @@ pub fn from_json<T: DeserializeOwned>(bytes: &[u8], label: &dyn std::fmt::Displa
 
 impl RecordedManifest {
     /// The manifest beside a tarball of ours, if there is one.
-    pub fn beside(tarball: &Path) -> Result<Option<Self>> {
+    pub fn read_for_tarball(tarball: &Path) -> Result<Option<Self>> {
         let name = tarball.file_name().and_then(|name| name.to_str()).and_then(|name| name.strip_suffix(".tar.zst"));
         let path = name.map(|stem| tarball.with_file_name(format!("{stem}.json")));
         let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };

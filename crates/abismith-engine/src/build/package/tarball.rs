@@ -32,7 +32,7 @@ pub enum PackedFile {
 
 impl PackedFile {
     /// Each file and link of a tree, as it is.
-    pub fn all_of(tree: &Tree) -> Result<Vec<Self>> {
+    pub fn list(tree: &Tree) -> Result<Vec<Self>> {
         let mut listing = Vec::new();
         for (path, node) in &tree.0 {
             match node {

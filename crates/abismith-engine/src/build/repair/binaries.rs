@@ -9,7 +9,7 @@ use abismith_platform::Platform;
 
 use super::editor::{self, Edit};
 use super::{Changes, RepairContext, prefixes, relative_path};
-use crate::build::audit::{AuditedDependency, is_for_loading, origin_token, resolve_search_entry};
+use crate::build::audit::{AuditedDependency, is_loadable_library, origin_token, resolve_search_entry};
 use crate::util::files::{FileContent, Node, Tree};
 
 /// What the prefix will hold at run time.
@@ -28,7 +28,7 @@ pub(super) fn repair(
 ) -> Result<()> {
     let names = add_modes_and_soname_links(tree, changes)?;
     let mut prefix = Prefix { roots: prefixes(dependencies), libraries: BTreeSet::new() };
-    let mut add = |tree: &Tree| prefix.libraries.extend(tree.0.keys().filter(|it| is_for_loading(it)).cloned());
+    let mut add = |tree: &Tree| prefix.libraries.extend(tree.0.keys().filter(|it| is_loadable_library(it)).cloned());
     add(tree);
     for dependency in dependencies.iter().filter(|dependency| dependency.is_runtime && !names.is_empty()) {
         add(&Tree::scan_all(&dependency.folder)?);

@@ -28,7 +28,7 @@ pub(super) fn set_up(setup: &mut Setup, sycl: &SyclSettings) -> String {
 
 /// If a device library failed to compile, reports the names that the compiler's log shows to be defined in two of its
 /// files.
-pub(crate) fn clashes(log: &str) -> Vec<Finding> {
+pub(crate) fn name_clashes(log: &str) -> Vec<Finding> {
     let failed = |line| str::strip_prefix(line, "abismith: cannot compile the device library ");
     let Some(library) = log.lines().find_map(failed) else { return Vec::new() };
     let pattern = r"(?mx) ^(.+?):(\d+):\d+:\ (?:
@@ -96,11 +96,11 @@ mod tests {
         let log = String::from_utf8(output.unwrap().stderr).unwrap();
         let log = log.replace(folder.path().to_str().unwrap(), super::SOURCE_TREE);
 
-        let found = super::clashes(&log);
+        let found = super::name_clashes(&log);
         let expected = (1..).zip(kinds).map(|(at, kind)| format!("a.cpp:{at} and b.cpp:{at} both define `{}`", kind.0));
         assert_eq!(Vec::from_iter(found.iter().map(|it| it.message.clone())), Vec::from_iter(expected), "{log}");
         assert!(found[0].notes[0].to_string().contains("the device library math are"));
         // The same errors from the build system that runs afterwards are not a device library's.
-        assert!(super::clashes(log.split_once("abismith: ").unwrap().0).is_empty());
+        assert!(super::name_clashes(log.split_once("abismith: ").unwrap().0).is_empty());
     }
 }

@@ -22,7 +22,7 @@ use crate::toolchain::Toolchain;
 use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN, TOOLS_BIN};
 use crate::util::files::{FileMode, Tree};
 
-pub(super) use device_library::clashes;
+pub(super) use device_library::name_clashes;
 
 /// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
 const OVERRIDES: &str = "overrides";
@@ -42,7 +42,7 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    pub(super) fn of(recipe: &ResolvedRecipe, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
+    pub(super) fn new(recipe: &ResolvedRecipe, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
         let mut setup = Self::default();
         if let Some(tools) = &recipe.tools {
             setup.add_tools(tools.clone());

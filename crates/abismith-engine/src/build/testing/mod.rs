@@ -88,7 +88,7 @@ impl TestRunner<'_> {
         }
 
         let work = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.test", super::entry_name(plan)))?;
-        files::fresh_folder(&work)?;
+        files::recreate_folder(&work)?;
         let (prefix, dependencies) =
             (work.join("destdir"), super::prefix::mount_dependencies(self.worker, &providers)?);
         dependencies.link_into(&prefix)?;

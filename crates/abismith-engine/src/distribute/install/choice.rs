@@ -136,7 +136,12 @@ impl Installer<'_> {
     }
 
     fn artifact(&self, name: &Name, constraint: &Constraint, platform: &Platform) -> Result<Artifact> {
-        Versions::of(self.catalog, name)?.choose(constraint, None, platform, self.prefix.to_string_lossy().into_owned())
+        Versions::load(self.catalog, name)?.choose(
+            constraint,
+            None,
+            platform,
+            self.prefix.to_string_lossy().into_owned(),
+        )
     }
 
     fn of_package(package: Package, outputs: &Outputs) -> Result<(Installed, ChosenContent)> {

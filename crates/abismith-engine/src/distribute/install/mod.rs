@@ -83,7 +83,7 @@ impl Installer<'_> {
             chosen = self.choose(requests, &platform, old.as_ref())?;
         }
         let staging = self.prefix.join(OWN_FOLDER).join("staging");
-        files::fresh_folder(&staging)?;
+        files::recreate_folder(&staging)?;
         let report = self.install_chosen(chosen, platform, old.as_ref(), &staging);
         files::remove_folder(&staging)?;
         report
@@ -190,7 +190,7 @@ impl Installer<'_> {
 
 impl PackageFiles {
     fn staged(owner: &str, folder: PathBuf) -> Result<Self> {
-        let files = PackedFile::all_of(&Tree::scan_all(&folder)?)?;
+        let files = PackedFile::list(&Tree::scan_all(&folder)?)?;
         Ok(Self { owner: owner.to_owned(), files, lost: Vec::new(), staged: Some(folder) })
     }
 }

@@ -9,7 +9,7 @@ use abismith_abi::symbol::StandardLibrary;
 use abismith_abi::symbol::{CxxName, Mangling, readable};
 use abismith_platform::System;
 
-use crate::build::audit::is_for_loading;
+use crate::build::audit::is_loadable_library;
 use crate::build::package::recorded::RecordedManifest;
 use crate::util::files::{FileContent, Node, Tree};
 
@@ -29,7 +29,7 @@ fn impurity(path: &str, binary: &Binary<'_>) -> Option<String> {
         if symbol.is_ordinal_only() {
             return Some(format!("{path} has an export with no name, which may be C++"));
         }
-        Mangling::of(symbol.name)?;
+        Mangling::from_symbol(symbol.name)?;
         // Microsoft's compiler gives the string literals of an object mangled names, even in C.
         let is_cxx = CxxName::parse(symbol.name).map_or(binary.is_linked(), |name| is_interface(symbol, &name));
         is_cxx.then(|| format!("{path} exports the C++ name {}", readable(symbol.name)))
@@ -44,13 +44,13 @@ pub(super) fn inspect(tree: &Tree) -> Interface {
         let (Node::File { content: FileContent::Disk(file), .. }, store) = (node, FileStore::default()) else {
             continue;
         };
-        let read = store.map(file).and_then(|data| match binary::is_binary(data) || is_for_loading(path) {
+        let read = store.map(file).and_then(|data| match binary::is_binary(data) || is_loadable_library(path) {
             true => store.parse(path.as_ref(), data),
             false => Ok(None),
         });
         let contents = match read {
             Ok(Some(contents)) => contents,
-            _ if is_for_loading(path) || read.is_err() && is_library_name(path) => {
+            _ if is_loadable_library(path) || read.is_err() && is_library_name(path) => {
                 interface.impurity.get_or_insert_with(|| format!("{path} cannot be read as a library"));
                 continue;
             }

@@ -18,7 +18,7 @@ use regex::Regex;
 use reqwest::header::HeaderValue;
 use tokio::runtime::Runtime;
 
-use crate::fetch::http::{self, silence_limit};
+use crate::fetch::http::{self, idle_timeout};
 use crate::fetch::remote::Download;
 use crate::util::digest::Sha256;
 use crate::util::names::Name;
@@ -69,7 +69,7 @@ impl Registry {
                 protocol: if scheme == "oci" { ClientProtocol::Https } else { ClientProtocol::Http },
                 use_monolithic_push: true,
                 read_timeout,
-                connect_timeout: Some(silence_limit()),
+                connect_timeout: Some(idle_timeout()),
                 user_agent: concat!("abismith/", env!("CARGO_PKG_VERSION")),
                 ..ClientConfig::default()
             };
@@ -78,7 +78,7 @@ impl Registry {
             runtime.block_on(client.store_auth_if_needed(reference.resolve_registry(), &auth));
             Ok(client)
         };
-        let (client, uploader) = (connect(Some(silence_limit()))?, connect(None)?);
+        let (client, uploader) = (connect(Some(idle_timeout()))?, connect(None)?);
         let path = parts.map(|part| format!("{part}/")).collect();
         Ok(Some(Self { scheme: scheme.to_owned(), host: host.to_owned(), path, auth, client, uploader, runtime }))
     }

@@ -101,7 +101,7 @@ pub(super) fn recorded(package: &Package, repository: &Repository) -> Result<Vec
         if !repository.is_known_to_lack(&package.identity.name, &tarball.file) {
             let scratch = repository.scratch()?;
             repository.unpack(package, std::slice::from_ref(&tarball), scratch.path())?;
-            files = PackedFile::all_of(&Tree::scan_all(scratch.path())?)?;
+            files = PackedFile::list(&Tree::scan_all(scratch.path())?)?;
         }
         Ok((tarball.output.map(ToString::to_string), Packed { sha256: tarball.sha256, size: tarball.size, files }))
     };

@@ -43,7 +43,7 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn of(catalog: &Catalog, name: &Name) -> Result<Self> {
+    pub fn load(catalog: &Catalog, name: &Name) -> Result<Self> {
         let default_file = catalog.find(&format!("{FOLDER}/{name}.toml"));
         let (mut all, mut default) = (Vec::<(Location, ArtifactFile)>::new(), None);
         for location in files(catalog, name) {

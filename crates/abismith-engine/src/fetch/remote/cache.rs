@@ -34,9 +34,15 @@ fn store_key(key: &str) -> String {
     format!("{FOLDER}/{key}")
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CacheAccess {
+    ReadOnly,
+    ReadWrite,
+}
+
 impl SharedCache {
-    pub fn new(store: RemoteStore, is_read_only: bool, warn: fn(&Error)) -> Self {
-        let is_writable = (!is_read_only && !matches!(store.address, StoreAddress::Web(_))).into();
+    pub fn new(store: RemoteStore, access: CacheAccess, warn: fn(&Error)) -> Self {
+        let is_writable = (access == CacheAccess::ReadWrite && !matches!(store.address, StoreAddress::Web(_))).into();
         Self { store, is_readable: true.into(), is_writable, damaged: Mutex::default(), warn }
     }
 

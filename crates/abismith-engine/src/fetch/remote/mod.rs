@@ -17,7 +17,7 @@ use crate::util::files::{self, FileMode};
 use crate::util::progress::Progress;
 
 pub use address::StoreAddress;
-pub use cache::SharedCache;
+pub use cache::{CacheAccess, SharedCache};
 
 /// The size limit for an object that is read into memory.
 const LARGEST_RECORD: u64 = 64 << 20;

@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 use url::Url;
 
 use super::{Consume, StoreBackend, UpdateObject, read_record};
-use crate::fetch::http::{self, silence_limit};
+use crate::fetch::http::{self, idle_timeout};
 
 /// A part must upload within the read timeout, and S3 accepts at most 10,000 parts.
 const PART_SIZE: u64 = 8 << 20;
@@ -75,7 +75,7 @@ impl S3Bucket {
         let options = ClientOptions::new()
             .with_allow_http(endpoint.as_ref().is_some_and(|url| url.scheme() == "http"))
             .with_timeout_disabled()
-            .with_read_timeout(silence_limit());
+            .with_read_timeout(idle_timeout());
         let backoff = BackoffConfig { init_backoff: Duration::from_millis(200), ..BackoffConfig::default() };
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(name)
@@ -83,7 +83,7 @@ impl S3Bucket {
             .with_credentials(Arc::new(StaticCredentialProvider::new(credential)))
             .with_skip_signature(!is_signed)
             .with_client_options(options)
-            .with_retry(RetryConfig { backoff, max_retries: RETRIES, retry_timeout: silence_limit() });
+            .with_retry(RetryConfig { backoff, max_retries: RETRIES, retry_timeout: idle_timeout() });
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint);
         }

@@ -115,7 +115,7 @@ impl Cache {
     }
 
     /// Blocks pruning while the lock is held. A read-only cache may give no lock, but cannot be pruned either.
-    pub fn hold(&self) -> Option<CacheLock> {
+    pub fn lock_against_pruning(&self) -> Option<CacheLock> {
         fs_err::create_dir_all(&self.root).ok()?;
         self.take(&self.root.join(IN_USE), LockKind::Shared, "the cache to be pruned").ok()
     }
@@ -166,7 +166,7 @@ impl Cache {
         let _lock = self.lock(name)?;
         if !folder.is_dir() {
             let partial = self.writable_path(CacheBucket::Trees, &format!("{name}.partial"))?;
-            super::fresh_folder(&partial)?;
+            super::recreate_folder(&partial)?;
             if let Err(error) = fill(&partial) {
                 super::remove_folder(&partial)?;
                 return Err(error);

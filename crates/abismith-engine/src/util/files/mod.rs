@@ -170,7 +170,7 @@ fn make_writable(folder: &Path) -> io::Result<()> {
 }
 
 /// Empties a folder, or makes it.
-pub fn fresh_folder(folder: &Path) -> io::Result<()> {
+pub fn recreate_folder(folder: &Path) -> io::Result<()> {
     remove_folder(folder)?;
     fs_err::create_dir_all(folder)
 }

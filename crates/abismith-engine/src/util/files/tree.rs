@@ -143,7 +143,7 @@ impl Tree {
     }
 
     /// Whether `path` is an entry that is not a symlink, or a symlink that resolves to one without leaving the tree.
-    pub fn leads_somewhere(&self, path: &str) -> bool {
+    pub fn resolves(&self, path: &str) -> bool {
         self.destination(path).is_some()
     }
 

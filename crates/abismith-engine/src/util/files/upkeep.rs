@@ -72,7 +72,7 @@ impl Cache {
     }
 
     /// The downloads that do not have the hash that they are named by, and how many were read.
-    pub fn damaged_downloads(&self) -> (Vec<PathBuf>, usize) {
+    pub fn corrupt_downloads(&self) -> (Vec<PathBuf>, usize) {
         let named = self.entries(CacheBucket::Store).into_iter().filter_map(|entry| {
             let expected: Sha256 = entry.file_name()?.to_str()?.parse().ok()?;
             Some((Sha256::of_file(&entry).ok() == Some(expected), entry))

@@ -63,7 +63,7 @@ impl Wine {
             let mut exit = sandbox.run_into(&job, &mut log)?;
             for _ in 1..ATTEMPTS {
                 if matches!(exit, Exit::Status(1..)) {
-                    files::fresh_folder(root)?;
+                    files::recreate_folder(root)?;
                     exit = sandbox.run_into(&job, &mut log)?;
                 }
             }
