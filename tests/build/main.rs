@@ -2,7 +2,6 @@
 //! and through the other commands where they need Intel's packages.
 
 mod authoring;
-mod bundled;
 mod caching;
 mod ci;
 mod dependencies;
@@ -11,6 +10,7 @@ mod downloads;
 mod faults;
 mod graphs;
 mod guards;
+#[path = "../common/harness.rs"]
 mod harness;
 mod intel;
 mod msvc;
@@ -23,9 +23,12 @@ mod patches;
 mod platforms;
 mod recipes;
 mod registries;
+mod release;
 mod repairs;
 mod report;
 mod sandbox;
+#[path = "../common/seen_codes.rs"]
+mod seen_codes;
 mod server;
 mod services;
 mod sources;

@@ -149,10 +149,15 @@ fn a_text_stub_with_endless_targets_is_refused() {
     let many = "a, ".repeat(20_000);
     let start = format!("--- !tapi-tbd\ntargets: [ {many} ]\ninstall-name: one\nexports:\n");
     scratch.write("product.tbd", format!("{start}  - symbols: [ {many} ]\n"));
-    scratch.write("lists.tbd", format!("{start}  - targets: [ {many} ]\n{}", "    symbols: a\n".repeat(20_000)));
+    let lists: String = (0..20_000).map(|index| format!("    symbols{index}: [ a ]\n")).collect();
+    scratch.write("lists.tbd", format!("{start}  - targets: [ {many} ]\n{lists}"));
     for file in ["product.tbd", "lists.tbd"] {
         scratch.refuses(file, "limit of 64 targets");
     }
+    // Each use of an anchor would copy the whole list.
+    let exports = format!("  - symbols: &all [ {many} ]\n{}", "  - symbols: *all\n".repeat(20_000));
+    scratch.write("anchors.tbd", format!("--- !tapi-tbd\ntargets: [ a ]\ninstall-name: one\nexports:\n{exports}"));
+    scratch.refuses("anchors.tbd", "this text stub is not valid");
 }
 
 #[test]

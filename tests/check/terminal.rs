@@ -85,9 +85,9 @@ fn control_characters_in_names_are_escaped_in_every_format() {
 fn a_closed_pipe_changes_no_exit_status() {
     let scratch = with_evil_names();
     let help = said(&scratch.abismith("--help"));
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:").filter(|line| line.starts_with("  "));
     let names: Vec<&str> = listed.filter_map(|line| line.split_whitespace().next()).collect();
-    assert!(names.contains(&"inspect"), "{help}");
+    assert!(names.contains(&"inspect") && names.contains(&"completions"), "{help}");
 
     let mut commands: Vec<String> = names.iter().map(|name| format!("help {name}")).collect();
     commands.extend(COMMANDS.map(|(command, _)| command.to_owned()));

@@ -1,15 +1,29 @@
-//! Every folder of `tests/abi-cases`, and its repaired twin, against a real linker or loader.
+//! A test for each folder of `tests/abi-cases`, and one for its fixed twin. A real linker or loader is the oracle.
 
+#[allow(dead_code, reason = "other test programs use the rest")]
+#[path = "common/scratch.rs"]
+mod scratch;
+#[path = "common/seen_codes.rs"]
+mod seen_codes;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Mutex;
 
-use super::*;
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+
+use scratch::{Scratch, cases_folder, heading, said};
 
 /// The shell's status for a tool that is not installed.
 const NOT_FOUND: i32 = 127;
 
+#[derive(Clone)]
 struct Case {
     folder: PathBuf,
     script: String,
+    /// Whether this is the twin in which the cause is removed.
+    is_fixed: bool,
 }
 
 impl Case {
@@ -18,6 +32,7 @@ impl Case {
         let read = |folder: PathBuf| Self {
             script: fs_err::read_to_string(folder.join("case.sh")).expect("a script"),
             folder,
+            is_fixed: false,
         };
         folders.filter(|folder| folder.is_dir()).map(read).collect()
     }
@@ -26,7 +41,8 @@ impl Case {
         self.script.lines().find_map(|line| line.strip_prefix("# ")?.strip_prefix(name)?.strip_prefix(": "))
     }
 
-    fn run(&self, is_fixed: bool) -> Result<(), String> {
+    fn run(&self) -> Result<(), String> {
+        let is_fixed = self.is_fixed;
         let (scratch, twin) = (Scratch::new(), if is_fixed { "fixed" } else { "" });
         let built = scratch.step(&self.folder, &["build", twin]);
         if !built.status.success() {
@@ -67,29 +83,16 @@ impl Case {
     }
 }
 
-#[test]
-fn check_agrees_with_real_linkers_and_loaders() {
-    let cases = Case::all();
-    let twins = cases.iter().filter(|case| case.field("error").is_some());
-    let runs: Vec<_> = cases.iter().map(|case| (case, false)).chain(twins.map(|case| (case, true))).collect();
-    let failures = in_parallel(&runs, |&(case, is_fixed)| {
-        let why = case.run(is_fixed).err()?;
-        Some(format!("{}{}: {why}", case.folder.file_name()?.display(), if is_fixed { " (fixed)" } else { "" }))
-    });
-    assert!(failures.is_empty(), "{} of {} failed:\n{}", failures.len(), runs.len(), failures.join("\n"));
-}
-
-#[test]
-fn every_code_has_a_case_or_a_planted_fault() {
-    let output = Scratch::of_case("ok-comdat").check("main.obj --format sarif");
-    let log: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let of_hosts = concat!(include_str!("audit.rs"), include_str!("../build/guards.rs"));
-    let of_devices = concat!(include_str!("builtins.rs"), include_str!("devices.rs"), include_str!("../build/sycl.rs"));
-    let (cases, planted) = (Case::all(), [of_hosts, of_devices].concat());
-    for rule in log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
-        let code = rule["id"].as_str().unwrap();
-        let is_planted =
-            ["error: ", "warning: ", "warning "].iter().any(|it| planted.contains(&format!("\"{it}{code}")));
-        assert!(is_planted || cases.iter().any(|case| case.field("error") == Some(code)), "{code}");
-    }
+fn main() -> ExitCode {
+    let mut cases = Case::all();
+    assert!(cases.len() > 100);
+    let failing = cases.iter().filter(|case| case.field("error").is_some());
+    cases.extend(failing.map(|case| Case { is_fixed: true, ..case.clone() }).collect::<Vec<_>>());
+    let mut trials = Vec::from_iter(cases.into_iter().map(|case| {
+        let folder = case.folder.file_name().expect("a name").display();
+        let name = format!("{folder}{}", if case.is_fixed { "::fixed" } else { "" });
+        Trial::test(name, move || Ok(case.run()?))
+    }));
+    trials.sort_by(|one, other| one.name().cmp(other.name()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

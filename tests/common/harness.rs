@@ -136,6 +136,7 @@ impl Home {
             .envs(self.variables.clone())
             .output()
             .unwrap();
+        crate::seen_codes::record(&output);
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

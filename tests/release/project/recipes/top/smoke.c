@@ -1,0 +1,3 @@
+#include <top.h>
+
+int main(void) { return TOP != 42; }

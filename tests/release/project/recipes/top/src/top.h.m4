@@ -1,0 +1,2 @@
+#include <low.h>
+enum { TOP = FACTOR * LOW };
