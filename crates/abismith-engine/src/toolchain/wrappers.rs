@@ -4,26 +4,33 @@ use abismith_platform::{Platform, System};
 
 use super::definition::{Flags, ToolchainDefinition};
 use crate::toolchain::Host;
-use crate::toolchain::sandbox::layout::{PREFIX, TOOLCHAIN, WATCH_LINK};
+use crate::toolchain::sandbox::layout::{DEPENDENCIES, PREFIX, TOOLCHAIN, WATCH_LINK, WORKSPACE};
 use crate::util::files::{FileMode, Node, Tree};
 
 /// Keeps the build's folders out of `__FILE__` and debug information. GCC names a dependency's header by where its link
 /// leads.
-const HIDE_FOLDERS: [&str; 2] = ["-ffile-prefix-map=/workspace=.", "-ffile-prefix-map=/deps=./deps"];
+fn prefix_maps() -> [String; 2] {
+    [format!("-ffile-prefix-map={WORKSPACE}=."), format!("-ffile-prefix-map={DEPENDENCIES}=.{DEPENDENCIES}")]
+}
 
 /// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
 const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
 const REFUSE_NATIVE: &str = "echo \"abismith: $argument is refused, as the result would depend on the build machine's CPU. \
     Turn off the project's native tuning, and build for a level such as -march+avx2 in the triple.\" >&2; exit 1";
+
 /// gfortran keeps a source's path as given for its run-time errors, whatever `-ffile-prefix-map` says.
-const RELATIVE_SOURCES: &str = r#"for argument; do
+fn relative_sources() -> String {
+    format!(
+        r#"for argument; do
     shift
     case $argument in
-        /workspace/*.[fF] | /workspace/*.[fF][09][0358] | /workspace/*.for) argument=$(realpath -sm --relative-to=. "$argument") ;;
+        {WORKSPACE}/*.[fF] | {WORKSPACE}/*.[fF][09][0358] | {WORKSPACE}/*.for) argument=$(realpath -sm --relative-to=. "$argument") ;;
     esac
     set -- "$@" "$argument"
 done
-"#;
+"#
+    )
+}
 
 /// Quotes and joins words so that bash takes each literally.
 pub fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
@@ -48,7 +55,7 @@ pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) ->
         let (body, usual_name) = match &**name {
             "cc" => (compiler(command, &[], &definition.flags), Some("gcc")),
             "c++" => (compiler(command, &definition.flags.cxx, &definition.flags), Some("g++")),
-            "gfortran" => (RELATIVE_SOURCES.to_owned() + &compiler(command, &[], &definition.flags), Some("f77")),
+            "gfortran" => (relative_sources() + &compiler(command, &[], &definition.flags), Some("f77")),
             "clang-cl" => (cl_compiler(command, cl_flags(&[], &definition.flags)), None),
             "clang-cl++" => (cl_compiler(command, cl_flags(&definition.flags.cxx, &definition.flags)), None),
             "lld-link" => (linker(command, lld_link_flags(&definition.flags)), None),
@@ -89,7 +96,7 @@ fn linker(command: &[String], flags: Vec<String>) -> String {
 /// The compile flags for Clang's other driver, which takes arguments as Microsoft's compiler does.
 fn cl_flags(language_flags: &[String], flags: &Flags) -> Vec<String> {
     let prefix = ["-isystem".to_owned(), format!("{PREFIX}/include")];
-    let hide = HIDE_FOLDERS.map(str::to_owned);
+    let hide = prefix_maps();
     let all = language_flags.iter().chain(&flags.compile).chain(&hide).chain(&prefix);
     all.map(|flag| if flag.starts_with("--target=") { flag.clone() } else { format!("/clang:{flag}") }).collect()
 }
@@ -107,7 +114,7 @@ fn lld_link_flags(flags: &Flags) -> Vec<String> {
 fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
     let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
     let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
-    let hide = HIDE_FOLDERS.join(" ");
+    let hide = prefix_maps().join(" ");
     let drop_ignored: String =
         flags.ignored.iter().map(|flag| format!("        {}) continue ;;\n", quoted([flag]))).collect();
     format!(

@@ -11,6 +11,8 @@ pub(crate) const SOURCE_TREE: &str = "/workspace/srcdir";
 pub(crate) const BUILD_TREE: &str = "/workspace/build";
 /// The lists of sources for SYCL device libraries.
 pub(crate) const DEVICE_LIBRARY_LISTS: &str = "/workspace/device-libraries";
+/// Holds a folder for each dependency.
+pub(crate) const DEPENDENCIES: &str = "/deps";
 
 /// The locked package with the shell and the usual utilities.
 pub(crate) const TOOLS: &str = "/opt/tools";
@@ -61,5 +63,5 @@ pub(crate) fn package(name: &str) -> String {
 
 /// Where a recipe's dependency is mounted. The prefix has links to its files.
 pub(crate) fn dependency(name: &str) -> String {
-    format!("/deps/{name}")
+    format!("{DEPENDENCIES}/{name}")
 }
