@@ -7,7 +7,7 @@ use super::*;
 fn a_page_is_printed_and_a_slip_is_corrected() {
     let scratch = Scratch::new();
     assert!(said(&scratch.abismith("explain rtti-mismatch")).contains("-fno-rtti"));
-    assert_eq!(said(&scratch.abismith("explain")).lines().count(), 48);
+    assert_eq!(said(&scratch.abismith("explain")).lines().count(), abismith_abi::Code::ALL.len());
     let slip = scratch.abismith("explain rtti-mismach");
     assert!(slip.status.code() == Some(2) && said(&slip).contains("did you mean `rtti-mismatch`?"));
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use abismith_platform::DottedVersion;
+use abismith_platform::{Arch, DottedVersion};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -89,20 +89,34 @@ impl Target {
 
     /// `name` is the first part of a triple.
     pub fn for_cpu_named(name: &str) -> Self {
+        if let Some(arch) = Arch::named(name) {
+            return Self::for_arch(arch);
+        }
+        // Binaries also exist for CPUs that no platform has.
         let (cpu, bits) = match name {
-            "x86_64" | "x86_64h" | "amd64" => (Cpu::X86_64, 64),
-            "i386" | "i486" | "i586" | "i686" => (Cpu::X86, 32),
-            "aarch64" | "arm64" | "arm64e" => (Cpu::Aarch64, 64),
+            "x86_64h" => (Cpu::X86_64, 64),
+            "arm64e" => (Cpu::Aarch64, 64),
             "arm64_32" => (Cpu::Aarch64, 32),
             "arm64ec" => (Cpu::Arm64Ec, 64),
-            "powerpc64le" => (Cpu::PowerPc, 64),
             "riscv32" => (Cpu::RiscV, 32),
-            "riscv64" => (Cpu::RiscV, 64),
             "loongarch64" => (Cpu::LoongArch, 64),
             _ if name.starts_with("arm") || name.starts_with("thumb") => (Cpu::Arm(None), 32),
             _ => (Cpu::Any, 64),
         };
         Self::new(cpu, bits)
+    }
+
+    fn for_arch(arch: Arch) -> Self {
+        let cpu = match arch {
+            Arch::I686 => Cpu::X86,
+            Arch::X86_64 => Cpu::X86_64,
+            Arch::Aarch64 => Cpu::Aarch64,
+            Arch::Armv6l | Arch::Armv7l => Cpu::Arm(None),
+            Arch::Powerpc64le => Cpu::PowerPc,
+            Arch::Riscv64 => Cpu::RiscV,
+            _ => Cpu::Any,
+        };
+        Self::new(cpu, arch.bits() as u8)
     }
 
     /// Whether code for both targets can be in one process. A property that either leaves unknown is assumed to match.

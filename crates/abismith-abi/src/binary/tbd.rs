@@ -96,13 +96,13 @@ struct YamlLibrary {
     targets: Vec<String>,
     platform: Option<String>,
     install_name: Option<String>,
-    reexported_libraries: Vec<YamlSection>,
-    exports: Vec<YamlSection>,
-    reexports: Vec<YamlSection>,
+    reexported_libraries: Option<Vec<YamlSection>>,
+    exports: Option<Vec<YamlSection>>,
+    reexports: Option<Vec<YamlSection>>,
 }
 
 /// Lists of names by their keys, beside the targets that they are for.
-type YamlSection = IndexMap<String, Vec<String>>;
+type YamlSection = IndexMap<String, Option<Vec<String>>>;
 
 fn read_yaml(text: &str) -> ParseResult<Stub> {
     // Without anchors, memory use is proportional to the stub's size. The other limits are lifted because a framework's
@@ -115,18 +115,27 @@ fn read_yaml(text: &str) -> ParseResult<Stub> {
         max_total_scalar_bytes: usize::MAX,
     };
     let options = serde_saphyr::options! { budget: budget, with_snippet: false, strict_indentation: false };
-    let libraries: Vec<YamlLibrary> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| format_error(format!("this text stub is not valid: {error}")))?;
+    let libraries: Vec<YamlLibrary> = serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+        format_error(format!(
+            "this text stub is not valid: {}",
+            error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
+        ))
+    })?;
     let mut stub = Stub::default();
     for library in libraries {
         if stub.targets.is_empty() {
             (stub.targets, stub.platform) = (library.targets, library.platform);
         }
         stub.install_names.extend(library.install_name);
-        for mut section in [library.reexported_libraries, library.exports, library.reexports].into_iter().flatten() {
+        let sections = [library.reexported_libraries, library.exports, library.reexports].into_iter().flatten();
+        for mut section in sections.flatten() {
             let targets = section.shift_remove("targets").or_else(|| section.shift_remove("archs"));
-            let targets: Rc<[String]> = targets.unwrap_or_default().into();
-            let list = |(key, names)| SymbolList { targets: Rc::clone(&targets), key, names };
+            let targets: Rc<[String]> = targets.flatten().unwrap_or_default().into();
+            let list = |(key, names): (_, Option<_>)| SymbolList {
+                targets: Rc::clone(&targets),
+                key,
+                names: names.unwrap_or_default(),
+            };
             stub.symbol_lists.extend(section.into_iter().map(list));
         }
     }

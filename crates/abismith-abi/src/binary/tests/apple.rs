@@ -39,6 +39,19 @@ fn slices_and_stubs_agree_with_llvm_nm() {
 }
 
 #[test]
+fn a_stub_may_have_empty_lists_but_no_key_twice() {
+    let start = "--- !tapi-tbd\ntbd-version: 4\ntargets: [ arm64-macos ]\ninstall-name: one\nreexports:\nexports:\n";
+    let stub = format!("{start}  - targets: [ arm64-macos ]\n    weak-symbols:\n    symbols: [ _one ]\n");
+    let store = FileStore::default();
+    let contents = tbd::parse(&store, stub.as_bytes()).ok().unwrap();
+    assert_eq!(Vec::from_iter(names(contents.binaries()[0].1.exports())), ["_one"]);
+
+    let repeated = stub.clone() + "    symbols: [ _two ]\n";
+    let FormatError(reason) = tbd::parse(&store, repeated.as_bytes()).err().unwrap();
+    assert!(reason.contains("symbols") && !reason.contains("Options"), "{reason}");
+}
+
+#[test]
 fn a_trie_with_a_loop_is_a_parse_error() {
     assert!(macho_exports::read(&FileStore::default(), &[0, 1, b'a', 0, 0], &[]).is_err());
 }

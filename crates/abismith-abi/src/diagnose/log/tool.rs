@@ -1,5 +1,7 @@
 //! What a log reveals about the link or load that produced it.
 
+use abismith_platform::Arch;
+
 use crate::binary::{BinaryFormat, Target, WindowsToolchain};
 use crate::diagnose::runtime::Libc;
 
@@ -22,10 +24,12 @@ impl Tool {
         let is_apple_tool = has(&["Undefined symbols for architecture", "ld64.lld", "dyld"]);
         let is_for =
             |cpu: &&str| has(&[&format!("{cpu}-w64-mingw32"), &format!("Undefined symbols for architecture {cpu}:")]);
+        // MinGW and Apple print these spellings.
+        let mut cpus = Arch::ALL.into_iter().flat_map(|arch| [Some(arch.name()), arch.names().apple]).flatten();
         Self {
             format: toolchain.map(|_| BinaryFormat::Coff).or(is_apple_tool.then_some(BinaryFormat::MachO)),
             toolchain,
-            target: ["i686", "x86_64", "aarch64", "arm64"].into_iter().find(is_for).map(Target::for_cpu_named),
+            target: cpus.find(is_for).map(Target::for_cpu_named),
             libc: has(&["Error relocating ", "-linux-musl"]).then_some(Libc::Musl),
         }
     }
