@@ -1,5 +1,7 @@
 //! Mach-O libraries, universal files and text stubs.
 
+use std::path::Path;
+
 use super::*;
 
 pub(super) const DYLIBS: &str = r#"
@@ -43,11 +45,11 @@ fn a_stub_may_have_empty_lists_but_no_key_twice() {
     let start = "--- !tapi-tbd\ntbd-version: 4\ntargets: [ arm64-macos ]\ninstall-name: one\nreexports:\nexports:\n";
     let stub = format!("{start}  - targets: [ arm64-macos ]\n    weak-symbols:\n    symbols: [ _one ]\n");
     let store = FileStore::default();
-    let contents = tbd::parse(&store, stub.as_bytes()).ok().unwrap();
+    let contents = store.parse(Path::new("one.tbd"), stub.as_bytes()).unwrap().unwrap();
     assert_eq!(Vec::from_iter(names(contents.binaries()[0].1.exports())), ["_one"]);
 
     let repeated = stub.clone() + "    symbols: [ _two ]\n";
-    let FormatError(reason) = tbd::parse(&store, repeated.as_bytes()).err().unwrap();
+    let reason = store.parse(Path::new("one.tbd"), repeated.as_bytes()).err().unwrap().to_string();
     assert!(reason.contains("symbols") && !reason.contains("Options"), "{reason}");
 }
 
