@@ -3,7 +3,7 @@
 set -euo pipefail
 here=$(dirname "$0")
 cp -r /opt/libcxx-source/src libcxx
-cp "$here/vcruntime_statics.cpp" libcxx
+cp "$here"/{imported_streams,vcruntime_statics}.cpp libcxx
 cd libcxx
 
 # shellcheck source=platforms/msvc/edit.sh

@@ -22,7 +22,7 @@ done
 # As Microsoft's library does, it keeps std::any's and std::function's types under /GR-.
 edit __configuration/language.h 's/^#if !defined(__cpp_rtti) .*/#if !_HAS_STATIC_RTTI/'
 
-for header in __fwd/{complex,memory,string,vector}.h __memory/{allocator,shared_ptr}.h __string/char_traits.h \
+for header in __fwd/{complex,memory,string,vector}.h __memory/{allocator,shared_ptr,unique_ptr}.h __string/char_traits.h \
     __system_error/error_{category,code,condition}.h __functional/function.h complex string vector; do
     edit "$header" 's/^_LIBCPP_\(BEGIN\|END\)_NAMESPACE_STD$/_ABISMITH_\1_MICROSOFT_STD/'
 done
@@ -40,7 +40,9 @@ done
 # Declarations made in passing would name a second type in the wrong namespace.
 edit __memory/allocator_traits.h '/^template <class>$/{N;/\nclass allocator;/d}'
 edit __memory/allocator_traits.h 's|^#include <__config>|&\n#include <__fwd/memory.h>|'
-edit __memory/shared_ptr.h '/^template <class _Tp>$/{N;/\nstruct _LIBCPP_TEMPLATE_VIS hash;/d}'
+for header in __memory/{shared_ptr,unique_ptr}.h; do
+    edit "$header" '/^template <class _Tp>$/{N;/\nstruct _LIBCPP_TEMPLATE_VIS hash;/d}'
+done
 edit __iterator/wrap_iter.h 's/\(friend class\) \(_LIBCPP_TEMPLATE_VIS \)\?\(vector\|basic_string\);/\1 ::std::\3;/'
 edit __iterator/wrap_iter.h 's|^#include <__config>|&\n#include <__fwd/string.h>\n#include <__fwd/vector.h>|'
 

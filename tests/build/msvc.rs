@@ -1,7 +1,7 @@
 mod lto;
 mod portable_code;
 
-use crate::harness::{Home, MSVC, fixture};
+use crate::harness::{Home, MSVC, allowing, fixture};
 
 #[test]
 fn the_runtime_starts_programs_and_dlls_and_has_its_libraries() {
@@ -24,22 +24,34 @@ fn only_the_ported_types_have_microsofts_names() {
         "function<void()>",
         "error_code",
         "complex<float>",
+        "unique_ptr<int>",
     ];
     let others = [
         "map<int, int>",
         "list<int>",
         "ostream",
         "mutex",
-        "unique_ptr<int>",
+        "deque<int>",
         "optional<int>",
         "string_view",
         "vector<std::pair<int, int>>",
     ];
-    let headers =
-        ["complex", "functional", "list", "map", "memory", "mutex", "optional", "ostream", "system_error", "vector"];
+    let headers = [
+        "complex",
+        "deque",
+        "functional",
+        "list",
+        "map",
+        "memory",
+        "mutex",
+        "optional",
+        "ostream",
+        "system_error",
+        "vector",
+    ];
     let mut source: String = headers.map(|header| format!("#include <{header}>\n")).concat();
-    for (group, types) in [("ported", ported), ("other", others)] {
-        source.extend(types.map(|name| format!("void {group}(const std::{name} &) {{}}\n")));
+    for (group, types) in [("ported", &ported[..]), ("other", &others[..])] {
+        source.extend(types.iter().map(|name| format!("void {group}(const std::{name} &) {{}}\n")));
     }
     let home = Home::new();
     home.write("recipes/names/src/names.cpp", source);
@@ -52,6 +64,48 @@ fn only_the_ported_types_have_microsofts_names() {
         symbols.lines().filter(|line| line.contains(group) && line.contains("__1@") == versioned).count()
     };
     assert_eq!((count("?ported@", false), count("?other@", true)), (ported.len(), others.len()), "{symbols}");
+}
+
+#[test]
+fn a_type_that_is_not_ported_is_named_when_a_link_fails() {
+    let home = Home::new();
+    let theirs =
+        "namespace std { template <class> class optional; } __declspec(dllexport) void take(std::optional<int> *) {}";
+    let ours =
+        "#include <optional>\n__declspec(dllimport) void take(std::optional<int> *); int main() { take(nullptr); }";
+    home.write("recipes/user/src/theirs.cpp", theirs).write("recipes/user/src/ours.cpp", ours);
+    let script = "$CXX -shared theirs.cpp -o theirs.dll -Wl,/implib:theirs.lib; $CXX -std=c++17 -c ours.cpp; $CXX ours.o theirs.lib";
+    home.recipe("user", &format!("[[source]]\npath = 'src'\n[build]\nscript = '{script}'"));
+    let run =
+        home.build("user", MSVC).exits(1).says("ours.o has libc++'s std::optional, but theirs.lib has Microsoft's");
+    run.says("error[untested-std-type]").says("docs/msvc.md").says("--msvc-sdk").never_says("inline-namespace");
+}
+
+#[test]
+fn an_allowance_can_name_one_type_or_one_symbol() {
+    let home = Home::new();
+    let source = "#include <list>\n#include <optional>\n#define API __declspec(dllexport)
+        API void first(std::list<int> *) {}\nAPI void second(std::optional<int> *) {}
+        API void third(std::list<int> *, std::optional<int> *) {}";
+    let script = "$CXX -std=c++17 -shared a.cpp -o $libdir/a.dll -Wl,/implib:$prefix/lib/a.lib";
+    home.write("recipes/a/src/a.cpp", source);
+    for (limits, standing) in [
+        (&["type = 'std::list'"][..], &["second", "third"][..]),
+        (&["type = 'std::list'", "symbol = 'second(*'"], &["third"]),
+        (&["type = 'std::list'", "type = 'optional'"], &[]),
+    ] {
+        let allow = "[[audit.allow]]\ncode = 'untested-std-type'\npath = 'bin/a.dll'\nreason = 'a test'";
+        let allowances: String = limits.iter().map(|limit| format!("{allow}\n{limit}\n")).collect();
+        home.recipe(
+            "a",
+            &format!("[[source]]\npath = 'src'\n[build]\nscript = '{script}'{}{allowances}", allowing(&[])),
+        );
+        let build = home.build("a", MSVC).exits(i32::from(!standing.is_empty())).builds().remove(0);
+        let findings = build["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "note");
+        let symbols = findings.flat_map(|finding| finding["symbols"].as_array().unwrap());
+        let names: Vec<_> = symbols.map(|symbol| symbol["name"].as_str().unwrap().split('(').next().unwrap()).collect();
+        assert_eq!(names, standing, "{build:#}");
+    }
 }
 
 #[test]

@@ -154,6 +154,10 @@ fn a_needed_library_is_used_and_can_be_found() {
     let idle =
         "so one one.c; so idle one.c; so two two.c -lone -Wl,@@ -lidle; sed s/one/idle/ one.c > idle.c; so idle idle.c";
     varied(LINUX, idle, ["--no-as-needed", "--as-needed"], "warning: unused-dependency", "lib/libtwo.so");
+    // libtwo.so uses libone.so and does not name it, so libtop.so has to.
+    let underlinked = "so one one.c; so two two.c; echo 'int two(void); int top(void) { return two(); }' > top.c
+        so top top.c -Wl,--no-as-needed -ltwo -lone; mkdir -p dep/lib; mv p/lib/libone.so p/lib/libtwo.so dep/lib";
+    assert_eq!(audit(&prefix(underlinked), &format!("{LINUX} --with dep")), [] as [Value; 0]);
     let program = "so one one.c; echo 'int one(void); int main(void) { return one(); }' > main.c; gcc main.c -Lp/lib -lone -o p/bin/app @@";
     varied(LINUX, program, ["", "'-Wl,-rpath,$ORIGIN/../lib'"], "warning: search-path", "bin/app");
 }
@@ -246,6 +250,13 @@ fn only_tested_standard_types_cross_a_boundary() {
         __declspec(dllexport) void take(std::@@ *) {}' > a.cpp; msvc a a.cpp";
     for untested in ["list<int>", "vector<bool>", "vector<std::list<int>>"] {
         varied(MSVC, script, [untested, "vector<int>"], "error: untested-std-type", "bin/a.dll");
+    }
+    let pointers = script.replace(
+        "class vector;",
+        "class complex; template <class> struct default_delete; template <class, class> class unique_ptr;",
+    );
+    for tested in ["complex<float>", "unique_ptr<int, std::default_delete<int>>"] {
+        varied(MSVC, &pointers, ["unique_ptr<int, void (*)(int *)>", tested], "error: untested-std-type", "bin/a.dll");
     }
     let both = prefix(&format!(
         "{}; sed 's/dllexport/dllimport/; s/ {{}}/; __declspec(dllexport) void call() {{ take(0); }}/' a.cpp > b.cpp; msvc b b.cpp p/lib/a.lib",

@@ -60,7 +60,7 @@ impl Type {
         }
     }
 
-    pub(super) fn visit(&self, visit: &mut dyn FnMut(&Self)) {
+    pub(crate) fn visit(&self, visit: &mut dyn FnMut(&Self)) {
         visit(self);
         match self {
             Self::Named(_, path) | Self::Dependent(path) => path.visit_types(visit),

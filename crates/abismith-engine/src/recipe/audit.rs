@@ -85,6 +85,12 @@ pub struct Allowance {
     #[serde(deserialize_with = "allowable")]
     pub code: Code,
     pub path: Glob,
+    /// Allows only the symbols that match this pattern, mangled or demangled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<Glob>,
+    /// For `untested-std-type`: allows only this type, such as `std::map`.
+    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+    pub std_type: Option<String>,
     pub reason: Reason,
 }
 

@@ -19,6 +19,7 @@ mod rtti;
 pub(super) mod signature;
 mod stdlib;
 pub(super) mod string_abi;
+mod unported_type;
 pub(super) mod version;
 
 use std::collections::{HashMap, HashSet};
@@ -188,6 +189,11 @@ fn explain_by_cxx_name<'a>(
     let ((definition, offered), difference) =
         best_match(wanted, candidates.into_iter().map(|(definition, name)| ((definition, name), name)))?;
     let pair = SymbolPair { reference, definition };
+    if matches!(difference, Difference::InlineNamespace { .. } | Difference::Signature(_))
+        && let Some(finding) = unported_type::explain(pair, wanted, offered)
+    {
+        return Some(finding);
+    }
     match difference {
         Difference::CompilerAbi { .. } => Some(cxx_abi::explain(pair, wanted, offered)),
         Difference::StandardLibrary { wanted, offered } => Some(stdlib::explain(pair, wanted, offered)),

@@ -41,6 +41,11 @@ pub(crate) enum Mismatch {
         wanted: Option<String>,
         offered: Option<String>,
     },
+    /// Classes of `std` that are libc++'s on one side, and Microsoft's on the other.
+    UnportedTypes {
+        types: Vec<String>,
+        is_in_caller: bool,
+    },
     NoRtti,
     Signature,
     SymbolVersion {
@@ -138,6 +143,11 @@ impl Mismatch {
                 let expected = wanted.as_ref().map_or(format!("no {mark}"), |wanted| format!("the {mark} {wanted}"));
                 let offered = offered.as_deref().unwrap_or("none");
                 (Code::InlineNamespace, format!("{user} expects {expected}, but {library} has {offered}"))
+            }
+            Self::UnportedTypes { types, is_in_caller } => {
+                let (ours, theirs) = if *is_in_caller { (user, library) } else { (library, user) };
+                let types = Vec::from_iter(types.iter().map(|name| format!("std::{name}"))).join(", ");
+                (Code::UntestedStdType, format!("{ours} has libc++'s {types}, but {theirs} has Microsoft's"))
             }
             Self::NoRtti => {
                 (Code::RttiMismatch, format!("{user} needs type information, but {library} was built without RTTI"))

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use abismith_common::Result;
 
+use super::process::SymbolResolution;
 use super::{Process, bind};
-use crate::binary::{BinaryFormat, FileStore, NeedKind, Target};
+use crate::binary::{BinaryFormat, Binding, FileStore, NeedKind, Target};
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{Runtime, SystemLibraries};
-use crate::diagnose::unit::Unit;
+use crate::diagnose::unit::{SymbolInUnit, Unit};
 use crate::diagnose::{Code, Finding, Findings, Libraries};
 
 #[derive(Default)]
@@ -17,12 +18,14 @@ pub struct Load {
     pub findings: Vec<Finding>,
     /// The libraries that the file lists as needed, if they were found and read.
     pub libraries: Vec<LoadedLibrary>,
+    /// Every library in the process, whichever file names it.
+    pub all_libraries: Vec<PathBuf>,
 }
 
 pub struct LoadedLibrary {
     pub name: String,
     pub path: PathBuf,
-    /// Whether the file takes any symbol from it.
+    /// Whether the file takes any symbol from it, or another library does that relies on the file to name it.
     pub is_used: bool,
 }
 
@@ -63,8 +66,25 @@ fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[
                     Some(name) => name.eq_ignore_ascii_case(needed.name),
                     None => !library.exports_named(symbol.name).is_empty(),
                 }
-            });
+            })
+            || serves_underlinked_library(&process, library, needed.name);
         Some(LoadedLibrary { name: needed.name.to_owned(), path: library.path.clone(), is_used })
     });
-    Ok(Load { libraries: libraries.collect(), findings: findings.into_sorted() })
+    let all_libraries = process.loaded.iter().skip(1).map(|library| library.path.clone()).collect();
+    Ok(Load { libraries: libraries.collect(), all_libraries, findings: findings.into_sorted() })
+}
+
+/// An ELF library may use another without naming it, as oneMKL's do. It then works only if its user names both.
+fn serves_underlinked_library<'a>(process: &Process<'a>, library: &Rc<Unit<'a>>, name: &str) -> bool {
+    let is_silent = |other: &&Rc<Unit<'a>>| {
+        other.binary.format == BinaryFormat::Elf
+            && !Rc::ptr_eq(other, library)
+            && other.binary.needed.iter().all(|needed| needed.name != name)
+    };
+    process.loaded.iter().skip(1).filter(is_silent).any(|other| {
+        other.binary.imports().filter(|symbol| symbol.binding != Binding::Weak).any(|symbol| {
+            let resolution = process.bind(&SymbolInUnit::new(other, symbol));
+            matches!(resolution, SymbolResolution::Bound(definition) if Rc::ptr_eq(&definition.unit, library))
+        })
+    })
 }

@@ -64,7 +64,7 @@ pub(super) fn check(
             Load { findings: vec![Finding::error(Code::NotInspected, &file.path, message)], ..Load::default() }
         });
         findings.extend(check_needed_libraries(&file.path, binary, &load));
-        reached.extend(load.libraries.iter().filter_map(|library| files.resolve(&library.path)));
+        reached.extend(load.all_libraries.iter().filter_map(|path| files.resolve(path)));
         let remaining = load.findings.into_iter().filter_map(|finding| unless_supplied(finding, binary, rules));
         findings.extend(remaining.map(|finding| with_advice(finding, binary, &offers)));
     }

@@ -10,13 +10,16 @@ use super::Rules;
 use super::package::AuditedFile;
 
 /// The types that docs/msvc.md lists as tested, and the helper types in their template arguments.
-const TESTED: [&str; 12] = [
+const TESTED: [&str; 15] = [
     "basic_string",
     "char_traits",
     "allocator",
     "vector",
     "shared_ptr",
     "weak_ptr",
+    "unique_ptr",
+    "default_delete",
+    "complex",
     "function",
     "error_code",
     "error_condition",
@@ -27,32 +30,25 @@ const TESTED: [&str; 12] = [
 
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !uses_microsoft_headers(binary))?;
-    let (path, mut all, mut evidence) = (&file.path, BTreeSet::new(), Vec::new());
-    for symbol in binary.imports().chain(binary.exports()) {
-        let Some(name) = CxxName::parse(symbol.name).filter(|name| name.mangling == Mangling::Microsoft) else {
-            continue;
-        };
-        // Our runtime itself calls a few functions of Microsoft's.
-        let types = if is_from_runtime(symbol) { BTreeSet::new() } else { untested(&name) };
-        if !types.is_empty() {
-            let mut site = if symbol.is_defined() {
-                Evidence::for_export(path, symbol)
-            } else {
-                Evidence::for_import(path, symbol)
-            };
-            site.difference = Some(format!("it has {}", listed(&types)));
-            evidence.push(site);
-            all.extend(types);
-        }
-    }
-    (!evidence.is_empty()).then(|| {
-        Finding::build_error(Code::UntestedStdType, path, format!("{path} passes {} across its boundary", listed(&all)))
-            .with_evidence(evidence)
-            .note(
-                "without Microsoft's SDK, such a type is not known to have the layout that code built by MSVC expects",
-            )
-            .help("keep it out of the interface, or build with --msvc-sdk")
-    })
+    let path = &file.path;
+    // Our runtime itself calls a few functions of Microsoft's.
+    let crossing = binary.imports().chain(binary.exports()).filter(|symbol| !is_from_runtime(symbol));
+    let evidence = crossing.filter_map(|symbol| {
+        let types = Some(untested_in(symbol.name)).filter(|types| !types.is_empty())?;
+        let mut site =
+            if symbol.is_defined() { Evidence::for_export(path, symbol) } else { Evidence::for_import(path, symbol) };
+        site.difference = Some(format!("it has {}", listed(&types)));
+        Some(site)
+    });
+    Some(Vec::from_iter(evidence)).filter(|evidence| !evidence.is_empty()).map(|evidence| finding(path, evidence))
+}
+
+pub(super) fn finding(path: &str, evidence: Vec<Evidence>) -> Finding {
+    let types = listed(&evidence.iter().flat_map(|site| untested_in(&site.wanted)).collect());
+    Finding::build_error(Code::UntestedStdType, path, format!("{path} passes {types} across its boundary"))
+        .with_evidence(evidence)
+        .note("without Microsoft's SDK, only the standard types that docs/msvc.md lists have Microsoft's layout")
+        .help("keep it out of the interface, or build with --msvc-sdk")
 }
 
 fn is_from_runtime(symbol: &Symbol<'_>) -> bool {
@@ -71,8 +67,10 @@ fn listed(types: &BTreeSet<String>) -> String {
     types.iter().map(|name| format!("std::{name}")).collect::<Vec<_>>().join(", ")
 }
 
-fn untested(name: &CxxName) -> BTreeSet<String> {
+/// The untested types in a symbol, without `std::`.
+pub(super) fn untested_in(symbol: &str) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
+    let Some(name) = CxxName::parse(symbol).filter(|name| name.mangling == Mangling::Microsoft) else { return found };
     // The symbol's own path names a class if the symbol is a member or one of the class's tables.
     if name.member.is_some() || name.role != SymbolRole::Function {
         found.extend(untested_class(&name.path));
@@ -98,6 +96,13 @@ fn untested_class(path: &Path) -> Option<String> {
         ("basic_string", Some(Type::Builtin(BuiltinType(unit)))) if *unit != "char" => {
             Some(format!("basic_string<{unit}>"))
         }
+        // libc++ puts a deleter that has a state after the pointer, and Microsoft puts it before.
+        ("unique_ptr", _) if !is_libcxx && !has_default_deleter(class) => Some("unique_ptr<T, D>".to_owned()),
         _ => (is_libcxx || !TESTED.contains(&name)).then(|| name.to_owned()),
     }
+}
+
+fn has_default_deleter(unique_ptr: &Path) -> bool {
+    let deleter = unique_ptr.arguments.iter().flatten().nth(1);
+    matches!(deleter, Some(Type::Named(_, path)) if path.identifier.as_str() == Some("default_delete"))
 }
