@@ -8,10 +8,13 @@ source "$here/zig.sh"
 
 mkdir "$OUT/include" "$OUT/lib"
 ln -s . "$OUT/usr"
+echo "==> the headers (1 of 3)"
 bash "$here/headers.sh"
+echo "==> the C and C++ libraries (2 of 3)"
 collect_runtimes c++ runtimes
 cd runtimes
 bash "$here/cxx-library.sh"
+echo "==> the sysroot (3 of 3)"
 case $ZIG_TARGET in
     *-windows-*) bash "$here/libraries-mingw.sh" ;;
     *-macos*) bash "$here/libraries-macos.sh" ;;

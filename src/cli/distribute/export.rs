@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
 use abismith_engine::distribute::Repository;
-use abismith_engine::distribute::julia::{Exporter, TARBALLS};
+use abismith_engine::distribute::julia::{ArtifactHandling, Exporter, Naming, TARBALLS};
 use url::Url;
 
 use crate::cli::output::{self, OutputFormat};
@@ -52,6 +52,14 @@ struct JuliaArguments {
     #[arg(long = "jll", value_name = "NAME=JLL")]
     jlls: Vec<String>,
 
+    /// Put the artifacts that a package needs, such as Intel's runtime, into its JLL. Their licences must allow this
+    #[arg(long)]
+    repack_artifacts: bool,
+
+    /// Write names and versions as Julia's General registry requires of authors other than BinaryBuilder
+    #[arg(long)]
+    for_general_registry: bool,
+
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }
@@ -85,7 +93,15 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
         out: &arguments.out,
         url: &url(arguments)?,
         jlls: jlls.collect::<Result<_>>()?,
-        progress: &*fetcher.progress,
+        artifact_handling: if arguments.repack_artifacts {
+            ArtifactHandling::Repack
+        } else {
+            ArtifactHandling::LeaveOut
+        },
+        naming: if arguments.for_general_registry { Naming::GeneralRegistry } else { Naming::BinaryBuilder },
+        fetcher: &fetcher,
+        catalog: &settings::catalog()?,
+        repacked: Default::default(),
     };
     let _in_use = fetcher.cache.lock_against_pruning();
     let packages = exporter.run(&super::requests(&arguments.names)?)?;
@@ -103,7 +119,11 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
         };
         if arguments.format == OutputFormat::Text {
             output::line(format!("{} {}", folder.display(), jll.version))?;
-            jll.artifacts.iter().try_for_each(|artifact| output::line(format!("  {}", artifact.tarball.display())))?;
+            for artifact in &jll.artifacts {
+                let mut downloads =
+                    [&artifact.download].into_iter().chain(artifact.repacked.iter().map(|it| &it.download));
+                downloads.try_for_each(|download| output::line(format!("  {}", download.tarball.display())))?;
+            }
         }
     }
     if arguments.format == OutputFormat::Json {

@@ -178,3 +178,25 @@ fn what_git_ignores_or_converts_is_an_input_too() {
     let convert = "echo '*.c text eol=crlf' > .gitattributes; rm recipes/lib/src/a.c; git checkout -q recipes";
     assert_eq!(selected(&home, convert), "lib[]");
 }
+
+#[test]
+fn a_recipe_is_selected_when_the_sources_that_it_borrows_change() {
+    let home = Home::new();
+    let source = "[[source]]\nrecipe = 'lender'\npath = 'src'";
+    home.recipe("lender", "[[source]]\npath = 'src'\n[build]\nscript = ''").write("recipes/lender/src/a", "lent");
+    home.recipe("borrower", &format!("{source}\n[build]\nscript = 'cp a $prefix'")).shell(COMMIT).succeeds();
+    assert_eq!(selected(&home, "echo >> recipes/lender/src/a"), "borrower[] lender[]");
+    assert_eq!(selected(&home, "echo > README.md"), "");
+    assert_eq!(home.packed_file(&home.build("borrower", LINUX).built(), "a"), "lent");
+
+    for (wrong, message) in [
+        (source.replace("lender", "lendre"), "there is no recipe named `lendre`"),
+        (source.replace("src", "lib"), "there is no folder"),
+        (source.replace("path = 'src'", ""), "`recipe` needs a `path`"),
+    ] {
+        home.recipe("borrower", &format!("{wrong}\n[build]\nscript = ''"))
+            .build("borrower", LINUX)
+            .exits(2)
+            .says(message);
+    }
+}

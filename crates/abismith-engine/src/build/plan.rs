@@ -222,3 +222,23 @@ pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[PlannedDepende
     }
     Ok(())
 }
+
+/// A linker and a loader would each take one of the two, and say nothing.
+pub(super) fn require_one_library_of_each_name(user: &Name, needs: &[PlannedDependency]) -> Result<()> {
+    for role in [DependencyRole::Build, DependencyRole::Test] {
+        let mut owners = HashMap::new();
+        for plan in closure(needs, role).into_iter().filter_map(Provider::recipe) {
+            let owner = &plan.recipe.package.name;
+            for library in &plan.recipe.products.libraries {
+                if let Some(first) = owners.insert(library, owner).filter(|first| *first != owner) {
+                    return Err(Error::input(format!(
+                        "{user} would get two libraries named `{library}`, from {first} and from {owner}"
+                    ))
+                    .shared_by_platforms(library)
+                    .help("a prefix can hold only one of them, so remove the dependency that brings in the other"));
+                }
+            }
+        }
+    }
+    Ok(())
+}

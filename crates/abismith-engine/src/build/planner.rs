@@ -9,7 +9,10 @@ use abismith_platform::{DottedVersion, Platform};
 
 use super::inputs::InputHashes;
 use super::local_source::LocalSource;
-use super::plan::{Plan, PlannedDependency, PlannedSource, Provider, closure, require_one_version_of_each};
+use super::plan::{
+    Plan, PlannedDependency, PlannedSource, Provider, closure, require_one_library_of_each_name,
+    require_one_version_of_each,
+};
 use super::plan_cache::PlanCache;
 use super::systems::Setup;
 use crate::fetch::artifact::Artifact;
@@ -109,6 +112,7 @@ impl<'a> Planner<'a> {
         if !matches!(needs[..], [PlannedDependency { provider: Provider::Recipe(_), .. }]) {
             require_one_version_of_each(&recipe.package.name, &needs)?;
             require_one_variant_of_each(&needs)?;
+            require_one_library_of_each_name(&recipe.package.name, &needs)?;
         }
         let sources: Vec<_> = recipe
             .sources

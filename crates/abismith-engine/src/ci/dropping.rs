@@ -49,8 +49,8 @@ fn possibly_changed(graph: &Graph, changed: &[PathBuf], top: &Path) -> Vec<bool>
     let is_touched = |folder: &Path| with_ancestors.contains(folder) || folder.ancestors().any(|it| exact.contains(it));
     let touched: HashSet<_> = folders.iter().filter(|(_, folder)| is_touched(folder)).map(|(name, _)| *name).collect();
     graph.jobs.iter().fold(Vec::new(), |mut possibly_changed, job| {
-        possibly_changed
-            .push(touched.contains(&job.recipe) || job.earlier.iter().any(|index| possibly_changed[*index]));
+        let is_touched = touched.contains(&job.recipe) || job.subject.0.borrows_sources();
+        possibly_changed.push(is_touched || job.earlier.iter().any(|index| possibly_changed[*index]));
         possibly_changed
     })
 }

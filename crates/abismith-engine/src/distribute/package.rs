@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::build::package::PackedFile;
 use crate::build::package::recorded::{RecordedDependency, RecordedManifest, from_json};
+use crate::fetch::artifact::Artifact;
+use crate::fetch::artifact::versions::Versions;
+use crate::util::catalog::Catalog;
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
 use crate::util::names::{Name, Version};
@@ -167,5 +170,27 @@ impl Outputs {
 
     pub(super) fn key(&self, package: &Package) -> Sha256 {
         Sha256::of_inputs(&self.select(package).iter().map(|it| (it.output, it.sha256)).collect::<Vec<_>>())
+    }
+}
+
+impl Package {
+    /// The artifact that `dependency` records, to be unpacked for use at `mount_point`.
+    pub(super) fn artifact(
+        &self,
+        dependency: &RecordedDependency,
+        catalog: &Catalog,
+        mount_point: &str,
+    ) -> Result<Artifact> {
+        let (RecordedDependency { name, version, license, packages, .. }, platform) =
+            (dependency, &self.identity.platform);
+        let placement = match &dependency.placement {
+            Some(placement) => placement.clone(),
+            // An older manifest has the packages, and only the artifact's file says where their files go.
+            None => Versions::load(catalog, name)
+                .and_then(|versions| versions.choose(&version.parse()?, None, platform, mount_point.to_owned()))
+                .map_err(|error| error.context(format!("{} needs the file of {name} {version}", self.identity)))?
+                .placement(),
+        };
+        Ok(placement.into_artifact(name, version, license, packages, platform, mount_point))
     }
 }

@@ -55,14 +55,30 @@ pub struct Fetcher {
     verified: Mutex<HashSet<(Sha256, Origin)>>,
     /// Where each index of crates has its files.
     crate_patterns: Mutex<HashMap<Address, String>>,
+    /// What the user has been told already, as several builds may need one artifact.
+    mentioned: Mutex<HashSet<String>>,
 }
 
 impl Fetcher {
     pub fn new(cache: Cache, progress: Arc<dyn Progress>, mirrors: Mirrors, options: FetchOptions) -> Self {
         let network = http::NetworkAccess::from_offline_flag(options.offline);
         let http = http::Client::new(network, progress.clone());
-        let (sources, verified, crate_patterns) = Default::default();
-        Self { cache, progress, mirrors, sources_dir: options.sources_dir, sources, http, verified, crate_patterns }
+        let (sources, verified, crate_patterns, mentioned) = Default::default();
+        Self {
+            cache,
+            progress,
+            mirrors,
+            sources_dir: options.sources_dir,
+            sources,
+            http,
+            verified,
+            crate_patterns,
+            mentioned,
+        }
+    }
+
+    fn is_first_mention(&self, fact: String) -> bool {
+        self.mentioned.lock().expect("an insertion cannot panic").insert(fact)
     }
 
     /// Fetches in parallel, largest first. One failure does not stop the others.

@@ -3,6 +3,7 @@
 mod audit;
 mod edit;
 mod file_cache;
+mod julia;
 mod parsed;
 mod pinning;
 mod release_names;
@@ -29,6 +30,7 @@ use crate::util::names::Name;
 use parsed::SettingsLayer;
 
 pub use audit::{Allowance, AuditSettings, DeviceSettings};
+pub use julia::JuliaNames;
 pub use parsed::{OptionValue, OutputTable, PackageTable};
 pub use pinning::Repin;
 pub use release_names::ReleaseName;
@@ -94,7 +96,7 @@ impl Recipe {
     pub fn load(location: Location) -> Result<Self> {
         let document = location.document()?;
         let (package, variants, base, overrides) = document.parse::<parsed::RecipeFile>()?.into_parts();
-        Ok(Self {
+        let recipe = Self {
             location,
             document,
             package,
@@ -103,7 +105,8 @@ impl Recipe {
             overrides,
             files: Default::default(),
             lock: OnceLock::new(),
-        })
+        };
+        recipe.check_julia_variables().map(|()| recipe)
     }
 
     pub fn package(&self) -> &PackageTable {

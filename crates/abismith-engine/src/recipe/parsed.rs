@@ -113,6 +113,9 @@ pub struct PackageTable {
     /// Platforms that are left out, each with its reason.
     #[serde(default)]
     pub(super) unsupported: IndexMap<Selector, String>,
+    /// The names that `export julia` gives to the package and to its products.
+    #[serde(default)]
+    pub julia: super::JuliaNames,
 }
 
 /// The settings that a `[target]` table can override.
@@ -143,6 +146,9 @@ pub(super) struct SourceTable {
     /// A folder beside the recipe.
     #[schemars(with = "Option<InnerPath>")]
     pub(super) path: Option<Spanned<InnerPath>>,
+    /// Another recipe, beside which `path` is to be found.
+    #[schemars(with = "Option<Name>")]
+    pub(super) recipe: Option<Spanned<Name>>,
     /// The address of an archive or a single file, or a list to try in order.
     #[schemars(with = "Option<Addresses>")]
     pub(super) url: Option<Spanned<Addresses>>,

@@ -1,24 +1,56 @@
 //! Resolves a `[[source]]` table and reads its patches.
 
-use abismith_common::Result;
+use abismith_common::{Result, suggest};
 use toml::Spanned;
 
 use super::{Patch, Recipe, Source, parsed};
+use crate::util::catalog::{Catalog, Location};
 use crate::util::names::InnerPath;
 
 const LARGEST_PATCH: u64 = 64 << 20;
 
 impl Recipe {
+    /// Whether a source of any platform is a folder of another recipe.
+    pub fn borrows_sources(&self) -> bool {
+        let layers = [&self.base].into_iter().chain(self.overrides.values());
+        layers.flat_map(|layer| layer.source.iter().flatten()).any(|source| source.get_ref().recipe.is_some())
+    }
+
+    /// The folder of the recipe that a source's `path` belongs to. Another recipe is looked for in this one's
+    /// repository, and then among the built-in ones.
+    fn folder_holding(&self, source: &parsed::SourceTable) -> Result<Location> {
+        let Some(name) = &source.recipe else { return Ok(self.location.parent()) };
+        let catalog = Catalog::built_in().around(&self.location);
+        let found = catalog.find(&super::catalog_path(name.get_ref())).ok_or_else(|| {
+            let advice = suggest::advice(name.get_ref(), super::names(&catalog));
+            self.refuse(name.span(), format!("there is no recipe named `{}`", name.get_ref()), &advice)
+        });
+        Ok(found?.parent())
+    }
+
     pub(super) fn source(&self, spanned: &Spanned<parsed::SourceTable>) -> Result<(Source, InnerPath)> {
         let source = spanned.get_ref();
         let refuse = |message: &str, advice: &str| Err(self.refuse(spanned.span(), message, advice));
         let has_git_keys = source.git.is_some() || source.commit.is_some() || source.submodules.is_some();
+        if source.recipe.is_some() && source.path.is_none() {
+            return refuse(
+                "`recipe` needs a `path`",
+                "name the folder to take from that recipe, as in `path = \"src\"`",
+            );
+        }
         let resolved = match (&source.path, source.origin(), self.pin(source)) {
             (Some(path), None, _) if !has_git_keys && source.sha256.is_none() => {
-                let folder = self.files.join_inside(&self.location.parent(), path.get_ref());
+                let folder = self.files.join_inside(&self.folder_holding(source)?, path.get_ref());
                 let folder = folder.map_err(|error| self.document.error_at(path.span(), error))?;
                 if !folder.is_folder() {
-                    return Err(self.missing_file(path, "folder"));
+                    return Err(match &source.recipe {
+                        Some(_) => self.refuse(
+                            path.span(),
+                            format!("there is no folder {folder}"),
+                            "check that recipe's folders",
+                        ),
+                        None => self.missing_file(path, "folder"),
+                    });
                 }
                 Source::Folder(folder)
             }

@@ -1,5 +1,7 @@
 //! The headers and libraries that a toolchain's script makes on first use. Only that script can write to them.
 
+mod steps;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -80,7 +82,8 @@ impl RuntimeBuild {
     }
 
     fn make(&self, name: &str, root: &Path, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<()> {
-        fetcher.progress.step("Preparing", &format!("the runtime of {}, once", self.platform));
+        let subject = format!("the runtime of {}", self.platform);
+        fetcher.progress.step("Preparing", &format!("{subject}, once"));
         let mut view = mount::shell_view(&self.packages, fetcher)?;
         if let Some((tree, tools)) = &self.wrappers {
             mount::add_wrappers(&mut view, &self.platform, tree, tools, fetcher)?;
@@ -99,7 +102,8 @@ impl RuntimeBuild {
             fetcher.progress.clone(),
         )?;
         let job = SandboxJob::shell(&view, WORKSPACE, &format!("bash {RUNTIME_SOURCES}/setup.sh"));
-        sandbox.run("the toolchain's set-up", &job, &mut log)?;
+        let exit = sandbox.run_into(&job, &mut steps::StepWatcher::new(&mut log, &*fetcher.progress, &subject))?;
+        exit.into_result("the toolchain's set-up", &log)?;
         Ok(files::remove_folder(&work)?)
     }
 }

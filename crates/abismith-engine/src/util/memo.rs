@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::{PoisonError, RwLock};
 
 /// The results of one function, by its argument. Threads may share it.
-pub(crate) struct Memo<Key, Value>(RwLock<HashMap<Key, Value>>);
+pub struct Memo<Key, Value>(RwLock<HashMap<Key, Value>>);
 
 impl<Key, Value> Default for Memo<Key, Value> {
     fn default() -> Self {

@@ -4,7 +4,7 @@ pub mod catalog;
 pub mod digest;
 pub mod document;
 pub mod files;
-pub(crate) mod memo;
+pub mod memo;
 pub mod names;
 pub mod progress;
 pub(crate) mod string_types;

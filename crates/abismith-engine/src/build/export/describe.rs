@@ -36,6 +36,7 @@ pub(super) fn manifest<'a>(
         tests,
         abi: (&*plan.toolchain).into(),
         products: &built.products,
+        julia: &package.julia,
         runtime_dependencies: listed_dependencies(worker, plan, DependencyRole::Runtime)?,
         drivers: listed_dependencies(worker, plan, DependencyRole::Test)?,
         compiler_runtimes: runtimes,

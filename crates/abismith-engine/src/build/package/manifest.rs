@@ -10,7 +10,7 @@ use super::{LocatedProducts, Packed, PackedFile};
 use crate::fetch::Pin;
 use crate::fetch::artifact::{Artifact, Placement};
 use crate::fetch::git::Checkout;
-use crate::recipe::{AuditSettings, BuildMethod, ResolvedRecipe};
+use crate::recipe::{AuditSettings, BuildMethod, JuliaNames, ResolvedRecipe};
 use crate::toolchain::CxxLibrary;
 use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
@@ -33,6 +33,8 @@ pub struct Manifest<'a> {
     pub tests: TestResult,
     pub abi: ManifestAbi<'a>,
     pub products: &'a LocatedProducts,
+    #[serde(skip_serializing_if = "JuliaNames::is_empty")]
+    pub julia: &'a JuliaNames,
     pub runtime_dependencies: Vec<ManifestDependency<'a>>,
     /// The drivers that the package's tests ran on. It does not link them, so it works with other drivers too.
     #[serde(skip_serializing_if = "Vec::is_empty")]

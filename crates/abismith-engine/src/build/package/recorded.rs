@@ -12,7 +12,7 @@ use super::manifest::{ManifestRuntime, SCHEMA};
 use super::{LocatedProducts, Packed};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Placement;
-use crate::recipe::{AuditSettings, Products};
+use crate::recipe::{AuditSettings, JuliaNames, Products};
 use crate::toolchain::CxxLibrary;
 use crate::util::digest::Sha256;
 use crate::util::names::{Constraint, InnerPath, Name, Version};
@@ -29,6 +29,8 @@ pub struct RecordedManifest {
     pub size: u64,
     pub abi: RecordedAbi,
     pub products: LocatedProducts,
+    #[serde(default)]
+    pub julia: JuliaNames,
     pub runtime_dependencies: Vec<RecordedDependency>,
     #[serde(default)]
     pub drivers: Vec<RecordedDependency>,

@@ -32,7 +32,7 @@ fn search_paths(system: System, paths: &[&str]) -> Vec<(&'static str, &'static s
 }
 
 /// Splits an artifact's value at each mention of the test sandbox's prefix, in its Unix or its wine spelling.
-fn split_at_prefix(value: &str) -> Vec<String> {
+pub(in crate::distribute) fn split_at_prefix(value: &str) -> Vec<String> {
     let value =
         value.replace(&format!("Z:{}", PREFIX.replace('/', "\\")), PREFIX).replace(&format!("Z:{PREFIX}"), PREFIX);
     value.split(PREFIX).map(str::to_owned).collect()

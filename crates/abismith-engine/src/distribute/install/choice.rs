@@ -121,18 +121,8 @@ impl Installer<'_> {
                 outputs,
             );
         }
-        let (RecordedDependency { name, version, license, packages, .. }, platform) =
-            (dependency, &dependent.identity.platform);
-        let placement = match &dependency.placement {
-            Some(placement) => placement.clone(),
-            // An older manifest has the packages, and only the artifact's file says where their files go.
-            None => (self.artifact(name, &version.parse()?, platform).map(|artifact| artifact.placement()))
-                .map_err(|error| error.context(format!("{} needs the file of {name} {version}", dependent.identity)))?,
-        };
-        Ok(Self::of_artifact(
-            placement.into_artifact(name, version, license, packages, &self.prefix.to_string_lossy()),
-            platform,
-        ))
+        let artifact = dependent.artifact(dependency, self.catalog, &self.prefix.to_string_lossy())?;
+        Ok(Self::of_artifact(artifact, &dependent.identity.platform))
     }
 
     fn artifact(&self, name: &Name, constraint: &Constraint, platform: &Platform) -> Result<Artifact> {

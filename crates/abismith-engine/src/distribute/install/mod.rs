@@ -24,7 +24,7 @@ use changes::{OnConflict, PackageFiles};
 use choice::ChosenContent;
 use receipt::{InstallReceipt, Installed, OWN_FOLDER};
 
-pub(super) use activation::PREFIX_VARIABLE;
+pub(super) use activation::{PREFIX_VARIABLE, split_at_prefix};
 pub use runtimes::Runtimes;
 
 pub struct Installer<'a> {

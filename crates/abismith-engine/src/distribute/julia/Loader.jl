@@ -5,6 +5,13 @@ import Libdl
 include("platform.jl")
 include_dependency(artifacts_toml)
 
+"A package that the build needs, and that is another artifact of this JLL."
+struct Repacked
+    tree::String
+    "Variables that lead to it. Each value is split where the artifact's folder goes."
+    env::Vector{Pair{String,Vector{String}}}
+end
+
 Base.@kwdef struct Build
     tree::String
     libraries::Vector{Tuple{Symbol,String}}
@@ -12,8 +19,10 @@ Base.@kwdef struct Build
     "The libraries of other packages that its own name."
     imports::Vector{String}
     packages::Vector{Module}
-    "What it needs that has no JLL package."
+    repacked::Vector{Repacked}
+    "What it needs that has no JLL package, and the command that installs that."
     outside::Vector{String}
+    install::String
 end
 
 const available = Ref(false)
@@ -37,18 +46,59 @@ function preload(name::String, folders::Vector{String})::Nothing
     return
 end
 
+"""
+A temporary folder with a link to each library in `folders`. A library that is opened through it finds all the others in
+its `\$ORIGIN`, as it would in one prefix, and the system loads them together.
+"""
+function merged(folders::Vector{String})::String
+    links = mkdir(joinpath(mktempdir(), library_folder))
+    for folder in folders, name in readdir(folder)
+        islink(joinpath(links, name)) || symlink(joinpath(folder, name), joinpath(links, name))
+    end
+    return links
+end
+
+function open_libraries(jll::Module, build::Build)::Nothing
+    paths = [getglobal(jll, variable)::String for (variable, _) in build.libraries]
+    folders = unique!([dirname.(paths); jll.LIBPATH_list])
+    # Libraries of other makers may not name what they use, so they cannot be opened one by one. And musl's loader does
+    # not know a loaded library by its SONAME.
+    is_musl = Base.BinaryPlatforms.libc(Base.BinaryPlatforms.HostPlatform()) == "musl"
+    has_artifacts = !isempty(build.repacked) || !isempty(build.outside)
+    if Sys.isunix() && (has_artifacts || is_musl && !isempty(build.packages))
+        paths = joinpath.(merged(filter(isdir, folders)), basename.(paths))
+    else
+        foreach(name -> preload(name, jll.LIBPATH_list), build.imports)
+    end
+    for ((variable, _), path) in zip(build.libraries, paths)
+        setglobal!(jll, Symbol(variable, :_handle), Libdl.dlopen(path))
+    end
+    return
+end
+
+function artifact_folder(jll::Module, tree::String)::String
+    folder = Artifacts.artifact_path(Base.SHA1(tree))
+    isdir(folder) || error("an artifact of $jll is not installed: run `import Pkg; Pkg.instantiate()`")
+    return folder
+end
+
 function load(jll::Module)::Nothing
     build = jll.build
     build === nothing && return
     all(package -> package.is_available(), build.packages) || return
-    # This lets Overrides.toml name the artifact by its package.
-    Artifacts.load_artifacts_toml(artifacts_toml; pkg_uuid = Base.PkgId(jll).uuid)
-    root = Artifacts.artifact_path(Base.SHA1(build.tree))
-    isdir(root) || error("the artifact of $jll is not installed: run `import Pkg; Pkg.instantiate()`")
-    jll.artifact_dir = root
+    # This lets Overrides.toml name the artifact by its package. The package may have moved since it was precompiled.
+    id = Base.PkgId(jll)
+    source = Base.locate_package(id)
+    source === nothing || Artifacts.load_artifacts_toml(joinpath(dirname(dirname(source)), "Artifacts.toml"); pkg_uuid = id.uuid)
+    root = jll.artifact_dir = artifact_folder(jll, build.tree)
 
+    roots = [root]
+    for repacked in build.repacked
+        push!(roots, artifact_folder(jll, repacked.tree))
+        foreach(((name, pieces),) -> get!(ENV, name, join(pieces, last(roots))), repacked.env)
+    end
     prefix = isempty(build.outside) ? "" : get(ENV, PREFIX_VARIABLE, "")
-    roots = isempty(prefix) ? [root] : [root, abspath(prefix)]
+    isempty(prefix) || push!(roots, abspath(prefix))
     append!(jll.PATH_list, filter(isdir, joinpath.(roots, "bin")))
     append!(jll.LIBPATH_list, filter(isdir, joinpath.(roots, library_folder)))
     for package in build.packages
@@ -58,21 +108,20 @@ function load(jll::Module)::Nothing
     jll.PATH[] = join(unique!(jll.PATH_list), separator)
     jll.LIBPATH[] = join(unique!(jll.LIBPATH_list), separator)
 
+    preferences = id.uuid === nothing ? Dict{String,Any}() : Base.get_preferences(id.uuid)
     for (variable, path) in [build.libraries; build.others]
-        file = normpath(root, path)
+        file = abspath(get(preferences, "$(variable)_path", normpath(root, path)))
         setglobal!(jll, Symbol(variable, :_path), file)
         isconst(jll, variable) || setglobal!(jll, variable, file)
     end
     try
-        foreach(name -> preload(name, jll.LIBPATH_list), build.imports)
-        for (variable, _) in build.libraries
-            setglobal!(jll, Symbol(variable, :_handle), Libdl.dlopen(getglobal(jll, variable)))
-        end
+        # Windows finds a DLL's own imports on the path.
+        withenv(() -> open_libraries(jll, build), (Sys.iswindows() ? environment(jll; adjust_PATH = false) : ())...)
         available[] = true
     catch exception
         isempty(build.outside) && rethrow()
         needed = join(build.outside, " ")
-        advice = "run `abismith install $needed --prefix DIR`, and set $(PREFIX_VARIABLE) to DIR"
+        advice = "run `$(build.install)`, and set $(PREFIX_VARIABLE) to DIR"
         # Packages that depend on it must still precompile.
         ccall(:jl_generating_output, Cint, ()) == 1 || @warn "$jll cannot be loaded without $needed: $advice" exception
     end

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use abismith_abi::binary::{self, Binary, BinaryKind, FileStore, Visibility};
-use abismith_abi::diagnose::{is_interface, is_system_library};
+use abismith_abi::diagnose::{CLibrary, is_interface, is_system_library};
 use abismith_abi::file_names::{file_name, is_debug_file, is_library_name};
 use abismith_abi::symbol::StandardLibrary;
 use abismith_abi::symbol::{CxxName, Mangling, readable};
@@ -83,6 +83,11 @@ impl Interface {
             _ => StandardLibrary::Libstdcxx,
         };
         let ours = &manifest.abi.cxx_library;
+        // Windows would give the build the copy that Julia has loaded, whatever its own API is.
+        if manifest.abi.c_library == CLibrary::Ucrt && self.needed.iter().any(|(name, _)| name == "libstdc++-6.dll") {
+            let reason = "it imports libstdc++-6.dll for the UCRT, and aborts or hangs on Julia's, which is for msvcrt";
+            return Some(format!("{reason}; link it with -static-libstdc++, or build it for MSVC with a C API"));
+        }
         let clash = match manifest.platform.system() {
             System::WindowsMsvc => "it uses Microsoft's C++ ABI and Julia uses MinGW's".to_owned(),
             _ if ours.kind != Some(julia_library) => format!("it uses {} and Julia {julia_library}", ours.name()),

@@ -1,6 +1,6 @@
 //! Writes a JLL package, with the API that Julia's callers expect of one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use abismith_abi::file_names::file_name;
@@ -9,12 +9,12 @@ use abismith_platform::{DottedVersion, Platform, System, tag};
 use indexmap::IndexMap;
 use toml::{Table, Value};
 
-use super::names::{JllName, identifier, string};
+use super::names::{JllName, Naming, identifier, string};
+use super::repack::{Download, RepackedArtifact};
 use super::{Exporter, Jll, JuliaArtifact};
 use crate::build::package::recorded::RecordedManifest;
-use crate::distribute::install::PREFIX_VARIABLE;
+use crate::distribute::install::{PREFIX_VARIABLE, split_at_prefix};
 use crate::util::files;
-use crate::util::names::Name;
 
 const HEADER: &str = "# Written by `abismith export julia`.\n";
 /// Julia's own JLL of GCC's libraries.
@@ -49,13 +49,6 @@ pub(super) fn tags(platform: &Platform) -> BTreeMap<String, String> {
     tags
 }
 
-/// The artifacts that the build needs and that no JLL provides, written as arguments for `install`.
-pub(super) fn external_artifacts(manifest: &RecordedManifest, jlls: &HashMap<Name, JllName>) -> Vec<String> {
-    let artifacts =
-        manifest.runtime_dependencies.iter().filter(|it| it.tarball.is_none() && !jlls.contains_key(&it.name));
-    artifacts.map(|artifact| format!("{}@{}", artifact.name, artifact.version)).collect()
-}
-
 fn products(manifest: &RecordedManifest) -> impl Iterator<Item = ((ProductKind, &str), &str)> {
     let located = &manifest.products;
     let libraries = located.libraries.iter().map(|(name, path)| ((ProductKind::Library, &**name), &**path));
@@ -63,27 +56,39 @@ fn products(manifest: &RecordedManifest) -> impl Iterator<Item = ((ProductKind, 
     libraries.chain(executables).chain(located.files.iter().map(|path| ((ProductKind::File, &**path), &**path)))
 }
 
-/// Each product's variable. One whose name is taken gets a `_` after it.
-fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> IndexMap<(ProductKind, &'a str), String> {
+/// Each product's variable. A default name that is taken gets a `_` after it, and one that a recipe states is an error.
+fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> Result<IndexMap<(ProductKind, &'a str), String>> {
     let modules = modules.iter().map(|name| format!("{name}_jll")).chain([jll.name.clone()]);
-    let (mut taken, mut variables) =
-        (BTreeSet::from_iter(RESERVED.split(' ').map(str::to_owned).chain(modules)), IndexMap::new());
-    for ((kind, name), _) in jll.artifacts.iter().flat_map(|artifact| products(&artifact.package.manifest)) {
-        variables.entry((kind, name)).or_insert_with(|| {
-            let mut variable = identifier(&match kind {
-                ProductKind::Library if !name.starts_with("lib") => format!("lib{name}"),
-                _ => file_name(name).to_owned(),
-            });
-            let family =
-                |it: &str| [it.to_owned(), format!("{it}_path"), format!("{it}_handle"), format!("get_{it}_path")];
-            while family(&variable).iter().any(|name| taken.contains(name)) {
-                variable.push('_');
-            }
-            taken.extend(family(&variable));
-            variable
-        });
+    let mut taken = BTreeSet::from_iter(RESERVED.split(' ').map(str::to_owned).chain(modules));
+    let mut stated = IndexMap::new();
+    for manifest in jll.artifacts.iter().map(|artifact| &artifact.package.manifest) {
+        for (product @ (_, name), _) in products(manifest) {
+            let variable = manifest.julia.variables.iter().find(|(product, _)| ***product == *name);
+            stated.entry(product).or_insert(variable.map(|(_, variable)| variable.to_string()));
+        }
     }
-    variables
+    let family = |it: &str| [it.to_owned(), format!("{it}_path"), format!("{it}_handle"), format!("get_{it}_path")];
+    for variable in stated.values().flatten() {
+        if !family(variable).into_iter().all(|name| taken.insert(name)) {
+            return Err(Error::input(format!(
+                "{} cannot have a variable `{variable}`, as that name is taken",
+                jll.name
+            ))
+            .help("give the product another name under [package.julia]"));
+        }
+    }
+    let mut default = |(kind, name): (ProductKind, &str)| {
+        let mut variable = identifier(&match kind {
+            ProductKind::Library if !name.starts_with("lib") => format!("lib{name}"),
+            _ => file_name(name).to_owned(),
+        });
+        while family(&variable).iter().any(|name| taken.contains(name)) {
+            variable.push('_');
+        }
+        taken.extend(family(&variable));
+        variable
+    };
+    Ok(stated.into_iter().map(|(product, variable)| (product, variable.unwrap_or_else(|| default(product)))).collect())
 }
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
@@ -91,14 +96,55 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn artifacts_toml(name: &JllName, artifacts: &[JuliaArtifact]) -> Table {
-    let entries = artifacts.iter().map(|JuliaArtifact { platform, git_tree_sha1, url, sha256, .. }| {
-        let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();
-        let download = Value::from(BTreeMap::from([("sha256", sha256.to_string()), ("url", url.clone())]));
-        entry.insert("git-tree-sha1".to_owned(), git_tree_sha1.clone().into());
-        entry.insert("download".to_owned(), vec![download].into());
-        entry
-    });
-    Table::from_iter([(name.to_string(), entries.collect::<Vec<_>>().into())])
+    let mut entries = IndexMap::<String, Vec<Table>>::new();
+    for JuliaArtifact { platform, download, repacked, .. } in artifacts {
+        let others = repacked.iter().map(|other| (artifact_name(other), &other.download));
+        for (name, Download { git_tree_sha1, url, sha256, .. }) in
+            [(name.to_string(), download)].into_iter().chain(others)
+        {
+            let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();
+            let download = Value::from(BTreeMap::from([("sha256", sha256.to_string()), ("url", url.clone())]));
+            entry.insert("git-tree-sha1".to_owned(), git_tree_sha1.clone().into());
+            entry.insert("download".to_owned(), vec![download].into());
+            entries.entry(name).or_default().push(entry);
+        }
+    }
+    entries.into_iter().map(|(name, entries)| (name, entries.into())).collect()
+}
+
+/// With its version, an artifact's name cannot be the JLL's own.
+fn artifact_name(artifact: &RepackedArtifact) -> String {
+    format!("{}-{}", artifact.name, artifact.version)
+}
+
+/// A `Loader.Repacked` in Julia.
+fn repacked_in_julia(artifact: &RepackedArtifact) -> String {
+    let variable = |(name, value): (&String, &String)| {
+        format!("{} => {}", string(name), list(split_at_prefix(value).iter().map(|piece| string(piece))))
+    };
+    format!(
+        "Loader.Repacked({}, {})",
+        string(&artifact.download.git_tree_sha1),
+        list(artifact.env.iter().map(variable))
+    )
+}
+
+/// The General registry wants a licence file, and a reader wants to know what it covers.
+fn readme(jll: &Jll) -> String {
+    let mut licenses = BTreeMap::new();
+    for JuliaArtifact { package, repacked, .. } in &jll.artifacts {
+        licenses.insert(&package.manifest.name, &package.manifest.license);
+        licenses.extend(repacked.iter().map(|artifact| (&artifact.name, &artifact.license)));
+    }
+    let rows: String = licenses
+        .iter()
+        .map(|(name, license)| format!("    {name}: {}\n", license.replace(['\r', '\n'], " ")))
+        .collect();
+    format!(
+        "\n`LICENSE` covers the Julia code of {}. What it downloads has its own licences, in `share/licenses` of each \
+         artifact:\n\n{rows}",
+        jll.name
+    )
 }
 
 impl Exporter<'_> {
@@ -138,6 +184,9 @@ impl Exporter<'_> {
         let compat = compat
             .filter(|(_, lowest)| *lowest != "0.0.0")
             .map(|(name, lowest)| (name, self.compat_bound(jll, name, lowest)));
+        // The General registry wants a bound on every dependency that is not a JLL.
+        let bounded = STANDARD_LIBRARIES.iter().filter(|_| self.naming == Naming::GeneralRegistry);
+        let compat = compat.chain(bounded.map(|(name, _)| (*name, "<0.0.1, 1".to_owned())));
         let project = Table::from_iter(
             [
                 ("name", Value::from(&*jll.name)),
@@ -158,6 +207,7 @@ impl Exporter<'_> {
                 "src/Loader.jl".to_owned(),
                 include_str!("Loader.jl").replace("PREFIX_VARIABLE", &string(PREFIX_VARIABLE)),
             ),
+            ("README.md".to_owned(), readme(jll)),
             ("src/platform.jl".to_owned(), include_str!("platform.jl").to_owned()),
         ];
         // Pkg starts a process to run this script, so it is written only if there are CPU levels to choose from.
@@ -170,25 +220,29 @@ impl Exporter<'_> {
         let write = |(path, text): &(String, String)| {
             files::write_atomically(&folder.join(path), |file| write!(file, "{HEADER}{text}"))
         };
-        texts.iter().try_for_each(write)
+        texts.iter().try_for_each(write)?;
+        files::write_atomically(&folder.join("LICENSE"), |file| file.write_all(include_bytes!("LICENSE")))
     }
 
     /// The generated code qualifies each name with its module, because a product may be called `open` or `length`.
     fn module(&self, jll: &Jll, name: &JllName, modules: &BTreeSet<JllName>) -> Result<String> {
-        let (variables, mut builds) = (variables(jll, modules), String::new());
-        for JuliaArtifact { platform, git_tree_sha1, package, imports, .. } in &jll.artifacts {
+        let (variables, mut builds) = (variables(jll, modules)?, String::new());
+        for JuliaArtifact { platform, download, repacked, package, imports, external } in &jll.artifacts {
             let paths = |kinds: &[ProductKind]| {
                 let chosen = products(&package.manifest).filter(|((kind, _), _)| kinds.contains(kind));
                 list(chosen.map(|(product, path)| format!("(:{}, {})", variables[&product], string(path))))
             };
             let strings = |items: &[String]| list(items.iter().map(|item| string(item)));
-            builds += &format!("    # {platform}\n    Loader.Build(\n        tree = {},\n", string(git_tree_sha1));
+            builds +=
+                &format!("    # {platform}\n    Loader.Build(\n        tree = {},\n", string(&download.git_tree_sha1));
             for (field, value) in [
                 ("libraries", paths(&[ProductKind::Library])),
                 ("others", paths(&[ProductKind::Executable, ProductKind::File])),
                 ("imports", strings(imports)),
                 ("packages", list(self.modules(&package.manifest)?.iter().map(|module| format!("{module}_jll")))),
-                ("outside", strings(&external_artifacts(&package.manifest, &self.jlls))),
+                ("repacked", list(repacked.iter().map(repacked_in_julia))),
+                ("outside", strings(external.as_ref().map_or(&[], |external| &external.artifacts))),
+                ("install", string(external.as_ref().map_or("", |external| &external.command))),
             ] {
                 builds += &format!("        {field} = {value},\n");
             }

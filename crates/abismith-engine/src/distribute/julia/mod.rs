@@ -3,31 +3,32 @@
 mod interface;
 mod jll;
 mod names;
+mod repack;
 pub mod tree_hash;
+mod warnings;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use abismith_abi::diagnose::CLibrary;
-use abismith_abi::diagnose::split_version;
 use abismith_common::{Error, Result};
-use abismith_platform::{Platform, Selector, System};
-use indexmap::IndexSet;
+use abismith_platform::{Platform, Selector};
 use serde::Serialize;
 use url::Url;
 
 use super::index::PublishedBuild;
-use super::install::PREFIX_VARIABLE;
 use super::request::newest;
-use super::{Identity, Outputs, Package, PackageRequest, Repository, abbreviated_list};
+use super::{Identity, Outputs, Package, PackageRequest, Repository};
 use crate::build::package::pack_gzip;
 use crate::build::package::recorded::RecordedDependency;
-use crate::util::digest::Sha256;
+use crate::fetch::artifact::versions::Versions;
+use crate::fetch::{Fetcher, Pin};
+use crate::util::catalog::Catalog;
 use crate::util::files::{Node, Tree};
+use crate::util::memo::Memo;
 use crate::util::names::Name;
-use crate::util::progress::Progress;
 
-pub use names::JllName;
+pub use names::{JllName, Naming};
+use repack::{Download, RepackedArtifact};
 
 pub const TARBALLS: &str = "artifacts";
 
@@ -39,7 +40,20 @@ pub struct Exporter<'a> {
     pub url: &'a Url,
     /// The JLL of a recipe, or the existing one that stands for an artifact.
     pub jlls: HashMap<Name, JllName>,
-    pub progress: &'a dyn Progress,
+    pub artifact_handling: ArtifactHandling,
+    pub naming: Naming,
+    pub fetcher: &'a Fetcher,
+    pub catalog: &'a Catalog,
+    /// The tarballs of artifacts that are written already, by file name.
+    pub repacked: Memo<String, Result<Download>>,
+}
+
+/// What becomes of the artifacts that a build needs at run time, and that no JLL provides.
+#[derive(Clone, Copy)]
+pub enum ArtifactHandling {
+    /// Users install them into a prefix.
+    LeaveOut,
+    Repack,
 }
 
 #[derive(Serialize)]
@@ -59,15 +73,23 @@ pub struct Jll {
 #[derive(Serialize)]
 pub struct JuliaArtifact {
     pub platform: Platform,
-    pub tarball: PathBuf,
-    pub sha256: Sha256,
-    pub git_tree_sha1: String,
-    pub url: String,
+    #[serde(flatten)]
+    pub download: Download,
+    pub repacked: Vec<RepackedArtifact>,
     #[serde(skip)]
     package: Package,
     /// The libraries from other packages that this artifact's libraries load.
     #[serde(skip)]
     imports: Vec<String>,
+    #[serde(skip)]
+    external: Option<ExternalArtifacts>,
+}
+
+/// The artifacts that a build needs and that its JLL does not bring.
+struct ExternalArtifacts {
+    artifacts: Vec<String>,
+    /// What installs them.
+    command: String,
 }
 
 #[derive(Serialize)]
@@ -86,8 +108,14 @@ fn is_older(build: &Identity, dependency: &RecordedDependency) -> bool {
 }
 
 impl Exporter<'_> {
-    pub fn run(&self, requests: &[PackageRequest]) -> Result<Vec<Jll>> {
+    pub fn run(mut self, requests: &[PackageRequest]) -> Result<Vec<Jll>> {
         let (releases, mut done, mut begun) = (self.releases(requests)?, Vec::new(), Vec::new());
+        let given: Vec<Name> = self.jlls.keys().cloned().collect();
+        for build in releases.values().filter_map(|builds| builds.first()) {
+            if let Some(stated) = self.repository.package(build)?.manifest.julia.name {
+                self.jlls.entry(build.identity.name.clone()).or_insert(stated.parse()?);
+            }
+        }
         for request in requests {
             self.export(&releases[&request.name], &releases, &mut begun, &mut done)?;
         }
@@ -95,7 +123,7 @@ impl Exporter<'_> {
             let mut packages = done.iter().flat_map(|jll| &jll.artifacts).map(|artifact| &artifact.package.manifest);
             begun.contains(name) || packages.any(|it| it.runtime_dependencies.iter().any(|other| other.name == *name))
         };
-        if let (Some(name), Some(last)) = (self.jlls.keys().find(|name| !is_used(name)).cloned(), done.last_mut()) {
+        if let (Some(name), Some(last)) = (given.into_iter().find(|name| !is_used(name)), done.last_mut()) {
             last.warnings.push(Error::failed(format!("--jll names {name}, which is neither exported nor needed")));
         }
         Ok(done)
@@ -126,7 +154,7 @@ impl Exporter<'_> {
     }
 
     fn name_of(&self, name: &Name) -> JllName {
-        self.jlls.get(name).cloned().unwrap_or_else(|| JllName::of(name))
+        self.jlls.get(name).cloned().unwrap_or_else(|| JllName::of(name, self.naming))
     }
 
     /// `builds` all belong to one release. Their dependencies are exported first.
@@ -159,7 +187,7 @@ impl Exporter<'_> {
             recipe: identity.name.clone(),
             name: format!("{name}_jll"),
             uuid: name.uuid(),
-            version: names::version(&identity.version, identity.revision),
+            version: self.naming.version(identity)?,
             folder: None,
             artifacts: Vec::new(),
             left_out: Vec::new(),
@@ -176,7 +204,7 @@ impl Exporter<'_> {
         if !jll.artifacts.is_empty() {
             let folder = self.out.join(&jll.name);
             self.write_package(&jll, &name, done, &folder)?;
-            (jll.folder, jll.warnings) = (Some(folder), self.warnings(&jll));
+            (jll.folder, jll.warnings) = (Some(folder), warnings::warnings(&jll));
         }
         done.push(jll);
         Ok(())
@@ -221,62 +249,65 @@ impl Exporter<'_> {
         }
         let scratch = self.repository.scratch()?;
         self.repository.unpack(&package, &Outputs::AllButDebug.select(&package), scratch.path())?;
-        let mut tree = Tree::scan_all(scratch.path())?;
-        tree.0.retain(|_, node| !matches!(node, Node::Folder));
-        if platform.system().is_windows() {
-            copy_links(&mut tree);
-        }
+        let tree = portable_tree(scratch.path(), &platform)?;
         let interface = interface::inspect(&tree);
         if let Some(reason) = interface.unusable_reason(&package.manifest).or_else(|| tree_hash::unusable_reason(&tree))
         {
             return Ok(Err(reason));
         }
-        self.progress.step("Packing", &package.identity.to_string());
-        let file = package.identity.file(".tar.gz");
-        let (tarball, mut url) = (self.out.join(TARBALLS).join(&file), self.url.clone());
-        url.path_segments_mut().map_err(|()| Error::input("--url cannot have a path"))?.pop_if_empty().push(&file);
-        // S3 reads a `+` as a space.
-        url.set_path(&url.path().replace('+', "%2B"));
-        let (sha256, git_tree_sha1) = (pack_gzip(&tree, &tarball)?.sha256, tree_hash::compute(&tree)?);
+        self.fetcher.progress.step("Packing", &package.identity.to_string());
+        let download = self.pack(&tree, &package.identity.file(".tar.gz"))?;
+        let dependencies = package.manifest.runtime_dependencies.iter();
+        let needed: Vec<_> =
+            dependencies.filter(|it| it.tarball.is_none() && !self.jlls.contains_key(&it.name)).collect();
+        let (repacked, external) = match self.artifact_handling {
+            ArtifactHandling::Repack => {
+                (needed.iter().map(|it| self.repack(&package, it)).collect::<Result<_>>()?, None)
+            }
+            ArtifactHandling::LeaveOut => (Vec::new(), (!needed.is_empty()).then(|| Self::external(&package, &needed))),
+        };
         let imports = interface.imports(&package.manifest);
-        Ok(Ok(JuliaArtifact { platform, tarball, sha256, git_tree_sha1, url: url.into(), package, imports }))
+        Ok(Ok(JuliaArtifact { platform, download, repacked, package, imports, external }))
     }
 
-    fn warnings(&self, jll: &Jll) -> Vec<Error> {
-        let (name, mut warnings) = (&jll.name, Vec::<Error>::new());
-        for manifest in jll.artifacts.iter().map(|artifact| &artifact.package.manifest) {
-            if manifest.platform.system().is_windows() && manifest.abi.c_library == CLibrary::Ucrt {
-                warnings.push(Error::failed(format!("on Windows {name} uses the UCRT, and Julia uses msvcrt"))
-                    .help("no FILE*, file descriptor or heap block may cross between them: the one that made it must close or free it"));
-            }
-            for runtime in &manifest.compiler_runtimes {
-                if manifest.platform.system() == System::WindowsMsvc {
-                    warnings.push(Error::failed(format!(
-                        "on Windows {name} needs the {}, which Julia does not bring",
-                        runtime.name
-                    )));
-                }
-                let is_recent =
-                    |it: &&String| matches!(split_version(it), ("GLIBCXX", Some(number)) if number.part(2) > 30);
-                warnings.extend(runtime.versions.iter().find(is_recent).map(|version| {
-                    Error::failed(format!("{name} needs a libstdc++ with {version}, which an older Julia lacks"))
-                        .help("`libstdcxx` under [audit] limits a build to an older version")
-                }));
-            }
-            let outside = jll::external_artifacts(manifest, &self.jlls);
-            if !outside.is_empty() {
-                warnings.push(
-                    Error::failed(format!("{name} needs {}, which no tarball holds", abbreviated_list(&outside)))
-                        .help(format!(
-                            "its users run `abismith install {} --prefix DIR`, and set {PREFIX_VARIABLE} to DIR",
-                            outside.join(" ")
-                        ))
-                        .help("if a JLL has it already, name that with --jll"),
-                );
-            }
-        }
-        Vec::from_iter(IndexSet::<Error>::from_iter(warnings))
+    fn pack(&self, tree: &Tree, file: &str) -> Result<Download> {
+        let (tarball, mut url) = (self.out.join(TARBALLS).join(file), self.url.clone());
+        url.path_segments_mut().map_err(|()| Error::input("--url cannot have a path"))?.pop_if_empty().push(file);
+        // S3 reads a `+` as a space.
+        url.set_path(&url.path().replace('+', "%2B"));
+        let (sha256, git_tree_sha1) = (pack_gzip(tree, &tarball)?.sha256, tree_hash::compute(tree)?);
+        Ok(Download { tarball, sha256, git_tree_sha1, url: url.into() })
     }
+
+    /// How a user gets the artifacts that the package needs.
+    fn external(package: &Package, needed: &[&RecordedDependency]) -> ExternalArtifacts {
+        let is_built_in = |dependency: &&RecordedDependency| {
+            let same_version = |all: Versions| {
+                all.choose(&dependency.version.parse()?, None, &package.identity.platform, String::new())
+            };
+            let built_in = Versions::load(&Catalog::built_in(), &dependency.name).and_then(same_version);
+            let hashes = |pins: &[Pin]| Vec::from_iter(pins.iter().map(|pin| pin.sha256));
+            built_in.is_ok_and(|artifact| hashes(&artifact.pins) == hashes(&dependency.packages))
+        };
+        let artifacts: Vec<_> = needed.iter().map(|it| format!("{}@{}", it.name, it.version)).collect();
+        // Outside the repository that defines an artifact, only the package's manifest says what it is.
+        let Identity { name, version, .. } = &package.identity;
+        let arguments = match needed.iter().all(is_built_in) {
+            true => artifacts.join(" "),
+            false => format!("{name}@{version} --from PLACE"),
+        };
+        ExternalArtifacts { artifacts, command: format!("abismith install {arguments} --prefix DIR") }
+    }
+}
+
+/// The files and links of a folder, in a form that Julia can unpack on `platform`.
+fn portable_tree(folder: &Path, platform: &Platform) -> Result<Tree> {
+    let mut tree = Tree::scan_all(folder)?;
+    tree.0.retain(|_, node| !matches!(node, Node::Folder));
+    if platform.system().is_windows() {
+        copy_links(&mut tree);
+    }
+    Ok(tree)
 }
 
 /// On Windows, Julia may not have permission to create symlinks.

@@ -1,8 +1,9 @@
 //! Converts package names and versions to the forms that Julia accepts.
 
-use abismith_common::Error;
+use abismith_common::{Error, Result};
 use sha1::{Digest, Sha1};
 
+use crate::distribute::Identity;
 use crate::util::names::{Name, Version};
 use crate::util::string_types::checked_string;
 
@@ -19,9 +20,36 @@ checked_string!(
     }
 );
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// As BinaryBuilder names packages and versions.
+    BinaryBuilder,
+    /// As Julia's General registry requires of other authors: a capital letter first, and a version of three numbers.
+    GeneralRegistry,
+}
+
+impl Naming {
+    pub(super) fn version(self, build: &Identity) -> Result<String> {
+        let full = version(&build.version, build.revision);
+        match (self, full.strip_suffix("+0").filter(|plain| !plain.contains('-'))) {
+            (Self::BinaryBuilder, _) => Ok(full),
+            (Self::GeneralRegistry, Some(plain)) => Ok(plain.to_owned()),
+            (Self::GeneralRegistry, None) => Err(Error::input(format!(
+                "{} would have the version {full}, but the General registry takes only three numbers",
+                build.name
+            ))
+            .help("give the recipe a version such as 1.2.3, with no revision")),
+        }
+    }
+}
+
 impl JllName {
-    pub(super) fn of(name: &Name) -> Self {
-        Self(identifier(name))
+    pub(super) fn of(name: &Name, naming: Naming) -> Self {
+        let mut name = identifier(name);
+        if naming == Naming::GeneralRegistry {
+            name[..1].make_ascii_uppercase();
+        }
+        Self(name)
     }
 
     pub(super) fn uuid(&self) -> String {
@@ -40,7 +68,7 @@ pub(super) fn identifier(text: &str) -> String {
 
 /// A Julia version has three numbers. The rest of a version such as `1.1.1w` goes before the revision, so it still
 /// affects the order.
-pub(super) fn version(version: &Version, revision: u32) -> String {
+fn version(version: &Version, revision: u32) -> String {
     let (mut numbers, mut rest) = (Vec::<u32>::new(), &**version);
     while numbers.len() < 3 {
         let digits = if numbers.is_empty() { rest } else { rest.strip_prefix(['.', '_', '-']).unwrap_or_default() };

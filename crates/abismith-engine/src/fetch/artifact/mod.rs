@@ -30,6 +30,8 @@ pub struct Artifact {
     pub name: Name,
     pub version: Version,
     pub license: String,
+    /// `None` for a recipe's tools, which are for the build machine.
+    platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
     pub works_with: Vec<(Name, Constraint)>,
     pub pins: Vec<Pin>,
@@ -59,6 +61,7 @@ impl Artifact {
             name: name.clone(),
             version: about.version,
             license: about.license,
+            platform: Some(platform.clone()),
             glibc: target.glibc,
             works_with: about.works_with.into_iter().collect(),
             pins,
@@ -124,11 +127,13 @@ impl Artifact {
 
 /// Fills the store with the artifacts' files and the other pins, naming the licence of each artifact that is new here.
 pub fn fetch(fetcher: &Fetcher, artifacts: &[&Artifact], other_pins: &[&Pin]) -> Result<()> {
-    for artifact in distinct(artifacts) {
-        if !artifact.pins.iter().all(|pin| fetcher.has(pin)) {
-            fetcher
-                .progress
-                .step("Fetching", &format!("{} {}, licence: {}", artifact.name, artifact.version, artifact.license));
+    for artifact in distinct(artifacts).into_iter().filter(|it| !it.pins.iter().all(|pin| fetcher.has(pin))) {
+        let Artifact { name, version, license, platform, .. } = artifact;
+        let platform = platform.as_ref().map_or("the build machine".to_owned(), ToString::to_string);
+        let subject = format!("{name} {version} for {platform}");
+        if fetcher.is_first_mention(subject.clone()) {
+            let is_new = fetcher.is_first_mention(format!("{name}: {license}"));
+            fetcher.progress.step("Fetching", &if is_new { format!("{subject}, licence: {license}") } else { subject });
         }
     }
     fetcher.fetch_all(artifacts.iter().flat_map(|artifact| &artifact.pins).chain(other_pins.iter().copied()))

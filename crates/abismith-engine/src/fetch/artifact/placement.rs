@@ -1,6 +1,6 @@
 //! What a manifest records of an artifact besides its packages, so that it can be installed without its TOML file.
 
-use abismith_platform::DottedVersion;
+use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
@@ -34,12 +34,14 @@ impl Placement {
         version: &Version,
         license: &str,
         pins: &[Pin],
+        platform: &Platform,
         mount_point: &str,
     ) -> Artifact {
         Artifact {
             name: name.clone(),
             version: version.clone(),
             license: license.to_owned(),
+            platform: Some(platform.clone()),
             glibc: self.glibc,
             works_with: Vec::new(),
             pins: pins.to_vec(),

@@ -29,6 +29,7 @@ impl Artifact {
             name,
             version: "1".parse()?,
             license: Vec::from_iter(licenses).join(", "),
+            platform: None,
             glibc: None,
             works_with: Vec::new(),
             pins,
