@@ -14,7 +14,7 @@ use harness::{Home, LINUX, tests_all};
 
 const RECIPES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes");
 /// These have tests of their own in `tests/build`.
-const TESTED_APART: [&str; 3] = ["oneapi-support", "onemkl-support", "sycl-geometry"];
+const TESTED_APART: [&str; 4] = ["oneapi-jl-support", "oneapi-support", "onemkl-support", "sycl-geometry"];
 /// The others take minutes, so they are ignored unless they are asked for.
 const QUICK: [&str; 2] = ["libvorbis", "checksum"];
 

@@ -15,6 +15,7 @@ mod harness;
 mod intel;
 mod msvc;
 mod oneapi;
+mod oneapi_jl;
 mod onemkl;
 mod origins;
 mod own_source;

@@ -27,7 +27,7 @@ fn the_table_gives_a_header_and_a_bad_row_is_refused() {
     home.shell(&format!("sed -i 's/$/\\r/' routines.txt onemkl_support.h.in; {generate}")).succeeds();
     assert_eq!(home.read("h.h"), header);
 
-    for (row, complaint) in [("scal H n", "`H` is not a type"), ("scal S x![]", "`x![]` is not a parameter")] {
+    for (row, complaint) in [("scal Q n", "`Q` is not a type"), ("scal S x![]", "`x![]` is not a parameter")] {
         home.write("routines.txt", format!("# a comment\n{row}\n"));
         home.shell(generate).exits(1).says(&format!("routines.txt:2: {complaint}"));
     }

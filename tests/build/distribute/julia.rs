@@ -6,7 +6,7 @@ use crate::server::{Server, reply};
 use crate::services::program;
 
 /// Runs Julia with a depot and a project of the home's. Even offline, Pkg would clone a registry if it had none.
-fn julia(home: &Home, variables: &str, code: &str) -> Run {
+pub(super) fn julia(home: &Home, variables: &str, code: &str) -> Run {
     let registry = "name = 'Empty'\nuuid = '00000000-0000-4000-8000-000000000000'\n[packages]\n";
     home.write("depot/registries/Empty/Registry.toml", registry).write("script.jl", code).shell(&format!(
         "export JULIA_DEPOT_PATH=\"$PWD/depot:\" JULIA_PKG_SERVER= JULIA_PKG_OFFLINE=true JULIA_PKG_PRECOMPILE_AUTO=0
@@ -15,7 +15,7 @@ fn julia(home: &Home, variables: &str, code: &str) -> Run {
     ))
 }
 
-const DEVELOP: &str = r#"import Pkg
+pub(super) const DEVELOP: &str = r#"import Pkg
 empty!(Pkg.Registry.DEFAULT_REGISTRIES)
 # Conda's bin/7z is a script that names the folder it was built in.
 Pkg.PlatformEngines.p7zip_jll.p7zip_path = joinpath(Sys.BINDIR, "..", "lib", "p7zip", "7z")
@@ -23,22 +23,26 @@ Pkg.develop([Pkg.PackageSpec(; path) for path in readdir("julia"; join = true) i
 "#;
 
 /// The last package that is exported.
-fn export(home: &Home, rest: &str) -> (Value, Run) {
+pub(super) fn export(home: &Home, rest: &str) -> (Value, Run) {
     let run = home.abismith(&format!("export julia {rest} --format json"));
     (run.json()["packages"].as_array().unwrap().last().unwrap().clone(), run)
 }
 
-fn platforms(list: &Value) -> Vec<&str> {
+pub(super) fn platforms(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|item| item["platform"].as_str().unwrap()).collect()
+}
+
+pub(super) fn serve_artifacts(home: &Home) -> Server {
+    let folder = home.path("julia/artifacts");
+    Server::new(move |request| {
+        reply(200, "", &fs_err::read(folder.join(request.path[1..].replace("%2B", "+"))).unwrap())
+    })
 }
 
 #[test]
 fn julia_installs_lz4_from_a_server_and_calls_it() {
     let home = Home::new();
-    let folder = home.path("julia/artifacts");
-    let server = Server::new(move |request| {
-        reply(200, "", &fs_err::read(folder.join(request.path[1..].replace("%2B", "+"))).unwrap())
-    });
+    let server = serve_artifacts(&home);
     home.chain().abismith(&format!("build lz4 top -p {LINUX}")).succeeds();
     let mut names = "lz4 top".to_owned();
     if tests_all() {

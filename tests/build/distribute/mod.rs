@@ -1,6 +1,7 @@
 //! `install`, `publish`, `verify` and `export julia`, with real servers on loopback and a real Julia.
 
 mod install;
+mod jll;
 mod julia;
 mod publish;
 mod registry;
