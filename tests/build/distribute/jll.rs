@@ -5,9 +5,6 @@ use crate::harness::{Home, LINUX, MINGW, MSVC, sha256};
 use crate::oneapi_jl::bound_functions;
 use crate::server::Server;
 
-/// Puts the packages into the depot, as Pkg does with registered ones, so that they move with it.
-const DEVELOP_IN_DEPOT: &str = "mv julia/*_jll depot/dev";
-
 /// An artifact with two libraries that use each other and do not say so, as oneMKL's do, and a recipe that needs it.
 fn vendor_and_user(home: &Home) -> Server {
     home.shell(
@@ -42,7 +39,8 @@ fn a_jll_with_repacked_artifacts_loads_alone_and_after_its_depot_moves() {
     assert!(home.read("julia/Stated_jll/README.md").contains("vendor: Terms"));
 
     let code = "using Stated_jll\nprint(@ccall(the_library.answer()::Cint), ' ', readchomp(ENV[\"VENDOR_DATA\"]))";
-    home.shell(&format!("mkdir -p depot/dev; {DEVELOP_IN_DEPOT}")).succeeds();
+    // Pkg keeps a registered package inside the depot, so that it moves too.
+    home.shell("mkdir -p depot/dev; mv julia/*_jll depot/dev").succeeds();
     let develop = DEVELOP.replace("\"julia\"", "\"depot/dev\"");
     assert_eq!(julia(&home, "", &format!("{develop}{code}")).succeeds().stdout, "42 20");
 
@@ -118,13 +116,17 @@ fn the_support_library_loads_in_a_new_depot_and_factorises_as_julia_does() {
     assert_eq!(platforms(&jll["artifacts"]), [LINUX, MSVC]);
 
     home.write("functions.txt", Vec::from_iter(bound_functions()).join("\n"));
-    home.shell(&format!("mkdir -p depot/dev; {DEVELOP_IN_DEPOT}")).succeeds();
-    let (develop, code) =
-        (DEVELOP.replace("\"julia\"", "\"depot/dev\""), include_str!("../../fixtures/onemkl/factorise.jl"));
+    // Intel's CPU driver fails if its path has a space in it, as the home's has.
+    let outside = tempfile::tempdir().unwrap();
+    let [first, moved] = ["first", "moved"].map(|name| outside.path().join(name).display().to_string());
+    let depots = |depot: &str| format!("JULIA_DEPOT_PATH=\"{depot}:$PWD/depot:\"");
+    home.shell(&format!("mkdir -p {first}/dev; mv julia/*_jll {first}/dev")).succeeds();
+    let develop = DEVELOP.replace("\"julia\"", &format!("\"{first}/dev\""));
+    let code = include_str!("../../fixtures/onemkl/factorise.jl");
     let expected = "794 functions resolve, and the factors are Julia's\n";
-    assert_eq!(julia(&home, "", &format!("{develop}{code}")).succeeds().stdout, expected);
-    home.shell("mv depot moved; sed -i s,depot/dev,moved/dev, project/Manifest.toml").succeeds();
-    assert_eq!(julia(&home, "JULIA_DEPOT_PATH=\"$PWD/moved:\"", code).succeeds().stdout, expected);
+    assert_eq!(julia(&home, &depots(&first), &format!("{develop}{code}")).succeeds().stdout, expected);
+    home.shell(&format!("mv {first} {moved}; sed -i s,first/dev,moved/dev, project/Manifest.toml")).succeeds();
+    assert_eq!(julia(&home, &depots(&moved), code).succeeds().stdout, expected);
 
     home.build("oneapi-support", LINUX).succeeds();
     home.abismith("install oneapi-jl-support oneapi-support --prefix both").exits(1).says("liboneapi_support.so");
