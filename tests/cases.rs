@@ -41,6 +41,11 @@ impl Case {
         self.script.lines().find_map(|line| line.strip_prefix("# ")?.strip_prefix(name)?.strip_prefix(": "))
     }
 
+    /// The code of the cause for which the oracle fails.
+    fn failure(&self) -> Option<&str> {
+        self.field("error").or(self.field("hazard"))
+    }
+
     fn run(&self) -> Result<(), String> {
         let is_fixed = self.is_fixed;
         let (scratch, twin) = (Scratch::new(), if is_fixed { "fixed" } else { "" });
@@ -49,7 +54,8 @@ impl Case {
             return Err(format!("does not build: {}", said(&built)));
         }
         let findings = scratch.findings(self.field("check").ok_or("has nothing to check")?);
-        let expected = ["error", "warning"].iter().filter_map(|level| Some(format!("{level}: {}", self.field(level)?)));
+        let levels = [("error", "error"), ("warning", "warning"), ("hazard", "warning")];
+        let expected = levels.iter().filter_map(|(field, level)| Some(format!("{level}: {}", self.field(field)?)));
         let expected: Vec<String> = expected.filter(|_| !is_fixed).collect();
         let found: Vec<String> = findings.iter().map(heading).collect();
         let shown = Value::from(findings).to_string();
@@ -65,7 +71,7 @@ impl Case {
         let _turn = self.script.contains("wine ").then(|| WINE.lock());
         let oracle = scratch.step(&self.folder, &["oracle", twin]);
         let lacks_tool = oracle.status.code() == Some(NOT_FOUND) && said(&oracle).trim_end().ends_with(": not found");
-        if lacks_tool || oracle.status.success() != (is_fixed || self.field("error").is_none()) {
+        if lacks_tool || oracle.status.success() != (is_fixed || self.failure().is_none()) {
             return Err(format!("the oracle disagrees ({}): {}", oracle.status, said(&oracle)));
         }
         if oracle.status.success() { Ok(()) } else { self.explain(&scratch, &said(&oracle)) }
@@ -73,12 +79,12 @@ impl Case {
 
     /// The oracle's own words must lead to the same cause, unless the case's `log` says that they show less.
     fn explain(&self, scratch: &Scratch, log: &str) -> Result<(), String> {
-        let against =
-            self.field("check").into_iter().flat_map(|line| line.split(' ')).skip_while(|word| *word != "--against");
+        let options = self.field("explain").or(self.field("check"));
+        let against = options.into_iter().flat_map(|line| line.split(' ')).skip_while(|word| *word != "--against");
         let against: Vec<&str> = against.take_while(|word| *word == "--against" || !word.starts_with('-')).collect();
         let mut found = scratch.explained(log, &against.join(" "));
         found.dedup();
-        let expected = self.field("log").or(self.field("error")).filter(|code| *code != "nothing");
+        let expected = self.field("log").or(self.failure()).filter(|code| *code != "nothing");
         if found == Vec::from_iter(expected) { Ok(()) } else { Err(format!("explain gives {found:?} for: {log}")) }
     }
 }
@@ -86,7 +92,7 @@ impl Case {
 fn main() -> ExitCode {
     let mut cases = Case::all();
     assert!(cases.len() > 100);
-    let failing = cases.iter().filter(|case| case.field("error").is_some());
+    let failing = cases.iter().filter(|case| case.failure().is_some());
     cases.extend(failing.map(|case| Case { is_fixed: true, ..case.clone() }).collect::<Vec<_>>());
     let mut trials = Vec::from_iter(cases.into_iter().map(|case| {
         let folder = case.folder.file_name().expect("a name").display();

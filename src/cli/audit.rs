@@ -13,17 +13,17 @@ use abismith_engine::recipe::{AuditSettings, DeviceSettings};
 use super::findings::{self, FindingsFormat};
 use super::{output, settings};
 
-/// Check that a prefix or a tarball is valid for a platform
+/// Check that a prefix, a tarball or a wheel is valid for its platform
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  abismith audit dist/one.v1.0.0.x86_64-linux-gnu.tar.zst\n  abismith audit prefix -p x86_64-linux-gnu --glibc 2.28 --with zlib.tar.gz"
+    after_help = "Examples:\n  abismith audit dist/one.v1.0.0.x86_64-linux-gnu.tar.zst\n  abismith audit prefix -p x86_64-linux-gnu --glibc 2.28 --with zlib.tar.gz\n  abismith audit dist/one-1.0-cp312-cp312-manylinux_2_28_x86_64.whl"
 )]
 pub(super) struct AuditArguments {
-    /// A folder, a tarball or a zip file
+    /// A folder, a tarball, a zip file, a wheel, a .conda or a .deb
     #[arg(value_name = "DIR|TARBALL")]
     package: PathBuf,
 
-    /// The triple to check it for [default: from the manifest beside it]
+    /// The triple to check it for [default: from the manifest beside it, or the package's own]
     #[arg(short, long, value_name = "PLATFORM")]
     platform: Option<String>,
 
@@ -34,6 +34,10 @@ pub(super) struct AuditArguments {
     /// The oldest glibc that it must run on [default: the manifest's, or the platform's]
     #[arg(long, value_name = "VERSION")]
     glibc: Option<String>,
+
+    /// The oldest macOS or Windows that it must run on, such as 12.0 [default: the package's, or the platform's]
+    #[arg(long, value_name = "VERSION")]
+    os_version: Option<String>,
 
     /// The newest GLIBCXX version that it may need, such as 3.4.22
     #[arg(long, value_name = "VERSION")]
@@ -69,6 +73,7 @@ pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
     let declared = DeclaredSettings {
         platform: arguments.platform.as_deref().map(str::parse).transpose().map_err(Error::from)?,
         glibc: version(&arguments.glibc)?,
+        os_version: version(&arguments.os_version)?,
         has_microsoft_stl: arguments.microsoft_stl,
         settings: AuditSettings {
             system_libraries: names(&arguments.system_libraries)?,
@@ -83,11 +88,13 @@ pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
     let mut report = audit_stored(&arguments.package, declared, &settings::catalog()?, &fetcher)?;
     match arguments.format {
         FindingsFormat::Json => {
-            output::json(&serde_json::json!({ "findings": report.findings, "compiler_runtimes": report.runtimes }))?;
+            output::json(
+                &serde_json::json!({ "findings": report.findings, "compiler_runtimes": report.runtimes, "not_examined": report.not_examined }),
+            )?;
             return Ok(findings::status(&report.findings));
         }
         FindingsFormat::Text => report.findings.retain(|finding| finding.severity != Severity::Note),
         FindingsFormat::Sarif => {}
     }
-    findings::print(&report.findings, arguments.format)
+    findings::print(&report.findings, &report.not_examined, arguments.format)
 }

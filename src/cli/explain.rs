@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use abismith_abi::Code;
+use abismith_abi::diagnose::{Libraries, explain_log_beside_files};
 use abismith_common::{Error, Result, suggest, with_causes};
 
 use super::findings::{self, FindingsFormat};
@@ -46,14 +47,15 @@ pub(super) fn run(arguments: ExplainArguments) -> Result<ExitCode> {
     let (Some(path), Some(text)) = (path, text.filter(|text| !(is_piped && text.is_empty()))) else {
         return describe(Code::ALL, format);
     };
-    let findings = abismith_abi::explain_log(&text, &against)?;
+    let folder = std::env::current_dir().map_err(Error::input)?;
+    let findings = explain_log_beside_files(&text, &Libraries { against, ..Libraries::default() }, &folder)?;
     if findings.is_empty() {
         // Not "no problems found": the log may hold an error that is not recognised.
         let name = if path == Path::new("-") { "stdin".into() } else { path.to_string_lossy() };
         return Err(Error::input(format!("{name} has no linker or loader error that abismith knows"))
             .help("give the whole output, in English; with the files at hand, use `abismith check`"));
     }
-    findings::print(&findings, format)
+    findings::print(&findings, &[], format)
 }
 
 fn code_named(name: &str) -> Result<Code> {

@@ -19,15 +19,19 @@ pub(super) enum FindingsFormat {
 }
 
 /// Returns the exit status that the findings call for.
-pub(super) fn print(findings: &[Finding], format: FindingsFormat) -> Result<ExitCode> {
+pub(super) fn print(findings: &[Finding], not_examined: &[String], format: FindingsFormat) -> Result<ExitCode> {
     #[derive(serde::Serialize)]
     struct FindingsReport<'a> {
         findings: &'a [Finding],
+        not_examined: &'a [String],
     }
     match format {
-        FindingsFormat::Text if findings.is_empty() => output::line("no problems found"),
+        FindingsFormat::Text if findings.is_empty() => {
+            let limits = not_examined.iter().map(|what| format!("  not examined: {}", output::one_line(what)));
+            output::line(["no problems found".to_owned()].into_iter().chain(limits).collect::<Vec<_>>().join("\n"))
+        }
         FindingsFormat::Text => output::line(findings.iter().map(text).collect::<Vec<_>>().join("\n\n")),
-        FindingsFormat::Json => output::json(&FindingsReport { findings }),
+        FindingsFormat::Json => output::json(&FindingsReport { findings, not_examined }),
         FindingsFormat::Sarif => output::bare_json(&sarif::log(findings)),
     }?;
     Ok(status(findings))

@@ -366,3 +366,18 @@ fn a_package_for_windows_has_only_names_that_windows_can_hold() {
         assert_eq!(audit(&prefix(&script.replace("@@", faulty)), LINUX), [] as [Value; 0]);
     }
 }
+
+#[test]
+fn what_a_loader_may_refuse_is_a_warning() {
+    varied(LINUX, "so one one.c -Wl,-z,@@", ["execstack", "noexecstack"], "warning: executable-stack", "lib/libone.so");
+    let tls = "echo '__thread char room[4000]; int f(void) { return *room; }' > a.c; so a a.c -ftls-model=@@";
+    varied(LINUX, tls, ["initial-exec", "global-dynamic"], "warning: static-tls", "lib/liba.so");
+    let aligned = "aarch64-linux-gnu-gcc -shared -nostdlib one.c -Wl,-z,max-page-size=@@ -o p/lib/libone.so";
+    varied("-p aarch64-linux-gnu", aligned, ["4096", "65536"], "warning: page-alignment", "lib/libone.so");
+    let clash = "sed s/two/three/ two.c > three.c; so a one.c two.c; so b one.c three.c @@
+        echo 'int two(void), three(void); int main(void) { return two() + three(); }' > main.c
+        gcc main.c -Lp/lib -la -lb -Wl,-rpath,'$ORIGIN/../lib' -o p/bin/app";
+    varied(LINUX, clash, ["", "-Wl,-Bsymbolic"], "warning: symbol-clash", "lib/libb.so");
+    let openmp = "so iomp5 one.c; so two two.c -liomp5 -Wl,--no-as-needed @@";
+    varied(LINUX, openmp, ["-lgomp", ""], "warning: duplicate-runtime", "lib/libiomp5.so");
+}

@@ -3,6 +3,7 @@
 mod audit;
 mod bad_input;
 mod builtins;
+mod commands;
 mod damaged;
 mod devices;
 mod diff;
@@ -12,6 +13,9 @@ mod inspect;
 mod limits;
 mod machine;
 mod output;
+mod packages;
+mod pasted_logs;
+mod random_links;
 #[path = "../common/scratch.rs"]
 mod scratch;
 mod search;

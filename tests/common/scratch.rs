@@ -89,7 +89,9 @@ impl Scratch {
     }
 
     pub(crate) fn reported(&self, command: &str) -> Vec<Value> {
-        let output = self.abismith(&format!("{command} --format json"));
+        let (options, link) =
+            command.split_once(" -- ").map_or((command, String::new()), |(own, link)| (own, format!("-- {link}")));
+        let output = self.abismith(&format!("{options} --format json {link}"));
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", said(&output)));
         let findings = report["findings"].as_array().expect("a list of findings").clone();
         let has_error = findings.iter().any(|finding| finding["severity"] == "error");

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::device::{self, Backend};
-use crate::diagnose::{self, Finding, Libraries};
+use crate::diagnose::{self, Diagnosis, Finding, Libraries};
 
 /// A check of whether some files link or load. It does what `abismith check` does.
 ///
@@ -54,8 +54,30 @@ impl Check {
     ///
     /// Fails if a file or folder that was named cannot be read, or if such a file is damaged or is not a binary.
     pub fn run(self) -> Result<Vec<Finding>, InputError> {
+        self.diagnose().map(|diagnosis| diagnosis.findings)
+    }
+
+    /// Like [`Self::run`], but also says what was not examined.
+    ///
+    /// # Errors
+    ///
+    /// The same as those of [`Self::run`].
+    pub fn diagnose(self) -> Result<Diagnosis, InputError> {
         device::check(&self.files, self.libraries, &self.backends).map_err(InputError)
     }
+}
+
+/// Checks a whole link command, whose first word is the program. It does what `abismith check -- COMMAND` does.
+///
+/// If the program is GCC or Clang, it is run with `-###`, so that it prints the linker's command and does nothing else.
+/// Nothing is linked.
+///
+/// # Errors
+///
+/// Fails if the program is no compiler or linker that this crate knows, if the command does not link, or if one of its
+/// objects cannot be read.
+pub fn check_link_command(command: &[String]) -> Result<Diagnosis, InputError> {
+    diagnose::check_command(command).map_err(InputError)
 }
 
 /// Diagnoses the output of a linker or a loader. It does what `abismith explain --log` does.

@@ -1,7 +1,7 @@
 //! Explains why binaries do not link or load together.
 //!
 //! This crate reads ELF, COFF, PE and Mach-O files, resolves their symbols as the linker or the loader would, and
-//! names the cause of each one that is left unresolved. It needs no network, no sandbox and no other program.
+//! names the cause of each one that is left unresolved. It needs no network and no sandbox.
 //!
 //! # Example
 //!
@@ -35,11 +35,11 @@
 
 #![warn(missing_docs)]
 
-pub use api::{Check, InputError, demangle, explain_log};
+pub use api::{Check, InputError, check_link_command, demangle, explain_log};
 #[doc(inline)]
 pub use device::Backend;
 #[doc(inline)]
-pub use diagnose::{Code, Evidence, Finding, Fix, Remark, Severity, Topic};
+pub use diagnose::{Code, Diagnosis, Evidence, Finding, Fix, Remark, Severity, Topic};
 
 // From the top layer down: a module uses only those below it.
 mod api;

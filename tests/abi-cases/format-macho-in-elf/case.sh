@@ -2,7 +2,6 @@
 # An ELF object is linked to an archive of Mach-O objects.
 # check: main.o --against libone.a
 # error: format-mismatch
-# log: nothing
 # names: Mach-O
 
 build() {

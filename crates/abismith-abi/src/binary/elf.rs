@@ -140,6 +140,7 @@ fn read_linked<'a>(store: &FileStore, elf: &Elf<'a>, data: &'a [u8], binary: &mu
     elf.libraries.iter().chain(search_paths).try_for_each(|text| store.charge(text.len() * size_of::<&str>()))?;
     binary.interpreter = elf.interpreter.map(|path| path.trim_end_matches('\0'));
     binary.soname = elf.soname;
+    binary.loader_demands = super::elf_loading::demands(elf);
     binary.needed = elf.libraries.iter().map(|name| NeededLibrary::new(name, NeedKind::Required)).collect();
     let filtered = elf.dynamic.iter().flat_map(|table| &table.dyns).filter(|entry| entry.d_tag == DT_FILTER);
     let filtered = filtered.filter_map(|entry| elf.dynstrtab.get_at(entry.d_val as usize));

@@ -8,6 +8,8 @@ pub mod bytes;
 mod coff;
 mod directives;
 mod elf;
+mod elf_loading;
+mod elf_relocations;
 mod elf_target;
 mod gcc_lto;
 mod import;
@@ -30,6 +32,8 @@ pub use archive::{index_names as archive_index_names, is_thin as is_thin_archive
 pub use bitcode::{recognises as is_bitcode, without_wrapper as bitcode_without_wrapper};
 pub use directives::Directive;
 pub use elf::{dynamic_strings, has_appended_data};
+pub use elf_loading::{LoaderDemands, interposable_symbols};
+pub use elf_relocations::{Addressing, InputSection, ObjectSections, RelocationTarget, object_sections};
 pub use loaded::MemoryImage;
 pub use model::{
     ArchiveMember, Binary, BinaryFormat, BinaryKind, Compiler, Contents, Lto, NeedKind, NeededLibrary, WindowsToolchain,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Directive, LinkerScript, Symbol, Target};
+use super::{Directive, LinkerScript, LoaderDemands, Symbol, Target};
 use crate::symbol::Mangling;
 
 #[derive(Debug)]
@@ -160,6 +160,10 @@ pub struct Binary<'a> {
     /// Why `symbols` is incomplete. Such an archive member has only the symbols that the archive's index lists.
     pub not_inspected: Option<&'static str>,
     pub interpreter: Option<&'a str>,
+    /// Read only for ELF.
+    pub loader_demands: LoaderDemands,
+    /// The major and minor version in a PE header. Microsoft's linker writes that of its toolset.
+    pub linker_version: Option<(u8, u8)>,
     /// The name that dependents record: a soname, an install name or a DLL's name.
     pub soname: Option<&'a str>,
     pub needed: Vec<NeededLibrary<'a>>,
@@ -191,6 +195,8 @@ impl<'a> Binary<'a> {
             lto: None,
             not_inspected: None,
             interpreter: None,
+            loader_demands: LoaderDemands::default(),
+            linker_version: None,
             soname: None,
             needed: Vec::new(),
             rpath: Vec::new(),

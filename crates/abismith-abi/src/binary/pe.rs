@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use object::read::pe::{
-    ExportTarget, ImageNtHeaders, ImageOptionalHeader, Import, ImportThunkList, PeFile, optional_header_magic,
+    ExportTarget, ImageNtHeaders, ImageOptionalHeader, ImageThunkData, ImportThunkList, PeFile, optional_header_magic,
 };
 use object::{LittleEndian as LE, pe};
 
 use super::target::version;
 use super::{
     Binary, BinaryFormat, BinaryKind, Compiler, Cpu, FileStore, NeedKind, NeededLibrary, ParseResult, Symbol,
-    SymbolKind, SymbolState, Visibility, WindowsToolchain, bytes, coff,
+    SymbolKind, SymbolState, Visibility, WindowsToolchain, bytes, coff, format_error,
 };
 
 pub(super) fn parse<'a>(store: &'a FileStore, data: &'a [u8]) -> ParseResult<Binary<'a>> {
@@ -35,6 +35,7 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
         let mut binary = Binary::new(BinaryFormat::Coff, kind, coff::target(header.machine.get(LE)));
         binary.target.os_version =
             version(&[optional.major_subsystem_version().into(), optional.minor_subsystem_version().into()]);
+        binary.linker_version = Some((optional.major_linker_version(), optional.minor_linker_version()));
         self.read_imports(&mut binary)?;
         self.read_exports(&mut binary)?;
         self.read_unexported(&mut binary);
@@ -73,21 +74,27 @@ impl<'a, Headers: ImageNtHeaders> PeImage<'a, Headers> {
     fn read_library(&self, binary: &mut Binary<'a>, name: u32, thunks: u32, need: NeedKind) -> ParseResult<()> {
         let (data, sections) = (self.file.data(), self.file.section_table());
         let table = object::read::pe::ImportTable::from_sections(data, &sections, thunks)?;
-        let library = self.dll_name(table.name(name)?);
+        let library = self.dll_name(self.name_at(name)?);
         self.store.charge(library.len().max(1) * (1 + binary.needed.len()))?;
         if !binary.needed.iter().any(|needed| needed.name.eq_ignore_ascii_case(library)) {
             binary.needed.push(NeededLibrary::new(library, need));
         }
         let mut thunks: ImportThunkList<'a> = table.thunks(thunks)?;
         while let Some(thunk) = thunks.next::<Headers>()? {
-            let (name, ordinal) = match table.import::<Headers>(thunk)? {
-                Import::Ordinal(ordinal) => (self.ordinal_name(ordinal), Some(ordinal)),
-                Import::Name(_, name) => (self.store.text(name), None),
+            let (name, ordinal) = match thunk.is_ordinal() {
+                true => (self.ordinal_name(thunk.ordinal()), Some(thunk.ordinal())),
+                // A hint of two bytes comes before the name.
+                false => (self.store.text(self.name_at(thunk.address().saturating_add(2))?), None),
             };
             let import = Symbol { library: Some(library), ordinal, ..Symbol::new(name, SymbolState::Undefined) };
             binary.symbols.push(self.store.charge_symbol(import)?);
         }
         Ok(())
+    }
+
+    fn name_at(&self, address: u32) -> ParseResult<&'a [u8]> {
+        let rest = self.file.section_table().pe_data_at(self.file.data(), address);
+        bytes::string_at(rest.ok_or_else(|| format_error("an import's name lies in no section"))?, 0)
     }
 
     fn read_exports(&self, binary: &mut Binary<'a>) -> ParseResult<()> {

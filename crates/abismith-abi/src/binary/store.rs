@@ -23,8 +23,14 @@ pub struct FileStore {
 impl FileStore {
     /// Reads a file. A missing or corrupt file, or one in an unknown format, gives an input error that names it.
     pub fn read(&self, path: &Path) -> Result<Contents<'_>> {
-        let data = self.map(path)?;
-        self.parse(path, data)?.ok_or_else(|| {
+        self.read_as(path, path)
+    }
+
+    /// Like [`Self::read`], for a file at `place` that the user knows as `path`.
+    pub fn read_as(&self, place: &Path, path: &Path) -> Result<Contents<'_>> {
+        let data = self.map(place)?;
+        // A thin archive's members are found beside it.
+        self.parse(if archive::is_thin(data) { place } else { path }, data)?.ok_or_else(|| {
             let reason = match data {
                 [] => "it is empty",
                 [b'#', b'!', ..] => "it is a script, not a binary",

@@ -10,9 +10,9 @@ use super::{Backend, check_backends, is_device_file};
 use crate::binary::{FileStore, is_bitcode};
 use crate::diagnose::details::Details;
 use crate::diagnose::details::DeviceProblem;
-use crate::diagnose::{self, Finding, Findings, Libraries};
+use crate::diagnose::{self, Diagnosis, Finding, Findings, Libraries, Unexamined};
 
-pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Vec<Finding>> {
+pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) -> Result<Diagnosis> {
     let store = FileStore::default();
     // An unreadable file counts as a host file, so that the host check reports what is wrong with it.
     let file_is = |path: &PathBuf, kind: fn(&[u8]) -> bool| store.map(path).is_ok_and(kind);
@@ -29,14 +29,16 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
     // A check of backends or device libraries skips the host check, unless host libraries are given too.
     let names_host_libraries =
         !libraries.against.is_empty() || !libraries.folders.is_empty() || libraries.sysroot.is_some();
-    let host_findings = if host_files.is_empty() || (has_device_files || !backends.is_empty()) && !names_host_libraries
-    {
-        Vec::new()
+    let host = if host_files.is_empty() || (has_device_files || !backends.is_empty()) && !names_host_libraries {
+        let mut skipped = Findings::default();
+        skipped.unexamined.extend((!host_files.is_empty()).then_some(Unexamined::HostCode));
+        skipped.unexamined.insert(Unexamined::Types);
+        skipped.into_diagnosis()
     } else {
-        diagnose::check(&host_files, &libraries)?
+        diagnose::check(&host_files, &libraries)?.into_diagnosis()
     };
     if !has_device_files && backends.is_empty() {
-        return Ok(host_findings);
+        return Ok(host);
     }
 
     let read_one = |path: &PathBuf| {
@@ -65,9 +67,9 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
         binding::check(&modules, &offered, &mut findings);
     }
     let mut all = findings.into_sorted();
-    all.extend(host_findings);
+    all.extend(host.findings);
     all.sort_by_key(|finding| (finding.severity, finding.code));
-    Ok(all)
+    Ok(Diagnosis { findings: all, ..host })
 }
 
 fn modules(files: &[(String, DeviceCode<'_>)]) -> Result<Vec<NamedModule>> {

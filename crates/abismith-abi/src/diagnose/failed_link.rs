@@ -1,19 +1,18 @@
 //! Diagnoses a link that is known to have failed, from its real inputs and what the linker said.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use abismith_common::Mounts;
+use abismith_common::{Mounts, Result};
 use abismith_platform::DottedVersion;
 
-use super::command_line::link_inputs;
-use super::inputs::InputFiles;
-use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, link, runtime};
-use crate::binary::FileStore;
+use super::command::{DriverLanguage, LinkCommand, LinkProgram, host_files, without_launchers};
+use super::{Code, Evidence, Finding, Findings, Libraries, Severity, explain_log, log, runtime};
 use crate::diagnose::Topic;
 use crate::file_names::file_name;
 
 pub struct FailedLink {
-    pub arguments: Vec<String>,
+    /// The program, and its arguments.
+    pub command: Vec<String>,
     /// The files as the linker saw them. Reading a source file that the command compiled gives its object file.
     pub files: Mounts,
     pub output: String,
@@ -35,7 +34,8 @@ pub fn explain_failed_links(links: impl Iterator<Item = FailedLink>) -> Vec<Find
 fn with_advice(finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
     let finding = finding.without(Topic::CommandLine);
     let is_in_newer_glibc = finding.symbols.iter().any(|symbol| runtime::newest_glibc_has(&symbol.wanted));
-    match glibc.filter(|_| is_in_newer_glibc && finding.code == Code::MissingSymbol) {
+    let is_undefined = matches!(finding.code, Code::MissingSymbol | Code::SymbolVersion | Code::SystemLibrary);
+    match glibc.filter(|_| is_in_newer_glibc && is_undefined) {
         Some(floor) => finding
             .note(format!("a newer glibc has such a name in libc itself, and this build is for glibc {floor}"))
             .help(
@@ -45,39 +45,45 @@ fn with_advice(finding: Finding, glibc: Option<&DottedVersion>) -> Finding {
     }
 }
 
-fn explain(FailedLink { arguments, files, output, .. }: FailedLink) -> Vec<Finding> {
-    let named = link_inputs(&arguments, &files);
-    let searched = Libraries { folders: named.folders, mounts: Some(files), ..Libraries::default() };
-    let (mut from_inputs, against) = resolve(&named.files, &searched);
-    from_inputs.retain_mut(|finding| finding.severity == Severity::Error && is_confirmed_by(finding, &output));
+/// Explains a log. If it shows a link command whose files are in `folder`, that link is checked too. Nothing is run.
+pub fn explain_log_beside_files(log: &str, libraries: &Libraries, folder: &Path) -> Result<Vec<Finding>> {
+    let from_log = explain_log(log, libraries)?;
+    let output = log::cleaned(log);
+    let Some((inner_folder, command)) = log::failed_command(&output).filter(|_| !from_log.is_empty()) else {
+        return Ok(from_log);
+    };
+    let files = host_files(&folder.join(inner_folder));
+    let from_files = explain_by_inputs(&command, &files, &output).map(|(findings, _)| findings).unwrap_or_default();
+    Ok(if has_cause(&from_files) || !has_cause(&from_log) && !from_files.is_empty() { from_files } else { from_log })
+}
 
-    let mut from_log = explain_log(&output, &Libraries { against, ..searched }).unwrap_or_default();
+fn has_cause(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.code != Code::MissingSymbol)
+}
+
+fn explain(FailedLink { command, files, output, .. }: FailedLink) -> Vec<Finding> {
+    let (from_inputs, libraries) = explain_by_inputs(&command, &files, &output).unwrap_or_default();
+    let mut from_log = explain_log(&output, &libraries).unwrap_or_default();
     from_log.retain(|finding| finding.severity == Severity::Error);
-    // Only the log shows a library that was not found, or that came too early on the command line.
-    let has_cause = |findings: &[Finding]| findings.iter().any(|finding| finding.code != Code::MissingSymbol);
+    // Only the log shows what the default libraries lack, as those are not read.
     if from_inputs.is_empty() || !has_cause(&from_inputs) && has_cause(&from_log) { from_log } else { from_inputs }
 }
 
-/// Checks the files as one link. Returns the findings, and the paths of the libraries among the files.
-fn resolve(files: &[PathBuf], libraries: &Libraries) -> (Vec<Finding>, Vec<PathBuf>) {
-    let store = FileStore::default();
-    let inputs = InputFiles::new(&store, libraries);
-    let (mut objects, mut others, mut library_paths) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, opened) in files.iter().filter_map(|path| Some((path, inputs.open(path).ok()?))) {
-        if matches!(&opened[..], [only] if only.units().any(|unit| unit.member.is_none() && !unit.binary.is_linked())) {
-            objects.extend(opened);
-        } else {
-            others.extend(opened);
-            library_paths.push(path.clone());
+/// Returns the findings that the linker's output confirms, and the libraries of the link.
+fn explain_by_inputs(command: &[String], files: &Mounts, output: &str) -> Option<(Vec<Finding>, Libraries)> {
+    let (name, arguments) = without_launchers(command).split_first()?;
+    // A toolchain's wrapper may have any name.
+    let program = LinkProgram::named(name).unwrap_or(LinkProgram::Driver(DriverLanguage::C));
+    let command = LinkCommand::as_written(program, arguments, files).ok()?.assuming_defaults(log::linker_of(output));
+    let mut findings = command.check(Some(files.clone())).ok()?.into_sorted();
+    findings.retain_mut(|finding| {
+        // The files alone cannot show whether an unread library has a symbol, but the linker has said that none does.
+        if finding.code == Code::MissingSymbol {
+            finding.severity = Severity::Error;
         }
-    }
-    // With no object, as under --whole-archive, the first archive is what is being linked.
-    if objects.is_empty() && others.first().is_some_and(|input| !input.is_linked()) {
-        objects.push(others.remove(0));
-    }
-    let mut findings = Findings::default();
-    let resolved = link::check(&inputs, &objects, &others, &mut findings);
-    (resolved.map_or_else(|_| Vec::new(), |()| findings.into_sorted()), library_paths)
+        finding.severity == Severity::Error && is_confirmed_by(finding, output)
+    });
+    Some((findings, command.libraries_at_hand(files.clone())))
 }
 
 /// The real link has libraries and options that are not modelled, so a finding counts only if the linker's output
@@ -89,7 +95,7 @@ fn is_confirmed_by(finding: &mut Finding, output: &str) -> bool {
         let identifier = path.rsplit([':', ' ']).next().filter(|identifier| !identifier.is_empty());
         output.contains(&evidence.wanted) || identifier.is_some_and(|identifier| has_word(output, identifier))
     };
-    if finding.code == Code::MissingSymbol {
+    if matches!(finding.code, Code::MissingSymbol | Code::SystemLibrary) {
         finding.symbols.retain(is_named);
         return !finding.symbols.is_empty();
     }

@@ -1,12 +1,12 @@
 //! A cause, with its evidence and its fix.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::details::{Details, GroupKey};
-use super::{Code, Remark, Topic};
+use super::{Code, Diagnosis, Remark, Topic, Unexamined, describe_unexamined};
 use crate::binary::Symbol;
 use crate::symbol::readable;
 
@@ -198,6 +198,7 @@ impl Finding {
 pub struct Findings {
     /// A finding with no details has its position in place of a key.
     groups: IndexMap<(Severity, Code, Result<GroupKey, usize>), Finding>,
+    pub(crate) unexamined: BTreeSet<Unexamined>,
 }
 
 impl Findings {
@@ -221,6 +222,10 @@ impl Findings {
 
     pub(super) fn has_error(&self, codes: &[Code]) -> bool {
         self.groups.keys().any(|(severity, code, _)| *severity == Severity::Error && codes.contains(code))
+    }
+
+    pub(crate) fn into_diagnosis(self) -> Diagnosis {
+        Diagnosis { not_examined: describe_unexamined(&self.unexamined), findings: self.into_sorted() }
     }
 
     pub fn into_sorted(self) -> Vec<Finding> {

@@ -76,7 +76,7 @@ impl<'a> InputFiles<'a> {
         let real = self.follow_links(path).ok_or_else(|| {
             Error::input(format!("cannot read {}: it is missing, or its symbolic links form a loop", path.display()))
         })?;
-        let inputs = match self.store.read(&real)? {
+        let inputs = match self.store.read_as(&real, if self.libraries.mounts.is_some() { path } else { &real })? {
             Contents::Script(script) => {
                 let identity = fs_err::canonicalize(&real).map_err(Error::input)?;
                 if scripts.chain.contains(&identity) {
@@ -142,6 +142,20 @@ impl<'a> InputFiles<'a> {
         match &self.libraries.sysroot {
             Some(sysroot) if path.starts_with('/') => sysroot.join(path.trim_start_matches('/')),
             _ => path.into(),
+        }
+    }
+
+    /// The path as findings should show it.
+    pub(super) fn normalize(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        match &self.libraries.mounts {
+            Some(mounts) => mounts.normalize(path),
+            // A driver's own folders are full of `..`.
+            None if path.is_absolute() && path.components().any(|part| part.as_os_str() == "..") => {
+                let real = path.parent().and_then(|folder| fs_err::canonicalize(folder).ok());
+                real.zip(path.file_name()).map_or(path.to_owned(), |(folder, name)| folder.join(name))
+            }
+            None => path.to_owned(),
         }
     }
 

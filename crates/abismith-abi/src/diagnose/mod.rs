@@ -1,11 +1,11 @@
 //! Resolves a link or a load as the real tools would, and names the cause of what is left over.
 //!
-//! [`link`] and [`load`] find the references that nothing satisfies. [`causes`] explains each by the runtime that it
+//! [`command`] follows a whole link command. [`link`] and [`load`] find the references that nothing satisfies. [`causes`] explains each by the runtime that it
 //! belongs to or by its counterpart in the [`definition_index`].
 
 mod causes;
 mod code;
-mod command_line;
+mod command;
 mod definition_index;
 pub(crate) mod details;
 mod dll_in_link;
@@ -22,19 +22,22 @@ mod string_boundary;
 mod symbol_table;
 #[cfg(test)]
 mod tests;
+mod unexamined;
 mod unit;
 
 use std::path::PathBuf;
 
 pub use causes::version::split as split_version;
 pub use code::Code;
-pub use failed_link::{FailedLink, explain_failed_links};
+pub use command::{check_command, is_link_program};
+pub use failed_link::{FailedLink, explain_failed_links, explain_log_beside_files};
 pub use finding::{Evidence, Finding, Findings, Fix, Severity};
-pub use load::{Load, check_each};
+pub use load::{Load, LoadedLibrary, OpenMpRuntimes, check_each, hazards};
 pub use log::explain_log;
 pub use remark::{Remark, Topic};
 pub use runtime::{CLibrary, CrtOption, Profile, crt_of_dll, is_system_library, libc_needed, profile};
 pub use string_boundary::{StringBoundary, is_interface, string_boundary};
+pub use unexamined::{Diagnosis, Unexamined, describe_unexamined};
 
 use crate::binary::FileStore;
 use abismith_common::Mounts;
@@ -54,10 +57,12 @@ pub struct Libraries {
     pub runtime_folders: Vec<PathBuf>,
     /// More libraries that count as present.
     pub supplied: Vec<String>,
+    /// The starts of the C names that a plug-in's host defines, for a host that is not given.
+    pub host_prefixes: &'static [&'static str],
 }
 
 /// Checks the objects and archives among `files` as one link, and each program or shared library as a load.
-pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
+pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Findings> {
     if let Some(folder) = libraries.folders.iter().chain(&libraries.sysroot).find(|folder| !folder.is_dir()) {
         return Err(Error::input(format!("cannot search {}: it is not a folder", folder.display())));
     }
@@ -71,8 +76,7 @@ pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Vec<Finding>> {
     // Libraries that are listed with the objects or programs that use them are treated as if they were in `against`.
     let offered: Vec<_> = loaded.iter().chain(&against).cloned().collect();
     link::check(&inputs, &linked, &offered, &mut findings)?;
-    for root in loaded.iter().flat_map(|input| input.units()) {
-        load::check(&inputs, root, &offered, &mut findings)?;
-    }
-    Ok(findings.into_sorted())
+    load::check(&inputs, &Vec::from_iter(loaded.iter().flat_map(|input| input.units())), &offered, &mut findings)?;
+    findings.unexamined.insert(Unexamined::Types);
+    Ok(findings)
 }

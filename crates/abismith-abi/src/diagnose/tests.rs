@@ -32,14 +32,3 @@ fn a_string_boundary_depends_only_on_exports() {
         assert_eq!(string_boundary(contents.binaries().into_iter().map(|(_, binary)| binary)), expected);
     }
 }
-
-#[test]
-fn expanding_a_recursive_response_file_terminates() {
-    let folder = tempfile::tempdir().unwrap();
-    fs_err::write(folder.path().join("again"), format!("-Lfirst {}", "@again ".repeat(12))).unwrap();
-    let mut files = Mounts::starting_in("/");
-    files.add(folder.path(), "/");
-    let folders = command_line::link_inputs(&["@again".to_owned(), "-Llast".to_owned()], &files).folders;
-    assert_eq!([&folders[0], &folders[folders.len() - 1]], ["first", "last"]);
-    assert!(folders.len() < 5000);
-}

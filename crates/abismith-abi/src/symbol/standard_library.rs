@@ -70,6 +70,14 @@ impl CxxName {
         found
     }
 
+    /// Whether the name has a container or an iterator that `_GLIBCXX_DEBUG` selects.
+    pub fn has_debug_mode_type(&self) -> bool {
+        let is_debug = |part: &Path| matches!(part.identifier.as_str(), Some("__debug" | "__gnu_debug" | "__cxx1998"));
+        let mut is_found = false;
+        self.visit_paths(&mut |path| is_found |= path.ancestry().any(is_debug));
+        is_found
+    }
+
     fn visit_paths(&self, visit: &mut dyn FnMut(&Path)) {
         visit(&self.path);
         self.visit_types(&mut |inner| {

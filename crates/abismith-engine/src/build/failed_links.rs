@@ -59,7 +59,7 @@ fn read_record(
         list.split_terminator('\0').map(str::to_owned).collect::<Vec<_>>()
     };
     let command = words("command");
-    let [folder, _program, arguments @ ..] = &command[..] else { return None };
+    let (folder, command) = command.split_first()?;
     let mut files = view.files(folder);
     files.add(&root.resolve(format!("{record}/files"))?, "/");
     // Each source's object takes the source's place, so that findings name a file that the user knows.
@@ -72,5 +72,5 @@ fn read_record(
     for (index, source) in sources.iter().enumerate() {
         files.add(&root.resolve(format!("{record}/{index}.o"))?, Path::new(folder).join(files.normalize(source)));
     }
-    Some(FailedLink { arguments: arguments.to_vec(), files, output, glibc: glibc.cloned() })
+    Some(FailedLink { command: command.to_vec(), files, output, glibc: glibc.cloned() })
 }

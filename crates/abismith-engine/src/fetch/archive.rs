@@ -80,7 +80,7 @@ pub fn read(file: &Path, listed: ListedSize, visit: EntryVisitor<'_>) -> Result<
     if is_zip(&mut opened)? {
         reader.zip(opened)
     } else if starts_with(&mut opened, DEBIAN_MAGIC)? {
-        reader.tar(debian_data(opened)?)
+        reader.tar(debian_member(opened, "data.tar")?)
     } else {
         reader.tar(opened)
     }
@@ -97,21 +97,39 @@ fn starts_with(file: &mut fs_err::File, magic: &[u8]) -> io::Result<bool> {
     Ok(start == magic)
 }
 
-/// The tarball of the files that a Debian package installs.
-fn debian_data(mut file: fs_err::File) -> Result<impl Read> {
+/// The text of a Debian package's `control` file, or `None` for any other kind of file.
+pub fn debian_control(file: &Path) -> Result<Option<String>> {
+    let mut opened = fs_err::File::open(file)?;
+    if !starts_with(&mut opened, DEBIAN_MAGIC)? {
+        return Ok(None);
+    }
+    let mut control = Vec::new();
+    let mut visit = |ArchiveEntry { path, kind }: ArchiveEntry<'_>| {
+        if let ("control", ArchiveEntryKind::File { content, .. }) = (&*path, kind) {
+            content.take(LARGEST_HEADER).read_to_end(&mut control)?;
+        }
+        Ok(())
+    };
+    ArchiveReader { visit: &mut visit, allowed: ALWAYS_ALLOWED, bytes: 0, entries: 0 }
+        .tar(debian_member(opened, "control.tar")?)?;
+    Ok(Some(String::from_utf8_lossy(&control).into_owned()))
+}
+
+/// One of the two tarballs of a Debian package.
+fn debian_member(mut file: fs_err::File, name: &str) -> Result<impl Read> {
     const FIRST_MEMBER: u64 = 8;
     const SIZE_FIELD: std::ops::Range<usize> = 48..58;
     file.seek(io::SeekFrom::Start(FIRST_MEMBER))?;
     let mut header = [0; 60];
     while file.read_exact(&mut header).is_ok() {
         let Ok(size) = String::from_utf8_lossy(&header[SIZE_FIELD]).trim().parse::<u32>() else { break };
-        if header.starts_with(b"data.tar") {
+        if header.starts_with(name.as_bytes()) {
             return Ok(file.take(size.into()));
         }
         // Members start at even offsets.
         file.seek_relative(i64::from(size) + i64::from(size % 2))?;
     }
-    Err(Error::input("the archive is damaged: it is a Debian package with no data.tar"))
+    Err(Error::input(format!("the archive is damaged: it is a Debian package with no {name}")))
 }
 
 pub(super) fn decompressed<'a>(mut input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {

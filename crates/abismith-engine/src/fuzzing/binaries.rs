@@ -58,7 +58,7 @@ pub fn resolve(data: &[u8]) {
         let _ = (diff(first, other), implib::from_dll(other));
     }
     if let (Some(command), Some(output)) = (files.text("command", u64::MAX), files.text("log", u64::MAX)) {
-        let arguments = command.split_whitespace().map(str::to_owned).collect();
-        diagnose::explain_failed_links([FailedLink { arguments, files, output, glibc: None }].into_iter());
+        let command = ["cc"].into_iter().chain(command.split_whitespace()).map(str::to_owned).collect();
+        diagnose::explain_failed_links([FailedLink { command, files, output, glibc: None }].into_iter());
     }
 }

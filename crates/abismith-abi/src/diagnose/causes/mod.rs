@@ -12,6 +12,7 @@ mod extern_c;
 mod hidden;
 pub(super) mod incompatible;
 pub(super) mod libc;
+mod macros;
 pub(super) mod missing;
 pub(super) mod missing_library;
 mod namespace;
@@ -19,6 +20,7 @@ mod rtti;
 pub(super) mod signature;
 mod stdlib;
 pub(super) mod string_abi;
+pub(super) mod system_library;
 mod unported_type;
 pub(super) mod version;
 
@@ -194,6 +196,9 @@ fn explain_by_cxx_name<'a>(
     {
         return Some(finding);
     }
+    if let Some(finding) = macros::debug_mode(pair, wanted, offered, &difference) {
+        return Some(finding);
+    }
     match difference {
         Difference::CompilerAbi { .. } => Some(cxx_abi::explain(pair, wanted, offered)),
         Difference::StandardLibrary { wanted, offered } => Some(stdlib::explain(pair, wanted, offered)),
@@ -231,7 +236,7 @@ fn explain_by_c_name<'a>(
             CNameDifference::ArgumentBytes { .. } => calling_convention::argument_sizes(pair),
             // A definition that something else binds to is a separate function.
             _ if context.used.contains(definition.symbol.name) => None,
-            difference => decoration::explain(pair, &difference),
+            difference => macros::large_file_suffix(pair).or_else(|| decoration::explain(pair, &difference)),
         }
     })
 }

@@ -1,6 +1,6 @@
 //! `signature-mismatch`: the two sides give the same name different types.
 
-use super::{SymbolPair, with_difference};
+use super::{SymbolPair, macros, with_difference};
 use crate::binary::{BinaryFormat, SymbolKind};
 use crate::diagnose::Finding;
 use crate::diagnose::details::Mismatch;
@@ -17,6 +17,7 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, differences: &[SignatureDifferen
         Some(TypeDifference::Char8) => "build both sides with -fchar8_t (/Zc:char8_t), or neither",
         Some(TypeDifference::Noexcept) => "build both sides as C++17 or later, or neither",
         Some(TypeDifference::ClassOrStruct) => "declare the type `class` everywhere, or `struct` everywhere",
+        Some(TypeDifference::IntegerSpelling) if macros::widens_a_parameter(pair, differences) => macros::LARGE_FILES,
         Some(TypeDifference::IntegerSpelling) => "make sure that typedefs such as `int64_t` are the same on both sides",
         _ => "build both sides with the same -std and the same macros",
     };

@@ -19,6 +19,9 @@ pub(crate) enum Mismatch {
         wanted: StringAbi,
         offered: StringAbi,
     },
+    DebugMode {
+        is_in_caller: bool,
+    },
     CallingConvention {
         wanted: CallingConvention,
         offered: CallingConvention,
@@ -63,6 +66,8 @@ pub(crate) enum Decoration {
     /// Both have 64-bit integers.
     Ilp64Spelling,
     Ilp64,
+    /// On a 32-bit CPU, one side has offsets or times of 64 bits.
+    LargeFiles,
     VersionSuffix,
 }
 
@@ -99,6 +104,10 @@ impl Mismatch {
                 Code::Cxx11StringAbi,
                 format!("{user} uses libstdc++'s {} string ABI, but {library} uses the {}", age(wanted), age(offered)),
             ),
+            Self::DebugMode { is_in_caller } => {
+                let (with, without) = if *is_in_caller { (user, library) } else { (library, user) };
+                (Code::CxxDebugMode, format!("{with} was compiled with _GLIBCXX_DEBUG, but {without} was not"))
+            }
             Self::CallingConvention { wanted, offered } => {
                 (Code::CallingConvention, format!("{user} calls with {wanted}, but {library} defines with {offered}"))
             }
@@ -111,6 +120,7 @@ impl Mismatch {
                     Decoration::LeadingUnderscore => "a leading underscore",
                     Decoration::Ilp64Spelling => "how they mark 64-bit integers",
                     Decoration::Ilp64 => "the suffix that marks 64-bit integers (ILP64)",
+                    Decoration::LargeFiles => "the suffix that marks 64-bit file offsets or times",
                     Decoration::VersionSuffix => "the version at the end of a name",
                 };
                 (Code::NameDecoration, format!("{user} and {library} differ in {what}"))

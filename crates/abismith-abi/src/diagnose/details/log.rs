@@ -40,7 +40,16 @@ pub(crate) enum LoggedProblem {
     NotSearched {
         library: String,
     },
-    NoCxxRuntime,
+    /// The linker says that it has the symbol only through another library.
+    OnlyIndirect {
+        library: String,
+    },
+    FloatAbi {
+        library: String,
+    },
+    /// The file or one of its DLLs is missing.
+    UnnamedLibrary,
+    UnnamedImport,
     /// No library was given to compare the symbols with.
     UndefinedSymbols,
 }
@@ -55,6 +64,7 @@ impl LoggedProblem {
                 | Self::ThreadLocalOnOneSide { .. }
                 | Self::SettingDiffers { .. }
                 | Self::OtherTarget { .. }
+                | Self::FloatAbi { .. }
                 | Self::OtherFormat { .. }
         )
     }
@@ -92,8 +102,15 @@ impl LoggedProblem {
                 Code::MissingLibrary,
                 format!("{file} wants symbols that {library} has, so that library was not searched for them"),
             ),
-            Self::NoCxxRuntime => {
-                (Code::MissingLibrary, format!("{file} needs a C++ runtime that the link does not have"))
+            Self::OnlyIndirect { library } => {
+                (Code::MissingLibrary, format!("{file} wants symbols of {library}, which only another library names"))
+            }
+            Self::FloatAbi { library } => {
+                (Code::ArchMismatch, format!("{library} has another float ABI than the rest of the link"))
+            }
+            Self::UnnamedLibrary => (Code::MissingLibrary, format!("{file}, or a DLL that it needs, is not found")),
+            Self::UnnamedImport => {
+                (Code::MissingSymbol, format!("{file} imports a function that one of its DLLs lacks"))
             }
             Self::UndefinedSymbols => (Code::MissingSymbol, format!("{file} wants symbols that were not found")),
         }

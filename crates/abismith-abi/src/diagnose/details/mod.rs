@@ -1,12 +1,16 @@
 //! The content of a finding, as data. Its code, its message and its grouping key are all derived from this.
 
+mod command;
 mod counterpart;
 mod device;
+mod hazard;
 mod log;
 mod runtime;
 
+pub(crate) use command::{CommandProblem, PicOutput};
 pub(crate) use counterpart::{Decoration, Mismatch, VersionMark};
 pub(crate) use device::DeviceProblem;
+pub(crate) use hazard::Hazard;
 pub(crate) use log::LoggedProblem;
 pub(crate) use runtime::RuntimeMismatch;
 
@@ -67,6 +71,8 @@ pub(crate) enum Details {
         label: String,
         reason: &'static str,
     },
+    Command(CommandProblem),
+    Hazard(Hazard),
     Logged(LoggedProblem),
     Device(DeviceProblem),
 }
@@ -139,6 +145,8 @@ impl Details {
             Self::NotInspected { label, reason } => {
                 (Code::NotInspected, format!("{label} was not inspected: {reason}"))
             }
+            Self::Command(problem) => problem.describe(file),
+            Self::Hazard(hazard) => hazard.describe(file),
             Self::Logged(problem) => problem.describe(file),
             Self::Device(problem) => problem.describe(file),
         }
@@ -146,7 +154,9 @@ impl Details {
 
     pub(super) fn group_key(&self, file: &str) -> GroupKey {
         match self {
-            Self::Counterpart { .. } => GroupKey::AnyFile(self.clone()),
+            Self::Counterpart { .. }
+            | Self::Hazard(Hazard::Shadowed { .. } | Hazard::OldRuntime { .. })
+            | Self::Command(CommandProblem::SystemLibrary { .. }) => GroupKey::AnyFile(self.clone()),
             Self::Incompatible { other, .. } | Self::Setting { other, .. } => GroupKey::Culprits(vec![other.clone()]),
             Self::DuplicateSymbols { other, .. } => GroupKey::Culprits(vec![file.to_owned(), other.clone()]),
             Self::NotInspected { .. } => GroupKey::Culprits(vec![file.to_owned()]),
@@ -160,6 +170,7 @@ impl Details {
         match self {
             Self::Incompatible { other, .. } => vec![other],
             Self::Counterpart { library, mismatch: Mismatch::NotSearched } => vec![library],
+            Self::Command(CommandProblem::NoIndex | CommandProblem::NotPic { .. }) => vec![file],
             Self::LibraryNotFound { name } | Self::DefaultLibraryNotFound { name } => vec![file, name],
             Self::MicrosoftDefaultLibraries { names } => names.iter().map(String::as_str).chain([file]).collect(),
             _ => Vec::new(),

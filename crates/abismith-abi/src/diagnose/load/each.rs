@@ -6,8 +6,9 @@ use std::rc::Rc;
 use abismith_common::Result;
 
 use super::process::SymbolResolution;
-use super::{Process, bind};
-use crate::binary::{BinaryFormat, Binding, FileStore, NeedKind, Target};
+use super::search::{LibrarySearch, SearchPurpose};
+use super::{OpenMpRuntimes, Process, bind, neighbours};
+use crate::binary::{BinaryFormat, BinaryKind, Binding, FileStore, NeedKind, Target};
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{Runtime, SystemLibraries};
 use crate::diagnose::unit::{SymbolInUnit, Unit};
@@ -20,6 +21,9 @@ pub struct Load {
     pub libraries: Vec<LoadedLibrary>,
     /// Every library in the process, whichever file names it.
     pub all_libraries: Vec<PathBuf>,
+    /// The libraries of the process that were taken to be present, and were not read.
+    pub assumed: Vec<String>,
+    pub openmp: OpenMpRuntimes,
 }
 
 pub struct LoadedLibrary {
@@ -51,12 +55,17 @@ pub fn check_each(files: &[PathBuf], target: &Target, libraries: &Libraries) -> 
 }
 
 fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Load> {
-    let process = Process::for_load(inputs, root, given)?;
+    let search = LibrarySearch::new(inputs, root, given, SearchPurpose::Load);
+    let process = Process::for_load(&search)?;
     let runtime = Runtime::for_load(root, &process.loaded, process.libc, SystemLibraries::Assumed);
     let mut findings = Findings::default();
     let own = process.absent.iter().filter(|absent| Rc::ptr_eq(&absent.needed_by, root));
     findings.extend(own.map(|absent| absent.finding.clone()));
-    bind(&process, &runtime, root, std::slice::from_ref(root), &mut findings);
+    bind(&process, &search, &runtime, std::slice::from_ref(root), &mut findings);
+    // A library's own dependencies are in every process that it is in, so each clash would be reported many times.
+    if root.binary.kind == BinaryKind::Program {
+        findings.extend(neighbours::symbol_clashes(&process));
+    }
 
     let libraries = root.binary.needed.iter().filter_map(|needed| {
         let library = process.library(needed.name)?;
@@ -70,8 +79,13 @@ fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[
             || serves_underlinked_library(&process, library, needed.name);
         Some(LoadedLibrary { name: needed.name.to_owned(), path: library.path.clone(), is_used })
     });
-    let all_libraries = process.loaded.iter().skip(1).map(|library| library.path.clone()).collect();
-    Ok(Load { libraries: libraries.collect(), all_libraries, findings: findings.into_sorted() })
+    Ok(Load {
+        findings: findings.into_sorted(),
+        libraries: libraries.collect(),
+        all_libraries: process.loaded.iter().skip(1).map(|library| library.path.clone()).collect(),
+        assumed: process.assumed.iter().map(|name| (*name).to_owned()).collect(),
+        openmp: OpenMpRuntimes::of(&process),
+    })
 }
 
 /// An ELF library may use another without naming it, as oneMKL's do. It then works only if its user names both.

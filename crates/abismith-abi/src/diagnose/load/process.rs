@@ -23,6 +23,10 @@ pub(in crate::diagnose) struct Process<'a> {
     pub(super) unused: Vec<Rc<Unit<'a>>>,
     pub(super) absent: Vec<AbsentLibrary<'a>>,
     pub(in crate::diagnose) libc: Option<Libc>,
+    /// How many of `loaded` a plug-in's hosts have loaded before it.
+    pub(super) of_hosts: usize,
+    /// The libraries that are taken to be present, and are not read.
+    pub(super) assumed: Vec<&'a str>,
     /// How many of `loaded` are loaded before the program starts, once that is known. The rest are delay-loaded.
     at_start: Option<usize>,
     /// For each of `loaded`, the index of the file that brought it in.
@@ -51,17 +55,14 @@ pub(super) enum SymbolResolution<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub(super) fn for_load(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[Rc<InputFile<'a>>]) -> Result<Self> {
-        let search = LibrarySearch::new(inputs, root, given, SearchPurpose::Load);
-        let mut roots = vec![Rc::clone(root)];
-        // A program that is given with a library is the host that will load it.
-        if root.binary.kind == BinaryKind::SharedLibrary {
-            let is_host = |unit: &&Rc<Unit<'a>>| unit.binary.kind == BinaryKind::Program;
-            roots.extend(
-                search.given.iter().filter(is_host).filter(|host| incompatible::check(root, host).is_none()).cloned(),
-            );
-        }
-        Self::start(&search, roots)
+    /// A program that is given with a library is the host that will load it. All that the host needs is loaded first.
+    pub(super) fn for_load(search: &LibrarySearch<'a, '_>) -> Result<Self> {
+        let root = &search.root;
+        let is_host = |unit: &&Rc<Unit<'a>>| {
+            (root.binary.kind, unit.binary.kind) == (BinaryKind::SharedLibrary, BinaryKind::Program)
+                && incompatible::check(root, unit).is_none()
+        };
+        Self::start(search, &Vec::from_iter(search.given.iter().filter(is_host).cloned()), std::slice::from_ref(root))
     }
 
     /// Adds the sysroot's libc to `shared`.
@@ -70,23 +71,29 @@ impl<'a> Process<'a> {
         consumer: &Rc<Unit<'a>>,
         shared: &mut Vec<Rc<Unit<'a>>>,
         given: &[Rc<InputFile<'a>>],
+        purpose: SearchPurpose<'_>,
     ) -> Result<Self> {
-        let search = LibrarySearch::new(inputs, consumer, given, SearchPurpose::Link);
+        let search = LibrarySearch::new(inputs, consumer, given, purpose);
         shared.extend(search.libc_parts());
-        Self::start(&search, shared.clone())
+        Self::start(&search, &[], shared)
     }
 
-    fn start(search: &LibrarySearch<'a, '_>, roots: Vec<Rc<Unit<'a>>>) -> Result<Self> {
+    fn start(search: &LibrarySearch<'a, '_>, hosts: &[Rc<Unit<'a>>], roots: &[Rc<Unit<'a>>]) -> Result<Self> {
         let mut process = Self {
             loaded: Vec::new(),
             unused: Vec::new(),
             absent: Vec::new(),
             libc: search.libc,
+            of_hosts: 0,
+            assumed: Vec::new(),
             at_start: None,
             parents: Vec::new(),
             by_name: HashMap::new(),
             format: search.root.binary.format,
         };
+        hosts.iter().for_each(|host| process.add_loaded(host, None));
+        process.walk(search, |needed| needed.need != NeedKind::Delayed)?;
+        process.of_hosts = process.loaded.len();
         roots.iter().for_each(|root| process.add_loaded(root, None));
         // The loader is in the process before any library asks for it.
         if let Some(loader) = search.interpreter() {
@@ -142,12 +149,23 @@ impl<'a> Process<'a> {
         self.parents.push(parent);
     }
 
+    fn chain_from(&self, index: usize) -> Vec<&Rc<Unit<'a>>> {
+        std::iter::successors(Some(index), |&index| self.parents[index]).map(|index| &self.loaded[index]).collect()
+    }
+
+    /// The file, then the one that brought it in, and so on.
+    pub(super) fn chain_of(&self, unit: &Rc<Unit<'a>>) -> Vec<&Rc<Unit<'a>>> {
+        self.loaded
+            .iter()
+            .position(|loaded| Rc::ptr_eq(loaded, unit))
+            .map_or(Vec::new(), |index| self.chain_from(index))
+    }
+
     fn load_needed(&mut self, search: &LibrarySearch<'a, '_>, by: usize, needed: &NeededLibrary<'a>) -> Result<()> {
         if self.by_name.contains_key(&self.key(needed.name)) {
             return Ok(());
         }
-        let chain: Vec<_> =
-            std::iter::successors(Some(by), |&index| self.parents[index]).map(|index| &self.loaded[index]).collect();
+        let chain = self.chain_from(by);
         let needed_by = Rc::clone(&self.loaded[by]);
         let finding = match search.find(needed.name, &chain) {
             SearchResult::Library(library) => {
@@ -157,7 +175,10 @@ impl<'a> Process<'a> {
             }
             SearchResult::Unreadable(error) => return Err(error),
             _ if needed.need == NeedKind::Optional => None,
-            SearchResult::Assumed => None,
+            SearchResult::Assumed => {
+                self.assumed.push(needed.name);
+                None
+            }
             SearchResult::Incompatible(library) => incompatible::check(&needed_by, &library),
             SearchResult::NotFound(folders) => {
                 Some(missing_library::not_found(&chain, needed.name, &search.given, &folders))

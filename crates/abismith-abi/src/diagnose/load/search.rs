@@ -20,15 +20,16 @@ pub(super) struct LibrarySearch<'a, 'i> {
     /// The programs and shared libraries that were named.
     pub(super) given: Vec<Rc<Unit<'a>>>,
     pub(super) libc: Option<Libc>,
-    /// A linker is usually given each library's folder too, so a link also searches the folder of the dependent
-    /// library.
-    purpose: SearchPurpose,
+    purpose: SearchPurpose<'i>,
     system_folders: OnceCell<Vec<PathBuf>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum SearchPurpose {
+pub(in crate::diagnose) enum SearchPurpose<'f> {
+    /// A linker is usually given each library's folder too, so this also searches the folder of the dependent library.
     Link,
+    /// The command gives these folders, and names every library of the link.
+    LinkCommand(&'f [PathBuf]),
     Load,
 }
 
@@ -48,7 +49,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         inputs: &'i InputFiles<'a>,
         root: &Rc<Unit<'a>>,
         given: &[Rc<InputFile<'a>>],
-        purpose: SearchPurpose,
+        purpose: SearchPurpose<'i>,
     ) -> Self {
         let units =
             given.iter().filter(|input| input.is_linked()).flat_map(|input| input.slice_for(&root.binary.target));
@@ -71,7 +72,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         let has_glibc = self.system_folders().iter().any(|folder| self.inputs.is_file(&folder.join("libc.so.6")));
         match (has_glibc, self.musl_of_sysroot().is_some()) {
             (true, false) => Some(Libc::Glibc),
-            (true, true) if self.purpose == SearchPurpose::Link => Some(Libc::Glibc),
+            (true, true) if self.purpose != SearchPurpose::Load => Some(Libc::Glibc),
             (false, true) => Some(Libc::Musl),
             _ => None,
         }
@@ -99,7 +100,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
     /// The libraries that make up the sysroot's libc, if it is clear which libc that is. A link uses them implicitly.
     pub(super) fn libc_parts(&self) -> Vec<Rc<Unit<'a>>> {
         let is_given = self.given.iter().any(|unit| Libc::defined_by(unit).is_some());
-        if is_given || self.libc_of_sysroot().is_none() {
+        if is_given || self.purpose != SearchPurpose::Link || self.libc_of_sysroot().is_none() {
             return Vec::new();
         }
         let library = |name| match self.find(name, &[&self.root]) {
@@ -152,6 +153,22 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
         })
     }
 
+    /// Every file of that name on the search path of `chain[0]` that could be loaded, in the loader's order.
+    pub(super) fn copies_of(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> Vec<Rc<Unit<'a>>> {
+        let paths =
+            self.paths(name, chain).into_iter().map(|path| self.shown(path)).filter(|path| self.inputs.is_file(path));
+        let copies = paths.filter_map(|path| self.open(&path).ok()?);
+        copies.filter(|copy| incompatible::check(&self.root, copy).is_none()).collect()
+    }
+
+    pub(super) fn host_prefixes(&self) -> &'static [&'static str] {
+        self.inputs.libraries.host_prefixes
+    }
+
+    fn shown(&self, path: PathBuf) -> PathBuf {
+        self.inputs.libraries.mounts.as_ref().map_or_else(|| path.clone(), |mounts| mounts.normalize(&path))
+    }
+
     fn open(&self, path: &Path) -> Result<Option<Rc<Unit<'a>>>, Error> {
         let inputs = self.inputs.open(path)?;
         let library = inputs.first().filter(|input| input.is_linked());
@@ -191,7 +208,12 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
     }
 
     fn paths(&self, name: &str, chain: &[&Rc<Unit<'a>>]) -> Vec<PathBuf> {
-        let mut extra = self.inputs.libraries.folders.clone();
+        let mut extra = match self.purpose {
+            SearchPurpose::LinkCommand(folders) => {
+                folders.iter().flat_map(|it| self.expand(&self.root, &it.to_string_lossy())).collect()
+            }
+            _ => self.inputs.libraries.folders.clone(),
+        };
         extra.extend((self.purpose == SearchPurpose::Link).then(|| folder_of(&chain[0].path)));
         let expand = |unit: &Unit<'a>, path: &str| self.expand(unit, path);
         let inherited = chain.iter().filter(|unit| unit.binary.runpath.is_empty());
@@ -218,7 +240,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
                 paths.into_iter().flat_map(|path| [path.clone(), path.with_extension("tbd")]).collect()
             }
             BinaryFormat::Coff => {
-                let program_folder = [folder_of(&self.root.path)];
+                let program_folder = [folder_of(&chain[chain.len() - 1].path)];
                 let folders = program_folder.iter().chain(self.system_folders()).chain(&extra);
                 folders.map(|folder| self.inputs.find_ignoring_case(folder, name)).collect()
             }
@@ -240,8 +262,8 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
             [("LIB", library_folder), ("PLATFORM", &platform)].iter().fold(path.to_owned(), |path, (name, value)| {
                 path.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
             });
-        let origins =
-            [("$ORIGIN", unit), ("${ORIGIN}", unit), ("@loader_path", unit), ("@executable_path", &self.root)];
+        let program = if unit.binary.kind == crate::binary::BinaryKind::Program { unit } else { &self.root };
+        let origins = [("$ORIGIN", unit), ("${ORIGIN}", unit), ("@loader_path", unit), ("@executable_path", program)];
         for (token, owner) in origins {
             if let Some(rest) = path.strip_prefix(token) {
                 let origin = self.origin(owner);

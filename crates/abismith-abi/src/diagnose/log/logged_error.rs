@@ -4,13 +4,40 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::diagnose::Code;
+use super::pasted::{self, regex};
+
+/// What a tool's message says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Complaint {
+    /// The log does not show why the symbol is undefined.
+    Undefined,
+    LackingVersion,
+    OtherTarget,
+    OtherFloatAbi,
+    OtherFormat,
+    LibraryNotFound,
+    /// Windows does not say whether the file itself is missing, or a DLL that it needs.
+    ModuleNotFound,
+    /// Nor does it say which import.
+    ImportNotFound,
+    OnlyIndirect,
+    ThreadLocal,
+    SettingDiffers,
+    Hidden,
+    Duplicate,
+    NoIndex,
+    NotPicForLibrary,
+    NotPicForProgram,
+    ExecutableStack,
+    StaticTls,
+    PageAlignment,
+    SecondOpenMp,
+}
 
 /// One error that a tool reported.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct LoggedError {
-    /// `MissingSymbol` for any undefined symbol, because the log does not show why it is undefined.
-    pub(super) code: Code,
+    pub(super) complaint: Complaint,
     /// A symbol, a library or a version.
     pub(super) subject: String,
     /// The file that fails, if the log names it.
@@ -26,53 +53,74 @@ pub(super) struct LoggedError {
 /// Each pattern captures the subject in a group named `it` or `or`, and may capture `file`, `other` and `version`. The
 /// first pattern that matches a line is used.
 #[rustfmt::skip]
-const PATTERNS: &[(Code, &str)] = &[
+const PATTERNS: &[(Complaint, &str)] = &[
     // link.exe gives the mangled name after the demangled one.
-    (Code::MissingSymbol, r#"^(?:\d+>)?(?<file>.+?) : error LNK20(?:19|01): unresolved external symbol (?:".*?" \((?<or>[^\s)]+)\)|(?<it>\S+))"#),
-    (Code::MissingSymbol, r"undefined reference to (?:symbol )?[`'‘](?<it>.+?)(?:@@?(?<version>[A-Z][\w.]*))?['’]$"),
-    (Code::MissingSymbol, r"symbol lookup error: (?<file>.+?): undefined symbol: (?<it>[^\s,]+)(?:, version (?<version>\S+))?"),
-    (Code::MissingSymbol, r"error: undefined (?:hidden |protected )?(?:symbol|reference)(?: due to --no-allow-shlib-undefined)?: (?<it>.+?)(?:@(?<version>[A-Z][\w.]*))?$"),
-    (Code::MissingSymbol, r"(?<file>[^\s:]+): undefined symbol: (?<it>[^\s,']+)(?:, version (?<version>[\w.]+))?"),
-    (Code::MissingSymbol, r"(?<file>[^\s:]+): symbol (?<it>[^\s,]+),? version (?<version>\S+) not defined in file"),
-    (Code::MissingSymbol, r#"^\s+"(?<it>.+)", referenced from:"#),
-    (Code::MissingSymbol, r"Error relocating (?<file>.+?): (?<it>\S+): symbol not found"),
-    (Code::MissingSymbol, r"(?:Symbol not found: \(?|symbol not found in flat namespace [('])(?<it>[^\s)']+)"),
-    (Code::MissingSymbol, r"(?i)(?:unimplemented function|No implementation for) \S+?\.dll\.(?<it>[^\s,]+)"),
-    (Code::MissingSymbol, r"procedure entry point (?<it>\S+) could not be located"),
-    (Code::SymbolVersion, r"(?<other>[^\s:]+): version [`'](?<it>[\w.]+)' not found \(required by (?<file>.+?)\)"),
-    (Code::ArchMismatch, r"(?<it>[^\s:]+): wrong ELF class"),
-    (Code::ArchMismatch, r"architecture of input file [`'](?<it>.+?)' is incompatible"),
-    (Code::ArchMismatch, r"skipping incompatible (?<it>.+?) when searching"),
-    (Code::ArchMismatch, r"error: (?<it>.+?)(?: is incompatible with |: machine type \S+ conflicts| has platform .+ different| has architecture |: cannot link object files with different )"),
-    (Code::ArchMismatch, r"^(?:\d+>)?(?<it>.+?) : (?:fatal error LNK1112|warning LNK4272)"),
-    (Code::ArchMismatch, r"(?:ignoring file '?(?<it>[^\s,']+).*(?:architecture|built for)|building for .+ but linking in \w+(?: file)? \((?<or>.+?)\) built for)"),
-    (Code::ArchMismatch, r"(?<it>[^\s:]+): error adding symbols: file in wrong format"),
-    (Code::FormatMismatch, r"(?<it>[^\s:]+): (?:file not recognized|unknown file type|invalid ELF header|plugin needed to handle lto object|error adding symbols: file format not)"),
-    (Code::FormatMismatch, r"^(?:\d+>)?(?<it>.+?) : fatal error LNK1(?:107|136)"),
-    (Code::MissingLibrary, r"(?<file>[^\s:]+): error while loading shared libraries: (?<it>[^\s:]+): cannot open"),
-    (Code::MissingLibrary, r"(?<it>[^\s:]+): cannot open shared object file"),
-    (Code::MissingLibrary, r"Error loading shared library (?<it>[^\s:]+): No such.*\(needed by (?<file>.+?)\)"),
-    (Code::MissingLibrary, r"warning: (?<it>\S+), needed by (?<file>.+?), not found"),
-    (Code::MissingLibrary, r"(?:cannot find|unable to find library|library not found for) (?<it>-l[^\s:]+)"),
-    (Code::MissingLibrary, r"(?:could not open|LNK1104: cannot open file|LNK1181: cannot open input file) '(?<it>.+?\.(?i:lib|a))'"),
-    (Code::MissingLibrary, r"ld: library '(?<it>.+?)' not found"),
-    (Code::MissingLibrary, r"Library not loaded: '?(?<it>[^\s']+)"),
-    (Code::MissingLibrary, r#"Library (?<it>\S+) \(which is needed by L"(?<file>.+?)"\) not found"#),
-    (Code::MissingLibrary, r"cannot proceed because (?<it>\S+) was not found"),
-    (Code::SignatureMismatch, r"(?<it>[^\s:]+): (?:non-)?TLS (?:definition|reference) in .* mismatches|TLS attribute mismatch: (?<or>.+)"),
-    (Code::CrtMismatch, r"mismatch detected for '(?<it>.+?)'"),
-    (Code::SymbolHidden, r"(?:hidden|internal|protected) symbol [`'](?<it>.+?)' isn't defined"),
-    (Code::SymbolHidden, r"hidden symbol [`'](?<it>.+?)' in (?<other>.+?) is referenced by DSO"),
-    (Code::DuplicateSymbol, r"multiple definition of [`'‘](?<it>.+?)['’](?:; (?<other>.+?):[^/\\]*first defined here|$)"),
-    (Code::DuplicateSymbol, r"duplicate symbol(?:: (?<it>.+)| '(?<or>.+)' in:)$"),
-    (Code::DuplicateSymbol, r#"^(?:\d+>)?(?<file>.+?) : error LNK2005: (?:".*" \((?<or>\S+)\)|(?<it>\S+)) already defined in (?<other>\S+)"#),
+    (Complaint::Undefined, r#"(?:^(?<file>.+?)(?::-1| )?: error:? )?LNK20(?:19|01):?\s+unresolved external symbol (?:".*?" \((?<or>[^\s)]+)\)|(?<it>[^\s"]+))"#),
+    (Complaint::Undefined, r"undefined reference to (?:symbol )?[`'‘]?(?<it>.+?)(?:@@?(?<version>[A-Z][\w.]*))?['’](?:$|\s)"),
+    (Complaint::ImportNotFound, r"DLL load failed(?: while importing (?<it>\S+))?: The specified procedure could not be found"),
+    (Complaint::Undefined, r"symbol lookup error: (?<file>.+?): undefined symbol: (?<it>[^\s,]+)(?:, version (?<version>\S+))?"),
+    (Complaint::Undefined, r"error: undefined (?:hidden |protected )?(?:symbol|reference)(?: due to --no-allow-shlib-undefined)?: (?<it>.+?)(?:@(?<version>[A-Z][\w.]*))?$"),
+    (Complaint::Undefined, r"(?<file>[^\s:]+): undefined symbol: (?<it>[^\s,']+)(?:, version (?<version>[\w.]+))?"),
+    (Complaint::Undefined, r"(?<file>[^\s:]+): symbol (?<it>[^\s,]+),? version (?<version>\S+) not defined in file"),
+    (Complaint::Undefined, r#"^\s*"(?<it>.+)", referenced from:|^\s+(?<or>\S.*), referenced from:"#),
+    (Complaint::StaticTls, r"initial-exec TLS resolves to dynamic definition in (?<it>\S+)|(?<or>[^\s:]+): cannot allocate memory in static TLS block"),
+    (Complaint::Undefined, r#"could not load symbol "(?<it>[^"]+)":$"#),
+    (Complaint::Undefined, r"Error relocating (?<file>.+?): (?<it>\S+): symbol not found"),
+    (Complaint::Undefined, r"(?:Symbol not found: \(?|symbol not found in flat namespace [('])(?<it>[^\s)']+)"),
+    (Complaint::Undefined, r"(?i)(?:unimplemented function|No implementation for) \S+?\.dll\.(?<it>[^\s,]+)"),
+    (Complaint::Undefined, r"procedure entry point (?<it>\S+) could not be located"),
+    (Complaint::LackingVersion, r"(?<other>[^\s:]+): version [`'](?<it>[\w.]+)' not found \(required by (?<file>.+?)\)"),
+    (Complaint::OtherFloatAbi, r"(?:error: )?(?<it>[^\s:]+) uses VFP register arguments, (?<other>\S+) does not"),
+    (Complaint::OtherFloatAbi, r"(?<it>[^\s:]+): (?:can't link \w+-float modules with|incompatible Tag_ABI_VFP_args)"),
+    (Complaint::OtherTarget, r"'(?<it>[^']+)' \((?:mach-o|fat) file, but (?:is an incompatible|missing compatible) architecture|(?<or>[^\s:]+): mach-o, but wrong architecture"),
+    (Complaint::OtherTarget, r"(?:DLL load failed(?: while importing (?<it>\S+))?: |WinError 193\] )?%1 is not a valid Win32 application"),
+    (Complaint::OtherTarget, r"(?<it>[^\s:]+): Relocations in generic ELF"),
+    (Complaint::OtherTarget, r"(?<it>[^\s:]+): wrong ELF class"),
+    (Complaint::OtherTarget, r"architecture of input file [`'](?<it>.+?)' is incompatible"),
+    (Complaint::OtherTarget, r"skipping incompatible (?<it>.+?) when searching"),
+    (Complaint::OtherTarget, r"error: (?<it>.+?)(?: is incompatible with |: machine type \S+ conflicts| has platform .+ different| has architecture |: cannot link object files with different )"),
+    (Complaint::OtherTarget, r"^(?<it>.+?) : (?:fatal error LNK1112|warning LNK4272)"),
+    (Complaint::OtherTarget, r"(?:ignoring file '?(?<it>[^\s,']+).*(?:architecture|built for)|building for .+ but linking in \w+(?: file)? \((?<or>.+?)\) built for)"),
+    (Complaint::OtherTarget, r"(?<it>[^\s:]+): error adding symbols: file in wrong format"),
+    (Complaint::OtherFormat, r"(?<it>[^\s:]+): (?:file not recognized|unknown file type|invalid ELF header|plugin needed to handle lto object|error adding symbols: file format not)"),
+    (Complaint::OtherFormat, r"^(?<it>.+?) : fatal error LNK1(?:107|136)"),
+    (Complaint::LibraryNotFound, r"(?<file>[^\s:]+): error while loading shared libraries: (?<it>[^\s:]+): cannot open"),
+    (Complaint::LibraryNotFound, r"(?<it>[^\s:]+): cannot open shared object file"),
+    (Complaint::LibraryNotFound, r"Error loading shared library (?<it>[^\s:]+): No such[^(]*(?:\(needed by (?<file>.+?)\))?"),
+    (Complaint::LibraryNotFound, r"warning: (?<it>\S+), needed by (?<file>.+?), not found"),
+    (Complaint::LibraryNotFound, r"(?:cannot find|unable to find library|library not found for) (?<it>-l[^\s:]+)|ld[\w.]*: cannot find (?<or>\S+\.(?:a|so[.\d]*|lib))(?::|$)"),
+    (Complaint::OnlyIndirect, r"(?<it>[^\s:]+): error adding symbols: DSO missing from command line|is defined in DSO (?<or>\S+) so try adding it"),
+    (Complaint::ModuleNotFound, r#"DLL load failed(?: while importing (?<it>\S+))?: The specified module could not be found|Could not find module '(?<or>[^']+)' \(or one of its dep"#),
+    (Complaint::ModuleNotFound, r#"(?:^|WinError 126\] )The specified module could not be found(?:\. Error loading "(?<it>[^"]+)")?"#),
+    (Complaint::ImportNotFound, r#"(?:^|WinError 127\] )The specified procedure could not be found(?:\. Error loading "(?<it>[^"]+)")?"#),
+    (Complaint::NoIndex, r"(?<it>[^\s:]+): (?:(?:error adding|could not read) symbols: [Aa]rchive has no index|no archive symbol table)|archive has no table of contents(?: file '(?<or>[^']+))?"),
+    (Complaint::NotPicForProgram, r"(?:(?<file>[^\s:]+): )?(?:warning: )?relocation R_\w+ against (?:[\w ]*[`'‘](?<it>.+?)['’])?.* can not be used when making a PIE object"),
+    (Complaint::NotPicForLibrary, r"(?:(?<file>[^\s:]+): )?(?:warning: )?relocation R_\w+ against (?:[\w ]*[`'‘](?<it>.+?)['’])?.* can ?not be used when making a shared object"),
+    (Complaint::NotPicForLibrary, r"relocation R_\w+ (?:cannot be used against|against) (?:symbol:? '?)?(?<it>[^';]+?)'?(?:; recompile with -fPIC| cannot be used with -shared)"),
+    (Complaint::NotPicForLibrary, r"can't create dynamic relocation R_\w+ against (?:symbol: )?(?<it>.+?) in readonly segment"),
+    (Complaint::NotPicForLibrary, r"(?<file>[^\s:]+): requires (?:unsupported )?dynamic (?:R_\w+ )?reloc.*recompile with -fPIC"),
+    (Complaint::ExecutableStack, r"(?<it>[^\s:]+): cannot enable executable stack as shared object requires"),
+    (Complaint::PageAlignment, r#"(?<it>[^\s:]+): ELF load command (?:address/offset|alignment) not (?:page-|properly )aligned|"(?<or>[^"]+)" program alignment \(\d+\) cannot be smaller"#),
+    (Complaint::SecondOpenMp, r"OMP: Error #15: Initializing (?<it>\S+), but found (?<other>.+?) already initialized"),
+    (Complaint::LibraryNotFound, r"(?:could not open|LNK1104: cannot open file|LNK1181: cannot open input file) '(?<it>.+?\.(?i:lib|a))'"),
+    (Complaint::LibraryNotFound, r"ld: library '(?<it>.+?)' not found"),
+    (Complaint::LibraryNotFound, r"Library not loaded: '?(?<it>[^\s']+)"),
+    (Complaint::LibraryNotFound, r#"Library (?<it>\S+) \(which is needed by L"(?<file>.+?)"\) not found"#),
+    (Complaint::LibraryNotFound, r"cannot proceed because (?<it>\S+) was not found"),
+    (Complaint::ThreadLocal, r"(?<it>[^\s:]+): (?:non-)?TLS (?:definition|reference) in .* mismatches|TLS attribute mismatch: (?<or>.+)"),
+    (Complaint::SettingDiffers, r"mismatch detected for '(?<it>.+?)'"),
+    (Complaint::Hidden, r"(?:hidden|internal|protected) symbol [`'](?<it>.+?)' isn't defined"),
+    (Complaint::Hidden, r"hidden symbol [`'](?<it>.+?)' in (?<other>.+?) is referenced by DSO"),
+    (Complaint::Duplicate, r"multiple definition of [`'‘](?<it>.+?)['’](?:; (?<other>.+?):[^/\\]*first defined here|$)"),
+    (Complaint::Duplicate, r"duplicate symbol(?:: (?<it>.+)| '(?<or>.+)' in:)$"),
+    (Complaint::Duplicate, r#"^(?<file>.+?) : error LNK2005: (?:".*" \((?<or>\S+)\)|(?<it>\S+)) already defined in (?<other>\S+)"#),
 ];
 
-static COMPILED: LazyLock<Vec<(Code, Regex)>> =
-    LazyLock::new(|| PATTERNS.iter().map(|(code, pattern)| (*code, regex(pattern))).collect());
+static COMPILED: LazyLock<Vec<(Complaint, Regex)>> =
+    LazyLock::new(|| PATTERNS.iter().map(|(complaint, pattern)| (*complaint, regex(pattern))).collect());
 
-/// Colours, and the time that CI systems put before each line.
-static NOISE: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z "));
+/// Julia names the library on the line before Windows' message.
+static JULIA_LIBRARY: LazyLock<Regex> = LazyLock::new(|| regex(r#"could not load library "(?<it>[^"]+)""#));
 
 /// GNU ld names the file on the error's own line or, for a series of errors, on an earlier line.
 static GNU_FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -84,40 +132,55 @@ static GNU_FILE: LazyLock<Regex> = LazyLock::new(|| {
 /// The other tools name the file on one of the lines after the error.
 static LATER_FILE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"^>>> +(?:referenced by |defined (?:at|in) +)?(?<file>[^:]+?\.(?:o|obj|a|lib|so[.\d]*)(?:\([^)]+\))?)(?::\(|$| \()|^\s+.* in (?<or>\S+\.o\)?)$|Referenced from: (?:<.*> )?'?(?<it>[^\s']+)",
+        r"^\s*>>> +(?:referenced by |defined (?:at|in) +)?(?<file>[^:]+?\.(?:o|obj|a|lib|so[.\d]*)(?:\([^)]+\))?)(?::\(|$| \()|^\s+.* in (?<or>\S+\.o\)?)$|Referenced from: (?:<.*> )?'?(?<it>[^\s']+)",
     )
 });
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is well formed")
-}
 
 fn group(found: &Captures<'_>, names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| found.name(name)).map(|text| text.as_str().trim().to_owned())
 }
 
+/// Of the ways to read a log that may have wrapped lines, this takes the one that gives the most whole errors.
 pub(super) fn parse(log: &str) -> Vec<LoggedError> {
-    // A progress line ends in a lone CR, and text copied from a web page has no-break spaces.
-    let log = log.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-    let cleaned: Vec<_> = log.lines().map(|line| NOISE.replace_all(line.trim_end(), "")).collect();
+    let score = |errors: &Vec<LoggedError>| {
+        let is_balanced = |text: &str| {
+            ["()", "<>"].iter().all(|pair| text.matches(&pair[..1]).count() <= text.matches(&pair[1..]).count())
+        };
+        let whole = || errors.iter().filter(|error| is_balanced(&error.subject) || error.subject.contains("operator"));
+        let with_a_file = whole().filter(|error| error.file.is_some()).count();
+        // A name that was cut at the edge is shorter than the whole one. A wrong join also makes one longer, so a space
+        // that only the join brought counts against it.
+        let length = |error: &LoggedError| {
+            if error.subject.contains(' ') && !error.subject.contains(['(', ':']) {
+                0
+            } else {
+                error.subject.replace(' ', "").len()
+            }
+        };
+        (whole().count(), with_a_file, whole().map(length).sum::<usize>())
+    };
+    let parsed = pasted::readings(log).into_iter().map(|reading| parse_lines(&Vec::from_iter(reading.lines())));
+    parsed.rev().max_by_key(score).unwrap_or_default()
+}
+
+fn parse_lines(lines: &[&str]) -> Vec<LoggedError> {
     let (mut found, mut gnu_file) = (Vec::new(), None);
-    for (index, line) in cleaned.iter().enumerate() {
+    for (index, line) in lines.iter().enumerate() {
         // A duplicate's line goes on to name the other file.
         let own_part = line.split("multiple definition of").next().unwrap_or_default();
         gnu_file = GNU_FILE.captures(own_part).and_then(|found| group(&found, &["file"])).or(gnu_file);
-        let Some((code, parts)) = COMPILED.iter().find_map(|(code, pattern)| Some((*code, pattern.captures(line)?)))
-        else {
-            continue;
-        };
+        let matched = COMPILED.iter().find_map(|(complaint, pattern)| Some((*complaint, pattern.captures(line)?)));
+        let Some((complaint, parts)) = matched else { continue };
         let is_gnu = line.contains("undefined reference to") || line.contains("multiple definition of");
-        let following = cleaned[index + 1..].iter().take(4).take_while(|line| line.starts_with([' ', '\t', '>']));
+        let following = lines[index + 1..].iter().take(4).take_while(|line| line.starts_with([' ', '\t', '>']));
         let mut later = following.filter_map(|line| group(&LATER_FILE.captures(line)?, &["file", "or", "it"]));
         let file = group(&parts, &["file"]).or_else(|| if is_gnu { gnu_file.clone() } else { later.next() });
+        let named_before = || group(&JULIA_LIBRARY.captures(lines[..index].last()?)?, &["it"]);
         found.push(LoggedError {
-            code,
-            subject: group(&parts, &["it", "or"]).unwrap_or_default(),
+            complaint,
+            subject: group(&parts, &["it", "or"]).or_else(named_before).unwrap_or_default(),
             file,
-            other: group(&parts, &["other"]).or_else(|| later.next().filter(|_| code == Code::DuplicateSymbol)),
+            other: group(&parts, &["other"]).or_else(|| later.next().filter(|_| complaint == Complaint::Duplicate)),
             version: group(&parts, &["version"]),
             strips_underscore: is_gnu,
             line: line.trim().to_owned(),

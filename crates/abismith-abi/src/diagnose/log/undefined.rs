@@ -11,14 +11,15 @@ use crate::binary::{
     WindowsToolchain,
 };
 use crate::diagnose::causes::missing::InputsRead;
-use crate::diagnose::causes::{self, LinkContext, incompatible, missing, version};
+use crate::diagnose::causes::{self, LinkContext, default_library, incompatible, missing, system_library, version};
+use crate::diagnose::command::Linker;
 use crate::diagnose::definition_index::DefinitionIndex;
-use crate::diagnose::details::Details;
-use crate::diagnose::details::LoggedProblem;
+use crate::diagnose::details::{CommandProblem, Details, LoggedProblem};
 use crate::diagnose::dll_in_link::as_linked;
-use crate::diagnose::runtime::{Exceptions, Runtime, Threads, is_cxx_runtime};
+use crate::diagnose::runtime::{Exceptions, Runtime, Threads, system_library_of, windows_toolchain};
 use crate::diagnose::unit::{SymbolInUnit, UndefinedReference, Unit};
 use crate::diagnose::{Finding, Findings};
+use crate::file_names::file_name;
 use crate::symbol::{CxxName, Difference, Mangling, StandardLibrary};
 
 pub(super) fn explain<'a>(
@@ -54,23 +55,22 @@ pub(super) fn explain<'a>(
     let mut absent = Vec::new();
     for reference in references {
         match exact_definition(&reference, &definitions) {
+            Some(definition) if tool.linker == Some(Linker::GnuLd) && comes_before(definition, &reference, units) => {
+                findings.add(too_early(&reference, definition))
+            }
             Some(definition) => findings.add(not_searched(&reference, definition)),
             None => absent.push(reference),
         }
     }
     let runtime = infer_runtime(&consumer, tool, units);
     let context = LinkContext { consumer: &consumer, runtime: &runtime, units, used: Default::default() };
-    let is_runtime_symbol = |reference: &UndefinedReference<'_>| {
-        reference.name.as_ref().is_some_and(is_cxx_runtime)
-            || ["__cxa_", "__gxx_personality"].iter().any(|start| reference.c_name().identifier.starts_with(start))
-    };
-    let (runtime_symbols, unexplained): (Vec<_>, Vec<_>) =
-        causes::explain(absent, &context, &mut findings).into_iter().partition(is_runtime_symbol);
-    findings.extend(runtime_symbols.iter().map(no_cxx_runtime));
     let is_defined = |version: SymbolVersion<'_>| units.iter().any(|unit| unit.binary.versions.contains(&version.name));
-    let (with_missing_version, unexplained): (Vec<_>, Vec<_>) =
-        unexplained.into_iter().partition(|reference| reference.symbol.version.is_some_and(|it| !is_defined(it)));
+    let (with_missing_version, mut unexplained): (Vec<_>, Vec<_>) = (causes::explain(absent, &context, &mut findings)
+        .into_iter())
+    .partition(|reference| reference.symbol.version.is_some_and(|it| !is_defined(it)));
     findings.extend(with_missing_version.iter().filter_map(lacking_version));
+    unexplained
+        .retain(|reference| of_the_system(reference, tool, units).map(|finding| findings.add(finding)).is_none());
     if units.is_empty() {
         findings.extend(unexplained.iter().map(not_compared));
     } else {
@@ -105,7 +105,13 @@ fn template_object<'a>(errors: &[LoggedError], tool: &Tool, library: Option<&Bin
 /// The link has already failed on these symbols, so no runtime is assumed to define them. Unknown properties of the
 /// runtime get their usual values.
 fn infer_runtime(consumer: &Rc<Unit<'_>>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Runtime {
-    let mut runtime = Runtime::for_link(consumer, std::slice::from_ref(consumer), units).complete();
+    let mut runtime = Runtime::for_link(
+        consumer,
+        std::slice::from_ref(consumer),
+        units,
+        windows_toolchain(std::slice::from_ref(consumer)),
+    );
+    runtime.assume_nothing();
     runtime.libc = runtime.libc.or(tool.libc);
     if tool.toolchain == Some(WindowsToolchain::Mingw) {
         runtime.exceptions.get_or_insert(if consumer.binary.target.cpu == Cpu::X86 {
@@ -193,11 +199,33 @@ fn not_searched(reference: &UndefinedReference<'_>, definition: &SymbolInUnit<'_
     finding.with_evidence([reference.evidence(Some(definition))])
 }
 
-fn no_cxx_runtime(reference: &UndefinedReference<'_>) -> Finding {
-    Finding::new(reference.file(), Details::Logged(LoggedProblem::NoCxxRuntime))
-        .help("link with the C++ driver, such as g++ in place of gcc")
-        .help("if you did, the file was compiled with a newer C++ library than the one found")
-        .with_evidence([reference.evidence(None)])
+/// Whether the libraries were given with the defining archive ahead of the archive whose member wants the symbol.
+fn comes_before(definition: &SymbolInUnit<'_>, reference: &UndefinedReference<'_>, units: &[Rc<Unit<'_>>]) -> bool {
+    let Some((archive, _)) = reference.file().split_once('(').filter(|_| definition.unit.member.is_some()) else {
+        return false;
+    };
+    let position = |file: &str| units.iter().position(|unit| unit.file_name() == file_name(file));
+    definition.unit.binary.lto.is_none()
+        && position(definition.file()).zip(position(archive)).is_some_and(|(library, user)| library < user)
+}
+
+fn too_early(reference: &UndefinedReference<'_>, definition: &SymbolInUnit<'_>) -> Finding {
+    let (user, library) = (reference.file().split('(').next().unwrap_or_default(), definition.file());
+    Finding::new(user, Details::Command(CommandProblem::TooEarly { library: library.to_owned() }))
+        .note("this takes the libraries to be linked in the order in which they were given here")
+        .help(format!("put {library} after {user}; if each needs the other, put both between -Wl,--start-group and -Wl,--end-group"))
+        .with_evidence([reference.evidence(Some(definition))])
+}
+
+fn of_the_system(reference: &UndefinedReference<'_>, tool: &Tool, units: &[Rc<Unit<'_>>]) -> Option<Finding> {
+    let is_given = |stem: &&str| units.iter().any(|unit| default_library::is_named(unit.file_name(), stem));
+    match system_library_of(reference, tool.toolchain).filter(|library| !library.stems.iter().any(is_given)) {
+        Some(library) => Some(
+            system_library::not_named(reference, &library)
+                .help(format!("if the link has that library, {} was compiled for a newer one", reference.file())),
+        ),
+        None => system_library::in_newer_glibc(reference).filter(|_| tool.libc.is_none()),
+    }
 }
 
 fn lacking_version(reference: &UndefinedReference<'_>) -> Option<Finding> {

@@ -60,7 +60,9 @@ pub(in crate::diagnose) fn is_part_of_libc(library: &str) -> bool {
 pub fn is_system_library(format: BinaryFormat, library: &str) -> bool {
     match format {
         BinaryFormat::Elf => is_part_of_libc(library) || names::ELF_SYSTEM.has(library),
-        BinaryFormat::Coff => names::WINDOWS_SYSTEM.has(&dll_stem(library)),
+        BinaryFormat::Coff => {
+            names::WINDOWS_SYSTEM.has(&dll_stem(library)) || names::WINDOWS_DLLS.has(&library.to_ascii_lowercase())
+        }
         BinaryFormat::MachO => library.starts_with("/usr/lib/") || library.starts_with("/System/"),
     }
 }
@@ -83,6 +85,10 @@ pub(in crate::diagnose) fn is_msvc_library(stem: &str) -> bool {
 
 pub(in crate::diagnose) fn is_windows_sdk_library(stem: &str) -> bool {
     !is_msvc_library(stem) && (names::WINDOWS_SYSTEM.has(stem) || names::WINDOWS_SDK.has(stem))
+}
+
+pub(in crate::diagnose) fn is_import_library_of_windows(stem: &str) -> bool {
+    is_windows_sdk_library(stem) || names::WINDOWS_LIBRARIES.has_heading(stem)
 }
 
 fn dll_stem(library: &str) -> String {

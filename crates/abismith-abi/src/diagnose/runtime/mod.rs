@@ -5,17 +5,20 @@ mod libraries;
 mod marks;
 mod names;
 mod profile;
+mod system_libraries;
 
 use std::rc::Rc;
 
 pub use c_library::{CLibrary, CrtOption};
 pub(super) use libraries::{
-    Libc, is_default_library, is_msvc_library, is_part_of_libc, is_windows_sdk_library, toolchain_of_dll,
+    Libc, is_default_library, is_import_library_of_windows, is_msvc_library, is_part_of_libc, is_windows_sdk_library,
+    toolchain_of_dll,
 };
 pub use libraries::{is_system_library, libc_needed};
 pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
 pub(super) use profile::standard_library_of;
 pub use profile::{Profile, crt_of_dll, profile};
+pub(super) use system_libraries::{SystemLibrary, first_glibc_with, system_library_of};
 
 use super::unit::{UndefinedReference, Unit};
 use crate::binary::{BinaryFormat, Compiler, Cpu, Os, WindowsToolchain};
@@ -56,9 +59,13 @@ pub(super) enum ForeignRuntime {
 }
 
 impl Runtime {
-    pub(super) fn for_link(consumer: &Unit<'_>, own: &[Rc<Unit<'_>>], libraries: &[Rc<Unit<'_>>]) -> Self {
-        let mut runtime = Self::given(consumer, libraries);
-        runtime.toolchain = windows_toolchain(own);
+    pub(super) fn for_link(
+        consumer: &Unit<'_>,
+        own: &[Rc<Unit<'_>>],
+        libraries: &[Rc<Unit<'_>>],
+        toolchain: Option<WindowsToolchain>,
+    ) -> Self {
+        let mut runtime = Self { toolchain, ..Self::given(consumer, libraries) };
         let identifiers = || own.iter().flat_map(|unit| unit.imported_identifiers());
         let is_mingw = runtime.toolchain == Some(WindowsToolchain::Mingw);
         if runtime.toolchain == Some(WindowsToolchain::Msvc) {
@@ -97,8 +104,8 @@ impl Runtime {
         runtime
     }
 
-    pub(super) fn complete(self) -> Self {
-        Self { is_complete: true, ..self }
+    pub(super) fn assume_nothing(&mut self) {
+        self.is_complete = true;
     }
 
     fn given(consumer: &Unit<'_>, libraries: &[Rc<Unit<'_>>]) -> Self {

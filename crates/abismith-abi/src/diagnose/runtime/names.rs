@@ -1,6 +1,6 @@
 //! Which C names each runtime defines. `list-names` writes the lists.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 pub(super) struct NameList {
@@ -27,9 +27,46 @@ pub(super) static UCRT: NameList = NameList::new(include_str!("ucrt.txt"));
 /// What MinGW links statically, whichever CRT it is built for.
 pub(super) static MINGW: NameList = NameList::new(include_str!("mingw.txt"));
 pub(super) static WIN32: NameList = NameList::new(include_str!("win32.txt"));
+/// `list-windows-dlls` writes this one.
+pub(super) static WINDOWS_DLLS: NameList = NameList::new(include_str!("windows-dlls.txt"));
+pub(super) static LIBM: NameList = NameList::new(include_str!("libm.txt"));
+pub(super) static LIBRESOLV: NameList = NameList::new(include_str!("libresolv.txt"));
+
+/// Names under headings, each of which ends in a colon.
+pub(super) struct NameGroups {
+    text: &'static str,
+    headings: OnceLock<HashMap<&'static str, Vec<&'static str>>>,
+}
+
+impl NameGroups {
+    const fn new(text: &'static str) -> Self {
+        Self { text, headings: OnceLock::new() }
+    }
+
+    pub(super) fn has_heading(&self, heading: &str) -> bool {
+        self.text.lines().any(|line| line.strip_prefix(heading).is_some_and(|rest| rest.starts_with(':')))
+    }
+
+    pub(super) fn headings_of(&self, name: &str) -> &[&'static str] {
+        let index = || {
+            let (mut index, mut heading) = (HashMap::<_, Vec<_>>::new(), "");
+            for word in self.text.split_ascii_whitespace() {
+                match word.strip_suffix(':') {
+                    Some(next) => heading = next,
+                    None => index.entry(word).or_default().push(heading),
+                }
+            }
+            index
+        };
+        self.headings.get_or_init(index).get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub(super) static GLIBC_VERSIONS: NameGroups = NameGroups::new(include_str!("glibc-versions.txt"));
+pub(super) static WINDOWS_LIBRARIES: NameGroups = NameGroups::new(include_str!("windows-libraries.txt"));
 
 /// Words separated by spaces. A word that ends in `*` matches every name with that prefix.
-pub(super) struct Patterns(&'static str);
+pub(super) struct Patterns(pub(super) &'static str);
 
 impl Patterns {
     pub(super) fn has(&self, name: &str) -> bool {
@@ -94,6 +131,7 @@ pub(super) const LINKER_DEFINED: Patterns = Patterns(
     "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _TLS_MODULE_BASE_ __dso_handle __ImageBase __image_base__ __ehdr_start
      __executable_start __bss_start* __bss_end* __start_* __stop_* __init_array_* __fini_array_* __preinit_array_*
      end _end etext _etext edata _edata data_start _start _init _fini
+     __rela_iplt_* __rel_iplt_* __exidx_* __global_pointer$ _savegpr* _restgpr* _savefpr* _restfpr* _savevr* _restvr*
      .TOC. _gp _gp_disp section$* segment$* _mh_* dyld_stub_binder",
 );
 
@@ -125,7 +163,7 @@ pub(super) const WINDOWS_SDK: Patterns =
 pub(super) const MINGW_DLLS: Patterns = Patterns(
     "libstdc++-* libgcc_s_* libwinpthread-* libgomp-* libgfortran-* libquadmath-* libssp-* libatomic-* libc++ libunwind",
 );
-pub(super) const MSVC_DLLS: Patterns = Patterns("vcruntime* msvcp* msvcr* concrt* vcomp* vccorlib* ucrtbased");
+pub(super) const MSVC_DLLS: Patterns = Patterns("vcruntime* msvcp* msvcr* concrt* vcomp* vccorlib* mfc1* ucrtbased");
 
 /// The libraries that only Microsoft's toolchain has, by the names that its objects ask for.
 pub(super) const MSVC_DEFAULT_LIBRARIES: Patterns = Patterns(

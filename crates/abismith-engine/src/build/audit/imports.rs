@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use abismith_abi::binary::{Binary, BinaryFormat};
 use abismith_abi::diagnose::Topic;
-use abismith_abi::diagnose::{self, Code, Finding, Libraries, Load};
+use abismith_abi::diagnose::{self, Code, Finding, Findings, Libraries, Load};
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
 
@@ -21,9 +21,6 @@ const DRIVERS: [(&str, &[&str], &[&str]); 3] = [
     ("opencl", &["libOpenCL.so.1", "OpenCL.dll"], &["cl"]),
     ("cuda", &["libcuda.so.1", "nvcuda.dll", "libnvidia-ml.so.1", "nvml.dll"], &["cu", "nvml"]),
 ];
-
-/// The DLLs of Windows that MinGW has import libraries for. `list-windows-dlls` writes it.
-const WINDOWS_DLLS: &str = include_str!("windows-dlls.txt");
 
 /// A dependency with its shared libraries.
 type DependencyLibraries<'d> = (&'d AuditedDependency, Vec<String>);
@@ -46,17 +43,17 @@ pub(super) fn check(
     let at_run_time = offers.iter().filter(|(dependency, _)| dependency.is_runtime).flat_map(|(_, all)| all);
     let own = shared_libraries(&package.tree);
     let folders: BTreeSet<&str> = own.iter().chain(at_run_time.clone()).map(|path| folder_of(path)).collect();
-    let windows =
-        WINDOWS_DLLS.split_ascii_whitespace().filter(|_| rules.format() == BinaryFormat::Coff).map(str::to_owned);
     let libraries = Libraries {
         against: paths.iter().cloned().chain(at_run_time.map(PathBuf::from)).collect(),
         folders: folders.into_iter().map(PathBuf::from).collect(),
         mounts: Some(files.clone()),
         runtime_folders: context.runtime_folders.clone(),
-        supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).chain(windows).collect(),
-        sysroot: None,
+        supplied: rules.system_libraries.iter().flat_map(|name| supplied_files(name)).collect(),
+        ..Libraries::default()
     };
 
+    // These are merged, as each file that loads the libraries would repeat them.
+    let mut among_libraries = Findings::default();
     let (mut findings, mut reached) = (Vec::new(), HashSet::new());
     for ((file, binary), load) in linked.iter().zip(diagnose::check_each(&paths, &rules.target(), &libraries)) {
         let load = load.unwrap_or_else(|error| {
@@ -65,18 +62,22 @@ pub(super) fn check(
         });
         findings.extend(check_needed_libraries(&file.path, binary, &load));
         reached.extend(load.all_libraries.iter().filter_map(|path| files.resolve(path)));
-        let remaining = load.findings.into_iter().filter_map(|finding| unless_supplied(finding, binary, rules));
+        let is_among_libraries = |finding: &Finding| matches!(finding.code, Code::SymbolClash | Code::RuntimeTooOld);
+        let (shared, own): (Vec<_>, Vec<_>) = load.findings.into_iter().partition(is_among_libraries);
+        among_libraries.extend(shared.into_iter().chain(load.openmp.duplicates()));
+        let remaining = own.into_iter().filter_map(|finding| unless_supplied(finding, binary, rules));
         findings.extend(remaining.map(|finding| with_advice(finding, binary, &offers)));
     }
+    findings.extend(among_libraries.into_sorted());
     findings.extend(offers.iter().filter_map(|offer| unused(offer, &reached)));
     Ok(findings)
 }
 
-fn shared_libraries(tree: &Tree) -> Vec<String> {
+pub(super) fn shared_libraries(tree: &Tree) -> Vec<String> {
     tree.0.keys().filter(|path| is_loadable_library(path)).cloned().collect()
 }
 
-fn supplied_files(name: &str) -> Vec<String> {
+pub(super) fn supplied_files(name: &str) -> Vec<String> {
     let driver = DRIVERS.iter().find(|(driver, ..)| *driver == name);
     driver.map_or(&[name][..], |(_, files, _)| files).iter().map(|file| (*file).to_owned()).collect()
 }

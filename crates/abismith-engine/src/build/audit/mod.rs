@@ -11,6 +11,7 @@ mod crt;
 mod cxx;
 mod devices;
 mod dlls;
+mod foreign;
 mod imports;
 mod instructions;
 mod layout;
@@ -26,10 +27,12 @@ mod std_types;
 mod stored;
 mod versions;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use abismith_abi::binary::FileStore;
-use abismith_abi::diagnose::{Code, Finding};
+use abismith_abi::diagnose::hazards::{self, LoadTime};
+use abismith_abi::diagnose::{Code, Finding, Unexamined, describe_unexamined};
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +41,7 @@ use package::AuditedPackage;
 
 pub use allowances::Allowances;
 pub use context::{AuditContext, AuditedDependency};
+pub use foreign::{check_package, is_package};
 pub use layout::is_license_name;
 pub use package::is_loadable_library;
 pub use preflight::{group_by_dependency, preflight};
@@ -46,12 +50,14 @@ pub use search_path::{origin_token, resolve_search_entry};
 pub use stored::{DeclaredSettings, audit_stored};
 
 /// Raise this when a change gives different findings for the same package, as reports are cached.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 #[derive(Serialize, Deserialize)]
 pub struct AuditReport {
     pub findings: Vec<Finding>,
     pub runtimes: Vec<ManifestRuntime>,
+    #[serde(skip)]
+    pub not_examined: Vec<String>,
 }
 
 pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<AuditReport> {
@@ -78,6 +84,7 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
         }
         findings.extend(std_types::check(file, rules));
         findings.extend(instructions::check(file, rules));
+        findings.extend(file.linked().iter().flat_map(|binary| hazards::of_file(&file.path, binary, LoadTime::Late)));
     }
     findings.extend(newer_imports::check(&package, &files, rules, context)?);
     findings.extend(crt::check(&package.binaries, rules));
@@ -91,5 +98,9 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
     findings.extend(unresolved);
 
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    Ok(AuditReport { findings, runtimes: runtimes::needed(&package.binaries, &files, &context.runtime_folders) })
+    let mut unexamined = BTreeSet::from([Unexamined::RunTimeLoads, Unexamined::Types]);
+    unexamined.extend(context.runtime_folders.is_empty().then_some(Unexamined::SystemLibraries));
+    unexamined.extend(rules.system_libraries.iter().map(|name| Unexamined::Library(name.to_string())));
+    let runtimes = runtimes::needed(&package.binaries, &files, &context.runtime_folders);
+    Ok(AuditReport { findings, runtimes, not_examined: describe_unexamined(&unexamined) })
 }

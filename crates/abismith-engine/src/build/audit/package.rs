@@ -31,6 +31,27 @@ impl<'a> AuditedPackage<'a> {
         store: &'a FileStore,
         search: &build_paths::PathSearch,
     ) -> Result<(Self, Vec<Finding>)> {
+        Self::read_with(folder, store, |path, data, file| {
+            let index = file.and_then(|file| archives::check(file, data));
+            search
+                .check(path, data, file)
+                .into_iter()
+                .chain(file.and_then(AuditedFile::not_inspected))
+                .chain(index)
+                .collect()
+        })
+    }
+
+    /// Returns findings only for unreadable files.
+    pub(super) fn read_binaries(folder: &Path, store: &'a FileStore) -> Result<(Self, Vec<Finding>)> {
+        Self::read_with(folder, store, |_, _, _| Vec::new())
+    }
+
+    fn read_with(
+        folder: &Path,
+        store: &'a FileStore,
+        check: impl Fn(&str, &[u8], Option<&AuditedFile<'a>>) -> Vec<Finding>,
+    ) -> Result<(Self, Vec<Finding>)> {
         let (tree, mut binaries, mut findings) = (Tree::scan_all(folder)?, Vec::new(), Vec::new());
         let mut device_files = Vec::new();
         for (path, _) in tree.0.iter().filter(|(_, node)| matches!(node, Node::File { .. })) {
@@ -45,9 +66,7 @@ impl<'a> AuditedPackage<'a> {
             } else {
                 None
             };
-            findings.extend(search.check(path, data, file.as_ref()));
-            findings.extend(file.iter().flat_map(AuditedFile::not_inspected));
-            findings.extend(file.iter().flat_map(|file| archives::check(file, data)));
+            findings.extend(check(path, data, file.as_ref()));
             binaries.extend(file);
         }
         Ok((Self { tree, binaries, device_files }, findings))
@@ -102,5 +121,5 @@ pub fn is_loadable_library(path: &str) -> bool {
 }
 
 fn is_binary_name(path: &str) -> bool {
-    is_library_name(path) || [".o", ".obj", ".exe"].iter().any(|ending| path.ends_with(ending))
+    is_library_name(path) || [".o", ".obj", ".exe", ".pyd"].iter().any(|ending| path.ends_with(ending))
 }

@@ -124,7 +124,7 @@ fn incompatibility(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules
     // Linking needs every glibc version to be within the floor. The other floors matter only for a run-time dependency.
     let above_floors = || match dependency.is_runtime {
         true => versions::check(file, rules).into_iter().next().or_else(|| machine::check_os_version(file, rules)),
-        false => versions::above_glibc_floor(file, rules),
+        false => versions::above_glibc_floor(file, rules.glibc.as_ref()),
     };
     let soften_for_c_api = |finding: Finding| if cxx::has_c_api(file) { finding.warning() } else { finding };
     machine::check_target(file, rules)

@@ -51,7 +51,11 @@ impl Rules {
     }
 
     /// The triple's tags override the toolchain's floors.
-    fn new(platform: &Platform, libstdcxx: Option<&DottedVersion>, os_version: Option<&DottedVersion>) -> Self {
+    pub(super) fn new(
+        platform: &Platform,
+        libstdcxx: Option<&DottedVersion>,
+        os_version: Option<&DottedVersion>,
+    ) -> Self {
         let tagged = |key| platform.tag(key)?.parse::<DottedVersion>().ok();
         let release = tagged("os_version").map(|version| match platform.system() {
             System::MacOs => version.macos_of_darwin(),

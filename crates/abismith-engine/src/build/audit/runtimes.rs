@@ -14,12 +14,12 @@ use crate::build::package::manifest::ManifestRuntime;
 const REDISTRIBUTABLE: &str = "Visual C++ Redistributable";
 /// The prefix of a library's file name, and the runtime that it belongs to.
 #[rustfmt::skip]
-const RUNTIMES: [(&str, &str); 17] = [
+const RUNTIMES: [(&str, &str); 18] = [
     ("libstdc++", "libstdc++"), ("libgcc_s", "libgcc"), ("libwinpthread", "winpthreads"), ("libgfortran", "libgfortran"),
     ("libquadmath", "libquadmath"), ("libgomp", "libgomp"), ("libatomic.", "libatomic"), ("libatomic-", "libatomic"),
     ("libssp-", "libssp"), ("libc++", "libc++"), ("libunwind.", "libunwind"), ("libomp.", "libomp"),
     ("vcruntime", REDISTRIBUTABLE), ("msvcp1", REDISTRIBUTABLE), ("concrt", REDISTRIBUTABLE),
-    ("vcomp", REDISTRIBUTABLE), ("vccorlib", REDISTRIBUTABLE),
+    ("vcomp", REDISTRIBUTABLE), ("vccorlib", REDISTRIBUTABLE), ("mfc1", REDISTRIBUTABLE),
 ];
 
 /// Libraries that are found in the toolchain's `folders` have their own dependencies included too.

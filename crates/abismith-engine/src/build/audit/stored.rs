@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 
+use super::foreign::{self, ForeignMetadata};
 use super::{Allowances, AuditContext, AuditReport, AuditedDependency, Rules};
 use crate::build::package::recorded::{self, RecordedManifest};
 use crate::build::package::{OpenedPackage, unpack};
@@ -17,9 +18,11 @@ use crate::util::catalog::Catalog;
 use crate::util::digest::Sha256;
 
 /// What the user declares about a package. It overrides the manifest.
+#[derive(Default)]
 pub struct DeclaredSettings {
     pub platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
+    pub os_version: Option<DottedVersion>,
     pub has_microsoft_stl: bool,
     pub settings: AuditSettings,
     /// Prefixes or tarballs. If there are any, the manifest's dependencies are not looked for.
@@ -39,6 +42,11 @@ pub fn audit_stored(
             .progress
             .note(&format!("the manifest beside {} is for a different tarball, and is not used", path.display()));
         manifest = None;
+    }
+    if manifest.is_none()
+        && let Some(metadata) = ForeignMetadata::read(path, package.root())?
+    {
+        return foreign::audit(package.root(), &metadata, &declared);
     }
     // A build that is split into several outputs can only be audited as a whole.
     for output in manifest.iter().flat_map(|manifest| &manifest.outputs) {
@@ -80,6 +88,7 @@ fn rules(mut rules: Rules, manifest: Option<&RecordedManifest>, declared: &Decla
         }
     }
     rules.glibc = declared.glibc.clone().or(rules.glibc);
+    rules.os_version = declared.os_version.clone().or(rules.os_version);
     rules.has_stand_in_sdk &= !declared.has_microsoft_stl;
     rules.products.libraries.extend_from_slice(&declared.settings.c_abi);
     Ok(rules.with(&declared.settings))

@@ -28,18 +28,26 @@ const CXXABI_BY_GLIBCXX: [(u32, u32); 13] = [
 const UNLISTED_GLIBCXX: u32 = 33;
 
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Vec<Finding> {
-    let Some(binary) = file.linked() else { return Vec::new() };
-    let floors = [("GLIBCXX", rules.libstdcxx.clone()), ("CXXABI", rules.libstdcxx.as_ref().and_then(cxxabi_of))];
-    let libstdcxx_findings = floors.into_iter().filter_map(|(family, floor)| {
-        let (finding, _) = above_floor(&file.path, binary, family, &floor?)?;
-        Some(finding.help("raise `libstdcxx` under [audit], or link with -static-libstdc++"))
-    });
-    let libgfortran_finding = check_libgfortran(&file.path, binary, rules);
-    above_glibc_floor(file, rules).into_iter().chain(libstdcxx_findings).chain(libgfortran_finding).collect()
+    let mut findings = check_floors(file, rules.glibc.as_ref(), rules.libstdcxx.as_ref());
+    findings.extend(file.linked().and_then(|binary| check_libgfortran(&file.path, binary, rules)));
+    findings
 }
 
-pub(super) fn above_glibc_floor(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    let (finding, newest) = above_floor(&file.path, file.linked()?, "GLIBC", rules.glibc.as_ref()?)?;
+pub(super) fn check_floors(
+    file: &AuditedFile<'_>,
+    glibc: Option<&DottedVersion>,
+    libstdcxx: Option<&DottedVersion>,
+) -> Vec<Finding> {
+    let floors = [("GLIBCXX", libstdcxx.cloned()), ("CXXABI", libstdcxx.and_then(cxxabi_of))];
+    let libstdcxx_findings = floors.into_iter().filter_map(|(family, floor)| {
+        let (finding, _) = above_floor(&file.path, file.linked()?, family, &floor?)?;
+        Some(finding.help("raise `libstdcxx` under [audit], or link with -static-libstdc++"))
+    });
+    above_glibc_floor(file, glibc).into_iter().chain(libstdcxx_findings).collect()
+}
+
+pub(super) fn above_glibc_floor(file: &AuditedFile<'_>, floor: Option<&DottedVersion>) -> Option<Finding> {
+    let (finding, newest) = above_floor(&file.path, file.linked()?, "GLIBC", floor?)?;
     Some(finding.help(format!("do without these symbols, or set `glibc` under [build] to {newest} or more")))
 }
 

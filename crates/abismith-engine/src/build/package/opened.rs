@@ -14,14 +14,14 @@ const PREFIX_FOLDERS: [&str; 7] = ["bin", "etc", "include", "lib", "lib64", "lib
 
 pub struct OpenedPackage {
     pub folder: PathBuf,
-    _unpacked: Option<tempfile::TempDir>,
+    unpacked: Option<tempfile::TempDir>,
 }
 
 impl OpenedPackage {
     /// Other tools' archives may wrap the prefix in one top-level folder, which is skipped.
     pub fn new(path: &Path) -> Result<Self> {
         if path.is_dir() {
-            return Ok(Self { folder: path.to_owned(), _unpacked: None });
+            return Ok(Self { folder: path.to_owned(), unpacked: None });
         }
         let unreadable = |why: &dyn std::fmt::Display| Error::input(format!("cannot read {}: {why}", path.display()));
         if !path.is_file() {
@@ -39,7 +39,12 @@ impl OpenedPackage {
             }
             _ => unpacked.path().to_owned(),
         };
-        Ok(Self { folder, _unpacked: Some(unpacked) })
+        Ok(Self { folder, unpacked: Some(unpacked) })
+    }
+
+    /// The top of the archive, with no folder skipped.
+    pub fn root(&self) -> &Path {
+        self.unpacked.as_ref().map_or(&self.folder, |unpacked| unpacked.path())
     }
 }
 

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use toml::{Table, Value};
 
 use super::names::{JllName, Naming, identifier, string};
-use super::repack::{Download, RepackedArtifact};
+use super::repack::{ArtifactDownload, RepackedArtifact};
 use super::{Exporter, Jll, JuliaArtifact};
 use crate::build::package::recorded::RecordedManifest;
 use crate::distribute::install::{PREFIX_VARIABLE, split_at_prefix};
@@ -99,7 +99,7 @@ fn artifacts_toml(name: &JllName, artifacts: &[JuliaArtifact]) -> Table {
     let mut entries = IndexMap::<String, Vec<Table>>::new();
     for JuliaArtifact { platform, download, repacked, .. } in artifacts {
         let others = repacked.iter().map(|other| (artifact_name(other), &other.download));
-        for (name, Download { git_tree_sha1, url, sha256, .. }) in
+        for (name, ArtifactDownload { git_tree_sha1, url, sha256, .. }) in
             [(name.to_string(), download)].into_iter().chain(others)
         {
             let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();

@@ -28,7 +28,7 @@ use crate::util::memo::Memo;
 use crate::util::names::Name;
 
 pub use names::{JllName, Naming};
-use repack::{Download, RepackedArtifact};
+use repack::{ArtifactDownload, RepackedArtifact};
 
 pub const TARBALLS: &str = "artifacts";
 
@@ -45,7 +45,7 @@ pub struct Exporter<'a> {
     pub fetcher: &'a Fetcher,
     pub catalog: &'a Catalog,
     /// The tarballs of artifacts that are written already, by file name.
-    pub repacked: Memo<String, Result<Download>>,
+    pub repacked: Memo<String, Result<ArtifactDownload>>,
 }
 
 /// What becomes of the artifacts that a build needs at run time, and that no JLL provides.
@@ -74,7 +74,7 @@ pub struct Jll {
 pub struct JuliaArtifact {
     pub platform: Platform,
     #[serde(flatten)]
-    pub download: Download,
+    pub download: ArtifactDownload,
     pub repacked: Vec<RepackedArtifact>,
     #[serde(skip)]
     package: Package,
@@ -270,13 +270,13 @@ impl Exporter<'_> {
         Ok(Ok(JuliaArtifact { platform, download, repacked, package, imports, external }))
     }
 
-    fn pack(&self, tree: &Tree, file: &str) -> Result<Download> {
+    fn pack(&self, tree: &Tree, file: &str) -> Result<ArtifactDownload> {
         let (tarball, mut url) = (self.out.join(TARBALLS).join(file), self.url.clone());
         url.path_segments_mut().map_err(|()| Error::input("--url cannot have a path"))?.pop_if_empty().push(file);
         // S3 reads a `+` as a space.
         url.set_path(&url.path().replace('+', "%2B"));
         let (sha256, git_tree_sha1) = (pack_gzip(tree, &tarball)?.sha256, tree_hash::compute(tree)?);
-        Ok(Download { tarball, sha256, git_tree_sha1, url: url.into() })
+        Ok(ArtifactDownload { tarball, sha256, git_tree_sha1, url: url.into() })
     }
 
     /// How a user gets the artifacts that the package needs.

@@ -15,7 +15,7 @@ use crate::util::names::{Name, Version};
 
 /// A gzip tarball as Julia's `Artifacts.toml` describes it.
 #[derive(Clone, Serialize)]
-pub struct Download {
+pub struct ArtifactDownload {
     pub tarball: PathBuf,
     pub sha256: Sha256,
     pub git_tree_sha1: String,
@@ -28,7 +28,7 @@ pub struct RepackedArtifact {
     pub version: Version,
     pub license: String,
     #[serde(flatten)]
-    pub download: Download,
+    pub download: ArtifactDownload,
     /// The variables through which it is found, if it is a driver. They name the sandbox's prefix.
     #[serde(skip)]
     pub(super) env: BTreeMap<String, String>,
