@@ -91,7 +91,9 @@ fn is_own_output(path: &Path) -> bool {
     let signature = match path.extension().and_then(|extension| extension.to_str()) {
         Some("xml") => r#"<testsuite name="abismith""#,
         Some("html") => r#"<meta name="generator" content="abismith">"#,
-        Some("toml" | "jl") => "# Written by `abismith export julia`.",
+        Some("toml" | "jl" | "md") => "# Written by `abismith export julia`.",
+        // A licence's text has no room for a signature.
+        None if name_of(path) == "LICENSE" => return is_own_output(&path.with_file_name("Project.toml")),
         _ => return RESULT_OR_LOG.is_match(name_of(path)),
     };
     let mut start = Vec::new();
