@@ -37,7 +37,9 @@ fn commands_flags_statuses_keys_and_codes_are_kept() {
     let observed: HashSet<&str> = observed.lines().collect();
     for (commit, _) in RELEASES {
         let facts = fs_err::read_to_string(format!("{FOLDER}/{commit}/facts.txt")).unwrap();
-        let broken: Vec<_> = facts.lines().filter(|fact| !observed.contains(fact)).collect();
+        // An argument that was required may become optional.
+        let holds = |fact: &str| observed.contains(fact) || observed.contains(&*fact.replace(": <X>", ": [X]"));
+        let broken: Vec<_> = facts.lines().filter(|fact| !holds(fact)).collect();
         assert!(broken.is_empty(), "{commit} promised these: {broken:#?}");
     }
 }

@@ -187,6 +187,27 @@ fn the_messages_of_other_loaders_are_known() {
             "system-library",
             "wininet.lib",
         ),
+        (
+            "a.obj : error LNK2019: Verweis auf nicht aufgelöstes externes Symbol \"int f(void)\" (?f@@YAHXZ)",
+            "missing-symbol",
+            "?f@@YAHXZ",
+        ),
+        ("LINK : fatal error LNK1104: Datei \"fft.lib\" kann nicht geöffnet werden.", "missing-library", "fft.lib"),
+        (
+            "Error\tLNK1112\tmodule machine type 'x64' conflicts with target machine type 'x86'\tapp\tC:\\a\\fft.lib(fft.dll)\t1",
+            "arch-mismatch",
+            "fft.lib",
+        ),
+        (
+            "ld: in libfft.a(fft.o), building for iOS Simulator, but linking in object file built for iOS, for architecture arm64",
+            "arch-mismatch",
+            "libfft.a",
+        ),
+        (
+            "OSError: [WinError 126] Das angegebene Modul wurde nicht gefunden. Error loading \"fft.dll\" or one",
+            "missing-library",
+            "fft.dll",
+        ),
         ("main.c:(.text+0x1): undefined reference to `pthread_create'", "system-library", "-pthread"),
         ("main.c:(.text+0x1): undefined reference to `dlopen'", "system-library", "-ldl"),
         ("main.c:(.text+0x1): undefined reference to `shm_open'", "system-library", "-lrt"),

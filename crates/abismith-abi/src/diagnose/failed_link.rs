@@ -75,6 +75,7 @@ fn explain_by_inputs(command: &[String], files: &Mounts, output: &str) -> Option
     // A toolchain's wrapper may have any name.
     let program = LinkProgram::named(name).unwrap_or(LinkProgram::Driver(DriverLanguage::C));
     let command = LinkCommand::as_written(program, arguments, files).ok()?.assuming_defaults(log::linker_of(output));
+    let command = command.without_unreadable_files(files);
     let mut findings = command.check(Some(files.clone())).ok()?.into_sorted();
     findings.retain_mut(|finding| {
         // The files alone cannot show whether an unread library has a symbol, but the linker has said that none does.

@@ -16,8 +16,9 @@ const TAKES_A_VALUE: &str = "
     arch install_name dylib_install_name compatibility_version current_version syslibroot lto_library object_path_lto
     framework weak_framework force_load weak_library reexport_library bundle_loader filelist exported_symbol
     exported_symbols_list unexported_symbol unexported_symbols_list macosx_version_min macos_version_min order_file map
-    dependency_info final_output headerpad U
-    x include isystem iquote isysroot idirafter imacros MF MT MQ D B target Xclang Xassembler Xpreprocessor specs param";
+    dependency_info final_output headerpad U oso_prefix
+    x include isystem iquote isysroot idirafter imacros MF MT MQ D B target Xclang Xassembler Xpreprocessor specs param
+    ivfsoverlay iframework include-pch resource-dir";
 
 #[derive(Default)]
 struct OptionReader {

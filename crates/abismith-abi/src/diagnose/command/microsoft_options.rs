@@ -46,7 +46,7 @@ pub(super) fn parse(words: &[String]) -> LinkLine {
 }
 
 /// The option's name in lower case, and its value. A path on this system starts with a slash too.
-fn as_option(word: &str) -> Option<(String, &str)> {
+pub(super) fn as_option(word: &str) -> Option<(String, &str)> {
     let rest = word.strip_prefix(['/', '-'])?;
     let (name, value) = rest.split_once(':').unwrap_or((rest, ""));
     let is_path = word.starts_with('/') && !name.starts_with(['F', 'I']) && name.contains(['/', '.']);

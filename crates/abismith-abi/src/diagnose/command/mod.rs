@@ -23,6 +23,7 @@ use abismith_common::{Error, Mounts, Result};
 use super::inputs::InputFiles;
 use super::{Diagnosis, Findings, Libraries, Unexamined, load};
 use crate::binary::{Compiler, FileStore};
+use crate::file_names::is_library_name;
 use line::{ItemName, LinkLine};
 pub(super) use program::{DriverLanguage, LinkProgram, Linker, without_launchers};
 use words::Quoting;
@@ -111,7 +112,11 @@ fn read_options(program: LinkProgram, arguments: &[String], files: &Mounts) -> R
             // To a driver, `-static` holds for the whole link, wherever it stands.
             let everywhere = words.iter().filter(|word| *word == "-static").cloned();
             let words = gnu_options::unwrap_linker_options(&Vec::from_iter(everywhere.chain(words.iter().cloned())));
-            gnu_options::parse(Linker::GnuLd, &expand(&words)?)
+            // Clang passes link.exe's options on when it targets MSVC.
+            let is_for_gnu = |word: &String| !word.starts_with('/') || microsoft_options::as_option(word).is_none();
+            let mut words = expand(&words)?;
+            words.retain(|word| is_for_gnu(word) || files.resolve(word).is_some_and(|path| path.exists()));
+            gnu_options::parse(Linker::GnuLd, &words)
         }
     };
     line.implies_start_files = true;
@@ -145,6 +150,17 @@ impl LinkCommand {
     pub(super) fn assuming_defaults(mut self, linker: Option<Linker>) -> Self {
         self.line.linker = linker.filter(|_| self.line.linker != Linker::Microsoft).unwrap_or(self.line.linker);
         Self { defaults: DefaultLibraries::Assumed, ..self }
+    }
+
+    /// A build may have deleted an input since it linked, and the value of an unknown option looks like an input too.
+    pub(super) fn without_unreadable_files(mut self, mounts: &Mounts) -> Self {
+        let (store, libraries) = (FileStore::default(), self.libraries(Some(mounts.clone())));
+        let inputs = InputFiles::new(&store, &libraries);
+        self.line.items.retain(|item| match &item.name {
+            ItemName::Path(path) => is_library_name(path) || inputs.open(&inputs.normalize(path)).is_ok(),
+            ItemName::Library(_) => true,
+        });
+        self
     }
 
     fn names(&self, spelling: &str) -> bool {
