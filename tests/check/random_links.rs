@@ -144,9 +144,11 @@ fn agrees_with(linker: &str) {
             }
         }
     }
-    println!("{successes} of 200 links succeed, and the others fail with {codes:?}");
     assert!(disagreements.is_empty(), "{} disagree:\n{}", disagreements.len(), disagreements.join("\n"));
-    assert!((40..160).contains(&successes) && codes.len() >= 3);
+    assert!(
+        (40..160).contains(&successes) && codes.len() >= 3,
+        "{successes} links succeed, and the others give {codes:?}"
+    );
 }
 
 #[test]
