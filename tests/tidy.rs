@@ -10,7 +10,7 @@ const ENGINE: &str = "crates/abismith-engine/src";
 /// Each crate's modules, from the top layer down. A module that is inside another is a layer only if it is listed.
 #[rustfmt::skip]
 const LAYERS: [(&str, &[&str]); 2] = [
-    (ABI, &["api", "diff", "inspect", "implib", "device", "diagnose", "binary", "symbol", "file_names"]),
+    (ABI, &["api", "diff", "inspect", "implib", "device", "diagnose", "types", "binary", "symbol", "file_names"]),
     (ENGINE, &[
         "fuzzing", "properties", "author", "ci::report", "ci", "distribute",
         "build", "build::repair", "build::audit", "build::package", "recipe", "toolchain",

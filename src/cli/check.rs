@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use abismith_abi::diagnose::is_link_program;
+use abismith_abi::diagnose::{check_command, is_link_program};
 use abismith_abi::{Backend, Check, Code, Finding};
 use abismith_common::{Error, Result};
 use abismith_engine::build::audit::{check_package, is_package};
@@ -32,6 +32,9 @@ pub(super) struct CheckArguments {
     /// The root of the system to load on; without it, the platform's runtime libraries are assumed to be present
     #[arg(long, value_name = "DIR")]
     sysroot: Option<PathBuf>,
+    /// A folder to search for separate debug information, from which types are compared
+    #[arg(long = "debug-dir", value_name = "DIR")]
+    debug_folders: Vec<PathBuf>,
     /// Check that this backend gets an image for every kernel
     #[arg(long = "backend", value_enum, value_delimiter = ',', value_name = "BACKEND")]
     backends: Vec<Backend>,
@@ -46,14 +49,15 @@ pub(super) struct CheckArguments {
 }
 
 pub(super) fn run(arguments: CheckArguments) -> Result<ExitCode> {
-    let CheckArguments { mut files, against, folders, sysroot, backends, renames, format, command } = arguments;
+    let CheckArguments { mut files, against, folders, sysroot, debug_folders, backends, renames, format, command } =
+        arguments;
     // `--` has always been allowed before a list of files, too.
     if files.is_empty() && command.first().is_some_and(|first| !is_binary_to_check(first)) {
         if !against.is_empty() || !folders.is_empty() || sysroot.is_some() || !backends.is_empty() {
             return Err(Error::input("a link command names its own libraries and folders")
-                .help("leave out every option but --format"));
+                .help("leave out every option but --format and --debug-dir"));
         }
-        let diagnosis = abismith_abi::check_link_command(&command)?;
+        let diagnosis = check_command(&command, &debug_folders)?;
         return findings::print(&diagnosis.findings, &diagnosis.not_examined, format);
     }
     files.extend(command.into_iter().map(PathBuf::from));
@@ -62,10 +66,11 @@ pub(super) fn run(arguments: CheckArguments) -> Result<ExitCode> {
             return Err(Error::input(format!("{} is a package, which is checked by itself", package.display()))
                 .help("give the packages that it depends on with --against"));
         }
-        let report = check_package(package, &[against, folders].concat())?;
+        let report = check_package(package, &[against, folders, debug_folders].concat())?;
         return findings::print(&report.findings, &report.not_examined, format);
     }
-    let check = Check::new(files).against(against).search_folders(folders).backends(backends);
+    let check =
+        Check::new(files).against(against).search_folders(folders).debug_folders(debug_folders).backends(backends);
     let found = sysroot.into_iter().fold(check, Check::sysroot).diagnose()?;
     if renames { print_renames(&found.findings) } else { findings::print(&found.findings, &found.not_examined, format) }
 }

@@ -42,6 +42,12 @@ impl Check {
         self
     }
 
+    /// Adds folders in which to look for separate debug information, from which the two sides' types are compared.
+    pub fn debug_folders(mut self, folders: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
+        self.libraries.debug_folders.extend(paths(folders));
+        self
+    }
+
     /// Also checks that each of these backends gets a device image for every kernel.
     pub fn backends(mut self, backends: impl IntoIterator<Item = Backend>) -> Self {
         self.backends.extend(backends);
@@ -77,7 +83,7 @@ impl Check {
 /// Fails if the program is no compiler or linker that this crate knows, if the command does not link, or if one of its
 /// objects cannot be read.
 pub fn check_link_command(command: &[String]) -> Result<Diagnosis, InputError> {
-    diagnose::check_command(command).map_err(InputError)
+    diagnose::check_command(command, &[]).map_err(InputError)
 }
 
 /// Diagnoses the output of a linker or a loader. It does what `abismith explain --log` does.

@@ -60,6 +60,9 @@ pub mod device;
 pub mod diagnose;
 
 #[doc(hidden)]
+pub mod types;
+
+#[doc(hidden)]
 pub mod binary;
 
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use abismith_common::Result;
+use abismith_engine::build::package::AcceptedChanges;
 use abismith_engine::distribute::publish::{PublishOutcome, PublishStatus, Publisher};
 use abismith_engine::distribute::{Identity, Repository};
 use abismith_engine::util::digest::Sha256;
@@ -39,6 +40,14 @@ pub(in crate::cli) struct PublishArguments {
     #[arg(long, value_name = "URI", default_value = "urn:abismith:builder:unknown")]
     builder_id: Url,
 
+    /// Refuse a build that breaks the previous release's ABI under the same SONAME or DLL name
+    #[arg(long)]
+    check_abi: bool,
+
+    /// A TOML file of breaking changes to accept, with reasons
+    #[arg(long, value_name = "FILE", requires = "check_abi")]
+    accept: Option<PathBuf>,
+
     /// Say what would be published or refused, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,6 +73,7 @@ fn row(PublishOutcome { identity, sha256, result }: &PublishOutcome) -> PublishR
 
 pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(Default::default())?;
+    let accepted = arguments.accept.as_deref().map(AcceptedChanges::read).transpose()?.unwrap_or_default();
     let publisher = Publisher {
         from: &match arguments.from.to_str().filter(|from| from.contains("://")) {
             Some(address) => Repository::open(address, &fetcher)?,
@@ -71,6 +81,7 @@ pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
         },
         to: &Repository::open(&arguments.to, &fetcher)?,
         builder: &arguments.builder_id,
+        accepted_breaks: arguments.check_abi.then_some(&accepted),
         is_dry_run: arguments.dry_run,
         progress: &*fetcher.progress,
     };

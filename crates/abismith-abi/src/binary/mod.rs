@@ -6,6 +6,7 @@ mod archive;
 mod bitcode;
 pub mod bytes;
 mod coff;
+mod debug_container;
 mod directives;
 mod elf;
 mod elf_loading;
@@ -30,6 +31,7 @@ mod universal;
 
 pub use archive::{index_names as archive_index_names, is_thin as is_thin_archive};
 pub use bitcode::{recognises as is_bitcode, without_wrapper as bitcode_without_wrapper};
+pub use debug_container::{CodeViewSection, DebugContainer};
 pub use directives::Directive;
 pub use elf::{dynamic_strings, has_appended_data};
 pub use elf_loading::{LoaderDemands, interposable_symbols};

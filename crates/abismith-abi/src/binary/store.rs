@@ -16,6 +16,7 @@ const BUDGET_PER_BYTE: usize = 64;
 pub struct FileStore {
     maps: FrozenVec<Box<Mmap>>,
     strings: FrozenVec<String>,
+    buffers: FrozenVec<Vec<u8>>,
     /// How many more bytes the tables of the file being parsed may describe. See [`Self::charge`].
     budget: Cell<usize>,
 }
@@ -104,7 +105,11 @@ impl FileStore {
         self.strings.push_get(text)
     }
 
-    pub(super) fn text<'a>(&'a self, bytes: &'a [u8]) -> &'a str {
+    pub(crate) fn keep_bytes(&self, bytes: Vec<u8>) -> &[u8] {
+        self.buffers.push_get(bytes)
+    }
+
+    pub(crate) fn text<'a>(&'a self, bytes: &'a [u8]) -> &'a str {
         str::from_utf8(bytes).unwrap_or_else(|_| self.keep(String::from_utf8_lossy(bytes).into_owned()))
     }
 }

@@ -32,7 +32,6 @@ pub fn check(files: &[PathBuf], mut libraries: Libraries, backends: &[Backend]) 
     let host = if host_files.is_empty() || (has_device_files || !backends.is_empty()) && !names_host_libraries {
         let mut skipped = Findings::default();
         skipped.unexamined.extend((!host_files.is_empty()).then_some(Unexamined::HostCode));
-        skipped.unexamined.insert(Unexamined::Types);
         skipped.into_diagnosis()
     } else {
         diagnose::check(&host_files, &libraries)?.into_diagnosis()

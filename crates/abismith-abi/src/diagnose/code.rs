@@ -51,6 +51,7 @@ codes! {
     DllimportMismatch "dllimport-mismatch" "dllimport is used with a static library, or a DLL's data is used without it",
     InlineNamespace "inline-namespace" "The two sides use different versioned namespaces or ABI tags",
     SignatureMismatch "signature-mismatch" "The two sides give the same name different types",
+    LayoutMismatch "layout-mismatch" "A symbol binds, but the two sides disagree on a type or a signature",
     NameDecoration "name-decoration" "A C name differs in its underscores, ILP64 suffix or version suffix",
     RttiMismatch "rtti-mismatch" "Type information is needed from a library that was built without RTTI",
     SymbolHidden "symbol-hidden" "A symbol is defined but not exported",

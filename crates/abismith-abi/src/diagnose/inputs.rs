@@ -1,6 +1,6 @@
 //! Opens each file once, and expands linker scripts.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -10,10 +10,12 @@ use abismith_common::symlinks::{self, AtRoot};
 use abismith_common::{Error, Result};
 
 use super::Libraries;
+use super::layouts::DebugInfos;
 use super::unit::Unit;
 use crate::binary::{
     Binary, BinaryFormat, BinaryKind, Binding, Contents, Cpu, FileStore, LinkerScript, Symbol, SymbolState, Target,
 };
+use crate::types::DebugSearch;
 
 const MAX_SCRIPT_DEPTH: usize = 32;
 const MAX_SCRIPT_FILES: usize = 20_000;
@@ -52,11 +54,29 @@ pub(super) struct InputFiles<'a> {
     opened: RefCell<HashMap<PathBuf, Vec<Rc<InputFile<'a>>>>>,
     /// The file names in each folder that has been searched, keyed by their lower-case form.
     listings: RefCell<HashMap<PathBuf, HashMap<OsString, OsString>>>,
+    debug_infos: OnceCell<DebugInfos<'a>>,
 }
 
 impl<'a> InputFiles<'a> {
     pub(super) fn new(store: &'a FileStore, libraries: &'a Libraries) -> Self {
-        Self { store, libraries, opened: RefCell::default(), listings: RefCell::default() }
+        Self {
+            store,
+            libraries,
+            opened: RefCell::default(),
+            listings: RefCell::default(),
+            debug_infos: OnceCell::new(),
+        }
+    }
+
+    pub(super) fn debug_infos(&self) -> &DebugInfos<'a> {
+        self.debug_infos.get_or_init(|| {
+            let libraries = self.libraries;
+            // With mounts, the current folder is the root of a package.
+            let root =
+                libraries.sysroot.clone().unwrap_or_else(|| if libraries.mounts.is_some() { "." } else { "/" }.into());
+            let roots = [&libraries.debug_folders[..], &[root.join("usr/lib/debug"), root.join("lib/debug")]].concat();
+            DebugInfos::new(DebugSearch::new(self.store, &roots, |path| libraries.follow_links(path)))
+        })
     }
 
     pub(super) fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Rc<InputFile<'a>>>> {
@@ -178,12 +198,18 @@ impl<'a> InputFiles<'a> {
         folder.join(listing.get(&name.to_ascii_lowercase()).map_or(name, OsString::as_os_str))
     }
 
-    /// Inside a sysroot, an absolute symbolic link starts from the sysroot and not from the host's root.
     pub(super) fn follow_links(&self, path: &Path) -> Option<PathBuf> {
-        if let Some(mounts) = &self.libraries.mounts {
+        self.libraries.follow_links(path)
+    }
+}
+
+impl Libraries {
+    /// Inside a sysroot, an absolute symbolic link starts from the sysroot and not from the host's root.
+    fn follow_links(&self, path: &Path) -> Option<PathBuf> {
+        if let Some(mounts) = &self.mounts {
             return mounts.resolve(path);
         }
-        let Some(root) = self.libraries.sysroot.as_ref().filter(|root| root.parent().is_some()) else {
+        let Some(root) = self.sysroot.as_ref().filter(|root| root.parent().is_some()) else {
             return Some(path.to_owned());
         };
         let Ok(inside) = path.strip_prefix(root) else { return Some(path.to_owned()) };

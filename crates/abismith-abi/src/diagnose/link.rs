@@ -6,16 +6,14 @@ use std::rc::Rc;
 use abismith_common::Result;
 
 use super::causes::missing::InputsRead;
-use super::causes::{
-    self, LinkContext, conflicts, default_library, duplicate, incompatible, signature, string_abi, version,
-};
+use super::causes::{self, LinkContext, conflicts, default_library, duplicate, incompatible, signature, version};
 use super::dll_in_link::as_linked;
 use super::inputs::{InputFile, InputFiles, library_files};
 use super::load::{Process, SearchPurpose};
 use super::runtime::Runtime;
 use super::symbol_table::SymbolTable;
 use super::unit::{SymbolInUnit, UndefinedReference, Unit};
-use super::{Findings, Unexamined, runtime};
+use super::{Findings, Unexamined, layouts, runtime};
 use crate::binary::{BinaryFormat, BinaryKind, Cpu, Directive, WindowsToolchain};
 
 pub(super) struct Link<'a, 'i> {
@@ -85,7 +83,7 @@ pub(super) fn check<'a>(
         true => InputsRead::NotAll,
         false => InputsRead::All,
     };
-    resolved.report(inputs_read, findings);
+    resolved.report(inputs, inputs_read, findings);
     Ok(())
 }
 
@@ -127,7 +125,7 @@ impl<'a> ResolvedLink<'a> {
         causes::explain(references, &context, findings)
     }
 
-    pub(super) fn report(mut self, inputs_read: InputsRead, findings: &mut Findings) {
+    pub(super) fn report(mut self, inputs: &InputFiles<'a>, inputs_read: InputsRead, findings: &mut Findings) {
         let undefined = std::mem::take(&mut self.undefined);
         let Self { table, process, runtime, .. } = &self;
         let bindings: Vec<_> =
@@ -138,7 +136,7 @@ impl<'a> ResolvedLink<'a> {
         );
         findings.extend(conflicts::check(&table.loaded));
         findings.extend(table.loaded.iter().filter_map(|unit| incompatible::not_inspected(unit)));
-        findings.extend(string_abi::silent_risks(&bindings));
+        layouts::check(inputs, &bindings, findings);
         findings.extend(process.loaded.iter().filter_map(|library| causes::libc::check_library(library, runtime)));
 
         let unexplained = self.explain(undefined, findings);

@@ -12,6 +12,7 @@ mod dll_in_link;
 mod failed_link;
 mod finding;
 mod inputs;
+mod layouts;
 mod link;
 mod load;
 mod log;
@@ -55,6 +56,8 @@ pub struct Libraries {
     pub mounts: Option<Mounts>,
     /// The folders to read the platform's own libraries from, so that their exports need not be assumed.
     pub runtime_folders: Vec<PathBuf>,
+    /// More places in which to look for separate debug information.
+    pub debug_folders: Vec<PathBuf>,
     /// More libraries that count as present.
     pub supplied: Vec<String>,
     /// The starts of the C names that a plug-in's host defines, for a host that is not given.
@@ -63,7 +66,13 @@ pub struct Libraries {
 
 /// Checks the objects and archives among `files` as one link, and each program or shared library as a load.
 pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Findings> {
-    if let Some(folder) = libraries.folders.iter().chain(&libraries.sysroot).find(|folder| !folder.is_dir()) {
+    if let Some(folder) = libraries
+        .folders
+        .iter()
+        .chain(&libraries.sysroot)
+        .chain(&libraries.debug_folders)
+        .find(|folder| !folder.is_dir())
+    {
         return Err(Error::input(format!("cannot search {}: it is not a folder", folder.display())));
     }
     let store = FileStore::default();
@@ -77,6 +86,5 @@ pub fn check(files: &[PathBuf], libraries: &Libraries) -> Result<Findings> {
     let offered: Vec<_> = loaded.iter().chain(&against).cloned().collect();
     link::check(&inputs, &linked, &offered, &mut findings)?;
     load::check(&inputs, &Vec::from_iter(loaded.iter().flat_map(|input| input.units())), &offered, &mut findings)?;
-    findings.unexamined.insert(Unexamined::Types);
     Ok(findings)
 }

@@ -1,6 +1,7 @@
 //! What a check left out, so that its output claims no more than it examined.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use super::Finding;
 
@@ -30,41 +31,67 @@ pub enum Unexamined {
     LoadingTheOutput,
     RunTimeLoads,
     HostCode,
-    Types,
+    /// A file that has no debug information.
+    TypesOf(String),
+    /// A symbol that the caller has no declaration of.
+    SignatureOf(String),
+    /// An export that the debug information of its library lacks.
+    ExportTypes(String),
+    /// A class that one side only declares.
+    LayoutOf(String),
 }
 
 const MAX_NAMES_SHOWN: usize = 8;
 
-pub fn describe_unexamined(all: &BTreeSet<Unexamined>) -> Vec<String> {
-    let (mut libraries, mut files, mut phrases) = (Vec::new(), Vec::new(), Vec::new());
-    for item in all {
-        match item {
-            Unexamined::Library(name) => libraries.push(name.as_str()),
-            Unexamined::File(name) => files.push(name.as_str()),
-            Unexamined::DefaultLibraries => phrases.push("the compiler's default libraries, which were assumed"),
-            Unexamined::SystemLibraries => phrases.push("the system's own libraries, which were assumed to be present"),
-            Unexamined::Host => phrases.push("the symbols that a plug-in takes from the program that loads it"),
-            Unexamined::LinkOrder => {
-                phrases.push("the order of libraries, and relocations: give the link command after `--`")
-            }
-            Unexamined::LeftToLoader => {
-                phrases.push("the symbols that this shared library leaves for the loader to find")
-            }
-            Unexamined::LoadingTheOutput => phrases.push("whether the output will load: check that file too"),
-            Unexamined::RunTimeLoads => phrases.push("libraries that are opened while the program runs"),
-            Unexamined::HostCode => phrases.push("the host's symbols: give its libraries with --against"),
-            Unexamined::Types => phrases.push("whether the two sides agree on the layout of types"),
+impl Unexamined {
+    /// The phrase for its kind, the name to list after that, and the advice that ends the list.
+    fn parts(&self) -> (&'static str, Option<&str>, &'static str) {
+        let plain = |phrase| (phrase, None, "");
+        match self {
+            Self::Library(name) => ("libraries that were assumed to be present", Some(name), ""),
+            Self::File(name) => ("files that were not read", Some(name), ""),
+            Self::DefaultLibraries => plain("the compiler's default libraries, which were assumed"),
+            Self::SystemLibraries => plain("the system's own libraries, which were assumed to be present"),
+            Self::Host => plain("the symbols that a plug-in takes from the program that loads it"),
+            Self::LinkOrder => plain("the order of libraries, and relocations: give the link command after `--`"),
+            Self::LeftToLoader => plain("the symbols that this shared library leaves for the loader to find"),
+            Self::LoadingTheOutput => plain("whether the output will load: check that file too"),
+            Self::RunTimeLoads => plain("libraries that are opened while the program runs"),
+            Self::HostCode => plain("the host's symbols and types: give its libraries with --against"),
+            Self::TypesOf(name) => (
+                "types, which were not compared where a file has no debug information",
+                Some(name),
+                "; compile with -g or /Z7, or name the folder of its debug files with --debug-dir",
+            ),
+            Self::SignatureOf(name) => (
+                "signatures that the caller's debug information lacks, so that only types of the same names were compared",
+                Some(name),
+                "; GCC records them with -g, and Clang with -O1 -g",
+            ),
+            Self::ExportTypes(name) => (
+                "the types of exports that the debug information does not describe",
+                Some(name),
+                "; compile them with -g or /Z7",
+            ),
+            Self::LayoutOf(name) => (
+                "the layouts of types that one side only declares",
+                Some(name),
+                "; compile with -fstandalone-debug for Clang, or -femit-class-debug-always for GCC",
+            ),
         }
     }
-    let listed = |names: &[&str], what: &str| {
+}
+
+pub fn describe_unexamined(all: &BTreeSet<Unexamined>) -> Vec<String> {
+    let describe = |alike: &[&Unexamined]| {
+        let (phrase, _, advice) = alike[0].parts();
+        let names: Vec<&str> = alike.iter().filter_map(|item| item.parts().1).collect();
         let shown = names[..names.len().min(MAX_NAMES_SHOWN)].join(", ");
         match names.len().saturating_sub(MAX_NAMES_SHOWN) {
-            _ if names.is_empty() => None,
-            0 => Some(format!("{what}: {shown}")),
-            rest => Some(format!("{what}: {shown} and {rest} more")),
+            _ if names.is_empty() => phrase.to_owned(),
+            0 => format!("{phrase}: {shown}{advice}"),
+            rest => format!("{phrase}: {shown} and {rest} more{advice}"),
         }
     };
-    let named =
-        [listed(&libraries, "libraries that were assumed to be present"), listed(&files, "files that were not read")];
-    named.into_iter().flatten().chain(phrases.into_iter().map(str::to_owned)).collect()
+    Vec::from_iter(all).chunk_by(|one, other| discriminant(*one) == discriminant(*other)).map(describe).collect()
 }

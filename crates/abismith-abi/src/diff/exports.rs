@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::pairing::ReleaseFile;
 use super::{AbiChange, AbiChangeKind};
-use crate::binary::{self, Binding, Symbol, SymbolKind, Visibility};
+use crate::binary::{Binary, BinaryKind, Binding, Symbol, SymbolKind, Visibility};
 use crate::diagnose::is_interface;
 use crate::symbol::{CxxName, Difference, SimilarNames, best_match, entity_key, readable, strip_import};
 
@@ -75,29 +75,32 @@ pub(super) fn compare(old: &ReleaseFile<'_>, new: &ReleaseFile<'_>) -> Vec<AbiCh
     changes
 }
 
+/// The exports that other programs may rely on.
+pub(super) fn interface<'f, 'a>(binary: &'f Binary<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
+    // A program's exports are for its own plug-ins, and change with every link.
+    let public =
+        binary.exports().filter(|it| it.visibility == Visibility::Public && binary.kind != BinaryKind::Program);
+    public.filter(|symbol| {
+        let (name, _) = strip_import(symbol.name);
+        let is_leaked = || CxxName::parse(name).is_some_and(|parsed| !is_interface(symbol, &parsed));
+        !(LINKER_SYMBOLS.contains(&name)
+            || binary.versions.contains(&name)
+            || symbol.binding != Binding::Strong && is_leaked())
+    })
+}
+
 fn exports<'f, 'a>(file: &'f ReleaseFile<'a>) -> ExportsByName<'f, 'a> {
     let mut all = ExportsByName::new();
-    // A program's exports are for its own plug-ins, and change with every link.
-    for binary in file.binaries.iter().filter(|binary| binary.kind != binary::BinaryKind::Program) {
-        for symbol in binary.exports().filter(|symbol| symbol.visibility == Visibility::Public) {
-            let (name, _) = strip_import(symbol.name);
-            let is_leaked = || CxxName::parse(name).is_some_and(|parsed| !is_interface(symbol, &parsed));
-            if LINKER_SYMBOLS.contains(&name)
-                || binary.versions.contains(&name)
-                || symbol.binding != Binding::Strong && is_leaked()
-            {
-                continue;
-            }
-            let versions = all.entry(name).or_default();
-            if versions.iter().all(|known| version_of(known) != version_of(symbol)) {
-                versions.push(symbol);
-            }
+    for symbol in file.binaries.iter().flat_map(interface) {
+        let versions = all.entry(strip_import(symbol.name).0).or_default();
+        if versions.iter().all(|known| version_of(known) != version_of(symbol)) {
+            versions.push(symbol);
         }
     }
     all
 }
 
-fn version_of<'a>(symbol: &Symbol<'a>) -> Option<&'a str> {
+pub(super) fn version_of<'a>(symbol: &Symbol<'a>) -> Option<&'a str> {
     symbol.version.map(|version| version.name)
 }
 

@@ -10,7 +10,7 @@ use abismith_abi::inspect::{self, ListedRole};
 use abismith_common::Mounts;
 
 use super::folder::FuzzFolder;
-use crate::build::package::diff;
+use crate::build::package::{DiffOptions, diff};
 
 /// One file in any format, as `inspect --symbols` and the repairs read it.
 pub fn binary(data: &[u8]) {
@@ -55,10 +55,19 @@ pub fn resolve(data: &[u8]) {
     let libraries = Libraries { against, sysroot, folders: vec![folder.path().into()], ..Libraries::default() };
     let _ = device::check(std::slice::from_ref(first), libraries, &[]);
     for other in others {
-        let _ = (diff(first, other), implib::from_dll(other));
+        let _ = (diff(first, other, &DiffOptions::default()), implib::from_dll(other));
     }
     if let (Some(command), Some(output)) = (files.text("command", u64::MAX), files.text("log", u64::MAX)) {
         let command = ["cc"].into_iter().chain(command.split_whitespace()).map(str::to_owned).collect();
         diagnose::explain_failed_links([FailedLink { command, files, output, glibc: None }].into_iter());
     }
+}
+
+/// A caller, then a library, with their debug files. The library is also compared with itself, which reads all its types.
+pub fn types(data: &[u8]) {
+    let folder = FuzzFolder::of(data);
+    let [caller, library, ..] = &folder.files[..] else { return };
+    let libraries = Libraries { against: vec![library.clone()], ..Libraries::default() };
+    let _ =
+        (diagnose::check(std::slice::from_ref(caller), &libraries), diff(library, library, &DiffOptions::default()));
 }

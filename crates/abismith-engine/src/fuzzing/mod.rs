@@ -5,7 +5,7 @@ mod folder;
 mod packages;
 mod texts;
 
-pub use binaries::{binary, device, resolve};
+pub use binaries::{binary, device, resolve, types};
 pub use packages::{archive, audit};
 pub use texts::{document, log, symbol, text};
 

@@ -30,7 +30,7 @@ pub(super) fn explain(pair: SymbolPair<'_, '_>, wanted: StringAbi, offered: Stri
     ))
 }
 
-fn flag(abi: StringAbi) -> String {
+pub(in crate::diagnose) fn flag(abi: StringAbi) -> String {
     format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == StringAbi::New))
 }
 

@@ -41,6 +41,7 @@ pub(super) struct LinkCommand {
     is_of_a_driver: bool,
     /// The words that the user wrote, with `-l` and `-L` joined to their values.
     written: HashSet<String>,
+    debug_folders: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,7 +57,7 @@ pub fn is_link_program(word: &str) -> bool {
 }
 
 /// `command` starts with the program.
-pub fn check_command(command: &[String]) -> Result<Diagnosis> {
+pub fn check_command(command: &[String], debug_folders: &[PathBuf]) -> Result<Diagnosis> {
     let Some((name, arguments)) = without_launchers(command).split_first() else {
         return Err(Error::input("the link command is empty"));
     };
@@ -80,9 +81,10 @@ pub fn check_command(command: &[String]) -> Result<Diagnosis> {
         LinkProgram::Cl => {}
     }
     command.add_default_folders();
+    command.debug_folders = debug_folders.to_vec();
     let mut findings = command.check(None)?;
     findings.unexamined.extend((command.defaults == DefaultLibraries::Assumed).then_some(Unexamined::DefaultLibraries));
-    findings.unexamined.extend([Unexamined::LoadingTheOutput, Unexamined::Types]);
+    findings.unexamined.insert(Unexamined::LoadingTheOutput);
     Ok(findings.into_diagnosis())
 }
 
@@ -143,7 +145,7 @@ impl LinkCommand {
         let written = line.items.iter().map(|item| item.name.spelling()).chain(folders).collect();
         let is_of_a_driver = !matches!(program, LinkProgram::Linker(_));
         let defaults = if is_of_a_driver { DefaultLibraries::Assumed } else { DefaultLibraries::Listed };
-        Ok(Self { line, defaults, is_of_a_driver, written })
+        Ok(Self { line, defaults, is_of_a_driver, written, debug_folders: Vec::new() })
     }
 
     /// For a link that ran where the linker's own folders are not known.
@@ -228,7 +230,13 @@ impl LinkCommand {
 
     fn libraries(&self, mounts: Option<Mounts>) -> Libraries {
         let sysroot = self.line.sysroot.clone().filter(|_| self.defaults == DefaultLibraries::Listed);
-        Libraries { folders: self.line.folders.clone(), sysroot, mounts, ..Libraries::default() }
+        Libraries {
+            folders: self.line.folders.clone(),
+            debug_folders: self.debug_folders.clone(),
+            sysroot,
+            mounts,
+            ..Libraries::default()
+        }
     }
 
     /// With `mounts`, no other file is read.

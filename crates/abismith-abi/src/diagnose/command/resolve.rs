@@ -107,7 +107,8 @@ pub(super) fn check<'a>(command: &LinkCommand, inputs: &InputFiles<'a>, findings
         || line.options.collects_garbage && format != BinaryFormat::Elf;
     findings.unexamined.extend(line.unread.iter().cloned().map(Unexamined::File));
     let mut rest = Findings::default();
-    resolved.report(if is_partial { InputsRead::NotAll } else { InputsRead::All }, &mut rest);
+    resolved.report(inputs, if is_partial { InputsRead::NotAll } else { InputsRead::All }, &mut rest);
+    findings.unexamined.append(&mut rest.unexamined);
     // The symbols of a library that is missing or unusable are undefined too, which is not a separate problem.
     let is_unusable = opened.lacks_a_library || findings.has_error(&[Code::ArchMismatch, Code::FormatMismatch]);
     findings.extend(

@@ -4,6 +4,7 @@ mod command;
 mod counterpart;
 mod device;
 mod hazard;
+mod layout;
 mod log;
 mod runtime;
 
@@ -11,6 +12,7 @@ pub(crate) use command::{CommandProblem, PicOutput};
 pub(crate) use counterpart::{Decoration, Mismatch, VersionMark};
 pub(crate) use device::DeviceProblem;
 pub(crate) use hazard::Hazard;
+pub(crate) use layout::LayoutProblem;
 pub(crate) use log::LoggedProblem;
 pub(crate) use runtime::RuntimeMismatch;
 
@@ -70,6 +72,14 @@ pub(crate) enum Details {
     NotInspected {
         label: String,
         reason: &'static str,
+    },
+    /// The file binds to `library`, and their types differ.
+    Layout {
+        library: String,
+        problem: LayoutProblem,
+    },
+    DamagedDebugInfo {
+        reason: String,
     },
     Command(CommandProblem),
     Hazard(Hazard),
@@ -145,6 +155,10 @@ impl Details {
             Self::NotInspected { label, reason } => {
                 (Code::NotInspected, format!("{label} was not inspected: {reason}"))
             }
+            Self::Layout { library, problem } => problem.describe(file, library),
+            Self::DamagedDebugInfo { reason } => {
+                (Code::NotInspected, format!("the debug information of {file} was not inspected: {reason}"))
+            }
             Self::Command(problem) => problem.describe(file),
             Self::Hazard(hazard) => hazard.describe(file),
             Self::Logged(problem) => problem.describe(file),
@@ -155,11 +169,12 @@ impl Details {
     pub(super) fn group_key(&self, file: &str) -> GroupKey {
         match self {
             Self::Counterpart { .. }
+            | Self::Layout { .. }
             | Self::Hazard(Hazard::Shadowed { .. } | Hazard::OldRuntime { .. })
             | Self::Command(CommandProblem::SystemLibrary { .. }) => GroupKey::AnyFile(self.clone()),
             Self::Incompatible { other, .. } | Self::Setting { other, .. } => GroupKey::Culprits(vec![other.clone()]),
             Self::DuplicateSymbols { other, .. } => GroupKey::Culprits(vec![file.to_owned(), other.clone()]),
-            Self::NotInspected { .. } => GroupKey::Culprits(vec![file.to_owned()]),
+            Self::NotInspected { .. } | Self::DamagedDebugInfo { .. } => GroupKey::Culprits(vec![file.to_owned()]),
             Self::Logged(problem) if !problem.is_file_specific() => GroupKey::AnyFile(self.clone()),
             _ => GroupKey::OneFile(file.to_owned(), self.clone()),
         }

@@ -1,5 +1,6 @@
 //! Checks the files of a package one by one. Only each file's own imports are bound.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use crate::binary::{BinaryFormat, BinaryKind, Binding, FileStore, NeedKind, Targ
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{Runtime, SystemLibraries};
 use crate::diagnose::unit::{SymbolInUnit, Unit};
-use crate::diagnose::{Code, Finding, Findings, Libraries};
+use crate::diagnose::{Code, Finding, Findings, Libraries, Unexamined};
 
 #[derive(Default)]
 pub struct Load {
@@ -24,6 +25,7 @@ pub struct Load {
     /// The libraries of the process that were taken to be present, and were not read.
     pub assumed: Vec<String>,
     pub openmp: OpenMpRuntimes,
+    pub unexamined: BTreeSet<Unexamined>,
 }
 
 pub struct LoadedLibrary {
@@ -61,7 +63,7 @@ fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[
     let mut findings = Findings::default();
     let own = process.absent.iter().filter(|absent| Rc::ptr_eq(&absent.needed_by, root));
     findings.extend(own.map(|absent| absent.finding.clone()));
-    bind(&process, &search, &runtime, std::slice::from_ref(root), &mut findings);
+    bind(inputs, &process, &search, &runtime, std::slice::from_ref(root), &mut findings);
     // A library's own dependencies are in every process that it is in, so each clash would be reported many times.
     if root.binary.kind == BinaryKind::Program {
         findings.extend(neighbours::symbol_clashes(&process));
@@ -80,6 +82,7 @@ fn check_own_imports<'a>(inputs: &InputFiles<'a>, root: &Rc<Unit<'a>>, given: &[
         Some(LoadedLibrary { name: needed.name.to_owned(), path: library.path.clone(), is_used })
     });
     Ok(Load {
+        unexamined: std::mem::take(&mut findings.unexamined),
         findings: findings.into_sorted(),
         libraries: libraries.collect(),
         all_libraries: process.loaded.iter().skip(1).map(|library| library.path.clone()).collect(),

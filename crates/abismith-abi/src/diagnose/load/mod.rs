@@ -18,11 +18,11 @@ pub(super) use process::Process;
 pub(super) use search::SearchPurpose;
 
 use super::causes::missing::InputsRead;
-use super::causes::{self, LinkContext, libc, missing, missing_library, string_abi, version};
+use super::causes::{self, LinkContext, libc, missing, missing_library, version};
 use super::inputs::{InputFile, InputFiles};
 use super::runtime::{Runtime, SystemLibraries};
 use super::unit::{SymbolInUnit, UndefinedReference, Unit};
-use super::{Code, Findings, Libraries, Unexamined};
+use super::{Code, Findings, Libraries, Unexamined, layouts};
 use crate::binary::{BinaryFormat, BinaryKind, Binding, FileStore};
 use abismith_common::Result;
 use hazards::LoadTime;
@@ -67,7 +67,7 @@ fn check_one<'a>(
     if !own.has_error(&[Code::LibcMismatch]) {
         own.extend(missing_library::check_interpreter(inputs, root));
         own.extend(process.absent.iter().map(|absent| absent.finding.clone()));
-        bind(&process, &search, &runtime, &process.loaded, &mut own);
+        bind(inputs, &process, &search, &runtime, &process.loaded, &mut own);
         own.extend(neighbours::symbol_clashes(&process));
         for (index, unit) in process.loaded.iter().enumerate() {
             let is_late = root.binary.kind == BinaryKind::SharedLibrary && index >= process.of_hosts;
@@ -78,6 +78,7 @@ fn check_one<'a>(
             ));
         }
     }
+    findings.unexamined.append(&mut own.unexamined);
     findings.extend(own.into_sorted());
     findings.unexamined.extend(process.assumed.iter().map(|name| Unexamined::Library((*name).to_owned())));
     findings.unexamined.insert(Unexamined::RunTimeLoads);
@@ -93,6 +94,7 @@ pub(super) fn system_folders(sysroot: &Path) -> Vec<PathBuf> {
 
 /// Binds the imports of `importers`.
 fn bind<'a>(
+    inputs: &InputFiles<'a>,
     process: &Process<'a>,
     search: &LibrarySearch<'a, '_>,
     runtime: &Runtime,
@@ -128,7 +130,7 @@ fn bind<'a>(
         findings.extend(neighbours::old_runtimes(unit, process));
     }
     let pairs: Vec<_> = bindings.iter().map(|(reference, definition)| (reference, definition)).collect();
-    findings.extend(string_abi::silent_risks(&pairs));
+    layouts::check(inputs, &pairs, findings);
 
     if undefined.is_empty() {
         return;

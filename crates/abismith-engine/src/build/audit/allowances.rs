@@ -1,8 +1,10 @@
 //! Turns the findings that a recipe allows into notes.
 
+use std::collections::BTreeSet;
+
 use abismith_abi::diagnose::{Code, Evidence, Finding, Severity};
 
-use super::std_types;
+use super::{held_std_types, std_types};
 use crate::recipe::Allowance;
 use crate::util::names::Glob;
 
@@ -75,8 +77,14 @@ fn names_type(allowance: &Allowance, name: &str) -> bool {
     allowance.code == Code::UntestedStdType && allowance.std_type.as_ref().is_some_and(is_named)
 }
 
+/// Evidence of a type inside a class offers that type. Otherwise the types are in the symbol's name.
+fn untested_types(evidence: &Evidence) -> BTreeSet<String> {
+    let held = evidence.offered.as_deref().and_then(held_std_types::unported_in);
+    held.map_or_else(|| std_types::untested_in(&evidence.wanted), |name| BTreeSet::from([name]))
+}
+
 fn concerns(allowance: &Allowance, evidence: &Evidence) -> bool {
-    let has_type = || std_types::untested_in(&evidence.wanted).iter().any(|name| names_type(allowance, name));
+    let has_type = || untested_types(evidence).iter().any(|name| names_type(allowance, name));
     matches_symbol(allowance, evidence) && (allowance.std_type.is_none() || has_type())
 }
 
@@ -85,7 +93,7 @@ fn is_allowed(evidence: &Evidence, allowances: &[&Allowance]) -> bool {
     let matching = || allowances.iter().filter(|allowance| concerns(allowance, evidence));
     let is_covered = |name: &String| matching().any(|allowance| names_type(allowance, name));
     matching().any(|allowance| allowance.std_type.is_none())
-        || matching().next().is_some() && std_types::untested_in(&evidence.wanted).iter().all(is_covered)
+        || matching().next().is_some() && untested_types(evidence).iter().all(is_covered)
 }
 
 fn with_symbols(finding: &Finding, symbols: Vec<Evidence>) -> Finding {

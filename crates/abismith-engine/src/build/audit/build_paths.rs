@@ -37,6 +37,10 @@ impl PathSearch {
     }
 
     pub(super) fn check(&self, path: &str, data: &[u8], binary: Option<&AuditedFile<'_>>) -> Option<Finding> {
+        // A PDB records the linker's command, which no option leaves out and no program follows.
+        if data.starts_with(b"Microsoft C/C++ MSF 7.00") {
+            return None;
+        }
         let is_text = memchr::memchr(0, data).is_none();
         let pattern = if is_text { &self.in_text } else { &self.in_binaries };
         // A match may be only the tail of an unrelated path. But a real one can follow an option such as -L or a

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use abismith_abi::binary::{Binary, BinaryFormat};
 use abismith_abi::diagnose::Topic;
-use abismith_abi::diagnose::{self, Code, Finding, Findings, Libraries, Load};
+use abismith_abi::diagnose::{self, Code, Finding, Findings, Libraries, Load, Unexamined};
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
 
@@ -30,6 +30,7 @@ pub(super) fn check(
     files: &Mounts,
     rules: &Rules,
     context: &AuditContext,
+    unexamined: &mut BTreeSet<Unexamined>,
 ) -> Result<Vec<Finding>> {
     let linked: Vec<(&AuditedFile<'_>, &Binary<'_>)> =
         package.binaries.iter().filter_map(|file| Some((file, file.linked()?))).collect();
@@ -62,6 +63,7 @@ pub(super) fn check(
         });
         findings.extend(check_needed_libraries(&file.path, binary, &load));
         reached.extend(load.all_libraries.iter().filter_map(|path| files.resolve(path)));
+        unexamined.extend(load.unexamined);
         let is_among_libraries = |finding: &Finding| matches!(finding.code, Code::SymbolClash | Code::RuntimeTooOld);
         let (shared, own): (Vec<_>, Vec<_>) = load.findings.into_iter().partition(is_among_libraries);
         among_libraries.extend(shared.into_iter().chain(load.openmp.duplicates()));

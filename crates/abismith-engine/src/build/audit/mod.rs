@@ -12,6 +12,7 @@ mod cxx;
 mod devices;
 mod dlls;
 mod foreign;
+mod held_std_types;
 mod imports;
 mod instructions;
 mod layout;
@@ -33,6 +34,7 @@ use std::path::Path;
 use abismith_abi::binary::FileStore;
 use abismith_abi::diagnose::hazards::{self, LoadTime};
 use abismith_abi::diagnose::{Code, Finding, Unexamined, describe_unexamined};
+use abismith_abi::types::DebugSearch;
 use abismith_common::Result;
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +52,7 @@ pub use search_path::{origin_token, resolve_search_entry};
 pub use stored::{DeclaredSettings, audit_stored};
 
 /// Raise this when a change gives different findings for the same package, as reports are cached.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 #[derive(Serialize, Deserialize)]
 pub struct AuditReport {
@@ -74,6 +76,8 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
         let mismatch = machine::check_target(file, rules);
         mismatch.map(|finding| findings.push(finding)).is_none()
     });
+    let debug_files = files.clone();
+    let debug_search = DebugSearch::new(&store, &[], move |path| debug_files.resolve(path));
     let c_libraries = cxx::c_libraries(&files, rules);
     for file in &package.binaries {
         findings.extend(machine::check_os_version(file, rules));
@@ -83,6 +87,7 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
             findings.extend(cxx::check_only_c_exports(file, rules));
         }
         findings.extend(std_types::check(file, rules));
+        findings.extend(held_std_types::check(file, rules, &debug_search));
         findings.extend(instructions::check(file, rules));
         findings.extend(file.linked().iter().flat_map(|binary| hazards::of_file(&file.path, binary, LoadTime::Late)));
     }
@@ -91,14 +96,14 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
     findings.extend(dlls::check(&package.binaries));
     findings.extend(devices::check(&package, folder, rules));
 
-    let mut unresolved = imports::check(&package, &files, rules, context)?;
+    let mut unexamined = BTreeSet::from([Unexamined::RunTimeLoads]);
+    let mut unresolved = imports::check(&package, &files, rules, context, &mut unexamined)?;
     // A symbol version above the floor is also missing from the toolchain's libraries, so avoid reporting it twice.
     let is_version = |finding: &Finding| finding.code == Code::SymbolVersion;
     unresolved.retain(|new| !is_version(new) || !findings.iter().any(|old| is_version(old) && old.file == new.file));
     findings.extend(unresolved);
 
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    let mut unexamined = BTreeSet::from([Unexamined::RunTimeLoads, Unexamined::Types]);
     unexamined.extend(context.runtime_folders.is_empty().then_some(Unexamined::SystemLibraries));
     unexamined.extend(rules.system_libraries.iter().map(|name| Unexamined::Library(name.to_string())));
     let runtimes = runtimes::needed(&package.binaries, &files, &context.runtime_folders);

@@ -28,12 +28,19 @@ const TESTED: [&str; 15] = [
     "nullptr_t",
 ];
 
-pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
-    let binary = file.linked().filter(|binary| rules.has_stand_in_sdk && !uses_microsoft_headers(binary))?;
-    let path = &file.path;
+/// The file's binary, if it was compiled with this toolchain's stand-ins for Microsoft's standard types.
+pub(super) fn with_stand_in_types<'f, 'a>(file: &'f AuditedFile<'a>, rules: &Rules) -> Option<&'f Binary<'a>> {
+    file.linked().filter(|binary| rules.has_stand_in_sdk && !uses_microsoft_headers(binary))
+}
+
+pub(super) fn crossing<'f, 'a>(binary: &'f Binary<'a>) -> impl Iterator<Item = &'f Symbol<'a>> {
     // Our runtime itself calls a few functions of Microsoft's.
-    let crossing = binary.imports().chain(binary.exports()).filter(|symbol| !is_from_runtime(symbol));
-    let evidence = crossing.filter_map(|symbol| {
+    binary.imports().chain(binary.exports()).filter(|symbol| !is_from_runtime(symbol))
+}
+
+pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
+    let (binary, path) = (with_stand_in_types(file, rules)?, &file.path);
+    let evidence = crossing(binary).filter_map(|symbol| {
         let types = Some(untested_in(symbol.name)).filter(|types| !types.is_empty())?;
         let mut site =
             if symbol.is_defined() { Evidence::for_export(path, symbol) } else { Evidence::for_import(path, symbol) };

@@ -1,5 +1,6 @@
 //! What a build hands over: the tarball, and the manifest beside it.
 
+mod accepted;
 mod diff;
 pub mod manifest;
 mod opened;
@@ -8,7 +9,8 @@ pub mod recorded;
 mod tarball;
 pub mod walk;
 
-pub use diff::diff;
+pub use accepted::AcceptedChanges;
+pub use diff::{DiffOptions, diff};
 pub use opened::{OpenedPackage, size_listed_beside};
 pub use products::{LocatedProducts, import_library, is_library, locate};
 pub use tarball::{Packed, PackedFile, pack, pack_gzip, unpack};

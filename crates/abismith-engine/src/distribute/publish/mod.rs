@@ -1,5 +1,6 @@
 //! Publishes builds, each after those that it needs. What is published never changes.
 
+mod abi;
 mod materials;
 mod provenance;
 mod restore;
@@ -17,6 +18,7 @@ use super::oci::{OciLayer, Registry};
 use super::package::{MANIFEST, PROVENANCE, SBOM};
 use super::repository::{RepositoryBackend, VerifiedFile};
 use super::{Identity, Package, PackageRequest, Repository, to_json};
+use crate::build::package::AcceptedChanges;
 use crate::fetch::remote::{RemoteStore, StoreAddress};
 use crate::util::digest::Sha256;
 use crate::util::progress::Progress;
@@ -27,6 +29,8 @@ pub struct Publisher<'a> {
     /// Who made the builds, for their provenance.
     pub builder: &'a Url,
     pub is_dry_run: bool,
+    /// If given, a break of the ABI is refused unless it is one of these.
+    pub accepted_breaks: Option<&'a AcceptedChanges>,
     pub progress: &'a dyn Progress,
 }
 
@@ -153,6 +157,9 @@ impl Publisher<'_> {
 
     fn publish(&self, package: &Package) -> Result<PublishStatus> {
         let listed = self.listed(package)?;
+        if let Some(accepted) = self.accepted_breaks.filter(|_| listed.is_none()) {
+            self.check_abi(package, accepted)?;
+        }
         let mut tarballs = Vec::new();
         for tarball in package.tarballs() {
             tarballs.push((self.from.file(&package.identity.name, &tarball.file, tarball.sha256)?, tarball.file));

@@ -70,7 +70,8 @@ impl PackageLoads<'_, '_> {
                 findings.extend(load.libraries.iter().filter_map(reached));
             }
             findings.extend(self.outside_policy(&file.path, binary, &load));
-            let Load { findings: found, assumed, openmp: its_openmp, .. } = load;
+            let Load { findings: found, assumed, openmp: its_openmp, unexamined: of_types, .. } = load;
+            unexamined.extend(of_types);
             findings.extend(found.into_iter().filter_map(|finding| self.judge(finding, binary, &assumed, unexamined)));
             unexamined.extend(
                 assumed

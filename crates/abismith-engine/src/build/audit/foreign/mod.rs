@@ -58,8 +58,7 @@ pub(super) fn audit(folder: &Path, metadata: &ForeignMetadata, declared: &Declar
     let (package, unreadable) = AuditedPackage::read_binaries(folder, &store)?;
     let supplied: Vec<_> = declared.settings.system_libraries.iter().flat_map(|name| supplied_files(name)).collect();
 
-    let (mut findings, mut unexamined) =
-        (Findings::default(), BTreeSet::from([Unexamined::RunTimeLoads, Unexamined::Types]));
+    let (mut findings, mut unexamined) = (Findings::default(), BTreeSet::from([Unexamined::RunTimeLoads]));
     findings.extend(unreadable);
     for target in targets(metadata, declared) {
         let rules = target.platform.as_ref().map(|platform| Rules::new(platform, None, target.os_version.as_ref()));
