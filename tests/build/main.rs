@@ -38,6 +38,7 @@ mod sycl;
 mod systems;
 mod testing;
 mod toolchains;
+mod types;
 mod unpacking;
 mod update;
 mod upkeep;

@@ -9,7 +9,13 @@ use super::*;
 
 const DAMAGED_FILES: usize = 1000;
 
-fn damage(sound: &[u8], random: &mut TestRng) -> Vec<u8> {
+pub(super) fn seeded(name: &str) -> TestRng {
+    let mut seed = [0; 32];
+    seed[..name.len()].copy_from_slice(name.as_bytes());
+    TestRng::from_seed(RngAlgorithm::ChaCha, &seed)
+}
+
+pub(super) fn damage(sound: &[u8], random: &mut TestRng) -> Vec<u8> {
     // Zeros are mostly padding.
     let filled: Vec<usize> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
     let mut data = sound.to_vec();
@@ -47,9 +53,7 @@ fn damage_and_read(scratch: &Scratch, sample: &str, copies: usize) -> Result<usi
     let mut triples = files[0]["triple"].as_str().unwrap_or_default().split(' ');
     let triple = triples.find(|it| it.parse::<abismith::platform::Platform>().is_ok()).unwrap_or("x86_64-linux-gnu");
 
-    let mut seed = [0; 32];
-    seed[..name.len()].copy_from_slice(name.as_bytes());
-    let (sound, mut random) = (scratch.read(sample), TestRng::from_seed(RngAlgorithm::ChaCha, &seed));
+    let (sound, mut random) = (scratch.read(sample), seeded(name));
     let files: Vec<String> = (0..copies).map(|copy| format!("{name}/lib/{copy}-{name}")).collect();
     // Scripts and thin archives name these.
     scratch.shell(&format!("mkdir -p {name}/lib; cp host/elf.o host/libone.so host/libgnu.a {name}/lib"));

@@ -5,6 +5,7 @@ mod bad_input;
 mod builtins;
 mod commands;
 mod damaged;
+mod debug_info;
 mod devices;
 mod diff;
 mod explain;
