@@ -105,7 +105,7 @@ fn without_types_of_its_own_build_a_file_is_compared_by_symbols_and_that_is_said
         assert_eq!((&report["evidence"], &report["breaking"]), (&"symbols".into(), &false.into()), "{form}");
         let text = said(&scratch.abismith("diff old/lib new/lib"));
         assert!(
-            text.starts_with("no change in the symbols") && text.contains("no debug information: new/lib"),
+            text.starts_with("no change in the symbols") && text.contains("no debug information for them: new/lib"),
             "{form}: {text}"
         );
     }
@@ -116,7 +116,9 @@ fn check_finds_separate_debug_files_and_says_when_it_has_none() {
     let scratch = releases(
         "shared -Wl,-soname,lib; by_id $to/lib; [ $to = new ] || { gcc -g -DNEW=0 main.c old/lib -o app; by_id app; }",
     );
-    assert!(said(&scratch.check("app --against new/lib")).contains("no debug information: app; compile with -g"));
+    assert!(
+        said(&scratch.check("app --against new/lib")).contains("no debug information for them: app; compile with -g")
+    );
     assert_eq!(scratch.verdict("app --against new/lib --debug-dir debug"), ["error: layout-mismatch"]);
     assert_eq!(scratch.verdict("app --against old/lib --debug-dir debug"), [""; 0]);
     insta::assert_snapshot!(said(&scratch.check("app --against new/lib --debug-dir debug")));

@@ -106,15 +106,28 @@ fn between<'a>(infos: &DebugInfos<'a>, pairs: &[BoundPair<'_, 'a>], findings: &m
         findings.unexamined.extend(unexamined);
         by_symbols_alone.extend(resized((reference, definition)));
     }
-    let (mismatches, only_declared) = comparison.finish();
+    let (mismatches, skipped) = comparison.finish();
     let damage =
         [(caller, &ours), (library, &theirs)].map(|(unit, info)| info.damage().map(|reason| damaged(unit, reason)));
     if damage.iter().any(Option::is_some) {
         return damage.into_iter().flatten().collect();
     }
-    findings.unexamined.extend(only_declared.into_iter().map(Unexamined::LayoutOf));
+    findings.unexamined.extend(skipped.into_iter().map(Unexamined::from));
     by_symbols_alone.retain(|_| mismatches.is_empty());
-    mismatches.into_iter().map(|mismatch| finding(mismatch, pairs)).chain(by_symbols_alone).collect()
+    merged_by_cause(mismatches).into_iter().map(|mismatch| finding(mismatch, pairs)).chain(by_symbols_alone).collect()
+}
+
+/// One option changes the signatures of many functions.
+fn merged_by_cause(mismatches: Vec<TypeMismatch>) -> Vec<TypeMismatch> {
+    let mut merged = Vec::<TypeMismatch>::new();
+    for mut mismatch in mismatches {
+        let cause = |it: &TypeMismatch| it.conflict.cause.clone().filter(|_| it.type_name.is_none());
+        match merged.iter_mut().find(|known| cause(&mismatch).is_some() && cause(known) == cause(&mismatch)) {
+            Some(known) => known.symbols.append(&mut mismatch.symbols),
+            None => merged.push(mismatch),
+        }
+    }
+    merged
 }
 
 /// A program keeps its own copy of a library's variable, so even stripped files have both sizes.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::discriminant;
 
 use super::Finding;
+use crate::types::SkippedType;
 
 /// The result of a check.
 #[derive(Debug, Default)]
@@ -39,6 +40,16 @@ pub enum Unexamined {
     ExportTypes(String),
     /// A class that one side only declares.
     LayoutOf(String),
+    PrivateType(String),
+}
+
+impl From<SkippedType> for Unexamined {
+    fn from(skipped: SkippedType) -> Self {
+        match skipped {
+            SkippedType::OnlyDeclared(name) => Self::LayoutOf(name),
+            SkippedType::Private(name) => Self::PrivateType(name),
+        }
+    }
 }
 
 const MAX_NAMES_SHOWN: usize = 8;
@@ -59,24 +70,25 @@ impl Unexamined {
             Self::RunTimeLoads => plain("libraries that are opened while the program runs"),
             Self::HostCode => plain("the host's symbols and types: give its libraries with --against"),
             Self::TypesOf(name) => (
-                "types, which were not compared where a file has no debug information",
+                "types, which were not compared where a file has no debug information for them",
                 Some(name),
                 "; compile with -g or /Z7, or name the folder of its debug files with --debug-dir",
             ),
             Self::SignatureOf(name) => (
                 "signatures that the caller's debug information lacks, so that only types of the same names were compared",
                 Some(name),
-                "; GCC records them with -g, and Clang with -O1 -g",
+                "; GCC records those of C and C++ with -g, and Clang most with -O1 -g",
             ),
             Self::ExportTypes(name) => (
                 "the types of exports that the debug information does not describe",
                 Some(name),
                 "; compile them with -g or /Z7",
             ),
+            Self::PrivateType(name) => ("types that were taken to be private", Some(name), ""),
             Self::LayoutOf(name) => (
-                "the layouts of types that one side only declares",
+                "opaque handles, and other types that a side does not describe",
                 Some(name),
-                "; compile with -fstandalone-debug for Clang, or -femit-class-debug-always for GCC",
+                "; for a class, compile with Clang's -fstandalone-debug or GCC's -femit-class-debug-always",
             ),
         }
     }

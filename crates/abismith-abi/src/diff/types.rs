@@ -39,8 +39,8 @@ impl<'r, 'a> TypeDiffer<'r, 'a> {
             return;
         }
         let groups = export_pairs(old, new);
-        let mut reported: HashSet<_> =
-            changes.iter().filter(|it| it.breaking).map(|it| (it.kind, it.name.clone())).collect();
+        let breaks = changes.iter().enumerate().filter(|(_, it)| it.breaking);
+        let mut reported: HashMap<_, _> = breaks.map(|(position, it)| ((it.kind, it.name.clone()), position)).collect();
         let (mut opened, mut lacking, mut described) = (HashMap::new(), BTreeSet::new(), 0);
         for (&(before, after), pairs) in &groups {
             let sides = [(self.old, old, before), (self.new, new, after)];
@@ -73,8 +73,15 @@ impl<'r, 'a> TypeDiffer<'r, 'a> {
                     Err(FormatError(reason)) => return self.give_up(new, &shown, reason, changes),
                 }
             }
-            let found = found.into_iter().map(|mismatch| change(new, mismatch, pairs));
-            changes.extend(found.filter(|change| reported.insert((change.kind, change.name.clone()))));
+            // Several members of an archive may reach one type.
+            for mut change in found.into_iter().map(|mismatch| change(new, mismatch, pairs)) {
+                let position = *reported.entry((change.kind, change.name.clone())).or_insert(changes.len());
+                match changes.get_mut(position) {
+                    Some(known) if known.breaking || !change.breaking => known.symbols.append(&mut change.symbols),
+                    Some(known) => *known = change,
+                    None => changes.push(change),
+                }
+            }
         }
         if !groups.is_empty() {
             self.are_compared.push(described > 0);
@@ -83,7 +90,7 @@ impl<'r, 'a> TypeDiffer<'r, 'a> {
     }
 
     fn give_up(&mut self, new: &ReleaseFile<'a>, shown: &str, reason: &str, changes: &mut Vec<AbiChange>) {
-        let detail = Some(format!("its debug information is damaged: {reason}"));
+        let detail = Some(format!("its debug information cannot be read: {reason}"));
         changes.push(AbiChange { detail, ..AbiChange::new(new, AbiChangeKind::NotInspected, shown) });
         self.are_compared.push(false);
     }
@@ -107,8 +114,8 @@ impl<'r, 'a> TypeDiffer<'r, 'a> {
                 }
             }
         }
-        let (mismatches, only_declared) = comparison.finish();
-        self.unexamined.extend(only_declared.into_iter().map(Unexamined::LayoutOf));
+        let (mismatches, skipped) = comparison.finish();
+        self.unexamined.extend(skipped.into_iter().map(Unexamined::from));
         mismatches
     }
 }

@@ -13,7 +13,9 @@ mod names;
 mod reached;
 mod shape;
 
-pub use compare::{ComparisonPurpose, Conflict, DescribedBy, Effect, LayoutCause, LayoutComparison, TypeMismatch};
+pub use compare::{
+    ComparisonPurpose, Conflict, DescribedBy, Effect, LayoutCause, LayoutComparison, SkippedType, TypeMismatch,
+};
 pub use debug_info::DebugInfo;
 pub use locate::DebugSearch;
 pub use reached::{HeldStandardType, standard_types_held};

@@ -1,5 +1,9 @@
 //! What the names of types and of their files show.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 const SOURCE_EXTENSIONS: [&str; 9] = ["c", "cc", "cpp", "cxx", "c++", "cp", "m", "mm", "cu"];
 
 /// The parts of a qualified name, without their template arguments.
@@ -23,6 +27,17 @@ pub(super) fn scopes(name: &str) -> Vec<&str> {
     parts
 }
 
+/// The arguments of a name's first template.
+pub(super) fn template_arguments(name: &str) -> Vec<&str> {
+    let list = name.split_once('<').and_then(|(_, rest)| rest.trim_end().strip_suffix('>')).unwrap_or_default();
+    let mut depth = 0_isize;
+    let separates = |letter| {
+        depth += isize::from(matches!(letter, '<' | '(')) - isize::from(matches!(letter, '>' | ')'));
+        letter == ',' && depth == 0
+    };
+    list.split(separates).map(str::trim).collect()
+}
+
 pub(super) fn identifier(name: &str) -> &str {
     scopes(name).pop().unwrap_or(name)
 }
@@ -43,7 +58,8 @@ pub(super) fn normalized(name: &str) -> String {
     ];
     let Some((head, arguments)) = name.split_once('<') else { return name.to_owned() };
     let arguments = SPELLINGS.iter().fold(arguments.to_owned(), |text, (from, to)| text.replace(from, to));
-    format!("{head}<{arguments}")
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\b(\d+)[UL]+\b").expect("it is well formed"));
+    format!("{head}<{}", NUMBER.replace_all(&arguments, "$1"))
 }
 
 /// The build of the C++ standard library that a type's inline namespace shows.
@@ -72,9 +88,13 @@ pub(super) fn standard_flavour(name: &str) -> Option<StandardFlavour> {
 /// Whether a member only holds room for later use.
 pub(super) fn is_reserved(member: &str) -> bool {
     let lower = member.to_ascii_lowercase();
-    let words = || lower.split(|c: char| !c.is_ascii_alphabetic());
-    ["reserved", "unused", "padding"].iter().any(|word| lower.contains(word))
-        || words().any(|word| ["pad", "spare", "rsvd", "resv", "filler", "dummy"].contains(&word))
+    let words: Vec<_> = lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
+    // `pad_left` is a real member, and `__pad1` is not.
+    let is_padding =
+        ["pad", "padding", "spare", "rsvd", "resv", "rfu", "filler", "dummy", "future"].iter().any(|word| {
+            words.last() == Some(word) && (words.len() == 1 || !word.starts_with("pad") || member.starts_with('_'))
+        });
+    is_padding || ["reserved", "unused"].iter().any(|word| lower.contains(word))
 }
 
 /// Whether an enumerator only counts the others, so that it grows when one is added.
@@ -84,7 +104,10 @@ pub(super) fn is_count(enumerator: &str) -> bool {
         words.extend((letter.is_uppercase() && before.is_lowercase()).then_some('_'));
         words.push(letter.to_ascii_lowercase());
     }
-    words.split('_').any(|word| ["max", "count", "last", "end", "num", "n", "nb", "total", "sentinel"].contains(&word))
+    let is_number_of = |word: &str| word.starts_with('n') && word.ends_with('s');
+    words.split('_').any(|word| {
+        ["max", "count", "last", "end", "num", "n", "nb", "total", "sentinel"].contains(&word) || is_number_of(word)
+    })
 }
 
 pub(super) fn base_name(path: &str) -> &str {
@@ -110,12 +133,15 @@ mod tests {
     fn compilers_agree_on_a_normalized_name() {
         let spellings = ["box<long long unsigned int, const char*>", "box<unsigned __int64,char const *>"];
         assert_eq!(normalized(spellings[0]), normalized(spellings[1]));
+        assert_eq!(normalized("box<long, 3UL>"), normalized("box<long int, 3>"));
         assert_ne!(normalized("box<int>"), normalized("box<long int>"));
     }
 
     #[test]
     fn only_whole_words_mark_padding_and_counts() {
-        assert!(is_reserved("__pad1") && is_reserved("dwReserved") && !is_reserved("keypad"));
+        assert!(
+            is_reserved("__pad1") && is_reserved("dwReserved") && !is_reserved("keypad") && !is_reserved("pad_left")
+        );
         assert!(is_count("COLOUR_MAX") && is_count("kNumColours") && !is_count("MODE_APPEND"));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::sharing::PairedBy;
 use super::values::FunctionRole;
-use super::{Conflict, Effect, LayoutComparison, PathStep, TypePlace, TypeUse};
+use super::{Conflict, Effect, LayoutComparison, PathStep, SkippedType, TypePlace, TypeUse};
 use crate::types::debug_info::ResolvedType;
 use crate::types::model::{DebugType, TypeRef};
 use crate::types::names::{base_name, identifier, is_source_file, standard_flavour};
@@ -34,9 +34,14 @@ impl LayoutComparison<'_, '_> {
                 let mut names = names.chain(theirs.typedefs.iter().map(|(name, _)| name));
                 let ours = names.find_map(|name| self.ours.definition(name, header.as_deref()));
                 match ours.filter(|ours| std::mem::discriminant(&*ours.ty) == std::mem::discriminant(&*theirs.ty)) {
+                    _ if theirs.is_only_declared()
+                        && theirs.name().is_none_or(|name| standard_flavour(name).is_none()) =>
+                    {
+                        self.skip(&theirs, SkippedType::OnlyDeclared)
+                    }
                     Some(_) if theirs.is_only_declared() => None,
                     Some(ours) => self.if_shared(&ours, &theirs, at, PairedBy::Name),
-                    None => self.if_included(&theirs, at),
+                    None => self.if_included(&theirs, at).or_else(|| self.skip(&theirs, SkippedType::OnlyDeclared)),
                 };
             }
             DebugType::Void | DebugType::Alias { .. } | DebugType::Unknown => {}
@@ -68,13 +73,7 @@ impl LayoutComparison<'_, '_> {
             return self.other_flavour(name);
         }
         let flat = self.theirs.flatten(theirs);
-        // A C struct that the caller never looks into cannot do harm.
-        if !flat.virtuals.is_empty()
-            || self.theirs.is_passed_by_reference(theirs.id, 0) == Some(true)
-            || !self.ours.named(theirs.name()?).is_empty()
-        {
-            self.note_only_declared(theirs);
-        }
+        self.skip(theirs, SkippedType::OnlyDeclared);
         for function in flat.virtuals.values() {
             self.by_name(
                 function.ty,

@@ -53,7 +53,9 @@ impl LayoutCause {
                 "packing: `#pragma pack`, a `packed` or `aligned` attribute, -fpack-struct or /Zp on one side only"
             }
             Self::ShortEnums => "-fshort-enums on one side only, or another underlying type",
-            Self::MsBitfields => "-mms-bitfields on one side only, as MSVC and GCC place bit-fields differently",
+            Self::MsBitfields => {
+                "-mms-bitfields, as MSVC and GCC place bit-fields differently, or else packing on one side only"
+            }
             Self::LongDouble => "`long double`, which is only a `double` with MSVC or -mlong-double-64",
             Self::WideCharacters => "-fshort-wchar or `UNICODE` on one side only",
             Self::TimeBits => "_TIME_BITS=64 or _USE_32BIT_TIME_T on one side only",

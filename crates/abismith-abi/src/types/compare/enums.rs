@@ -33,7 +33,11 @@ pub(super) fn compare(ours: &DebugType, theirs: &DebugType, purpose: ComparisonP
         let aspect = || format!("the value of {name}");
         match by_name.get(name) {
             Some(other) if bits(*other) == bits(*value) => None,
-            Some(other) if other > value && Some(*value) == largest && is_count(name) => None,
+            Some(other)
+                if other > value && Some(*value) == largest && its_values.len() > values.len() && is_count(name) =>
+            {
+                None
+            }
             Some(other) if gains_a_flag(*value, *other) => {
                 Some(Conflict::new(aspect(), value, other).with_effect(Effect::MayBreak))
             }

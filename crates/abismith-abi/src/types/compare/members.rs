@@ -46,6 +46,24 @@ pub(super) fn pair<'f>(
             None => all.only_ours.push(field),
         }
     }
+    // Reserved room that is the same in every other way must keep its kind too.
+    let reserved =
+        |record: &'f FlatRecord| record.fields.iter().filter(|field| is_reserved(&field.name) && !field.is_inherited);
+    for field in reserved(one) {
+        let is_it = |it: &&FlatField| {
+            theirs.spend(1, 0)
+                && (&it.name, it.bit_offset, theirs.bits_of(it)) == (&field.name, field.bit_offset, ours.bits_of(field))
+        };
+        let is_scalar =
+            |info: &DebugInfo<'_>, it: &FlatField| matches!(*info.resolve(it.ty).ty, DebugType::Scalar { .. });
+        all.pairs.extend(
+            reserved(other)
+                .find(is_it)
+                .filter(|it| is_scalar(ours, field) && is_scalar(theirs, it))
+                .map(|it| (field, it)),
+        );
+    }
+    all.pairs.sort_by_key(|(field, _)| field.bit_offset);
     all
 }
 

@@ -5,6 +5,7 @@
 
 mod by_name;
 mod conflict;
+mod containers;
 mod enums;
 mod members;
 mod records;
@@ -18,7 +19,6 @@ use std::rc::Rc;
 
 use super::debug_info::{DebugInfo, ResolvedType};
 use super::model::DebugType;
-use super::names::base_name;
 use crate::binary::{Binary, Symbol};
 use crate::symbol::{CxxName, Identifier, Mangling, SymbolRole};
 pub use conflict::{Conflict, Effect, LayoutCause};
@@ -32,6 +32,14 @@ pub enum ComparisonPurpose<'h> {
     Releases {
         headers: Option<&'h HashSet<String>>,
     },
+}
+
+/// A type that crosses and was not compared, by its name.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum SkippedType {
+    /// It is an opaque handle, or a compiler left its definition out.
+    OnlyDeclared(String),
+    Private(String),
 }
 
 /// Whose debug information has a symbol.
@@ -53,13 +61,13 @@ pub struct LayoutComparison<'c, 'a> {
     known: HashMap<(Option<TypeIdentity>, TypeIdentity), usize>,
     /// The nodes that were reached through a pointer, and are not compared yet.
     queue: VecDeque<usize>,
-    only_declared: BTreeSet<Rc<str>>,
+    skipped: BTreeSet<SkippedType>,
 }
 
 /// Every compilation unit has its own copy of a type.
 #[derive(PartialEq, Eq, Hash)]
 enum TypeIdentity {
-    Named { name: Rc<str>, size: Option<u64>, file: Option<String> },
+    Named { name: Rc<str>, size: Option<u64>, file: Option<Rc<str>> },
     Unnamed(u64),
 }
 
@@ -91,6 +99,7 @@ enum PathStep {
     Result,
     Member(Rc<str>),
     Base,
+    Element,
     Virtual(Rc<str>),
 }
 
@@ -100,6 +109,7 @@ enum TypeUse {
     ByValue,
     PointerFromCaller,
     PointerFromLibrary,
+    PointerToCallback,
     OtherPointer,
 }
 
@@ -141,8 +151,8 @@ impl<'c, 'a> LayoutComparison<'c, 'a> {
     pub fn new(ours: &'c DebugInfo<'a>, theirs: &'c DebugInfo<'a>, purpose: ComparisonPurpose<'c>) -> Self {
         ours.renew_steps();
         theirs.renew_steps();
-        let (nodes, known, queue, only_declared) = Default::default();
-        Self { ours, theirs, purpose, nodes, known, queue, only_declared }
+        let (nodes, known, queue, skipped) = Default::default();
+        Self { ours, theirs, purpose, nodes, known, queue, skipped }
     }
 
     /// Compares a symbol of each file, and returns which files describe it. `number` stands for it in the results.
@@ -245,10 +255,8 @@ impl<'c, 'a> LayoutComparison<'c, 'a> {
 }
 
 fn identity(info: &DebugInfo<'_>, resolved: &ResolvedType) -> TypeIdentity {
-    let named = |name: &Rc<str>, size| {
-        let file = info.file_of(resolved.id).map(|path| base_name(&path).to_owned());
-        TypeIdentity::Named { name: Rc::clone(name), size, file }
-    };
+    let named =
+        |name: &Rc<str>, size| TypeIdentity::Named { name: Rc::clone(name), size, file: info.file_of(resolved.id) };
     match (&*resolved.ty, resolved.name()) {
         (DebugType::Record { size, .. }, Some(name)) => named(name, *size),
         (DebugType::Enum { size, .. }, Some(name)) => named(name, Some(*size)),

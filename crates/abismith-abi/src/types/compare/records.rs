@@ -1,11 +1,13 @@
 //! Compares two structs, classes or unions.
 
+use std::collections::HashMap;
+
 use super::members::{self, MemberPairs};
 use super::values::Comparison;
 use super::{Conflict, Effect, LayoutCause, LayoutComparison, PathStep, TypePlace, TypeUse, report};
 use crate::types::debug_info::{DebugInfo, ResolvedType};
-use crate::types::model::DebugType;
-use crate::types::names::{identifier, is_reserved, standard_flavour};
+use crate::types::model::{BaseClass, DebugType};
+use crate::types::names::{identifier, is_reserved, normalized, standard_flavour};
 use crate::types::shape::{FlatField, FlatRecord};
 
 /// The two records, and how their members correspond.
@@ -27,20 +29,16 @@ impl LayoutComparison<'_, '_> {
         let members = members::pair((self.ours, &one), (self.theirs, &other));
         let pair = RecordPair { ours: (ours, &one), theirs: (theirs, &other), members, sizes };
         let standard_name = theirs.name().filter(|name| standard_flavour(name).is_some());
-        // A container makes its elements in the caller's own code.
-        let is_container = standard_name.is_some_and(|name| {
-            ["vector", "deque"]
-                .iter()
-                .any(|it| name.split('<').next().is_some_and(|head| head.to_ascii_lowercase().contains(it)))
-        });
+        if let Some((one, other)) = names.filter(|_| standard_name.is_some()) {
+            self.elements(one, other, at);
+        }
 
         let has_bad_base = self.bases(ours, theirs, at);
         let (mut holds_a_conflict, mut of_members) = (has_bad_base, None);
         for &(field, counterpart) in
             pair.members.pairs.iter().filter(|(field, _)| !(has_bad_base && field.is_inherited))
         {
-            let mut place = at.then(PathStep::Member(field.name.clone()), TypeUse::OtherPointer);
-            place.pointed = if is_container { TypeUse::ByValue } else { place.pointed };
+            let place = at.then(PathStep::Member(field.name.clone()), TypeUse::OtherPointer);
             let comparison = match (field.bits, counterpart.bits) {
                 (None, None) => self.values(field.ty, counterpart.ty, &place),
                 _ => match self
@@ -68,13 +66,20 @@ impl LayoutComparison<'_, '_> {
         }
         let of_layout = match holds_a_conflict {
             true => self.own_member_on_one_side(&pair),
-            false => self.placement(&pair),
+            false => self.moved_interface(ours, theirs).or_else(|| self.placement(&pair)),
         };
         let of_table = if has_bad_base { None } else { self.virtual_tables(&one, &other, at) };
         let has_one_sided =
             of_layout.as_ref().is_some_and(|it| matches!(it.cause, Some(LayoutCause::MemberOnOneSide(_))));
-        let in_order =
-            if has_one_sided { [of_layout, of_members, of_table] } else { [of_members, of_layout, of_table] };
+        // A macro that widens some members often adds others.
+        let is_of_a_macro = of_members
+            .as_ref()
+            .is_some_and(|it| matches!(it.cause, Some(LayoutCause::TimeBits | LayoutCause::FileOffsetBits)));
+        let in_order = if has_one_sided && !is_of_a_macro {
+            [of_layout, of_members, of_table]
+        } else {
+            [of_members, of_layout, of_table]
+        };
         in_order.into_iter().flatten().min_by_key(|conflict| conflict.effect)
     }
 
@@ -92,6 +97,23 @@ impl LayoutComparison<'_, '_> {
             }
         }
         has_conflict
+    }
+
+    /// A base that has only virtual functions has no member whose move would show.
+    fn moved_interface(&self, ours: &ResolvedType, theirs: &ResolvedType) -> Option<Conflict> {
+        let interfaces = |info: &DebugInfo<'_>, record| -> Vec<_> {
+            let placed = |base: &BaseClass| {
+                let class = info.complete(base.ty);
+                let is_polymorphic = class.is_only_declared() || !info.flatten(&class).virtuals.is_empty();
+                Some((normalized(class.name()?), base.offset.filter(|_| is_polymorphic)?))
+            };
+            info.layout(record).bases.iter().filter_map(placed).collect()
+        };
+        let their_offsets: HashMap<_, _> = interfaces(self.theirs, theirs).into_iter().collect();
+        interfaces(self.ours, ours).into_iter().find_map(|(name, offset)| {
+            let other = their_offsets.get(&name).filter(|other| **other != offset)?;
+            Some(Conflict::new(format!("the offset of the base {name}"), offset, other))
+        })
     }
 
     /// When a member's own conflict has moved the rest, only this still shows a second change.
@@ -165,7 +187,8 @@ impl LayoutComparison<'_, '_> {
             })
         };
         let has_bit_fields = ours.1.fields.iter().any(|field| field.bits.is_some());
-        match in_their_order && !has_room && !ours.1.is_partial && !theirs.1.is_partial {
+        let sizes_are_known = members.pairs.iter().all(|(field, _)| self.ours.bits_of(field).is_some());
+        match sizes_are_known && in_their_order && !has_room && !ours.1.is_partial && !theirs.1.is_partial {
             true if has_bit_fields && !is_packed(self.ours, ours.1) && !is_packed(self.theirs, theirs.1) => {
                 Some(LayoutCause::MsBitfields)
             }

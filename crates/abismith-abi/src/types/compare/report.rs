@@ -1,8 +1,8 @@
 //! Turns the compared graph into one result for each type that has a conflict.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::{Conflict, Effect, LayoutComparison, NodeSubject, PathStep, TypeNode, TypeUse};
+use super::{Conflict, Effect, LayoutComparison, NodeSubject, PathStep, SkippedType, TypeNode, TypeUse};
 use crate::types::debug_info::{DebugInfo, ResolvedType};
 use crate::types::model::DebugType;
 use crate::types::shape::FlatField;
@@ -23,14 +23,18 @@ pub struct TypeMismatch {
 }
 
 impl LayoutComparison<'_, '_> {
-    /// The mismatches, and the classes that could not be compared because one side only declares them. Nothing here can
+    /// The mismatches, and the types that were not compared. Nothing here can
     /// be trusted if either side turns out to be [damaged](DebugInfo::damage).
-    pub fn finish(mut self) -> (Vec<TypeMismatch>, Vec<String>) {
+    pub fn finish(mut self) -> (Vec<TypeMismatch>, BTreeSet<SkippedType>) {
         while let Some(node) = self.queue.pop_front() {
             self.compare_node(node, 0);
         }
         let mismatches = (0..self.nodes.len()).filter_map(|node| self.mismatch(node)).collect();
-        (mismatches, self.only_declared.iter().map(ToString::to_string).collect())
+        let unrelated = (0..self.nodes.len())
+            .filter(|node| Self::is_unrelated(&self.nodes[*node]) && self.nodes[*node].conflict.is_some());
+        let unrelated: Vec<_> = unrelated.filter_map(|node| self.name_of(node)).collect();
+        self.skipped.extend(unrelated.into_iter().map(SkippedType::Private));
+        (mismatches, self.skipped)
     }
 
     /// A handle is made by the library, so a caller's type that only looks like it is another type.
@@ -46,7 +50,9 @@ impl LayoutComparison<'_, '_> {
         match effect {
             Effect::Extends if !self.is_of_a_caller() || is_used(TypeUse::ByValue) => Effect::Breaks,
             Effect::Extends if is_used(TypeUse::PointerFromLibrary) => Effect::Harmless,
-            Effect::Extends if is_used(TypeUse::PointerFromCaller) => Effect::Breaks,
+            Effect::Extends if is_used(TypeUse::PointerFromCaller) && !is_used(TypeUse::PointerToCallback) => {
+                Effect::Breaks
+            }
             Effect::Extends => Effect::MayBreak,
             effect => effect,
         }
@@ -110,6 +116,7 @@ fn step_name(step: &PathStep) -> String {
         PathStep::Parameter(position) => format!("parameter {position}"),
         PathStep::Result => "the result".to_owned(),
         PathStep::Member(name) => format!("the member {name}"),
+        PathStep::Element => "an element".to_owned(),
         PathStep::Base => "the base".to_owned(),
         PathStep::Virtual(name) => format!("the virtual function {name}"),
     }

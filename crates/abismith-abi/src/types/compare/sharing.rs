@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::{ComparisonPurpose, Conflict, LayoutComparison, NodeSubject, TypePlace, TypeUse};
+use super::{ComparisonPurpose, Conflict, LayoutComparison, NodeSubject, SkippedType, TypePlace, TypeUse};
 use crate::types::debug_info::{DebugInfo, ResolvedType};
 use crate::types::model::DebugType;
 use crate::types::names::{base_name, is_source_file, standard_flavour};
@@ -11,7 +11,7 @@ use crate::types::names::{base_name, is_source_file, standard_flavour};
 /// How two types came to be paired.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum PairedBy {
-    /// Each side's declaration leads to its definition.
+    /// The caller's declaration leads to its definition.
     Declarations,
     Name,
 }
@@ -32,21 +32,25 @@ impl LayoutComparison<'_, '_> {
             |info: &DebugInfo<'_>, it: &ResolvedType| (!it.is_only_declared()).then(|| info.file_of(it.id)).flatten();
         let other = complete(self.theirs, theirs, header_of(self.ours, ours));
         let one = complete(self.ours, ours, other.as_ref().and_then(|other| header_of(self.theirs, other)));
-        let paired_by =
-            if ours.is_only_declared() || theirs.is_only_declared() { PairedBy::Name } else { PairedBy::Declarations };
+        // CodeView points to a declaration even where the definition is known, so only our side tells.
+        let paired_by = if ours.is_only_declared() { PairedBy::Name } else { PairedBy::Declarations };
         match (one, other) {
             (Some(one), Some(other)) => self.if_shared(&one, &other, at, paired_by),
-            (None, Some(other)) if self.is_of_a_caller() => self.if_included(&other, at),
-            (Some(one), None) if !self.is_of_a_caller() && self.is_public(&one) || at.held == TypeUse::ByValue => {
-                self.note_only_declared(&one);
-                None
+            (None, Some(other)) if self.is_of_a_caller() => {
+                self.if_included(&other, at).or_else(|| self.skip(ours, SkippedType::OnlyDeclared))
             }
-            _ => None,
+            _ => self.skip(ours, SkippedType::OnlyDeclared),
         }
     }
 
-    pub(super) fn note_only_declared(&mut self, class: &ResolvedType) {
-        self.only_declared.extend(class.name().filter(|name| standard_flavour(name).is_none()).cloned());
+    /// Notes a type that is not compared, and so has no node.
+    pub(super) fn skip(&mut self, ty: &ResolvedType, why: fn(String) -> SkippedType) -> Option<usize> {
+        // The C library's own types have reserved names.
+        let name = ty
+            .name()
+            .filter(|name| standard_flavour(name).is_none() && !name.starts_with("_IO_") && !name.starts_with("__"));
+        self.skipped.extend(name.map(|name| why(name.to_string())));
+        None
     }
 
     pub(super) fn if_shared(
@@ -60,7 +64,10 @@ impl LayoutComparison<'_, '_> {
             // A value cannot be opaque. But a function that takes a private type is itself private.
             let is_of_a_symbol = matches!(self.nodes[at.node].subject, NodeSubject::Symbol(_));
             let is_exposed = at.held == TypeUse::ByValue && (headers.is_none() || !is_of_a_symbol);
-            return (is_exposed || self.is_public(ours)).then(|| self.reach(Some(ours), theirs, at));
+            return match is_exposed || self.is_public(ours) {
+                true => Some(self.reach(Some(ours), theirs, at)),
+                false => self.skip(ours, SkippedType::Private),
+            };
         }
         if at.held == TypeUse::ByValue && paired_by == PairedBy::Declarations {
             return Some(self.reach(Some(ours), theirs, at));
@@ -69,13 +76,16 @@ impl LayoutComparison<'_, '_> {
         let their_header = their_file.filter(|file| !is_source_file(file));
         let (names, its_names) = (part_names(self.ours, ours), part_names(self.theirs, theirs));
         let (common, fewer) = (names.intersection(&its_names).count(), names.len().min(its_names.len()));
-        let is_from_one_header = (common > 0 || fewer == 0)
-            && our_file
-                .zip(their_header.as_ref())
-                .is_some_and(|(one, other)| base_name(&one).eq_ignore_ascii_case(base_name(other)));
-        let is_alike = common > 0 && common * 3 >= fewer * 2;
-        let node = (is_from_one_header || is_alike).then(|| self.reach(Some(ours), theirs, at))?;
-        self.nodes[node].is_doubtful = !is_from_one_header && (paired_by == PairedBy::Name || their_header.is_none());
+        let is_from_one_header = our_file
+            .zip(their_header.as_ref())
+            .is_some_and(|(one, other)| base_name(&one).eq_ignore_ascii_case(base_name(other)));
+        let is_alike = common > 0 && common * 3 >= fewer * 2 || is_from_one_header && fewer == 0;
+        let is_declared = paired_by == PairedBy::Declarations;
+        if !(is_alike || is_from_one_header && (is_declared || common > 0)) {
+            return self.skip(theirs, SkippedType::Private);
+        }
+        let node = self.reach(Some(ours), theirs, at);
+        self.nodes[node].is_doubtful = !(is_alike && (is_from_one_header || is_declared && their_header.is_some()));
         Some(node)
     }
 

@@ -36,7 +36,7 @@ impl FunctionRole {
         let is_given = result.is_some() && given().any(|parameter| target(*parameter) == result);
         let made = if is_given { TypeUse::OtherPointer } else { TypeUse::PointerFromLibrary };
         match self {
-            Self::Callback => [TypeUse::OtherPointer; 3],
+            Self::Callback => [TypeUse::OtherPointer, TypeUse::PointerToCallback, TypeUse::OtherPointer],
             // The caller has made room for the object.
             Self::Constructor => [TypeUse::ByValue, TypeUse::PointerFromCaller, TypeUse::OtherPointer],
             _ => [TypeUse::PointerFromCaller, TypeUse::PointerFromCaller, made],
@@ -96,6 +96,12 @@ impl LayoutComparison<'_, '_> {
                     Comparison::Inherited => return Comparison::Inherited,
                 }
             }
+            (Pointer { target, .. }, _) if is_the_target(self.ours, *target, &other) => {
+                Some(self.of_types(ours, theirs, at))
+            }
+            (_, Pointer { target, .. }) if is_the_target(self.theirs, *target, &one) => {
+                Some(self.of_types(ours, theirs, at))
+            }
             _ => self.scalars(&one, &other, at),
         };
         conflict.map_or(Comparison::Same, Comparison::Differs)
@@ -104,9 +110,10 @@ impl LayoutComparison<'_, '_> {
     /// Compares values that are not both records, by the scalars in them.
     pub(super) fn scalars(&self, ours: &ResolvedType, theirs: &ResolvedType, at: &TypePlace) -> Option<Conflict> {
         let (size, its_size) = (self.ours.size_of(ours.id)?, self.theirs.size_of(theirs.id)?);
+        let is_float = |it: &ResolvedType| matches!(*it.ty, DebugType::Scalar { class: ScalarClass::Float, .. });
         let is_same = size == its_size
-            && (self.is_bytes(self.ours, ours.id)
-                || self.is_bytes(self.theirs, theirs.id)
+            && (self.is_bytes(self.ours, ours.id) && !is_float(theirs)
+                || self.is_bytes(self.theirs, theirs.id) && !is_float(ours)
                 || self.ours.scalars(ours.id)? == self.theirs.scalars(theirs.id)?);
         (!is_same).then(|| {
             self.of_types(ours.written(), theirs.written(), at).caused_by(LayoutCause::of_scalars(ours, theirs))
@@ -146,6 +153,9 @@ impl LayoutComparison<'_, '_> {
             {
                 (ours, theirs)
             }
+            (Pointer { .. }, Record { .. } | Scalar { .. }) | (Record { .. } | Scalar { .. }, Pointer { .. }) => {
+                return Some(self.of_types(ours, theirs, at));
+            }
             _ => return None,
         };
         match self.values(ours, theirs, at) {
@@ -178,9 +188,9 @@ impl LayoutComparison<'_, '_> {
         }
         if let (Some(one), Some(other)) = (&ours.parameters, &theirs.parameters) {
             // C code declares Fortran's hidden lengths or leaves them out, and a variadic function takes anything.
-            let may_differ = is_fortran && self.is_of_a_caller()
-                || is_named
-                || (ours.is_variadic || theirs.is_variadic) && self.is_of_a_caller();
+            let has_the_lengths = if theirs.is_fortran { one.len() >= other.len() } else { one.len() <= other.len() };
+            let is_loose = is_fortran && has_the_lengths || ours.is_variadic != theirs.is_variadic;
+            let may_differ = is_named || is_loose && self.is_of_a_caller();
             let count = |function: &FunctionType, count: usize| {
                 format!("{count}{}", if function.is_variadic { " or more" } else { "" })
             };
@@ -267,5 +277,17 @@ impl LayoutComparison<'_, '_> {
         // C code often passes complex numbers as pairs of reals.
         let is_mixed = (*class == ScalarClass::Complex) != (*its_class == ScalarClass::Complex);
         self.scalars(&one, &other, at).filter(|_| !is_mixed)
+    }
+}
+
+/// Whether one side has a value where the other points to such a value. An integer may stand for any other pointer.
+fn is_the_target(info: &DebugInfo<'_>, target: TypeRef, value: &ResolvedType) -> bool {
+    let target = info.resolve(target);
+    match (&*target.ty, &*value.ty) {
+        (DebugType::Scalar { size, .. }, DebugType::Scalar { size: its_size, .. }) => size == its_size,
+        (DebugType::Record { .. }, DebugType::Record { .. }) => {
+            target.name().is_some() && target.name() == value.name()
+        }
+        _ => false,
     }
 }

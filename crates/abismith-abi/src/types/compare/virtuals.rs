@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use super::values::{Comparison, FunctionRole};
 use super::{Conflict, Effect, LayoutComparison, PathStep, TypePlace, TypeUse};
+use crate::types::debug_info::DebugInfo;
+use crate::types::model::{DebugType, VirtualFunction};
 use crate::types::shape::FlatRecord;
 
 impl LayoutComparison<'_, '_> {
@@ -27,6 +29,9 @@ impl LayoutComparison<'_, '_> {
             let is_it =
                 |other: &str| other == &**name || !their_slots.contains_key(name) && !our_slots.contains_key(other);
             match there.filter(|there| is_it(&there.name)) {
+                Some(there) if let Some(other) = self.moved_overload(function, there, theirs) => {
+                    of_slots = of_slots.or_else(|| Some(moved(name, Some(&function.slot), Some(&other.slot))))
+                }
                 Some(there) => {
                     let place = at.then(PathStep::Virtual(name.clone()), TypeUse::OtherPointer);
                     if let Comparison::Differs(conflict) =
@@ -52,5 +57,30 @@ impl LayoutComparison<'_, '_> {
         let appended = theirs.virtuals.values().find(|it| Some(&it.slot) > last);
         let appended = appended.map(|it| moved(&it.name, None, Some(&it.slot)).with_effect(Effect::Extends));
         of_slots.or(of_signatures).or(of_destructor.or(appended).filter(|_| !is_partial))
+    }
+
+    /// Overloads whose parameters have one layout can be told apart only by the names of those types.
+    fn moved_overload<'t>(
+        &self,
+        ours: &VirtualFunction,
+        there: &VirtualFunction,
+        theirs: &'t FlatRecord,
+    ) -> Option<&'t VirtualFunction> {
+        let spelling = |info: &DebugInfo<'_>, function: &VirtualFunction| match &*info.resolve(function.ty).ty {
+            DebugType::Function(it) => {
+                Some(Vec::from_iter(it.parameters.iter().flatten().map(|id| info.describe(*id))))
+            }
+            _ => None,
+        };
+        let others = theirs
+            .virtuals
+            .values()
+            .filter(|other| self.theirs.spend(1, 0) && other.name == ours.name && other.slot != there.slot);
+        let mut others = others.peekable();
+        let wanted = others
+            .peek()
+            .and_then(|_| spelling(self.ours, ours))
+            .filter(|it| Some(it) != spelling(self.theirs, there).as_ref())?;
+        others.find(|other| spelling(self.theirs, other).as_ref() == Some(&wanted))
     }
 }
