@@ -3,6 +3,7 @@
 mod audit;
 mod bad_input;
 mod builtins;
+mod command_options;
 mod commands;
 mod damaged;
 mod debug_info;

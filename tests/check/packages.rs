@@ -19,7 +19,7 @@ const PRELUDE: &str = r#"mkdir -p w/one w/one.libs w/one/.dylibs w/one-1.dist-in
 fn wheel(tag: &str, script: &str) -> (Scratch, String) {
     let name = format!("one-1-cp312-cp312-{tag}.whl");
     let about = format!("printf 'Wheel-Version: 1.0\\r\\nTag: cp312-cp312-{tag}\\r\\n' > w/one-1.dist-info/WHEEL");
-    (Scratch::with(&format!("{PRELUDE}{script}\n{about}; cd w; zip -qr ../{name} .")), name)
+    (Scratch::with(&format!("{PRELUDE}{script}\n{about}; cd w; zip -qry ../{name} .")), name)
 }
 
 #[track_caller]
@@ -65,7 +65,6 @@ fn a_wheel_keeps_the_promises_of_its_tag() {
         ("macosx_10_13_universal2", "macos arm64 11.0", "error: arch-mismatch"),
         ("win_amd64", "windows -fopenmp -Wl,-u,omp_get_max_threads", "error: missing-library"),
         (MANYLINUX, "linux -Wl,-z,execstack", "warning: executable-stack"),
-        (MANYLINUX, "linux; patchelf --remove-rpath w/one/_one.so", "warning: search-path"),
         (MANYLINUX, "linux; truncate -s 900 w/one.libs/*", "error: not-inspected"),
         (MANYLINUX, "linux; x86_64-w64-mingw32-gcc-posix -shared helper.c -o w/one/launcher.exe", ""),
     ] {
@@ -82,6 +81,41 @@ fn a_wheel_keeps_the_promises_of_its_tag() {
 }
 
 #[test]
+fn python_must_be_able_to_import_a_wheels_modules() {
+    let no_path = "linux; patchelf --remove-rpath w/one/_one.so";
+    let preloaded = format!("{no_path}; echo 'ctypes.CDLL(helper)' > w/one/__init__.py");
+    let deep = "linux; echo 'int deep;' | gcc -shared -xc - -o w/one.libs/libdeep.so
+        patchelf --add-needed libdeep.so w/one.libs/libhelper-1a2b.so";
+    let inherited = format!("{deep}; patchelf --force-rpath --set-rpath '$ORIGIN/../one.libs' w/one/_one.so");
+    let cxx = "echo 'int *f() { return new int; }' | g++ -fPIC -xc++ -c - -o new.o; linux new.o";
+    let named = |name: &str| format!("linux; mv w/one/_one.so w/one/{name}-x86_64-linux-gnu.so");
+    let needing = |dll: &str| {
+        format!("echo 'int f;' | x86_64-w64-mingw32-gcc-posix -shared -xc - -o {dll}; windows {dll} -Wl,-u,__imp_f")
+    };
+    for (tag, script, expected) in [
+        (MANYLINUX, no_path, "error: search-path"),
+        (MANYLINUX, &preloaded, "warning: search-path"),
+        (MANYLINUX, deep, "error: search-path"),
+        (MANYLINUX, &inherited, ""),
+        (MANYLINUX, "linux; mkdir -p w/one-1.data/platlib; mv w/one w/one-1.data/platlib", ""),
+        (MANYLINUX, cxx, "error: system-library"),
+        (MANYLINUX, &format!("{cxx} -lstdc++"), ""),
+        (MANYLINUX, "echo 'double cos(double); double f(double x) { return cos(x); }' > m.c; linux m.c", ""),
+        (MANYLINUX, "linux; ln -s libhelper-1a2b.so w/one.libs/libhelper.so", "error: broken-link"),
+        (MANYLINUX, &named("_one.cpython-312"), ""),
+        (MANYLINUX, &named("_one.cpython-311"), "error: python-module"),
+        (MANYLINUX, &named("_other.cpython-312"), "warning: python-module"),
+        (MANYLINUX, "echo 'version 1' > w/one/_one.abi3.so", "error: python-module"),
+        ("win_amd64", &needing("python311.dll"), "error: python-module"),
+        ("win_amd64", &needing("vcomp140.dll"), "warning: missing-library"),
+        ("win_amd64", &needing("vcruntime140d.dll"), "error: missing-library"),
+        ("win_amd64", &needing("vcruntime140.dll"), ""),
+    ] {
+        assert_eq!(audited(tag, script).concat(), expected, "{tag}: {script}");
+    }
+}
+
+#[test]
 fn a_wheel_may_take_a_library_from_one_that_it_depends_on() {
     let elsewhere = "linux -Wl,-rpath,'$ORIGIN/../other/lib'; rm w/one.libs/*";
     assert_eq!(audited(MANYLINUX, elsewhere), ["error: missing-library"]);
@@ -91,7 +125,7 @@ fn a_wheel_may_take_a_library_from_one_that_it_depends_on() {
 
 const PROGRAM: &str = r#"mkdir -p p/usr/bin p/usr/lib/one
     echo 'int helper(void) { return 0; }' | gcc -shared -fPIC -xc - -o p/usr/lib/one/libhelper.so
-    echo 'int helper(void); int main(void) { return helper(); }' | gcc -xc - -Lp/usr/lib/one -lhelper -o p/usr/bin/app
+    echo 'int helper(void); int main(void) { return helper(); }' | gcc -xc - -Lp/usr/lib/one -lhelper -Wl,-rpath,'$ORIGIN/../lib/one' -o p/usr/bin/app
     deb() { mkdir -p p/DEBIAN; chmod 755 p/DEBIAN; printf 'Package: one\nVersion: 1\nMaintainer: none\nDescription: one\nArchitecture: %s\nDepends: %s\n' "$2" "$3" > p/DEBIAN/control
         dpkg-deb -b p $1.deb > /dev/null; rm -r p/DEBIAN; }
     conda() { mkdir -p info; echo "{\"subdir\": \"$2\", \"depends\": [$3]}" > info/index.json
@@ -129,4 +163,14 @@ fn conda_and_debian_packages_are_held_to_what_they_declare() {
     assert_eq!(scratch.verdict("p"), ["error: missing-library"]);
     assert_eq!(scratch.verdict("p --against other"), [] as [&str; 0]);
     assert!(said(&scratch.check("info")).contains("has no program or shared library"));
+}
+
+#[test]
+fn a_program_must_have_a_path_to_a_private_library() {
+    let scratch = Scratch::with(&format!(
+        "{PROGRAM}patchelf --remove-rpath p/usr/bin/app; deb private amd64 libc6; cp -r p system
+        mv system/usr/lib/one system/usr/lib/x86_64-linux-gnu; cp -r p absolute; patchelf --set-rpath /usr/lib/one absolute/usr/bin/app"
+    ));
+    let verdicts = ["p", "private.deb", "system", "absolute"].map(|package| scratch.verdict(package).concat());
+    assert_eq!(verdicts, ["warning: search-path", "warning: search-path", "", ""]);
 }

@@ -209,6 +209,11 @@ fn the_messages_of_other_loaders_are_known() {
             "fft.dll",
         ),
         ("main.c:(.text+0x1): undefined reference to `pthread_create'", "system-library", "-pthread"),
+        ("/usr/bin/ld: cannot find Scrt1.o: No such file or directory", "missing-library", "start-up file"),
+        ("bash: ./app: cannot execute: required file not found", "missing-library", "./app names a loader"),
+        ("/usr/bin/ld: attempted static link of dynamic object `libz.so'", "missing-library", "libz.so is a shared"),
+        ("/usr/bin/ld: a.out: version node not found for symbol task@ONE_1", "symbol-version", "ONE_1"),
+        ("ld: cannot export gone: symbol not defined", "missing-symbol", "gone"),
         ("main.c:(.text+0x1): undefined reference to `dlopen'", "system-library", "-ldl"),
         ("main.c:(.text+0x1): undefined reference to `shm_open'", "system-library", "-lrt"),
         ("main.c:(.text+0x1): undefined reference to `getrandom'", "symbol-version", "2.25"),
@@ -232,12 +237,17 @@ fn the_link_that_a_log_shows_is_checked_if_its_files_are_at_hand() {
     let errors = String::from_utf8(scratch.read("build/errors")).unwrap();
     for command in [
         ": && cd build && ./gcc -O2 -L. -ltask main.o -o app && :",
+        "ninja: Entering directory `build'\n[3/3] cc libtask.a main.o -o app",
+        "cd build && /usr/bin/cmake -E cmake_link_script link.txt --verbose=1\n/usr/bin/cc libtask.a main.o -o app",
         "make[1]: Entering directory 'build'\nlibtool: link: cc libtask.a main.o -o app",
         "make: Entering directory 'build'\n  = note: LC_ALL=\"C\" \"cc\" \"libtask.a\" \"main.o\" \"-o\" \"app\"",
     ] {
         let found = findings(&scratch, &format!("gcc -c main.c -o main.o\n{command}\n{errors}"));
         assert_eq!(found.iter().map(heading).collect::<Vec<_>>(), ["error: link-order"], "{command}");
     }
+    let others = "ld: other.o: undefined reference to `cos'\nld: cannot find -lz: No such file or directory";
+    let found = findings(&scratch, &format!("cd build && cc libtask.a main.o -o app\n{errors}{others}"));
+    assert_eq!(found.iter().map(heading).collect::<Vec<_>>(), ["error: link-order", "error: missing-library"]);
     assert!(!scratch.0.path().join("build/ran").exists());
     assert_eq!(findings(&scratch, &format!("cc libtask.a main.o -o app\n{errors}"))[0]["code"], "missing-symbol");
 }

@@ -23,3 +23,8 @@ pub fn is_library_name(path: &str) -> bool {
 pub fn is_debug_file(path: &str) -> bool {
     path.ends_with(".debug") || path.ends_with(".dbg") || path.contains(".dSYM/") || path.starts_with("lib/debug/")
 }
+
+/// Such as `-lz` for `lib/libz.so.1`.
+pub fn link_flag(library: &str) -> Option<String> {
+    Some(format!("-l{}", file_name(library).strip_prefix("lib")?.split_once(".so")?.0))
+}

@@ -67,6 +67,7 @@ codes! {
     PageAlignment "page-alignment" "Segments are aligned below the page sizes that the CPU's systems use",
     DuplicateRuntime "duplicate-runtime" "One process gets two OpenMP runtimes",
     SymbolClash "symbol-clash" "Two libraries define one name, and one's own calls bind to the other's",
+    PythonModule "python-module" "The Python that a wheel is tagged for cannot import one of its modules",
     OsVersion "os-version" "A binary needs a newer system than the oldest that the platform supports",
     DllExports "dll-exports" "A DLL exports nothing",
     MissingImportLibrary "missing-import-library" "A DLL has no import library",

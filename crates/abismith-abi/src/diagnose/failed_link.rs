@@ -54,7 +54,38 @@ pub fn explain_log_beside_files(log: &str, libraries: &Libraries, folder: &Path)
     };
     let files = host_files(&folder.join(inner_folder));
     let from_files = explain_by_inputs(&command, &files, &output).map(|(findings, _)| findings).unwrap_or_default();
-    Ok(if has_cause(&from_files) || !has_cause(&from_log) && !from_files.is_empty() { from_files } else { from_log })
+    if !has_cause(&from_files) && (has_cause(&from_log) || from_files.is_empty()) {
+        return Ok(from_log);
+    }
+    // The log may have the errors of other links too.
+    let others: Vec<_> = from_log.into_iter().filter_map(|finding| unless_explained(finding, &from_files)).collect();
+    Ok(from_files.into_iter().chain(others).collect())
+}
+
+/// What is left of a finding from the log, without the symbols and files that the link's own findings are about.
+fn unless_explained(mut finding: Finding, known: &[Finding]) -> Option<Finding> {
+    if !finding.symbols.is_empty() {
+        let symbols = || known.iter().flat_map(|known| &known.symbols);
+        let is_same = |a: &Evidence, b: &Evidence| a.wanted == b.wanted || last_identifier(a) == last_identifier(b);
+        // A file that cannot be linked leaves all its symbols undefined.
+        let has_unusable_file = known.iter().any(|known| known.symbols.is_empty());
+        finding.symbols.retain(|symbol| !symbols().any(|other| is_same(symbol, other)));
+        let is_consequence = has_unusable_file && finding.code == Code::MissingSymbol
+            || known.iter().any(|known| known.code == Code::NotPic && finding.code == Code::NotPic);
+        return (!finding.symbols.is_empty() && !is_consequence).then_some(finding);
+    }
+    let is_unusable = |code| matches!(code, Code::ArchMismatch | Code::FormatMismatch);
+    let is_same = |known: &Finding| match finding.missing_library().zip(known.missing_library()) {
+        Some((ours, theirs)) => file_name(ours) == file_name(theirs),
+        None => known.code == finding.code || is_unusable(known.code),
+    };
+    (!known.iter().any(is_same)).then_some(finding)
+}
+
+/// Linkers demangle in their own ways, but all keep the last identifier.
+fn last_identifier(evidence: &Evidence) -> &str {
+    let path = evidence.name.split(['(', '<', '[']).next().unwrap_or_default();
+    path.rsplit([':', ' ']).next().unwrap_or_default()
 }
 
 fn has_cause(findings: &[Finding]) -> bool {
@@ -91,10 +122,8 @@ fn explain_by_inputs(command: &[String], files: &Mounts, output: &str) -> Option
 /// mentions the same symbol or file.
 fn is_confirmed_by(finding: &mut Finding, output: &str) -> bool {
     let is_named = |evidence: &Evidence| {
-        // Linkers demangle in their own ways, but all keep the last identifier.
-        let path = evidence.name.split(['(', '<', '[']).next().unwrap_or_default();
-        let identifier = path.rsplit([':', ' ']).next().filter(|identifier| !identifier.is_empty());
-        output.contains(&evidence.wanted) || identifier.is_some_and(|identifier| has_word(output, identifier))
+        let identifier = last_identifier(evidence);
+        output.contains(&evidence.wanted) || !identifier.is_empty() && has_word(output, identifier)
     };
     if matches!(finding.code, Code::MissingSymbol | Code::SystemLibrary) {
         finding.symbols.retain(is_named);

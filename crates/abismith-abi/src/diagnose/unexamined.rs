@@ -22,6 +22,7 @@ pub enum Unexamined {
     Library(String),
     /// A file that is part of the link or the package, and that was not read.
     File(String),
+    EmptyFile(String),
     DefaultLibraries,
     SystemLibraries,
     /// A plug-in takes some symbols from the program that loads it.
@@ -29,6 +30,7 @@ pub enum Unexamined {
     LinkOrder,
     /// A shared library may leave symbols undefined.
     LeftToLoader,
+    LocalSymbols,
     LoadingTheOutput,
     RunTimeLoads,
     HostCode,
@@ -61,6 +63,8 @@ impl Unexamined {
         match self {
             Self::Library(name) => ("libraries that were assumed to be present", Some(name), ""),
             Self::File(name) => ("files that were not read", Some(name), ""),
+            Self::EmptyFile(name) => ("empty files, which the linker ignores", Some(name), ""),
+            Self::LocalSymbols => plain("which symbols a version script or -Bsymbolic keeps inside the library"),
             Self::DefaultLibraries => plain("the compiler's default libraries, which were assumed"),
             Self::SystemLibraries => plain("the system's own libraries, which were assumed to be present"),
             Self::Host => plain("the symbols that a plug-in takes from the program that loads it"),

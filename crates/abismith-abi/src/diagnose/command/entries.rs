@@ -8,17 +8,18 @@ use abismith_common::{Error, Result};
 
 use super::line::{ItemName, LineItem, LinkLine, Modifiers};
 use super::program::Linker;
+use super::roots::THE_COMMAND;
 use super::{DefaultLibraries, LinkCommand};
-use crate::binary::{self, Binary, BinaryFormat, BinaryKind, Cpu, Symbol};
+use crate::binary::{self, Binary, BinaryFormat, BinaryKind, Cpu, Symbol, Target};
 use crate::diagnose::causes::{default_library, incompatible};
-use crate::diagnose::details::Details;
+use crate::diagnose::details::{CommandProblem, Details};
 use crate::diagnose::dll_in_link::as_linked;
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::unit::Unit;
 use crate::diagnose::{Finding, Findings, Unexamined, runtime};
 
 /// Inputs that define and want no symbol that matters here.
-const NOT_BINARIES: [&str; 5] = ["def", "res", "rc", "exp", "manifest"];
+const NOT_BINARIES: [&str; 4] = ["res", "rc", "exp", "manifest"];
 
 /// One item of the command, with its files. A linker script stands for several, which are searched as a group.
 pub(super) struct LinkEntry<'a> {
@@ -72,12 +73,22 @@ pub(super) fn open<'a>(
                 findings.unexamined.insert(Unexamined::Library(spelling));
                 link.assumed.push(stem);
             } else {
-                findings.add(not_found(item, line, &link.consumer, inputs)?);
+                findings.add(not_found(item, command, &link.consumer, inputs)?);
                 link.lacks_a_library = true;
             }
             continue;
         };
+        // The linkers of Unix read an empty file as a script that says nothing.
+        let size = inputs.follow_links(&path).and_then(|real| fs_err::metadata(real).ok()).map(|it| it.len());
+        if size == Some(0) && line.linker != Linker::Microsoft {
+            findings.unexamined.insert(Unexamined::EmptyFile(spelling));
+            continue;
+        }
         let opened = inputs.open(&path)?;
+        let is_shared = opened.first().filter(|_| opened.len() == 1).is_some_and(|input| input.is_linked());
+        if is_shared && item.modifiers.only_static && link.consumer.binary.format == BinaryFormat::Elf {
+            findings.add(shared_in_static_link(&path.to_string_lossy()));
+        }
         let files = opened.iter().map(|input| entry_file(input, &link.consumer, line, inputs)).collect();
         let is_named_by_user = command.names(&spelling);
         link.entries.push(LinkEntry {
@@ -90,6 +101,11 @@ pub(super) fn open<'a>(
         link.opened.extend(opened);
     }
     Ok(link)
+}
+
+pub(in crate::diagnose) fn shared_in_static_link(library: &str) -> Finding {
+    Finding::new(library, Details::Command(CommandProblem::SharedInStaticLink))
+        .help("name its static library in its place, or leave out -static, or put -Wl,-Bdynamic before it")
 }
 
 fn is_not_a_binary(name: &ItemName) -> bool {
@@ -130,6 +146,11 @@ fn consumer<'a>(command: &LinkCommand, inputs: &InputFiles<'a>) -> Result<Rc<Uni
         }
         return Err(Error::input("the command names no object or library by its path, so its target is not known"));
     };
+    let byte_order = first.binary.target.big_endian;
+    let named = line.target.clone().map(|target| Target { big_endian: byte_order, ..target });
+    if let Some(target) = named.filter(|target| !target.mixes_with(&first.binary.target)) {
+        return Ok(Unit::new(THE_COMMAND.into(), None, Binary::new(first.binary.format, BinaryKind::Object, target)));
+    }
     // The driver's start-up files come first, and show its target. Findings should name a file of the user's.
     let fits = |unit: &Unit<'_>| {
         unit.binary.format == first.binary.format && unit.binary.target.mixes_with(&first.binary.target)
@@ -180,14 +201,14 @@ fn file_names(library: &str, format: BinaryFormat, modifiers: Modifiers) -> Vec<
 }
 
 /// A missing object is an error in the input, as nothing can be said of the link without it.
-fn not_found(item: &LineItem, line: &LinkLine, consumer: &Unit<'_>, inputs: &InputFiles<'_>) -> Result<Finding> {
+fn not_found(item: &LineItem, command: &LinkCommand, consumer: &Unit<'_>, inputs: &InputFiles<'_>) -> Result<Finding> {
     let finding = Finding::new(&consumer.file, Details::LibraryNotFound { name: item.name.spelling() });
     match &item.name {
         ItemName::Path(path) if !crate::file_names::is_library_name(path) => {
             Err(Error::input(format!("cannot read {path}: there is no such file"))
                 .help("run this in the folder of the link"))
         }
-        ItemName::Path(_) if line.linker == Linker::Microsoft => {
+        ItemName::Path(_) if command.line.linker == Linker::Microsoft => {
             Ok(finding.help("build it, or give its folder with /LIBPATH"))
         }
         ItemName::Path(_) => Ok(finding.help("build it, or correct its path")),
@@ -196,6 +217,8 @@ fn not_found(item: &LineItem, line: &LinkLine, consumer: &Unit<'_>, inputs: &Inp
                 |file: &str| inputs.libraries.folders.iter().any(|folder| inputs.is_file(&folder.join(file)));
             let versioned = (0..100).map(|number| format!("lib{name}.so.{number}")).find(|file| is_there(file));
             Ok(match versioned {
+                _ if item.modifiers.only_static && name == "gcc_s" && !command.names("-lgcc_s") => finding
+                    .help("-Bstatic still holds for the compiler's own libraries: end the command with -Wl,-Bdynamic"),
                 _ if item.modifiers.only_static && is_there(&format!("lib{name}.so")) => {
                     finding.help(format!("there is a lib{name}.so, but a static link needs lib{name}.a"))
                 }

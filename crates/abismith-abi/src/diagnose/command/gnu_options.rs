@@ -2,6 +2,7 @@
 
 use super::line::{ItemName, LineItem, LinkLine, LinkOutput, Modifiers};
 use super::program::Linker;
+use crate::binary::{Cpu, Target};
 
 /// The options whose value may be the next word, without their dashes.
 const TAKES_A_VALUE: &str = "
@@ -35,7 +36,10 @@ pub(super) fn parse(linker: Linker, words: &[String]) -> LinkLine {
     let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
         let Some(option) = word.strip_prefix("--").or_else(|| word.strip_prefix('-')) else {
-            reader.add(ItemName::Path(word.to_owned()));
+            match is_module_definition(word) {
+                true => reader.line.module_definitions.push(word.to_owned()),
+                false => reader.add(ItemName::Path(word.to_owned())),
+            }
             continue;
         };
         let is_short = !word.starts_with("--");
@@ -46,6 +50,7 @@ pub(super) fn parse(linker: Linker, words: &[String]) -> LinkLine {
             None if takes_a_value(option) => reader.set(option, words.next().unwrap_or_default()),
             None if option == "platform_version" => _ = words.nth(2),
             None if reader.switch(option) => {}
+            None if is_short && option.starts_with("melf") => reader.set("m", &option[1..]),
             None if is_short && option.starts_with(['L', 'l', 'z', 'T', 'u', 'R']) && !is_long_option(option) => {
                 reader.set(&option[..1], &option[1..])
             }
@@ -53,6 +58,24 @@ pub(super) fn parse(linker: Linker, words: &[String]) -> LinkLine {
         }
     }
     reader.line
+}
+
+pub(super) fn is_module_definition(word: &str) -> bool {
+    std::path::Path::new(word).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("def"))
+}
+
+/// The target that `-m` names. Only the usual emulations are known.
+fn emulated_target(emulation: &str) -> Option<Target> {
+    let (cpu, bits) = match emulation {
+        "elf_x86_64" | "i386pep" => (Cpu::X86_64, 64),
+        "elf_i386" | "i386pe" => (Cpu::X86, 32),
+        "aarch64linux" | "aarch64elf" | "arm64pe" => (Cpu::Aarch64, 64),
+        "armelf" | "armelf_linux_eabi" => (Cpu::Arm(None), 32),
+        "elf64lriscv" => (Cpu::RiscV, 64),
+        "elf64lppc" => (Cpu::PowerPc, 64),
+        _ => return None,
+    };
+    Some(Target::new(cpu, bits))
 }
 
 fn is_language(word: &str) -> bool {
@@ -92,7 +115,15 @@ impl OptionReader {
             "require-defined" => line.required.push(text),
             "defsym" | "U" => line.defined.extend(value.split('=').next().map(str::to_owned)),
             "wrap" => line.wrapped.push(text),
-            "version-script" | "dynamic-list" | "exclude-libs" => line.options.may_bind_locally = true,
+            "version-script" => {
+                line.version_scripts.push(text);
+                line.options.may_bind_locally = true;
+            }
+            "dynamic-list" | "exclude-libs" => line.options.may_bind_locally = true,
+            "m" => line.target = emulated_target(value),
+            // A driver links once for each `-arch`, so several name no one target.
+            "arch" if line.target.is_some() => line.target = Some(Target::new(Cpu::Any, 64)),
+            "arch" => line.target = Some(Target::for_cpu_named(value)),
             "plugin" => line.options.plugin = Some(text),
             "framework" | "weak_framework" | "filelist" | "just-symbols" => line.unread.push(text),
             "unresolved-symbols" => {
@@ -141,6 +172,9 @@ impl OptionReader {
             }
             "allow-shlib-undefined" | "no-allow-shlib-undefined" => {
                 line.options.allows_undefined_in_libraries = Some(option == "allow-shlib-undefined")
+            }
+            "undefined-version" | "no-undefined-version" => {
+                line.options.allows_undefined_versions = Some(option == "undefined-version")
             }
             "allow-multiple-definition" => line.options.allows_duplicates = true,
             "copy-dt-needed-entries" | "add-needed" => line.options.copies_needed_libraries = true,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::program::Linker;
+use crate::binary::Target;
 
 #[derive(Default)]
 pub(super) struct LinkLine {
@@ -15,7 +16,13 @@ pub(super) struct LinkLine {
     /// Where the libraries that a shared library needs are looked for.
     pub(super) dependency_folders: Vec<PathBuf>,
     pub(super) sysroot: Option<PathBuf>,
+    /// The CPU that an option names.
+    pub(super) target: Option<Target>,
     pub(super) entry: Option<String>,
+    /// The names that `/EXPORT` gives, which may lack their decoration.
+    pub(super) exports: Vec<String>,
+    pub(super) module_definitions: Vec<String>,
+    pub(super) version_scripts: Vec<String>,
     /// Symbols that pull in their members, and that may stay undefined.
     pub(super) wanted: Vec<String>,
     pub(super) required: Vec<String>,
@@ -41,10 +48,11 @@ pub(super) struct LineOptions {
     pub(super) allows_duplicates: bool,
     pub(super) copies_needed_libraries: bool,
     pub(super) ignores_default_folders: bool,
-    /// In the next three, `None` leaves it to the linker and the kind of output.
+    /// In the next four, `None` leaves it to the linker and the kind of output.
     pub(super) allows_undefined: Option<bool>,
     pub(super) allows_undefined_in_libraries: Option<bool>,
     pub(super) allows_text_relocations: Option<bool>,
+    pub(super) allows_undefined_versions: Option<bool>,
     pub(super) plugin: Option<String>,
 }
 
@@ -55,6 +63,12 @@ pub(super) enum LinkOutput {
     PositionIndependentProgram,
     SharedLibrary,
     Object,
+}
+
+impl LinkOutput {
+    pub(super) fn is_program(self) -> bool {
+        matches!(self, Self::Program | Self::PositionIndependentProgram)
+    }
 }
 
 pub(super) struct LineItem {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use super::gnu_options::is_module_definition;
 use super::line::{ItemName, LineItem, LinkLine, LinkOutput, Modifiers};
 use super::program::Linker;
+use crate::binary::{Cpu, Target};
 use crate::diagnose::causes::default_library::stem;
 
 pub(super) fn parse(words: &[String]) -> LinkLine {
@@ -11,7 +13,10 @@ pub(super) fn parse(words: &[String]) -> LinkLine {
     let (mut named, mut whole, mut defaults) = (Vec::new(), Vec::new(), Vec::new());
     for word in words {
         let Some((option, value)) = as_option(word) else {
-            named.push(word.as_str());
+            match is_module_definition(word) {
+                true => line.module_definitions.push(word.replace('\\', "/")),
+                false => named.push(word.as_str()),
+            }
             continue;
         };
         match option.as_str() {
@@ -19,7 +24,10 @@ pub(super) fn parse(words: &[String]) -> LinkLine {
             "dll" | "ld" | "ldd" => line.output = LinkOutput::SharedLibrary,
             "libpath" => line.folders.push(value.replace('\\', "/").into()),
             "include" => line.required.push(value.to_owned()),
-            "entry" | "export" => line.wanted.extend(value.split([',', '=']).next().map(str::to_owned)),
+            "entry" => line.entry = Some(value.to_owned()),
+            "export" => line.exports.extend(super::module_definition::exported_symbol(value).map(str::to_owned)),
+            "def" => line.module_definitions.push(value.replace('\\', "/")),
+            "machine" => line.target = machine_target(value),
             "alternatename" => line.defined.extend(value.split('=').next().map(str::to_owned)),
             "defaultlib" => defaults.push(value),
             "nodefaultlib" => line.ignored_defaults.push(stem(value)),
@@ -43,6 +51,15 @@ pub(super) fn parse(words: &[String]) -> LinkLine {
     };
     line.items = named.into_iter().map(item).collect();
     line
+}
+
+fn machine_target(machine: &str) -> Option<Target> {
+    match machine.to_ascii_lowercase().as_str() {
+        "x64" | "amd64" => Some(Target::new(Cpu::X86_64, 64)),
+        "x86" | "i386" => Some(Target::new(Cpu::X86, 32)),
+        "arm64" => Some(Target::new(Cpu::Aarch64, 64)),
+        _ => None,
+    }
 }
 
 /// The option's name in lower case, and its value. A path on this system starts with a slash too.

@@ -3,16 +3,20 @@
 //! A driver is asked for its linker's command, so that its own start-up files and libraries are read too. Where it
 //! cannot be asked, as for a command in a log, those are assumed.
 
+mod advice;
 mod entries;
 mod gnu_options;
 mod line;
 mod live_sections;
 mod microsoft_options;
+mod module_definition;
 mod not_pic;
 mod order;
 mod program;
 mod resolve;
+mod roots;
 mod selection;
+mod version_script;
 mod words;
 
 use std::collections::HashSet;
@@ -24,8 +28,11 @@ use super::inputs::InputFiles;
 use super::{Diagnosis, Findings, Libraries, Unexamined, load};
 use crate::binary::{Compiler, FileStore};
 use crate::file_names::is_library_name;
+pub(super) use entries::shared_in_static_link;
 use line::{ItemName, LinkLine};
+use program::SearchVariables;
 pub(super) use program::{DriverLanguage, LinkProgram, Linker, without_launchers};
+pub(super) use version_script::version_not_in_script;
 use words::Quoting;
 pub(super) use words::split_posix;
 
@@ -66,13 +73,14 @@ pub fn check_command(command: &[String], debug_folders: &[PathBuf]) -> Result<Di
             .help("give one command of GCC, Clang, clang-cl, cl, ld, lld or link.exe")
     })?;
     let files = host_files(&std::env::current_dir().map_err(Error::input)?);
+    let variables = SearchVariables::of(command);
     let mut command = LinkCommand::as_written(program, arguments, &files)?;
     command.refuse_sources()?;
     match program {
         LinkProgram::Linker(linker) => command.line.linker = linker.installed_as(name),
         LinkProgram::Driver(_) | LinkProgram::ClangCl => {
             if let Some((linker, words)) =
-                program::ask_driver(name, &words::expand(arguments, &files, quoting(program))?)?
+                program::ask_driver(name, &words::expand(arguments, &files, quoting(program))?, &variables)?
             {
                 (command.line, command.defaults) =
                     (read_options(LinkProgram::Linker(linker), &words, &files)?, DefaultLibraries::Listed);
@@ -80,7 +88,7 @@ pub fn check_command(command: &[String], debug_folders: &[PathBuf]) -> Result<Di
         }
         LinkProgram::Cl => {}
     }
-    command.add_default_folders();
+    command.add_default_folders(&variables);
     command.debug_folders = debug_folders.to_vec();
     let mut findings = command.check(None)?;
     findings.unexamined.extend((command.defaults == DefaultLibraries::Assumed).then_some(Unexamined::DefaultLibraries));
@@ -162,6 +170,9 @@ impl LinkCommand {
             ItemName::Path(path) => is_library_name(path) || inputs.open(&inputs.normalize(path)).is_ok(),
             ItemName::Library(_) => true,
         });
+        let is_there = |path: &String| inputs.is_file(&inputs.normalize(path));
+        self.line.module_definitions.retain(is_there);
+        self.line.version_scripts.retain(is_there);
         self
     }
 
@@ -185,7 +196,7 @@ impl LinkCommand {
     }
 
     /// Adds the folders that the linker searches by itself.
-    fn add_default_folders(&mut self) {
+    fn add_default_folders(&mut self, variables: &SearchVariables) {
         let (line, root) = (&mut self.line, PathBuf::from("/"));
         let sysroot = line.sysroot.clone().unwrap_or(root);
         for folder in &mut line.folders {
@@ -193,7 +204,7 @@ impl LinkCommand {
             *folder = inside.map_or(folder.clone(), |inside| sysroot.join(inside.trim_start_matches('/')));
         }
         let listed = |variable: &str, separator: char| {
-            let value = std::env::var(variable).unwrap_or_default();
+            let value = variables.value(variable);
             Vec::from_iter(value.split(separator).filter(|folder| !folder.is_empty()).map(PathBuf::from))
         };
         match line.linker {

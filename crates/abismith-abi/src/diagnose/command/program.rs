@@ -68,12 +68,41 @@ pub(in crate::diagnose) fn without_launchers(command: &[String]) -> &[String] {
     &command[command.iter().take_while(is_launcher).count()..]
 }
 
+/// What a command sets of the variables that say where libraries are. No other is passed on, as some make a driver run
+/// or load other code.
+pub(super) struct SearchVariables(Vec<(String, String)>);
+
+impl SearchVariables {
+    const OF_DRIVERS: [&str; 3] = ["LIBRARY_PATH", "SDKROOT", "LIB"];
+
+    pub(super) fn of(command: &[String]) -> Self {
+        let before = &command[..command.len() - without_launchers(command).len()];
+        let assignments = before.iter().filter_map(|word| word.split_once('='));
+        Self(assignments.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    }
+
+    /// The command's value, or else this process's.
+    pub(super) fn value(&self, name: &str) -> String {
+        let assigned = self.0.iter().rfind(|(assigned, _)| assigned == name);
+        assigned.map_or_else(|| std::env::var(name).unwrap_or_default(), |(_, value)| value.clone())
+    }
+
+    fn of_drivers(&self) -> impl Iterator<Item = (String, String)> {
+        self.0.iter().filter(|(name, _)| Self::OF_DRIVERS.contains(&name.as_str())).cloned()
+    }
+}
+
 /// The linker and its arguments, or `None` if the driver is not installed. `-###` makes a driver print its commands and
 /// run none.
-pub(super) fn ask_driver(driver: &str, arguments: &[String]) -> Result<Option<(Linker, Vec<String>)>> {
+pub(super) fn ask_driver(
+    driver: &str,
+    arguments: &[String],
+    variables: &SearchVariables,
+) -> Result<Option<(Linker, Vec<String>)>> {
     // First, so that it cannot be taken for the value of another option.
-    let output = match Command::new(driver).arg("-###").args(arguments).env("LC_ALL", "C").stdin(Stdio::null()).output()
-    {
+    let mut command = Command::new(driver);
+    command.arg("-###").args(arguments).envs(variables.of_drivers()).env("LC_ALL", "C").stdin(Stdio::null());
+    let output = match command.output() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| Error::input(format!("cannot run {driver}: {error}")))?,
     };

@@ -10,11 +10,13 @@ use super::line::{LinkLine, LinkOutput};
 use super::live_sections::LiveSections;
 use super::order::{self, PassedOver};
 use super::program::Linker;
+use super::roots::{self, CommandSymbols, THE_COMMAND};
 use super::selection::{LinkSelection, is_lazy};
-use super::{DefaultLibraries, LinkCommand, not_pic};
-use crate::binary::{Binary, BinaryFormat, BinaryKind, Binding, Symbol, SymbolState, Visibility, WindowsToolchain};
+use super::{DefaultLibraries, LinkCommand, advice, not_pic, version_script};
+use crate::binary::{BinaryFormat, BinaryKind, Lto, Visibility, WindowsToolchain};
 use crate::diagnose::causes::missing::InputsRead;
 use crate::diagnose::causes::{default_library, incompatible, system_library};
+use crate::diagnose::details::{CommandProblem, Details};
 use crate::diagnose::inputs::InputFiles;
 use crate::diagnose::link::{Link, ResolvedLink, SharedReferences};
 use crate::diagnose::load::SearchPurpose;
@@ -40,8 +42,8 @@ pub(super) fn check<'a>(command: &LinkCommand, inputs: &InputFiles<'a>, findings
 
     // Microsoft's and Apple's linkers have no order to follow, so the symbol table itself pulls their members.
     let is_ordered = line.linker != Linker::Microsoft && format != BinaryFormat::MachO;
-    let from_options = symbols_of_options(line, &consumer, inputs);
-    let wanted = from_options.binary.imports().map(|symbol| symbol.name);
+    let roots = roots::of(line, &opened, inputs)?;
+    let wanted = roots.unit.binary.imports().map(|symbol| symbol.name);
     let selection = LinkSelection::of(if is_ordered { &opened.entries } else { &[] }, line.linker, wanted);
     let own = own_objects(&opened);
     let toolchain = match line.linker {
@@ -52,7 +54,7 @@ pub(super) fn check<'a>(command: &LinkCommand, inputs: &InputFiles<'a>, findings
     };
     let mut link = Link::new(inputs, &consumer, toolchain);
     link.ignore_default_libraries(|name| line.ignores_default(name) || is_ordered && line.linker == Linker::GnuLd);
-    link.table.load(&from_options);
+    link.table.load(&roots.unit);
     if is_ordered {
         link.add(&selection.taken, findings);
         selection.taken.iter().filter(|unit| !unit.binary.is_linked()).for_each(|unit| link.table.load(unit));
@@ -80,13 +82,16 @@ pub(super) fn check<'a>(command: &LinkCommand, inputs: &InputFiles<'a>, findings
 
     let mut undefined = std::mem::take(&mut resolved.undefined);
     undefined.extend(selection.weak_references_made_strong());
-    undefined.retain(|reference| !runtime::linker_defines(reference) && !is_left_to_linker(reference, &opened, line));
+    undefined.retain(|reference| !runtime::linker_defines(reference) && !is_left_to_linker(reference, &opened, &roots));
     if format == BinaryFormat::Elf && line.output != LinkOutput::Object {
         let live = LiveSections::of(&selection.taken, line);
         // GNU ld refuses a definition in a library that the command does not name before it drops any section.
         undefined.retain(|it| live.uses(it) || line.linker == Linker::GnuLd && resolved.is_defined_indirectly(it));
         not_pic::check(&live, &selection.taken, line, findings);
+        version_script::check(line, &selection.taken, inputs, findings)?;
+        findings.unexamined.extend(line.options.may_bind_locally.then_some(Unexamined::LocalSymbols));
     }
+    findings.extend(unreadable_link_time_code(command, &selection.taken));
     let causes = CommandCauses {
         command,
         opened: &opened,
@@ -115,7 +120,7 @@ pub(super) fn check<'a>(command: &LinkCommand, inputs: &InputFiles<'a>, findings
         rest.into_sorted()
             .into_iter()
             .filter(|it| !is_unusable || it.code != Code::MissingSymbol)
-            .map(with_link_advice),
+            .map(|finding| advice::for_command(finding, &opened)),
     );
     Ok(())
 }
@@ -125,31 +130,20 @@ fn own_objects<'a>(opened: &OpenedLink<'a>) -> Vec<Rc<Unit<'a>>> {
     units.filter(|unit| unit.member.is_none() && unit.binary.kind == BinaryKind::Object).cloned().collect()
 }
 
-/// An object that stands for what options define and ask for.
-fn symbols_of_options<'a>(line: &LinkLine, consumer: &Unit<'a>, inputs: &InputFiles<'a>) -> Rc<Unit<'a>> {
-    let symbol = |name: &String, state| Symbol::new(inputs.store.keep(name.clone()), state);
-    let mut binary = Binary::new(consumer.binary.format, BinaryKind::Object, consumer.binary.target.clone());
-    let is_program = matches!(line.output, LinkOutput::Program | LinkOutput::PositionIndependentProgram);
-    // Start-up code that is not read would ask for `main`, which may be in an archive.
-    let main = Some(if binary.prefixes_underscore() { "_main" } else { "main" }.to_owned()).filter(|_| is_program);
-    let wanted = line
-        .entry
-        .iter()
-        .chain(&line.wanted)
-        .chain(&line.required)
-        .chain(main.as_ref().filter(|_| line.implies_start_files));
-    binary.symbols.extend(wanted.map(|name| symbol(name, SymbolState::Undefined)));
-    binary.symbols.extend(
-        line.defined.iter().map(|name| Symbol { binding: Binding::Weak, ..symbol(name, SymbolState::Defined) }),
-    );
-    Unit::new(OPTIONS.into(), None, binary)
+fn unreadable_link_time_code(command: &LinkCommand, taken: &[Rc<Unit<'_>>]) -> Vec<Finding> {
+    let line = &command.line;
+    let has_no_plugin =
+        command.defaults == DefaultLibraries::Listed && line.linker == Linker::GnuLd && line.options.plugin.is_none();
+    let finding = |unit: &Rc<Unit<'_>>| {
+        Finding::new(&unit.file, Details::Command(CommandProblem::NoLinkTimePlugin))
+            .help("link with gcc, and without -fno-lto; or compile with -ffat-lto-objects")
+    };
+    let is_unreadable = |unit: &&Rc<Unit<'_>>| unit.binary.lto == Some(Lto::Gcc) && line.output != LinkOutput::Object;
+    taken.iter().filter(|_| has_no_plugin).filter(is_unreadable).map(finding).collect()
 }
 
-const OPTIONS: &str = "the command";
-
 fn shared_references(line: &LinkLine) -> SharedReferences {
-    let is_program = matches!(line.output, LinkOutput::Program | LinkOutput::PositionIndependentProgram);
-    match (line.options.allows_undefined_in_libraries.unwrap_or(!is_program), line.linker) {
+    match (line.options.allows_undefined_in_libraries.unwrap_or(!line.output.is_program()), line.linker) {
         (true, _) => SharedReferences::Ignored,
         (false, Linker::GnuLd) => SharedReferences::All,
         (false, _) => SharedReferences::WhereComplete,
@@ -157,10 +151,14 @@ fn shared_references(line: &LinkLine) -> SharedReferences {
 }
 
 /// The linker's own script defines many reserved names for the toolchain's files, and it removes some calls.
-fn is_left_to_linker<'a>(reference: &UndefinedReference<'a>, opened: &OpenedLink<'a>, line: &LinkLine) -> bool {
+fn is_left_to_linker<'a>(
+    reference: &UndefinedReference<'a>,
+    opened: &OpenedLink<'a>,
+    roots: &CommandSymbols<'a>,
+) -> bool {
     let name = reference.c_name().identifier;
-    if reference.file() == OPTIONS {
-        return line.required.iter().all(|required| required != reference.symbol.name);
+    if reference.file() == THE_COMMAND {
+        return !roots.required.contains(reference.symbol.name);
     }
     let is_of_toolchain = || {
         opened
@@ -171,21 +169,15 @@ fn is_left_to_linker<'a>(reference: &UndefinedReference<'a>, opened: &OpenedLink
             .any(|unit| unit.path == reference.unit.path)
     };
     ["__tls_get_addr", "___tls_get_addr", "__tls_get_offset"].contains(&name)
-        || name.starts_with('_') && !reference.is_mangled() && is_of_toolchain()
+        || name.starts_with('_') && name != "__libc_start_main" && !reference.is_mangled() && is_of_toolchain()
 }
 
 fn may_stay_undefined(reference: &UndefinedReference<'_>, line: &LinkLine) -> bool {
     let binary = &reference.unit.binary;
     let by_default = line.output == LinkOutput::SharedLibrary && binary.format == BinaryFormat::Elf;
     let is_for_the_loader =
-        !binary.is_linked() && reference.symbol.visibility != Visibility::Hidden && reference.file() != OPTIONS;
+        !binary.is_linked() && reference.symbol.visibility != Visibility::Hidden && reference.file() != THE_COMMAND;
     line.output == LinkOutput::Object || is_for_the_loader && line.options.allows_undefined.unwrap_or(by_default)
-}
-
-fn with_link_advice(finding: Finding) -> Finding {
-    let needs_a_folder = finding.missing_library().is_some();
-    let finding = finding.without(crate::diagnose::Topic::CommandLine);
-    if needs_a_folder { finding.help("add it to the link, or give its folder with -Wl,-rpath-link") } else { finding }
 }
 
 /// The causes that only a whole command shows.
@@ -204,7 +196,11 @@ impl<'a> CommandCauses<'a, '_> {
         findings: &mut Findings,
     ) -> Vec<UndefinedReference<'a>> {
         let units = self.opened.entries.iter().flat_map(|entry| &entry.files).filter_map(|file| file.units.first());
-        let read: HashSet<&str> = units.map(|unit| unit.file_name()).filter(|_| !references.is_empty()).collect();
+        let libraries = units.filter(|unit| unit.member.is_some() || unit.binary.kind != BinaryKind::Object);
+        let read: HashSet<&str> = libraries.map(|unit| unit.file_name()).filter(|_| !references.is_empty()).collect();
+        let lacks_libc = self.command.defaults == DefaultLibraries::Listed
+            && link.runtime.c_library.is_none()
+            && !read.iter().any(|file| default_library::is_named(file, "c"));
         references.retain(|reference| {
             if let Some(finding) = self.passed_over.explain(reference) {
                 findings.add(finding);
@@ -213,7 +209,8 @@ impl<'a> CommandCauses<'a, '_> {
             if link.runtime.foreign_runtime(reference).is_some() || reference.symbol.library.is_some() {
                 return true;
             }
-            let library = runtime::system_library_of(reference, link.runtime.toolchain);
+            let library = (runtime::c_library_of(reference).filter(|_| lacks_libc))
+                .or_else(|| runtime::system_library_of(reference, link.runtime.toolchain));
             if library.as_ref().is_some_and(|library| self.is_assumed(library)) {
                 return false;
             }
@@ -246,6 +243,11 @@ impl<'a> CommandCauses<'a, '_> {
         let rest = self.explain(references, link, &mut causes);
         link.explain(rest, &mut causes);
         let note = "the link succeeds, but the output will load only if some other file defines these";
-        findings.extend(causes.into_sorted().into_iter().map(|finding| with_link_advice(finding).note(note).warning()));
+        findings.extend(
+            causes
+                .into_sorted()
+                .into_iter()
+                .map(|finding| advice::for_command(finding, self.opened).note(note).warning()),
+        );
     }
 }

@@ -1,8 +1,10 @@
-//! Expands the response files of a command.
+//! Expands the response files of a command, and reads the other texts that it names.
 
 use std::path::Path;
 
 use abismith_common::{Error, Mounts, Result};
+
+use crate::diagnose::inputs::InputFiles;
 
 const MAX_DEPTH: usize = 8;
 /// The total for all response files of a link, because they can include each other many times.
@@ -44,6 +46,17 @@ pub(super) fn expand(arguments: &[String], files: &Mounts, quoting: Quoting) -> 
         pending.extend(inner.into_iter().rev().map(|word| (word, depth + 1)));
     }
     Ok(words)
+}
+
+/// A version script or a `.def` file.
+pub(super) fn read_text(path: &str, inputs: &InputFiles<'_>) -> Result<String> {
+    let refuse = |reason: &str| Error::input(format!("cannot read {path}: {reason}"));
+    let place = inputs.follow_links(&inputs.normalize(path)).filter(|place| place.is_file());
+    let place = place.ok_or_else(|| refuse("there is no such file").help("run this in the folder of the link"))?;
+    if fs_err::metadata(&place).map_err(Error::input)?.len() > MAX_BYTES {
+        return Err(refuse("it is larger than the limit of 16 MiB"));
+    }
+    Ok(encoding_rs::UTF_8.decode(&fs_err::read(&place).map_err(Error::input)?).0.into_owned())
 }
 
 pub(in crate::diagnose) fn split_posix(text: &str) -> Option<Vec<String>> {

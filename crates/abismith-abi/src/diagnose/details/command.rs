@@ -26,6 +26,12 @@ pub(crate) enum CommandProblem {
     NewerGlibc {
         version: &'static str,
     },
+    SharedInStaticLink,
+    /// The file gives a definition this version with `.symver`.
+    VersionNotInScript {
+        version: String,
+    },
+    NoLinkTimePlugin,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +68,16 @@ impl CommandProblem {
             Self::SystemLibrary { name } => {
                 (Code::SystemLibrary, format!("{file} wants symbols of {name}, which the link does not have"))
             }
+            Self::SharedInStaticLink => {
+                (Code::MissingLibrary, format!("{file} is a shared library, and a static link needs its archive"))
+            }
+            Self::VersionNotInScript { version } => {
+                (Code::SymbolVersion, format!("{file} defines symbols at {version}, which no version script has"))
+            }
+            Self::NoLinkTimePlugin => (
+                Code::FormatMismatch,
+                format!("{file} holds link-time code and no machine code, but the linker has no plugin to read it"),
+            ),
             Self::NewerGlibc { version } => {
                 (Code::SymbolVersion, format!("{file} wants symbols that glibc has only from version {version} on"))
             }

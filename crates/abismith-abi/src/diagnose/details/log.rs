@@ -50,6 +50,7 @@ pub(crate) enum LoggedProblem {
     /// The file or one of its DLLs is missing.
     UnnamedLibrary,
     UnnamedImport,
+    UnnamedLoader,
     /// No library was given to compare the symbols with.
     UndefinedSymbols,
 }
@@ -111,6 +112,9 @@ impl LoggedProblem {
             Self::UnnamedLibrary => (Code::MissingLibrary, format!("{file}, or a DLL that it needs, is not found")),
             Self::UnnamedImport => {
                 (Code::MissingSymbol, format!("{file} imports a function that one of its DLLs lacks"))
+            }
+            Self::UnnamedLoader => {
+                (Code::MissingLibrary, format!("{file} names a loader or an interpreter that is not found"))
             }
             Self::UndefinedSymbols => (Code::MissingSymbol, format!("{file} wants symbols that were not found")),
         }

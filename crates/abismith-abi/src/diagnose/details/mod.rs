@@ -185,7 +185,12 @@ impl Details {
         match self {
             Self::Incompatible { other, .. } => vec![other],
             Self::Counterpart { library, mismatch: Mismatch::NotSearched } => vec![library],
-            Self::Command(CommandProblem::NoIndex | CommandProblem::NotPic { .. }) => vec![file],
+            Self::Command(
+                CommandProblem::NoIndex
+                | CommandProblem::NotPic { .. }
+                | CommandProblem::SharedInStaticLink
+                | CommandProblem::NoLinkTimePlugin,
+            ) => vec![file],
             Self::LibraryNotFound { name } | Self::DefaultLibraryNotFound { name } => vec![file, name],
             Self::MicrosoftDefaultLibraries { names } => names.iter().map(String::as_str).chain([file]).collect(),
             _ => Vec::new(),

@@ -7,6 +7,7 @@ pub(super) mod neighbours;
 mod process;
 mod search;
 mod shadowed;
+mod unlinked_runtime;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -18,11 +19,11 @@ pub(super) use process::Process;
 pub(super) use search::SearchPurpose;
 
 use super::causes::missing::InputsRead;
-use super::causes::{self, LinkContext, libc, missing, missing_library, version};
+use super::causes::{self, LinkContext, incompatible, libc, missing, missing_library, version};
 use super::inputs::{InputFile, InputFiles};
 use super::runtime::{Runtime, SystemLibraries};
 use super::unit::{SymbolInUnit, UndefinedReference, Unit};
-use super::{Code, Findings, Libraries, Unexamined, layouts};
+use super::{Code, Finding, Findings, Libraries, Severity, Unexamined, layouts};
 use crate::binary::{BinaryFormat, BinaryKind, Binding, FileStore};
 use abismith_common::Result;
 use hazards::LoadTime;
@@ -79,7 +80,17 @@ fn check_one<'a>(
         }
     }
     findings.unexamined.append(&mut own.unexamined);
-    findings.extend(own.into_sorted());
+    let is_whole_process = root.binary.kind == BinaryKind::Program || !search.hosts.is_empty();
+    findings.extend(own.into_sorted().into_iter().map(|finding| match finding.code {
+        Code::SystemLibrary if is_whole_process => Finding { severity: Severity::Error, ..finding },
+        Code::SystemLibrary => finding.note("it loads only in a program that is linked to that library"),
+        _ => finding,
+    }));
+    if root.binary.kind == BinaryKind::SharedLibrary && search.hosts.is_empty() {
+        let named = search.given.iter().filter(|unit| inputs.libraries.against.contains(&unit.path));
+        let programs = named.filter(|unit| unit.binary.kind == BinaryKind::Program);
+        findings.extend(programs.filter_map(|host| incompatible::check(host, root)));
+    }
     findings.unexamined.extend(process.assumed.iter().map(|name| Unexamined::Library((*name).to_owned())));
     findings.unexamined.insert(Unexamined::RunTimeLoads);
     Ok(OpenMpRuntimes::of(&process))
@@ -115,6 +126,8 @@ fn bind<'a>(
                 SymbolResolution::Undefined => unbound.push(UndefinedReference::new(reference)),
             }
         }
+        let assumed = unbound.iter().filter(|reference| !is_incomplete && runtime.provides(reference));
+        findings.extend(assumed.filter_map(|reference| unlinked_runtime::check(reference, process, search)));
         unbound
             .retain(|reference| reference.symbol.library.is_some() || !is_incomplete && !runtime.provides(reference));
         let is_of_host = |name: &str| search.host_prefixes().iter().any(|prefix| name.starts_with(prefix));

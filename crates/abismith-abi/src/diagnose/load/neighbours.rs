@@ -20,12 +20,15 @@ pub(super) fn symbol_clashes<'a>(process: &Process<'a>) -> Vec<Finding> {
         unit.binary.kind == BinaryKind::SharedLibrary && !runtime::is_system_library(BinaryFormat::Elf, name)
     };
     let elf = || process.loaded.iter().filter(|unit| unit.binary.format == BinaryFormat::Elf);
-    if elf().filter(|unit| is_ordinary(unit)).count() < 2 {
+    if elf().filter(|unit| is_ordinary(unit)).count() + process.of_hosts.min(1) < 2 {
         return Vec::new();
     }
     let (mut first, mut findings) = (HashMap::<&str, (&Rc<Unit<'a>>, &Symbol<'a>)>::new(), Vec::new());
     for unit in elf().filter(|unit| is_ordinary(unit) || unit.binary.kind == BinaryKind::Program) {
         let mut clashes = Vec::new();
+        // A host was linked without its plug-ins, so it replaces their functions only by accident.
+        let is_plug_in =
+            process.of_hosts > 0 && process.loaded[process.of_hosts..].iter().any(|it| Rc::ptr_eq(it, unit));
         let is_own = |symbol: &&Symbol<'a>| symbol.binding == Binding::Strong && symbol.kind != SymbolKind::Unknown;
         for symbol in
             unit.binary.exports().filter(is_own).filter(|it| it.version.is_none_or(|version| version.is_default))
@@ -34,7 +37,7 @@ pub(super) fn symbol_clashes<'a>(process: &Process<'a>) -> Vec<Finding> {
             let versions_agree =
                 symbol.version.zip(theirs.version).is_none_or(|(ours, theirs)| ours.name == theirs.name);
             clashes.extend(
-                (!Rc::ptr_eq(winner, unit) && versions_agree && is_ordinary(winner))
+                (!Rc::ptr_eq(winner, unit) && versions_agree && (is_plug_in || is_ordinary(winner)))
                     .then_some((symbol, winner, theirs)),
             );
         }

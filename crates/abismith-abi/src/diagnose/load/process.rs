@@ -6,7 +6,7 @@ use std::rc::Rc;
 use abismith_common::Result;
 
 use super::search::{LibrarySearch, SearchPurpose, SearchResult};
-use crate::binary::{BinaryFormat, BinaryKind, NeedKind, NeededLibrary, Symbol};
+use crate::binary::{BinaryFormat, NeedKind, NeededLibrary, Symbol};
 use crate::diagnose::causes::{incompatible, missing_library};
 use crate::diagnose::inputs::{InputFile, InputFiles};
 use crate::diagnose::runtime::{self, Libc};
@@ -57,12 +57,7 @@ pub(super) enum SymbolResolution<'a> {
 impl<'a> Process<'a> {
     /// A program that is given with a library is the host that will load it. All that the host needs is loaded first.
     pub(super) fn for_load(search: &LibrarySearch<'a, '_>) -> Result<Self> {
-        let root = &search.root;
-        let is_host = |unit: &&Rc<Unit<'a>>| {
-            (root.binary.kind, unit.binary.kind) == (BinaryKind::SharedLibrary, BinaryKind::Program)
-                && incompatible::check(root, unit).is_none()
-        };
-        Self::start(search, &Vec::from_iter(search.given.iter().filter(is_host).cloned()), std::slice::from_ref(root))
+        Self::start(search, &search.hosts, std::slice::from_ref(&search.root))
     }
 
     /// Adds the sysroot's libc to `shared`.
@@ -94,7 +89,9 @@ impl<'a> Process<'a> {
         hosts.iter().for_each(|host| process.add_loaded(host, None));
         process.walk(search, |needed| needed.need != NeedKind::Delayed)?;
         process.of_hosts = process.loaded.len();
-        roots.iter().for_each(|root| process.add_loaded(root, None));
+        // A plug-in inherits its host's search path. Windows has none.
+        let parent = (!hosts.is_empty() && process.format != BinaryFormat::Coff).then_some(0);
+        roots.iter().for_each(|root| process.add_loaded(root, parent));
         // The loader is in the process before any library asks for it.
         if let Some(loader) = search.interpreter() {
             process.add_loaded(&loader, Some(0));

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use abismith_common::Error;
 
 use super::ld_so_conf;
-use crate::binary::{BinaryFormat, NeededLibrary, WindowsToolchain};
+use crate::binary::{BinaryFormat, BinaryKind, NeededLibrary, WindowsToolchain};
 use crate::diagnose::Libraries;
 use crate::diagnose::causes::{incompatible, missing_library};
 use crate::diagnose::inputs::{InputFile, InputFiles};
@@ -19,6 +19,8 @@ pub(super) struct LibrarySearch<'a, 'i> {
     pub(super) root: Rc<Unit<'a>>,
     /// The programs and shared libraries that were named.
     pub(super) given: Vec<Rc<Unit<'a>>>,
+    /// For the load of a library, the programs among those that can load it.
+    pub(super) hosts: Vec<Rc<Unit<'a>>>,
     pub(super) libc: Option<Libc>,
     purpose: SearchPurpose<'i>,
     system_folders: OnceCell<Vec<PathBuf>>,
@@ -53,13 +55,19 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
     ) -> Self {
         let units =
             given.iter().filter(|input| input.is_linked()).flat_map(|input| input.slice_for(&root.binary.target));
-        let given = units.cloned().collect();
+        let given: Vec<_> = units.cloned().collect();
+        let is_host = |unit: &&Rc<Unit<'a>>| {
+            (root.binary.kind, unit.binary.kind) == (BinaryKind::SharedLibrary, BinaryKind::Program)
+                && incompatible::check(root, unit).is_none()
+        };
+        let hosts = given.iter().filter(|_| purpose == SearchPurpose::Load).filter(is_host).cloned().collect();
         let mut search =
-            Self { inputs, root: Rc::clone(root), given, libc: None, purpose, system_folders: OnceCell::new() };
+            Self { inputs, root: Rc::clone(root), given, hosts, libc: None, purpose, system_folders: OnceCell::new() };
         let is_elf = root.binary.format == BinaryFormat::Elf;
         let given_libc = search.given.iter().find_map(|unit| Libc::defined_by(unit));
         search.libc = given_libc
             .or_else(|| search.libc_of_sysroot())
+            .or_else(|| search.hosts.iter().find_map(|host| Libc::needed_by(&host.binary)))
             .or_else(|| Libc::needed_by(&root.binary))
             .filter(|_| is_elf);
         search
@@ -240,8 +248,9 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
                 paths.into_iter().flat_map(|path| [path.clone(), path.with_extension("tbd")]).collect()
             }
             BinaryFormat::Coff => {
-                let program_folder = [folder_of(&chain[chain.len() - 1].path)];
-                let folders = program_folder.iter().chain(self.system_folders()).chain(&extra);
+                let loaders = chain.last().copied().into_iter().chain(&self.hosts);
+                let program_folders: Vec<_> = loaders.map(|unit| folder_of(&unit.path)).collect();
+                let folders = program_folders.iter().chain(self.system_folders()).chain(&extra);
                 folders.map(|folder| self.inputs.find_ignoring_case(folder, name)).collect()
             }
         }
@@ -262,7 +271,8 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
             [("LIB", library_folder), ("PLATFORM", &platform)].iter().fold(path.to_owned(), |path, (name, value)| {
                 path.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
             });
-        let program = if unit.binary.kind == crate::binary::BinaryKind::Program { unit } else { &self.root };
+        let main = self.hosts.first().unwrap_or(&self.root);
+        let program = if unit.binary.kind == BinaryKind::Program { unit } else { main };
         let origins = [("$ORIGIN", unit), ("${ORIGIN}", unit), ("@loader_path", unit), ("@executable_path", program)];
         for (token, owner) in origins {
             if let Some(rest) = path.strip_prefix(token) {
@@ -281,9 +291,7 @@ impl<'a, 'i> LibrarySearch<'a, 'i> {
     /// A program's `$ORIGIN` is the folder of its real file, after symbolic links. A library's is the folder where it
     /// was found.
     fn origin(&self, unit: &Unit<'a>) -> PathBuf {
-        if unit.binary.kind != crate::binary::BinaryKind::Program
-            || self.inputs.libraries.mounts.is_some()
-            || !unit.path.is_symlink()
+        if unit.binary.kind != BinaryKind::Program || self.inputs.libraries.mounts.is_some() || !unit.path.is_symlink()
         {
             return folder_of(&unit.path);
         }

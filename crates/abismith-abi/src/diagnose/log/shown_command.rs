@@ -18,14 +18,32 @@ pub(in crate::diagnose) fn failed_command(log: &str) -> Option<(PathBuf, Vec<Str
         let (_, quoted) = line.split_once(": Entering directory ")?;
         Some(PathBuf::from(quoted.trim_matches(['`', '\'', '"'])))
     });
-    Some((entered.unwrap_or_default().join(folder), command))
+    let of_script = before[..position].lines().last().and_then(folder_of_link_script);
+    Some((entered.unwrap_or_default().join(of_script.unwrap_or_default()).join(folder), command))
+}
+
+/// CMake's makefiles change folder on one line, and the script that they run prints the link on the next.
+fn folder_of_link_script(line: &str) -> Option<PathBuf> {
+    match &split_posix(line)?[..] {
+        [cd, folder, rest @ ..] if cd == "cd" && rest.iter().any(|word| word == "cmake_link_script") => {
+            Some(folder.into())
+        }
+        _ => None,
+    }
+}
+
+/// Ninja puts a count such as `[3/12]` before each command.
+fn without_count(line: &str) -> &str {
+    let parts = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+    parts.filter(|(count, _)| count.chars().all(|c| c.is_ascii_digit() || c == '/')).map_or(line, |(_, rest)| rest)
 }
 
 fn link_in(line: &str) -> Option<(PathBuf, Vec<String>)> {
     if ![" -o", "\"-o\"", "OUT:", "out:"].iter().any(|output| line.contains(output)) {
         return None;
     }
-    let words = split_posix(line.trim_start().trim_start_matches("libtool: link: ").trim_start_matches("+ "))?;
+    let words =
+        split_posix(without_count(line.trim_start()).trim_start_matches("libtool: link: ").trim_start_matches("+ "))?;
     let mut folder = PathBuf::new();
     for command in words.split(|word| word == "&&" || word == ";") {
         match without_launchers(command) {

@@ -6,7 +6,7 @@ use crate::diagnose::causes::version;
 use crate::diagnose::details::{CommandProblem, Details, LoggedProblem, PicOutput};
 use crate::diagnose::load::{hazards, neighbours};
 use crate::diagnose::{Evidence, Finding};
-use crate::file_names::file_name;
+use crate::file_names::link_flag;
 
 const LARGEST_PAGE: u64 = 64 << 10;
 
@@ -81,8 +81,7 @@ pub(super) fn finding_for(error: &LoggedError, symbols: &[LoggedError]) -> Findi
                 (evidence.offered, evidence.offered_by) = (Some(symbol.subject.clone()), Some(subject.clone()));
                 evidence
             };
-            let stem = file_name(subject).strip_prefix("lib").and_then(|rest| rest.split(".so").next());
-            let flag = stem.map_or(subject.clone(), |stem| format!("-l{stem}"));
+            let flag = link_flag(subject).unwrap_or(subject.clone());
             Finding::new(user, Details::Logged(LoggedProblem::OnlyIndirect { library: subject.clone() }))
                 .help(format!("add {flag} to the link, after {user}"))
                 .with_evidence(symbols.iter().map(evidence))
@@ -95,6 +94,20 @@ pub(super) fn finding_for(error: &LoggedError, symbols: &[LoggedError]) -> Findi
             Finding::new(named, Details::Logged(problem)).note(quoted).option_help(
                 "Windows does not say which: `abismith check FILE -L DIR`, with the DLL or the .pyd, names it",
             )
+        }
+        Complaint::StartFileNotFound => Finding::new(file, Details::LibraryNotFound { name: subject.clone() })
+            .note(quoted)
+            .help("this start-up file comes with the C library: install its development package for the target")
+            .help("in a cross build, give the target's files with --sysroot"),
+        Complaint::LoaderNotFound => Finding::new(named, Details::Logged(LoggedProblem::UnnamedLoader))
+            .note(quoted)
+            .help("a program names its loader, so one for another libc or CPU fails like this")
+            .option_help(format!("`abismith check {named} --sysroot /` names it")),
+        Complaint::SharedInStaticLink => crate::diagnose::command::shared_in_static_link(named),
+        Complaint::VersionNotInScript => {
+            let (name, version) = subject.split_once('@').unwrap_or((subject, ""));
+            crate::diagnose::command::version_not_in_script(file, version.trim_start_matches('@'))
+                .with_evidence([Evidence::unresolved(name, file, None)])
         }
         Complaint::NoIndex => Finding::new(named, Details::Command(CommandProblem::NoIndex))
             .help("run ranlib on it, from the toolchain that compiled its members"),

@@ -18,7 +18,7 @@ pub use libraries::{is_system_library, libc_needed};
 pub(super) use marks::{Crt, Exceptions, Threads, is_cxx_runtime, windows_toolchain};
 pub(super) use profile::standard_library_of;
 pub use profile::{Profile, crt_of_dll, profile};
-pub(super) use system_libraries::{SystemLibrary, first_glibc_with, system_library_of};
+pub(super) use system_libraries::{SystemLibrary, c_library_of, first_glibc_with, system_library_of};
 
 use super::unit::{UndefinedReference, Unit};
 use crate::binary::{BinaryFormat, Compiler, Cpu, Os, WindowsToolchain};

@@ -67,6 +67,11 @@ pub(in crate::diagnose) fn first_glibc_with(name: &str) -> Option<&'static str> 
     names::GLIBC_VERSIONS.headings_of(name).first().copied().or_else(recent).or(TIME64.has(name).then_some("2.34"))
 }
 
+pub(in crate::diagnose) fn c_library_of(reference: &UndefinedReference<'_>) -> Option<SystemLibrary> {
+    let is_of_libc = reference.unit.binary.format == BinaryFormat::Elf && names::GLIBC.has(reference.symbol.name);
+    is_of_libc.then(|| SystemLibrary { name: "the C library".to_owned(), flag: "-lc".to_owned(), stems: vec!["c"] })
+}
+
 pub(in crate::diagnose) fn system_library_of(
     reference: &UndefinedReference<'_>,
     toolchain: Option<WindowsToolchain>,
@@ -92,7 +97,9 @@ pub(in crate::diagnose) fn system_library_of(
         };
         return Some(library("the C++ runtime", flag, "stdc++ c++"));
     }
+    let is_quadruple = name.strip_suffix('q').is_some_and(|plain| names::LIBM.has(plain));
     listed(&OF_COMPILERS).or_else(|| match format {
+        _ if is_quadruple => Some(library("the library of quadruple precision", "-lquadmath", "quadmath")),
         BinaryFormat::Coff if name.starts_with("pthread_") => listed(&OF_OLDER_GLIBC),
         BinaryFormat::Coff => import_library(name, |stem| format!("-l{stem}")),
         BinaryFormat::MachO => None,

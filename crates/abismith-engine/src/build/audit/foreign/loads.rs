@@ -6,13 +6,15 @@ use std::path::PathBuf;
 use abismith_abi::binary::{Binary, BinaryFormat, BinaryKind, Target};
 use abismith_abi::diagnose::hazards::{self, LoadTime};
 use abismith_abi::diagnose::{
-    self, Code, Finding, Findings, Libraries, Load, OpenMpRuntimes, Topic, Unexamined, is_system_library,
+    self, Code, Finding, Findings, Libraries, Load, OpenMpRuntimes, Severity, Topic, Unexamined, is_system_library,
 };
 use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Mounts, Result};
 
 use super::metadata::ForeignMetadata;
-use super::wheel::WheelPolicy;
+use super::python_modules::{is_python_module, release_of_python_dll};
+use super::reach::installed_path;
+use super::wheel::{self, WheelPolicy};
 use crate::build::audit::imports::shared_libraries;
 use crate::build::audit::package::AuditedFile;
 use crate::build::audit::{AuditContext, search_path};
@@ -27,16 +29,6 @@ pub(super) struct PackageLoads<'p, 'a> {
     pub(super) context: &'p AuditContext,
     pub(super) linked: Vec<(&'p AuditedFile<'a>, &'p Binary<'a>)>,
     pub(super) supplied: &'p [String],
-}
-
-pub(super) fn is_python_module(binary: &Binary<'_>) -> bool {
-    binary.exports().any(|symbol| symbol.name.trim_start_matches('_').starts_with("PyInit"))
-}
-
-fn is_python_dll(name: &str) -> bool {
-    let lower = name.to_ascii_lowercase();
-    let version = lower.strip_prefix("python").and_then(|rest| rest.strip_suffix(".dll"));
-    version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 impl PackageLoads<'_, '_> {
@@ -61,14 +53,8 @@ impl PackageLoads<'_, '_> {
                     continue;
                 }
             };
-            // A library that another one needs is loaded through that one's search path. Other packages' libraries
-            // may be in folders that the system searches.
-            if self.metadata.policy.is_some() && !is_needed(&file.path) {
-                let reached = |it: &diagnose::LoadedLibrary| {
-                    search_path::check(&file.path, binary, &it.name, &it.path.to_string_lossy())
-                };
-                findings.extend(load.libraries.iter().filter_map(reached));
-            }
+            let reached = |library| self.check_reach(&file.path, binary, is_needed(&file.path), library);
+            findings.extend(load.libraries.iter().filter_map(reached));
             findings.extend(self.outside_policy(&file.path, binary, &load));
             let Load { findings: found, assumed, openmp: its_openmp, unexamined: of_types, .. } = load;
             unexamined.extend(of_types);
@@ -103,7 +89,7 @@ impl PackageLoads<'_, '_> {
         let folders: BTreeSet<&str> = offered.map(|path| folder_of(path)).collect();
         let is_for_python =
             self.metadata.policy.is_some() || self.linked.iter().any(|(_, binary)| is_python_module(binary));
-        let of_python = self.needed_names().filter(|name| is_for_python && is_python_dll(name));
+        let of_python = self.needed_names().filter(|name| is_for_python && release_of_python_dll(name).is_some());
         let of_policy = self.metadata.policy.into_iter().flat_map(WheelPolicy::libraries);
         Ok(Libraries {
             against: paths.iter().cloned().chain(of_dependencies.iter().map(PathBuf::from)).collect(),
@@ -128,7 +114,13 @@ impl PackageLoads<'_, '_> {
         };
         let finding = |name| {
             let message = format!("{path} needs {name}, which is not in the wheel, and which its tag does not promise");
-            Finding::error(Code::MissingLibrary, path, message).help(BUNDLE_IT)
+            let finding = Finding::error(Code::MissingLibrary, path, message).help(BUNDLE_IT);
+            match wheel::is_redistributable(name) {
+                true => {
+                    finding.note("it loads only where Microsoft's Visual C++ Redistributable is installed").warning()
+                }
+                false => finding,
+            }
         };
         binary.needed.iter().map(|needed| needed.name).filter(is_forbidden).map(finding).collect()
     }
@@ -158,6 +150,12 @@ impl PackageLoads<'_, '_> {
                     .warning(),
             ),
             (Some(_), Some(_)) => Some(finding.help(BUNDLE_IT)),
+            // Python is linked to no compiler's runtime.
+            (None, Some(_)) if finding.code == Code::SystemLibrary && is_python_module(binary) => {
+                let mut finding = finding;
+                finding.severity = if self.may_preload() { Severity::Warning } else { Severity::Error };
+                Some(finding)
+            }
             (None, policy) if finding.code == Code::MissingSymbol && binary.format != BinaryFormat::Coff => {
                 // An ELF import need not name its library, so it may come from any that was not read.
                 let has_unread = binary.format == BinaryFormat::Elf
@@ -177,9 +175,10 @@ impl PackageLoads<'_, '_> {
             .rpath
             .iter()
             .chain(&binary.runpath)
-            .filter_map(|entry| search_path::resolve_search_entry(path, entry));
+            .filter_map(|entry| search_path::resolve_search_entry(installed_path(path)?, entry));
         let is_foreign = |top: String| {
-            !top.is_empty() && !top.ends_with(".libs") && !top.ends_with(".dylibs") && !self.tree.0.contains_key(&top)
+            let is_own = self.tree.0.keys().any(|path| installed_path(path) == Some(&top));
+            !top.is_empty() && !top.ends_with(".libs") && !top.ends_with(".dylibs") && !is_own
         };
         folders.map(|folder| top(&folder)).any(is_foreign)
     }

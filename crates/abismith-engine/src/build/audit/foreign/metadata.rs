@@ -16,6 +16,9 @@ pub(in crate::build::audit) struct ForeignMetadata {
     pub(super) targets: Vec<ForeignTarget>,
     /// `None` for a package that is not a wheel.
     pub(super) policy: Option<WheelPolicy>,
+    /// The one CPython that a wheel is for, such as `312`.
+    pub(super) python_release: Option<String>,
+    pub(super) is_installed_at_root: bool,
     /// Whether it depends on other packages, which may have libraries.
     pub(super) has_dependencies: bool,
 }
@@ -101,7 +104,7 @@ fn conda(index: &str) -> Result<ForeignMetadata> {
         })
     });
     let has_dependencies = depends.iter().any(|name| !name.starts_with("__"));
-    Ok(ForeignMetadata { targets: Vec::from_iter(target), policy: None, has_dependencies })
+    Ok(ForeignMetadata { targets: Vec::from_iter(target), has_dependencies, ..ForeignMetadata::default() })
 }
 
 fn debian(control: &str) -> ForeignMetadata {
@@ -120,5 +123,6 @@ fn debian(control: &str) -> ForeignMetadata {
         }
     });
     let has_dependencies = requirements().any(|requirement| requirement.split_whitespace().next() != Some("libc6"));
-    ForeignMetadata { targets: Vec::from_iter(target), policy: None, has_dependencies }
+    let targets = Vec::from_iter(target);
+    ForeignMetadata { targets, is_installed_at_root: true, has_dependencies, ..ForeignMetadata::default() }
 }

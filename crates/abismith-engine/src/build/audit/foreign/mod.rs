@@ -2,6 +2,8 @@
 
 mod loads;
 mod metadata;
+mod python_modules;
+mod reach;
 mod wheel;
 
 use std::collections::BTreeSet;
@@ -16,9 +18,10 @@ use super::package::{AuditedFile, AuditedPackage};
 use super::{AuditContext, AuditReport, AuditedDependency, DeclaredSettings, Rules, machine, runtimes, versions};
 use crate::build::package::OpenedPackage;
 use crate::fetch::archive;
-use loads::{PackageLoads, is_python_module};
+use loads::PackageLoads;
 pub(super) use metadata::ForeignMetadata;
 use metadata::ForeignTarget;
+use python_modules::is_python_module;
 
 /// Whether this is a folder or an archive of files, and not a binary.
 pub fn is_package(path: &Path) -> bool {
@@ -59,6 +62,9 @@ pub(super) fn audit(folder: &Path, metadata: &ForeignMetadata, declared: &Declar
     let supplied: Vec<_> = declared.settings.system_libraries.iter().flat_map(|name| supplied_files(name)).collect();
 
     let (mut findings, mut unexamined) = (Findings::default(), BTreeSet::from([Unexamined::RunTimeLoads]));
+    if metadata.policy.is_some() {
+        findings.extend(python_modules::check(&package, metadata.python_release.as_deref(), &unreadable));
+    }
     findings.extend(unreadable);
     for target in targets(metadata, declared) {
         let rules = target.platform.as_ref().map(|platform| Rules::new(platform, None, target.os_version.as_ref()));

@@ -8,6 +8,7 @@ use abismith_common::{Error, Result};
 use abismith_platform::{Arch, DottedVersion, System};
 
 use super::metadata::{ForeignMetadata, ForeignTarget, field, platform};
+use super::python_modules::release_at_start;
 
 /// The libraries that every manylinux system has, beside its loader.
 const MANYLINUX: &str = "libc.so.6 libm.so.6 libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1 libresolv.so.2 libnsl.so.1
@@ -47,11 +48,25 @@ impl WheelPolicy {
             (Self::Manylinux | Self::Musllinux, _) => !is_loader && self.libraries().all(|allowed| allowed != library),
             // MinGW's runtime DLLs are named as on Unix, and Python has none of them.
             (Self::MacOsOrWindows, BinaryFormat::Coff) => {
-                library.starts_with("lib") && !is_system_library(format, library)
+                let is_runtime = library.starts_with("lib") || is_redistributable(library) || is_debug_runtime(library);
+                is_runtime && !is_system_library(format, library)
             }
             _ => false,
         }
     }
+}
+
+/// Whether this is a part of Microsoft's runtime that Python does not bring.
+pub(super) fn is_redistributable(library: &str) -> bool {
+    let lower = library.to_ascii_lowercase();
+    ["msvcp14", "vcomp14", "concrt14", "mfc14"].iter().any(|start| lower.starts_with(start))
+        && !is_debug_runtime(library)
+}
+
+/// Only Visual Studio installs these.
+fn is_debug_runtime(library: &str) -> bool {
+    let names = ["ucrtbased.dll", "vcruntime140d.dll", "vcruntime140_1d.dll", "msvcp140d.dll", "vcomp140d.dll"];
+    names.iter().any(|name| name.eq_ignore_ascii_case(library))
 }
 
 /// An installer goes by the file's name, so its tags come before those in the `WHEEL` file.
@@ -61,6 +76,12 @@ pub(super) fn read(path: &Path, about: &str, requirements: &str) -> Result<Forei
         .and_then(|name| name.to_str()?.strip_suffix(".whl"))
         .filter(|name| name.split('-').count() >= 5);
     let tags = name.map_or_else(|| Vec::from_iter(field(about, "Tag")), |name| vec![name]);
+    let mut releases: Vec<_> = tags.iter().map(|tag| tag.rsplit('-').nth(1)?.strip_prefix("cp")).collect();
+    releases.dedup();
+    let python_release = match releases[..] {
+        [Some(abi)] if !abi.contains('.') => Some(release_at_start(abi).to_owned()),
+        _ => None,
+    };
     let platform_tags = tags.into_iter().filter_map(|tag| tag.rsplit('-').next()).flat_map(|list| list.split('.'));
     let (mut targets, mut policy) = (Vec::<ForeignTarget>::new(), None);
     for tag in platform_tags {
@@ -81,6 +102,8 @@ pub(super) fn read(path: &Path, about: &str, requirements: &str) -> Result<Forei
     Ok(ForeignMetadata {
         targets,
         policy: Some(policy),
+        python_release,
+        is_installed_at_root: false,
         has_dependencies: field(requirements, "Requires-Dist").next().is_some(),
     })
 }
