@@ -79,6 +79,7 @@ pub(super) fn run(arguments: &AuditArguments) -> Result<ExitCode> {
             system_libraries: names(&arguments.system_libraries)?,
             libstdcxx: version(&arguments.libstdcxx)?,
             c_abi: names(&arguments.c_abi)?,
+            links_dlls_directly: false,
             allow: Vec::new(),
             devices: DeviceSettings { backends: arguments.backends.clone(), ..DeviceSettings::default() },
         },

@@ -6,7 +6,7 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Write a recipe", &["new", "lint", "lock", "update", "schema"]),
+    ("Write a recipe", &["new", "import", "lint", "lock", "update", "schema"]),
     ("Build", &["build", "plan", "fetch", "shell", "pack", "platform"]),
     ("Diagnose binaries", &["check", "explain", "audit", "diff", "inspect", "implib"]),
     ("Run in CI", &["ci", "matrix", "report"]),

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use abismith_abi::diagnose::Severity;
 use abismith_common::{Error, Result};
 use abismith_engine::author::{self, Problem};
-use abismith_engine::build::Planner;
+use abismith_engine::build::Planners;
 use abismith_engine::recipe::Recipe;
 use serde_json::json;
 
@@ -34,12 +34,12 @@ pub(super) fn run(arguments: &LintArguments) -> Result<ExitCode> {
     let recipes: Vec<Result<Recipe>> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect();
     let cache = settings::cache_folder()?;
     let options = selection::options_for(recipes.iter().flatten(), &[settings::DEFAULT_OUT.as_ref(), &cache]);
-    let (mut rows, mut status) = (Vec::new(), 0);
+    let (mut rows, mut status, mut planners) = (Vec::new(), 0, Planners::new(&options));
     for (argument, recipe) in arguments.recipes.iter().zip(&recipes) {
         let (name, (problems, builds)) = match recipe {
             Ok(recipe) => {
-                let mut planner = Planner::new(selection::catalog_of(recipe, &catalog), &options)?;
-                (recipe.location.to_string(), author::lint(recipe, &mut planner))
+                let planner = planners.for_catalog(&selection::catalog_of(recipe, &catalog))?;
+                (recipe.location.to_string(), author::lint(recipe, planner))
             }
             Err(error) => {
                 status = 2;

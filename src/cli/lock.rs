@@ -19,6 +19,10 @@ pub(super) struct LockArguments {
     #[arg(value_name = "NAME")]
     names: Vec<PathBuf>,
 
+    /// Make an artifact of a JLL package, given its folder or its Git address with any #REVISION
+    #[arg(long, value_name = "DIR|URL", conflicts_with_all = ["names", "update", "check"])]
+    jll: Vec<String>,
+
     /// Resolve again even where the lock is current, to take newer packages, and hash a download again if its address
     /// has changed
     #[arg(long)]
@@ -41,7 +45,10 @@ pub(super) fn run(arguments: &LockArguments) -> Result<ExitCode> {
         LockArguments { update: true, .. } => LockMode::Update,
         _ => LockMode::Missing,
     };
-    let rows = author::lock(&catalog, &arguments.names, mode, &fetcher)?;
+    let rows = match &arguments.jll[..] {
+        [] => author::lock(&catalog, &arguments.names, mode, &fetcher)?,
+        sources => author::lock_jlls(&catalog, sources, &fetcher)?,
+    };
     if rows.is_empty() {
         let note = "there is no recipes/, artifacts/ or platforms/ here, and the built-in ones are locked already";
         fetcher.progress.note(note);

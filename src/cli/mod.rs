@@ -15,6 +15,7 @@ mod fetch;
 mod findings;
 mod help;
 mod implib;
+mod import;
 mod inspect;
 mod lint;
 mod lock;
@@ -48,6 +49,7 @@ struct Arguments {
 enum Command {
     Build(build::BuildArguments),
     New(new::NewArguments),
+    Import(import::ImportArguments),
     Update(update::UpdateArguments),
     Lint(lint::LintArguments),
     Plan(plan::PlanArguments),
@@ -100,6 +102,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Build(arguments) => build::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments),
         Command::Update(arguments) => update::run(&arguments),
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Plan(arguments) => plan::run(&arguments),

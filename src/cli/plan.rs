@@ -51,6 +51,7 @@ fn text(plan: &Preview<'_>) -> String {
             DependencyRole::Runtime => "",
             DependencyRole::Build => ", to build",
             DependencyRole::Test => ", to test",
+            DependencyRole::Host => ", to run on the build machine",
         };
         format!("{} {}{role}", needed.name, needed.version)
     });

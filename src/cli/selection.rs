@@ -109,6 +109,9 @@ pub(super) fn options_for<'a>(
     named: impl IntoIterator<Item = &'a Recipe>,
     excluded_from_sources: &[&Path],
 ) -> PlanOptions {
+    let mut named = Vec::from_iter(named);
+    // Of several versions, the last is taken, and that should be the one whose folder has no `@VERSION`.
+    named.sort_by_key(|recipe| !recipe.is_other_version());
     PlanOptions {
         excluded_from_sources: excluded_from_sources
             .iter()
@@ -135,7 +138,8 @@ fn platforms(argument: &str, recipe: &Recipe, definitions: &Definitions) -> Resu
     let mut supported = variants.collect::<Result<Vec<_>>>()?.concat();
     // Prefer to report a platform for which the recipe supports a close alternative, so that the error can suggest it.
     let nearest = selected.iter().find(|it| supported.iter().any(|other| other.shares_machine_with(it)));
-    supported.retain(|variant| selector.selects(variant));
+    supported.retain(|variant| selector.asks_for(variant));
+    supported.dedup();
     match (nearest, &selected[..]) {
         _ if !supported.is_empty() => Ok(supported),
         (Some(refused), _) | (None, [refused]) => {

@@ -12,6 +12,7 @@ mod graphs;
 mod guards;
 #[path = "../common/harness.rs"]
 mod harness;
+mod import;
 mod intel;
 mod msvc;
 mod oneapi;
@@ -27,6 +28,7 @@ mod registries;
 mod release;
 mod repairs;
 mod report;
+mod roles;
 mod sandbox;
 #[path = "../common/seen_codes.rs"]
 mod seen_codes;

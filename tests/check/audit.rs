@@ -218,6 +218,8 @@ fn a_dll_has_exports_and_an_import_library() {
     varied(MSVC, "msvc one one.c @@", ["", "/export:one"], "error: dll-exports", "bin/one.dll");
     let script = "mingw one -xc one.c; @@ p/lib/libone.dll.a";
     varied(MINGW, script, ["rm", "ls"], "error: missing-import-library", "bin/one.dll");
+    let alias = "mingw one -xc one.c; cp p/bin/one.dll p/bin/one-1.dll; @@";
+    varied(MINGW, alias, ["echo >> p/bin/one-1.dll", ""], "error: missing-import-library", "bin/one-1.dll");
     assert!(
         audit(&prefix("mingw one -xc one.c; rm p/lib/*; mkdir p/lib/plugins; mv p/bin/one.dll p/lib/plugins"), MINGW)
             .is_empty()
@@ -280,19 +282,31 @@ fn instructions_are_within_the_level() {
     varied("-p x86_64-apple-darwin", mac, ["-mavx", "-msse4.1"], "warning: instruction-set", "lib/f.o");
     let dll = "echo 'int f(unsigned x) { return __builtin_popcount(x); }' > a.c; mingw a -xc a.c -O2 @@";
     varied(MINGW, dll, ["-mpopcnt", ""], "warning: instruction-set", "bin/a.dll");
+    let guarded = "printf '#include <cpuid.h>\\nint f(unsigned x) { return @@ ? __builtin_popcount(x) : 0; }' > a.c; so a a.c -O2 -mpopcnt";
+    for test in ["__builtin_cpu_supports(\"popcnt\")", "__get_cpuid_max(0, 0)"] {
+        varied(LINUX, guarded, ["x", test], "warning: instruction-set", "lib/liba.so");
+    }
 }
 
 #[test]
 fn no_path_of_the_build_is_left() {
     let data = "echo 'const char *data = \"@@/share\";' > a.c; so a a.c";
-    varied(LINUX, data, ["/workspace/destdir", "/usr"], "error: build-path", "lib/liba.so");
+    varied(LINUX, data, ["/workspace/destdir", "/usr"], "warning: build-path", "lib/liba.so");
+    let script = "printf '#!/bin/sh\\nexec @@/bin/a' > p/share/run";
+    varied(LINUX, script, ["/workspace/destdir", "."], "error: build-path", "share/run");
     varied(LINUX, "echo Libs: -L@@/lib > p/lib/a.pc", ["$(pwd -P)/p", "'${prefix}'"], "error: build-path", "lib/a.pc");
     varied(LINUX, "so one one.c -Wl,-rpath,@@", ["/home/me/lib", "'$ORIGIN/..'"], "error: build-path", "lib/libone.so");
-    varied(LINUX, "echo '@@/workspace/destdir' > p/flags", ["-isystem", "."], "error: build-path", "flags");
+    varied(LINUX, "echo '@@/workspace/destdir' > p/flags", ["-isystem", "."], "warning: build-path", "flags");
     let program =
         "echo 'int main(void) {}' | gcc -xc - -o p/bin/app -Wl,--dynamic-linker=@@/lib64/ld-linux-x86-64.so.2";
     varied(LINUX, program, ["/opt/sysroot", ""], "error: build-path", "bin/app");
-    varied(LINUX, "echo 'see @@/workspace/build' > p/notes", ["", "https://example.org"], "error: build-path", "notes");
+    varied(
+        LINUX,
+        "echo 'see @@/workspace/build' > p/notes",
+        ["", "https://example.org"],
+        "warning: build-path",
+        "notes",
+    );
 }
 
 #[test]

@@ -32,10 +32,12 @@ pub struct Platform {
 #[doc(hidden)]
 pub mod tag {
     pub(super) const CALL_ABI: &str = "call_abi";
+    /// With the value `any`, it marks a build that suits every platform.
+    pub const PLATFORM: &str = "platform";
     pub const OS_VERSION: &str = "os_version";
     pub const LIBGFORTRAN: &str = "libgfortran_version";
     pub const STRING_ABI: &str = "cxxstring_abi";
-    pub(super) const LIBSTDCXX: &str = "libstdcxx_version";
+    pub const LIBSTDCXX: &str = "libstdcxx_version";
     pub(super) const BUILT_IN: [&str; 5] = [CALL_ABI, OS_VERSION, LIBGFORTRAN, STRING_ABI, LIBSTDCXX];
 }
 

@@ -24,8 +24,15 @@ impl Platform {
     ///
     /// Only the tags that both have are compared. The host's OS and libstdc++ versions are upper limits.
     pub fn accepts(&self, offered: &Platform) -> bool {
-        (self.arch, self.system) == (offered.arch, offered.system)
-            && self.tags.iter().all(|(key, ours)| offered.tag(key).is_none_or(|theirs| tag_accepts(key, ours, theirs)))
+        let accepts_tags =
+            || self.tags.iter().all(|(key, ours)| offered.tag(key).is_none_or(|theirs| tag_accepts(key, ours, theirs)));
+        offered.is_any() || (self.arch, self.system) == (offered.arch, offered.system) && accepts_tags()
+    }
+
+    /// Whether a build for it holds no machine code, and so suits every platform.
+    #[doc(hidden)]
+    pub fn is_any(&self) -> bool {
+        self.tag(tag::PLATFORM) == Some("any")
     }
 
     /// Whether the two have the same CPU and operating system, whatever their ABIs, as MinGW and MSVC do.

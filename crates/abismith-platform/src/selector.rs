@@ -51,6 +51,12 @@ impl Selector {
     pub fn selects(&self, platform: &Platform) -> bool {
         self.condition.holds(platform)
     }
+
+    /// Whether somebody who asks for these platforms needs a build for `platform`.
+    #[doc(hidden)]
+    pub fn asks_for(&self, platform: &Platform) -> bool {
+        platform.is_any() || self.selects(platform)
+    }
 }
 
 impl Condition {

@@ -1,5 +1,6 @@
 //! `install`, `publish`, `verify` and `export julia`, with real servers on loopback and a real Julia.
 
+mod existing_jll;
 mod install;
 mod jll;
 mod julia;

@@ -10,7 +10,7 @@ use abismith_platform::Platform;
 use indexmap::IndexMap;
 
 use super::UNKNOWN_LICENSE;
-use crate::build::{Plan, Planner};
+use crate::build::{Plan, Planner, absent_from_binarybuilder_mode};
 use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe};
 
 pub struct Problem {
@@ -31,10 +31,12 @@ enum ProblemKey {
 pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize) {
     let general = |severity, error| Problem { severity, error, platforms: Vec::new() };
     let variants = planner.definitions.platforms().map(|platform| recipe.variants(platform, &planner.definitions));
-    let platforms = match variants.collect::<Result<Vec<_>, _>>() {
+    let mut platforms = match variants.collect::<Result<Vec<_>, _>>() {
         Ok(variants) => variants.concat(),
         Err(error) => return (vec![general(Severity::Error, error)], 0),
     };
+    // A package for any platform has one build.
+    platforms.dedup();
 
     let (mut problems, mut scripts) = (IndexMap::<ProblemKey, Problem>::new(), IndexMap::new());
     for platform in &platforms {
@@ -74,8 +76,16 @@ fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Ve
         let complaint = script.and_then(|it| scripts.entry(it.clone()).or_insert_with(|| syntax_error(it)).as_ref());
         errors.extend(complaint.map(|complaint| Error::input(format!("bash cannot read `{key}`: {complaint}"))));
     }
+    for name in
+        own.filter(|_| recipe.mode.is_some()).into_iter().flat_map(|script| absent_from_binarybuilder_mode(script))
+    {
+        let error = Error::input(format!("the script uses `{name}`, which BinaryBuilder's mode does not have"));
+        errors.push(error.help("list conda-forge packages in `tools` under [build], and take that line out"));
+    }
     let settings = serde_json::json!([recipe.method, recipe.before, recipe.after, recipe.env]).to_string();
-    for flag in ["-march=native", "-mcpu=native", "-mtune=native"].into_iter().filter(|flag| settings.contains(flag)) {
+    // BinaryBuilder refuses these too, so its scripts name them only to take them out of a project's files.
+    let is_passed = |flag: &&str| recipe.mode.is_none() && settings.contains(flag);
+    for flag in ["-march=native", "-mcpu=native", "-mtune=native"].into_iter().filter(is_passed) {
         let error = Error::input(format!("[build] has {flag}, which the compilers refuse"));
         errors.push(error.help("list CPU levels in `march` under [variants]"));
     }
@@ -94,7 +104,7 @@ fn style_warnings(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
             "read the licence, and write its SPDX name in `license`",
         ),
         (
-            package.license_files.is_empty(),
+            package.license_files.is_empty() && recipe.mode.is_none(),
             "it names no licence file",
             "add `license-files`: the audit fails a package that has none",
         ),

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use abismith_common::{Error, Result, string_enum, suggest};
 use serde::Serialize;
 
+use super::jll;
 use crate::build::{self, CatalogMatch};
-use crate::fetch::artifact::{self, Relock, versions};
+use crate::fetch::artifact::{self, Artifact, Relock, versions};
 use crate::fetch::{Fetcher, conda};
 use crate::recipe::{self, Recipe, Repin};
-use crate::toolchain::PACKAGES_FOLDER;
+use crate::toolchain::{Definitions, PACKAGES_FOLDER};
 use crate::util::catalog::{Catalog, Location};
+use crate::util::files;
 use crate::util::names::Name;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +50,7 @@ pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetc
     if names.is_empty() {
         pending.extend(all_user_files(catalog));
     }
-    let mut locker = Locker { mode, fetcher, resolver: conda::Resolver::default() };
+    let mut locker = Locker { catalog, mode, fetcher, resolver: conda::Resolver::default() };
     let mut results: Vec<LockResult> = Vec::new();
     while let Some(found) = pending.pop_front() {
         let (CatalogMatch::Recipe(location) | CatalogMatch::Artifact(location)) = &found;
@@ -70,7 +72,49 @@ pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetc
     Ok(results)
 }
 
+/// Writes an artifact's file for each JLL package, in the user's repository or else in the current folder.
+pub fn lock_jlls(catalog: &Catalog, sources: &[String], fetcher: &Fetcher) -> Result<Vec<LockResult>> {
+    let here = std::env::current_dir()?;
+    let root = match catalog.folders(versions::FOLDER).next().map(|folder| folder.parent()) {
+        Some(Location::Disk(root)) => root,
+        _ => here.clone(),
+    };
+    let (definitions, mut results, mut needed) = (Definitions::load(catalog)?, Vec::new(), Vec::new());
+    for source in sources {
+        let source = match here.strip_prefix(&root) {
+            Ok(inside) if !source.contains("://") => inside.join(source).display().to_string(),
+            _ => source.clone(),
+        };
+        let pinned = jll::pin(&source, &root, &definitions, fetcher)?;
+        let path = root.join(versions::FOLDER).join(format!("{}.toml", pinned.name));
+        if path.exists() && Artifact::jll_of(&Location::Disk(path.clone()))?.is_none() {
+            return Err(Error::input(format!("{} exists already, and is not a JLL's", path.display()))
+                .help("remove it first, if it is not wanted"));
+        }
+        if root.join(recipe::catalog_path(&pinned.name)).is_file() {
+            fetcher
+                .progress
+                .note(&format!("the recipe {} is used in place of this JLL wherever its version will do", pinned.name));
+        }
+        results.push(LockResult { path: path.display().to_string(), status: write_if_changed(&path, &pinned.text)? });
+        needed.extend(pinned.dependencies.into_iter().map(|name| (pinned.name.clone(), name)));
+    }
+    let catalog = catalog.clone().preferring(&root);
+    for (user, name) in needed.into_iter().filter(|(_, name)| build::find(&catalog, name).is_none()) {
+        fetcher.progress.note(&format!("{user}_jll needs {name}_jll: lock that too, or add a recipe named {name}"));
+    }
+    Ok(results)
+}
+
+fn write_if_changed(path: &Path, text: &str) -> Result<LockStatus> {
+    if fs_err::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(LockStatus::Current);
+    }
+    files::write_atomically(path, |file| file.write_all(text.as_bytes())).map(|()| LockStatus::Locked)
+}
+
 struct Locker<'a> {
+    catalog: &'a Catalog,
     mode: LockMode,
     fetcher: &'a Fetcher,
     resolver: conda::Resolver,
@@ -111,6 +155,10 @@ impl Locker<'_> {
     fn artifact(&mut self, location: &Location) -> Result<LockStatus> {
         let path = self.writable(location);
         let relock = if path.is_some() { self.relock() } else { Relock::Changed };
+        if let (Some(path), Relock::All, Some(existing)) = (path, relock, Artifact::jll_of(location)?) {
+            let (root, definitions) = (path.ancestors().nth(2).unwrap_or(path), Definitions::load(self.catalog)?);
+            return write_if_changed(path, &jll::pin(&existing.source, root, &definitions, self.fetcher)?.text);
+        }
         if relock == Relock::Changed && artifact::lock_is_current(location)? {
             return Ok(LockStatus::Current);
         }

@@ -1,6 +1,8 @@
-//! Helps to write a recipe: a first draft from a source, its products from a build, and checks that need no build.
+//! Helps to write a recipe: a draft from a source or from BinaryBuilder, its products, its locks, and checks.
 
 mod draft;
+mod import;
+mod jll;
 mod license;
 mod lint;
 mod lock;
@@ -8,8 +10,9 @@ mod products;
 mod project;
 
 pub use draft::{Draft, DraftSource};
+pub use import::{ImportStatus, ImportedRecipe, import};
 pub use lint::{Problem, lint};
-pub use lock::{LockMode, LockStatus, lock};
+pub use lock::{LockMode, LockStatus, lock, lock_jlls};
 pub use products::add_products;
 
 /// The placeholder in a draft whose licence was not identified.

@@ -107,7 +107,8 @@ impl Pipeline<'_> {
 
     fn look_up(&self) -> Result<Lookup> {
         let (plan, cache) = (self.plan, &self.builder.cache);
-        let built_against = self.worker.tarballs_of(&plan.providers(DependencyRole::Build))?;
+        let providers = [DependencyRole::Build, DependencyRole::Host].map(|role| plan.providers(role)).concat();
+        let built_against = self.worker.tarballs_of(&providers)?;
         let local = if cache.reuse == Reuse::Cached { cache.intact_record(plan) } else { None };
         let local = local.filter(|record| record.built_against == built_against);
         let shared = if local.is_none() { cache.fetch_build(plan, &built_against)? } else { None };
@@ -133,7 +134,7 @@ impl Pipeline<'_> {
             Some(record) => Ok(record.compiled),
             None => self.compile(&tarball, lookup.built_against, preflight),
         };
-        let Compiled { products, packed, parts, repairs, source_facts } = match compiled {
+        let Compiled { packed, parts, repairs, source_facts } = match compiled {
             Ok(compiled) => compiled,
             Err(failure) => {
                 return BuildOutcome::failed(plan, failure.error)
@@ -147,6 +148,8 @@ impl Pipeline<'_> {
             return BuildOutcome::failed(plan, error).with_earlier_findings(findings);
         }
 
+        let products =
+            super::package::locate_packed(&plan.recipe.products, plan.recipe.platform.system(), &packed.files);
         let built = Built { tarball, products, packed, parts, repairs: repairs.clone() };
         let outcome = self.check(built, status, allowances).unwrap_or_else(|error| BuildOutcome::failed(plan, error));
         BuildOutcome { repairs, ..outcome }.with_earlier_findings(findings)
@@ -185,7 +188,12 @@ impl Pipeline<'_> {
             Some(receipt) => (receipt.report, receipt.has_passed.then_some(TestVerdict::Passed)),
             None => (checks::audit(&self.worker, plan, &built, cache.reuse)?, None),
         };
-        let findings = allowances.apply(report.findings.clone());
+        let mut findings = allowances.apply(report.findings.clone());
+        let mut unused_allowances = Vec::from_iter(allowances.unused());
+        // One of them may have been meant for the error.
+        if require_no_errors("the audit", &findings).is_err() {
+            findings.extend(unused_allowances.drain(..).flatten());
+        }
         let outcome =
             require_no_errors("the audit", &findings)
                 .map_err(|error| error.help(format!("the tarball is kept as {}", built.tarball.display())))
@@ -194,7 +202,7 @@ impl Pipeline<'_> {
                     if tested.tests == TestResult::Failed { tested } else { self.export(built, report, status, tested) }
                 })
                 .unwrap_or_else(|error| BuildOutcome::failed(plan, error));
-        Ok(outcome.with_earlier_findings(findings.into_iter().chain(allowances.unused()).collect()))
+        Ok(BuildOutcome { unused_allowances, ..outcome.with_earlier_findings(findings) })
     }
 
     fn test(&self, built: &Built, earlier_verdict: Option<TestVerdict>) -> Result<BuildOutcome> {

@@ -4,27 +4,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use abismith_abi::diagnose::{Finding, Severity};
-use abismith_common::{Error, Result, suggest};
+use abismith_common::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::outputs::{self, SplitOutput};
 use super::plan::Plan;
 use super::sources::SourceFacts;
 use super::workspace::{self, Workspace, WorkspaceState};
-use super::{failed_links, systems};
+use super::{failed_links, licenses, systems};
 use crate::build::Worker;
 use crate::build::package::manifest::Repair;
-use crate::build::package::{self, LocatedProducts, Packed};
+use crate::build::package::{self, Packed};
 use crate::build::repair::{self, RepairContext};
 use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::layout::BUILD_SCRIPT;
 use crate::toolchain::sandbox::{BuildLog, Exit, SandboxJob};
-use crate::util::catalog::Location;
-use crate::util::files::{self, FileMode, Node, Tree};
+use crate::util::files::{self, Tree};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
-    pub(super) products: LocatedProducts,
     pub(super) packed: Packed,
     /// Empty unless the recipe has outputs.
     #[serde(default)]
@@ -59,7 +57,7 @@ pub(super) fn compile(
     let mut workspace = workspace::prepare(worker, plan, WorkspaceState::Fresh)?;
     let work = workspace.folder.clone();
     fetcher.progress.step("Building", &plan.title());
-    let licenses = licenses(plan, &work.join("srcdir"))?;
+    let licenses = licenses::read(plan, &work.join("srcdir"))?;
     let watching = failed_links::watch(&mut workspace.view, &work)?;
     let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
     let time_limit = time_limit.or(plan.recipe.time_limit);
@@ -115,46 +113,7 @@ fn repair_and_pack(
     }
     let context = RepairContext { fetcher, sandbox, folder: &work.join("repair"), log };
     let repairs = repair::repair(&mut installed, &recipe.platform, &worker.unpacked_dependencies(plan)?, context)?;
-    add_licenses(&mut installed, licenses)?;
-    let (products, _) = package::locate(&recipe.products, recipe.platform.system(), &installed);
+    licenses::add(&mut installed, licenses)?;
     let parts = outputs::pack_parts(&installed, &links, recipe, tarball)?;
-    Ok(Compiled { products, packed: package::pack(&installed, &links, tarball)?, parts, repairs, source_facts })
-}
-
-/// Read before the build starts, which could otherwise change them or link them to a file of the host.
-fn licenses(plan: &Plan, sources: &Path) -> Result<Tree> {
-    let package = &plan.recipe.package;
-    let mut tree = Tree::default();
-    for path in &package.license_files {
-        let file = sources.join(&**path);
-        if !file.is_file() {
-            let names = Location::Disk(file.parent().unwrap_or(sources).to_owned()).names();
-            return Err(Error::failed(format!("the sources have no licence file {path}"))
-                .help(suggest::advice(path.file_name(), names)));
-        }
-        let shares_its_name =
-            package.license_files.iter().any(|other| other != path && other.file_name() == path.file_name());
-        let name = if shares_its_name { path } else { path.file_name() };
-        tree.add_file(
-            format!("share/licenses/{}/{name}", package.name),
-            fs_err::read(files::resolve_inside(sources, &file)?)?,
-            FileMode::Plain,
-        );
-    }
-    Ok(tree)
-}
-
-fn add_licenses(installed: &mut Tree, licenses: Tree) -> Result<()> {
-    for (path, license) in licenses.0 {
-        let mut parents = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-        if let Some(parent) =
-            parents.find(|parent| matches!(installed.0.get(*parent), Some(Node::File { .. } | Node::Link(_))))
-        {
-            return Err(Error::failed(format!(
-                "the licence cannot go in {parent}, which the build installed as a file or a link"
-            )));
-        }
-        installed.0.insert(path, license);
-    }
-    Ok(())
+    Ok(Compiled { packed: package::pack(&installed, &links, tarball)?, parts, repairs, source_facts })
 }

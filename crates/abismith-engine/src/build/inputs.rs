@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{PlannedDependency, PlannedSource, Provider, closure};
 use super::script;
 use super::systems::Setup;
-use crate::recipe::{DependencyRole, ResolvedRecipe};
+use crate::recipe::{DependencyRole, ResolvedRecipe, Unpacking};
 use crate::toolchain::Toolchain;
 use crate::util::digest::Sha256;
 use crate::util::names::InnerPath;
@@ -49,7 +49,6 @@ impl InputHashes {
         inputs.add("abismith's rules for building", BUILD_RULES);
         inputs.add("name, version or revision", recipe.file_stem());
         inputs.add("licence files", &recipe.package.license_files);
-        inputs.add("products", &recipe.products);
         inputs.add("outputs", &recipe.outputs);
         inputs.add("build commands", (script::text(recipe, setup), &recipe.folder, setup.files.digest()?));
         inputs.add("toolchain", toolchain.key);
@@ -69,6 +68,9 @@ impl InputHashes {
                     listing.0.iter().for_each(|(path, kind, hash)| inputs.add(format!("{name}: {path}"), (kind, hash)));
                 }
             }
+            if let Some(unpacking) = recipe.unpacking.get(number - 1).filter(|it| **it != Unpacking::WithoutTopFolder) {
+                inputs.add(format!("{name}: unpacking"), unpacking);
+            }
             for (number, patch) in (1..).zip(patches) {
                 inputs.add(format!("{name}, patch {number}: {}", patch.path), Sha256::of_bytes(&patch.content));
             }
@@ -85,6 +87,9 @@ impl InputHashes {
             let role = (place, at_run_time.contains(&provider.name()));
             inputs.add(format!("dependency {}", provider.name()), (provider.key(), role));
         }
+        for provider in closure(needs, DependencyRole::Host) {
+            inputs.add(format!("host dependency {}", provider.name()), provider.key());
+        }
         inputs
     }
 
@@ -94,7 +99,7 @@ impl InputHashes {
 
     /// A dependency's key covers its own dependencies, so the direct ones are enough, however deep the graph is.
     pub(super) fn key(&self, needs: &[PlannedDependency]) -> Sha256 {
-        let for_building = needs.iter().filter(|need| need.role != DependencyRole::Test);
+        let for_building = needs.iter().filter(|need| need.role != DependencyRole::Test && !need.is_only_for_running);
         let direct: Vec<_> = for_building.map(|need| (need.role, need.provider.name(), need.provider.key())).collect();
         Sha256::of_inputs(&(self, direct))
     }

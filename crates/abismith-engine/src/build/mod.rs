@@ -9,6 +9,7 @@ mod crates;
 mod export;
 mod failed_links;
 mod inputs;
+mod licenses;
 mod local_source;
 mod outcome;
 mod outputs;
@@ -53,6 +54,8 @@ pub use preview::Preview;
 pub(crate) use rebuild::{RebuiltTarball, rebuild};
 pub use schedule::{Budget, Concurrency};
 pub use shell::{ShellOptions, shell};
+pub use systems::absent_from_binarybuilder_mode;
+pub(crate) use systems::cargo_builds_for;
 pub use testing::host_programs;
 pub use worker::Worker;
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use abismith_abi::diagnose::Finding;
 use abismith_common::Error;
+use abismith_platform::Platform;
 use serde::Serialize;
 
 use super::Plan;
@@ -28,6 +29,8 @@ pub struct BuildOutcome {
     pub size: Option<u64>,
     pub time: Duration,
     pub findings: Vec<Finding>,
+    /// For each allowance, the warning to give if no other build uses it. It is empty unless the audit passed.
+    pub(super) unused_allowances: Vec<Option<Finding>>,
     pub repairs: Vec<Repair>,
     pub log: Option<PathBuf>,
     pub test_log: Option<PathBuf>,
@@ -50,6 +53,7 @@ impl BuildOutcome {
             size: None,
             time: Duration::ZERO,
             findings: Vec::new(),
+            unused_allowances: Vec::new(),
             repairs: Vec::new(),
             log: None,
             test_log: None,
@@ -60,6 +64,28 @@ impl BuildOutcome {
     /// Puts the findings of an earlier stage in front of this outcome's.
     pub(super) fn with_earlier_findings(self, findings: Vec<Finding>) -> Self {
         Self { findings: [findings, self.findings].concat(), ..self }
+    }
+
+    /// Warns of the allowances that no build uses, if this is the last of the builds that have them to end.
+    pub(super) fn with_unused_allowances<'a>(
+        mut self,
+        plan: &Plan,
+        ended: impl Iterator<Item = (&'a Plan, &'a Self)> + Clone,
+    ) -> Self {
+        let of_platform = |platform: &Platform| {
+            let is_wanted = |other: &Plan| other.location == plan.location && other.recipe.platform == *platform;
+            let other = ended.clone().find(|(other, _)| is_wanted(other)).map(|(_, outcome)| outcome);
+            other.or(is_wanted(plan).then_some(&self))
+        };
+        let Some(all) = plan.shares_allowances_with.iter().map(of_platform).collect::<Option<Vec<_>>>() else {
+            return self;
+        };
+        let is_unused =
+            |place: usize| all.iter().all(|it| it.unused_allowances.get(place).is_some_and(Option::is_some));
+        let unused = self.unused_allowances.iter().enumerate().filter(|(place, _)| is_unused(*place));
+        let unused: Vec<Finding> = unused.filter_map(|(_, finding)| finding.clone()).collect();
+        self.findings.extend(unused);
+        self
     }
 
     /// Labels for the result of the build and the result of its tests.

@@ -32,6 +32,8 @@ pub struct Plan {
     /// Every input except the dependencies.
     pub(super) own_inputs: InputHashes,
     pub(super) key: Sha256,
+    /// The recipe's builds that have the same list of allowances, if there are any allowances.
+    pub(super) shares_allowances_with: Vec<Platform>,
 }
 
 pub(super) enum PlannedSource {
@@ -42,8 +44,20 @@ pub(super) enum PlannedSource {
 
 pub(super) struct PlannedDependency {
     pub(super) role: DependencyRole,
+    pub(super) is_only_for_running: bool,
     pub(super) constraint: Constraint,
     pub(super) provider: Provider,
+}
+
+impl PlannedDependency {
+    /// Whether it is in the prefix that is laid out for `role`.
+    pub(super) fn is_needed_for(&self, role: DependencyRole) -> bool {
+        match (self.role, role) {
+            (DependencyRole::Runtime, DependencyRole::Host) => false,
+            (DependencyRole::Runtime, DependencyRole::Build) => !self.is_only_for_running,
+            (own, _) => own == DependencyRole::Runtime || own == role,
+        }
+    }
 }
 
 pub(super) enum Provider {
@@ -106,7 +120,9 @@ impl Plan {
         let testers = self.test_toolchains.values().filter(|_| role == DependencyRole::Test);
         let toolchains = testers.chain([&self.toolchain]).flat_map(|toolchain| &toolchain.packages);
         let tools = self.setup.packages.iter().filter(|_| role == DependencyRole::Build);
-        toolchains.chain(tools).chain(self.providers(role).into_iter().filter_map(Provider::artifact)).collect()
+        let hosts = if role == DependencyRole::Build { self.providers(DependencyRole::Host) } else { Vec::new() };
+        let providers = self.providers(role).into_iter().chain(hosts);
+        toolchains.chain(tools).chain(providers.filter_map(Provider::artifact)).collect()
     }
 
     pub(super) fn downloads(&self) -> Vec<&Pin> {
@@ -153,7 +169,9 @@ impl Plan {
         }
         let has = |named: &str| named == "." || paths.iter().any(|path| Path::new(path).starts_with(named));
         let licenses = self.recipe.package.license_files.iter().map(|path| ("licence file", path));
-        let missing = licenses.chain([("folder", &self.recipe.folder)]).filter(|(_, path)| !has(path));
+        let missing = licenses.chain([("folder", &self.recipe.folder)]).filter(|(_, path)| {
+            super::licenses::pattern(path).map_or(!has(path), |pattern| !paths.iter().any(|path| pattern.matches(path)))
+        });
         let error = |(kind, path): (&str, &InnerPath)| {
             Error::input(format!("the sources have no {kind} {path}")).help(suggest::advice(path, &paths))
         };
@@ -168,8 +186,7 @@ impl Plan {
 
 pub(super) fn closure(needs: &[PlannedDependency], role: DependencyRole) -> Vec<&Provider> {
     let (mut found, mut names) = (Vec::new(), HashSet::new());
-    let mut pending: VecDeque<&PlannedDependency> =
-        needs.iter().filter(|need| [DependencyRole::Runtime, role].contains(&need.role)).collect();
+    let mut pending: VecDeque<&PlannedDependency> = needs.iter().filter(|need| need.is_needed_for(role)).collect();
     while let Some(PlannedDependency { provider, .. }) = pending.pop_front() {
         if names.insert(provider.name()) {
             found.push(provider);
@@ -185,8 +202,7 @@ pub(super) fn closure(needs: &[PlannedDependency], role: DependencyRole) -> Vec<
 pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[PlannedDependency]) -> Result<()> {
     for role in [DependencyRole::Build, DependencyRole::Test] {
         let providers = closure(needs, role);
-        let own =
-            needs.iter().filter(|need| [DependencyRole::Runtime, role].contains(&need.role)).map(|need| (recipe, need));
+        let own = needs.iter().filter(|need| need.is_needed_for(role)).map(|need| (recipe, need));
         let inherited = providers.iter().filter_map(|provider| provider.recipe()).flat_map(|plan| {
             plan.needs
                 .iter()
@@ -194,7 +210,7 @@ pub(super) fn require_one_version_of_each(recipe: &Name, needs: &[PlannedDepende
                 .map(|need| (&plan.recipe.package.name, need))
         });
         let mut first = HashMap::new();
-        for (user, need) in own.chain(inherited).filter(|(_, need)| need.provider.artifact().is_some()) {
+        for (user, need) in own.chain(inherited) {
             let (name, version) = (need.provider.name(), need.provider.version());
             let (other_user, other) = *first.entry(name).or_insert((user, need));
             let other_version = other.provider.version();

@@ -1,5 +1,6 @@
 //! What planning has read from the disk. Each platform of a recipe needs the same files, so they are read once.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use abismith_common::Result;
@@ -18,6 +19,7 @@ pub struct PlanCache {
     pub(super) packages: PackageCache,
     names: Memo<(Catalog, String), Option<CatalogMatch>>,
     catalogs: Memo<(Catalog, Location), Catalog>,
+    folders: Memo<Location, Arc<BTreeSet<String>>>,
     recipes: Memo<Location, Result<Arc<Recipe>>>,
     local_sources: Memo<LocalSource, Result<(TreeListing, Tree)>>,
 }
@@ -31,6 +33,10 @@ impl PlanCache {
     /// The catalog with the repository that holds `file` in front.
     pub(crate) fn catalog_around(&self, catalog: &Catalog, file: &Location) -> Catalog {
         self.catalogs.get_or(&(catalog.clone(), file.clone()), || catalog.around(file))
+    }
+
+    pub(super) fn folder_names(&self, folder: &Location) -> Arc<BTreeSet<String>> {
+        self.folders.get_or(folder, || Arc::new(folder.names()))
     }
 
     pub(crate) fn recipe(&self, file: &Location) -> Result<Arc<Recipe>> {

@@ -1,6 +1,6 @@
 //! Works out all that a build depends on, and its cache key, without downloading or running anything.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -49,8 +49,8 @@ pub struct Planner<'a> {
     plans: HashMap<(Location, Platform), Arc<Plan>>,
     artifacts: HashMap<Name, Versions>,
     chosen: HashMap<(Name, Constraint, Option<Version>, Platform), Arc<Artifact>>,
-    /// The recipes being planned, outermost first.
-    chain: Vec<Name>,
+    /// The recipes being planned, outermost first. A cross build may run its own build for the build machine.
+    chain: Vec<(Name, Platform)>,
 }
 
 impl<'a> Planner<'a> {
@@ -79,16 +79,17 @@ impl<'a> Planner<'a> {
         if self.definitions.get(platform).is_none() {
             return Err(self.definitions.no_toolchain(platform));
         }
-        self.chain.push(recipe.package().name.clone());
+        self.chain.push((recipe.package().name.clone(), platform.untagged()));
         // This recurses once for each level of dependencies.
         let plan = stacker::maybe_grow(STACK_MARGIN, 16 * STACK_MARGIN, || {
-            recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe.location.clone()))
+            recipe.resolve(platform).and_then(|resolved| self.complete(resolved, recipe))
         });
         self.chain.pop();
         Ok(self.plans.entry(identity).or_insert(Arc::new(plan?)).clone())
     }
 
-    fn complete(&mut self, recipe: ResolvedRecipe, location: Location) -> Result<Plan> {
+    fn complete(&mut self, recipe: ResolvedRecipe, whole: &Recipe) -> Result<Plan> {
+        let location = whole.location.clone();
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
         let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
         let toolchain =
@@ -107,7 +108,7 @@ impl<'a> Planner<'a> {
                 test_toolchains.insert(platform.clone(), self.toolchain(platform, floor, sycl)?);
             }
         }
-        let needs = self.needs(&recipe, &toolchain)?;
+        let needs = self.needs(&recipe, whole, &toolchain)?;
         // If the only dependency is a recipe, its own plan has already passed these checks.
         if !matches!(needs[..], [PlannedDependency { provider: Provider::Recipe(_), .. }]) {
             require_one_version_of_each(&recipe.package.name, &needs)?;
@@ -122,7 +123,22 @@ impl<'a> Planner<'a> {
 
         let own_inputs = InputHashes::new(&recipe, &toolchain, &setup, &sources)?;
         let key = own_inputs.key(&needs);
-        Ok(Plan { recipe, location, toolchain, test_toolchains, setup, sources, needs, own_inputs, key })
+        let shares_allowances_with = match recipe.audit.allow.is_empty() {
+            true => Vec::new(),
+            false => whole.builds_with_allowances_of(&recipe.platform, &self.definitions)?,
+        };
+        Ok(Plan {
+            shares_allowances_with,
+            recipe,
+            location,
+            toolchain,
+            test_toolchains,
+            setup,
+            sources,
+            needs,
+            own_inputs,
+            key,
+        })
     }
 
     fn packages(&self) -> Packages<'_> {
@@ -159,34 +175,82 @@ impl<'a> Planner<'a> {
     }
 
     /// Recipes are planned first, so that an artifact can reuse the version that they already depend on.
-    fn needs(&mut self, recipe: &ResolvedRecipe, toolchain: &Toolchain) -> Result<Vec<PlannedDependency>> {
+    fn needs(
+        &mut self,
+        recipe: &ResolvedRecipe,
+        whole: &Recipe,
+        toolchain: &Toolchain,
+    ) -> Result<Vec<PlannedDependency>> {
         let mut pending = Vec::new();
         for (place, dependency) in recipe.dependencies.iter().enumerate() {
-            let named = self.options.named.get(&dependency.name).map(|location| CatalogMatch::Recipe(location.clone()));
-            pending.push((
-                place,
-                dependency,
-                named.or_else(|| self.options.cache.find(&self.catalog, &dependency.name)),
-            ));
+            pending.push((place, dependency.clone(), self.find(&dependency.name)));
         }
         pending.sort_by_key(|(.., found)| matches!(found, Some(CatalogMatch::Artifact(_))));
-        let (mut places, mut needs) = (Vec::new(), Vec::new());
-        for (place, dependency, found) in pending {
+        let (mut pending, mut places, mut needs) = (VecDeque::from(pending), Vec::new(), Vec::new());
+        let mut named: HashSet<_> = recipe.dependencies.iter().map(|it| (it.name.clone(), it.role)).collect();
+        while let Some((place, dependency, found)) = pending.pop_front() {
             // An error inside another file already points there.
             let located = |error: Error| {
                 if error.excerpt.is_some() { error } else { recipe.document.error_at(dependency.span.clone(), error) }
             };
+            let platform = dependency.platform_for(&toolchain.platform);
             let provider = match found {
-                Some(CatalogMatch::Recipe(location)) => self.recipe(&dependency.name, location, &toolchain.platform),
-                Some(CatalogMatch::Artifact(_)) => self.artifact(dependency, &needs, &toolchain.platform),
+                Some(CatalogMatch::Recipe(location)) => {
+                    let other = self.load(&dependency.name, &location).map_err(located)?;
+                    let other = self.version_for(&dependency, other, &needs);
+                    if whole.goes_without(&other, &platform) {
+                        continue;
+                    }
+                    let is_wrong = !dependency.constraint.allows(&other.package().version);
+                    let artifact = is_wrong.then(|| self.artifact(&dependency, &needs, &platform).ok()).flatten();
+                    artifact.map_or_else(|| self.recipe(&other, &platform), Ok)
+                }
+                Some(CatalogMatch::Artifact(_)) => self.artifact(&dependency, &needs, &platform),
                 None => Err(self.unknown(&dependency.name)),
             };
-            needs.push(provider.and_then(|provider| Self::need(dependency, provider, toolchain)).map_err(located)?);
+            let need = provider.and_then(|provider| Self::need(&dependency, provider, toolchain)).map_err(located)?;
+            // An artifact has no plan to hold its own dependencies, so they become its user's.
+            for name in need.provider.artifact().iter().flat_map(|artifact| &artifact.dependencies) {
+                if named.insert((name.clone(), dependency.role)) {
+                    let other =
+                        recipe::Dependency { name: name.clone(), constraint: "*".parse()?, ..dependency.clone() };
+                    pending.push_back((place, other, self.find(name)));
+                }
+            }
+            needs.push(need);
             places.push(place);
         }
         let mut needs: Vec<_> = places.into_iter().zip(needs).collect();
         needs.sort_by_key(|(place, _)| *place);
         Ok(needs.into_iter().map(|(_, need)| need).collect())
+    }
+
+    /// `usual` if its version will do. Otherwise the one in use that will, or the newest in a folder `NAME@VERSION`.
+    fn version_for(
+        &self,
+        dependency: &recipe::Dependency,
+        usual: Arc<Recipe>,
+        others: &[PlannedDependency],
+    ) -> Arc<Recipe> {
+        let (name, constraint) = (&dependency.name, &dependency.constraint);
+        let others = closure(others, DependencyRole::Build).into_iter().filter_map(Provider::recipe);
+        let in_use = others.filter(|plan| plan.recipe.package.name == *name).map(|plan| plan.location.clone());
+        let load =
+            |location: Location| self.load(name, &location).ok().filter(|it| constraint.allows(&it.package().version));
+        let newest_beside = || {
+            let folder = usual.location.parent().parent();
+            let beside = self.options.cache.folder_names(&folder);
+            let beside = beside.iter().filter(|it| it.split_once('@').is_some_and(|(start, _)| start == &**name));
+            let fitting = beside.filter_map(|it| load(folder.join(it).join(recipe::FILE_NAME)));
+            fitting.max_by_key(|recipe| recipe.package().version.order())
+        };
+        let usual_if_it_fits = || constraint.allows(&usual.package().version).then(|| usual.clone());
+        in_use.filter_map(load).next().or_else(usual_if_it_fits).or_else(newest_beside).unwrap_or(usual)
+    }
+
+    fn find(&self, name: &Name) -> Option<CatalogMatch> {
+        let named = self.options.named.get(name).map(|location| CatalogMatch::Recipe(location.clone()));
+        named.or_else(|| self.options.cache.find(&self.catalog, name))
     }
 
     fn need(dependency: &recipe::Dependency, provider: Provider, toolchain: &Toolchain) -> Result<PlannedDependency> {
@@ -198,24 +262,37 @@ impl<'a> Planner<'a> {
             ))
             .help("change the constraint, or put the version that you need in your recipes/ or artifacts/"));
         }
-        if let Some((needed, floor)) =
-            provider.glibc().zip(toolchain.glibc.as_ref()).filter(|(needed, floor)| needed > floor)
-        {
+        let is_for_any = provider.recipe().is_some_and(|plan| plan.recipe.platform.is_any());
+        if toolchain.platform.is_any() && dependency.role == DependencyRole::Runtime && !is_for_any {
+            return Err(Error::input(format!(
+                "{name} differs by platform, so a package for any platform cannot need it"
+            ))
+            .help("move it to [build-dependencies], or remove `any-platform`"));
+        }
+        let own_floor = toolchain.glibc.as_ref().filter(|_| dependency.role != DependencyRole::Host && !is_for_any);
+        if let Some((needed, floor)) = provider.glibc().zip(own_floor).filter(|(needed, floor)| needed > floor) {
             return Err(Error::input(format!("{name} needs glibc {needed}, but this recipe is built for {floor}"))
                 .help(format!("add `glibc = \"{needed}\"` under [build]")));
         }
-        Ok(PlannedDependency { role: dependency.role, constraint: constraint.clone(), provider })
+        let (role, is_only_for_running) = (dependency.role, dependency.is_only_for_running);
+        Ok(PlannedDependency { role, is_only_for_running, constraint: constraint.clone(), provider })
     }
 
-    fn recipe(&mut self, name: &Name, location: Location, platform: &Platform) -> Result<Provider> {
-        if let Some(start) = self.chain.iter().position(|other| other == name) {
-            let cycle: Vec<&str> = self.chain[start..].iter().chain([name]).map(|name| &**name).collect();
+    fn recipe(&mut self, recipe: &Recipe, platform: &Platform) -> Result<Provider> {
+        let (name, variant) = (&recipe.package().name, recipe.variant_for(platform, &self.definitions)?);
+        if let Some(start) = self.chain.iter().position(|(other, on)| other == name && *on == variant.untagged()) {
+            let cycle: Vec<&str> =
+                self.chain[start..].iter().map(|(name, _)| name).chain([name]).map(|it| &**it).collect();
             return Err(Error::input(format!("these recipes depend on each other: {}", cycle.join(" -> ")))
                 .help("remove one of the dependencies"));
         }
-        let recipe = match self.options.loaded.get(name).filter(|recipe| recipe.location == location) {
+        self.plan(recipe, &variant).map(Provider::Recipe)
+    }
+
+    fn load(&self, name: &Name, location: &Location) -> Result<Arc<Recipe>> {
+        let recipe = match self.options.loaded.get(name).filter(|recipe| recipe.location == *location) {
             Some(recipe) => recipe.clone(),
-            None => self.options.cache.recipe(&location)?,
+            None => self.options.cache.recipe(location)?,
         };
         if recipe.package().name != *name {
             return Err(Error::input(format!(
@@ -225,8 +302,7 @@ impl<'a> Planner<'a> {
             ))
             .help("give the folder and the package the same name"));
         }
-        let variant = recipe.variant_for(platform, &self.definitions)?;
-        self.plan(&recipe, &variant).map(Provider::Recipe)
+        Ok(recipe)
     }
 
     fn artifact(
@@ -242,7 +318,7 @@ impl<'a> Planner<'a> {
         // Test dependencies must not influence the versions chosen for the build.
         let providers = closure(
             others,
-            if dependency.role == DependencyRole::Test { DependencyRole::Test } else { DependencyRole::Build },
+            if dependency.role == DependencyRole::Runtime { DependencyRole::Build } else { dependency.role },
         );
         let in_use: Option<&Version> = providers.into_iter().find(|other| other.name() == name).map(Provider::version);
         let request = (name.clone(), dependency.constraint.clone(), in_use.cloned(), platform.clone());

@@ -76,6 +76,8 @@ impl Builder<'_> {
 
                 let (index, jobs, outcome) = receiver.recv().expect("a sender is held here");
                 let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+                let earlier = plans.iter().zip(&outcomes).filter_map(|(plan, it)| Some((&**plan, it.as_ref()?)));
+                let outcome = outcome.with_unused_allowances(&plans[index], earlier);
                 report(&plans[index], &outcome);
                 free += jobs;
                 running.retain(|other| *other != index);

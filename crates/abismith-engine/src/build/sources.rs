@@ -12,8 +12,8 @@ use super::plan::{Plan, PlannedSource};
 use super::{crates, patches};
 use crate::fetch::Fetcher;
 use crate::fetch::git::{self, Commit};
-use crate::fetch::unpack::unpack_upstream;
-use crate::recipe::BuildMethod;
+use crate::fetch::unpack::{copy_download, unpack_upstream, unpack_with_top_folder};
+use crate::recipe::Unpacking;
 use crate::util::digest::Sha256;
 use crate::util::files::{self, CacheBucket};
 
@@ -30,13 +30,19 @@ pub(super) struct SourceFacts {
 pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
     fs_err::create_dir_all(root)?;
     let mut facts = SourceFacts::default();
-    for ((source, into), patches) in plan.sources.iter().zip(&plan.recipe.patches) {
+    for (((source, into), patches), unpacking) in
+        plan.sources.iter().zip(&plan.recipe.patches).zip(&plan.recipe.unpacking)
+    {
         let folder = files::make_folder(root, into)?;
         match source {
             PlannedSource::Download(pin) => {
-                let name = pin.origin.file_name();
-                unpack_upstream(&fetcher.fetch(pin)?, &name, &folder, |path| Some(path.to_owned()))
-                    .map_err(|error| error.context(format!("cannot unpack {name}")))?;
+                let (name, file) = (pin.origin.file_name(), fetcher.fetch(pin)?);
+                match unpacking {
+                    Unpacking::WithoutTopFolder => unpack_upstream(&file, &name, &folder, |path| Some(path.to_owned())),
+                    Unpacking::Whole => unpack_with_top_folder(&file, &name, &folder),
+                    Unpacking::File(name) => copy_download(&file, name, &folder),
+                }
+                .map_err(|error| error.context(format!("cannot unpack {name}")))?;
             }
             PlannedSource::Git(checkout) => facts.commits.extend(git::check_out(fetcher, checkout, Some(&folder))?),
             PlannedSource::Folder(tree, listing) => {
@@ -64,7 +70,7 @@ pub(super) fn fetch_commits_and_crates(fetcher: &Fetcher, plans: &[Arc<Plan>]) -
                 commits.extend(git::check_out(fetcher, checkout, None)?);
             }
         }
-        if matches!(plan.recipe.method, BuildMethod::Cargo { .. }) {
+        if plan.recipe.runs_cargo() {
             let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(CacheBucket::Work, "")?)?;
             lay_out(fetcher, plan, scratch.path())?;
             locked.extend(crates::fetch(fetcher, plan, scratch.path())?.iter().map(|pin| pin.sha256));

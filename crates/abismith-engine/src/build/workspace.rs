@@ -11,11 +11,11 @@ use super::script::{self};
 use super::sources::SourceFacts;
 use crate::build::Worker;
 use crate::fetch::artifact;
-use crate::recipe::{BuildMethod, DependencyRole};
+use crate::recipe::DependencyRole;
 use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::SandboxView;
-use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, PREFIX, SOURCE_TREE};
-use crate::util::files::{self, CacheBucket};
+use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, HOST_PREFIX, PREFIX, SOURCE_TREE};
+use crate::util::files::{self, CacheBucket, Tree};
 
 /// The initial state of the sources and the prefix.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,8 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
     view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
     view.extend(&dependencies.mounts);
     mount_setup(worker, plan, &folder, &mut view)?;
-    if matches!(recipe.method, BuildMethod::Cargo { .. }) {
+    mount_host_dependencies(worker, plan, &folder.join("host"), &mut view)?;
+    if recipe.runs_cargo() {
         let pins = crates::fetch(fetcher, plan, &sources)?;
         crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
         view.mount(&folder.join("crates"), CRATES);
@@ -80,9 +81,24 @@ fn mount_setup(worker: &Worker<'_>, plan: &Plan, work: &Path, view: &mut Sandbox
     for package in &plan.setup.packages {
         view.mount(&package.unpacked(worker.fetcher)?, &package.mount_point);
     }
+    plan.setup.links.iter().for_each(|(inside, target)| view.link(target, inside));
     if !plan.setup.files.0.is_empty() {
         plan.setup.files.write_to(&work.join("system"))?;
         view.mount(&work.join("system"), BUILD_SYSTEM);
+    }
+    Ok(())
+}
+
+/// They are copied into one prefix, where each program finds the others' libraries through its own search path.
+fn mount_host_dependencies(worker: &Worker<'_>, plan: &Plan, folder: &Path, view: &mut SandboxView) -> Result<()> {
+    let (providers, mut tree) = (plan.providers(DependencyRole::Host), Tree::default());
+    for provider in providers.iter().rev() {
+        tree.0.extend(Tree::scan_all(&worker.unpacked(provider)?)?.0);
+    }
+    if !providers.is_empty() {
+        files::recreate_folder(folder)?;
+        tree.write_to(folder)?;
+        view.mount(folder, HOST_PREFIX);
     }
     Ok(())
 }

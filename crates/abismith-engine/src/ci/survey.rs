@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
         let (entry, mut count) = (self.entry(recipe)?, 0);
         for platform in triple.into_iter().chain(entry.definitions.platforms().filter(|_| triple.is_none())) {
             for variant in recipe.variants(platform, &entry.definitions)? {
-                if selector.is_none_or(|selector| selector.selects(&variant)) {
+                if selector.is_none_or(|selector| selector.asks_for(&variant)) {
                     self.visit(&entry, &variant).ok_or_else(|| self.planning_error(&entry, &variant))?;
                     count += 1;
                 }
@@ -115,11 +115,15 @@ impl<'a> Survey<'a> {
         (entry.recipe.supports(platform) && entry.definitions.get(platform).is_some()).then_some(())?;
         self.job_indexes.insert(identity.clone(), None);
         let (mut earlier, mut unlisted_paths) = (Vec::new(), BTreeSet::new());
-        for name in entry.recipe.dependency_names_on(platform) {
-            if let Some(other) = self.provider(entry, name)? {
-                let index = self.visit(&other, &other.recipe.variant_for(platform, &entry.definitions).ok()?)?;
+        let mut dependencies = entry.recipe.dependencies_on(platform);
+        dependencies.sort_by(|one, other| one.name.cmp(&other.name));
+        for dependency in dependencies {
+            let wanted = dependency.platform_for(platform);
+            let other = self.provider(entry, &dependency.name)?;
+            if let Some(other) = other.filter(|other| !entry.recipe.goes_without(&other.recipe, &wanted)) {
+                let index = self.visit(&other, &other.recipe.variant_for(&wanted, &entry.definitions).ok()?)?;
                 unlisted_paths.extend(self.unlisted_paths[index].iter().cloned());
-                earlier.push(index);
+                earlier.extend((!earlier.contains(&index)).then_some(index));
             }
         }
         let own = match &entry.recipe.location {

@@ -59,7 +59,7 @@ impl PackageRequest {
                 .help(format!("it has {}", abbreviated_list(releases))));
         }
         match platforms {
-            Some(selector) => self.narrow(builds, repository, selector, |offered| selector.selects(offered)),
+            Some(selector) => self.narrow(builds, repository, selector, |offered| selector.asks_for(offered)),
             None => Ok(builds),
         }
     }

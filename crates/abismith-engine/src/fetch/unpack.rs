@@ -76,12 +76,7 @@ fn link(root: &Path, first: &str, path: &str) -> Result<()> {
 pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str) -> Option<String>) -> Result<()> {
     if !archive::is_archive(file)? {
         fs_err::create_dir_all(root)?;
-        if let Some(path) = place(name) {
-            files::create_file(&files::prepare_path(root, &path)?, FileMode::Plain, |to| {
-                io::copy(&mut fs_err::File::open(file)?, to)
-            })?;
-        }
-        return Ok(());
+        return place(name).map_or(Ok(()), |path| copy_download(file, &path, root));
     }
     // A Debian package's only top-level folder is `usr`, which must be kept.
     let wrapper = if name.ends_with(".deb") { None } else { wrapping_folder(file)? };
@@ -90,6 +85,20 @@ pub fn unpack_upstream(file: &Path, name: &str, root: &Path, place: impl Fn(&str
         None => place(path),
     };
     write_entries(|visit| read_upstream(file, visit), root, place)
+}
+
+/// Like [`unpack_upstream`], but with every path as the archive has it.
+pub fn unpack_with_top_folder(file: &Path, name: &str, root: &Path) -> Result<()> {
+    match archive::is_archive(file)? {
+        true => write_entries(|visit| read_upstream(file, visit), root, |path| Some(path.to_owned())),
+        false => copy_download(file, name, root),
+    }
+}
+
+pub fn copy_download(file: &Path, path: &str, root: &Path) -> Result<()> {
+    let copy = |to: &mut fs_err::File| io::copy(&mut fs_err::File::open(file)?, to);
+    files::create_file(&files::prepare_path(root, path)?, FileMode::Plain, copy)?;
+    Ok(())
 }
 
 fn read_upstream(file: &Path, visit: EntryVisitor<'_>) -> Result<()> {

@@ -12,9 +12,12 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Recipe;
 use super::SyclSettings;
+use crate::toolchain::Definitions;
 use crate::util::names::{Glob, Name};
 use crate::util::string_types::checked_string;
+use abismith_platform::Platform;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -42,6 +45,9 @@ pub struct AuditSettings {
     pub allow: Vec<Allowance>,
     #[serde(skip_serializing_if = "DeviceSettings::is_empty")]
     pub devices: DeviceSettings,
+    /// BinaryBuilder's recipes need no import libraries, as MinGW can link a DLL itself.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub links_dlls_directly: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +76,7 @@ impl AuditSettings {
             libstdcxx: last(tables, |table| &table.libstdcxx).cloned(),
             c_abi: in_c.map(|library| library.name.clone()).collect(),
             allow: last(tables, |table| &table.allow).cloned().unwrap_or_default(),
+            links_dlls_directly: false,
             devices: DeviceSettings {
                 backends: last(tables, |table| &table.backends).cloned().unwrap_or_default(),
                 targets: sycl.iter().flat_map(|sycl| sycl.targets.clone()).collect(),
@@ -139,5 +146,17 @@ impl<'de> Deserialize<'de> for Library {
             }
         }
         deserializer.deserialize_any(NameOrTable)
+    }
+}
+
+impl Recipe {
+    /// Every build that gets its allowances from the same list as `platform`.
+    pub fn builds_with_allowances_of(&self, platform: &Platform, definitions: &Definitions) -> Result<Vec<Platform>> {
+        let list_of = |platform: &Platform| {
+            self.layers_for(platform).into_iter().rev().find_map(|layer| layer.audit.as_ref()?.allow.as_ref())
+        };
+        let all = definitions.platforms().map(|base| self.variants(base, definitions)).collect::<Result<Vec<_>>>()?;
+        let is_same = |other: &Platform| list_of(other).zip(list_of(platform)).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        Ok(all.concat().into_iter().filter(is_same).collect())
     }
 }

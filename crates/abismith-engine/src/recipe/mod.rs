@@ -1,6 +1,7 @@
 //! Recipes: a parsed [`Recipe`] covers all its platforms, and resolves to a [`ResolvedRecipe`] for one.
 
 mod audit;
+mod dependencies;
 mod edit;
 mod file_cache;
 mod julia;
@@ -30,18 +31,20 @@ use crate::util::names::Name;
 use parsed::SettingsLayer;
 
 pub use audit::{Allowance, AuditSettings, DeviceSettings};
-pub use julia::JuliaNames;
-pub use parsed::{OptionValue, OutputTable, PackageTable};
+pub use julia::{DlopenSetting, JuliaIdentifier, JuliaNames};
+pub use parsed::{BuildMode, OptionValue, OutputTable, PackageTable, ProductSearch, ScriptTool};
 pub use pinning::Repin;
 pub use release_names::ReleaseName;
 pub use resolved::{
     BuildMethod, BuildOptions, Dependency, DependencyRole, Patch, Products, Program, ResolvedRecipe, Source, Test,
+    Unpacking,
 };
 pub use schema::schema;
 pub use sycl::SyclSettings;
 pub use update::Update;
+pub(crate) use variants::MAX_VARIANTS;
 
-const FILE_NAME: &str = "recipe.toml";
+pub(crate) const FILE_NAME: &str = "recipe.toml";
 
 pub struct Recipe {
     pub location: Location,
@@ -65,12 +68,6 @@ pub fn names(catalog: &Catalog) -> std::collections::BTreeSet<String> {
         catalog.folders("recipes").flat_map(|folder| folder.names()).collect();
     names.retain(|name| catalog.find(&catalog_path(name)).is_some());
     names
-}
-
-impl SettingsLayer {
-    fn dependency_tables(&self) -> [&Option<parsed::DependencyTable>; 3] {
-        [&self.dependencies, &self.build_dependencies, &self.test_dependencies]
-    }
 }
 
 impl Recipe {
@@ -106,17 +103,26 @@ impl Recipe {
             files: Default::default(),
             lock: OnceLock::new(),
         };
-        recipe.check_julia_variables().map(|()| recipe)
+        recipe.check_product_names().map(|()| recipe)
+    }
+
+    /// Whether its folder is `NAME@VERSION`. Such a recipe is a dependency only where `NAME` is at the wrong version.
+    pub fn is_other_version(&self) -> bool {
+        let folder = self.location.parent().to_string();
+        abismith_abi::file_names::file_name(&folder).starts_with(&format!("{}@", self.package().name))
     }
 
     pub fn package(&self) -> &PackageTable {
         self.package.get_ref()
     }
 
+    /// Whether `platforms` has this one, even if it is then listed as unsupported.
+    pub fn lists(&self, platform: &Platform) -> bool {
+        self.package().platforms.as_ref().is_none_or(|listed| listed.iter().any(|selector| selector.selects(platform)))
+    }
+
     pub fn supports(&self, platform: &Platform) -> bool {
-        let package = self.package();
-        package.platforms.as_ref().is_none_or(|listed| listed.iter().any(|selector| selector.selects(platform)))
-            && !package.unsupported.keys().any(|selector| selector.selects(platform))
+        self.lists(platform) && !self.package().unsupported.keys().any(|selector| selector.selects(platform))
     }
 
     /// Why `platform` is refused, and which of the `buildable` ones to ask for instead.
@@ -156,24 +162,5 @@ impl Recipe {
 
     pub fn target_selectors(&self) -> impl Iterator<Item = &Selector> {
         self.overrides.keys()
-    }
-
-    /// What [`Self::resolve`] would list as its dependencies, each once.
-    pub fn dependency_names_on(&self, platform: &Platform) -> Vec<&Name> {
-        let mut is_wanted = std::collections::BTreeMap::new();
-        for layer in self.layers_for(platform) {
-            for (role, table) in layer.dependency_tables().into_iter().enumerate() {
-                is_wanted.extend(table.iter().flatten().map(|(name, it)| ((name.get_ref(), role), it.0.is_some())));
-            }
-        }
-        let mut names: Vec<_> = is_wanted.into_iter().filter_map(|((name, _), is)| is.then_some(name)).collect();
-        names.dedup();
-        names
-    }
-
-    /// What it depends on, on any platform.
-    pub fn dependency_names(&self) -> impl Iterator<Item = &str> {
-        let tables = self.layers().flat_map(SettingsLayer::dependency_tables);
-        tables.flatten().flat_map(IndexMap::keys).map(|name| &**name.get_ref())
     }
 }

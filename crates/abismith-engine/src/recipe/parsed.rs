@@ -40,6 +40,12 @@ pub(super) struct RecipeFile {
     /// Dependencies needed only to build.
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     build_dependencies: Option<DependencyTable>,
+    /// Dependencies that are built for the build machine, and whose programs the build runs.
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    host_dependencies: Option<DependencyTable>,
+    /// Dependencies needed to test and run, but not to build.
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    run_dependencies: Option<DependencyTable>,
     /// Dependencies needed only by tests.
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     test_dependencies: Option<DependencyTable>,
@@ -68,6 +74,8 @@ impl RecipeFile {
             source,
             dependencies,
             build_dependencies,
+            host_dependencies,
+            run_dependencies,
             test_dependencies,
             build,
             products,
@@ -80,6 +88,8 @@ impl RecipeFile {
             source,
             dependencies,
             build_dependencies,
+            host_dependencies,
+            run_dependencies,
             test_dependencies,
             build,
             products,
@@ -110,6 +120,9 @@ pub struct PackageTable {
     pub license_files: Vec<InnerPath>,
     /// Selectors or triples. The default is all.
     pub(super) platforms: Option<Vec<Selector>>,
+    /// Whether it holds no machine code, so that one build suits every platform.
+    #[serde(default)]
+    pub any_platform: bool,
     /// Platforms that are left out, each with its reason.
     #[serde(default)]
     pub(super) unsupported: IndexMap<Selector, String>,
@@ -129,6 +142,10 @@ pub(super) struct SettingsLayer {
     pub(super) dependencies: Option<DependencyTable>,
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     pub(super) build_dependencies: Option<DependencyTable>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    pub(super) host_dependencies: Option<DependencyTable>,
+    #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
+    pub(super) run_dependencies: Option<DependencyTable>,
     #[schemars(with = "Option<IndexMap<Name, DependencyValue>>")]
     pub(super) test_dependencies: Option<DependencyTable>,
     pub(super) build: Option<BuildTable>,
@@ -165,6 +182,9 @@ pub(super) struct SourceTable {
     pub(super) commit: Option<Spanned<Commit>>,
     /// Whether to take the commit's submodules too. The default is true.
     pub(super) submodules: Option<bool>,
+    /// Keeps a download as one file of this name, even if it is an archive.
+    #[schemars(with = "Option<InnerPath>")]
+    pub(super) file: Option<Spanned<InnerPath>>,
     /// The folder of the source tree to put it in.
     pub(super) into: Option<InnerPath>,
     /// Files beside the recipe, applied in order with `patch -p1`.
@@ -235,6 +255,15 @@ pub(super) struct BuildTable {
     /// conda-forge packages to run on the build machine. `abismith lock` pins them beside the recipe.
     #[schemars(with = "Option<Vec<Spec>>")]
     pub(super) tools: Option<Spanned<Vec<Spec>>>,
+    /// What a script needs of the build systems' tools.
+    pub(super) uses: Option<Vec<ScriptTool>>,
+    /// Gives the script the layout, commands and variables of another tool.
+    #[schemars(with = "Option<BuildMode>")]
+    pub(super) mode: Option<Spanned<BuildMode>>,
+    /// In BinaryBuilder's mode, the major version of GCC whose default language standards and leniency to use.
+    #[serde(rename = "gcc-era")]
+    #[schemars(with = "Option<u32>")]
+    pub(super) gcc_era: Option<Spanned<u32>>,
     /// Whether the build needs gfortran. This adds the tag `libgfortran5`.
     pub(super) fortran: Option<bool>,
     /// Makes Intel's `icpx -fsycl` the C++ compiler.
@@ -255,6 +284,22 @@ pub(super) enum BuildSystem {
     Autotools,
     Make,
     Cargo,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScriptTool {
+    /// A compiler for the build machine.
+    HostCompiler,
+    Meson,
+    Autotools,
+    Cargo,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BuildMode {
+    BinaryBuilder,
 }
 
 #[derive(Clone, Serialize)]
@@ -294,6 +339,19 @@ pub(super) struct ProductsTable {
     pub(super) executables: Option<Vec<Name>>,
     /// Other files and folders of the prefix.
     pub(super) files: Option<Vec<InnerPath>>,
+    /// Where else to look for a product, by its entry in the lists.
+    #[serde(default)]
+    #[schemars(with = "IndexMap<InnerPath, ProductSearch>")]
+    pub(super) find: IndexMap<Spanned<InnerPath>, ProductSearch>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProductSearch {
+    /// Other file names, with any `lib` in front and without an extension. For an entry of `files`, other paths.
+    pub names: Vec<String>,
+    /// Other folders of the prefix.
+    pub folders: Vec<InnerPath>,
 }
 
 #[derive(Deserialize, JsonSchema)]

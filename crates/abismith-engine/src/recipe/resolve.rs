@@ -8,14 +8,10 @@ use std::time::Duration;
 
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::Platform;
-use indexmap::IndexMap;
 use toml::Spanned;
 
-use super::parsed::{self, BuildSystem, BuildTable, DependencyTable, SettingsLayer};
-use super::{
-    AuditSettings, BuildMethod, Dependency, DependencyRole, Products, Program, Recipe, ResolvedRecipe, SyclSettings,
-    Test,
-};
+use super::parsed::{self, BuildSystem, BuildTable};
+use super::{AuditSettings, BuildMethod, Products, Program, Recipe, ResolvedRecipe, SyclSettings, Test};
 use crate::util::files::{FileMode, Tree};
 use crate::util::names::InnerPath;
 
@@ -35,6 +31,11 @@ impl Recipe {
             libraries: libraries.iter().map(|library| library.name.clone()).collect(),
             executables: last(&listed, |products| &products.executables).cloned().unwrap_or_default(),
             files: last(&listed, |products| &products.files).cloned().unwrap_or_default(),
+            find: listed
+                .iter()
+                .flat_map(|it| &it.find)
+                .map(|(name, search)| (name.get_ref().to_string(), search.clone()))
+                .collect(),
         };
         let sycl: Vec<_> = builds.iter().filter_map(|build| build.sycl.as_ref()).collect();
         let sycl = self.sycl(&sycl, self.package.span())?;
@@ -49,20 +50,33 @@ impl Recipe {
         };
         let resolved_sources = sources.clone().map(|source| self.source(source)).collect::<Result<_>>()?;
         let (method, method_span) = self.method(&builds, platform, sycl.as_ref())?;
+        let (mode, gcc_era) = (last(&builds, |build| &build.mode), last(&builds, |build| &build.gcc_era));
+        if let Some(mode) = mode.filter(|_| !matches!(method, BuildMethod::Script { .. })) {
+            return Err(self.refuse(
+                mode.span(),
+                "a `mode` is for a script",
+                "remove it, or replace `system` with a `script`",
+            ));
+        }
+        if let Some(era) = gcc_era.filter(|_| mode.is_none()) {
+            return Err(self.refuse(
+                era.span(),
+                "`gcc-era` needs BinaryBuilder's mode",
+                "set `mode = \"binarybuilder\"`, or pass -std in `env`",
+            ));
+        }
+        let mode = mode.map(|mode| *mode.get_ref());
         Ok(ResolvedRecipe {
+            unpacking: sources.clone().map(|source| self.unpacking(source.get_ref(), mode)).collect::<Result<_>>()?,
+            uses: last(&builds, |build| &build.uses).cloned().unwrap_or_default(),
+            mode,
+            gcc_era: gcc_era.map(|era| *era.get_ref()),
             package: self.package().clone(),
             platform: platform.clone(),
             sources: resolved_sources,
             warnings: sources.clone().flat_map(|source| self.address_warnings(source.get_ref())).collect(),
             patches: sources.map(patches).collect::<Result<_>>()?,
-            dependencies: [
-                dependencies(&layers, DependencyRole::Runtime, |layer| &layer.dependencies),
-                dependencies(&layers, DependencyRole::Build, |layer| &layer.build_dependencies),
-                dependencies(&layers, DependencyRole::Test, |layer| &layer.test_dependencies),
-            ]
-            .into_iter()
-            .flatten()
-            .collect(),
+            dependencies: self.dependencies_on(platform),
             method,
             method_span,
             before: last(&builds, |build| &build.before).cloned(),
@@ -75,7 +89,10 @@ impl Recipe {
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,
             outputs: layers.iter().filter_map(|layer| layer.outputs.clone()).flatten().collect(),
-            audit: AuditSettings::merge(&audits, libraries, sycl.as_ref()),
+            audit: AuditSettings {
+                links_dlls_directly: mode.is_some(),
+                ..AuditSettings::merge(&audits, libraries, sycl.as_ref())
+            },
             sycl,
             document: self.document.clone(),
         })
@@ -220,18 +237,4 @@ pub(super) fn last<'a, Table, Value>(
     field: impl Fn(&'a Table) -> &'a Option<Value>,
 ) -> Option<&'a Value> {
     tables.iter().rev().find_map(|table| field(table).as_ref())
-}
-
-fn dependencies(
-    layers: &[&SettingsLayer],
-    role: DependencyRole,
-    table: impl Fn(&SettingsLayer) -> &Option<DependencyTable>,
-) -> Vec<Dependency> {
-    let entries = layers.iter().flat_map(|layer| table(layer).iter().flatten());
-    let mut merged: IndexMap<_, _> = entries.map(|(name, wanted)| (name.get_ref(), (name.span(), wanted))).collect();
-    merged.sort_keys();
-    let dependency = |(name, (span, wanted)): (&crate::util::names::Name, (_, &parsed::DependencyValue))| {
-        Some(Dependency { name: name.clone(), constraint: wanted.0.clone()?, role, span })
-    };
-    merged.into_iter().filter_map(dependency).collect()
 }

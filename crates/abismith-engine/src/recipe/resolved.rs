@@ -9,7 +9,9 @@ use abismith_platform::{DottedVersion, Platform};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{AuditSettings, OptionValue, OutputTable, PackageTable, SyclSettings};
+use super::{
+    AuditSettings, BuildMode, OptionValue, OutputTable, PackageTable, ProductSearch, ScriptTool, SyclSettings,
+};
 use crate::fetch::Pin;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::git::Checkout;
@@ -25,9 +27,14 @@ pub struct ResolvedRecipe {
     pub sources: Vec<(Source, InnerPath)>,
     /// For each source, in the same order.
     pub patches: Vec<Vec<Patch>>,
+    /// For each source, in the same order.
+    pub unpacking: Vec<Unpacking>,
     pub dependencies: Vec<Dependency>,
     pub method: BuildMethod,
     pub method_span: Range<usize>,
+    pub uses: Vec<ScriptTool>,
+    pub mode: Option<BuildMode>,
+    pub gcc_era: Option<u32>,
     pub before: Option<String>,
     pub after: Option<String>,
     /// The locked packages of `tools`.
@@ -49,6 +56,10 @@ pub struct ResolvedRecipe {
 }
 
 impl ResolvedRecipe {
+    pub fn runs_cargo(&self) -> bool {
+        matches!(self.method, BuildMethod::Cargo { .. }) || self.uses.contains(&ScriptTool::Cargo)
+    }
+
     /// Such as `zlib.v1.3.1+2.x86_64-linux-gnu`.
     pub fn file_stem(&self) -> String {
         let PackageTable { name, version, revision, .. } = &self.package;
@@ -63,26 +74,40 @@ pub enum Source {
     Git(Checkout),
 }
 
+/// What is done with a download.
+#[derive(PartialEq, Eq, Serialize)]
+pub enum Unpacking {
+    WithoutTopFolder,
+    Whole,
+    /// It is copied under this name.
+    File(InnerPath),
+}
+
 pub struct Patch {
     pub path: InnerPath,
     pub content: Vec<u8>,
     pub span: Range<usize>,
 }
 
+#[derive(Clone)]
 pub struct Dependency {
     pub name: Name,
     pub constraint: Constraint,
     pub role: DependencyRole,
+    /// A run-time dependency that the build does not see.
+    pub is_only_for_running: bool,
     pub span: Range<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DependencyRole {
     /// Needed to build it, to test it, and by whoever uses it.
     Runtime,
     Build,
     Test,
+    /// Its programs run on the build machine.
+    Host,
 }
 
 pub type BuildOptions = BTreeMap<Name, OptionValue>;
@@ -103,6 +128,8 @@ pub struct Products {
     pub libraries: Vec<Name>,
     pub executables: Vec<Name>,
     pub files: Vec<InnerPath>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub find: BTreeMap<String, ProductSearch>,
 }
 
 #[derive(Serialize)]

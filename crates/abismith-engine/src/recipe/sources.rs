@@ -3,7 +3,7 @@
 use abismith_common::{Result, suggest};
 use toml::Spanned;
 
-use super::{Patch, Recipe, Source, parsed};
+use super::{BuildMode, Patch, Recipe, Source, Unpacking, parsed};
 use crate::util::catalog::{Catalog, Location};
 use crate::util::names::InnerPath;
 
@@ -71,6 +71,19 @@ impl Recipe {
             }
         };
         Ok((resolved, source.into.clone().unwrap_or_else(InnerPath::here)))
+    }
+
+    pub(super) fn unpacking(&self, source: &parsed::SourceTable, mode: Option<BuildMode>) -> Result<Unpacking> {
+        match (&source.file, mode) {
+            (Some(file), _) if source.origin().is_none() || &**file.get_ref() == "." => Err(self.refuse(
+                file.span(),
+                "`file` names the file that a download is kept as",
+                "give it with `url` or `debian`",
+            )),
+            (Some(file), _) => Ok(Unpacking::File(file.get_ref().clone())),
+            (None, Some(BuildMode::BinaryBuilder)) => Ok(Unpacking::Whole),
+            (None, None) => Ok(Unpacking::WithoutTopFolder),
+        }
     }
 
     pub(super) fn patch(&self, path: &Spanned<InnerPath>) -> Result<Patch> {

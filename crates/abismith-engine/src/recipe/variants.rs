@@ -9,11 +9,11 @@ use toml::Spanned;
 
 use super::Recipe;
 use super::resolve::last;
-use crate::toolchain::Definitions;
+use crate::toolchain::{Definitions, Host};
 use crate::util::string_types::checked_string;
 
 const MARCH: &str = "march";
-const MAX_VARIANTS: usize = 256;
+pub(crate) const MAX_VARIANTS: usize = 256;
 /// These keys already have a meaning in a triple.
 const RESERVED: [&str; 9] =
     ["arch", "os", "libc", "call_abi", "libstdcxx_version", MARCH, tag::OS_VERSION, tag::LIBGFORTRAN, tag::STRING_ABI];
@@ -59,6 +59,9 @@ impl Recipe {
     /// The builds that `platform` stands for. A tag that it already has is kept, and does not expand.
     /// Variants that the recipe does not support are left out, so there may be none.
     pub fn variants(&self, platform: &Platform, definitions: &Definitions) -> Result<Vec<Platform>> {
+        if self.package().any_platform {
+            return Ok(vec![self.only_build()?]);
+        }
         let mut variants = vec![platform.clone()];
         for (key, values) in self.axes(platform, definitions)?.iter().filter(|(key, _)| platform.tag(key).is_none()) {
             if variants.len() * values.len() > MAX_VARIANTS {
@@ -76,6 +79,9 @@ impl Recipe {
 
     /// The build of this recipe that a build for `dependent` uses.
     pub fn variant_for(&self, dependent: &Platform, definitions: &Definitions) -> Result<Platform> {
+        if self.package().any_platform {
+            return self.only_build();
+        }
         let defined = definitions.platforms().filter(|base| dependent.is_variant_of(base));
         let mut variant = defined.max_by_key(|base| base.tags().len()).cloned().unwrap_or_else(|| dependent.untagged());
         for (key, values) in self.axes(&variant, definitions)? {
@@ -90,7 +96,10 @@ impl Recipe {
                 }
                 // `cxx11` is the compiler's default.
                 (tag::STRING_ABI, None) => values.contains(&"cxx11").then_some("cxx11"),
-                (_, None) => values.first().copied(),
+                (_, None) => {
+                    let is_built = |value: &&str| with_tag(&variant, key, value).is_ok_and(|it| self.supports(&it));
+                    values.iter().copied().find(is_built).or(values.first().copied())
+                }
                 (_, Some(_)) => None,
             };
             let value = value.ok_or_else(|| {
@@ -105,6 +114,19 @@ impl Recipe {
             variant = with_tag(&variant, key, value)?;
         }
         self.with_fortran(&variant)
+    }
+
+    /// A package for any platform is built as if for the build machine.
+    fn only_build(&self) -> Result<Platform> {
+        let Variants { string_abi, march, tags } = &self.variants;
+        let has_variants = !(string_abi.is_empty() && march.is_empty() && tags.is_empty());
+        let package = self.package();
+        if has_variants || package.platforms.is_some() || !package.unsupported.is_empty() || !self.overrides.is_empty()
+        {
+            let advice = "remove `platforms`, `unsupported`, [variants] and [target], or else `any-platform`";
+            return Err(self.refuse(self.package.span(), "a package for any platform has only one build", advice));
+        }
+        with_tag(&Host::platform(), tag::PLATFORM, "any")
     }
 
     fn axes(&self, platform: &Platform, definitions: &Definitions) -> Result<Vec<Axis<'_>>> {

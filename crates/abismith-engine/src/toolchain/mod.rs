@@ -33,7 +33,7 @@ use runtime::RuntimeBuild;
 pub use cxx_library::CxxLibrary;
 pub use definition::Definitions;
 pub use host::Host;
-pub use mount::mount_scratch;
+pub use mount::{mount_scratch, view_with_package};
 pub use packages::{PACKAGES_FOLDER, PackageCache, Packages, bubblewrap, built_in_package, start_sandbox};
 pub use pip_index::pip_index;
 pub use wrappers::quoted;

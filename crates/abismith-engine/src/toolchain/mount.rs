@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use abismith_common::Result;
 use abismith_platform::Platform;
 
-use super::{Toolchain, kernel, wrappers};
+use super::{Host, Toolchain, built_in_package, kernel, wrappers};
 use crate::fetch::Fetcher;
-use crate::fetch::artifact::Artifact;
+use crate::fetch::artifact::{self, Artifact};
 use crate::toolchain::sandbox::layout::{
-    HOST_SYSROOT, MACOS_SDK, MSVC_SDK, RUNTIME, SYSROOT, TOOLCHAIN, TOOLCHAIN_BIN, TOOLS_BIN, WORKSPACE,
+    self, HOST_SYSROOT, MACOS_SDK, MSVC_SDK, RUNTIME, SYSROOT, TOOLCHAIN, TOOLCHAIN_BIN, TOOLS, TOOLS_BIN, WORKSPACE,
 };
 use crate::toolchain::sandbox::{Sandbox, SandboxView};
 use crate::util::files::{self, Tree};
@@ -55,6 +55,15 @@ impl Toolchain {
     pub fn packages_view(&self, fetcher: &Fetcher) -> Result<SandboxView> {
         packages_view(&self.packages, fetcher)
     }
+}
+
+/// A root with a shell and one built-in package, which is fetched if need be.
+pub fn view_with_package(name: &str, fetcher: &Fetcher) -> Result<SandboxView> {
+    let mounted =
+        [("tools", TOOLS.to_owned()), (Host::SYSROOT_PACKAGE, SYSROOT.to_owned()), (name, layout::package(name))];
+    let packages: Vec<_> = mounted.iter().map(|(name, place)| built_in_package(name, place)).collect::<Result<_>>()?;
+    artifact::install(fetcher, &Vec::from_iter(&packages), &[])?;
+    shell_view(&packages, fetcher)
 }
 
 fn packages_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<SandboxView> {

@@ -48,16 +48,15 @@ impl<'a> Allowances<'a> {
         [rest, Some(reasons.into_iter().fold(note, Finding::note))]
     }
 
-    /// Warns of allowances that matched nothing, as a stale one would hide the next problem of its kind.
-    pub fn unused(&self) -> impl Iterator<Item = Finding> {
-        self.all.iter().filter(|(_, has_matched)| !has_matched).map(|(allowance, _)| {
+    /// For each allowance, a warning if it matched nothing, as a stale one would hide the next problem of its kind.
+    pub fn unused(&self) -> impl Iterator<Item = Option<Finding>> {
+        self.all.iter().map(|(allowance, has_matched)| {
             let Allowance { code, path, symbol, std_type, .. } = allowance;
             let only = symbol.iter().map(ToString::to_string).chain(std_type.clone());
             let only: String = only.map(|subject| format!("{subject} in ")).collect();
             let message = format!("the recipe allows {code} for {only}{path}, but there is no such finding");
-            Finding::build_error(Code::UnusedAllowance, &path.to_string(), message)
-                .help("remove the allowance, or move it under the [target] that needs it")
-                .warning()
+            let finding = Finding::build_error(Code::UnusedAllowance, &path.to_string(), message);
+            (!has_matched).then(|| finding.help("correct the allowance, or remove it").warning())
         })
     }
 }

@@ -73,7 +73,19 @@ impl PathSearch {
         let (first, others) = found.split_first()?;
         let finding = Finding::build_error(Code::BuildPath, path, format!("{path} holds the build's path {first}"));
         let finding = others.iter().fold(finding, |finding, other| finding.note(format!("it also holds {other}")));
-        Some(finding.help("make the file use paths relative to its own location, or do not install it"))
+        let is_followed = absolute_search_paths(binary).next().is_some()
+            || is_text
+                && (data.starts_with(b"#!")
+                    || path.starts_with("bin/")
+                    || [".pc", ".cmake"].iter().any(|ending| path.ends_with(ending)));
+        Some(match (is_followed, is_text) {
+            (true, _) => finding.help("make the file use paths relative to its own location, or do not install it"),
+            (false, true) => finding.help("this does no harm unless a program reads the path; if one does, edit the file in `after`").warning(),
+            (false, false) => finding
+                .help("a source's name or a default folder does no harm, unless the code has no other way to find its files")
+                .help("if it needs that folder, let it take one from a variable, or find it from its own location")
+                .warning(),
+        })
     }
 }
 

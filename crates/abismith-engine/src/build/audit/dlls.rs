@@ -6,9 +6,10 @@ use abismith_abi::binary::{BinaryFormat, BinaryKind};
 use abismith_abi::diagnose::{Code, Finding};
 use abismith_abi::file_names::{file_name, folder_of};
 
+use super::Rules;
 use super::package::AuditedFile;
 
-pub(super) fn check(files: &[AuditedFile<'_>]) -> Vec<Finding> {
+pub(super) fn check(files: &[AuditedFile<'_>], rules: &Rules) -> Vec<Finding> {
     let imports = files.iter().flat_map(AuditedFile::binaries).filter(|binary| binary.kind == BinaryKind::Import);
     let importable: HashSet<String> = imports.filter_map(|binary| binary.soname).map(str::to_lowercase).collect();
     let check = |file: &AuditedFile<'_>| {
@@ -24,7 +25,12 @@ pub(super) fn check(files: &[AuditedFile<'_>]) -> Vec<Finding> {
                 .help("with CMake, set the option CMAKE_WINDOWS_EXPORT_ALL_SYMBOLS");
             return Some(finding);
         }
-        (is_for_linking && !importable.contains(&name)).then(|| {
+        // A link to a DLL is packed as a copy, whose users link the original.
+        let is_linkable = |other: &AuditedFile<'_>| {
+            importable.contains(&file_name(&other.path).to_lowercase())
+                && other.linked().is_some_and(|it| it.data == dll.data)
+        };
+        (is_for_linking && !rules.links_dlls_directly && !files.iter().any(is_linkable)).then(|| {
             Finding::build_error(Code::MissingImportLibrary, path, format!("{path} has no import library")).help(
                 "install one in $prefix/lib: -Wl,--out-implib,FILE writes it for MinGW, and -Wl,/implib:FILE for MSVC",
             )

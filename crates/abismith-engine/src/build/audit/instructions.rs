@@ -23,6 +23,9 @@ const LEVELS: [(&str, &[Feature]); 5] = [
 /// The extensions of the oldest CPU that runs macOS, which compilers therefore use by default for macOS.
 const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
 
+/// What `__builtin_cpu_supports` reads, without the underscores in front.
+const CPU_TESTS: [&str; 2] = ["cpu_model", "cpu_indicator_init"];
+
 pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (arch, platform) = (rules.platform.arch(), &rules.platform);
     let ours = match (arch, platform.tag("march")) {
@@ -33,6 +36,15 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     let (mut scan, target) = (Scan::default(), rules.target());
     let fitting = file.binaries().filter(|binary| binary.target.mixes_with(&target));
     fitting.flat_map(|binary| &binary.code).for_each(|code| scan.read(code, arch.bits()));
+    // Such code chooses its instructions at run time.
+    if scan.has_cpuid
+        || file
+            .binaries()
+            .flat_map(|binary| &binary.symbols)
+            .any(|symbol| CPU_TESTS.contains(&symbol.name.trim_start_matches('_')))
+    {
+        return None;
+    }
     let is_baseline = |feature| platform.system() == System::MacOs && EVERY_MAC.contains(&feature);
     scan.found.retain(|(level, feature), _| *level > ours && !is_baseline(*feature));
 
@@ -46,11 +58,7 @@ pub(super) fn check(file: &AuditedFile<'_>, rules: &Rules) -> Option<Finding> {
     });
     let finding = Finding::build_error(Code::InstructionSet, &file.path, message)
         .note(examples.collect::<Vec<_>>().join("; "))
-        .note(if scan.has_cpuid {
-            "it calls cpuid, so it may choose its code at run time"
-        } else {
-            "it never calls cpuid"
-        })
+        .note("it never tests the CPU first")
         .help(format!("remove -march and similar flags from the build, or build for a triple with march+{needed}"));
     Some(finding.warning())
 }

@@ -16,6 +16,11 @@ pub(super) fn check_target(file: &AuditedFile<'_>, rules: &Rules) -> Option<Find
         Contents::Universal(slices) => &slices[..],
         single => std::slice::from_ref(single),
     };
+    if rules.platform.is_any() {
+        let message = format!("{} holds machine code, but the package is for any platform", file.path);
+        let finding = Finding::build_error(Code::ArchMismatch, &file.path, message);
+        return file.binaries().next().map(|_| finding.help("do not install it, or remove `any-platform`"));
+    }
     // One slice that fits is enough.
     let mismatches: Vec<Finding> = slices.iter().map(|slice| check_slice(file, slice, rules)).collect::<Option<_>>()?;
     mismatches.into_iter().next()

@@ -52,7 +52,7 @@ pub use search_path::{origin_token, resolve_search_entry};
 pub use stored::{DeclaredSettings, audit_stored};
 
 /// Raise this when a change gives different findings for the same package, as reports are cached.
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 
 #[derive(Serialize, Deserialize)]
 pub struct AuditReport {
@@ -93,7 +93,7 @@ pub fn audit(folder: &Path, rules: &Rules, context: &AuditContext) -> Result<Aud
     }
     findings.extend(newer_imports::check(&package, &files, rules, context)?);
     findings.extend(crt::check(&package.binaries, rules));
-    findings.extend(dlls::check(&package.binaries));
+    findings.extend(dlls::check(&package.binaries, rules));
     findings.extend(devices::check(&package, folder, rules));
 
     let mut unexamined = BTreeSet::from([Unexamined::RunTimeLoads]);

@@ -26,6 +26,7 @@ pub struct Rules {
     pub c_abi: Vec<Name>,
     pub system_libraries: Vec<Name>,
     pub devices: DeviceSettings,
+    pub links_dlls_directly: bool,
 }
 
 impl Rules {
@@ -73,11 +74,13 @@ impl Rules {
             c_abi: Vec::new(),
             system_libraries: Vec::new(),
             devices: DeviceSettings::default(),
+            links_dlls_directly: false,
         }
     }
 
     pub fn with(mut self, settings: &AuditSettings) -> Self {
         self.libstdcxx = settings.libstdcxx.clone().or(self.libstdcxx);
+        self.links_dlls_directly |= settings.links_dlls_directly;
         self.c_abi.extend_from_slice(&settings.c_abi);
         self.system_libraries.extend_from_slice(&settings.system_libraries);
         self.devices.backends.extend_from_slice(&settings.devices.backends);

@@ -43,7 +43,8 @@ fn record_key(plan: &Plan, built_against: &[Sha256]) -> String {
 }
 
 fn tarballs_in_use(worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Vec<Sha256>> {
-    let providers = [plan.providers(DependencyRole::Build), plan.providers(DependencyRole::Test)].concat();
+    let providers =
+        [DependencyRole::Build, DependencyRole::Test, DependencyRole::Host].map(|it| plan.providers(it)).concat();
     Some([vec![built.packed.sha256], worker.tarballs_of(&providers).ok()?].concat())
 }
 

@@ -12,5 +12,5 @@ pub mod walk;
 pub use accepted::AcceptedChanges;
 pub use diff::{DiffOptions, diff};
 pub use opened::{OpenedPackage, size_listed_beside};
-pub use products::{LocatedProducts, import_library, is_library, locate};
+pub use products::{LocatedProducts, import_library, is_library, locate, locate_packed};
 pub use tarball::{Packed, PackedFile, pack, pack_gzip, unpack};

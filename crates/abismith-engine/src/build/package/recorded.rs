@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use abismith_abi::diagnose::CLibrary;
+use abismith_abi::file_names::{file_name, folder_of};
 use abismith_common::{Error, Result, with_causes};
 use abismith_platform::{DottedVersion, Platform};
 use serde::Deserialize;
@@ -11,8 +12,8 @@ use serde::de::DeserializeOwned;
 use super::manifest::{ManifestRuntime, SCHEMA};
 use super::{LocatedProducts, Packed};
 use crate::fetch::Pin;
-use crate::fetch::artifact::Placement;
-use crate::recipe::{AuditSettings, JuliaNames, Products};
+use crate::fetch::artifact::{ExistingJll, Placement};
+use crate::recipe::{AuditSettings, JuliaNames, ProductSearch, Products};
 use crate::toolchain::CxxLibrary;
 use crate::util::digest::Sha256;
 use crate::util::names::{Constraint, InnerPath, Name, Version};
@@ -72,6 +73,12 @@ pub struct RecordedDependency {
     #[serde(default)]
     pub packages: Vec<Pin>,
     pub placement: Option<Placement>,
+}
+
+impl RecordedDependency {
+    pub fn jll(&self) -> Option<&ExistingJll> {
+        self.placement.as_ref()?.jll.as_ref()
+    }
 }
 
 #[derive(Deserialize)]
@@ -140,11 +147,17 @@ impl RecordedManifest {
     }
 
     pub fn products(&self) -> Result<Products> {
-        let LocatedProducts { libraries, executables, files } = &self.products;
+        let LocatedProducts { libraries, executables, files, .. } = &self.products;
+        let as_located = |(name, path): (&String, &String)| {
+            let search =
+                ProductSearch { names: vec![file_name(path).to_owned()], folders: vec![folder_of(path).parse()?] };
+            Ok((name.clone(), search))
+        };
         Ok(Products {
             libraries: libraries.keys().map(|name| name.parse()).collect::<Result<_>>()?,
             executables: executables.keys().map(|name| name.parse()).collect::<Result<_>>()?,
             files: files.iter().map(|path| path.parse()).collect::<Result<_>>()?,
+            find: libraries.iter().chain(executables).map(as_located).collect::<Result<_>>()?,
         })
     }
 }

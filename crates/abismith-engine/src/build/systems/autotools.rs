@@ -10,12 +10,7 @@ use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{PREFIX, TOOLS};
 use crate::toolchain::{Toolchain, quoted};
 
-pub(super) fn set_up(
-    setup: &mut Setup,
-    options: &BuildOptions,
-    toolchain: &Toolchain,
-    packages: Packages<'_>,
-) -> Result<String> {
+pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'_>) -> Result<()> {
     let platform = &toolchain.platform;
     if platform.system() == System::WindowsMsvc {
         let why = "libtool makes a DLL for Microsoft's ABI only with Microsoft's own tools, on Windows";
@@ -27,10 +22,6 @@ pub(super) fn set_up(
     let roots = setup.packages.iter().map(|package| &*package.mount_point).chain([PREFIX, TOOLS]);
     let macro_folders: Vec<String> = roots.map(|root| format!("{root}/share/aclocal")).collect();
     setup.set("ACLOCAL_PATH", macro_folders.join(":"));
-    // Autoconf's default adds -g. A recipe that wants debug symbols has its flags already.
-    for name in ["CFLAGS", "CXXFLAGS", "FCFLAGS", "FFLAGS"] {
-        setup.variables.entry(name.to_owned()).or_insert_with(|| "-O2".to_owned());
-    }
     // libtool would ask `file` whether each library is shared, and make a static library when it gets no answer.
     setup.set("lt_cv_deplibs_check_method", "pass_all");
     if let Some(release) = toolchain.os_version.as_ref().filter(|_| platform.system() == System::MacOs) {
@@ -38,6 +29,20 @@ pub(super) fn set_up(
         setup.set("MACOSX_DEPLOYMENT_TARGET", release);
     }
 
+    Ok(())
+}
+
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &BuildOptions,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
+    add(setup, toolchain, packages)?;
+    // Autoconf's default adds -g. A recipe that wants debug symbols has its flags already.
+    for name in ["CFLAGS", "CXXFLAGS", "FCFLAGS", "FFLAGS"] {
+        setup.variables.entry(name.to_owned()).or_insert_with(|| "-O2".to_owned());
+    }
     let ours = [
         format!("--build={}", Host::platform().rust_target()),
         format!("--host={}", host(toolchain)),
@@ -60,10 +65,16 @@ pub(super) fn set_up(
 /// The `--host` triple. `configure` runs its probes only if this equals the build machine's. libtool reads the OS
 /// release from it.
 fn host(toolchain: &Toolchain) -> String {
+    match Host::runs_natively(&toolchain.platform.untagged()) {
+        true => Host::platform().rust_target(),
+        false => triple_with_release(toolchain),
+    }
+}
+
+pub(super) fn triple_with_release(toolchain: &Toolchain) -> String {
     const DARWIN_LEAD: u32 = 9;
     let triple = toolchain.platform.untagged();
     match (triple.system(), &toolchain.os_version) {
-        _ if Host::runs_natively(&triple) => Host::platform().rust_target(),
         (System::MacOs, Some(release)) => format!("{triple}{}", release.part(0).saturating_add(DARWIN_LEAD)),
         (System::FreeBsd, Some(release)) => format!("{triple}{release}"),
         _ => triple.to_string(),

@@ -12,23 +12,25 @@ use crate::toolchain::sandbox::layout::{
     self, BUILD_SYSTEM, BUILD_TREE, CRATES, HOST_AR, HOST_CC, HOST_CXX, PREFIX, TOOLCHAIN_BIN, WORKSPACE,
 };
 use crate::toolchain::{PACKAGES_FOLDER, Toolchain, quoted};
+use crate::util::catalog::Catalog;
 use crate::util::files::FileMode;
 
 const STANDARD_LIBRARY: &str = "rust-std";
 
-pub(super) fn set_up(
+/// Without a `build_folder`, Cargo builds in its usual `target`.
+pub(super) fn add(
     setup: &mut Setup,
-    options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
-) -> Result<String> {
+    build_folder: Option<&str>,
+) -> Result<()> {
     let (platform, target) = (&toolchain.platform, toolchain.platform.rust_target());
     let mut flags = vec![format!("-L{PREFIX}/lib")];
     flags.extend([format!("{WORKSPACE}=."), format!("{CRATES}=crates")].map(|to| format!("--remap-path-prefix={to}")));
     if !Host::runs_natively(platform) {
         let library = standard_library(platform, packages)?;
         flags.push(format!("--sysroot={}", library.mount_point));
-        setup.packages.push(library);
+        setup.add_package(&library);
     }
     let rust = packages.get("rust")?;
     // This comes first on the path, so that a script's `cargo` is configured too.
@@ -65,9 +67,11 @@ pub(super) fn set_up(
         .into(),
     );
     let build_target = target.clone();
+    let mut build = toml::toml! { target = build_target };
+    build.extend(build_folder.map(|folder| ("target-dir".to_owned(), folder.into())));
     let configuration = toml::toml! {
         target = targets
-        build = { target = build_target, target-dir = BUILD_TREE }
+        build = build
         net = { offline = true }
         source = { crates-io = { replace-with = "locked" }, locked = { directory = CRATES } }
     };
@@ -86,6 +90,17 @@ pub(super) fn set_up(
         setup.set("PKG_CONFIG_ALLOW_CROSS", 1);
     }
 
+    Ok(())
+}
+
+pub(super) fn set_up(
+    setup: &mut Setup,
+    options: &BuildOptions,
+    toolchain: &Toolchain,
+    packages: Packages<'_>,
+) -> Result<String> {
+    add(setup, toolchain, packages, Some(BUILD_TREE))?;
+    let target = toolchain.platform.rust_target();
     let theirs = quoted(options.iter().flat_map(|(name, value)| match value {
         OptionValue::Switch(on) => on.then(|| format!("--{name}")).into_iter().collect(),
         OptionValue::Text(text) => vec![format!("--{name}={text}")],
@@ -99,6 +114,11 @@ pub(super) fn set_up(
         "cargo build --release --locked --jobs \"$JOBS\" {theirs}\n\
          {BUILD_SYSTEM}/install-cargo-products {BUILD_TREE}/{target}/release\n"
     ))
+}
+
+pub(crate) fn cargo_builds_for(platform: &Platform, catalog: &Catalog) -> Result<bool> {
+    let location = catalog.find(&format!("{PACKAGES_FOLDER}/{STANDARD_LIBRARY}.toml"));
+    Ok(Host::runs_natively(platform) || location.map_or(Ok(false), |it| Artifact::is_available(&it, platform))?)
 }
 
 fn standard_library(platform: &Platform, packages: Packages<'_>) -> Result<Artifact> {

@@ -12,7 +12,7 @@ pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'
     let package = packages.get(Host::COMPILER_PACKAGE)?;
     let root = package.mount_point.clone();
     if toolchain.packages.iter().all(|other| other.mount_point != root) {
-        setup.packages.push(package);
+        setup.add_package(&package);
     }
     // Its programs must be linked against the C library that the sandbox runs on.
     let is_native = Host::runs_natively(&toolchain.platform) && toolchain.glibc.is_some();

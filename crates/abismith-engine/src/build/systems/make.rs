@@ -29,7 +29,7 @@ pub(super) fn set_up(
 }
 
 /// A Makefile has no notion of a target, and asks `uname` or `$(OS)` what to build for.
-fn add_uname(setup: &mut Setup, toolchain: &Toolchain) {
+pub(super) fn add_uname(setup: &mut Setup, toolchain: &Toolchain) {
     let (system, names) = (toolchain.platform.system(), toolchain.platform.arch().names());
     let kernel = if system.is_windows() { "MINGW64_NT-10.0" } else { system.family().kernel_name() };
     let machine = names.apple.filter(|_| system == System::MacOs).unwrap_or(names.uname);

@@ -26,21 +26,26 @@ const TOOLS: [(&str, &str); 11] = [
     ("install_name_tool", "install_name_tool"),
 ];
 
+pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'_>) -> Result<()> {
+    let meson = packages.get("meson")?;
+    // conda makes a Python package's commands when it installs it, so the package has none.
+    setup.add_program("meson", &format!("exec {}/bin/python3 -m mesonbuild.mesonmain \"$@\"", meson.mount_point));
+    setup.add_tools(meson);
+    host_compiler::add(setup, toolchain, packages)?;
+    let text = cross_file(setup, toolchain);
+    setup.files.add_file("cross.ini", text.into_bytes(), FileMode::Plain);
+    setup.set("MESON_TARGET_TOOLCHAIN", format!("{BUILD_SYSTEM}/cross.ini"));
+    Ok(())
+}
+
 pub(super) fn set_up(
     setup: &mut Setup,
     options: &BuildOptions,
     toolchain: &Toolchain,
     packages: Packages<'_>,
 ) -> Result<String> {
-    let meson = packages.get("meson")?;
-    // conda makes a Python package's commands when it installs it, so the package has none.
-    setup.add_program("meson", &format!("exec {}/bin/python3 -m mesonbuild.mesonmain \"$@\"", meson.mount_point));
-    setup.add_tools(meson);
-    host_compiler::add(setup, toolchain, packages)?;
-    let (text, path) = (cross_file(setup, toolchain), format!("{BUILD_SYSTEM}/cross.ini"));
-    setup.files.add_file("cross.ini", text.into_bytes(), FileMode::Plain);
-    setup.set("MESON_TARGET_TOOLCHAIN", &path);
-
+    add(setup, toolchain, packages)?;
+    let path = format!("{BUILD_SYSTEM}/cross.ini");
     let theirs = quoted(options.iter().map(|(name, value)| match value {
         OptionValue::Switch(on) => format!("-D{name}={on}"),
         OptionValue::Text(text) => format!("-D{name}={text}"),

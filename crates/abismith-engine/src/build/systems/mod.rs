@@ -1,6 +1,7 @@
 //! The build systems: for each, the commands that configure it for a platform, and the tools that those need.
 
 mod autotools;
+mod binarybuilder;
 mod cargo;
 mod cmake;
 mod debug_information;
@@ -16,12 +17,14 @@ use abismith_platform::Platform;
 
 use super::outputs;
 use crate::fetch::artifact::Artifact;
-use crate::recipe::{BuildMethod, ResolvedRecipe};
+use crate::recipe::{BuildMethod, BuildMode, DependencyRole, ResolvedRecipe, ScriptTool};
 use crate::toolchain::Packages;
 use crate::toolchain::Toolchain;
-use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, TOOLCHAIN_BIN, TOOLS_BIN};
+use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, EDITABLE_FILES, HOST_PREFIX, TOOLCHAIN_BIN, TOOLS_BIN};
 use crate::util::files::{FileMode, Tree};
 
+pub use binarybuilder::absent_from_binarybuilder_mode;
+pub(crate) use cargo::cargo_builds_for;
 pub(super) use device_library::name_clashes;
 
 /// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
@@ -39,11 +42,17 @@ pub(super) struct Setup {
     /// Folders to search for programs, after the toolchain's wrappers.
     path: Vec<String>,
     pub(super) variables: BTreeMap<String, String>,
+    /// Symbolic links in the sandbox, each with its target. They follow from the platform and the files.
+    pub(super) links: BTreeMap<String, String>,
 }
 
 impl Setup {
     pub(super) fn new(recipe: &ResolvedRecipe, toolchain: &Toolchain, packages: Packages<'_>) -> Result<Self> {
         let mut setup = Self::default();
+        if recipe.dependencies.iter().any(|dependency| dependency.role == DependencyRole::Host) {
+            setup.path.push(format!("{HOST_PREFIX}/bin"));
+            setup.set("HOST_PREFIX", HOST_PREFIX);
+        }
         if let Some(tools) = &recipe.tools {
             setup.add_tools(tools.clone());
         }
@@ -58,6 +67,7 @@ impl Setup {
             BuildMethod::Make { options } => make::set_up(&mut setup, options, toolchain, packages),
             BuildMethod::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, packages),
         };
+        let commands = commands.and_then(|commands| setup.add_script_tools(commands, recipe, toolchain, packages));
         // An error inside another file already points there.
         setup.commands = commands.map_err(|error| match error.excerpt {
             Some(_) => error,
@@ -69,6 +79,41 @@ impl Setup {
         // gzip would record the time of a file that the build made, such as a manual page.
         setup.add_program("gzip", &format!("exec {TOOLS_BIN}/gzip --no-name \"$@\""));
         Ok(setup)
+    }
+
+    /// Adds what the recipe `uses`, and its mode. Returns the commands to run in place of `commands`.
+    fn add_script_tools(
+        &mut self,
+        commands: String,
+        recipe: &ResolvedRecipe,
+        toolchain: &Toolchain,
+        packages: Packages<'_>,
+    ) -> Result<String> {
+        let of_mode = recipe.mode.iter().flat_map(|_| [ScriptTool::Meson, ScriptTool::Autotools]);
+        for tool in recipe.uses.iter().copied().chain(of_mode) {
+            match tool {
+                ScriptTool::HostCompiler => host_compiler::add(self, toolchain, packages),
+                ScriptTool::Meson => meson::add(self, toolchain, packages),
+                ScriptTool::Autotools => autotools::add(self, toolchain, packages),
+                ScriptTool::Cargo => cargo::add(self, toolchain, packages, None),
+            }?;
+        }
+        match recipe.mode {
+            Some(BuildMode::BinaryBuilder) => binarybuilder::set_up(self, &commands, recipe, toolchain, packages),
+            None if recipe.uses.is_empty() => Ok(commands),
+            None => Ok(format!("{}\n{commands}", self.editable_toolchain_files())),
+        }
+    }
+
+    /// Commands that copy the toolchain files to where the build may edit them.
+    fn editable_toolchain_files(&self) -> String {
+        let cross_file = self.variables.contains_key("MESON_TARGET_TOOLCHAIN").then_some("MESON_TARGET_TOOLCHAIN");
+        let copy = |variable| {
+            format!(
+                "install -Dm644 -t {EDITABLE_FILES} \"${variable}\"; {variable}={EDITABLE_FILES}/${{{variable}##*/}}"
+            )
+        };
+        ["CMAKE_TARGET_TOOLCHAIN"].into_iter().chain(cross_file).map(copy).collect::<Vec<_>>().join("; ")
     }
 
     pub(super) fn search_path(&self) -> String {
@@ -97,8 +142,16 @@ impl Setup {
     }
 
     fn add_tools(&mut self, package: Artifact) {
-        self.path.push(format!("{}/bin", package.mount_point));
-        self.packages.push(package);
+        if self.add_package(&package) {
+            self.path.push(format!("{}/bin", package.mount_point));
+        }
+    }
+
+    /// Returns whether the package is new here.
+    fn add_package(&mut self, package: &Artifact) -> bool {
+        let is_new = self.packages.iter().all(|other| other.mount_point != package.mount_point);
+        self.packages.extend(is_new.then(|| package.clone()));
+        is_new
     }
 
     /// Puts a bash script on the path.

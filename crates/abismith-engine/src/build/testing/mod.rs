@@ -248,5 +248,5 @@ fn keys(providers: &[&Provider]) -> Vec<Sha256> {
 /// What decides the tests' result, besides the tarballs.
 pub(super) fn inputs(plan: &Plan) -> Result<impl serde::Serialize> {
     let providers = plan.providers(DependencyRole::Test);
-    Ok((&plan.recipe.tests, compiled_test_inputs(plan)?, keys(&providers), setups(&providers)))
+    Ok((&plan.recipe.tests, &plan.recipe.products, compiled_test_inputs(plan)?, keys(&providers), setups(&providers)))
 }

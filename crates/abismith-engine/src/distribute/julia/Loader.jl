@@ -15,6 +15,8 @@ end
 Base.@kwdef struct Build
     tree::String
     libraries::Vector{Tuple{Symbol,String}}
+    "For each library, the flags to open it with, or nothing to leave it unopened."
+    flags::Vector{Union{Nothing,UInt32}}
     others::Vector{Tuple{Symbol,String}}
     "The libraries of other packages that its own name."
     imports::Vector{String}
@@ -25,15 +27,17 @@ Base.@kwdef struct Build
     install::String
 end
 
+const usual_flags = Libdl.RTLD_LAZY | Libdl.RTLD_DEEPBIND
 const available = Ref(false)
 const library_folder = Sys.iswindows() ? "bin" : "lib"
 const library_variable = Sys.iswindows() ? "PATH" : Sys.isapple() ? "DYLD_FALLBACK_LIBRARY_PATH" : "LD_LIBRARY_PATH"
 const separator = Sys.iswindows() ? ';' : ':'
 
+host()::AbstractPlatform = with_march(augmented(Base.BinaryPlatforms.HostPlatform()))
+
 function choose(name::String, builds::Vector{Build})::Union{Build,Nothing}
-    platform = with_march(Base.BinaryPlatforms.HostPlatform())
     pkg_uuid = Base.PkgId(parentmodule(Loader)).uuid
-    entry = Artifacts.artifact_meta(name, artifacts_toml; platform, pkg_uuid)
+    entry = Artifacts.artifact_meta(name, artifacts_toml; platform = host(), pkg_uuid)
     entry === nothing && return nothing
     return builds[findfirst(build -> build.tree == entry["git-tree-sha1"], builds)]
 end
@@ -70,8 +74,8 @@ function open_libraries(jll::Module, build::Build)::Nothing
     else
         foreach(name -> preload(name, jll.LIBPATH_list), build.imports)
     end
-    for ((variable, _), path) in zip(build.libraries, paths)
-        setglobal!(jll, Symbol(variable, :_handle), Libdl.dlopen(path))
+    for ((variable, _), path, flags) in zip(build.libraries, paths, build.flags)
+        flags === nothing || setglobal!(jll, Symbol(variable, :_handle), Libdl.dlopen(path, flags))
     end
     return
 end

@@ -6,7 +6,7 @@ use std::path::Path;
 use abismith_abi::file_names::file_name;
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform, System, tag};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use toml::{Table, Value};
 
 use super::names::{JllName, Naming, identifier, string};
@@ -14,6 +14,7 @@ use super::repack::{ArtifactDownload, RepackedArtifact};
 use super::{Exporter, Jll, JuliaArtifact};
 use crate::build::package::recorded::RecordedManifest;
 use crate::distribute::install::{PREFIX_VARIABLE, split_at_prefix};
+use crate::recipe::DlopenSetting;
 use crate::util::files;
 
 const HEADER: &str = "# Written by `abismith export julia`.\n";
@@ -24,6 +25,7 @@ const STANDARD_LIBRARIES: [(&str, &str); 3] = [
     ("Libdl", "8f399da3-3557-5675-b5ff-fb832c97cbdb"),
     ("TOML", "fa267f1f-6049-4f14-aa54-33bafae1ed76"),
 ];
+const LAZY_ARTIFACTS: &str = "4af54fe1-eca0-43a8-85a7-787d91b784e3";
 /// Julia's keywords, and the names that the module has whatever its products.
 const RESERVED: &str = "baremodule begin break catch const continue do else elseif end export false finally for \
     function global if import in isa let local macro module quote return struct true try using where while ccall \
@@ -38,6 +40,9 @@ enum ProductKind {
 
 /// The keys that select a platform's artifact.
 pub(super) fn tags(platform: &Platform) -> BTreeMap<String, String> {
+    if platform.is_any() {
+        return BTreeMap::new();
+    }
     let mut tags = platform.tags().clone();
     if let Some(Ok(release)) = platform.tag(tag::OS_VERSION).map(str::parse::<DottedVersion>) {
         tags.insert(tag::OS_VERSION.to_owned(), format!("{}.{}.0", release.part(0), release.part(1)));
@@ -53,7 +58,8 @@ fn products(manifest: &RecordedManifest) -> impl Iterator<Item = ((ProductKind, 
     let located = &manifest.products;
     let libraries = located.libraries.iter().map(|(name, path)| ((ProductKind::Library, &**name), &**path));
     let executables = located.executables.iter().map(|(name, path)| ((ProductKind::Executable, &**name), &**path));
-    libraries.chain(executables).chain(located.files.iter().map(|path| ((ProductKind::File, &**path), &**path)))
+    let files = located.files.iter().map(|it| ((ProductKind::File, &**located.found_for.get(it).unwrap_or(it)), &**it));
+    libraries.chain(executables).chain(files)
 }
 
 /// Each product's variable. A default name that is taken gets a `_` after it, and one that a recipe states is an error.
@@ -68,8 +74,17 @@ fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> Result<IndexMap<(
         }
     }
     let family = |it: &str| [it.to_owned(), format!("{it}_path"), format!("{it}_handle"), format!("get_{it}_path")];
-    for variable in stated.values().flatten() {
-        if !family(variable).into_iter().all(|name| taken.insert(name)) {
+    // Products of one kind may share a variable if no platform has two of them.
+    let is_ambiguous = |variable: &String| {
+        let count = |it: &JuliaArtifact| {
+            products(&it.package.manifest).filter(|(it, _)| stated[it].as_ref() == Some(variable)).count()
+        };
+        jll.artifacts.iter().any(|artifact| count(artifact) > 1)
+    };
+    for (_, variable) in
+        IndexSet::<_>::from_iter(stated.iter().filter_map(|((kind, _), it)| Some((kind, it.as_ref()?))))
+    {
+        if is_ambiguous(variable) || !family(variable).into_iter().all(|name| taken.insert(name)) {
             return Err(Error::input(format!(
                 "{} cannot have a variable `{variable}`, as that name is taken",
                 jll.name
@@ -91,25 +106,66 @@ fn variables<'a>(jll: &'a Jll, modules: &BTreeSet<JllName>) -> Result<IndexMap<(
     Ok(stated.into_iter().map(|(product, variable)| (product, variable.unwrap_or_else(|| default(product)))).collect())
 }
 
+/// A Julia expression, which is `nothing` for a library that is not to be opened.
+fn dlopen_flags(manifest: &RecordedManifest, library: &str) -> String {
+    match manifest.julia.dlopen.iter().find(|(name, _)| ***name == *library).map(|(_, setting)| setting) {
+        Some(DlopenSetting::IsOpened(false)) => "Base.nothing".to_owned(),
+        Some(DlopenSetting::Flags(flags)) if !flags.is_empty() => {
+            format!("Base.:|({})", Vec::from_iter(flags.iter().map(|flag| format!("Loader.Libdl.{flag}"))).join(", "))
+        }
+        _ => "Loader.usual_flags".to_owned(),
+    }
+}
+
+/// Defines `__init__`. `artifact` is the name of the JLL's own artifact, as a Julia string.
+fn initialiser(jll: &Jll, artifact: &str) -> String {
+    let settings = || jll.artifacts.iter().map(|artifact| &artifact.package.manifest.julia);
+    let (mut imports, mut body) = (String::new(), "    Loader.load(Base.@__MODULE__)\n".to_owned());
+    if settings().any(|it| it.lazy) {
+        imports += "import LazyArtifacts\n";
+        let install = format!("ensure_artifact_installed({artifact}, Loader.artifacts_toml; platform = Loader.host())");
+        body = format!("    build === Base.nothing || LazyArtifacts.{install}\n{body}");
+    }
+    if let Some(code) = settings().find_map(|it| it.init.as_ref()) {
+        // BinaryBuilder's JLLs have these names in scope.
+        imports += "using Libdl\n";
+        body += &format!("    Loader.available[] || return\n{code}\n");
+    }
+    format!("{imports}function __init__()\n{body}end\n")
+}
+
+/// Defines `augmented`. The recipe's code gets a module of its own, so that its names clash with none of ours.
+fn augmentation(code: Option<&str>) -> String {
+    let Some(code) = code else { return "\naugmented(host::AbstractPlatform)::AbstractPlatform = host\n".to_owned() };
+    format!(
+        "\nmodule Augmentation\nusing Base.BinaryPlatforms\n{code}\nend\n\n\
+         function augmented(host::AbstractPlatform)::AbstractPlatform\n    \
+         host = deepcopy(host)\n    return something(Augmentation.augment_platform!(host), host)\nend\n"
+    )
+}
+
 fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", Vec::from_iter(items).join(", "))
 }
 
 fn artifacts_toml(name: &JllName, artifacts: &[JuliaArtifact]) -> Table {
     let mut entries = IndexMap::<String, Vec<Table>>::new();
-    for JuliaArtifact { platform, download, repacked, .. } in artifacts {
-        let others = repacked.iter().map(|other| (artifact_name(other), &other.download));
-        for (name, ArtifactDownload { git_tree_sha1, url, sha256, .. }) in
-            [(name.to_string(), download)].into_iter().chain(others)
+    for JuliaArtifact { platform, download, repacked, package, .. } in artifacts {
+        let others = repacked.iter().map(|other| (artifact_name(other), &other.download, false));
+        for (name, ArtifactDownload { git_tree_sha1, url, sha256, .. }, is_lazy) in
+            [(name.to_string(), download, package.manifest.julia.lazy)].into_iter().chain(others)
         {
             let mut entry: Table = tags(platform).into_iter().map(|(key, value)| (key, value.into())).collect();
             let download = Value::from(BTreeMap::from([("sha256", sha256.to_string()), ("url", url.clone())]));
             entry.insert("git-tree-sha1".to_owned(), git_tree_sha1.clone().into());
             entry.insert("download".to_owned(), vec![download].into());
+            entry.extend(is_lazy.then(|| ("lazy".to_owned(), true.into())));
             entries.entry(name).or_default().push(entry);
         }
     }
-    entries.into_iter().map(|(name, entries)| (name, entries.into())).collect()
+    // An artifact for any platform is a table, and not a list of them.
+    let is_any = artifacts.iter().all(|artifact| artifact.platform.is_any());
+    entries.into_iter().map(|(name, mut all)| (name, if is_any { all.remove(0).into() } else { all.into() })).collect()
 }
 
 /// With its version, an artifact's name cannot be the JLL's own.
@@ -177,11 +233,24 @@ impl Exporter<'_> {
             modules.extend(self.modules(&artifact.package.manifest)?);
         }
         let standard = STANDARD_LIBRARIES.map(|(name, uuid)| (name.to_owned(), uuid.to_owned()));
-        let deps: BTreeMap<_, _> = modules.iter().map(|it| (format!("{it}_jll"), it.uuid())).chain(standard).collect();
+        let manifests = || jll.artifacts.iter().map(|artifact| &artifact.package.manifest);
+        let stated = manifests().flat_map(|it| &it.julia.packages).map(|(name, uuid)| (name.to_string(), uuid.clone()));
+        let mut deps: BTreeMap<_, _> =
+            modules.iter().map(|it| (format!("{it}_jll"), it.uuid())).chain(standard).chain(stated).collect();
+        let is_lazy = manifests().any(|manifest| manifest.julia.lazy);
+        deps.extend(is_lazy.then(|| ("LazyArtifacts".to_owned(), LAZY_ARTIFACTS.to_owned())));
+        let needed = manifests().flat_map(|manifest| &manifest.runtime_dependencies);
+        let existing: Vec<_> = needed.filter_map(|it| Some((it.jll()?, &*it.version))).collect();
+        deps.iter_mut().for_each(|(name, uuid)| {
+            existing.iter().filter(|(it, _)| it.name == *name).for_each(|(it, _)| uuid.clone_from(&it.uuid));
+        });
+        let augment = manifests().find_map(|manifest| manifest.julia.augment.as_deref());
         let exported = done.iter().filter(|other| deps.contains_key(&other.name));
         let compat = exported.map(|other| (&*other.name, other.version.split(['-', '+']).next().unwrap_or_default()));
+        let existing = existing.iter().filter(|(it, _)| deps.contains_key(&it.name));
         // Pkg refuses this bound.
         let compat = compat
+            .chain(existing.map(|(it, version)| (&*it.name, version.split('-').next().unwrap_or_default())))
             .filter(|(_, lowest)| *lowest != "0.0.0")
             .map(|(name, lowest)| (name, self.compat_bound(jll, name, lowest)));
         // The General registry wants a bound on every dependency that is not a JLL.
@@ -208,11 +277,11 @@ impl Exporter<'_> {
                 include_str!("Loader.jl").replace("PREFIX_VARIABLE", &string(PREFIX_VARIABLE)),
             ),
             ("README.md".to_owned(), readme(jll)),
-            ("src/platform.jl".to_owned(), include_str!("platform.jl").to_owned()),
+            ("src/platform.jl".to_owned(), include_str!("platform.jl").to_owned() + &augmentation(augment)),
         ];
-        // Pkg starts a process to run this script, so it is written only if there are CPU levels to choose from.
+        // Pkg starts a process to run this script, so it is written only if there is a choice to make.
         let selector = ".pkg/select_artifacts.jl";
-        if has_levels {
+        if has_levels || augment.is_some() {
             texts.push((selector.to_owned(), include_str!("select_artifacts.jl").to_owned()));
         } else if folder.join(selector).is_file() {
             fs_err::remove_file(folder.join(selector))?;
@@ -237,6 +306,10 @@ impl Exporter<'_> {
                 &format!("    # {platform}\n    Loader.Build(\n        tree = {},\n", string(&download.git_tree_sha1));
             for (field, value) in [
                 ("libraries", paths(&[ProductKind::Library])),
+                (
+                    "flags",
+                    list(package.manifest.products.libraries.keys().map(|name| dlopen_flags(&package.manifest, name))),
+                ),
                 ("others", paths(&[ProductKind::Executable, ProductKind::File])),
                 ("imports", strings(imports)),
                 ("packages", list(self.modules(&package.manifest)?.iter().map(|module| format!("{module}_jll")))),
@@ -252,7 +325,8 @@ impl Exporter<'_> {
         text.extend(modules.iter().map(|module| format!("import {module}_jll\n")));
         text += &format!("include(\"Loader.jl\")\n\nconst build = Loader.choose({}, [\n{builds}])\n", string(name));
         text += include_str!("module.jl");
-        for ((kind, _), variable) in &variables {
+        text += &initialiser(jll, &string(name));
+        for (kind, variable) in IndexSet::<_>::from_iter(variables.iter().map(|((kind, _), it)| (kind, it))) {
             text += &format!("\nexport {variable}\n{variable}_path = \"\"\nget_{variable}_path() = {variable}_path\n");
             text += &match kind {
                 ProductKind::Library => format!("{variable} = \"\"\n{variable}_handle = Base.C_NULL\n"),

@@ -116,6 +116,13 @@ impl Exporter<'_> {
                 self.jlls.entry(build.identity.name.clone()).or_insert(stated.parse()?);
             }
         }
+        for build in releases.values().flatten() {
+            for dependency in &self.repository.package(build)?.manifest.runtime_dependencies {
+                if let Some(existing) = dependency.jll() {
+                    self.jlls.entry(dependency.name.clone()).or_insert(existing.name.parse()?);
+                }
+            }
+        }
         for request in requests {
             self.export(&releases[&request.name], &releases, &mut begun, &mut done)?;
         }
@@ -214,7 +221,7 @@ impl Exporter<'_> {
     fn release_of(&self, build: &Identity) -> Result<Vec<PublishedBuild>> {
         let mut builds = self.repository.builds(&build.name)?;
         builds.retain(|PublishedBuild { identity, .. }| {
-            let is_selected = self.platforms.is_none_or(|selector| selector.selects(&identity.platform));
+            let is_selected = self.platforms.is_none_or(|selector| selector.asks_for(&identity.platform));
             identity.release() == build.release()
                 && (is_selected || identity.platform.untagged() == build.platform.untagged())
         });

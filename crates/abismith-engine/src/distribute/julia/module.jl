@@ -5,4 +5,3 @@ const LIBPATH = Base.Ref("")
 const PATH_list = Core.String[]
 const LIBPATH_list = Core.String[]
 is_available() = Loader.available[]
-__init__() = Loader.load(Base.@__MODULE__)

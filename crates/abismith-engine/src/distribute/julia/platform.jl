@@ -8,7 +8,7 @@ const artifacts_toml = joinpath(dirname(@__DIR__), "Artifacts.toml")
 """
 function with_march(host::AbstractPlatform)::AbstractPlatform
     haskey(host, "march") && return host
-    entries = [(name, entry) for (name, all) in TOML.parsefile(artifacts_toml) for entry in all if haskey(entry, "march")]
+    entries = [(name, entry) for (name, all) in TOML.parsefile(artifacts_toml) if all isa Vector for entry in all if haskey(entry, "march")]
     offered = [Artifacts.unpack_platform(entry, name, artifacts_toml) for (name, entry) in entries]
     levels = [platform["march"] for platform in offered if platforms_match(platform, host)]
     isempty(levels) && return host

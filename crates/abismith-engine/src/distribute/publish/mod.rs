@@ -73,7 +73,7 @@ impl Publisher<'_> {
         }
         if requests.is_empty() {
             builds = self.from.unindexed_builds("")?;
-            builds.retain(|build| platforms.is_none_or(|selector| selector.selects(&build.identity.platform)));
+            builds.retain(|build| platforms.is_none_or(|selector| selector.asks_for(&build.identity.platform)));
         }
         if builds.is_empty() {
             return Err(Error::input(format!("{} has no build to publish", self.from))

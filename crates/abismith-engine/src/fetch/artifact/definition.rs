@@ -27,8 +27,24 @@ pub(super) struct ArtifactTable {
     /// The versions of other packages that it can share a prefix with.
     #[serde(default, rename = "works-with")]
     pub(super) works_with: IndexMap<Name, Constraint>,
+    /// Recipes and artifacts that come with it.
+    #[serde(default)]
+    pub(super) dependencies: Vec<Name>,
+    pub(super) jll: Option<ExistingJll>,
     #[serde(rename = "description")]
     _description: Option<String>,
+}
+
+/// The Julia package whose tarballs an artifact is.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExistingJll {
+    /// With `_jll`.
+    pub name: String,
+    pub uuid: String,
+    /// Its folder or its Git address, which `lock --update` reads again. A manifest leaves this out.
+    #[serde(default, skip_serializing)]
+    pub source: String,
 }
 
 #[derive(Default, Deserialize)]

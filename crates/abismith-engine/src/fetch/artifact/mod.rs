@@ -20,7 +20,7 @@ use crate::util::names::{Constraint, Name, Version};
 use definition::ArtifactFile;
 use layout::Layout;
 
-pub use definition::TestSetup;
+pub use definition::{ExistingJll, TestSetup};
 pub use lock::{Relock, lock, lock_is_current};
 pub use placement::Placement;
 
@@ -34,6 +34,8 @@ pub struct Artifact {
     platform: Option<Platform>,
     pub glibc: Option<DottedVersion>,
     pub works_with: Vec<(Name, Constraint)>,
+    pub dependencies: Vec<Name>,
+    jll: Option<ExistingJll>,
     pub pins: Vec<Pin>,
     pub test_setup: TestSetup,
     /// Its path in a sandbox. Conda packages have this path written into them.
@@ -64,6 +66,8 @@ impl Artifact {
             platform: Some(platform.clone()),
             glibc: target.glibc,
             works_with: about.works_with.into_iter().collect(),
+            dependencies: about.dependencies,
+            jll: about.jll,
             pins,
             test_setup: target.test,
             mount_point,
@@ -117,6 +121,8 @@ impl Artifact {
                 Origin::Pypi { project, .. } => {
                     unpack::unpack(&file, root, |path| place(&pypi::installed_path(project, path)?))
                 }
+                // A JLL's tarball is a prefix, even if it has only one folder.
+                Origin::Upstream { .. } if self.jll.is_some() => unpack::unpack(&file, root, place),
                 Origin::Upstream { .. } | Origin::Crate { .. } => unpack::unpack_upstream(&file, &name, root, place),
             }
             .map_err(|error| error.context(format!("cannot unpack {name}")))

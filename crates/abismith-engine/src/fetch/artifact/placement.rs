@@ -4,7 +4,7 @@ use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
-use super::{Artifact, TestSetup};
+use super::{Artifact, ExistingJll, TestSetup};
 use crate::fetch::Pin;
 use crate::util::names::{Name, Version};
 
@@ -14,6 +14,8 @@ pub struct Placement {
     layout: Layout,
     glibc: Option<DottedVersion>,
     setup: TestSetup,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jll: Option<ExistingJll>,
 }
 
 impl Artifact {
@@ -23,7 +25,12 @@ impl Artifact {
     }
 
     pub fn placement(&self) -> Placement {
-        Placement { layout: self.layout.clone(), glibc: self.glibc.clone(), setup: self.test_setup.clone() }
+        Placement {
+            layout: self.layout.clone(),
+            glibc: self.glibc.clone(),
+            setup: self.test_setup.clone(),
+            jll: self.jll.clone(),
+        }
     }
 }
 
@@ -44,6 +51,8 @@ impl Placement {
             platform: Some(platform.clone()),
             glibc: self.glibc,
             works_with: Vec::new(),
+            dependencies: Vec::new(),
+            jll: self.jll,
             pins: pins.to_vec(),
             test_setup: self.setup,
             mount_point: mount_point.to_owned(),

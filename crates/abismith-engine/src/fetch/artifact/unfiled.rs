@@ -4,7 +4,7 @@ use abismith_common::Result;
 use abismith_platform::Selector;
 
 use super::Artifact;
-use super::definition::ArtifactFile;
+use super::definition::{ArtifactFile, ExistingJll};
 use super::layout::Layout;
 use crate::fetch::Pin;
 use crate::toolchain::sandbox::layout;
@@ -32,10 +32,17 @@ impl Artifact {
             platform: None,
             glibc: None,
             works_with: Vec::new(),
+            dependencies: Vec::new(),
+            jll: None,
             pins,
             test_setup: Default::default(),
             layout: Layout { moves, ..Layout::default() },
         })
+    }
+
+    /// The JLL that an artifact's file was written from.
+    pub fn jll_of(location: &Location) -> Result<Option<ExistingJll>> {
+        Ok(location.document()?.parse::<ArtifactFile>()?.artifact.jll)
     }
 
     /// The platforms that an artifact's file has packages for.

@@ -1,5 +1,6 @@
 //! Git sources. The store keeps a pack of each commit's objects, and Git checks it against the commit on every use.
 
+mod history;
 mod repository;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use super::{Address, Addresses, Fetcher, first_success};
 use crate::util::files::{self, Cache, CacheBucket, FileMode};
 use crate::util::string_types::checked_string;
+pub use history::GitHistory;
 use repository::{GitEntry, GitEntryKind, GitRepository};
 
 const DEEPEST_SUBMODULE: usize = 16;
@@ -70,6 +72,19 @@ pub fn tags(fetcher: &Fetcher, checkout: &Checkout) -> Result<BTreeMap<String, C
     first_success(&mirrored(fetcher, &checkout.url.0), |address| {
         repository.remote_tags(address).map_err(|error| error.context(format!("cannot list the tags of {address}")))
     })
+}
+
+/// The checkout of a commit, a branch, a tag or `HEAD`.
+pub fn resolve(fetcher: &Fetcher, address: Address, revision: &str) -> Result<Checkout> {
+    let url = Addresses(vec![address]);
+    let commit = revision.parse().or_else(|_: Error| {
+        let repository =
+            GitRepository::new(&fetcher.cache.writable_path(CacheBucket::Work, "")?, &"0".repeat(40).parse()?)?;
+        first_success(&mirrored(fetcher, &url.0), |address| {
+            repository.remote_commit(address, revision).map_err(|error| error.context(format!("cannot read {address}")))
+        })
+    })?;
+    Ok(Checkout { url, commit, submodules: false })
 }
 
 fn pack_name(commit: &Commit) -> String {

@@ -14,7 +14,7 @@ use crate::fetch::Address;
 use crate::util::files;
 
 /// Git sets these variables for a hook, and they would point our commands at the hook's repository.
-const OTHER_REPOSITORY: [&str; 8] = [
+pub(super) const OTHER_REPOSITORY: [&str; 8] = [
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
     "GIT_COMMON_DIR",
@@ -51,6 +51,11 @@ impl GitRepository {
         let format = if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
         output(&mut repository.git(&["init", "--quiet", "--bare", "--template=", format]))?;
         Ok(repository)
+    }
+
+    /// Lets it read the objects of another repository where they are.
+    pub(super) fn borrow_objects(&self, objects: &Path) -> Result<()> {
+        Ok(fs_err::write(self.folder.path().join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?)
     }
 
     fn git(&self, arguments: &[&str]) -> Command {
@@ -90,6 +95,16 @@ impl GitRepository {
             fetch(&["+refs/*:refs/fetched/*"])?;
         }
         self.objects().map(drop)
+    }
+
+    /// The commit that a branch, a tag or `HEAD` is at.
+    pub(super) fn remote_commit(&self, address: &Address, name: &str) -> Result<Commit> {
+        let names = [name, &format!("{name}^{{}}")];
+        let listing = output(self.with_remote(address, &["ls-remote", "--", "origin"]).args(names))?;
+        // An annotated tag is listed twice, and the second line has its commit.
+        let listing = String::from_utf8_lossy(&listing);
+        let hash = listing.lines().last().and_then(|line| line.split('\t').next());
+        hash.ok_or_else(|| Error::input(format!("it has no branch or tag `{name}`")))?.parse()
     }
 
     /// The commit of each tag that the server has.
@@ -199,7 +214,7 @@ impl GitRepository {
     }
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>> {
+pub(super) fn output(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().map_err(|error| {
         Error::from(error).context("cannot run git").help("a git source needs Git 2.31 or newer on this machine")
     })?;

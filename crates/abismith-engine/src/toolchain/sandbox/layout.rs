@@ -9,6 +9,10 @@ pub(crate) const WORKSPACE: &str = "/workspace";
 pub(crate) const PREFIX: &str = "/workspace/destdir";
 pub(crate) const SOURCE_TREE: &str = "/workspace/srcdir";
 pub(crate) const BUILD_TREE: &str = "/workspace/build";
+/// The host dependencies.
+pub(crate) const HOST_PREFIX: &str = "/opt/host-prefix";
+/// Copies of the toolchain files, which a script may edit.
+pub(crate) const EDITABLE_FILES: &str = "/workspace/toolchain";
 /// The lists of sources for SYCL device libraries.
 pub(crate) const DEVICE_LIBRARY_LISTS: &str = "/workspace/device-libraries";
 /// Holds a folder for each dependency.
@@ -65,3 +69,13 @@ pub(crate) fn package(name: &str) -> String {
 pub(crate) fn dependency(name: &str) -> String {
     format!("{DEPENDENCIES}/{name}")
 }
+
+/// Where BinaryBuilder has a toolchain, and its wrappers. Its scripts name these folders.
+pub(crate) fn binarybuilder_folders(target: &str, full_target: &str) -> [String; 2] {
+    [format!("/opt/{target}"), format!("/opt/bin/{full_target}")]
+}
+
+/// The recipes that are being imported, the stand-in for BinaryBuilder, and what that writes.
+pub(crate) const IMPORTED_TREE: &str = "/opt/recipes";
+pub(crate) const IMPORT_PROGRAM: &str = "/opt/import";
+pub(crate) const IMPORT_RESULTS: &str = "/opt/results";

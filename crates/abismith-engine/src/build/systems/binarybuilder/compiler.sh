@@ -1,0 +1,19 @@
+#!/bin/bash
+# A compiler with the defaults of a BinaryBuilder recipe's era. abismith fills in the words between @ signs.
+read -ra defaults <<<'@FLAGS@'
+read -ra folders <<<'@FOLDERS@'
+previous=''
+for argument; do
+    # A C standard is refused for C++, which `cc` can compile too.
+    case ${0##*/}:$previous:$argument in
+        *:-o:* | *:-MF:* | *:-MT:*) ;;
+        *++:-x:c) defaults=() ;;
+        *++:*) ;;
+        *:*.cc | *:*.cpp | *:*.cxx | *:*.C | *:*.mm | *:*.[fF] | *:*.[fF]90 | *:-x:c++*) defaults=() ;;
+    esac
+    case $argument in -c | -S | -E | -M | -MM) folders=() ;; esac
+    previous=$argument
+done
+# A lone option such as -v is a question, and not a link.
+(($# > 1)) || [[ ${1:--} != -* ]] || folders=()
+exec @COMPILER@ "${defaults[@]}" "$@" "${folders[@]}"
