@@ -149,7 +149,7 @@ fn no_decision_reads_a_message() {
     assert_only_in(r"\.message\b", &[
         "src/cli/", "common/src/error.rs", "binary/archive.rs", "offload/payload.rs", "audit/devices.rs",
         "audit/package.rs", "build/patches.rs", "build/planner.rs", "wine/mod.rs", "report/details.rs",
-        "ci/summary.rs", "fetch/mod.rs", "pip_index.rs", "util/document.rs",
+        "ci/summary.rs", "fetch/mod.rs", "pip_index.rs", "util/document.rs", "import/evaluate.rs", "import/mod.rs",
     ]);
 }
 

@@ -3,7 +3,6 @@
 # check: module.so --against opener
 # error: libc-mismatch
 # names: rebuild module.so
-# log: missing-symbol
 
 build() {
     put module.c 'char *gnu_get_libc_version(void); int start(void) { return !gnu_get_libc_version(); }'

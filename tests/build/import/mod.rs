@@ -229,7 +229,8 @@ fn a_dependent_gets_an_older_version_only_if_it_needs_one() {
 fn an_older_version_comes_from_the_history_or_from_an_artifact() {
     let home = Home::new();
     let commit = "cd tree; export GIT_CONFIG_GLOBAL=/dev/null; git add .; git -c user.name=a -c user.email=a@localhost commit -qm a";
-    home.julia_recipe("Low", "version = v\"1.5.0\"")
+    home.write("tree/Low/bundled/old", "kept")
+        .julia_recipe("Low", "version = v\"1.5.0\"\nsources = [DirectorySource(\"bundled\")]")
         .shell("rm -r tree/.git; git init -q tree; cp tree/.git/HEAD .")
         .succeeds();
     home.shell(commit).succeeds();
@@ -242,6 +243,7 @@ fn an_older_version_comes_from_the_history_or_from_an_artifact() {
     let last = rows["recipes"].as_array().unwrap().last().unwrap();
     assert!(last["source"].as_str().unwrap().starts_with("tree/Low/build_tarballs.jl@"), "{rows}");
     assert_eq!(home.list("recipes"), ["Low", "Low@1.5.0", "Old", "Older"]);
+    assert_eq!(home.read("recipes/Low@1.5.0/bundled/old"), "kept");
     home.abismith("lint Old").succeeds();
     home.abismith("lint Older").exits(1).says("Low is at 2.0.0, which does not meet");
 
@@ -260,4 +262,18 @@ fn a_recipe_may_run_its_own_build_for_the_build_machine() {
         let plans = home.abismith(&format!("plan Own -p {platform} --format json")).succeeds().json();
         assert_eq!(plans["plans"].as_array().unwrap().len(), count, "{platform}");
     }
+}
+
+#[test]
+fn a_dependent_gets_the_version_that_has_its_variant() {
+    let home = Home::new();
+    let tagged = |value: u32| format!("version = v\"{value}.0.0\"\nforeach(p -> p[\"api\"] = \"{value}\", platforms)");
+    home.julia_recipe("Low", &tagged(1))
+        .write("tree/Low@1/build_tarballs.jl", home.read("tree/Low/build_tarballs.jl"))
+        .julia_recipe("Low", &tagged(2))
+        .julia_recipe("User", &format!("{}\ndependencies = [Dependency(\"Low_jll\")]", tagged(1)));
+    home.import("tree").succeeds();
+    home.abismith("lint User").succeeds();
+    home.shell("rm -r recipes/Low@1.0.0").succeeds();
+    home.abismith("lint User").exits(1).says("Low has no variant that fits");
 }

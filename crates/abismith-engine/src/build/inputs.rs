@@ -93,6 +93,12 @@ impl InputHashes {
         inputs
     }
 
+    /// A manifest records the products too, though they are no part of the key.
+    pub(super) fn with_products(mut self, recipe: &ResolvedRecipe) -> Self {
+        self.add("products", &recipe.products);
+        self
+    }
+
     fn add(&mut self, name: impl Into<String>, value: impl Serialize) {
         self.0.insert(name.into(), Sha256::of_inputs(&value));
     }

@@ -197,7 +197,7 @@ impl<'a> Planner<'a> {
             let provider = match found {
                 Some(CatalogMatch::Recipe(location)) => {
                     let other = self.load(&dependency.name, &location).map_err(located)?;
-                    let other = self.version_for(&dependency, other, &needs);
+                    let other = self.version_for(&dependency, other, &needs, &platform);
                     if whole.goes_without(&other, &platform) {
                         continue;
                     }
@@ -225,18 +225,21 @@ impl<'a> Planner<'a> {
         Ok(needs.into_iter().map(|(_, need)| need).collect())
     }
 
-    /// `usual` if its version will do. Otherwise the one in use that will, or the newest in a folder `NAME@VERSION`.
+    /// The one in use if its version and its variants will do. Otherwise `usual`, or the newest in a folder `NAME@VERSION`.
     fn version_for(
         &self,
         dependency: &recipe::Dependency,
         usual: Arc<Recipe>,
         others: &[PlannedDependency],
+        platform: &Platform,
     ) -> Arc<Recipe> {
         let (name, constraint) = (&dependency.name, &dependency.constraint);
         let others = closure(others, DependencyRole::Build).into_iter().filter_map(Provider::recipe);
         let in_use = others.filter(|plan| plan.recipe.package.name == *name).map(|plan| plan.location.clone());
-        let load =
-            |location: Location| self.load(name, &location).ok().filter(|it| constraint.allows(&it.package().version));
+        let fits = |recipe: &Arc<Recipe>| {
+            constraint.allows(&recipe.package().version) && recipe.variant_for(platform, &self.definitions).is_ok()
+        };
+        let load = |location: Location| self.load(name, &location).ok().filter(fits);
         let newest_beside = || {
             let folder = usual.location.parent().parent();
             let beside = self.options.cache.folder_names(&folder);
@@ -244,7 +247,7 @@ impl<'a> Planner<'a> {
             let fitting = beside.filter_map(|it| load(folder.join(it).join(recipe::FILE_NAME)));
             fitting.max_by_key(|recipe| recipe.package().version.order())
         };
-        let usual_if_it_fits = || constraint.allows(&usual.package().version).then(|| usual.clone());
+        let usual_if_it_fits = || Some(usual.clone()).filter(fits);
         in_use.filter_map(load).next().or_else(usual_if_it_fits).or_else(newest_beside).unwrap_or(usual)
     }
 

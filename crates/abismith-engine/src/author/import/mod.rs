@@ -18,6 +18,7 @@ mod tools;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use abismith_common::{Error, Result, string_enum};
@@ -71,6 +72,8 @@ struct ConvertedRecipe {
     needs: Constraints,
     files: Tree,
     losses: Losses,
+    /// The bundled files stay in its folder until they are written.
+    _evaluated: Rc<Evaluated>,
 }
 
 /// A file, or an earlier revision of one, and what it gives.
@@ -126,11 +129,11 @@ fn main_call(all: &[DeclaredBuild]) -> Option<&DeclaredBuild> {
 }
 
 impl Importer<'_> {
-    fn evaluate(&self, files: &[&JuliaFile]) -> Result<Evaluated> {
-        evaluate::evaluate(files, self.time_limit, self.fetcher)
+    fn evaluate(&self, files: &[&JuliaFile]) -> Result<Rc<Evaluated>> {
+        evaluate::evaluate(files, self.time_limit, self.fetcher).map(Rc::new)
     }
 
-    fn convert(&self, evaluated: &Evaluated, number: usize) -> Result<ConvertedRecipe> {
+    fn convert(&self, evaluated: &Rc<Evaluated>, number: usize) -> Result<ConvertedRecipe> {
         let (all, mut losses) = (evaluated.calls(number)?, Losses::default());
         let main = main_call(&all).ok_or_else(|| Error::input("it never calls `build_tarballs`"))?;
         let (calls, others): (Vec<_>, Vec<_>) =
@@ -149,7 +152,8 @@ impl Importer<'_> {
             bundled.0.extend(files.map(|(path, node)| (format!("{}/{path}", sources::bundled_folder(copy)), node)));
         }
         let comments: String = losses.0.iter().map(|loss| format!("# Not carried over: {loss}.\n")).collect();
-        Ok(ConvertedRecipe { name, version, needs, files: folder::sealed(&(comments + &recipe), bundled)?, losses })
+        let files = folder::sealed(&(comments + &recipe), bundled)?;
+        Ok(ConvertedRecipe { name, version, needs, files, losses, _evaluated: Rc::clone(evaluated) })
     }
 }
 

@@ -114,7 +114,7 @@ pub(super) fn add_older_versions(
         } else if old_files.is_empty() {
             continue;
         }
-        let evaluated = Rc::new(importer.evaluate(&Vec::from_iter(&old_files))?);
+        let evaluated = importer.evaluate(&Vec::from_iter(&old_files))?;
         for (number, (name, source)) in wanted.into_iter().enumerate() {
             let calls = evaluated.calls(number).unwrap_or_default();
             let version = super::main_call(&calls).filter(|it| it.name == name).and_then(|it| it.version.parse().ok());

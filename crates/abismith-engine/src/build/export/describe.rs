@@ -61,7 +61,7 @@ fn recorded_inputs<'a>(worker: &Worker<'_>, plan: &'a Plan) -> Result<manifest::
         patches: manifest::ManifestPatch::all_of(&plan.recipe),
         build: manifest::ManifestBuild::new(&plan.recipe, &plan.setup.packages),
         build_dependencies: listed_dependencies(worker, plan, DependencyRole::Build)?,
-        hashes: serde_json::to_value(plan.named_inputs()).map_err(Error::failed)?,
+        hashes: serde_json::to_value(plan.named_inputs().with_products(&plan.recipe)).map_err(Error::failed)?,
     })
 }
 
