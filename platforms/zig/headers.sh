@@ -23,6 +23,8 @@ definitions() { sed -n "/^-D$1/{s/^-D/#define /; /=/!s/\$/=1/; s/=/ /; p}" argum
     echo '#pragma once'
     # A build may choose its own.
     definitions _LIBCPP | sed 's/_LIBCPP_HARDENING_MODE /_LIBCPP_HARDENING_MODE_DEFAULT /'
+    # The old function std::unexpected would hide C++23's class of that name.
+    printf '%s\n' '#if __cplusplus > 202002L' '#undef _LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS' '#endif'
     definitions _LIBCXXABI
     # Each module has its own copy of the standard types' descriptors, so a catch must compare them by name.
     [[ $ZIG_TARGET == aarch64-macos* ]] || echo '#define _LIBCPP_TYPEINFO_COMPARISON_IMPLEMENTATION 2'

@@ -52,6 +52,20 @@ fn a_commit_and_its_submodules_are_stored_and_then_need_no_server() {
     home.shell(&format!("rm {pack} cache/store-v1/git-$(git -C inner rev-parse HEAD).pack")).succeeds();
 }
 
+#[test]
+fn the_hash_of_an_annotated_tag_pins_its_commit() {
+    let home = Home::new();
+    let (server, _) = repositories(&home);
+    let tag = "cd site/top.git; git -c user.name=a -c user.email=a@localhost tag -am a v2; git update-server-info";
+    let hash = home.shell(&format!("{tag}; git rev-parse v2")).succeeds().stdout;
+    let source = format!("git = '{}/top.git'\ncommit = '{}'\nsubmodules = false", server.url, hash.trim());
+    home.recipe("tagged", &format!("[[source]]\n{source}\n[build]\nscript = './run > $prefix/seen'"));
+    home.run(&["fetch", "tagged", "-p", LINUX]).succeeds();
+    let build = home.run(&["build", "tagged", "-p", LINUX, "--offline", "--format", "json"]).built();
+    assert_eq!(home.packed_file(&build, "seen"), "second\n");
+    home.shell(&format!("rm cache/store-v1/git-{}.pack", hash.trim())).succeeds();
+}
+
 fn patched(home: &Home, patch: impl AsRef<[u8]>) -> crate::harness::Run {
     let source = "[[source]]\npath = 'src'\ninto = 'inner'\npatches = ['mend é.patch']";
     let script = "{ cat inner/words; stat -c %Y inner/words; ls inner; } > $prefix/seen";

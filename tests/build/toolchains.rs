@@ -81,6 +81,13 @@ fn cxx_that_throws_builds_and_runs_with_the_same_bytes_each_time() {
 }
 
 #[test]
+fn std_expected_compiles_on_libcxx() {
+    let script = "echo '#include <exception>\n#include <expected>
+        std::expected<int, int> fail() { return std::unexpected{1}; }' | $CXX -std=c++23 -xc++ -c - -o a.o; $NM a.o";
+    assert!(output_of(script, "aarch64-linux-musl").contains("T _Z4failv"));
+}
+
+#[test]
 fn a_standard_exception_is_caught_in_another_module() {
     let script = "echo '#include <stdexcept>
         void fail() { throw std::out_of_range(\"far\"); }' | $CXX -shared -fPIC -xc++ - -o $libdir/libfail.so";

@@ -277,3 +277,13 @@ fn a_dependent_gets_the_version_that_has_its_variant() {
     home.shell("rm -r recipes/Low@1.0.0").succeeds();
     home.abismith("lint User").exits(1).says("Low has no variant that fits");
 }
+
+#[test]
+fn a_library_and_a_program_of_one_name_keep_their_variables() {
+    let home = Home::new();
+    let products = "products = [LibraryProduct(\"libone\", :libone), ExecutableProduct(\"one\", :one)]";
+    home.julia_recipe("One", products).import("tree").succeeds();
+    let recipe = home.imported_recipe("One");
+    assert_eq!(recipe["package"]["julia"]["variables"].to_string(), r#"{ libone = "libone", one = "one" }"#);
+    assert!(recipe["products"]["libraries"][0].as_str() == Some("libone") && !recipe.contains_key("target"));
+}

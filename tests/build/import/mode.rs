@@ -14,7 +14,8 @@ fn in_mode<'a>(home: &'a Home, name: &str, keys: &str, script: &str) -> &'a Home
 fn a_script_has_binarybuilders_commands_and_variables() {
     let home = Home::new();
     let script = r#"
-[[ $PWD == $WORKSPACE/srcdir ]]
+[[ $PWD == $WORKSPACE/srcdir && ! -v AS ]]
+mkdir -p /etc/dropped
 cd project
 echo "$(uname -s) $(uname -m) $proc_family $nbits $target $(flagon --whole-archive)" > $prefix/seen
 for tool in which file patchelf git unzip bc autoreconf meson ninja pkg-config python3 perl; do which $tool; done
@@ -25,6 +26,9 @@ $HOSTCC empty.c -o for_host && ./for_host
 printf 'cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_executable(a empty.c)' > CMakeLists.txt
 cmake -B host -DCMAKE_TOOLCHAIN_FILE=$CMAKE_HOST_TOOLCHAIN && make -C host && host/a
 test -f ${CMAKE_TARGET_TOOLCHAIN%.*}_clang.cmake
+ls /opt/$target/$target/sys-root/$([[ $target == *mingw* ]] || echo usr)/include/pthread.h
+mkdir finds; printf 'cmake_minimum_required(VERSION 3.18)\nproject(a C)\nfind_path(H pthread.h REQUIRED)' > finds/CMakeLists.txt
+cmake -S finds -B finds -DCMAKE_TOOLCHAIN_FILE=$CMAKE_TARGET_TOOLCHAIN
 
 printf "project('a', 'c')\nexecutable('a', 'edited.c')" > meson.build
 echo 'int main(void) { return EDITED; }' > edited.c
@@ -62,6 +66,15 @@ fn an_old_era_compiles_old_code() {
         cc -shared -fPIC a.c b.c -o old && c++ -c c.cpp";
     in_mode(&home, "old", "gcc-era = 4", script).build("old", &format!("{LINUX},{MINGW},{MUSL}")).succeeds();
     in_mode(&home, "new", "gcc-era = 14", script).build("new", LINUX).exits(1).says("implicit");
+}
+
+#[test]
+fn a_library_gets_the_parts_of_glibc_that_it_uses() {
+    let home = Home::new();
+    let script = "cd project; echo 'char *dlerror(void); char *f(void) { return dlerror(); }' > a.c
+        cc -shared -fPIC a.c -o $libdir/liba.so; patchelf --print-needed $libdir/liba.so > $prefix/seen";
+    let needed = home.packed_file(&in_mode(&home, "a", "", script).build("a", LINUX).built(), "seen");
+    assert!(needed.contains("libdl.so.2") && !needed.contains("libm.so"), "{needed}");
 }
 
 #[test]

@@ -82,6 +82,8 @@ fn mount_setup(worker: &Worker<'_>, plan: &Plan, work: &Path, view: &mut Sandbox
         view.mount(&package.unpacked(worker.fetcher)?, &package.mount_point);
     }
     plan.setup.links.iter().for_each(|(inside, target)| view.link(target, inside));
+    // BinaryBuilder's scripts may install into /etc or /usr/local, and what they put there is not packed.
+    view.has_writable_root = plan.recipe.mode.is_some();
     if !plan.setup.files.0.is_empty() {
         plan.setup.files.write_to(&work.join("system"))?;
         view.mount(&work.join("system"), BUILD_SYSTEM);

@@ -59,6 +59,8 @@ pub struct Toolchain {
     pub has_stand_in_sdk: bool,
     pub packages: Vec<Artifact>,
     pub runtime_path: Vec<String>,
+    /// The folder that has the platform's own headers and libraries under `usr`.
+    pub system_root: Option<String>,
     /// The user's SDK, and the digest of its files.
     pub msvc_sdk: Option<(PathBuf, Sha256)>,
     pub macos_sdk: Option<(PathBuf, Sha256)>,
@@ -126,6 +128,8 @@ impl Definitions {
             os_version: definition.os_version,
             has_stand_in_sdk: platform.system() == System::WindowsMsvc && runtime.is_some(),
             packages,
+            system_root: (definition.cmake.iter().find(|(name, _)| &***name == "CMAKE_FIND_ROOT_PATH"))
+                .and_then(|(_, folders)| folders.split(';').next().map(str::to_owned)),
             runtime_path: definition.runtime_path,
             msvc_sdk,
             macos_sdk,

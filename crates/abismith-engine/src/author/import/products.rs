@@ -35,8 +35,14 @@ pub(super) fn table(build: &ImportedBuild<'_>, julia: &mut JuliaProducts, losses
         };
         let is_free = |name: &String| julia.variables.get(name).is_none_or(|other| *other == variable);
         let is_file = product.kind == DeclaredProductKind::File;
-        let has_usual_name = is_free(&usual) && (is_file || usual.parse::<Name>().is_ok());
-        let name = if has_usual_name { usual } else { product.variable.clone() };
+        // A program `one` keeps its name, and its library `libone` gives way.
+        let is_of_program = product.kind == DeclaredProductKind::Library
+            && (build.call.products.iter())
+                .any(|it| it.kind == DeclaredProductKind::Executable && it.names.first() == Some(&usual));
+        let has_usual_name = is_free(&usual) && !is_of_program && (is_file || usual.parse::<Name>().is_ok());
+        let other_names = [product.variable.clone(), format!("{}-{}", product.variable, kind.1)];
+        let other_name = other_names.into_iter().find(|name| is_free(name) && !(is_of_program && *name == usual));
+        let name = other_name.filter(|_| !has_usual_name).unwrap_or(usual);
         let is_implied = has_usual_name && (product.kind != DeclaredProductKind::Library || first.starts_with("lib"));
         let folders = expanded(&product.folders).into_iter().map(|it| Ok(it.parse::<InnerPath>()?.to_string()));
         let search =

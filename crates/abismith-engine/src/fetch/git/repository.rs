@@ -120,8 +120,18 @@ impl GitRepository {
     fn objects(&self) -> Result<Vec<u8>> {
         match output(&mut self.git(&["cat-file", "-t", &self.commit])).as_deref() {
             Ok(b"commit\n") => {}
+            // An annotated tag's own hash pins its commit just as well, and BinaryBuilder takes one.
+            Ok(b"tag\n") => {
+                return output(&mut self.git(&[
+                    "rev-list",
+                    "--objects",
+                    "--no-object-names",
+                    "--no-walk",
+                    &self.commit,
+                ]));
+            }
             Ok(_) => {
-                return Err(Error::failed("this is the hash of a tag or a tree, not of a commit")
+                return Err(Error::failed("this is the hash of a tree or a file, not of a commit")
                     .help("`git rev-parse 'TAG^{commit}'` prints the hash of a tag's commit"));
             }
             Err(_) => return Err(Error::failed("the repository has no such commit")),

@@ -27,6 +27,8 @@ const ISOLATION: &str = "--unshare-user --unshare-net --unshare-pid --unshare-ip
 pub struct SandboxView {
     mounts: Vec<OsString>,
     variables: BTreeMap<String, String>,
+    /// Whether the command may add files outside its mounts. They are in memory, and go when it ends.
+    pub has_writable_root: bool,
 }
 
 impl SandboxView {
@@ -108,7 +110,10 @@ impl Sandbox {
         for (name, value) in &job.view.variables {
             command.args(["--setenv", name, value]);
         }
-        command.args(["--remount-ro", "/", "--chdir", job.folder, "--"]).args(&job.command);
+        if !job.view.has_writable_root {
+            command.args(["--remount-ro", "/"]);
+        }
+        command.args(["--chdir", job.folder, "--"]).args(&job.command);
         // Bubblewrap is process 1 in the sandbox, so the job could read its environment.
         command.env_clear();
         files::reset_inherited_state(&mut command);

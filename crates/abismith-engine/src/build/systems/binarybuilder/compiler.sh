@@ -2,7 +2,8 @@
 # A compiler with the defaults of a BinaryBuilder recipe's era. abismith fills in the words between @ signs.
 read -ra defaults <<<'@FLAGS@'
 read -ra folders <<<'@FOLDERS@'
-previous=''
+read -ra for_library <<<'@LIBRARIES@'
+previous='' libraries=()
 for argument; do
     # A C standard is refused for C++, which `cc` can compile too.
     case ${0##*/}:$previous:$argument in
@@ -11,9 +12,13 @@ for argument; do
         *++:*) ;;
         *:*.cc | *:*.cpp | *:*.cxx | *:*.C | *:*.mm | *:*.[fF] | *:*.[fF]90 | *:-x:c++*) defaults=() ;;
     esac
-    case $argument in -c | -S | -E | -M | -MM) folders=() ;; esac
+    case $argument in
+        -c | -S | -E | -M | -MM) folders=() for_library=() libraries=() ;;
+        -nostdlib | -nodefaultlibs | -static) for_library=() libraries=() ;;
+        -shared) libraries=("${for_library[@]}") ;;
+    esac
     previous=$argument
 done
 # A lone option such as -v is a question, and not a link.
 (($# > 1)) || [[ ${1:--} != -* ]] || folders=()
-exec @COMPILER@ "${defaults[@]}" "$@" "${folders[@]}"
+exec @COMPILER@ "${defaults[@]}" "$@" "${folders[@]}" "${libraries[@]}"

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use abismith_common::Result;
-use abismith_platform::Arch;
+use abismith_platform::{Arch, System};
 use regex::Regex;
 
 use super::{Setup, autotools, make};
 use crate::recipe::ResolvedRecipe;
-use crate::toolchain::sandbox::layout::{self, BUILD_SYSTEM, PREFIX, SYSROOT, TOOLCHAIN_BIN};
+use crate::toolchain::sandbox::layout::{self, BUILD_SYSTEM, PREFIX, TOOLCHAIN_BIN};
 use crate::toolchain::{Host, Packages, Toolchain, quoted};
 use crate::util::files::{FileMode, Node};
 
@@ -35,6 +35,9 @@ const OTHER_TOOLS: [&str; 12] = [
 /// GCC 14 and Clang 16 made errors of these warnings. Each compiler ignores the ones that only the other has.
 const OLD_C: &str = "-Wno-unknown-warning-option -Wno-implicit-function-declaration -Wno-implicit-int -Wno-int-conversion \
     -Wno-incompatible-pointer-types -Wno-return-mismatch -Wno-declaration-missing-parameter-type";
+
+/// BinaryBuilder tries a library inside Julia, which has loaded these, so its recipes often do not name them.
+const PARTS_OF_GLIBC: &str = "-Wl,--as-needed -lpthread -ldl -lrt -lm -Wl,--no-as-needed";
 
 /// Returns the commands that run `script`.
 pub(super) fn set_up(
@@ -68,7 +71,8 @@ pub(super) fn set_up(
         let body = include_str!("compiler.sh")
             .replace("@COMPILER@", &setup.tool(tool))
             .replace("@FLAGS@", &flags)
-            .replace("@FOLDERS@", &dlls);
+            .replace("@FOLDERS@", &dlls)
+            .replace("@LIBRARIES@", if platform.system() == System::LinuxGlibc { PARTS_OF_GLIBC } else { "" });
         setup.files.add_file(format!("{FOLDER}/bin/{tool}"), body.into_bytes(), FileMode::Executable);
         for name in aliases.iter().chain([&tool]) {
             link(setup, &format!("{target}-{name}"), tool);
@@ -84,8 +88,10 @@ pub(super) fn set_up(
     let [own, wrappers] = layout::binarybuilder_folders(&target, &full_target);
     setup.links.insert(wrappers, format!("{root}/bin"));
     setup.links.insert(format!("{own}/bin"), format!("{root}/bin"));
-    if toolchain.packages.iter().any(|package| package.mount_point == SYSROOT) {
-        setup.links.insert(format!("{own}/{target}/sys-root"), SYSROOT.to_owned());
+    if let Some(folder) = &toolchain.system_root {
+        // BinaryBuilder's has `include` and `lib` at its top on Windows.
+        let inner = if platform.system().is_windows() { "/usr" } else { "" };
+        setup.links.insert(format!("{own}/{target}/sys-root"), format!("{folder}{inner}"));
     }
     let family = match platform.arch() {
         Arch::X86_64 | Arch::I686 => "intel",

@@ -11,6 +11,7 @@ sed -i -E "s#(/opt/system/overrides|$2)/(cc|c\+\+)([]'])#$1/bin/\2\3#" "$CMAKE_T
 # Scripts add flags by editing these lines.
 printf '%s = []\n' c_args cpp_args c_link_args cpp_link_args >>"$MESON_TARGET_TOOLCHAIN"
 echo "set(CMAKE_INSTALL_PREFIX $prefix CACHE PATH \"\")" >>"$CMAKE_TARGET_TOOLCHAIN"
+[[ $target != *-mingw32 ]] || echo "list(APPEND CMAKE_FIND_ROOT_PATH /opt/$target/$target/sys-root)" >>"$CMAKE_TARGET_TOOLCHAIN"
 
 export CMAKE_HOST_TOOLCHAIN=$files/host.cmake MESON_HOST_TOOLCHAIN=$files/host.meson
 printf 'set(CMAKE_%s %s CACHE STRING "")\n' C_COMPILER "$HOSTCC" CXX_COMPILER "$HOSTCXX" AR "$AR_FOR_BUILD" >"$CMAKE_HOST_TOOLCHAIN"
@@ -34,7 +35,8 @@ for name in gcc:"$HOSTCC" cc:"$HOSTCC" g++:"$HOSTCXX" ar:"$AR_FOR_BUILD"; do
     ln -s "${name#*:}" "$host_bindir/$MACHTYPE-${name%%:*}"
 done
 PATH=$PATH:$host_bindir:$bindir
-unset files file folder name
+# Some projects take AS for their own choice of assembler, and BinaryBuilder leaves it unset.
+unset AS files file folder name
 set --
 
 finish_binarybuilder_build() {
