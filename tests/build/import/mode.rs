@@ -63,7 +63,7 @@ fn an_old_era_compiles_old_code() {
         echo 'typedef int bool; int shared; f() { return g(1); }' > a.c
         echo 'int shared; int g(x) int x; { return x; }' > b.c
         echo 'int h() throw(int) { register int x = 1; return x; }' > c.cpp
-        cc -shared -fPIC a.c b.c -o old && c++ -c c.cpp";
+        cc -shared -fPIC a.c b.c -o old && test -f old && c++ -c c.cpp";
     in_mode(&home, "old", "gcc-era = 4", script).build("old", &format!("{LINUX},{MINGW},{MUSL}")).succeeds();
     in_mode(&home, "new", "gcc-era = 14", script).build("new", LINUX).exits(1).says("implicit");
 }

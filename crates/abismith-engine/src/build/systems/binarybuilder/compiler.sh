@@ -3,7 +3,7 @@
 read -ra defaults <<<'@FLAGS@'
 read -ra folders <<<'@FOLDERS@'
 read -ra for_library <<<'@LIBRARIES@'
-previous='' libraries=()
+previous='' libraries=() output='' added_suffix='@ADDED_SUFFIX@'
 for argument; do
     # A C standard is refused for C++, which `cc` can compile too.
     case ${0##*/}:$previous:$argument in
@@ -17,8 +17,12 @@ for argument; do
         -nostdlib | -nodefaultlibs | -static) for_library=() libraries=() ;;
         -shared) libraries=("${for_library[@]}") ;;
     esac
+    [[ $previous != -o ]] || output=$argument
     previous=$argument
 done
 # A lone option such as -v is a question, and not a link.
 (($# > 1)) || [[ ${1:--} != -* ]] || folders=()
-exec @COMPILER@ "${defaults[@]}" "$@" "${folders[@]}" "${libraries[@]}"
+set -- @COMPILER@ "${defaults[@]}" "$@" "${folders[@]}" "${libraries[@]}"
+[[ $added_suffix && $output && ${output##*/} != *.* ]] || exec "$@"
+"$@" || exit
+[[ ! -f $output$added_suffix ]] || mv "$output$added_suffix" "$output"

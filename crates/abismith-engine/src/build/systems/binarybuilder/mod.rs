@@ -64,6 +64,9 @@ pub(super) fn set_up(
         Arch::Armv6l | Arch::Armv7l => platform.untagged().to_string().replace(platform.arch().name(), "arm"),
         _ => autotools::triple_with_release(toolchain),
     };
+    // Before GCC 8, a cross compiler gave a program exactly the name that followed -o.
+    let added_suffix =
+        if recipe.gcc_era.is_some_and(|era| era < 8) { platform.system().executable_suffix() } else { "" };
     for (tool, aliases) in COMPILERS {
         let flags = era_flags(tool, recipe.gcc_era);
         // A DLL in `bin` can be linked with no import library.
@@ -72,6 +75,7 @@ pub(super) fn set_up(
             .replace("@COMPILER@", &setup.tool(tool))
             .replace("@FLAGS@", &flags)
             .replace("@FOLDERS@", &dlls)
+            .replace("@ADDED_SUFFIX@", added_suffix)
             .replace("@LIBRARIES@", if platform.system() == System::LinuxGlibc { PARTS_OF_GLIBC } else { "" });
         setup.files.add_file(format!("{FOLDER}/bin/{tool}"), body.into_bytes(), FileMode::Executable);
         for name in aliases.iter().chain([&tool]) {
