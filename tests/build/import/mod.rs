@@ -221,6 +221,12 @@ fn a_dependent_gets_an_older_version_only_if_it_needs_one() {
     };
     assert_eq!((low_key("New"), low_key("Old")), (low_key("Low"), low_key("recipes/Low@1.5.0")));
     assert_ne!(low_key("New"), low_key("Old"));
+    let jobs = home.abismith(&format!("matrix Low New Old recipes/Low@1.5.0 -p {LINUX}")).succeeds().json();
+    assert_eq!(jobs["jobs"].as_array().unwrap().len(), 4);
+    let needs = |recipe: &str| {
+        jobs["jobs"].as_array().unwrap().iter().find(|job| job["recipe"] == recipe).unwrap()["needs"][0].clone()
+    };
+    assert_eq!([needs("New"), needs("Old")], [format!("Low@{LINUX}"), format!("Low@1.5.0@{LINUX}")]);
     home.abismith("lint recipes/Low* recipes/New recipes/Old").succeeds();
     home.abismith("lint Both").exits(1).says("would have two versions of Low");
 }

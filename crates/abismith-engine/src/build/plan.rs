@@ -139,7 +139,7 @@ impl Plan {
     }
 
     /// The recipes that must be built first.
-    pub(super) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
+    pub(crate) fn prerequisites(&self) -> impl Iterator<Item = &Arc<Plan>> {
         self.needs.iter().filter_map(|need| need.provider.recipe())
     }
 

@@ -39,6 +39,13 @@ impl PlanCache {
         self.folders.get_or(folder, || Arc::new(folder.names()))
     }
 
+    /// The folders `NAME@VERSION` beside a recipe's own.
+    pub(crate) fn other_versions(&self, recipe: &Recipe) -> Vec<Location> {
+        let (folder, start) = (recipe.location.parent().parent(), format!("{}@", recipe.package().name));
+        let names = self.folder_names(&folder);
+        names.range(start.clone()..).take_while(|name| name.starts_with(&start)).map(|name| folder.join(name)).collect()
+    }
+
     pub(crate) fn recipe(&self, file: &Location) -> Result<Arc<Recipe>> {
         self.recipes.get_or(file, || Recipe::load(file.clone()).map(Arc::new))
     }

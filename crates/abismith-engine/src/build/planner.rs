@@ -241,10 +241,8 @@ impl<'a> Planner<'a> {
         };
         let load = |location: Location| self.load(name, &location).ok().filter(fits);
         let newest_beside = || {
-            let folder = usual.location.parent().parent();
-            let beside = self.options.cache.folder_names(&folder);
-            let beside = beside.iter().filter(|it| it.split_once('@').is_some_and(|(start, _)| start == &**name));
-            let fitting = beside.filter_map(|it| load(folder.join(it).join(recipe::FILE_NAME)));
+            let beside = self.options.cache.other_versions(&usual).into_iter();
+            let fitting = beside.filter_map(|folder| load(folder.join(recipe::FILE_NAME)));
             fitting.max_by_key(|recipe| recipe.package().version.order())
         };
         let usual_if_it_fits = || Some(usual.clone()).filter(fits);

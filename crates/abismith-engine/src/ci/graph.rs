@@ -31,7 +31,7 @@ impl CiJob {
     pub(super) fn new(recipe: Arc<Recipe>, platform: &Platform, arguments: Vec<String>) -> Self {
         let (package, triple) = (recipe.package(), platform.to_string());
         Self {
-            id: format!("{}@{triple}", package.name),
+            id: format!("{}@{triple}", recipe.label()),
             recipe: package.name.clone(),
             version: package.version.clone(),
             platform: triple,

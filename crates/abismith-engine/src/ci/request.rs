@@ -43,12 +43,19 @@ impl MatrixRequest {
             parallel::map(recipes, threads, |argument| Recipe::find(&catalog, argument))?
         };
         let mut request = Self { here: here.to_owned(), catalog, recipes: Vec::new(), options, threads };
-        read.into_iter().try_for_each(|recipe| request.add(Arc::new(recipe?)))?;
+        let mut read: Vec<Recipe> = read.into_iter().collect::<Result<_>>()?;
+        read.sort_by_cached_key(Recipe::is_other_version);
+        read.into_iter().try_for_each(|recipe| request.add(Arc::new(recipe)))?;
         Ok(request)
     }
 
     fn add(&mut self, recipe: Arc<Recipe>) -> Result<()> {
         let name = &recipe.package().name;
+        if self.options.named.contains_key(name) && recipe.is_other_version() {
+            let is_new = self.recipes.iter().all(|other| other.location != recipe.location);
+            self.recipes.extend(is_new.then_some(recipe));
+            return Ok(());
+        }
         match self.options.named.insert(name.clone(), recipe.location.clone()) {
             Some(other) if other == recipe.location => Ok(()),
             Some(other) => Err(Error::input(format!("{other} and {} are both recipes of {name}", recipe.location))

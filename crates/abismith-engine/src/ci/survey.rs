@@ -10,7 +10,7 @@ use abismith_platform::{Platform, Selector};
 
 use super::MatrixRequest;
 use super::graph::{CiJob, Graph};
-use crate::build::{CatalogMatch, Planner};
+use crate::build::{CatalogMatch, Planner, Planners};
 use crate::recipe::{self, Recipe};
 use crate::toolchain::Definitions;
 use crate::util::catalog::{Catalog, Location};
@@ -26,11 +26,15 @@ struct SurveyedRecipe {
     /// Whether `build` finds the recipe by name: from the request's folder, and from the recipe's own repository.
     is_listed_here: bool,
     is_listed_in_own_repository: bool,
+    is_other_version: bool,
+    has_other_versions: bool,
 }
 
 pub(super) struct Survey<'a> {
     request: &'a MatrixRequest,
-    entries: HashMap<Name, Rc<SurveyedRecipe>>,
+    /// By label.
+    entries: HashMap<String, Rc<SurveyedRecipe>>,
+    planners: Planners<'a>,
     definitions: Memo<Catalog, Result<Rc<Definitions>>>,
     /// Each job's index in the graph. It is `None` until all the job's dependencies have been added.
     job_indexes: HashMap<(usize, Platform), Option<usize>>,
@@ -42,7 +46,8 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(super) fn new(request: &'a MatrixRequest) -> Self {
         let (entries, definitions, job_indexes, unlisted_paths, graph) = Default::default();
-        Self { request, entries, definitions, job_indexes, unlisted_paths, graph }
+        let planners = Planners::new(&request.options);
+        Self { request, entries, planners, definitions, job_indexes, unlisted_paths, graph }
     }
 
     /// Adds the recipe's variants of `triple`, or else those that `selector` picks, and counts them.
@@ -74,7 +79,12 @@ impl<'a> Survey<'a> {
 
     fn entry(&mut self, recipe: &Arc<Recipe>) -> Result<Rc<SurveyedRecipe>> {
         let name = &recipe.package().name;
-        if !self.entries.contains_key(name) {
+        // This runs for every dependency of every job, and a label takes a while to make.
+        if let Some(entry) = self.entries.get(&**name).filter(|entry| Arc::ptr_eq(&entry.recipe, recipe)) {
+            return Ok(entry.clone());
+        }
+        let key = recipe.label();
+        if !self.entries.contains_key(&key) {
             let catalog = self.request.catalog.around(&recipe.location);
             let is_listed =
                 |catalog: &Catalog| catalog.find(&recipe::catalog_path(name)).as_ref() == Some(&recipe.location);
@@ -84,11 +94,13 @@ impl<'a> Survey<'a> {
                 definitions: self.definitions.get_or(&catalog, || Definitions::load(&catalog).map(Rc::new))?,
                 is_listed_here: is_listed(&self.request.catalog),
                 is_listed_in_own_repository: is_listed(&catalog),
+                is_other_version: recipe.is_other_version(),
+                has_other_versions: !self.request.options.cache.other_versions(recipe).is_empty(),
                 catalog,
             };
-            self.entries.insert(name.clone(), Rc::new(entry));
+            self.entries.insert(key.clone(), Rc::new(entry));
         }
-        Ok(self.entries[name].clone())
+        Ok(self.entries[&key].clone())
     }
 
     /// The recipe that provides a dependency. It is `Some(None)` for an artifact, and `None` on an error.
@@ -106,6 +118,34 @@ impl<'a> Survey<'a> {
         recipe.map(|recipe| self.entry(&recipe)).transpose().ok()
     }
 
+    /// The builds that must come first. Only the planner knows which it takes of a recipe's several versions.
+    fn prerequisites(
+        &mut self,
+        entry: &SurveyedRecipe,
+        platform: &Platform,
+    ) -> Option<Vec<(Rc<SurveyedRecipe>, Platform)>> {
+        let mut dependencies = entry.recipe.dependencies_on(platform);
+        dependencies.sort_by(|one, other| one.name.cmp(&other.name));
+        let (mut found, mut has_choice) = (Vec::new(), false);
+        for dependency in dependencies {
+            let wanted = dependency.platform_for(platform);
+            let other = self.provider(entry, &dependency.name)?;
+            if let Some(other) = other.filter(|other| !entry.recipe.goes_without(&other.recipe, &wanted)) {
+                has_choice |= other.has_other_versions;
+                found.push(other.recipe.variant_for(&wanted, &entry.definitions).ok().map(|variant| (other, variant)));
+            }
+        }
+        if !has_choice {
+            return found.into_iter().collect();
+        }
+        let plan = self.planners.for_catalog(&entry.catalog).ok()?.plan(&entry.recipe, platform).ok()?;
+        let planned = plan.prerequisites().map(|other| {
+            let recipe = self.request.options.cache.recipe(&other.location).ok()?;
+            Some((self.entry(&recipe).ok()?, other.recipe.platform.clone()))
+        });
+        planned.collect()
+    }
+
     /// The job's index in the graph, or `None` if it cannot be built.
     fn visit(&mut self, entry: &SurveyedRecipe, platform: &Platform) -> Option<usize> {
         let identity = (entry.number, platform.clone());
@@ -115,16 +155,10 @@ impl<'a> Survey<'a> {
         (entry.recipe.supports(platform) && entry.definitions.get(platform).is_some()).then_some(())?;
         self.job_indexes.insert(identity.clone(), None);
         let (mut earlier, mut unlisted_paths) = (Vec::new(), BTreeSet::new());
-        let mut dependencies = entry.recipe.dependencies_on(platform);
-        dependencies.sort_by(|one, other| one.name.cmp(&other.name));
-        for dependency in dependencies {
-            let wanted = dependency.platform_for(platform);
-            let other = self.provider(entry, &dependency.name)?;
-            if let Some(other) = other.filter(|other| !entry.recipe.goes_without(&other.recipe, &wanted)) {
-                let index = self.visit(&other, &other.recipe.variant_for(&wanted, &entry.definitions).ok()?)?;
-                unlisted_paths.extend(self.unlisted_paths[index].iter().cloned());
-                earlier.extend((!earlier.contains(&index)).then_some(index));
-            }
+        for (other, variant) in self.prerequisites(entry, platform)? {
+            let index = self.visit(&other, &variant)?;
+            unlisted_paths.extend(self.unlisted_paths[index].iter().cloned());
+            earlier.extend((!earlier.contains(&index)).then_some(index));
         }
         let own = match &entry.recipe.location {
             // The dot keeps a path from being read as a flag.
@@ -134,7 +168,8 @@ impl<'a> Survey<'a> {
             _ => entry.recipe.package().name.to_string(),
         };
         let arguments = unlisted_paths.iter().cloned().chain([own.clone()]).collect();
-        unlisted_paths.extend((!entry.is_listed_in_own_repository).then_some(own));
+        // `build` finds another version by itself.
+        unlisted_paths.extend((!entry.is_listed_in_own_repository && !entry.is_other_version).then_some(own));
         self.unlisted_paths.push(unlisted_paths);
         let index = self.graph.push(CiJob::new(entry.recipe.clone(), platform, arguments), earlier);
         self.job_indexes.insert(identity, Some(index));

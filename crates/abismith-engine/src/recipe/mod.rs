@@ -108,8 +108,14 @@ impl Recipe {
 
     /// Whether its folder is `NAME@VERSION`. Such a recipe is a dependency only where `NAME` is at the wrong version.
     pub fn is_other_version(&self) -> bool {
-        let folder = self.location.parent().to_string();
-        abismith_abi::file_names::file_name(&folder).starts_with(&format!("{}@", self.package().name))
+        self.label() != *self.package().name
+    }
+
+    /// What tells it from the other recipes of its repository: its folder if that is `NAME@VERSION`, or else its name.
+    pub fn label(&self) -> String {
+        let (folder, name) = (self.location.parent().to_string(), &self.package().name);
+        let folder = abismith_abi::file_names::file_name(&folder);
+        if folder.starts_with(&format!("{name}@")) { folder.to_owned() } else { name.to_string() }
     }
 
     pub fn package(&self) -> &PackageTable {
