@@ -10,7 +10,7 @@ use abismith_platform::{Platform, Selector};
 
 use super::MatrixRequest;
 use super::graph::{CiJob, Graph};
-use crate::build::{CatalogMatch, Planner, Planners};
+use crate::build::{CatalogMatch, Planners};
 use crate::recipe::{self, Recipe};
 use crate::toolchain::Definitions;
 use crate::util::catalog::{Catalog, Location};
@@ -70,9 +70,9 @@ impl<'a> Survey<'a> {
     }
 
     /// The planner hits the same error, and can say where it is.
-    fn planning_error(&self, entry: &SurveyedRecipe, platform: &Platform) -> Error {
-        let planner = Planner::new(entry.catalog.clone(), &self.request.options);
-        planner.and_then(|mut planner| planner.plan(&entry.recipe, platform)).err().unwrap_or_else(|| {
+    fn planning_error(&mut self, entry: &SurveyedRecipe, platform: &Platform) -> Error {
+        let planner = self.planners.for_catalog(&entry.catalog);
+        planner.and_then(|planner| planner.plan(&entry.recipe, platform)).err().unwrap_or_else(|| {
             Error::input(format!("what {} needs cannot be built by itself for {platform}", entry.recipe.location))
         })
     }

@@ -126,10 +126,9 @@ fn bind<'a>(
                 SymbolResolution::Undefined => unbound.push(UndefinedReference::new(reference)),
             }
         }
-        let assumed = unbound.iter().filter(|reference| !is_incomplete && runtime.provides(reference));
-        findings.extend(assumed.filter_map(|reference| unlinked_runtime::check(reference, process, search)));
-        unbound
-            .retain(|reference| reference.symbol.library.is_some() || !is_incomplete && !runtime.provides(reference));
+        unbound.retain(|reference| reference.symbol.library.is_some() || !is_incomplete);
+        let assumed = unbound.extract_if(.., |reference| runtime.provides(reference));
+        findings.extend(assumed.filter_map(|reference| unlinked_runtime::check(&reference, process, search)));
         let is_of_host = |name: &str| search.host_prefixes().iter().any(|prefix| name.starts_with(prefix));
         unbound.retain(|reference| reference.symbol.library.is_some() || !is_of_host(reference.c_name().identifier));
         let lacks_its_version =

@@ -1,5 +1,6 @@
 //! Loads each program and library of another tool's package, as it would be loaded once installed.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
@@ -29,6 +30,8 @@ pub(super) struct PackageLoads<'p, 'a> {
     pub(super) context: &'p AuditContext,
     pub(super) linked: Vec<(&'p AuditedFile<'a>, &'p Binary<'a>)>,
     pub(super) supplied: &'p [String],
+    /// Finding this out reads every Python file, so it is done once, and only for a finding.
+    pub(super) preloads: OnceCell<bool>,
 }
 
 impl PackageLoads<'_, '_> {

@@ -94,6 +94,7 @@ pub(super) fn audit(folder: &Path, metadata: &ForeignMetadata, declared: &Declar
             context: &context,
             linked,
             supplied: &supplied,
+            preloads: Default::default(),
         };
         loads.check(&machine, &mut findings, &mut unexamined)?;
     }

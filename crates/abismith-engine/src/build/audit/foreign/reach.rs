@@ -57,9 +57,11 @@ impl PackageLoads<'_, '_> {
     }
 
     pub(super) fn may_preload(&self) -> bool {
-        let sources = self.tree.0.keys().filter(|path| path.ends_with(".py") || path.ends_with(".pth"));
-        let mut texts = sources.filter_map(|path| self.files.text(path, LARGEST_SOURCE));
-        texts.any(|text| OF_PRELOADING.iter().any(|word| text.contains(word)))
+        *self.preloads.get_or_init(|| {
+            let sources = self.tree.0.keys().filter(|path| path.ends_with(".py") || path.ends_with(".pth"));
+            let mut texts = sources.filter_map(|path| self.files.text(path, LARGEST_SOURCE));
+            texts.any(|text| OF_PRELOADING.iter().any(|word| text.contains(word)))
+        })
     }
 
     /// Whether the loader finds the library once the package is installed, though no relative path leads there.
