@@ -41,4 +41,5 @@ printf '%s\n' ./*.cpp filesystem/*.cpp ryu/*.cpp support/win32/*.cpp |
     grep -v -e legacy_pointer_safety -e int128_builtins |
     xargs -P "$JOBS" -n 1 "$CXX" -std=c++23 -O2 -w -DNDEBUG -D_LIBCPP_BUILDING_LIBRARY -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES \
         -D_CRT_RAND_S -I. -ffunction-sections -fdata-sections -c
+mkdir -p "$OUT/lib"
 "$AR" rcs "$OUT/lib/c++.lib" ./*.o

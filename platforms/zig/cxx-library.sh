@@ -4,6 +4,10 @@ set -euo pipefail
 # shellcheck source=platforms/zig/zig.sh
 source "$(dirname "$0")/zig.sh"
 
+mkdir -p "$OUT/lib"
+restore_zig_cache
+collect_runtimes c++ cxx
+cd cxx
 abi=$(find . -name '*c++abi.*')
 library=$(find . -name '*c++.*')
 # This matches a catch to a throw, and must compare types as headers.sh has the headers do. Windows does so already.
@@ -15,7 +19,3 @@ if [[ $ZIG_TARGET != *-windows-* && $ZIG_TARGET != aarch64-macos* ]]; then
     llvm-ar q "$abi" private_typeinfo.o
 fi
 merge_archives "$OUT/lib/libc++.a" "$abi" "$library"
-# Builds that take every compiler for GCC ask for libstdc++.
-for alias in c++abi stdc++; do
-    ln -s libc++.a "$OUT/lib/lib$alias.a"
-done

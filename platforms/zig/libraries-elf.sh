@@ -25,6 +25,7 @@ case $ZIG_TARGET in
         ;;
     *-linux-musl*)
         empty_archives crypt dl m pthread resolv rt util xnet
+        ln -s /opt/parts/static-musl/lib/{libc.a,rcrt1.o} "$lib"
         threads=''
         ;;
     *-freebsd*)
@@ -38,6 +39,7 @@ cp ./*crt1.o "$lib/Scrt1.o"
 ln -s Scrt1.o "$lib/crt1.o"
 zig_driver cc -fPIC -c "$here/crtbegin.c" -o "$lib/crtbeginS.o"
 ln -s crtbeginS.o "$lib/crtbegin.o"
+ln -s crtbeginS.o "$lib/crtbeginT.o"
 : >nothing.c
 zig_driver cc -fPIC -c nothing.c -o "$lib/crti.o"
 for object in crtn crtend crtendS; do

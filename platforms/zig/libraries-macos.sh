@@ -9,4 +9,5 @@ stub=/opt/zig/lib/libc/darwin/libSystem.tbd
 for name in System c dl m pthread; do
     ln -s "$stub" "$OUT/lib/lib$name.tbd"
 done
-grep -oE '\b_[A-Za-z0-9_]+' "$stub" | builtins_without libcompiler_rt.a "$OUT/lib/libbuiltins.a"
+# The stub lists arithmetic routines such as __divdc3, but only x86_64 has them.
+grep -oE '\b_[A-Za-z0-9_]+' "$stub" | grep -vE '^___[a-z]+[0-9]$|^___(fix|float)' | builtins_without libcompiler_rt.a "$OUT/lib/libbuiltins.a"

@@ -10,10 +10,24 @@ mkdir "$OUT/include" "$OUT/lib"
 ln -s . "$OUT/usr"
 echo "==> the headers (1 of 3)"
 bash "$here/headers.sh"
-echo "==> the C and C++ libraries (2 of 3)"
-collect_runtimes c++ runtimes
+echo "==> the C library (2 of 3)"
+if [[ $ZIG_TARGET == *-macos* ]]; then
+    collect_runtimes cc runtimes
+else
+    collect_runtimes cc runtimes -lunwind
+fi
 cd runtimes
-bash "$here/cxx-library.sh"
+# A platform file has $PARTS if it makes the C++ library as a part.
+if [[ ${PARTS:-} ]]; then
+    ln -s /opt/parts/libcxx/lib/libc++.a "$OUT/lib"
+    tar -C /tmp -cf "$OUT/zig-cache.tar" zig
+else
+    (cd .. && bash "$here/cxx-library.sh")
+fi
+# Builds that take every compiler for GCC ask for libstdc++.
+for alias in c++abi stdc++; do
+    ln -s libc++.a "$OUT/lib/lib$alias.a"
+done
 echo "==> the sysroot (3 of 3)"
 case $ZIG_TARGET in
     *-windows-*) bash "$here/libraries-mingw.sh" ;;

@@ -8,16 +8,18 @@ zig_driver() {
     /opt/zig/zig "$1" -target "$ZIG_TARGET${GLIBC:+.$GLIBC}" -mcpu="${ZIG_CPU:-baseline}" -O2 -g0 -s "${@:2}"
 }
 
-# Links an empty program, and copies what Zig compiled for that into a new folder. Usage: collect_runtimes cc|c++ FOLDER
+# Links an empty program, and copies what Zig compiled for that into a new folder.
+# Usage: collect_runtimes cc|c++ FOLDER [ARGUMENT...]
 collect_runtimes() {
     local kinds=('-fPIE -pie -dynamic') kind file
+    [[ ${3:-} == -static ]] && kinds=('-fPIE -pie')
     # Only on Windows does a library have start-up code of its own.
     [[ $ZIG_TARGET == *-windows-* ]] && kinds=('' -shared)
     echo 'int main(void) { return 0; }' >empty.c
     mkdir "$2"
     for kind in "${kinds[@]}"; do
         # shellcheck disable=SC2086 # A kind is several words, or none.
-        zig_driver "$1" $kind -v empty.c -o empty 2>link.log || {
+        zig_driver "$1" $kind -v empty.c "${@:3}" -o empty 2>link.log || {
             cat link.log >&2
             return 1
         }
@@ -27,6 +29,9 @@ collect_runtimes() {
         done < <(grep -E '^(ld\.lld|lld-link|zig ld) ' link.log | tail -n 1 | grep -oE '[^ ]*zig/o/[^ ]+')
     done
 }
+
+# Zig would compile the main runtime's libraries again for each part.
+restore_zig_cache() { [[ -d /tmp/zig ]] || tar -C /tmp -xf /opt/runtime/zig-cache.tar; }
 
 # Usage: merge_archives NEW ARCHIVE...
 merge_archives() { llvm-ar qcsL "$@"; }
@@ -47,5 +52,9 @@ defined_names() { llvm-nm --defined-only --extern-only --just-symbol-name "$@" |
 builtins_without() {
     sort -u | comm -12 - <(defined_names "$1" | sort -u) | sed 's/.*/& __zig_&/' >renamed.txt
     llvm-objcopy --redefine-syms=renamed.txt "$1" "$2"
+    if [[ $ZIG_TARGET == x86* ]]; then
+        zig_driver cc -fPIC -c "$(dirname "${BASH_SOURCE[0]}")/cpu_model.c" -o cpu_model.o
+        llvm-ar q "$2" cpu_model.o
+    fi
     llvm-ranlib "$2"
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::toolchain::Definitions;
+use abismith_engine::toolchain::{Definitions, Features};
 use abismith_platform::{Platform, Selector};
 use serde_json::json;
 
@@ -60,7 +60,12 @@ fn best(host: &Platform, offered: &[String], format: OutputFormat) -> Result<()>
 
 fn describe(definitions: &Definitions, platform: &Platform, format: OutputFormat) -> Result<()> {
     let refusal = definitions.tag_error(platform);
-    let (system, toolchain) = (platform.system(), definitions.get(platform).filter(|_| refusal.is_none()));
+    let (system, toolchain) = (
+        platform.system(),
+        definitions.with_features(platform, &Features::default()).ok().filter(|_| refusal.is_none()),
+    );
+    let candidates = definitions.candidates(platform).into_iter().filter(|_| toolchain.is_some());
+    let alternative = candidates.clone().nth(1);
     let c_library = toolchain.map_or(system.c_library().to_owned(), |toolchain| toolchain.c_library.to_string());
     let glibc: Vec<String> =
         toolchain.iter().flat_map(|toolchain| toolchain.glibc.keys()).map(ToString::to_string).collect();
@@ -76,7 +81,14 @@ fn describe(definitions: &Definitions, platform: &Platform, format: OutputFormat
             "c_library": c_library,
             "glibc": glibc,
             "os_version": toolchain.and_then(|toolchain| toolchain.os_version.as_ref()),
-            "fortran": toolchain.is_some_and(|toolchain| toolchain.has_fortran()),
+            "fortran": candidates.clone().any(|toolchain| toolchain.has_fortran()),
+            "openmp": candidates.clone().any(|toolchain| toolchain.openmp),
+            "alternative": alternative.map(|other| json!({
+                "toolchain": other.description,
+                "c_library": other.c_library,
+                "cxx_library": other.cxx_library,
+                "libstdcxx": other.libstdcxx,
+            })),
             "march": definitions.march_levels(platform.arch()),
             "toolchain": toolchain.map(|toolchain| &toolchain.description),
         }));
@@ -95,5 +107,7 @@ fn describe(definitions: &Definitions, platform: &Platform, format: OutputFormat
     row(if system.is_windows() { "CRT" } else { "libc" }, &format!("{c_library}{floors}"))?;
     platform.tags().iter().try_for_each(|(key, value)| row("tag", &format!("{key} = {value}")))?;
     let none = refusal.map_or_else(|| "none, so it cannot be built".to_owned(), |why| format!("none: {}", why.message));
-    row("toolchain", toolchain.map_or(&none, |toolchain| &toolchain.description))
+    row("toolchain", toolchain.map_or(&none, |toolchain| &toolchain.description))?;
+    let other = alternative.filter(|other| toolchain.is_some_and(|it| !std::ptr::eq(it, *other)));
+    other.map_or(Ok(()), |it| row("alternative", &format!("{}: {}, {}", it.description, it.c_library, it.cxx_library)))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abismith_common::{Error, Result};
-use abismith_engine::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda};
+use abismith_engine::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda, go_modules};
 use abismith_engine::toolchain;
 use abismith_engine::util::catalog::{Catalog, Location};
 use abismith_engine::util::document::FormatVersion;
@@ -31,6 +31,7 @@ struct MirrorConfig {
     conda: Addresses,
     pypi: Addresses,
     cargo: Addresses,
+    go: Addresses,
     debian: Addresses,
     urls: IndexMap<Address, Address>,
 }
@@ -59,6 +60,14 @@ fn addresses_in(name: &str, ending: &str) -> Result<Vec<Address>> {
 
 fn first_given<const N: usize>(choices: [Vec<Address>; N]) -> Option<Vec<Address>> {
     choices.into_iter().find(|addresses| !addresses.is_empty())
+}
+
+/// `GOPROXY`, from the environment or from the file that `go env -w` writes.
+fn users_go_proxies() -> Result<Option<Vec<Address>>> {
+    let file = || variable("GOENV").map(PathBuf::from).or_else(|| Some(dirs::config_dir()?.join("go/env")));
+    let setting = variable("GOPROXY").map(|value| value.to_string_lossy().into_owned());
+    let setting = setting.or_else(|| go_modules::proxy_setting(&file()?));
+    setting.map(|setting| go_modules::proxies(&setting).map_err(|error| error.context("GOPROXY"))).transpose()
 }
 
 pub(super) const DEFAULT_OUT: &str = "dist";
@@ -103,6 +112,7 @@ pub(super) fn fetcher_with(options: fetch::FetchOptions, build_output: BuildOutp
     let pypi = first_given([addresses_in("ABISMITH_PYPI_MIRROR", "")?, configured.pypi.0]);
     let debian = first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.debian.0]);
     let cargo = first_given([addresses_in("ABISMITH_CARGO_MIRROR", "")?, configured.cargo.0]);
+    let go = first_given([addresses_in("ABISMITH_GO_MIRROR", "")?, configured.go.0]);
 
     // pip comes from conda-forge, so the fetcher that gets it needs no other registry.
     let conda_only = Mirrors::new(conda.clone(), || Ok(Vec::new()), Vec::new, Vec::new());
@@ -117,6 +127,7 @@ pub(super) fn fetcher_with(options: fetch::FetchOptions, build_output: BuildOutp
         move || debian.unwrap_or_else(fetch::apt_mirrors),
         configured.urls.into_iter().collect(),
     )
-    .with_cargo(move || cargo.map_or_else(|| Ok(vec![fetch::cargo_index()?]), Ok));
+    .with_cargo(move || cargo.map_or_else(|| Ok(vec![fetch::cargo_index()?]), Ok))
+    .with_go(go.map_or_else(users_go_proxies, |given| Ok(Some(given))));
     Ok(Fetcher::new(cache, progress, mirrors, options))
 }

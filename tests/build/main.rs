@@ -7,6 +7,7 @@ mod ci;
 mod dependencies;
 mod distribute;
 mod downloads;
+mod edits;
 mod faults;
 mod graphs;
 mod guards;

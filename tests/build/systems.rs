@@ -1,4 +1,5 @@
 mod debug_symbols;
+mod go;
 mod reproducible;
 
 use crate::harness::{Home, LINUX, MINGW, MSVC, sha256};

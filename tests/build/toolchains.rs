@@ -1,8 +1,11 @@
 //! Real builds with each kind of toolchain, or with ABISMITH_TEST_ALL=1 on every platform.
 
 mod floors;
+mod gcc_12;
 mod kernel;
 mod lto;
+mod parts;
+mod table;
 
 use crate::harness::{Home, LINUX, MINGW, MSVC, fixture, tests_all};
 
@@ -55,7 +58,8 @@ fn cxx_that_throws_builds_and_runs_with_the_same_bytes_each_time() {
         let (home, other) = (Home::new(), Home::new());
         let build = home.build(&fixture("thrower"), &platform).built();
         assert_eq!(build["tests"], if can_run(&platform) { "passed" } else { "not-run" }, "{platform}");
-        let again = format!("taskset -c 0 \"$ABISMITH\" build '{}' -p {platform} --format json", fixture("thrower"));
+        let again =
+            format!("taskset -c 0 \"$ABISMITH\" build '{}' -p {platform} --rebuild --format json", fixture("thrower"));
         assert_eq!(other.shell(&again).built()["sha256"], build["sha256"], "{platform}");
 
         let manifest = home.manifest(&build);
@@ -89,13 +93,13 @@ fn std_expected_compiles_on_libcxx() {
 
 #[test]
 fn a_standard_exception_is_caught_in_another_module() {
-    let script = "echo '#include <stdexcept>
-        void fail() { throw std::out_of_range(\"far\"); }' | $CXX -shared -fPIC -xc++ - -o $libdir/libfail.so";
+    let script = "echo '#include <stdexcept>\n#include <string>
+        void fail() { std::string cleaned_up(99, 102); throw std::out_of_range(cleaned_up); }' | $CXX -shared -fPIC -xc++ - -o $libdir/libfail.so";
     let home = home_with_script(script, "[products]\nlibraries = ['fail']\n[[test]]\nsource = 'catch.cpp'");
     home.write(
         "recipes/it/catch.cpp",
-        "#include <stdexcept>\nvoid fail();
-        int main() { try { fail(); } catch (const std::logic_error &error) { return *error.what() != 'f'; } return 1; }",
+        "#include <stdexcept>\n#include <string>\nvoid fail();
+        int main() { try { std::string cleaned_up(99, 0); fail(); } catch (const std::logic_error &error) { return *error.what() != 'f'; } return 1; }",
     );
     for platform in platforms("linux") {
         assert_eq!(home.build("it", &platform).built()["tests"], "passed", "{platform}");
@@ -144,8 +148,68 @@ fn the_usual_tools_work_under_their_usual_names() {
 }
 
 #[test]
+fn a_static_program_runs_on_musl() {
+    let script = "echo '#include <math.h>\n#include <stdio.h>\n#include <string.h>
+        int main(int count, char **words) { char text[9]; sprintf(text, \"%.3f\", sin(count)); return strcmp(text, \"0.841\"); }' > /tmp/a.c
+        $CC -static /tmp/a.c -lm -o $bindir/plain; $CC -static-pie -fPIE /tmp/a.c -o $bindir/movable
+        for program in $bindir/*; do readelf -ld $program | grep -E 'INTERP|NEEDED' && exit 1; done; true";
+    let rest = "[products]\nexecutables = ['plain', 'movable']\n[[test]]\nexecutable = 'plain'\n[[test]]\nexecutable = 'movable'";
+    for platform in platforms("musl") {
+        for library in ["default", "libstdc++"] {
+            let home = home_with_script(script, &format!("cxx-library = '{library}'\n{rest}"));
+            assert_eq!(home.build("it", &platform).built()["tests"], "passed", "{platform}");
+        }
+    }
+}
+
+#[test]
+fn clang_learns_the_same_of_the_cpu_as_gcc() {
+    let home = home_with_script("$CC features.c -o $bindir/features", "[[source]]\npath = 'src'");
+    home.shell(&format!("cp -r '{}' recipes/it/src; gcc recipes/it/src/features.c -o by-gcc", fixture("cpu")))
+        .succeeds();
+    let ours = format!("tar -xf {}; bin/features", home.build("it", "x86_64-linux-musl").built()["tarball"]);
+    let expected = home.shell("./by-gcc").succeeds().stdout;
+    assert!(expected.contains("sse2=1"));
+    assert_eq!(home.shell(&ours).succeeds().stdout, expected);
+}
+
+#[test]
+fn clang_cl_takes_a_source_by_its_absolute_path() {
+    assert!(output_of("echo 'int one;' > /workspace/a.c; clang-cl -E /workspace/a.c", MSVC).contains("int one;"));
+}
+
+#[test]
+fn a_c_name_that_starts_with_z_is_not_cxx_on_macos() {
+    let script = "echo 'int ZSTD_one, ZLIB_two, ZDICT_three;' | $CC -shared -xc - -o $libdir/libit.dylib";
+    home_with_script(script, "[products]\nlibraries = [{ name = 'it', abi = 'c' }]").build("it", ZIG_MACOS).succeeds();
+}
+
+#[test]
+fn an_archive_with_a_dlls_name_is_not_taken_for_one() {
+    let script = "cd /tmp; echo 'int one;' | $CC -c -xc - -o a.o; $AR rcs $prefix/$FOLDER/libit.dll a.o";
+    let home = home_with_script(script, "env = { FOLDER = 'lib' }");
+    assert!(home.listing(&home.build("it", MINGW).built()).contains("lib/libit.dll"));
+    home_with_script(script, "env = { FOLDER = 'bin' }")
+        .build("it", MINGW)
+        .exits(1)
+        .says("bin/libit.dll is an archive");
+}
+
+#[test]
+fn complex_division_links_everywhere() {
+    let script =
+        "echo '_Complex double a, b; int main(void) { return a / b != 0; }' | $CC -xc - -o /tmp/a.exe; echo linked";
+    for platform in platforms("all") {
+        assert_eq!(output_of(script, &platform), "linked\n", "{platform}");
+    }
+}
+
+#[test]
 fn a_build_cannot_change_the_runtime_that_others_get() {
-    home_with_script("echo spoilt > /opt/runtime/lib/libc++.a", "").build("it", ZIG_LINUX).exits(1).says("Read-only");
+    for library in ["libc++.a", "libgcc.a"] {
+        let home = home_with_script(&format!("echo spoilt > /opt/runtime/lib/{library}"), "");
+        home.build("it", ZIG_LINUX).exits(1).says("Read-only");
+    }
 }
 
 #[test]
@@ -217,9 +281,9 @@ fn a_test_waits_for_a_cpu_that_has_its_level() {
 fn a_tag_that_a_toolchain_cannot_honour_is_refused() {
     let home = home_with_script("", "");
     for (platform, cause, advice) in [
-        ("x86_64-linux-musl-cxx03", "uses libc++", "leave out -cxx03"),
+        ("x86_64-apple-darwin-cxx03", "uses libc++", "leave out -cxx03"),
         ("x86_64-pc-windows-msvc-cxx11", "uses libc++", "leave out -cxx11"),
-        ("riscv64-linux-gnu-libgfortran5", "no Fortran compiler", GCC_CROSS),
+        ("x86_64-unknown-freebsd-libgfortran5", "no Fortran compiler", GCC_CROSS),
         ("x86_64-linux-gnu-libgfortran4", "as old as libgfortran4", "-libgfortran5"),
         ("x86_64-linux-gnu-march+avx3", "no march level `avx3`", "avx"),
         ("x86_64-apple-darwin14", "older than macos 11.0", "x86_64-apple-darwin"),

@@ -65,7 +65,9 @@ impl Home {
         let home = Self::empty();
         for entry in fs_err::read_dir(shared_cache().join("trees-v1")).unwrap() {
             let name = entry.unwrap().file_name().into_string().unwrap();
-            if ["bubblewrap-", "gcc-", "pip-", "sysroot-", "tools-"].iter().any(|tool| name.starts_with(tool))
+            if ["bubblewrap-", "ccache-", "gcc-", "pip-", "sysroot-", "tools-"]
+                .iter()
+                .any(|tool| name.starts_with(tool))
                 && !name.ends_with(".partial")
                 && !name.ends_with(".used")
             {

@@ -26,9 +26,14 @@ impl Mangling {
         }
         let unprefixed = symbol.strip_prefix(['_', '@']).filter(|rest| rest.starts_with("_Z"));
         let mangled = unprefixed.unwrap_or(symbol);
-        let opens_a_name = |c: char| c.is_ascii_digit() || c.is_ascii_lowercase() || "NZSLTGWD".contains(c);
-        mangled.strip_prefix("_Z").filter(|rest| rest.starts_with(opens_a_name))?;
-        Some((Self::Itanium, mangled))
+        // Mach-O puts an underscore before a C name, so `ZSTD_compress` and `ZLIB_VERSION` start with `_Z` too.
+        let opens_a_name = match mangled.strip_prefix("_Z")?.as_bytes() {
+            [b'S' | b'L', next, ..] => !next.is_ascii_uppercase() && *next != b'_',
+            [b'D', next, ..] => *next == b'C',
+            [first, ..] => first.is_ascii_digit() || first.is_ascii_lowercase() || b"NZSLTGWD".contains(first),
+            [] => false,
+        };
+        opens_a_name.then_some((Self::Itanium, mangled))
     }
 }
 

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 use super::UNKNOWN_LICENSE;
 use crate::build::{Plan, Planner, absent_from_binarybuilder_mode};
-use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe};
+use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe, ScriptTool};
 
 pub struct Problem {
     pub severity: Severity,
@@ -76,8 +76,10 @@ fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Ve
         let complaint = script.and_then(|it| scripts.entry(it.clone()).or_insert_with(|| syntax_error(it)).as_ref());
         errors.extend(complaint.map(|complaint| Error::input(format!("bash cannot read `{key}`: {complaint}"))));
     }
-    for name in
-        own.filter(|_| recipe.mode.is_some()).into_iter().flat_map(|script| absent_from_binarybuilder_mode(script))
+    for name in own
+        .filter(|_| recipe.mode.is_some())
+        .into_iter()
+        .flat_map(|script| absent_from_binarybuilder_mode(script, recipe.uses.contains(&ScriptTool::Go)))
     {
         let error = Error::input(format!("the script uses `{name}`, which BinaryBuilder's mode does not have"));
         errors.push(error.help("list conda-forge packages in `tools` under [build], and take that line out"));

@@ -8,10 +8,11 @@ use crate::util::files::Tree;
 
 const LARGEST_BUILD_FILE: u64 = 1 << 20;
 /// Where a project has several, the one that cross-compiles best comes first.
-const SYSTEMS: [(&str, &str); 8] = [
+const SYSTEMS: [(&str, &str); 9] = [
     ("CMakeLists.txt", "cmake"),
     ("meson.build", "meson"),
     ("Cargo.toml", "cargo"),
+    ("go.mod", "go"),
     ("configure.ac", "autotools"),
     ("configure", "autotools"),
     ("GNUmakefile", "make"),
@@ -62,6 +63,8 @@ pub(super) fn detect(tree: &Tree, files: &Mounts) -> Option<Project> {
         }
         "meson" => (r"(?m)^project\s*\(\s*'([\w.+-]+)'", r"(?m)^project\s*\([^)]*?\bversion\s*:\s*'(\d[\w.]*)'"),
         "cargo" => (r#"(?m)^name\s*=\s*"([\w-]+)""#, r#"(?m)^version\s*=\s*"(\d[\w.-]*)""#),
+        // A go.mod has no version, and the name of a major version is no name.
+        "go" => (r"(?m)^module\s+(?:\S+?/)??([\w.-]+)(?:/v\d+)?\s*$", r"\b\B()"),
         "autotools" => (r"AC_INIT\(\s*\[?([\w.+-]+)\]?\s*,", r"AC_INIT\([^,)]*,\s*\[?(\d[\w.]*)"),
         _ => (r"(?m)^(?:NAME|PROJECT)\s*[:?]?=\s*([\w.+-]+)", r"(?m)^VERSION\s*[:?]?=\s*(\d[\w.]*)"),
     };

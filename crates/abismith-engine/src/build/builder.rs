@@ -4,6 +4,7 @@
 //! on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use abismith_abi::diagnose::{Finding, Severity};
@@ -13,6 +14,7 @@ use super::audit::{self, Allowances, AuditReport};
 use super::cache::{BuildCache, CacheRecord, Reuse};
 use super::compile::{BuildFailure, Compiled, compile};
 use super::export::OutputFolder;
+use super::jobserver::JobShare;
 use super::testing::{TestRunner, TestVerdict};
 use super::worker::{Built, SharedState, Worker};
 use super::{BuildOutcome, BuildStatus, Plan, TestResult, checks, entry_name};
@@ -57,16 +59,16 @@ impl<'a> Builder<'a> {
 
     /// A worker that may run `jobs` processes at once, and sees the builds that this builder has finished.
     pub fn worker(&self, jobs: usize) -> Worker<'_> {
-        Worker::new(self.cache.fetcher, &self.shared, jobs)
+        Worker::new(&self.cache, &self.shared, JobShare::new(jobs))
     }
 
     /// The plan's prerequisites must have been run before it.
-    pub(super) fn run(&self, plan: &Plan, jobs: usize) -> BuildOutcome {
+    pub(super) fn run(&self, plan: &Plan, share: Arc<JobShare>) -> BuildOutcome {
         let started = Instant::now();
         let log =
             |ending: &str| self.cache.fetcher.cache.path(CacheBucket::Logs, &format!("{}.{ending}", entry_name(plan)));
-        let pipeline =
-            Pipeline { builder: self, worker: self.worker(jobs), plan, log: log("log"), test_log: log("test.log") };
+        let worker = Worker::new(&self.cache, &self.shared, share);
+        let pipeline = Pipeline { builder: self, worker, plan, log: log("log"), test_log: log("test.log") };
         let mut outcome = pipeline.run().unwrap_or_else(|error| BuildOutcome::failed(plan, error));
         if outcome.status == BuildStatus::Failed {
             let withdrawn = self.out.withdraw(plan, &outcome, self.cache.reuse);
@@ -174,7 +176,8 @@ impl Pipeline<'_> {
         built_against: Vec<Sha256>,
         preflight: Vec<Finding>,
     ) -> Result<Compiled, BuildFailure> {
-        let compiled = compile(&self.worker, self.plan, tarball, &self.log, self.builder.time_limit)?;
+        let compiled =
+            compile(&self.worker, self.plan, tarball, &self.log, self.builder.time_limit, self.builder.cache.reuse)?;
         let record =
             CacheRecord { built_against, preflight, preflight_key: Some(checks::preflight_key(self.plan)), compiled };
         self.builder.cache.save_record(self.plan, &record)?;

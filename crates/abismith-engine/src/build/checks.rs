@@ -41,12 +41,13 @@ pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reus
     }
 
     artifact::install(fetcher, &plan.artifacts(DependencyRole::Build), &[])?;
-    let context = AuditContext::new(worker.unpacked_dependencies(plan)?).with_toolchain(&plan.toolchain, fetcher)?;
+    let context = AuditContext::new(worker.unpacked_dependencies(plan)?);
     fetcher.progress.step("Auditing", &plan.title());
     let folder = fetcher.cache.writable_path(CacheBucket::Work, &format!("{}.audit", super::entry_name(plan)))?;
     files::recreate_folder(&folder)?;
     built.unpack(&folder)?;
-    let report = audit::audit(&folder, &rules, &context);
+    let libraries = plan.toolchain.library_mounts(worker.runtime_maker()?, std::slice::from_ref(&folder))?;
+    let report = audit::audit(&folder, &rules, &context.with_toolchain(&plan.toolchain, libraries, fetcher)?);
     files::remove_folder(&folder)?;
     let report = report?;
     files::write_atomically(&saved, |file| Ok(serde_json::to_writer(file, &report)?))?;

@@ -11,7 +11,7 @@ use super::outputs::{self, SplitOutput};
 use super::plan::Plan;
 use super::sources::SourceFacts;
 use super::workspace::{self, Workspace, WorkspaceState};
-use super::{failed_links, licenses, systems};
+use super::{Reuse, compiler_cache, failed_links, licenses, systems};
 use crate::build::Worker;
 use crate::build::package::manifest::Repair;
 use crate::build::package::{self, Packed};
@@ -52,6 +52,7 @@ pub(super) fn compile(
     tarball: &Path,
     log_path: &Path,
     time_limit: Option<Duration>,
+    reuse: Reuse,
 ) -> Result<Compiled, BuildFailure> {
     let (fetcher, sandbox) = (worker.fetcher, worker.sandbox()?);
     let mut workspace = workspace::prepare(worker, plan, WorkspaceState::Fresh)?;
@@ -61,10 +62,17 @@ pub(super) fn compile(
     let watching = failed_links::watch(&mut workspace.view, &work)?;
     let command = format!("export nproc=${{nproc:-$JOBS}}; {watching} exec bash -e {BUILD_SCRIPT}");
     let time_limit = time_limit.or(plan.recipe.time_limit);
+    if reuse == Reuse::Cached {
+        compiler_cache::mount(worker, plan, &mut workspace.view)?;
+    }
+    let mut parts = workspace.serve_parts(worker, plan)?;
+    if time_limit.is_some() {
+        parts.supply_all()?;
+    }
     let job = SandboxJob { time_limit, ..SandboxJob::shell(&workspace.view, &workspace.start, &command) };
 
     let mut log = BuildLog::create(log_path, fetcher.progress.clone())?;
-    let exit = sandbox.run_into(&job, &mut log)?;
+    let exit = parts.during(|| sandbox.run_into(&job, &mut log))?;
     let compiled = match exit.into_result("the build", &log) {
         Ok(()) => repair_and_pack(worker, plan, workspace, licenses, tarball, &mut log).map_err(BuildFailure::from),
         Err(error) if matches!(exit, Exit::TimedOut(_)) => {
@@ -107,7 +115,7 @@ fn repair_and_pack(
     if outputs::splits_debug_symbols(recipe) {
         // Use a fresh view. The build's own could run the build's code again, which could swap a listed file for a link
         // to a host file.
-        let mut view = plan.toolchain.view(fetcher, sandbox)?;
+        let mut view = plan.toolchain.view(worker.runtime_maker()?)?;
         mount_scratch(&mut view, &work.join("debug-scratch"))?;
         outputs::split_debug_symbols(&mut installed, view, sandbox, &work.join("debug"), log)?;
     }

@@ -5,12 +5,14 @@ mod builder;
 mod cache;
 mod checks;
 mod compile;
-mod crates;
+mod compiler_cache;
 mod export;
 mod failed_links;
 mod inputs;
+mod jobserver;
 mod licenses;
 mod local_source;
+mod lock_files;
 mod outcome;
 mod outputs;
 pub mod package;
@@ -80,11 +82,18 @@ pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
         .iter()
         .flat_map(|plan| [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)))
         .flatten();
-    let artifacts: Vec<_> = needed.chain([&bubblewrap]).chain(&editors).collect();
+    let toolchains = plans.iter().flat_map(|plan| plan.test_toolchains.values().chain([&plan.toolchain]));
+    let artifacts: Vec<_> = needed
+        .chain(toolchains.flat_map(|it| it.all_packages()))
+        .chain(plans.iter().filter_map(|plan| plan.compiler_cache.as_ref()))
+        .chain([&bubblewrap])
+        .chain(&editors)
+        .collect();
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;
     let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
-    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len() + sources::fetch_commits_and_crates(fetcher, plans)?)
+    Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len()
+        + sources::fetch_commits_and_locked_files(fetcher, plans)?)
 }
 
 /// A build's name in each bucket of the cache.

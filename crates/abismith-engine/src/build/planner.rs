@@ -19,7 +19,7 @@ use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
 use crate::recipe::{self, DependencyRole, Program, Recipe, ResolvedRecipe};
 use crate::toolchain::sandbox::layout;
-use crate::toolchain::{Choices, Definitions, Packages, Toolchain};
+use crate::toolchain::{Choices, Definitions, Features, Packages, Toolchain};
 use crate::util::catalog::{Catalog, Location};
 use crate::util::names::{Constraint, Name, Version};
 
@@ -27,6 +27,8 @@ use crate::util::names::{Constraint, Name, Version};
 const STACK_MARGIN: usize = 512 * 1024;
 
 type Targets = std::collections::BTreeSet<abismith_abi::device::SyclTarget>;
+
+type ToolchainRequest = (Platform, Option<DottedVersion>, Features, Option<Targets>);
 
 #[derive(Default)]
 pub struct PlanOptions {
@@ -45,7 +47,7 @@ pub struct Planner<'a> {
     catalog: Catalog,
     pub definitions: Definitions,
     options: &'a PlanOptions,
-    toolchains: HashMap<(Platform, Option<DottedVersion>, Option<Targets>), Arc<Toolchain>>,
+    toolchains: HashMap<ToolchainRequest, Arc<Toolchain>>,
     plans: HashMap<(Location, Platform), Arc<Plan>>,
     artifacts: HashMap<Name, Versions>,
     chosen: HashMap<(Name, Constraint, Option<Version>, Platform), Arc<Artifact>>,
@@ -92,20 +94,24 @@ impl<'a> Planner<'a> {
         let location = whole.location.clone();
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
         let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
-        let toolchain =
-            self.toolchain(&recipe.platform, floor, sycl).map_err(|error| match (&recipe.glibc, &recipe.sycl) {
+        let toolchain = self.toolchain(&recipe.platform, floor, &recipe.features, sycl).map_err(|error| {
+            match (&recipe.glibc, &recipe.sycl) {
                 (Some((floor, span)), _) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
                     recipe.document.error_at(span.clone(), error)
                 }
                 (_, Some(sycl)) if error.excerpt.is_none() => recipe.document.error_at(sycl.span.clone(), error),
                 _ => error,
-            })?;
+            }
+        })?;
         let setup = Setup::new(&recipe, &toolchain, self.packages())?;
         let mut test_toolchains = HashMap::new();
         for test in &recipe.tests {
             if let Program::Compiled { platform, .. } = &test.program {
-                let sycl = sycl.filter(|_| *platform == recipe.platform);
-                test_toolchains.insert(platform.clone(), self.toolchain(platform, floor, sycl)?);
+                let tester = match *platform == recipe.platform {
+                    true => toolchain.clone(),
+                    false => self.toolchain(platform, floor, &Features::default(), None)?,
+                };
+                test_toolchains.insert(platform.clone(), tester);
             }
         }
         let needs = self.needs(&recipe, whole, &toolchain)?;
@@ -129,6 +135,7 @@ impl<'a> Planner<'a> {
         };
         Ok(Plan {
             shares_allowances_with,
+            compiler_cache: super::compiler_cache::package_for(&location)?,
             recipe,
             location,
             toolchain,
@@ -149,12 +156,13 @@ impl<'a> Planner<'a> {
         &mut self,
         platform: &Platform,
         glibc: Option<&DottedVersion>,
+        features: &Features,
         sycl: Option<&Targets>,
     ) -> Result<Arc<Toolchain>> {
-        let identity = (platform.clone(), glibc.cloned(), sycl.cloned());
+        let identity = (platform.clone(), glibc.cloned(), features.clone(), sycl.cloned());
         if !self.toolchains.contains_key(&identity) {
             let (msvc_sdk, macos_sdk) = (self.options.msvc_sdk.as_deref(), self.options.macos_sdk.as_deref());
-            let choices = Choices { glibc, sycl, msvc_sdk, macos_sdk };
+            let choices = Choices { glibc, features: Some(features), sycl, msvc_sdk, macos_sdk };
             let toolchain = self.definitions.toolchain(self.packages(), platform, choices)?;
             self.toolchains.insert(identity.clone(), Arc::new(toolchain));
         }

@@ -8,7 +8,7 @@ use super::compile::{BuildFailure, Compiled, compile};
 use super::export::tarball_name;
 use super::package::Packed;
 use super::worker::Worker;
-use super::{Plan, entry_name};
+use super::{Plan, Reuse, entry_name};
 use crate::util::files::CacheBucket;
 
 pub(crate) struct RebuiltTarball {
@@ -29,7 +29,7 @@ pub(crate) fn rebuild(worker: &Worker<'_>, plan: &Plan, folder: &Path) -> Result
     };
     let (_lock, log, scratch) = prepare()?;
     let whole = scratch.path().join("whole.tar.zst");
-    let compiled = compile(worker, plan, &whole, &log, None)?;
+    let compiled = compile(worker, plan, &whole, &log, None, Reuse::Nothing)?;
     Ok(move_into(folder, plan, compiled, whole)?)
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
 
+use super::jobserver::JobShare;
 use super::{BuildOutcome, Builder, Plan, Reuse};
 
 #[derive(Clone, Copy)]
@@ -46,7 +47,7 @@ impl Builder<'_> {
             .collect();
         let mut outcomes: Vec<Option<BuildOutcome>> = plans.iter().map(|_| None).collect();
         let (mut waiting, mut ended) = (Vec::from_iter(0..plans.len()), HashSet::new());
-        let (mut free, mut running) = (budget.jobs, Vec::<usize>::new());
+        let (mut free, mut running) = (budget.jobs, Vec::<(usize, Arc<JobShare>)>::new());
         let (sender, receiver) = mpsc::channel();
         std::thread::scope(|scope| {
             while !waiting.is_empty() || !running.is_empty() {
@@ -55,7 +56,7 @@ impl Builder<'_> {
                 let mut ready: Vec<usize> = waiting.iter().copied().filter(is_ready).collect();
                 // A build holds its share of the jobs until it ends, so cached builds go first and release theirs
                 // quickly.
-                if ready.iter().chain(&running).any(|index| is_cached[*index]) {
+                if ready.iter().chain(running.iter().map(|(index, _)| index)).any(|index| is_cached[*index]) {
                     ready.retain(|index| is_cached[*index]);
                 }
                 ready.truncate(match budget.concurrency {
@@ -65,22 +66,28 @@ impl Builder<'_> {
                 for (started, &index) in ready.iter().enumerate() {
                     let jobs = free.div_ceil(ready.len() - started);
                     free -= jobs;
-                    running.push(index);
-                    let (plan, sender) = (&plans[index], sender.clone());
+                    let (plan, sender, share) = (&plans[index], sender.clone(), JobShare::new(jobs));
+                    running.push((index, share.clone()));
                     // A panic must reach the loop, which would otherwise wait for ever.
                     scope.spawn(move || {
-                        sender.send((index, jobs, catch_unwind(AssertUnwindSafe(|| self.run(plan, jobs))))).ok()
+                        sender.send((index, catch_unwind(AssertUnwindSafe(|| self.run(plan, share))))).ok()
                     });
                 }
                 waiting.retain(|index| !ready.contains(index));
+                // Jobs that no new build can use go to those that are compiling.
+                let compiling: Vec<_> = running.iter().filter(|(index, _)| !is_cached[*index]).collect();
+                for (served, (_, share)) in compiling.iter().enumerate() {
+                    let jobs = free.div_ceil(compiling.len() - served);
+                    free -= jobs;
+                    share.add(jobs);
+                }
 
-                let (index, jobs, outcome) = receiver.recv().expect("a sender is held here");
+                let (index, outcome) = receiver.recv().expect("a sender is held here");
                 let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
                 let earlier = plans.iter().zip(&outcomes).filter_map(|(plan, it)| Some((&**plan, it.as_ref()?)));
                 let outcome = outcome.with_unused_allowances(&plans[index], earlier);
                 report(&plans[index], &outcome);
-                free += jobs;
-                running.retain(|other| *other != index);
+                free += running.extract_if(.., |(other, _)| *other == index).map(|(_, it)| it.jobs()).sum::<usize>();
                 ended.insert(plans[index].key);
                 outcomes[index] = Some(outcome);
             }

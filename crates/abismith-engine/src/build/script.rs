@@ -54,7 +54,7 @@ pub(super) fn variables(recipe: &ResolvedRecipe, toolchain: &Toolchain, setup: &
         ("exeext", system.executable_suffix().to_owned()),
     ]
     .into_iter()
-    .chain(Host::runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(toolchain))))
+    .chain(Host::runs_natively(platform).then(|| ("LD_LIBRARY_PATH", library_path(&toolchain.runtime_path))))
     .chain(REPRODUCIBLE.map(|(name, value)| (name, value.to_owned())))
     .map(|(name, value)| (name.to_owned(), value))
     .collect();
@@ -65,8 +65,8 @@ pub(super) fn variables(recipe: &ResolvedRecipe, toolchain: &Toolchain, setup: &
     variables
 }
 
-pub(super) fn library_path(toolchain: &Toolchain) -> String {
-    toolchain.runtime_path.iter().fold(format!("{PREFIX}/lib"), |path, folder| format!("{path}:{folder}"))
+pub(super) fn library_path<'a>(compiler_folders: impl IntoIterator<Item = &'a String>) -> String {
+    compiler_folders.into_iter().fold(format!("{PREFIX}/lib"), |path, folder| format!("{path}:{folder}"))
 }
 
 /// What a build gets on top of its toolchain. Making it needs no download and no sandbox.

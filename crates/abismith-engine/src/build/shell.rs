@@ -37,7 +37,9 @@ pub fn shell(worker: &Worker<'_>, plan: &Plan, options: &ShellOptions<'_>) -> Re
     workspace.view.set("TERM", std::env::var("TERM").unwrap_or_else(|_| "dumb".to_owned()));
     let run = options.command.map_or_else(String::new, |command| format!("-c {}", quoted([command])));
     let script = format!("export nproc=${{nproc:-$JOBS}}; exec bash --norc {run}");
-    let status = worker.sandbox()?.enter(&SandboxJob::shell(&workspace.view, &workspace.start, &script))?;
+    let parts = workspace.serve_parts(worker, plan)?;
+    let job = SandboxJob::shell(&workspace.view, &workspace.start, &script);
+    let status = parts.during(|| worker.sandbox()?.enter(&job))?;
 
     if let Some(path) = options.patch {
         let (patch, source) = edits(worker, plan, &workspace.folder, options.added)?;

@@ -8,8 +8,9 @@ use abismith_abi::diagnose::Finding;
 use abismith_common::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::lock_files::PackageManager;
+use super::patches;
 use super::plan::{Plan, PlannedSource};
-use super::{crates, patches};
 use crate::fetch::Fetcher;
 use crate::fetch::git::{self, Commit};
 use crate::fetch::unpack::{copy_download, unpack_upstream, unpack_with_top_folder};
@@ -24,7 +25,9 @@ pub(super) struct SourceFacts {
     pub(super) findings: Vec<Finding>,
     /// The commits of Git sources and their submodules.
     pub(super) commits: Vec<Commit>,
-    pub(super) crates: Vec<Sha256>,
+    /// Crates and Go modules.
+    #[serde(rename = "crates")]
+    pub(super) locked_files: Vec<Sha256>,
 }
 
 pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<SourceFacts> {
@@ -60,9 +63,9 @@ pub(super) fn lay_out(fetcher: &Fetcher, plan: &Plan, root: &Path) -> Result<Sou
     Ok(facts)
 }
 
-/// Downloads what can be found only by reading the sources: commits with their submodules, and crates. Returns the
-/// number of files.
-pub(super) fn fetch_commits_and_crates(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
+/// Downloads what can be found only by reading the sources: commits with their submodules, and what lock
+/// files name. Returns the number of files.
+pub(super) fn fetch_commits_and_locked_files(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
     let (mut commits, mut locked) = (HashSet::new(), HashSet::new());
     for plan in plans {
         for (source, _) in &plan.sources {
@@ -70,10 +73,10 @@ pub(super) fn fetch_commits_and_crates(fetcher: &Fetcher, plans: &[Arc<Plan>]) -
                 commits.extend(git::check_out(fetcher, checkout, None)?);
             }
         }
-        if plan.recipe.runs_cargo() {
+        for manager in PackageManager::all_of(plan) {
             let scratch = tempfile::tempdir_in(fetcher.cache.writable_path(CacheBucket::Work, "")?)?;
             lay_out(fetcher, plan, scratch.path())?;
-            locked.extend(crates::fetch(fetcher, plan, scratch.path())?.iter().map(|pin| pin.sha256));
+            locked.extend(manager.fetch(fetcher, plan, scratch.path())?.iter().map(|file| file.sha256));
         }
     }
     Ok(commits.len() + locked.len())

@@ -7,14 +7,16 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use abismith_common::{Error, Result};
 
 use super::audit::AuditedDependency;
+use super::cache::BuildCache;
+use super::jobserver::JobShare;
 use super::outputs::SplitOutput;
 use super::package::manifest::Repair;
 use super::package::{self, LocatedProducts, Packed};
 use super::plan::{Plan, Provider};
 use crate::fetch::{Fetcher, artifact};
 use crate::recipe::DependencyRole;
-use crate::toolchain;
 use crate::toolchain::sandbox::Sandbox;
+use crate::toolchain::{self, RuntimeMaker};
 use crate::util::digest::Sha256;
 
 /// A build whose tarballs are in the cache.
@@ -49,21 +51,27 @@ pub(super) struct SharedState {
 
 pub struct Worker<'a> {
     pub(super) fetcher: &'a Fetcher,
+    pub(super) cache: &'a BuildCache<'a>,
     /// How many processes the build may run at once.
-    jobs: usize,
+    pub(super) share: Arc<JobShare>,
     sandbox: OnceLock<Sandbox>,
     shared: &'a SharedState,
 }
 
 impl<'a> Worker<'a> {
-    pub(super) fn new(fetcher: &'a Fetcher, shared: &'a SharedState, jobs: usize) -> Self {
-        Self { fetcher, jobs, sandbox: OnceLock::new(), shared }
+    pub(super) fn new(cache: &'a BuildCache<'a>, shared: &'a SharedState, share: Arc<JobShare>) -> Self {
+        Self { fetcher: cache.fetcher, cache, share, sandbox: OnceLock::new(), shared }
+    }
+
+    pub(super) fn runtime_maker(&self) -> Result<RuntimeMaker<'_>> {
+        let (take_from, give_to) = (self.cache.cache_to_read(), self.cache.shared);
+        Ok(RuntimeMaker { fetcher: self.fetcher, sandbox: self.sandbox()?, take_from, give_to })
     }
 
     /// The sandbox is started on first use, so that a cached build needs none.
     pub(super) fn sandbox(&self) -> Result<&Sandbox> {
         let mut sandbox = self.shared.sandbox.get_or_init(|| toolchain::start_sandbox(self.fetcher)).clone()?;
-        sandbox.jobs = self.jobs;
+        sandbox.jobs = self.share.jobs();
         Ok(self.sandbox.get_or_init(|| sandbox))
     }
 
@@ -98,6 +106,10 @@ impl<'a> Worker<'a> {
                 self.fetcher.cache.tree(&name, |root| built.unpack(root))
             }
         }
+    }
+
+    pub(super) fn all_unpacked(&self, providers: &[&Provider]) -> Result<Vec<PathBuf>> {
+        providers.iter().map(|provider| self.unpacked(provider)).collect()
     }
 
     pub(super) fn unpacked_dependencies(&self, plan: &Plan) -> Result<Vec<AuditedDependency>> {

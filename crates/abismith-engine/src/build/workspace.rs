@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use abismith_abi::file_names::file_name;
 use abismith_common::{Error, Result};
 
-use super::crates;
+use super::lock_files::PackageManager;
 use super::plan::Plan;
 use super::prefix::{MountedDependencies, mount_dependencies};
 use super::script::{self};
@@ -12,9 +13,9 @@ use super::sources::SourceFacts;
 use crate::build::Worker;
 use crate::fetch::artifact;
 use crate::recipe::DependencyRole;
-use crate::toolchain::mount_scratch;
 use crate::toolchain::sandbox::SandboxView;
-use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, CRATES, HOST_PREFIX, PREFIX, SOURCE_TREE};
+use crate::toolchain::sandbox::layout::{BUILD_SCRIPT, BUILD_SYSTEM, HOST_PREFIX, PREFIX, SOURCE_TREE};
+use crate::toolchain::{PartServer, mount_scratch};
 use crate::util::files::{self, CacheBucket, Tree};
 
 /// The initial state of the sources and the prefix.
@@ -34,10 +35,17 @@ pub(super) struct Workspace {
     pub(super) source_facts: SourceFacts,
 }
 
+impl Workspace {
+    pub(super) fn serve_parts<'a>(&mut self, worker: &'a Worker<'_>, plan: &'a Plan) -> Result<PartServer<'a>> {
+        let users = worker.all_unpacked(&plan.providers(DependencyRole::Build))?;
+        plan.toolchain.serve_parts(worker.runtime_maker()?, &users, &self.folder.join("parts"), &mut self.view)
+    }
+}
+
 pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -> Result<Workspace> {
     let (fetcher, recipe) = (worker.fetcher, &plan.recipe);
     artifact::install(fetcher, &plan.artifacts(DependencyRole::Build), &plan.downloads())?;
-    let mut view = plan.toolchain.view(fetcher, worker.sandbox()?)?;
+    let mut view = plan.toolchain.view(worker.runtime_maker()?)?;
     let folder = fetcher.cache.writable_path(CacheBucket::Work, &super::entry_name(plan))?;
     let (sources, prefix) = (folder.join("srcdir"), folder.join("destdir"));
     let dependencies = mount_dependencies(worker, &plan.providers(DependencyRole::Build))?;
@@ -58,18 +66,20 @@ pub(super) fn prepare(worker: &Worker<'_>, plan: &Plan, state: WorkspaceState) -
     }
 
     mount_scratch(&mut view, &folder)?;
+    let pipe = folder.join("jobserver");
     // As mounts of their own, these two cannot be swapped for links to somewhere else.
     view.mount_writable(&sources, SOURCE_TREE)?;
     view.mount_writable(&prefix, PREFIX)?;
     view.mount(&folder.join("build.sh"), BUILD_SCRIPT);
     view.extend(&dependencies.mounts);
+    worker.share.serve(&pipe, &mut view)?;
     mount_setup(worker, plan, &folder, &mut view)?;
     mount_host_dependencies(worker, plan, &folder.join("host"), &mut view)?;
-    if recipe.runs_cargo() {
-        let pins = crates::fetch(fetcher, plan, &sources)?;
-        crates::lay_out(fetcher, &pins, &folder.join("crates"))?;
-        view.mount(&folder.join("crates"), CRATES);
-        source_facts.crates = pins.iter().map(|pin| pin.sha256).collect();
+    for manager in PackageManager::all_of(plan) {
+        let (locked, place) = (manager.fetch(fetcher, plan, &sources)?, folder.join(file_name(manager.mount_point())));
+        manager.lay_out(&locked, &place)?;
+        view.mount(&place, manager.mount_point());
+        source_facts.locked_files.extend(locked.iter().map(|file| file.sha256));
     }
     script::variables(recipe, &plan.toolchain, &plan.setup).iter().for_each(|(name, value)| view.set(name, value));
     let start = format!("{SOURCE_TREE}/{}", recipe.folder).trim_end_matches("/.").to_owned();

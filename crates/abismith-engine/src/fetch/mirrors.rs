@@ -15,6 +15,8 @@ pub struct Mirrors {
     pypi: Deferred<Result<Vec<Address>>>,
     cargo: Deferred<Result<Vec<Address>>>,
     debian: Deferred<Vec<Address>>,
+    /// `None` leaves the choice to Go's own default.
+    go: Result<Option<Vec<Address>>>,
     /// The start of an upstream address, and what to try in its place.
     replacements: Vec<(Address, Address)>,
 }
@@ -31,12 +33,22 @@ impl Mirrors {
             pypi: Arc::new(LazyLock::new(Box::new(pypi))),
             cargo: Arc::new(LazyLock::new(Box::new(|| Err(Error::failed("no index of crates is known"))))),
             debian: Arc::new(LazyLock::new(Box::new(debian))),
+            go: Ok(None),
             replacements,
         }
     }
 
     pub fn with_cargo(self, indexes: impl FnOnce() -> Result<Vec<Address>> + Send + 'static) -> Self {
         Self { cargo: Arc::new(LazyLock::new(Box::new(indexes))), ..self }
+    }
+
+    /// An error is reported only if a module is needed.
+    pub fn with_go(self, proxies: Result<Option<Vec<Address>>>) -> Self {
+        Self { go: proxies, ..self }
+    }
+
+    pub(super) fn go(&self) -> Result<&Option<Vec<Address>>> {
+        self.go.as_ref().map_err(Error::clone)
     }
 
     pub(super) fn cargo(&self) -> Result<&[Address]> {

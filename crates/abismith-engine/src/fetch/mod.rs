@@ -8,6 +8,7 @@ pub mod crates;
 mod debian;
 mod download;
 pub mod git;
+pub mod go_modules;
 pub mod http;
 mod mirrors;
 mod origins;
@@ -77,7 +78,7 @@ impl Fetcher {
         }
     }
 
-    fn is_first_mention(&self, fact: String) -> bool {
+    pub fn is_first_mention(&self, fact: String) -> bool {
         self.mentioned.lock().expect("an insertion cannot panic").insert(fact)
     }
 

@@ -21,7 +21,7 @@ enum DownloadFailure {
 }
 
 impl Fetcher {
-    fn stored(&self, sha256: Sha256) -> PathBuf {
+    pub(super) fn stored(&self, sha256: Sha256) -> PathBuf {
         self.cache.path(CacheBucket::Store, &sha256.to_string())
     }
 

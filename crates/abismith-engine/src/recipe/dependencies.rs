@@ -5,7 +5,10 @@ use indexmap::IndexMap;
 
 use super::parsed::{DependencyTable, SettingsLayer};
 use super::{Dependency, DependencyRole, Recipe};
-use crate::toolchain::Host;
+use crate::toolchain::{Features, Host};
+
+/// The recipe that `openmp = true` brings in where the compiler is Clang. As a package, it is loaded once in a process.
+const OPENMP_RUNTIME: &str = "libomp";
 
 /// Each table's role, and whether it is only for running.
 const KINDS: [(DependencyRole, bool); 5] = [
@@ -44,13 +47,27 @@ impl Recipe {
                 Some(Dependency { name: name.clone(), constraint: wanted.0.clone()?, role, is_only_for_running, span })
             }));
         }
+        let openmp = self.openmp_runtime(platform).filter(|it| all.iter().all(|other| other.name != it.name));
+        all.extend(openmp);
         all
+    }
+
+    fn openmp_runtime(&self, platform: &Platform) -> Option<Dependency> {
+        (self.features(platform).openmp && !Features::has_libgomp(platform)).then_some(())?;
+        let (name, constraint, span) = (OPENMP_RUNTIME.parse().ok()?, "*".parse().ok()?, self.package.span());
+        Some(Dependency { name, constraint, role: DependencyRole::Runtime, is_only_for_running: false, span })
     }
 
     /// What it depends on, on any platform.
     pub fn dependency_names(&self) -> impl Iterator<Item = &str> {
         let tables = self.layers().flat_map(SettingsLayer::dependency_tables);
-        tables.flatten().flat_map(IndexMap::keys).map(|name| &**name.get_ref())
+        let has_openmp =
+            self.layers().any(|layer| layer.build.as_ref().is_some_and(|build| build.openmp == Some(true)));
+        tables
+            .flatten()
+            .flat_map(IndexMap::keys)
+            .map(|name| &**name.get_ref())
+            .chain(has_openmp.then_some(OPENMP_RUNTIME))
     }
 
     /// BinaryBuilder leaves a dependency out on a platform that it was never built for, and its recipes rely on that.

@@ -266,6 +266,13 @@ pub(super) struct BuildTable {
     pub(super) gcc_era: Option<Spanned<u32>>,
     /// Whether the build needs gfortran. This adds the tag `libgfortran5`.
     pub(super) fortran: Option<bool>,
+    /// Whether the build needs OpenMP.
+    pub(super) openmp: Option<bool>,
+    /// On Linux and MinGW, `libstdc++` builds with GCC's C++ library, in a version that Julia has.
+    #[serde(rename = "cxx-library")]
+    pub(super) cxx_library: Option<CxxLibraryChoice>,
+    /// On MinGW, the C runtime. The default is the UCRT, and Julia's is msvcrt.
+    pub(super) crt: Option<CrtChoice>,
     /// Makes Intel's `icpx -fsycl` the C++ compiler.
     pub(super) sycl: Option<sycl::SyclTable>,
     /// The seconds after which the build is stopped. The default is no limit.
@@ -273,6 +280,24 @@ pub(super) struct BuildTable {
     /// The oldest glibc to run on.
     #[schemars(with = "Option<DottedVersion>")]
     pub(super) glibc: Option<Spanned<DottedVersion>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[schemars(rename = "CxxLibrary")]
+pub(super) enum CxxLibraryChoice {
+    /// The library of the platform's default toolchain.
+    #[serde(rename = "default")]
+    Default,
+    #[serde(rename = "libstdc++")]
+    Libstdcxx,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Crt")]
+pub(super) enum CrtChoice {
+    Ucrt,
+    Msvcrt,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -284,6 +309,7 @@ pub(super) enum BuildSystem {
     Autotools,
     Make,
     Cargo,
+    Go,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -294,6 +320,7 @@ pub enum ScriptTool {
     Meson,
     Autotools,
     Cargo,
+    Go,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

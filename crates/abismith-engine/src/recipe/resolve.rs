@@ -6,12 +6,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::Platform;
 use toml::Spanned;
 
-use super::parsed::{self, BuildSystem, BuildTable};
+use super::parsed::{self, BuildSystem, BuildTable, CrtChoice, CxxLibraryChoice};
 use super::{AuditSettings, BuildMethod, Products, Program, Recipe, ResolvedRecipe, SyclSettings, Test};
+use crate::toolchain::Features;
 use crate::util::files::{FileMode, Tree};
 use crate::util::names::InnerPath;
 
@@ -86,6 +88,7 @@ impl Recipe {
             env: builds.iter().flat_map(|build| build.env.clone()).collect(),
             time_limit: last(&builds, |build| &build.timeout).map(|seconds| Duration::from_secs(seconds.get().into())),
             glibc: last(&builds, |build| &build.glibc).map(|floor| (floor.get_ref().clone(), floor.span())),
+            features: self.features(platform),
             tests: tests.map(|test| self.test(test, platform, &products)).collect::<Result<_>>()?,
             products,
             outputs: layers.iter().filter_map(|layer| layer.outputs.clone()).flatten().collect(),
@@ -96,6 +99,18 @@ impl Recipe {
             sycl,
             document: self.document.clone(),
         })
+    }
+
+    pub(super) fn features(&self, platform: &Platform) -> Features {
+        let builds: Vec<_> = self.layers_for(platform).iter().filter_map(|layer| layer.build.as_ref()).collect();
+        Features {
+            libstdcxx: last(&builds, |build| &build.cxx_library) == Some(&CxxLibraryChoice::Libstdcxx),
+            crt: last(&builds, |build| &build.crt).map(|crt| match crt {
+                CrtChoice::Ucrt => CLibrary::Ucrt,
+                CrtChoice::Msvcrt => CLibrary::Msvcrt,
+            }),
+            openmp: last(&builds, |build| &build.openmp) == Some(&true),
+        }
     }
 
     pub(super) fn refuse(
@@ -145,6 +160,7 @@ impl Recipe {
                     BuildSystem::Autotools => BuildMethod::Autotools { options },
                     BuildSystem::Make => BuildMethod::Make { options },
                     BuildSystem::Cargo => BuildMethod::Cargo { options },
+                    BuildSystem::Go => BuildMethod::Go { options },
                 };
                 Ok((method, system.span()))
             }

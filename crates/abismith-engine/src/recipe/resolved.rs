@@ -15,6 +15,7 @@ use super::{
 use crate::fetch::Pin;
 use crate::fetch::artifact::Artifact;
 use crate::fetch::git::Checkout;
+use crate::toolchain::Features;
 use crate::util::catalog::Location;
 use crate::util::document::Document;
 use crate::util::files::Tree;
@@ -44,6 +45,7 @@ pub struct ResolvedRecipe {
     pub env: BTreeMap<Variable, String>,
     pub time_limit: Option<Duration>,
     pub glibc: Option<(DottedVersion, Range<usize>)>,
+    pub features: Features,
     pub sycl: Option<SyclSettings>,
     pub products: Products,
     pub audit: AuditSettings,
@@ -56,10 +58,6 @@ pub struct ResolvedRecipe {
 }
 
 impl ResolvedRecipe {
-    pub fn runs_cargo(&self) -> bool {
-        matches!(self.method, BuildMethod::Cargo { .. }) || self.uses.contains(&ScriptTool::Cargo)
-    }
-
     /// Such as `zlib.v1.3.1+2.x86_64-linux-gnu`.
     pub fn file_stem(&self) -> String {
         let PackageTable { name, version, revision, .. } = &self.package;
@@ -120,6 +118,7 @@ pub enum BuildMethod {
     Autotools { options: BuildOptions },
     Make { options: BuildOptions },
     Cargo { options: BuildOptions },
+    Go { options: BuildOptions },
     Script { script: String },
 }
 

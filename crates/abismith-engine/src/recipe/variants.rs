@@ -132,7 +132,8 @@ impl Recipe {
     fn axes(&self, platform: &Platform, definitions: &Definitions) -> Result<Vec<Axis<'_>>> {
         let Variants { string_abi, march, tags } = &self.variants;
         let mut axes = Vec::new();
-        if definitions.get(platform).is_some_and(|definition| definition.uses_libstdcxx()) {
+        let toolchain = definitions.with_features(&self.with_fortran(platform)?, &self.features(platform));
+        if toolchain.is_ok_and(|definition| definition.uses_libstdcxx()) {
             let name = |abi: &StringAbiVariant| if matches!(abi, StringAbiVariant::Cxx03) { "cxx03" } else { "cxx11" };
             axes.push((tag::STRING_ABI, string_abi.iter().map(name).collect()));
         }

@@ -22,6 +22,9 @@ struct ToolchainFile {
     _format: FormatVersion,
     #[serde(default)]
     toolchain: BTreeMap<Platform, ToolchainDefinition>,
+    /// A second toolchain, for recipes that ask for what the first one lacks.
+    #[serde(default)]
+    alternative: BTreeMap<Platform, ToolchainDefinition>,
     /// By architecture, then by the value of the `march` tag.
     #[serde(default)]
     march: BTreeMap<Name, Levels>,
@@ -71,7 +74,16 @@ pub struct ToolchainDefinition {
     /// Variables for a build, besides those that name the tools.
     #[serde(default)]
     pub(super) env: BTreeMap<Variable, String>,
+    /// Symbolic links in a build's sandbox, each with its target.
+    #[serde(default)]
+    pub(super) links: BTreeMap<String, String>,
+    /// Whether it has an OpenMP runtime of its own.
+    #[serde(default)]
+    pub openmp: bool,
     pub(super) runtime: Option<RuntimeDefinition>,
+    /// Further runtimes, each mounted at `/opt/parts/NAME`.
+    #[serde(default)]
+    pub(super) parts: IndexMap<Name, RuntimeDefinition>,
     pub(super) msvc_sdk: Option<MsvcSdk>,
     pub(super) macos_sdk: Option<MacosSdk>,
     pub(super) fortran: Option<Fortran>,
@@ -141,12 +153,19 @@ impl Flags {
     }
 }
 
-/// Headers and libraries that a script makes once, for mounting at `/opt/runtime`.
+/// Headers and libraries that a script makes once.
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct RuntimeDefinition {
-    /// The folder that holds `setup.sh`, beside the platform's file.
+    /// The folder that holds the script, beside the platform's file.
     pub(super) folder: InnerPath,
+    /// The default is `setup.sh`.
+    pub(super) script: Option<InnerPath>,
+    /// Earlier parts, whose files and variables the script gets. A part always gets those of the main runtime.
+    #[serde(default)]
+    pub(super) needs: Vec<Name>,
+    /// If given, the part is made only when a build first uses it.
+    pub(super) on_demand: Option<Demand>,
     /// Further folders, which the script finds inside its own.
     #[serde(default)]
     pub(super) helpers: Vec<InnerPath>,
@@ -161,6 +180,22 @@ pub(super) struct RuntimeDefinition {
     pub(super) standalone: bool,
     #[serde(default)]
     pub(super) flags: Flags,
+}
+
+/// The signs that a build uses a part.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Demand {
+    /// Compilers that need it for any input.
+    pub(super) tools: Vec<Name>,
+    /// Arguments of any compiler or linker, in which `*` stands for any text.
+    pub(super) arguments: Vec<String>,
+    /// Its shared libraries, which a dependency or the package may need.
+    pub(super) libraries: Vec<String>,
+    /// How a symbol starts that a static library among the dependencies would take from it.
+    pub(super) symbol_prefixes: Vec<String>,
+    /// Its archives. Empty ones stand in until it is made, so that a probe of the compiler need not wait.
+    pub(super) placeholders: Vec<InnerPath>,
 }
 
 /// What takes the runtime's place when the user gives an SDK, which is mounted at `/opt/msvc-sdk`.
@@ -190,6 +225,7 @@ pub(super) struct MacosSdk {
 pub struct Definitions {
     /// Each toolchain, with the folder that defines it.
     toolchains: BTreeMap<Platform, (ToolchainDefinition, Location)>,
+    pub(super) alternatives: BTreeMap<Platform, (ToolchainDefinition, Location)>,
     pub(super) march: BTreeMap<String, Levels>,
 }
 
@@ -201,6 +237,9 @@ impl Definitions {
                 let family: ToolchainFile = template::parse(&folder.join(name).document()?)?;
                 for (platform, definition) in family.toolchain {
                     all.toolchains.entry(platform).or_insert((definition, folder.clone()));
+                }
+                for (platform, definition) in family.alternative {
+                    all.alternatives.entry(platform).or_insert((definition, folder.clone()));
                 }
                 for (arch, levels) in family.march {
                     let known = all.march.entry(arch.to_string()).or_default();
@@ -223,7 +262,7 @@ impl Definitions {
             .is_some_and(|definition| !definition.glibc.is_empty() && !definition.glibc.contains_key(floor))
     }
 
-    /// The definition that the platform is built from, before its tags are applied. The tags may still be rejected.
+    /// The platform's default toolchain, before its tags are applied.
     pub fn get(&self, platform: &Platform) -> Option<&ToolchainDefinition> {
         self.base(platform).map(|(_, definition, _)| definition)
     }

@@ -2,9 +2,11 @@
 
 mod cxx_library;
 mod definition;
+mod features;
 mod host;
 mod kernel;
 mod mount;
+mod on_demand;
 mod packages;
 mod pip_index;
 mod runtime;
@@ -12,36 +14,42 @@ pub mod sandbox;
 mod sdk;
 mod sycl;
 mod template;
+mod usage;
 mod variant;
 mod wrappers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use abismith_abi::device::SyclTarget;
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform, System};
 
 use crate::fetch::artifact::Artifact;
-use crate::toolchain::sandbox::layout::HOST_SYSROOT;
+use crate::toolchain::sandbox::layout::{HOST_SYSROOT, SYSROOT};
 use crate::util::digest::Sha256;
 use crate::util::files::Tree;
 use crate::util::names::{Name, Variable};
 use abismith_abi::diagnose::CLibrary;
-use runtime::RuntimeBuild;
+use runtime::{RuntimeBuild, RuntimePlanner};
 
 pub use cxx_library::CxxLibrary;
 pub use definition::Definitions;
+pub use features::Features;
 pub use host::Host;
 pub use mount::{mount_scratch, view_with_package};
+pub use on_demand::PartServer;
 pub use packages::{PACKAGES_FOLDER, PackageCache, Packages, bubblewrap, built_in_package, start_sandbox};
 pub use pip_index::pip_index;
+pub use runtime::RuntimeMaker;
 pub use wrappers::quoted;
 
 /// What the user and the recipe may choose about a toolchain.
 #[derive(Clone, Copy, Default)]
 pub struct Choices<'a> {
     pub glibc: Option<&'a DottedVersion>,
+    pub features: Option<&'a Features>,
     pub sycl: Option<&'a BTreeSet<SyclTarget>>,
     pub msvc_sdk: Option<&'a Path>,
     pub macos_sdk: Option<&'a Path>,
@@ -70,12 +78,13 @@ pub struct Toolchain {
     tool_names: Vec<Name>,
     variables: BTreeMap<Variable, String>,
     wrappers: Tree,
-    runtime: Option<RuntimeBuild>,
+    links: BTreeMap<String, String>,
+    runtimes: Vec<Arc<RuntimeBuild>>,
 }
 
 impl Definitions {
     pub fn toolchain(&self, available: Packages<'_>, platform: &Platform, choices: Choices<'_>) -> Result<Toolchain> {
-        let (base, definition, folder) = self.base(platform).ok_or_else(|| self.no_toolchain(platform))?;
+        let (base, definition, folder) = self.choose(platform, choices.features.unwrap_or(&Features::default()))?;
         let mut definition = definition.clone();
 
         let for_sycl = choices.sycl.map(|targets| self.use_sycl(platform, &mut definition, targets, choices.glibc));
@@ -91,7 +100,7 @@ impl Definitions {
             None => definition.sysroot.as_ref(),
         };
         let mut packages = vec![available.get("tools")?];
-        packages.extend(sysroot.map(|name| available.sysroot(name, platform)).transpose()?);
+        packages.extend(sysroot.map(|name| available.for_target_at(name, platform, SYSROOT)).transpose()?);
         // A native build runs its own programs, which need the C library that they were linked against.
         if !Host::runs_natively(platform) || glibc.is_none() {
             packages.push(available.mounted_at(Host::SYSROOT_PACKAGE, HOST_SYSROOT)?);
@@ -99,14 +108,16 @@ impl Definitions {
 
         let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
         // The runtime is planned before the tags and Apple's SDK are applied, so that all variants share one runtime.
-        let runtime = RuntimeBuild::plan(available, folder, base, &mut definition, glibc.as_ref(), &packages)?;
+        let has_stand_in_sdk = platform.system() == System::WindowsMsvc && definition.runtime.is_some();
+        let planner = RuntimePlanner { available, folder, platform: base, glibc: glibc.as_ref(), basics: &packages };
+        let runtimes = planner.plan(&mut definition)?;
         let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk, available)?;
         let cpu_features = self.apply_tags(platform, base, &mut definition)?;
         for name in &definition.packages {
-            packages.push(available.get(name)?);
+            packages.push(available.for_target(name, base)?);
         }
 
-        let mut wrappers = wrappers::generate(platform, &definition);
+        let mut wrappers = wrappers::generate(platform, &definition, &on_demand::hook(runtimes.iter().map(|it| &**it)));
         kernel::add_files(&mut wrappers);
         if choices.sycl.is_some() {
             sycl::add_driver(&mut wrappers);
@@ -114,9 +125,9 @@ impl Definitions {
         let key = Sha256::of_inputs(&(
             packages.iter().map(Artifact::key).collect::<Vec<_>>(),
             wrappers.digest()?,
-            runtime.as_ref().map(|runtime| runtime.key),
+            runtimes.iter().map(|runtime| runtime.key).collect::<Vec<_>>(),
             [&msvc_sdk, &macos_sdk].map(|sdk| sdk.as_ref().map(|(_, digest)| digest)),
-            (&definition.runtime_path, &definition.env),
+            (&definition.runtime_path, &definition.env, &definition.links),
         ));
         Ok(Toolchain {
             platform: platform.clone(),
@@ -126,7 +137,7 @@ impl Definitions {
             glibc,
             libstdcxx: definition.libstdcxx,
             os_version: definition.os_version,
-            has_stand_in_sdk: platform.system() == System::WindowsMsvc && runtime.is_some(),
+            has_stand_in_sdk,
             packages,
             system_root: (definition.cmake.iter().find(|(name, _)| &***name == "CMAKE_FIND_ROOT_PATH"))
                 .and_then(|(_, folders)| folders.split(';').next().map(str::to_owned)),
@@ -138,7 +149,8 @@ impl Definitions {
             tool_names: definition.tools.into_keys().collect(),
             variables: definition.env,
             wrappers,
-            runtime,
+            links: definition.links,
+            runtimes,
         })
     }
 

@@ -43,11 +43,15 @@ impl Packages<'_> {
         self.load(name, &Host::platform(), mount_point)
     }
 
-    /// Loads a C library for `target` if the package's file has a table for it, and otherwise for the build machine.
-    pub(super) fn sysroot(self, name: &str, target: &Platform) -> Result<Artifact> {
+    /// Loads the package's table for `target` if its file has one, and otherwise the table for the build machine.
+    pub(super) fn for_target(self, name: &str, target: &Platform) -> Result<Artifact> {
+        self.for_target_at(name, target, &layout::package(name))
+    }
+
+    pub(super) fn for_target_at(self, name: &str, target: &Platform, mount_point: &str) -> Result<Artifact> {
         let key = (self.file(name)?, target.clone());
         let has_table = self.cache.has_table.get_or(&key, || Artifact::is_available(&key.0, target))?;
-        self.load(name, &if has_table { target.clone() } else { Host::platform() }, layout::SYSROOT)
+        self.load(name, &if has_table { target.clone() } else { Host::platform() }, mount_point)
     }
 
     /// The digest of all the files in an SDK that the user supplies.

@@ -21,6 +21,7 @@ pub(super) fn use_msvc(
     let checked = check_sdk(path, &sdk.folders, "a Microsoft SDK in xwin's layout", advice, packages)?;
     definition.flags.extend(&sdk.flags);
     (definition.description, definition.cxx_library, definition.runtime) = (sdk.description, sdk.cxx_library, None);
+    definition.parts.clear();
     Ok(Some(checked))
 }
 

@@ -20,6 +20,10 @@ impl Definitions {
         glibc: Option<&DottedVersion>,
     ) -> Result<DottedVersion> {
         let Some(sycl) = definition.sycl.take() else {
+            if self.get(platform).is_some_and(|default| default.sycl.is_some()) {
+                return Err(Error::input(format!("SYCL needs the default toolchain of {platform}"))
+                    .help("remove `cxx-library` from [build]"));
+            }
             let supported = self.platforms().filter(|other| self.get(other).is_some_and(|it| it.sycl.is_some()));
             let supported = supported.map(Platform::to_string).collect::<Vec<_>>().join(", ");
             return Err(Error::input(format!("there is no SYCL compiler for {platform}"))

@@ -15,7 +15,8 @@ pub(super) fn parse<T: DeserializeOwned>(document: &Document) -> Result<T> {
     // This checks the format's number.
     document.parse::<toml::Table>()?;
     let templates = table_of(document, &templates)?;
-    if let Some(DeValue::Table(toolchains)) = root.get_mut().get_mut("toolchain").map(Spanned::get_mut) {
+    for kind in ["toolchain", "alternative"] {
+        let Some(DeValue::Table(toolchains)) = root.get_mut().get_mut(kind).map(Spanned::get_mut) else { continue };
         for (_, toolchain) in toolchains.iter_mut() {
             let mut table = with_ancestors(document, templates, table_of(document, toolchain)?.clone(), &mut vec![])?;
             let variables = table.remove("variables");

@@ -3,7 +3,8 @@
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::{Arch, DottedVersion, Platform, System, tag};
 
-use super::definition::{Definitions, ToolchainDefinition};
+use super::Features;
+use super::definition::{Definitions, Fortran, ToolchainDefinition};
 
 const MARCH: &str = "march";
 
@@ -15,8 +16,9 @@ impl Definitions {
 
     /// The error, if the platform has a toolchain but that toolchain cannot honour the platform's tags.
     pub fn tag_error(&self, platform: &Platform) -> Option<Error> {
-        let (base, definition, _) = self.base(platform)?;
-        self.apply_tags(platform, base, &mut definition.clone()).err()
+        self.get(platform)?;
+        let chosen = self.choose(platform, &Features::default());
+        chosen.and_then(|(base, definition, _)| self.apply_tags(platform, base, &mut definition.clone())).err()
     }
 
     /// Returns the CPU features that the built code needs. The tags of `base` are skipped, as the definition already
@@ -42,16 +44,10 @@ impl Definitions {
             definition.flags.compile.extend(flags);
         }
         if let Some(abi) = added(tag::STRING_ABI) {
-            if !definition.uses_libstdcxx() {
-                let library = &definition.cxx_library;
-                return Err(Error::input(format!("`{abi}` is a string ABI of libstdc++, but {base} uses {library}"))
-                    .shared_by_platforms(format!("{abi} {library}"))
-                    .help(format!("leave out -{abi}")));
-            }
             definition.flags.cxx.push(format!("-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(abi == "cxx11")));
         }
-        if let Some(version) = added(tag::LIBGFORTRAN) {
-            self.add_fortran(version, base, definition)?;
+        if let Some((version, fortran)) = added(tag::LIBGFORTRAN).zip(definition.fortran.clone()) {
+            add_fortran(version, base, fortran, definition)?;
         }
         let Some(name) = added(MARCH) else { return Ok(Vec::new()) };
         let (arch, levels) = (platform.arch(), self.march.get(platform.arch().name()));
@@ -62,25 +58,17 @@ impl Definitions {
         definition.flags.compile.extend_from_slice(&level.flags);
         Ok(level.cpu_features.clone())
     }
+}
 
-    fn add_fortran(&self, version: &str, base: &Platform, definition: &mut ToolchainDefinition) -> Result<()> {
-        let Some(fortran) = definition.fortran.take() else {
-            let supported =
-                self.platforms().filter(|other| self.get(other).is_some_and(ToolchainDefinition::has_fortran));
-            let supported: Vec<String> = supported.map(Platform::to_string).collect();
-            return Err(Error::input(format!("there is no Fortran compiler for {base}"))
-                .shared_by_platforms("Fortran")
-                .help(format!("these have gfortran: {}", supported.join(", "))));
-        };
-        if let Some(old) = version.strip_suffix(".0.0").filter(|major| *major != "5") {
-            return Err(Error::input(format!("there is no gfortran for {base} as old as libgfortran{old}"))
-                .shared_by_platforms(old)
-                .help("use -libgfortran5"));
-        }
-        definition.packages.extend(fortran.packages);
-        definition.tools.insert("gfortran".parse()?, fortran.command);
-        definition.flags.extend(&fortran.flags);
-        definition.runtime_path.extend(fortran.runtime_path);
-        Ok(())
+fn add_fortran(version: &str, base: &Platform, fortran: Fortran, definition: &mut ToolchainDefinition) -> Result<()> {
+    if let Some(old) = version.strip_suffix(".0.0").filter(|major| *major != "5") {
+        return Err(Error::input(format!("there is no gfortran for {base} as old as libgfortran{old}"))
+            .shared_by_platforms(old)
+            .help("use -libgfortran5"));
     }
+    definition.packages.extend(fortran.packages);
+    definition.tools.insert("gfortran".parse()?, fortran.command);
+    definition.flags.extend(&fortran.flags);
+    definition.runtime_path.extend(fortran.runtime_path);
+    Ok(())
 }

@@ -13,6 +13,13 @@ fn prefix_maps() -> [String; 2] {
     [format!("-ffile-prefix-map={WORKSPACE}=."), format!("-ffile-prefix-map={DEPENDENCIES}=.{DEPENDENCIES}")]
 }
 
+/// A build has this variable only if it has a compiler cache.
+fn through_cache() -> String {
+    format!("[[ -z ${{ABISMITH_TOOLCHAIN_KEY:-}} ]] || source {TOOLCHAIN}/cached.sh\n")
+}
+
+const COMPILERS_AND_LINKERS: [&str; 7] = ["cc", "c++", "gfortran", "clang-cl", "clang-cl++", "ld", "lld-link"];
+
 /// A pattern for bash's `case`. The last spelling is how clang-cl takes such flags.
 const NATIVE_FLAGS: &str = "-march=native* | -mcpu=native* | -mtune=native* | [/-]clang:-m*=native*";
 const REFUSE_NATIVE: &str = "echo \"abismith: $argument is refused, as the result would depend on the build machine's CPU. \
@@ -49,7 +56,8 @@ pub(super) fn variable(tool: &str) -> String {
     }
 }
 
-pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) -> Tree {
+/// Each compiler and linker runs `hook` first.
+pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition, hook: &str) -> Tree {
     let (mut tree, triple) = (Tree::default(), platform.untagged());
     for (name, command) in &definition.tools {
         let (body, usual_name) = match &**name {
@@ -67,6 +75,8 @@ pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) ->
             _ => (plain(command, Vec::new()), None),
         };
         let usual_name = usual_name.filter(|usual| definition.tools.keys().all(|tool| &**tool != *usual));
+        let is_hooked = !hook.is_empty() && COMPILERS_AND_LINKERS.contains(&&**name);
+        let body = if is_hooked { format!("tool={name}\n{hook}{body}") } else { body };
         tree.add_file(format!("bin/{name}"), format!("#!/bin/bash\n{body}").into_bytes(), FileMode::Executable);
         // Makefiles call gcc, and configure looks for names with the triple in front.
         let prefixed = [&**name].into_iter().chain(usual_name).map(|name| format!("{triple}-{name}"));
@@ -75,7 +85,12 @@ pub(super) fn generate(platform: &Platform, definition: &ToolchainDefinition) ->
         }
     }
     tree.add_file("watch-link", include_bytes!("watch-link.sh").as_slice(), FileMode::Executable);
+    tree.add_file("cached.sh", include_bytes!("cached.sh").as_slice(), FileMode::Plain);
+    tree.add_file("for-ccache", include_bytes!("for-ccache.sh").as_slice(), FileMode::Executable);
     tree.add_file("lto.sh", include_bytes!("lto.sh").as_slice(), FileMode::Plain);
+    if !hook.is_empty() {
+        tree.add_file("on-demand.sh", include_bytes!("on-demand.sh").as_slice(), FileMode::Plain);
+    }
     tree.add_file("toolchain.cmake", cmake_toolchain(platform, definition).into_bytes(), FileMode::Plain);
     tree
 }
@@ -85,8 +100,26 @@ fn plain(command: &[String], flags: Vec<String>) -> String {
 }
 
 fn cl_compiler(command: &[String], flags: Vec<String>) -> String {
-    let check = format!("for argument; do\n    case $argument in {NATIVE_FLAGS}) {REFUSE_NATIVE} ;; esac\ndone\n");
-    check + &plain(command, flags)
+    let check = format!(
+        r#"has_ended_options=''
+for argument; do
+    shift
+    case $argument in
+        {NATIVE_FLAGS}) {REFUSE_NATIVE} ;;
+        --) has_ended_options=1 ;;
+        # It would take this path for the option /w.
+        {WORKSPACE}/*.c | {WORKSPACE}/*.cc | {WORKSPACE}/*.cpp | {WORKSPACE}/*.cxx)
+            [[ $has_ended_options ]] || argument=./$(/bin/realpath -sm --relative-to=. "$argument") ;;
+    esac
+    set -- "$@" "$argument"
+done
+"#
+    );
+    format!(
+        "{check}command=({})\n{}exec \"${{command[@]}}\" \"$@\"\n",
+        quoted(command.iter().chain(&flags)),
+        through_cache()
+    )
 }
 
 fn linker(command: &[String], flags: Vec<String>) -> String {
@@ -112,6 +145,8 @@ fn lld_link_flags(flags: &Flags) -> Vec<String> {
 /// The build's own arguments come before the prefix's folders and the link flags, so that they are searched first.
 /// Whatever follows `--` stays last.
 fn compiler(command: &[String], language_flags: &[String], flags: &Flags) -> String {
+    // A command of the toolchain's own, such as the SYCL driver, may write more than one object.
+    let cached = if command.iter().any(|word| word.starts_with(TOOLCHAIN)) { String::new() } else { through_cache() };
     let leading = quoted(command.iter().chain(language_flags).chain(&flags.compile));
     let link = quoted([format!("-L{PREFIX}/lib")].iter().chain(&flags.link));
     let hide = prefix_maps().join(" ");
@@ -137,7 +172,9 @@ done
 # With link flags, a question such as -v would be taken for a link with no input.
 [[ $# == 0 && ${{#arguments[@]}} -le 1 && ${{arguments[0]:--}} == -* ]] && link=()
 [[ $is_partial || $is_lto && $makes_objects ]] && source {TOOLCHAIN}/lto.sh
-exec ${{link:+{WATCH_LINK} compiler}} {leading} {hide} "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
+command=({leading} {hide})
+set -- "${{arguments[@]}}" -isystem {PREFIX}/include "${{link[@]}}" "$@"
+{cached}exec ${{link:+{WATCH_LINK} compiler}} "${{command[@]}}" "$@"
 "#
     )
 }

@@ -36,6 +36,10 @@ impl Sha256 {
     }
 
     /// Enough of the digest to tell folders apart by eye and in practice.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn short(&self) -> String {
         hex::encode(&self.0[..16])
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
 
@@ -15,7 +16,7 @@ use super::{Losses, script, sources};
 use crate::author::{UNKNOWN_LICENSE, toml_list, toml_string};
 use crate::build::cargo_builds_for;
 use crate::recipe::MAX_VARIANTS;
-use crate::toolchain::Definitions;
+use crate::toolchain::{Definitions, Features};
 use crate::util::catalog::Catalog;
 
 /// BinaryBuilder takes its oldest GCC unless it is told otherwise.
@@ -46,11 +47,19 @@ impl Converter<'_> {
         let (mut sources, mut settings, mut products, mut needs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut unsupported = Vec::new();
         for build in &builds.all {
-            let (script, needed) = (script::port(&build.call.script, losses), ImportedDependencies::of(build, losses));
+            let (script, needed) = (
+                script::port(&build.call.script, uses(build.call, "go"), losses),
+                ImportedDependencies::of(build, losses),
+            );
             note_lost_options(build.call, losses);
             unsupported.push(self.obstacle(build, script.has_dropped_sdk)?);
             sources.push(sources::tables(build.call, &script)?);
-            settings.push(build_table(build, &script.text, &script.tools | &needed.tools));
+            settings.push(build_table(
+                build,
+                &script.text,
+                &script.tools | &needed.tools,
+                self.uses_gcc(&build.platform),
+            ));
             products.push(products::table(build, &mut julia, losses)?);
             packages.extend(needed.julia_packages.clone());
             needs.push(needed);
@@ -112,14 +121,21 @@ impl Converter<'_> {
         entries
     }
 
+    /// BinaryBuilder has GCC, libstdc++ and msvcrt on Linux and Windows. The other systems ignore these settings, and get
+    /// them too, so that the recipe needs no table for each.
+    fn uses_gcc(&self, platform: &Platform) -> bool {
+        let features = Features { libstdcxx: true, crt: Some(CLibrary::Msvcrt), openmp: false };
+        self.definitions.with_features(&platform.untagged(), &features).is_ok()
+    }
+
     /// Why abismith cannot make a build that BinaryBuilder makes.
     fn obstacle(&self, build: &ImportedBuild<'_>, has_dropped_sdk: bool) -> Result<Option<&'static str>> {
         let platform = build.platform.untagged();
-        let has_gfortran = self.definitions.get(&platform).is_some_and(|it| it.has_fortran());
+        let has_gfortran = self.definitions.candidates(&platform).iter().any(|it| it.has_fortran());
         let needs_sdk = !has_dropped_sdk && build.call.sources.iter().any(sources::is_macos_sdk);
         Ok(match () {
             () if build.has_fortran && !has_gfortran => Some("abismith has no gfortran for it"),
-            () if uses_rust(build.call) && !cargo_builds_for(&platform, self.catalog)? => {
+            () if uses(build.call, "rust") && !cargo_builds_for(&platform, self.catalog)? => {
                 Some("abismith has no Rust for it")
             }
             () if needs_sdk && platform.system() == System::MacOs => {
@@ -130,12 +146,12 @@ impl Converter<'_> {
     }
 }
 
-fn uses_rust(call: &DeclaredBuild) -> bool {
-    call.options.compilers.iter().any(|name| name == "rust")
+fn uses(call: &DeclaredBuild, language: &str) -> bool {
+    call.options.compilers.iter().any(|name| name == language)
 }
 
 fn note_lost_options(call: &DeclaredBuild, losses: &mut Losses) {
-    for name in call.options.compilers.iter().filter(|name| !["c", "rust"].contains(&name.as_str())) {
+    for name in call.options.compilers.iter().filter(|name| !["c", "rust", "go"].contains(&name.as_str())) {
         losses.add(format!("it needs a compiler for {name}, which abismith does not have"));
     }
     for (name, value) in &call.options.others {
@@ -147,11 +163,17 @@ fn note_lost_options(call: &DeclaredBuild, losses: &mut Losses) {
     }
 }
 
-fn build_table(build: &ImportedBuild<'_>, script: &str, tools: BTreeSet<&str>) -> Entries {
+fn build_table(build: &ImportedBuild<'_>, script: &str, tools: BTreeSet<&str>, uses_gcc: bool) -> Entries {
     let gcc = build.call.options.preferred_gcc_version.as_ref().and_then(|it| it.split('.').next()?.parse().ok());
     let mut entries = vec![entry("mode", toml_string("binarybuilder")), entry("gcc-era", gcc.unwrap_or(DEFAULT_GCC))];
     entries.extend(build.has_fortran.then(|| entry("fortran", true)));
-    entries.extend(uses_rust(build.call).then(|| entry("uses", toml_list(&["cargo".to_owned()]))));
+    if uses_gcc {
+        entries.extend([entry("cxx-library", toml_string("libstdc++")), entry("crt", toml_string("msvcrt"))]);
+    }
+    let languages = [("rust", "cargo"), ("go", "go")].into_iter();
+    let used = languages.filter(|(language, _)| uses(build.call, language));
+    let used = Vec::from_iter(used.map(|(_, tool)| tool.to_owned()));
+    entries.extend((!used.is_empty()).then(|| entry("uses", toml_list(&used))));
     entries.extend(
         (!tools.is_empty()).then(|| entry("tools", toml_list(&Vec::from_iter(tools.into_iter().map(str::to_owned))))),
     );

@@ -19,7 +19,7 @@ pub(super) struct PortedScript {
     pub(super) has_dropped_sdk: bool,
 }
 
-pub(super) fn port(script: &str, losses: &mut Losses) -> PortedScript {
+pub(super) fn port(script: &str, has_go: bool, losses: &mut Losses) -> PortedScript {
     let without_sdk =
         SDK_STEP.replace(script, "# The toolchain's own macOS SDK is used, or the one given by --macos-sdk.\n");
     let (mut text, mut tools) = (String::new(), BTreeSet::new());
@@ -41,7 +41,7 @@ pub(super) fn port(script: &str, losses: &mut Losses) -> PortedScript {
         }
         text += &format!("{line}\n");
     }
-    for name in absent_from_binarybuilder_mode(&text) {
+    for name in absent_from_binarybuilder_mode(&text, has_go) {
         losses.add(format!("its script uses `{name}`, which BinaryBuilder's mode does not have"));
     }
     PortedScript { text, tools, has_dropped_sdk: without_sdk.len() != script.len() }

@@ -36,7 +36,14 @@ impl AuditContext {
         Self { dependencies, ..Self::default() }
     }
 
-    pub fn with_toolchain(mut self, toolchain: &Toolchain, fetcher: &Fetcher) -> Result<Self> {
+    /// `libraries` are the toolchain's [`Toolchain::library_mounts`] for the package.
+    pub fn with_toolchain(
+        mut self,
+        toolchain: &Toolchain,
+        libraries: Vec<(PathBuf, String)>,
+        fetcher: &Fetcher,
+    ) -> Result<Self> {
+        self.toolchain = libraries;
         for package in &toolchain.packages {
             self.toolchain.push((package.unpacked(fetcher)?, package.mount_point.clone()));
         }

@@ -73,10 +73,13 @@ fn check_mixed_crts(file: &AuditedFile<'_>) -> Option<Finding> {
 pub(super) fn check_same_crt(file: &AuditedFile<'_>, owner: &str, ours: &CLibrary) -> Option<(Finding, CLibrary)> {
     let (label, theirs) = crts(file).into_iter().find(|(_, crt)| crt != ours)?;
     let finding = finding(file, format!("{label} uses {theirs}, but {owner} uses {ours}"));
-    Some((
-        finding.help(format!("build it for {ours}, with the platform's own compiler and its default runtime")),
-        theirs,
-    ))
+    let advice = match (ours, &theirs) {
+        (CLibrary::Ucrt, CLibrary::Msvcrt) | (CLibrary::Msvcrt, CLibrary::Ucrt) => {
+            format!("build it for {ours}; for MinGW, `crt` under [build] chooses between the two")
+        }
+        _ => format!("build it for {ours}, with the platform's own compiler and its default runtime"),
+    };
+    Some((finding.help(advice), theirs))
 }
 
 fn check_debug_runtime(file: &AuditedFile<'_>) -> Option<Finding> {

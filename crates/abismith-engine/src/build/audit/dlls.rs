@@ -13,6 +13,11 @@ pub(super) fn check(files: &[AuditedFile<'_>], rules: &Rules) -> Vec<Finding> {
     let imports = files.iter().flat_map(AuditedFile::binaries).filter(|binary| binary.kind == BinaryKind::Import);
     let importable: HashSet<String> = imports.filter_map(|binary| binary.soname).map(str::to_lowercase).collect();
     let check = |file: &AuditedFile<'_>| {
+        if file.linked().is_none() && folder_of(&file.path) == "bin" && file.path.to_lowercase().ends_with(".dll") {
+            let message = format!("{} is an archive or an object, and so exports nothing to a loader", file.path);
+            let advice = "if it is an import library, it may have been written over the DLL: name it lib/NAME.dll.a";
+            return Some(Finding::build_error(Code::DllExports, &file.path, message).help(advice));
+        }
         let dll = file
             .linked()
             .filter(|binary| (binary.format, binary.kind) == (BinaryFormat::Coff, BinaryKind::SharedLibrary))?;

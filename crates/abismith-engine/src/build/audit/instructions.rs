@@ -23,6 +23,8 @@ const LEVELS: [(&str, &[Feature]); 5] = [
 /// The extensions of the oldest CPU that runs macOS, which compilers therefore use by default for macOS.
 const EVERY_MAC: [Feature; 3] = [Feature::SSE3, Feature::SSSE3, Feature::SSE4_1];
 
+const LARGEST_FUNCTION: u32 = 0x1_0000;
+
 /// What `__builtin_cpu_supports` reads, without the underscores in front.
 const CPU_TESTS: [&str; 2] = ["cpu_model", "cpu_indicator_init"];
 
@@ -76,8 +78,20 @@ impl Scan {
     fn read(&mut self, code: &[u8], bits: u32) {
         let mut decoder = Decoder::new(bits, code, DecoderOptions::NONE);
         let (mut instruction, mut stretch, mut is_code) = (Instruction::default(), Vec::new(), true);
+        let mut table = None;
         while decoder.can_decode() {
+            // In 32-bit code, a table of jumps may follow the function that uses it. Its entries point near it.
+            let word = code[decoder.position()..].first_chunk().copied().map(u32::from_le_bytes);
+            if table.zip(word).is_some_and(|(table, word)| word.abs_diff(table) < LARGEST_FUNCTION)
+                && decoder.set_position(decoder.position() + 4).is_ok()
+            {
+                continue;
+            }
             decoder.decode_out(&mut instruction);
+            if bits == 32 && instruction.is_jmp_near_indirect() && instruction.memory_index_scale() == 4 {
+                // In an object, the address is not filled in yet.
+                table = Some(instruction.memory_displacement32()).filter(|address| *address > LARGEST_FUNCTION);
+            }
             let mnemonic = instruction.mnemonic();
             is_code &= !instruction.is_invalid() && !instruction.is_privileged();
             self.has_cpuid |= mnemonic == Mnemonic::Cpuid;

@@ -117,6 +117,14 @@ fn incompatibility(file: &AuditedFile<'_>, dependency: &AuditedDependency, rules
     let other_crt = || {
         let (platform, ours) = crt::platform_crt(rules)?;
         let (finding, theirs) = crt::check_same_crt(file, &platform, &ours)?;
+        // Each CRT has its own build of libstdc++ under one name, and a process can load only one.
+        let shares_libstdcxx =
+            file.linked().is_some_and(|dll| dll.needed.iter().any(|it| it.name == "libstdc++-6.dll"));
+        if shares_libstdcxx && rules.platform.system() == System::WindowsMingw {
+            let finding =
+                finding.note(format!("it imports libstdc++-6.dll, and would abort or hang on the one for {ours}"));
+            return Some(if cxx::has_c_api(file) { finding.warning() } else { finding });
+        }
         // A DLL keeps its runtime to itself, and a linker accepts C code for /MT among code for /MD.
         let may_work = !is_static || matches!(theirs, CLibrary::UcrtWith(_));
         Some(if may_work { finding.warning() } else { finding })

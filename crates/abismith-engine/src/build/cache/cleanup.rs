@@ -19,11 +19,12 @@ impl BuildCache<'_> {
             toolchain::bubblewrap().into_iter().chain(repair::tools(&plan.recipe.platform).unwrap_or_default());
         helpers.for_each(|artifact| artifact.mark_used(fetcher));
         let mut artifacts = [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)).concat();
+        artifacts.extend(plan.toolchain.all_packages().chain(&plan.compiler_cache));
         artifacts.retain(|artifact| self.marked.lock().expect("no holder of this lock panics").insert(artifact.key()));
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
         plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));
         let downloads = plan.downloads().into_iter().map(|pin| pin.sha256);
-        downloads.chain(facts.crates.iter().copied()).for_each(|sha256| fetcher.mark_used(sha256));
+        downloads.chain(facts.locked_files.iter().copied()).for_each(|sha256| fetcher.mark_used(sha256));
         facts.commits.iter().for_each(|commit| git::mark_used(fetcher, commit));
     }
 

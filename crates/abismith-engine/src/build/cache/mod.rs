@@ -25,7 +25,7 @@ pub enum Reuse {
 
 pub struct BuildCache<'a> {
     pub(super) fetcher: &'a Fetcher,
-    shared: Option<&'a SharedCache>,
+    pub(super) shared: Option<&'a SharedCache>,
     pub(super) reuse: Reuse,
     /// The artifacts that have been marked as used, by key.
     marked: Mutex<HashSet<Sha256>>,

@@ -49,7 +49,7 @@ fn tarballs_in_use(worker: &Worker<'_>, plan: &Plan, built: &Built) -> Option<Ve
 }
 
 impl BuildCache<'_> {
-    fn cache_to_read(&self) -> Option<&SharedCache> {
+    pub(in crate::build) fn cache_to_read(&self) -> Option<&SharedCache> {
         self.shared.filter(|_| self.reuse == Reuse::Cached)
     }
 

@@ -1,5 +1,7 @@
 //! Repairs that add, move or remove entries.
 
+use std::io::Read;
+
 use abismith_abi::file_names::{file_name, folder_of};
 
 use super::Changes;
@@ -46,8 +48,10 @@ pub(super) fn copy_links(tree: &mut Tree, changes: &mut Changes) {
 
 /// Windows looks for DLLs beside the program. Returns the names of the DLLs that were moved.
 pub(super) fn move_dlls(tree: &mut Tree, changes: &mut Changes) -> Vec<String> {
-    let in_lib = tree.0.keys().filter(|path| folder_of(path) == "lib" && path.to_lowercase().ends_with(".dll"));
-    let mut names: Vec<String> = in_lib.map(|path| file_name(path).to_owned()).collect();
+    let in_lib = tree.0.iter().filter(|(path, _)| folder_of(path) == "lib" && path.to_lowercase().ends_with(".dll"));
+    // Some projects give an import library this extension.
+    let dlls = in_lib.filter(|(_, node)| !is_archive(node));
+    let mut names: Vec<String> = dlls.map(|(path, _)| file_name(path).to_owned()).collect();
     names.retain(|name| !tree.0.contains_key(&format!("bin/{name}")));
     for name in &names {
         let moved = tree.0.remove(&format!("lib/{name}")).map(|node| (format!("bin/{name}"), node));
@@ -55,4 +59,9 @@ pub(super) fn move_dlls(tree: &mut Tree, changes: &mut Changes) -> Vec<String> {
         changes.record(&format!("bin/{name}"), "moved here from lib");
     }
     names
+}
+
+fn is_archive(node: &Node) -> bool {
+    let (Node::File { content, .. }, mut start) = (node, [0; 8]) else { return false };
+    content.open().and_then(|(mut file, _)| file.read_exact(&mut start)).is_ok() && &start == b"!<arch>\n"
 }

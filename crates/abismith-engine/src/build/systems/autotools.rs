@@ -57,7 +57,7 @@ pub(super) fn set_up(
         "[[ -f configure ]] || autoreconf --force --install\n\
          chmod +x configure\n\
          ./configure {arguments}\n\
-         make -j\"$JOBS\"\n\
+         in-parallel make\n\
          make install\n"
     ))
 }

@@ -111,7 +111,7 @@ pub(super) fn set_up(
             .help("change that profile in `env`, with variables such as CARGO_PROFILE_RELEASE_LTO"));
     }
     Ok(format!(
-        "cargo build --release --locked --jobs \"$JOBS\" {theirs}\n\
+        "in-parallel cargo build --release --locked {theirs}\n\
          {BUILD_SYSTEM}/install-cargo-products {BUILD_TREE}/{target}/release\n"
     ))
 }

@@ -9,7 +9,8 @@ pub(super) fn commands(options: &BuildOptions) -> String {
         ("CMAKE_TOOLCHAIN_FILE", CMAKE_TOOLCHAIN),
         ("CMAKE_BUILD_TYPE", "Release"),
         ("CMAKE_INSTALL_PREFIX", PREFIX),
-        ("CMAKE_INSTALL_LIBDIR", "lib"),
+        // Without a type, a project that declares this as a path would make it absolute.
+        ("CMAKE_INSTALL_LIBDIR:PATH", "lib"),
         ("BUILD_SHARED_LIBS", "ON"),
     ];
     let theirs = options.iter().map(|(name, value)| match value {
@@ -20,7 +21,7 @@ pub(super) fn commands(options: &BuildOptions) -> String {
     let settings = quoted(ours.iter().map(|(name, value)| format!("-D{name}={value}")).chain(theirs));
     format!(
         "cmake -S . -B {BUILD_TREE} -G Ninja -Wno-unused-cli {settings}\n\
-         cmake --build {BUILD_TREE} --parallel \"$JOBS\"\n\
+         in-parallel ninja -C {BUILD_TREE}\n\
          cmake --install {BUILD_TREE}\n"
     )
 }

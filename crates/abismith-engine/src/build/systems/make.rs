@@ -25,7 +25,7 @@ pub(super) fn set_up(
         OptionValue::Text(text) => format!("{name}={text}"),
         OptionValue::List(items) => format!("{name}={}", items.join(" ")),
     }));
-    Ok(format!("make -j\"$JOBS\" {OURS} {theirs}\nmake install {OURS} {theirs}\n"))
+    Ok(format!("in-parallel make {OURS} {theirs}\nmake install {OURS} {theirs}\n"))
 }
 
 /// A Makefile has no notion of a target, and asks `uname` or `$(OS)` what to build for.

@@ -53,7 +53,7 @@ pub(super) fn set_up(
     }));
     Ok(format!(
         "meson setup {BUILD_TREE} --cross-file {path} {theirs}\n\
-         ninja -C {BUILD_TREE} -j \"$JOBS\"\n\
+         in-parallel ninja -C {BUILD_TREE}\n\
          meson install -C {BUILD_TREE} --no-rebuild\n"
     ))
 }

@@ -6,6 +6,7 @@ mod cargo;
 mod cmake;
 mod debug_information;
 mod device_library;
+mod go;
 mod host_compiler;
 mod make;
 mod meson;
@@ -26,6 +27,7 @@ use crate::util::files::{FileMode, Tree};
 pub use binarybuilder::absent_from_binarybuilder_mode;
 pub(crate) use cargo::cargo_builds_for;
 pub(super) use device_library::name_clashes;
+pub(super) use go::default_proxies as default_go_proxies;
 
 /// The folder of [`Setup::files`] whose programs take the place of the toolchain's.
 const OVERRIDES: &str = "overrides";
@@ -66,6 +68,7 @@ impl Setup {
             BuildMethod::Autotools { options } => autotools::set_up(&mut setup, options, toolchain, packages),
             BuildMethod::Make { options } => make::set_up(&mut setup, options, toolchain, packages),
             BuildMethod::Cargo { options } => cargo::set_up(&mut setup, options, toolchain, packages),
+            BuildMethod::Go { options } => go::set_up(&mut setup, options, &recipe.package.name, toolchain, packages),
         };
         let commands = commands.and_then(|commands| setup.add_script_tools(commands, recipe, toolchain, packages));
         // An error inside another file already points there.
@@ -78,6 +81,7 @@ impl Setup {
         }
         // gzip would record the time of a file that the build made, such as a manual page.
         setup.add_program("gzip", &format!("exec {TOOLS_BIN}/gzip --no-name \"$@\""));
+        setup.files.add_file("bin/in-parallel", include_bytes!("in-parallel.sh").as_slice(), FileMode::Executable);
         Ok(setup)
     }
 
@@ -96,6 +100,7 @@ impl Setup {
                 ScriptTool::Meson => meson::add(self, toolchain, packages),
                 ScriptTool::Autotools => autotools::add(self, toolchain, packages),
                 ScriptTool::Cargo => cargo::add(self, toolchain, packages, None),
+                ScriptTool::Go => go::add(self, toolchain, packages),
             }?;
         }
         match recipe.mode {

@@ -6,7 +6,6 @@ use abismith_common::{Error, Result};
 use abismith_platform::Arch;
 
 use super::machine::find_program;
-use crate::build::script::library_path;
 use crate::fetch::Fetcher;
 use crate::toolchain::Host;
 use crate::toolchain::Toolchain;
@@ -48,13 +47,13 @@ impl Linux {
         })
     }
 
-    pub(super) fn view(&self, toolchain: &Toolchain, fetcher: &Fetcher) -> Result<SandboxView> {
+    pub(super) fn view(&self, toolchain: &Toolchain, library_path: &str, fetcher: &Fetcher) -> Result<SandboxView> {
         match self {
             Self::Direct => {
                 let mut view = toolchain.shell_view(fetcher)?;
                 // No loaders clash: each C library's has its own name in /lib, and the tools' loader is in /lib64.
                 view.link(&format!("{SYSROOT}/lib"), "/lib");
-                view.set("LD_LIBRARY_PATH", library_path(toolchain));
+                view.set("LD_LIBRARY_PATH", library_path);
                 Ok(view)
             }
             Self::Qemu(program) => {
@@ -69,13 +68,13 @@ impl Linux {
         }
     }
 
-    pub(super) fn command(&self, toolchain: &Toolchain, command: &[String]) -> Vec<String> {
+    pub(super) fn command(&self, library_path: &str, command: &[String]) -> Vec<String> {
         match self {
             Self::Direct => command.to_vec(),
             Self::Qemu(_) => {
                 // Listing the sysroot explicitly puts it before any folder in which the host has libraries for that
                 // CPU.
-                let path = format!("LD_LIBRARY_PATH={}:{SYSROOT}/lib64:{SYSROOT}/lib", library_path(toolchain));
+                let path = format!("LD_LIBRARY_PATH={library_path}:{SYSROOT}/lib64:{SYSROOT}/lib");
                 [QEMU, "-L", SYSROOT, "-E", &path].map(str::to_owned).into_iter().chain(command.to_vec()).collect()
             }
         }
@@ -84,7 +83,7 @@ impl Linux {
 
 /// A kernel may be built without support for 32-bit programs.
 fn kernel_starts_loader(toolchain: &Toolchain, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<bool> {
-    let view = Linux::Direct.view(toolchain, fetcher)?;
+    let view = Linux::Direct.view(toolchain, "", fetcher)?;
     // With no arguments a loader complains and exits with 1. The shell's own failures, and signals, are above 125.
     let job = SandboxJob::shell(&view, "/", "set -- /lib/ld-*.so.?; \"$1\" || (($? < 126))");
     let log = fetcher.cache.writable_path(CacheBucket::Logs, &format!("{}.loader.log", toolchain.platform))?;

@@ -1,11 +1,12 @@
 //! Runs a recipe's tests on the unpacked tarball, so that what is tested is what ships.
 
+mod libraries;
 mod linux;
 mod machine;
 mod wine;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use abismith_abi::device::library_files;
@@ -25,6 +26,7 @@ use crate::toolchain::sandbox::{BuildLog, SandboxJob, SandboxView};
 use crate::toolchain::{mount_scratch, quoted};
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Cache, CacheBucket};
+use libraries::CompilerLibraries;
 use linux::Linux;
 use wine::Wine;
 
@@ -49,6 +51,8 @@ struct TestContext<'a> {
     executor: Executor,
     /// The package and its dependencies.
     installed: SandboxView,
+    /// The host's folders that hold those.
+    folders: Vec<PathBuf>,
     setups: Vec<&'a TestSetup>,
 }
 
@@ -96,7 +100,8 @@ impl TestRunner<'_> {
         files::normalize_folders(&prefix)?;
         let mut installed = dependencies.mounts;
         installed.mount(&prefix, PREFIX);
-        let context = TestContext { plan, built, executor, installed, setups };
+        let folders = [vec![prefix], self.worker.all_unpacked(&providers)?].concat();
+        let context = TestContext { plan, built, executor, installed, folders, setups };
 
         let mut log = BuildLog::create(log_path, fetcher.progress.clone())?;
         for (index, test) in plan.recipe.tests.iter().enumerate() {
@@ -143,7 +148,7 @@ impl TestRunner<'_> {
         folder: &Path,
         log: &mut BuildLog,
     ) -> Result<TestVerdict> {
-        let (plan, sandbox) = (context.plan, self.worker.sandbox()?);
+        let (plan, sandbox, maker) = (context.plan, self.worker.sandbox()?, self.worker.runtime_maker()?);
         let mut shared = SandboxView::default();
         mount_scratch(&mut shared, folder)?;
         shared.extend(&context.installed);
@@ -156,7 +161,8 @@ impl TestRunner<'_> {
                 let (name, toolchain) = (format!("{file_name} ({platform})"), &plan.test_toolchains[platform]);
                 let program = format!("{WORKSPACE}/test-program{}", platform.system().executable_suffix());
                 files.write_to(&folder.join("workspace"))?;
-                let mut view = toolchain.view(self.worker.fetcher, sandbox)?;
+                let mut view = toolchain.view(maker)?;
+                let parts = toolchain.serve_parts(maker, &context.folders, &folder.join("parts"), &mut view)?;
                 view.extend(&shared);
                 let start =
                     [if *is_cxx { "c++" } else { "cc" }, &format!("./{file_name}"), "-o", &program].map(str::to_owned);
@@ -166,11 +172,8 @@ impl TestRunner<'_> {
                 libraries.extend(device_libraries.map(|name| format!("{PREFIX}/{}", library_files(name)[1])));
                 let command = quoted(start.iter().chain(&libraries).chain(flags).map(String::as_str).chain(["-lm"]));
                 writeln!(log, "$ {command}")?;
-                if let Err(error) = sandbox.run(
-                    &format!("compiling the test {name}"),
-                    &SandboxJob::shell(&view, WORKSPACE, &command),
-                    log,
-                ) {
+                let (what, job) = (format!("compiling the test {name}"), SandboxJob::shell(&view, WORKSPACE, &command));
+                if let Err(error) = parts.during(|| sandbox.run(&what, &job, log)) {
                     return Ok(TestVerdict::Failed(error));
                 }
                 (name, program, toolchain)
@@ -179,22 +182,23 @@ impl TestRunner<'_> {
 
         let mut command: Vec<String> = [program].into_iter().chain(test.args.iter().cloned()).collect();
         writeln!(log, "$ {}", quoted(&command))?;
+        let users = [&context.folders[..], &[folder.join("workspace")]].concat();
+        let compiler = CompilerLibraries::new(self.worker, plan, toolchain, &users)?;
+        let path = script::library_path(&compiler.folders);
         let mut view = match &context.executor {
             // This has the sysroot's C library and no other, so a pass also shows that the glibc floor holds.
             Executor::Native => {
-                let mut view = toolchain.view(self.worker.fetcher, sandbox)?;
-                view.set("LD_LIBRARY_PATH", script::library_path(toolchain));
+                let mut view = toolchain.view(maker)?;
+                view.set("LD_LIBRARY_PATH", path);
                 view
             }
             Executor::Linux(linux) => {
-                command = linux.command(toolchain, &command);
-                linux.view(toolchain, self.worker.fetcher)?
+                command = linux.command(&path, &command);
+                linux.view(toolchain, &path, self.worker.fetcher)?
             }
-            Executor::Wine(wine) => {
-                let toolchains = [&**toolchain, &*plan.toolchain];
-                wine.view(self.worker.fetcher, &folder.join("wine"), &toolchains, &context.setups)?
-            }
+            Executor::Wine(wine) => wine.view(&folder.join("wine"), &compiler.folders, &context.setups)?,
         };
+        view.extend(&compiler.mounts);
         view.extend(&shared);
         let variables = context.setups.iter().flat_map(|setup| &setup.env).chain(&test.env);
         variables.for_each(|(name, value)| view.set(name, value));

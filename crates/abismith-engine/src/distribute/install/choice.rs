@@ -4,6 +4,7 @@
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_common::{Error, Result, suggest};
 use abismith_platform::Platform;
 
@@ -146,6 +147,7 @@ impl Installer<'_> {
             outputs: outputs.clone(),
             needs: manifest.runtime_dependencies.iter().map(installed_dependency).collect::<Result<_>>()?,
             glibc: manifest.abi.glibc.clone(),
+            crt: Some(manifest.abi.c_library.clone()).filter(|crt| *crt == CLibrary::Msvcrt),
             compiler_runtimes: manifest.compiler_runtimes.clone(),
             env: Default::default(),
             registry: Default::default(),
@@ -167,6 +169,7 @@ impl Installer<'_> {
             outputs: Outputs::default(),
             needs: Vec::new(),
             glibc: artifact.glibc.clone(),
+            crt: None,
             compiler_runtimes: Vec::new(),
             env: setup.env.into_iter().collect(),
             registry: setup.registry.into_iter().map(|(key, values)| (key, values.into_iter().collect())).collect(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use abismith_abi::diagnose::CLibrary;
 use abismith_common::{Error, Result};
 use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,9 @@ pub(super) struct Installed {
     pub(super) outputs: Outputs,
     pub(super) needs: Vec<InstalledDependency>,
     pub(super) glibc: Option<DottedVersion>,
+    /// On MinGW, the compiler's libraries are built for one CRT.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) crt: Option<CLibrary>,
     pub(super) compiler_runtimes: Vec<ManifestRuntime>,
     /// The values still have the paths of the test sandbox.
     pub(super) env: BTreeMap<Variable, String>,

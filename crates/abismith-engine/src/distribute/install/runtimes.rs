@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::PackageFiles;
 use super::{Installed, Installer};
 use crate::fetch::artifact;
-use crate::toolchain::Choices;
+use crate::toolchain::{Choices, Features};
 use crate::toolchain::{PackageCache, Packages};
 use crate::util::files::{FileContent, Node, Tree};
 
@@ -72,7 +72,15 @@ impl Installer<'_> {
         for package in packages.iter().filter(|_| policy != Runtimes::None) {
             for runtime in &package.compiler_runtimes {
                 for library in &runtime.libraries {
-                    let (.., versions) = needs.entry(library).or_insert((package, &runtime.name, BTreeSet::new()));
+                    let (first, _, versions) =
+                        needs.entry(library).or_insert((package, &runtime.name, BTreeSet::new()));
+                    if first.crt != package.crt && library.starts_with("libstdc++") {
+                        let (first, second) = (&first.name, &package.name);
+                        return Err(Error::failed(format!(
+                            "{first} and {second} need {library}, but for different CRTs"
+                        ))
+                        .help("a prefix holds one, so install them apart, or give both recipes the same `crt`"));
+                    }
                     versions.extend(runtime.versions.iter().map(String::as_str));
                 }
             }
@@ -87,7 +95,7 @@ impl Installer<'_> {
             if packaged.contains(&path) || policy == Runtimes::Missing && is_on_machine() {
                 continue;
             }
-            match self.in_toolchain(platform, library)?.filter(|file| is_usable_library(file, platform, &versions)) {
+            match self.in_toolchain(user, library)?.filter(|file| is_usable_library(file, platform, &versions)) {
                 Some(file) => {
                     _ = tree.0.insert(path, Node::File { content: FileContent::Disk(file), executable: true })
                 }
@@ -101,14 +109,19 @@ impl Installer<'_> {
         Ok(tree)
     }
 
-    fn in_toolchain(&self, platform: &Platform, library: &str) -> Result<Option<PathBuf>> {
+    fn in_toolchain(&self, user: &Installed, library: &str) -> Result<Option<PathBuf>> {
+        let (platform, features) = (&user.platform, Features { crt: user.crt.clone(), ..Features::default() });
         let is_plain = !library.contains(['/', '\\']);
         // Microsoft's runtimes may not be redistributed, and no toolchain has them.
         if !is_plain || platform.system() == System::WindowsMsvc || self.definitions.get(platform).is_none() {
             return Ok(None);
         }
         let packages = Packages { catalog: self.catalog, cache: &PackageCache::default() };
-        let toolchain = self.definitions.toolchain(packages, platform, Choices::default())?;
+        let toolchain = self.definitions.toolchain(
+            packages,
+            platform,
+            Choices { features: Some(&features), ..Choices::default() },
+        )?;
         for folder in toolchain.runtime_path.iter().map(Path::new) {
             let Some(package) = toolchain.packages.iter().find(|it| folder.starts_with(&it.mount_point)) else {
                 continue;

@@ -7,7 +7,7 @@ use abismith_abi::diagnose::{CLibrary, is_interface, is_system_library};
 use abismith_abi::file_names::{file_name, is_debug_file, is_library_name};
 use abismith_abi::symbol::StandardLibrary;
 use abismith_abi::symbol::{CxxName, Mangling, readable};
-use abismith_platform::System;
+use abismith_platform::{Arch, System};
 
 use crate::build::audit::is_loadable_library;
 use crate::build::package::recorded::RecordedManifest;
@@ -86,14 +86,17 @@ impl Interface {
         // Windows would give the build the copy that Julia has loaded, whatever its own API is.
         if manifest.abi.c_library == CLibrary::Ucrt && self.needed.iter().any(|(name, _)| name == "libstdc++-6.dll") {
             let reason = "it imports libstdc++-6.dll for the UCRT, and aborts or hangs on Julia's, which is for msvcrt";
-            return Some(format!("{reason}; link it with -static-libstdc++, or build it for MSVC with a C API"));
+            return Some(format!("{reason}; set `crt = \"msvcrt\"` under [build], or link it with -static-libstdc++"));
         }
         let clash = match manifest.platform.system() {
             System::WindowsMsvc => "it uses Microsoft's C++ ABI and Julia uses MinGW's".to_owned(),
             _ if ours.kind != Some(julia_library) => format!("it uses {} and Julia {julia_library}", ours.name()),
             _ => return None,
         };
-        self.impurity.as_ref().map(|impurity| format!("{clash}, so its API must be pure C, but {impurity}"))
+        let has_choice = manifest.platform.system().is_linux()
+            || manifest.platform.system() == System::WindowsMingw && manifest.platform.arch() != Arch::Aarch64;
+        let advice = if has_choice { "; set `cxx-library = \"libstdc++\"` under [build]" } else { "" };
+        self.impurity.as_ref().map(|impurity| format!("{clash}, so its API must be pure C, but {impurity}{advice}"))
     }
 
     /// The libraries to load before the build's own, because each artifact is in a separate folder.

@@ -28,7 +28,7 @@ fn warnings_for(name: &str, artifact: &JuliaArtifact) -> Vec<Error> {
     if manifest.platform.system().is_windows() && manifest.abi.c_library == CLibrary::Ucrt {
         warnings.push(Error::failed(format!("on Windows {name} uses the UCRT, and Julia uses msvcrt")).help(
             "no FILE*, file descriptor or heap block may cross between them: the one that made it must close or free it",
-        ));
+        ).maybe_help((manifest.platform.system() == System::WindowsMingw).then(|| "`crt = \"msvcrt\"` under [build] builds for Julia's".to_owned())));
     }
     for runtime in &manifest.compiler_runtimes {
         let library = &runtime.name;
@@ -38,7 +38,7 @@ fn warnings_for(name: &str, artifact: &JuliaArtifact) -> Vec<Error> {
         for version in runtime.versions.iter().filter(|version| is_too_new(version)) {
             let warning = Error::failed(format!("{name} needs a {library} with {version}, which an older Julia lacks"));
             warnings.push(match split_version(version).0 {
-                "GLIBCXX" => warning.help("`libstdcxx` under [audit] limits a build to an older version"),
+                "GLIBCXX" => warning.help("`cxx-library = \"libstdc++\"` under [build] uses GCC 12's"),
                 _ => warning.help("`abismith inspect --imports` lists the symbols that need it"),
             });
         }

@@ -30,6 +30,8 @@ pub(crate) const MACOS_SDK: &str = "/opt/macos-sdk";
 /// Headers and libraries that a toolchain's `setup.sh` builds, and the files that it builds them from.
 pub(crate) const RUNTIME: &str = "/opt/runtime";
 pub(crate) const RUNTIME_SOURCES: &str = "/opt/runtime-sources";
+/// Where a compiler's wrapper asks for a part of the runtime that is not made yet.
+pub(crate) const PART_REQUESTS: &str = "/opt/part-requests";
 
 /// The compiler wrappers and other files that are generated for a toolchain.
 pub(crate) const TOOLCHAIN: &str = "/opt/toolchain";
@@ -43,8 +45,14 @@ pub(crate) const HOST_CC: &str = "/opt/system/bin/host-cc";
 pub(crate) const HOST_CXX: &str = "/opt/system/bin/host-c++";
 pub(crate) const HOST_AR: &str = "/opt/system/bin/host-ar";
 pub(crate) const BUILD_SCRIPT: &str = "/opt/build.sh";
+/// The pipe that holds the build's job tokens.
+pub(crate) const JOBSERVER: &str = "/opt/jobserver";
+/// The objects of the recipe's earlier builds.
+pub(crate) const COMPILER_CACHE: &str = "/opt/compiler-cache";
 /// The crates that a `Cargo.lock` names.
 pub(crate) const CRATES: &str = "/opt/crates";
+/// The modules that a `go.sum` names, laid out as a proxy.
+pub(crate) const GO_MODULES: &str = "/opt/go-modules";
 /// Where the wrappers record failed links, and the script that makes `bash` watch for them.
 pub(crate) const LINK_RECORDS: &str = "/opt/links";
 pub(crate) const LINK_WATCHER: &str = "/opt/watch.sh";
@@ -63,6 +71,11 @@ pub(crate) const WINE_TEMPLATE: &str = "/wine/template";
 /// Where a locked package of a toolchain or a build system is mounted.
 pub(crate) fn package(name: &str) -> String {
     format!("/opt/{name}")
+}
+
+/// Where a part of a toolchain's runtime is mounted.
+pub(crate) fn part(name: &str) -> String {
+    format!("/opt/parts/{name}")
 }
 
 /// Where a recipe's dependency is mounted. The prefix has links to its files.

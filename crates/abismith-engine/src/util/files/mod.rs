@@ -15,7 +15,7 @@ use abismith_common::{Error, Result};
 
 pub use cache::{Cache, CacheBucket};
 pub use mode::FileMode;
-pub use os::{reset_inherited_state, set_mode, symlink};
+pub use os::{open_new_pipe, reset_inherited_state, set_mode, symlink};
 pub use tree::{FileContent, HardLinks, Node, Tree, TreeListing};
 
 /// The time of every source file, and `SOURCE_DATE_EPOCH`: the start of 1980, as zip cannot go earlier.

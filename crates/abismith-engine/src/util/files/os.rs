@@ -1,13 +1,13 @@
 //! The only calls that need Unix. Elsewhere they are stubs, so that read-only commands still compile and work.
 
 pub(super) use implementation::{inode, is_executable};
-pub use implementation::{reset_inherited_state, set_mode, symlink};
+pub use implementation::{open_new_pipe, reset_inherited_state, set_mode, symlink};
 
 #[cfg(unix)]
 mod implementation {
-    use std::fs::{Metadata, Permissions};
+    use std::fs::{File, Metadata, Permissions};
     use std::io;
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::Command;
@@ -43,11 +43,18 @@ mod implementation {
     pub fn symlink(target: &str, link: &Path) -> io::Result<()> {
         fs_err::os::unix::fs::symlink(target, link)
     }
+
+    /// Makes a named pipe in place of any earlier one, and opens both of its ends. Writing to it never blocks.
+    pub fn open_new_pipe(path: &Path) -> io::Result<File> {
+        let _ = fs_err::remove_file(path);
+        rustix::fs::mkfifoat(rustix::fs::CWD, path, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
+        File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
+    }
 }
 
 #[cfg(not(unix))]
 mod implementation {
-    use std::fs::Metadata;
+    use std::fs::{File, Metadata};
     use std::io;
     use std::path::Path;
     use std::process::Command;
@@ -70,5 +77,9 @@ mod implementation {
 
     pub fn symlink(_: &str, link: &Path) -> io::Result<()> {
         Err(io::Error::new(io::ErrorKind::Unsupported, format!("making the link {} needs Unix", link.display())))
+    }
+
+    pub fn open_new_pipe(path: &Path) -> io::Result<File> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, format!("making the pipe {} needs Unix", path.display())))
     }
 }

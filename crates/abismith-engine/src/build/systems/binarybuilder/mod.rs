@@ -131,8 +131,8 @@ fn era_flags(compiler: &str, era: Option<u32>) -> String {
         .join(" ")
 }
 
-/// What a script uses that BinaryBuilder has, and this mode does not.
-pub fn absent_from_binarybuilder_mode(script: &str) -> BTreeSet<&str> {
+/// What a script uses that BinaryBuilder has, and this mode does not. Go is there if the recipe asks for it.
+pub fn absent_from_binarybuilder_mode(script: &str, has_go: bool) -> BTreeSet<&str> {
     static ABSENT: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x) (?: ^ | [;&|(] | \b (?:then|do|else) ) [\ \t]* ( apk | go | ocaml\w* | dune | qemu-\w+ ) [\ \t]+ [a-z-]
             | \$\{? ( GOPATH | GOROOT | GOOS | GOARCH | OCAMLLIB | FC_FOR_BUILD | FC_BUILD | HOSTFC ) \b
@@ -143,5 +143,6 @@ pub fn absent_from_binarybuilder_mode(script: &str) -> BTreeSet<&str> {
     code.flat_map(|line| ABSENT.captures_iter(line))
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .map(|it| it.as_str())
+        .filter(|name| !has_go || !["go", "GOPATH", "GOROOT", "GOOS", "GOARCH"].contains(name))
         .collect()
 }

@@ -1,12 +1,15 @@
 //! Runs Windows tests under the host's wine, which is the only host software that a test's sandbox gets.
 
+mod forwarder;
 mod output;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use abismith_abi::file_names::file_name;
 use abismith_common::{Error, Result};
+use indexmap::IndexSet;
 
 use super::TestVerdict;
 use super::machine::find_program;
@@ -14,9 +17,9 @@ use crate::fetch::Fetcher;
 use crate::fetch::artifact::TestSetup;
 use crate::toolchain::sandbox::layout::{PREFIX, WINE_PREFIX, WINE_TEMPLATE};
 use crate::toolchain::sandbox::{BuildLog, Exit, Sandbox, SandboxJob, SandboxView};
-use crate::toolchain::{Toolchain, mount_scratch, quoted};
+use crate::toolchain::{mount_scratch, quoted};
 use crate::util::digest::Sha256;
-use crate::util::files::{self, CacheBucket, Node, Tree};
+use crate::util::files::{self, CacheBucket, FileMode, Node, Tree};
 use crate::util::progress::Progress;
 use output::WineOutput;
 
@@ -74,12 +77,11 @@ impl Wine {
         Ok(Self { program, template })
     }
 
-    /// Wine, a prefix of its own in the host's `folder`, and the toolchains' run-time DLLs.
+    /// Wine, a prefix of its own in the host's `folder`, and a search path with the compilers' DLLs.
     pub(super) fn view(
         &self,
-        fetcher: &Fetcher,
         folder: &Path,
-        toolchains: &[&Toolchain],
+        compiler_folders: &IndexSet<String>,
         setups: &[&TestSetup],
     ) -> Result<SandboxView> {
         let template = Tree::scan_all(&self.template)?;
@@ -88,6 +90,12 @@ impl Wine {
         copy.0.extend(
             template.0.iter().filter(|(path, _)| !path.contains('/')).map(|(path, node)| (path.clone(), node.clone())),
         );
+        // Go and Rust take random numbers from this DLL of Windows 10, which wine has only since 8.15.
+        let random = "drive_c/windows/system32/bcryptprimitives.dll";
+        if !template.0.contains_key(random) {
+            let dll = forwarder::forwarder(file_name(random), "ProcessPrng", "advapi32.SystemFunction036");
+            copy.add_file(random, dll, FileMode::Plain);
+        }
         copy.write_to(folder)?;
         for (path, _) in template.0.iter().filter(|(_, node)| matches!(node, Node::Folder)) {
             files::make_folder(folder, path)?;
@@ -97,10 +105,7 @@ impl Wine {
         view.mount(&self.template, WINE_TEMPLATE);
         view.mount_writable(folder, WINE_PREFIX)?;
         let mut dll_folders = vec![format!("Z:{PREFIX}/bin")];
-        for toolchain in toolchains {
-            view.extend(&toolchain.packages_view(fetcher)?);
-            dll_folders.extend(toolchain.runtime_path.iter().map(|folder| format!("Z:{folder}")));
-        }
+        dll_folders.extend(compiler_folders.iter().map(|folder| format!("Z:{folder}")));
         view.set("WINEPATH", dll_folders.join(";").replace('/', "\\"));
         let native = setups.iter().flat_map(|setup| &setup.native_dlls);
         view.set("WINEDLLOVERRIDES", native.fold(DISABLED.to_owned(), |overrides, dll| format!("{overrides};{dll}=n")));
