@@ -109,7 +109,7 @@ fn cargo_takes_locked_crates_from_the_users_registry_and_then_works_offline() {
         "#[cfg(all(feature = \"two\", script_ran))] #[no_mangle] extern \"C\" fn answer() -> i32 { forty::FORTY + 2 }",
     );
     home.build("answer", LINUX).exits(1).says("no Cargo.lock");
-    home.build("answer", MINGW).exits(2).says("no Rust standard library");
+    home.build("answer", "i686-w64-mingw32").exits(2).says("no Rust standard library");
 
     let source = include_str!("../../Cargo.lock").lines().find(|line| line.starts_with("source = ")).unwrap();
     let lock = |source: &str, checksum: &str| {

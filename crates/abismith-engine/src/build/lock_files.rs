@@ -7,7 +7,7 @@ use abismith_common::{Error, Result};
 use super::plan::Plan;
 use super::systems;
 use crate::fetch::{Fetcher, crates, go_modules, unpack};
-use crate::recipe::{BuildMethod, ScriptTool};
+use crate::recipe::BuildMethod;
 use crate::toolchain::sandbox::layout::{CRATES, GO_MODULES};
 use crate::util::digest::Sha256;
 use crate::util::document::Document;
@@ -28,10 +28,9 @@ pub(super) struct LockedFile {
 
 impl PackageManager {
     pub(super) fn all_of(plan: &Plan) -> impl Iterator<Item = Self> {
-        let (method, uses) = (&plan.recipe.method, &plan.recipe.uses);
-        let cargo = matches!(method, BuildMethod::Cargo { .. }) || uses.contains(&ScriptTool::Cargo);
-        let go = matches!(method, BuildMethod::Go { .. }) || uses.contains(&ScriptTool::Go);
-        [cargo.then_some(Self::Cargo), go.then_some(Self::Go)].into_iter().flatten()
+        [plan.recipe.runs_cargo().then_some(Self::Cargo), plan.recipe.runs_go().then_some(Self::Go)]
+            .into_iter()
+            .flatten()
     }
 
     pub(super) fn mount_point(self) -> &'static str {

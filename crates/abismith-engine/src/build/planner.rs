@@ -14,7 +14,7 @@ use super::plan::{
     require_one_version_of_each,
 };
 use super::plan_cache::PlanCache;
-use super::systems::Setup;
+use super::systems::{RustStd, Setup};
 use crate::fetch::artifact::Artifact;
 use crate::fetch::artifact::versions::{self, Versions};
 use crate::recipe::{self, DependencyRole, Program, Recipe, ResolvedRecipe};
@@ -94,7 +94,9 @@ impl<'a> Planner<'a> {
         let location = whole.location.clone();
         let floor = recipe.glibc.as_ref().map(|(floor, _)| floor);
         let sycl = recipe.sycl.as_ref().map(|sycl| &sycl.targets);
-        let toolchain = self.toolchain(&recipe.platform, floor, &recipe.features, sycl).map_err(|error| {
+        let rust_std = recipe.runs_cargo() && RustStd::of(&recipe.platform, self.packages())? == RustStd::Compiled;
+        let features = Features { rust_std, ..recipe.features.clone() };
+        let toolchain = self.toolchain(&recipe.platform, floor, &features, sycl).map_err(|error| {
             match (&recipe.glibc, &recipe.sycl) {
                 (Some((floor, span)), _) if self.definitions.lacks_glibc(&recipe.platform, floor) => {
                     recipe.document.error_at(span.clone(), error)

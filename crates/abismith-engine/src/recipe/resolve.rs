@@ -110,6 +110,7 @@ impl Recipe {
                 CrtChoice::Msvcrt => CLibrary::Msvcrt,
             }),
             openmp: last(&builds, |build| &build.openmp) == Some(&true),
+            rust_std: false,
         }
     }
 

@@ -58,6 +58,14 @@ pub struct ResolvedRecipe {
 }
 
 impl ResolvedRecipe {
+    pub fn runs_cargo(&self) -> bool {
+        matches!(self.method, BuildMethod::Cargo { .. }) || self.uses.contains(&ScriptTool::Cargo)
+    }
+
+    pub fn runs_go(&self) -> bool {
+        matches!(self.method, BuildMethod::Go { .. }) || self.uses.contains(&ScriptTool::Go)
+    }
+
     /// Such as `zlib.v1.3.1+2.x86_64-linux-gnu`.
     pub fn file_stem(&self) -> String {
         let PackageTable { name, version, revision, .. } = &self.package;

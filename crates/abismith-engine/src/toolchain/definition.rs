@@ -25,6 +25,9 @@ struct ToolchainFile {
     /// A second toolchain, for recipes that ask for what the first one lacks.
     #[serde(default)]
     alternative: BTreeMap<Platform, ToolchainDefinition>,
+    /// Parts that any toolchain gets when a build system asks for them.
+    #[serde(default)]
+    part: BTreeMap<Name, RuntimeDefinition>,
     /// By architecture, then by the value of the `march` tag.
     #[serde(default)]
     march: BTreeMap<Name, Levels>,
@@ -226,6 +229,7 @@ pub struct Definitions {
     /// Each toolchain, with the folder that defines it.
     toolchains: BTreeMap<Platform, (ToolchainDefinition, Location)>,
     pub(super) alternatives: BTreeMap<Platform, (ToolchainDefinition, Location)>,
+    pub(super) parts: BTreeMap<String, RuntimeDefinition>,
     pub(super) march: BTreeMap<String, Levels>,
 }
 
@@ -240,6 +244,9 @@ impl Definitions {
                 }
                 for (platform, definition) in family.alternative {
                     all.alternatives.entry(platform).or_insert((definition, folder.clone()));
+                }
+                for (name, part) in family.part {
+                    all.parts.entry(name.to_string()).or_insert(part);
                 }
                 for (arch, levels) in family.march {
                     let known = all.march.entry(arch.to_string()).or_default();

@@ -13,7 +13,12 @@ pub struct Features {
     pub libstdcxx: bool,
     pub crt: Option<CLibrary>,
     pub openmp: bool,
+    /// Whether Rust's standard library must be compiled.
+    pub rust_std: bool,
 }
+
+/// The part that holds Rust's standard library where none is packaged.
+pub const RUST_STD_PART: &str = "rust-std";
 
 #[derive(Clone, Copy)]
 enum Feature<'a> {
@@ -91,6 +96,14 @@ impl Definitions {
         let wanted = features.on(platform, base);
         let suitable = candidates.iter().find(|(_, definition, _)| wanted.iter().all(|it| it.is_in(definition)));
         suitable.copied().ok_or_else(|| self.lacking(base, default, &wanted))
+    }
+
+    pub(super) fn add_rust_std(&self, platform: &Platform, definition: &mut ToolchainDefinition) -> Result<()> {
+        let part = self.parts.get(RUST_STD_PART).cloned();
+        let mut part = part.ok_or_else(|| Error::input(format!("no platform file has [part.{RUST_STD_PART}]")))?;
+        part.env.insert("RUST_TARGET".parse()?, platform.rust_target());
+        definition.parts.insert(RUST_STD_PART.parse()?, part);
+        Ok(())
     }
 
     fn offers(&self, platform: &Platform, feature: Feature<'_>) -> bool {

@@ -36,7 +36,7 @@ use runtime::{RuntimeBuild, RuntimePlanner};
 
 pub use cxx_library::CxxLibrary;
 pub use definition::Definitions;
-pub use features::Features;
+pub use features::{Features, RUST_STD_PART};
 pub use host::Host;
 pub use mount::{mount_scratch, view_with_package};
 pub use on_demand::PartServer;
@@ -108,6 +108,9 @@ impl Definitions {
 
         let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
         // The runtime is planned before the tags and Apple's SDK are applied, so that all variants share one runtime.
+        if choices.features.is_some_and(|features| features.rust_std) {
+            self.add_rust_std(platform, &mut definition)?;
+        }
         let has_stand_in_sdk = platform.system() == System::WindowsMsvc && definition.runtime.is_some();
         let planner = RuntimePlanner { available, folder, platform: base, glibc: glibc.as_ref(), basics: &packages };
         let runtimes = planner.plan(&mut definition)?;

@@ -49,9 +49,12 @@ impl Packages<'_> {
     }
 
     pub(super) fn for_target_at(self, name: &str, target: &Platform, mount_point: &str) -> Result<Artifact> {
+        self.load(name, &if self.has_table(name, target)? { target.clone() } else { Host::platform() }, mount_point)
+    }
+
+    pub(crate) fn has_table(self, name: &str, target: &Platform) -> Result<bool> {
         let key = (self.file(name)?, target.clone());
-        let has_table = self.cache.has_table.get_or(&key, || Artifact::is_available(&key.0, target))?;
-        self.load(name, &if has_table { target.clone() } else { Host::platform() }, mount_point)
+        self.cache.has_table.get_or(&key, || Artifact::is_available(&key.0, target))
     }
 
     /// The digest of all the files in an SDK that the user supplies.

@@ -124,7 +124,7 @@ impl Converter<'_> {
     /// BinaryBuilder has GCC, libstdc++ and msvcrt on Linux and Windows. The other systems ignore these settings, and get
     /// them too, so that the recipe needs no table for each.
     fn uses_gcc(&self, platform: &Platform) -> bool {
-        let features = Features { libstdcxx: true, crt: Some(CLibrary::Msvcrt), openmp: false };
+        let features = Features { libstdcxx: true, crt: Some(CLibrary::Msvcrt), ..Features::default() };
         self.definitions.with_features(&platform.untagged(), &features).is_ok()
     }
 

@@ -4,18 +4,38 @@ use abismith_common::{Error, Result};
 use abismith_platform::{Platform, System};
 
 use super::{Setup, cannot_target, host_compiler};
-use crate::fetch::artifact::Artifact;
 use crate::recipe::{BuildOptions, OptionValue};
 use crate::toolchain::Host;
 use crate::toolchain::Packages;
 use crate::toolchain::sandbox::layout::{
     self, BUILD_SYSTEM, BUILD_TREE, CRATES, HOST_AR, HOST_CC, HOST_CXX, PREFIX, TOOLCHAIN_BIN, WORKSPACE,
 };
-use crate::toolchain::{PACKAGES_FOLDER, Toolchain, quoted};
+use crate::toolchain::{PackageCache, RUST_STD_PART, Toolchain, quoted};
 use crate::util::catalog::Catalog;
 use crate::util::files::FileMode;
 
 const STANDARD_LIBRARY: &str = "rust-std";
+const SOURCES: &str = "rust-src";
+
+/// Where a platform gets Rust's standard library.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::build) enum RustStd {
+    WithCompiler,
+    Packaged,
+    Compiled,
+    Missing,
+}
+
+impl RustStd {
+    pub(in crate::build) fn of(platform: &Platform, packages: Packages<'_>) -> Result<Self> {
+        Ok(match () {
+            () if Host::runs_natively(platform) => Self::WithCompiler,
+            () if packages.has_table(STANDARD_LIBRARY, platform)? => Self::Packaged,
+            () if packages.has_table(SOURCES, platform)? => Self::Compiled,
+            () => Self::Missing,
+        })
+    }
+}
 
 /// Without a `build_folder`, Cargo builds in its usual `target`.
 pub(super) fn add(
@@ -27,10 +47,18 @@ pub(super) fn add(
     let (platform, target) = (&toolchain.platform, toolchain.platform.rust_target());
     let mut flags = vec![format!("-L{PREFIX}/lib")];
     flags.extend([format!("{WORKSPACE}=."), format!("{CRATES}=crates")].map(|to| format!("--remap-path-prefix={to}")));
-    if !Host::runs_natively(platform) {
-        let library = standard_library(platform, packages)?;
-        flags.push(format!("--sysroot={}", library.mount_point));
-        setup.add_package(&library);
+    match RustStd::of(platform, packages)? {
+        RustStd::WithCompiler => {}
+        RustStd::Packaged => {
+            let library = packages.load(STANDARD_LIBRARY, platform, &layout::package(STANDARD_LIBRARY))?;
+            flags.push(format!("--sysroot={}", library.mount_point));
+            setup.add_package(&library);
+        }
+        // On musl, rustc would otherwise make no shared library.
+        RustStd::Compiled => {
+            flags.extend([format!("--sysroot={}", layout::part(RUST_STD_PART)), "-Ctarget-feature=-crt-static".into()]);
+        }
+        RustStd::Missing => return Err(cannot_target("Cargo", platform, "no Rust standard library is locked for it")),
     }
     let rust = packages.get("rust")?;
     // This comes first on the path, so that a script's `cargo` is configured too.
@@ -117,23 +145,7 @@ pub(super) fn set_up(
 }
 
 pub(crate) fn cargo_builds_for(platform: &Platform, catalog: &Catalog) -> Result<bool> {
-    let location = catalog.find(&format!("{PACKAGES_FOLDER}/{STANDARD_LIBRARY}.toml"));
-    Ok(Host::runs_natively(platform) || location.map_or(Ok(false), |it| Artifact::is_available(&it, platform))?)
-}
-
-fn standard_library(platform: &Platform, packages: Packages<'_>) -> Result<Artifact> {
-    let path = format!("{PACKAGES_FOLDER}/{STANDARD_LIBRARY}.toml");
-    let location = packages.catalog.find(&path).ok_or_else(|| Error::input(format!("Cargo needs {path}")))?;
-    let targets = Artifact::targets(&location)?;
-    if !targets.iter().any(|selector| selector.selects(platform)) {
-        let locked: Vec<String> = targets.iter().map(ToString::to_string).collect();
-        return Err(cannot_target("Cargo", platform, "no Rust standard library is locked for it").help(format!(
-            "Cargo builds for {}, {}",
-            Host::platform(),
-            locked.join(", ")
-        )));
-    }
-    Artifact::load(&location, &STANDARD_LIBRARY.parse()?, platform, layout::package(STANDARD_LIBRARY))
+    Ok(RustStd::of(platform, Packages { catalog, cache: &PackageCache::default() })? != RustStd::Missing)
 }
 
 /// rustc's name for a `march` level. Any other level gets the target's baseline, which runs wherever the level does.

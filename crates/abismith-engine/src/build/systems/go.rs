@@ -33,7 +33,7 @@ pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'
         OsFamily::FreeBsd => "freebsd",
         OsFamily::OpenBsd => "openbsd",
     };
-    let (arch, level) = architecture(platform);
+    let (arch, level) = (platform.arch().names().go, cpu_level(platform));
     for (name, value) in [("GOOS", system), ("GOARCH", arch), ("GOTOOLCHAIN", "local"), ("GOSUMDB", "off")] {
         setup.set(name, value);
     }
@@ -48,21 +48,17 @@ pub(super) fn add(setup: &mut Setup, toolchain: &Toolchain, packages: Packages<'
     Ok(())
 }
 
-/// `GOARCH`, and the variable that names the oldest CPU.
-fn architecture(platform: &Platform) -> (&'static str, Option<(&'static str, &'static str)>) {
-    match (platform.arch(), platform.tag("march")) {
-        (Arch::X86_64, Some("avx")) => ("amd64", Some(("GOAMD64", "v2"))),
-        (Arch::X86_64, Some("avx2")) => ("amd64", Some(("GOAMD64", "v3"))),
-        (Arch::X86_64, Some("avx512")) => ("amd64", Some(("GOAMD64", "v4"))),
-        (Arch::X86_64, _) => ("amd64", None),
-        (Arch::I686, _) => ("386", None),
-        (Arch::Aarch64, _) => ("arm64", None),
-        (Arch::Armv6l, _) => ("arm", Some(("GOARM", "6"))),
-        (Arch::Armv7l, _) => ("arm", Some(("GOARM", "7"))),
-        (Arch::Powerpc64le, Some("power9")) => ("ppc64le", Some(("GOPPC64", "power9"))),
-        (Arch::Powerpc64le, _) => ("ppc64le", None),
-        _ => ("riscv64", None),
-    }
+/// The variable that names the oldest CPU, if that is not Go's default.
+fn cpu_level(platform: &Platform) -> Option<(&'static str, &'static str)> {
+    Some(match (platform.arch(), platform.tag("march")) {
+        (Arch::X86_64, Some("avx")) => ("GOAMD64", "v2"),
+        (Arch::X86_64, Some("avx2")) => ("GOAMD64", "v3"),
+        (Arch::X86_64, Some("avx512")) => ("GOAMD64", "v4"),
+        (Arch::Armv6l, _) => ("GOARM", "6"),
+        (Arch::Armv7l, _) => ("GOARM", "7"),
+        (Arch::Powerpc64le, Some("power9")) => ("GOPPC64", "power9"),
+        _ => return None,
+    })
 }
 
 fn words(value: &OptionValue) -> Vec<String> {

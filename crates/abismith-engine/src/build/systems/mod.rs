@@ -25,6 +25,7 @@ use crate::toolchain::sandbox::layout::{BUILD_SYSTEM, EDITABLE_FILES, HOST_PREFI
 use crate::util::files::{FileMode, Tree};
 
 pub use binarybuilder::absent_from_binarybuilder_mode;
+pub(super) use cargo::RustStd;
 pub(crate) use cargo::cargo_builds_for;
 pub(super) use device_library::name_clashes;
 pub(super) use go::default_proxies as default_go_proxies;

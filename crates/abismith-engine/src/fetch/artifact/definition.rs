@@ -53,6 +53,7 @@ pub(super) struct ArtifactTarget {
     pub(super) conda: Option<conda::CondaRequest>,
     pub(super) pypi: Option<pypi::PypiRequest>,
     pub(super) file: Vec<PinnedFile>,
+    pub(super) crates: Vec<PinnedCrate>,
     pub(super) only: Vec<Glob>,
     pub(super) exclude: Vec<Glob>,
     #[serde(rename = "move")]
@@ -79,6 +80,21 @@ pub(super) struct PinnedFile {
 impl PinnedFile {
     pub(super) fn pin(&self) -> Pin {
         Pin::upstream(Origin::Upstream { url: self.url.clone(), debian: self.debian.clone() }, self.sha256)
+    }
+}
+
+/// It is unpacked whole, into `crates/NAME-VERSION`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PinnedCrate {
+    name: Name,
+    version: Name,
+    sha256: Sha256,
+}
+
+impl PinnedCrate {
+    pub(super) fn pin(&self) -> Pin {
+        Pin::upstream(Origin::Crate { name: self.name.clone(), version: self.version.clone() }, self.sha256)
     }
 }
 

@@ -59,6 +59,7 @@ impl Artifact {
         };
         let mut pins = lock::pins(location, name, &selector, &target)?;
         pins.extend(target.file.iter().map(definition::PinnedFile::pin));
+        pins.extend(target.crates.iter().map(definition::PinnedCrate::pin));
         Ok(Self {
             name: name.clone(),
             version: about.version,
@@ -123,7 +124,8 @@ impl Artifact {
                 }
                 // A JLL's tarball is a prefix, even if it has only one folder.
                 Origin::Upstream { .. } if self.jll.is_some() => unpack::unpack(&file, root, place),
-                Origin::Upstream { .. } | Origin::Crate { .. } => unpack::unpack_upstream(&file, &name, root, place),
+                Origin::Crate { .. } => unpack::unpack(&file, root, |path| Some(format!("crates/{path}"))),
+                Origin::Upstream { .. } => unpack::unpack_upstream(&file, &name, root, place),
             }
             .map_err(|error| error.context(format!("cannot unpack {name}")))
         })?;

@@ -1,7 +1,6 @@
-//! Artifacts that have no TOML file, and the targets that such a file lists.
+//! Artifacts that have no TOML file, and the JLL that such a file names.
 
 use abismith_common::Result;
-use abismith_platform::Selector;
 
 use super::Artifact;
 use super::definition::{ArtifactFile, ExistingJll};
@@ -43,10 +42,5 @@ impl Artifact {
     /// The JLL that an artifact's file was written from.
     pub fn jll_of(location: &Location) -> Result<Option<ExistingJll>> {
         Ok(location.document()?.parse::<ArtifactFile>()?.artifact.jll)
-    }
-
-    /// The platforms that an artifact's file has packages for.
-    pub fn targets(location: &Location) -> Result<Vec<Selector>> {
-        Ok(location.document()?.parse::<ArtifactFile>()?.target.into_keys().collect())
     }
 }
