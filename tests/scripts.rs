@@ -89,6 +89,11 @@ fn cargo() {
 }
 
 #[test]
+fn go() {
+    snapshot("go", "system = 'go'\noptions = { buildmode = 'c-shared', tags = ['a', 'b'], ldflags = ['-s', '-w'] }");
+}
+
+#[test]
 fn a_script_with_steps_before_and_after_it() {
     snapshot(
         "script",

@@ -151,12 +151,14 @@ fn the_usual_tools_work_under_their_usual_names() {
 fn a_static_program_runs_on_musl() {
     let script = "echo '#include <math.h>\n#include <stdio.h>\n#include <string.h>
         int main(int count, char **words) { char text[9]; sprintf(text, \"%.3f\", sin(count)); return strcmp(text, \"0.841\"); }' > /tmp/a.c
-        $CC -static /tmp/a.c -lm -o $bindir/plain; $CC -static-pie -fPIE /tmp/a.c -o $bindir/movable
+        $CC -static /tmp/a.c -lm -o $bindir/plain; $CC $MOVABLE -fPIE /tmp/a.c -o $bindir/movable
         for program in $bindir/*; do readelf -ld $program | grep -E 'INTERP|NEEDED' && exit 1; done; true";
     let rest = "[products]\nexecutables = ['plain', 'movable']\n[[test]]\nexecutable = 'plain'\n[[test]]\nexecutable = 'movable'";
     for platform in platforms("musl") {
-        for library in ["default", "libstdc++"] {
-            let home = home_with_script(script, &format!("cxx-library = '{library}'\n{rest}"));
+        // GCC has no -static-pie for 32-bit ARM.
+        for (library, movable) in [("default", "-static-pie"), ("libstdc++", "-static")] {
+            let settings = format!("cxx-library = '{library}'\nenv = {{ MOVABLE = '{movable}' }}\n{rest}");
+            let home = home_with_script(script, &settings);
             assert_eq!(home.build("it", &platform).built()["tests"], "passed", "{platform}");
         }
     }
@@ -191,7 +193,7 @@ fn an_archive_with_a_dlls_name_is_not_taken_for_one() {
     assert!(home.listing(&home.build("it", MINGW).built()).contains("lib/libit.dll"));
     home_with_script(script, "env = { FOLDER = 'bin' }")
         .build("it", MINGW)
-        .exits(1)
+        .succeeds()
         .says("bin/libit.dll is an archive");
 }
 

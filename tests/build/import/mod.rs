@@ -149,7 +149,7 @@ fn losses_are_noted_and_one_failure_stops_no_other() {
         .write("tree/Silent/build_tarballs.jl", "using BinaryBuilder")
         .julia_recipe(
             "Lossy",
-            "script = \"apk add no-such-tool\"\noptions = (; compilers = [:c, :go], skip_audit = true)",
+            "script = \"apk add no-such-tool\"\noptions = (; compilers = [:c, :ocaml], skip_audit = true)",
         )
         .julia_recipe("Whole", r#"script = "echo '''\\\\ \"\n[package]'''""#);
     let run = home.import("tree --timeout 3").exits(1);
@@ -172,7 +172,7 @@ fn losses_are_noted_and_one_failure_stops_no_other() {
 
     let (status, notes) = outcome(&run, "Lossy");
     assert_eq!(status, "partial");
-    for lost in ["no-such-tool", "a compiler for go", "`skip_audit`"] {
+    for lost in ["no-such-tool", "a compiler for ocaml", "`skip_audit`"] {
         let text = home.read("recipes/Lossy/recipe.toml");
         assert!(notes.contains(lost) && text.lines().any(|line| line.starts_with("# Not") && line.contains(lost)));
     }

@@ -99,6 +99,8 @@ fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Ve
 fn style_warnings(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
     let (package, products) = (&recipe.package, &recipe.products);
     let has_products = !(products.libraries.is_empty() && products.executables.is_empty() && products.files.is_empty());
+    let own = if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None };
+    let installs_license = recipe.before.iter().chain(own).chain(&recipe.after).any(|it| it.contains("share/licenses"));
     let simple = [
         (
             package.license == UNKNOWN_LICENSE,
@@ -106,7 +108,7 @@ fn style_warnings(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
             "read the licence, and write its SPDX name in `license`",
         ),
         (
-            package.license_files.is_empty() && recipe.mode.is_none(),
+            package.license_files.is_empty() && recipe.mode.is_none() && !installs_license,
             "it names no licence file",
             "add `license-files`: the audit fails a package that has none",
         ),

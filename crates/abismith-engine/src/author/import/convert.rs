@@ -58,7 +58,7 @@ impl Converter<'_> {
                 build,
                 &script.text,
                 &script.tools | &needed.tools,
-                self.uses_gcc(&build.platform),
+                !builds.is_for_any_platform && self.uses_gcc(&build.platform),
             ));
             products.push(products::table(build, &mut julia, losses)?);
             packages.extend(needed.julia_packages.clone());

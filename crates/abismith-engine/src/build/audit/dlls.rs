@@ -16,7 +16,7 @@ pub(super) fn check(files: &[AuditedFile<'_>], rules: &Rules) -> Vec<Finding> {
         if file.linked().is_none() && folder_of(&file.path) == "bin" && file.path.to_lowercase().ends_with(".dll") {
             let message = format!("{} is an archive or an object, and so exports nothing to a loader", file.path);
             let advice = "if it is an import library, it may have been written over the DLL: name it lib/NAME.dll.a";
-            return Some(Finding::build_error(Code::DllExports, &file.path, message).help(advice));
+            return Some(Finding::build_error(Code::DllExports, &file.path, message).help(advice).warning());
         }
         let dll = file
             .linked()
