@@ -14,13 +14,13 @@ use crate::util::digest::Sha256;
 const PACKAGE: &str = "ccache";
 
 /// Nobody edits a built-in recipe, so its builds do not pay for a cache.
-pub(super) fn package_for(recipe: &Location) -> Result<Option<Artifact>> {
-    matches!(recipe, Location::Disk(_)).then(|| built_in_package(PACKAGE, &layout::package(PACKAGE))).transpose()
+pub(super) fn package_for(plan: &Plan) -> Result<Option<Artifact>> {
+    matches!(plan.location, Location::Disk(_)).then(|| built_in_package(PACKAGE, &layout::package(PACKAGE))).transpose()
 }
 
 /// A build can write anything into its cache, so each recipe has its own for each platform.
 pub(super) fn mount(worker: &Worker<'_>, plan: &Plan, view: &mut SandboxView) -> Result<()> {
-    let (Some(package), Location::Disk(file)) = (&plan.compiler_cache, &plan.location) else { return Ok(()) };
+    let (Some(package), Location::Disk(file)) = (&package_for(plan)?, &plan.location) else { return Ok(()) };
     // A cache that was filled for offline use by a release without ccache must go on working.
     if let Err(error) = artifact::install(worker.fetcher, &[package], &[]) {
         worker.fetcher.progress.note(&format!("compiling without ccache: {error}"));

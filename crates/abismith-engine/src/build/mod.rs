@@ -82,10 +82,11 @@ pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
         .iter()
         .flat_map(|plan| [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)))
         .flatten();
+    let caches = plans.iter().map(|plan| compiler_cache::package_for(plan)).collect::<Result<Vec<_>>>()?;
     let toolchains = plans.iter().flat_map(|plan| plan.test_toolchains.values().chain([&plan.toolchain]));
     let artifacts: Vec<_> = needed
         .chain(toolchains.flat_map(|it| it.all_packages()))
-        .chain(plans.iter().filter_map(|plan| plan.compiler_cache.as_ref()))
+        .chain(caches.iter().flatten())
         .chain([&bubblewrap])
         .chain(&editors)
         .collect();

@@ -27,7 +27,6 @@ pub struct Plan {
     /// The toolchains that compile the tests, by platform. A test may be for a different platform from the package.
     pub(super) test_toolchains: HashMap<Platform, Arc<Toolchain>>,
     pub(super) setup: Setup,
-    pub(super) compiler_cache: Option<Artifact>,
     pub(super) sources: Vec<(PlannedSource, InnerPath)>,
     pub(super) needs: Vec<PlannedDependency>,
     /// Every input except the dependencies.

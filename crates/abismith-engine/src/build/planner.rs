@@ -137,7 +137,6 @@ impl<'a> Planner<'a> {
         };
         Ok(Plan {
             shares_allowances_with,
-            compiler_cache: super::compiler_cache::package_for(&location)?,
             recipe,
             location,
             toolchain,

@@ -2,10 +2,10 @@
 //! builds.
 
 use super::BuildCache;
-use crate::build::entry_name;
 use crate::build::plan::Plan;
 use crate::build::repair;
 use crate::build::sources::SourceFacts;
+use crate::build::{compiler_cache, entry_name};
 use crate::fetch::git;
 use crate::recipe::DependencyRole;
 use crate::toolchain;
@@ -17,9 +17,11 @@ impl BuildCache<'_> {
         let fetcher = self.fetcher;
         let helpers =
             toolchain::bubblewrap().into_iter().chain(repair::tools(&plan.recipe.platform).unwrap_or_default());
-        helpers.for_each(|artifact| artifact.mark_used(fetcher));
+        helpers
+            .chain(compiler_cache::package_for(plan).unwrap_or_default())
+            .for_each(|artifact| artifact.mark_used(fetcher));
         let mut artifacts = [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)).concat();
-        artifacts.extend(plan.toolchain.all_packages().chain(&plan.compiler_cache));
+        artifacts.extend(plan.toolchain.all_packages());
         artifacts.retain(|artifact| self.marked.lock().expect("no holder of this lock panics").insert(artifact.key()));
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
         plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));
