@@ -19,7 +19,7 @@ pub(super) struct JobShare(Mutex<ShareState>);
 
 struct ShareState {
     jobs: usize,
-    pipe: Option<std::fs::File>,
+    pipe: Option<fs_err::File>,
 }
 
 impl JobShare {

@@ -5,12 +5,14 @@ pub use implementation::{open_new_pipe, reset_inherited_state, set_mode, symlink
 
 #[cfg(unix)]
 mod implementation {
-    use std::fs::{File, Metadata, Permissions};
+    use std::fs::{Metadata, Permissions};
     use std::io;
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::Command;
+
+    use fs_err::os::unix::fs::OpenOptionsExt;
 
     use crate::util::files::FileMode;
 
@@ -45,16 +47,16 @@ mod implementation {
     }
 
     /// Makes a named pipe in place of any earlier one, and opens both of its ends. Writing to it never blocks.
-    pub fn open_new_pipe(path: &Path) -> io::Result<File> {
+    pub fn open_new_pipe(path: &Path) -> io::Result<fs_err::File> {
         let _ = fs_err::remove_file(path);
         rustix::fs::mkfifoat(rustix::fs::CWD, path, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR)?;
-        File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
+        fs_err::OpenOptions::new().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
     }
 }
 
 #[cfg(not(unix))]
 mod implementation {
-    use std::fs::{File, Metadata};
+    use std::fs::Metadata;
     use std::io;
     use std::path::Path;
     use std::process::Command;
@@ -79,7 +81,7 @@ mod implementation {
         Err(io::Error::new(io::ErrorKind::Unsupported, format!("making the link {} needs Unix", link.display())))
     }
 
-    pub fn open_new_pipe(path: &Path) -> io::Result<File> {
+    pub fn open_new_pipe(path: &Path) -> io::Result<fs_err::File> {
         Err(io::Error::new(io::ErrorKind::Unsupported, format!("making the pipe {} needs Unix", path.display())))
     }
 }
