@@ -5,6 +5,8 @@ set -euo pipefail
 source "$(dirname "$0")/build.sh"
 
 unpack libstdc++-v3 libiberty/cp-demangle.c libiberty/cp-demangle.h
+# On ARM, LLVM's unwinder must be able to step out of whatever calls _Unwind_Resume, and this routine has no tables.
+sed -i 's/{r1, r2, r3, r4}/{r1, r2, r3, lr}/; s/bl\\t_Unwind_Resume/b\\t_Unwind_Resume/' source/libstdc++-v3/libsupc++/eh_arm.cc
 # The C driver links no libstdc++, which does not exist yet.
 CXX="$CC -shared-libgcc -nostdinc++" build libstdc++-v3 --disable-libstdcxx-pch --disable-nls --enable-libstdcxx-time=yes \
     --enable-symvers=gnu --with-gxx-include-dir="$OUT/include" --enable-libstdcxx-filesystem-ts
