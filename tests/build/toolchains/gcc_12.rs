@@ -102,6 +102,14 @@ fn msvcrt_is_recorded_and_julia_is_offered_the_build() {
 }
 
 #[test]
+fn a_static_library_that_writes_to_stderr_is_not_taken_for_the_ucrts() {
+    let script =
+        "cd /tmp; echo '#include <stdio.h>\nvoid warn(void) { fputs(\"careful\", stderr); }' | $CC -c -xc - -o a.o
+        $AR rcs $prefix/lib/libit.a a.o";
+    home_with_script(script, "crt = 'msvcrt'").build("it", MINGW).succeeds();
+}
+
+#[test]
 fn install_supplies_the_libraries_for_the_packages_own_crt() {
     let home = Home::new();
     home.build(&fixture("ledger"), &format!("{MINGW}-cxx11")).succeeds();

@@ -119,7 +119,8 @@ pub(super) const MINGW_SUPPORT: Patterns = Patterns(
 );
 
 /// Symbols that only code compiled with the UCRT's headers refers to. The next list is the same for msvcrt.
-pub(super) const UCRT_MARKS: Patterns = Patterns("__stdio_common_* __conio_common_* __acrt_iob_func");
+/// mingw-w64 has `__acrt_iob_func` for both.
+pub(super) const UCRT_MARKS: Patterns = Patterns("__stdio_common_* __conio_common_*");
 pub(super) const MSVCRT_MARKS: Patterns =
     Patterns("__iob_func _iob __p__iob __getmainargs __wgetmainargs __mb_cur_max _pctype");
 
