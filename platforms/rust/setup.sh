@@ -31,3 +31,9 @@ if [[ $RUST_TARGET == *-windows-gnu ]]; then
         rustc --target "$RUST_TARGET" --emit obj "library/rtstartup/$name.rs" -o "$libraries/$name.o"
     done
 fi
+# The libc crate names these for any FreeBSD program. The standard library uses none, and the toolchain has no stubs of them.
+if [[ $RUST_TARGET == *-freebsd ]]; then
+    for name in devstat kvm memstat procstat; do
+        printf '!<arch>\n' >"$libraries/lib$name.a"
+    done
+fi

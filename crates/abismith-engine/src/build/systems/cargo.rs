@@ -56,7 +56,9 @@ pub(super) fn add(
         }
         // On musl, rustc would otherwise make no shared library.
         RustStd::Compiled => {
-            flags.extend([format!("--sysroot={}", layout::part(RUST_STD_PART)), "-Ctarget-feature=-crt-static".into()]);
+            let sysroot = layout::part(RUST_STD_PART);
+            flags.extend([format!("--sysroot={sysroot}"), "-Ctarget-feature=-crt-static".to_owned()]);
+            flags.push(format!("-Lnative={sysroot}/lib/rustlib/{target}/lib"));
         }
         RustStd::Missing => return Err(cannot_target("Cargo", platform, "no Rust standard library is locked for it")),
     }
