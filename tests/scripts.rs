@@ -18,6 +18,10 @@ const PLATFORMS: [&str; 5] = [
 ];
 
 fn snapshot(name: &str, build_table: &str) {
+    snapshot_for(&PLATFORMS, name, build_table);
+}
+
+fn snapshot_for(platforms: &[&str], name: &str, build_table: &str) {
     let folder = tempfile::tempdir().unwrap();
     let recipe = format!("[package]\nname = 'one'\nversion = '1.0'\nlicense = 'MIT'\n[build]\n{build_table}");
     fs_err::write(folder.path().join("recipe.toml"), recipe).unwrap();
@@ -28,7 +32,7 @@ fn snapshot(name: &str, build_table: &str) {
 
     // Most of it is the same on every platform, so each item is shown only where it differs from the first's.
     let (mut shown, mut first) = (String::new(), None::<Vec<String>>);
-    for platform in PLATFORMS {
+    for platform in platforms {
         writeln!(shown, "======== {platform}").unwrap();
         let items = match planner.plan(&recipe, &platform.parse().unwrap()) {
             Ok(plan) => items(&plan),
@@ -90,7 +94,12 @@ fn cargo() {
 
 #[test]
 fn go() {
-    snapshot("go", "system = 'go'\noptions = { buildmode = 'c-shared', tags = ['a', 'b'], ldflags = ['-s', '-w'] }");
+    // Go refuses the oldest macOS.
+    snapshot_for(
+        &[&PLATFORMS[..], &["aarch64-apple-darwin21"]].concat(),
+        "go",
+        "system = 'go'\noptions = { buildmode = 'c-shared', tags = ['a', 'b'], ldflags = ['-s', '-w'] }",
+    );
 }
 
 #[test]

@@ -55,4 +55,35 @@ fn a_library_is_refused_where_go_cannot_make_one() {
     let home = Home::new();
     home.build(&fixture("greeter"), MSVC).exits(2).says("needs cgo");
     home.build(&fixture("greeter"), "x86_64-linux-musl").exits(2).says("musl");
+    home.build(&fixture("greeter"), "aarch64-apple-darwin").exits(2).says("aarch64-apple-darwin21");
+}
+
+#[test]
+#[ignore = "it compiles Go's runtime for each platform; run tests/run --all"]
+fn new_drafts_a_go_program_that_runs_on_each_kind_of_platform() {
+    let home = Home::new();
+    home.write("hello/go.mod", "module example.test/hello\n\ngo 1.22\n")
+        .write("hello/main.go", "package main\n\nfunc main() { println(1) }\n");
+    home.shell(&format!("cp '{}' hello", fixture("greeter/src/LICENSE"))).succeeds();
+    home.abismith("new hello").succeeds();
+    home.write(
+        "hello/recipe.toml",
+        home.read("hello/recipe.toml") + "[products]\nexecutables = ['hello']\n[[test]]\nexecutable = 'hello'",
+    );
+    let builds = home
+        .build("hello", &format!("{LINUX},{MSVC},armv7l-linux-musleabihf,aarch64-apple-darwin21"))
+        .succeeds()
+        .builds();
+    assert_eq!(builds.iter().filter(|build| build["tests"] == "passed").count(), 3, "{builds:#?}");
+    assert!(builds.iter().all(|build| build["findings"] == serde_json::json!([])), "{builds:#?}");
+}
+
+#[test]
+#[ignore = "it compiles Go's runtime again; run tests/run --all"]
+fn c_links_a_go_archive() {
+    let home = Home::new();
+    home.shell(&format!("mkdir recipes; cp -r '{}' recipes", fixture("greeter"))).succeeds();
+    let recipe = "[[source]]\npath = 'src'\n[build]\nsystem = 'go'\noptions = { buildmode = 'c-archive', ldflags = '-X main.greeting=hello' }
+        [[test]]\nsource = 'caller.c'\nflags = ['-l:libgreeter.a', '-pthread']";
+    assert_eq!(home.recipe("greeter", recipe).build("greeter", LINUX).built()["tests"], "passed");
 }

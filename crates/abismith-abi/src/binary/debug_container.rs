@@ -103,7 +103,7 @@ impl<'a> DebugContainer<'a> {
         let (mut joined, limit) =
             (Cow::Borrowed(&[][..]), BASE_SECTION_LIMIT + self.file_size * SECTION_LIMIT_PER_BYTE);
         for section in self.sections_named(name) {
-            let stored = section.compressed_data()?;
+            let stored = as_stored(&section)?;
             if stored.uncompressed_size > limit.saturating_sub(joined.len() as u64) {
                 return Err(format_error(format!(
                     "{name} is larger than the limit of {} MiB plus {SECTION_LIMIT_PER_BYTE} times the file's size",
@@ -200,4 +200,18 @@ impl<'a> DebugContainer<'a> {
         }
         all
     }
+}
+
+/// object reads GNU's header of a `.zdebug` section in ELF and Mach-O only, but Go writes it in PE too.
+fn as_stored<'a>(section: &object::Section<'a, '_>) -> ParseResult<object::CompressedData<'a>> {
+    let stored = section.compressed_data()?;
+    let is_unread = stored.format == CompressionFormat::None && section.name().is_ok_and(|it| it.starts_with(".z"));
+    Ok(match stored.data.strip_prefix(b"ZLIB").and_then(<[u8]>::split_first_chunk).filter(|_| is_unread) {
+        Some((size, data)) => object::CompressedData {
+            format: CompressionFormat::Zlib,
+            data,
+            uncompressed_size: u64::from_be_bytes(*size),
+        },
+        None => stored,
+    })
 }

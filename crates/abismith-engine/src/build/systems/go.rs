@@ -1,7 +1,7 @@
 //! Go, offline, with the toolchain's C compiler for cgo.
 
 use abismith_common::{Error, Result};
-use abismith_platform::{Arch, OsFamily, Platform, System};
+use abismith_platform::{Arch, DottedVersion, OsFamily, Platform, System, tag};
 
 use super::{Setup, cannot_target};
 use crate::fetch::{Address, Fetcher, go_modules};
@@ -17,6 +17,9 @@ enum GoProduct {
     SharedLibrary,
     StaticLibrary,
 }
+
+/// That is macOS 12.
+const OLDEST_DARWIN: u32 = 21;
 
 /// The proxies that Go itself starts with.
 pub(in crate::build) fn default_proxies(fetcher: &Fetcher) -> Result<Vec<Address>> {
@@ -89,6 +92,11 @@ pub(super) fn set_up(
                 .help("use `exe`, `pie`, `c-shared` or `c-archive`"));
         }
     };
+    let darwin = platform.tag(tag::OS_VERSION).and_then(|it| it.parse::<DottedVersion>().ok());
+    if system == System::MacOs && darwin.is_none_or(|darwin| darwin.part(0) < OLDEST_DARWIN) {
+        let newer = format!("{}{OLDEST_DARWIN}", platform.untagged());
+        return Err(cannot_target("Go", platform, "its binaries need macOS 12").help(format!("or build for {newer}")));
+    }
     match (product, system) {
         (GoProduct::Programs, _) => {}
         (_, System::WindowsMsvc) => {
