@@ -1,4 +1,4 @@
-//! A test for each recipe that comes with abismith. With `tests/run --all`, each is built on every platform it lists.
+//! A test for each recipe that comes with abismith. `tests/run --all` builds each on many platforms.
 
 #[allow(dead_code, reason = "other test programs use the rest")]
 #[path = "common/harness.rs"]
@@ -10,13 +10,31 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
-use harness::{Home, LINUX, tests_all};
+use harness::{Home, LINUX, MSVC, tests_all};
 
 const RECIPES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/recipes");
 /// These have tests of their own in `tests/build`.
 const TESTED_APART: [&str; 4] = ["oneapi-jl-support", "oneapi-support", "onemkl-support", "sycl-geometry"];
 /// The others take minutes, so they are ignored unless they are asked for.
 const QUICK: [&str; 2] = ["libvorbis", "checksum"];
+/// On every platform these would take hours, so they get [`SAMPLE`].
+const LARGE: [&str; 12] = [
+    "blas",
+    "bzip2",
+    "fftw",
+    "freetype",
+    "gmp",
+    "libjpeg-turbo",
+    "libpng",
+    "libxml2",
+    "openssl",
+    "sqlite",
+    "xz",
+    "zstd",
+];
+/// A platform for each kind of toolchain and C library.
+const SAMPLE: &str = "x86_64-linux-gnu || armv7l-linux-gnueabihf || aarch64-linux-musl || x86_64-w64-mingw32 \
+    || x86_64-pc-windows-msvc || aarch64-apple-darwin";
 
 fn can_run(platform: &str) -> bool {
     platform.contains("-linux-") || platform.starts_with("x86_64-w64") || platform.starts_with("x86_64-pc-windows")
@@ -24,7 +42,10 @@ fn can_run(platform: &str) -> bool {
 
 fn builds_and_passes_the_audit_and_its_tests(name: &str) {
     let home = Home::new();
-    let builds = home.build(name, if tests_all() { "all" } else { LINUX }).succeeds().builds();
+    let widest = if LARGE.contains(&name) { SAMPLE } else { "all" };
+    // libomp is for the platforms that have no libgomp.
+    let usual = if name == "libomp" { MSVC } else { LINUX };
+    let builds = home.build(name, if tests_all() { widest } else { usual }).succeeds().builds();
     for build in &builds {
         let expected = if can_run(build["platform"].as_str().unwrap()) { "passed" } else { "not-run" };
         assert_eq!(build["tests"], expected, "{build}");
@@ -55,7 +76,7 @@ fn main() -> ExitCode {
     let folders = fs_err::read_dir(RECIPES).unwrap();
     let mut names: Vec<String> = folders.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
-    assert!(QUICK.iter().chain(&TESTED_APART).all(|listed| names.iter().any(|name| name == listed)));
+    assert!(QUICK.iter().chain(&TESTED_APART).chain(&LARGE).all(|listed| names.iter().any(|name| name == listed)));
     names.retain(|name| !TESTED_APART.contains(&&**name));
 
     let of_recipe = |name: String| trial(&name.clone(), move || builds_and_passes_the_audit_and_its_tests(&name));

@@ -52,30 +52,31 @@ fn libstdcxx_has_both_string_abis_and_suits_debians_gcc_and_julia() {
 
 #[test]
 fn our_libraries_export_only_what_gccs_do_with_the_same_versions() {
-    // These take or hold the C library's locale, which is another type with musl.
-    let differs_by_libc = |name: &&str| {
-        name.contains("Pi") && (name.contains("locale") || name.contains("punct") || name.contains("_S_"))
+    // Debian has GCC's libraries only for glibc. For musl, GCC has other types for a locale and a character class.
+    let as_for_musl = |name: &str| {
+        let name = name.replace("__locale_struct*", "int*");
+        if name.starts_with("std::ctype") { name.replace("unsigned short", "unsigned int") } else { name }
     };
-    for platform in platforms("linux && !x86_64") {
+    for platform in platforms("linux && !x86_64-linux-gnu") {
         let script = "echo 'int main() {}' | $CXX -xc++ - -o /tmp/a
             for name in stdc++.so.6 gcc_s.so.1; do gzip < $($CXX -print-file-name=lib$name) > $prefix/$name.gz; done";
         let home = home_with_script(script, "cxx-library = 'libstdc++'");
         home.shell(&format!("tar -xf {}; gunzip *.gz", home.build("it", &platform).built()["tarball"])).succeeds();
         for library in ["stdc++.so.6", "gcc_s.so.1"] {
-            let exports = |file: &str| home.shell(&format!("llvm-nm-19 -D --defined-only -j {file}")).succeeds().stdout;
-            let (ours, theirs) =
-                (exports(library), exports(&format!("/usr/{}/lib/lib{library}", debian_names(&platform).0)));
-            let (ours, theirs) = (BTreeSet::from_iter(ours.lines()), BTreeSet::from_iter(theirs.lines()));
+            let exports = |file: &str| home.shell(&format!("nm -DC --defined-only -j {file}")).succeeds().stdout;
+            let (ours, theirs) = (
+                exports(library),
+                exports(&format!("$({}-g++ -print-file-name=lib{library})", debian_names(&platform).0)),
+            );
+            let expected = |name: &str| if platform.contains("musl") { as_for_musl(name) } else { name.to_owned() };
+            let ours: BTreeSet<String> = ours.lines().map(str::to_owned).collect();
+            let theirs: BTreeSet<String> = theirs.lines().map(expected).collect();
             assert!(
                 ours.contains("__gxx_personality_v0@@CXXABI_1.3")
                     || ours.contains("_Unwind_Resume@@GCC_3.0")
                     || ours.contains("_Unwind_Resume@@GCC_3.5")
             );
-            let extra: Vec<_> = ours
-                .difference(&theirs)
-                .copied()
-                .filter(|it| !(platform.contains("musl") && differs_by_libc(it)))
-                .collect();
+            let extra: Vec<_> = ours.difference(&theirs).collect();
             assert!(extra.is_empty(), "{platform} {library}: {extra:#?}");
         }
     }
@@ -179,4 +180,22 @@ fn what_no_toolchain_has_is_refused_and_what_does_not_apply_is_ignored() {
     assert!(plan("cxx-library = 'libstdc++'", MINGW).succeeds().stdout.contains("GCC 15"));
     assert!(plan("openmp = true", ZIG_MACOS).succeeds().stdout.contains("libomp"));
     assert!(!plan("openmp = true", ARM).succeeds().stdout.contains("libomp"));
+}
+
+#[test]
+#[ignore = "it compiles GCC's libraries; run tests/run --all"]
+fn libraries_that_few_builds_use_are_made_on_demand() {
+    let cxx = "echo '#include <string>\nint main() { try { return std::stoi(\"x\"); } catch (...) { return 0; } }' > /tmp/a.cpp
+        $CXX /tmp/a.cpp -static-libstdc++ -o $bindir/it";
+    let atomic =
+        "echo '_Atomic struct { long a[4]; } x, y; int main(void) { x = y; }' | $CC -xc - -latomic -o $bindir/it";
+    for (script, platform, library, is_needed) in
+        [(cxx, ARM, "libstdc++", false), (atomic, "aarch64-linux-musl", "libatomic", true)]
+    {
+        let rest = "cxx-library = 'libstdc++'\n[products]\nexecutables = ['it']\n[[test]]\nexecutable = 'it'";
+        let home = home_with_script(script, rest);
+        let build = home.build("it", platform).built();
+        assert_eq!(build["tests"], "passed");
+        assert_eq!(home.manifest(&build)["compiler_runtimes"].to_string().contains(library), is_needed, "{platform}");
+    }
 }
