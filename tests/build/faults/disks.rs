@@ -3,6 +3,9 @@
 use super::*;
 use crate::harness::Run;
 
+/// The old options are ignored, as they name an ordinary user by an ID that the namespace does not have.
+const RESIZE: &str = "--options-mode ignore -o remount,size";
+
 fn in_namespace(home: &Home, script: &str) -> Run {
     home.write("mounted.sh", script).shell("unshare --map-root-user --mount bash -e mounted.sh")
 }
@@ -15,10 +18,11 @@ fn a_full_disk_is_named_and_does_no_lasting_harm() {
     let failure = |folder: &str, kib: usize| {
         forget(&home);
         let script = format!(
-            "mkdir -p dist small; mount -t tmpfs none small; cp -a {folder}/. small; mount --move small {folder}
-            mount -o remount,size=$(($(df --output=used {folder} | tail -n 1) + {kib}))k {folder}
+            "mkdir -p dist small; mount -t tmpfs none small; cp -a {folder}/. small
+            mount --no-mtab --move small {folder}
+            mount {RESIZE}=$(($(df --output=used {folder} | tail -n 1) + {kib}))k {folder}
             {BUILD} || echo \"status $?\"
-            mount -o remount,size=50m {folder}
+            mount {RESIZE}=50m {folder}
             {BUILD}; \"$ABISMITH\" cache verify; sha256sum dist/*.zst; ls -A dist | wc -l"
         );
         let run = in_namespace(&home, &script).succeeds();
