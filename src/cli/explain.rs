@@ -65,7 +65,7 @@ fn code_named(name: &str) -> Result<Code> {
     })
 }
 
-fn page(code: Code) -> Option<&'static str> {
+pub(super) fn page(code: Code) -> Option<&'static str> {
     PAGES.split("\n## ").find_map(|section| section.strip_prefix(code.name())?.strip_prefix('\n')).map(str::trim)
 }
 

@@ -16,6 +16,14 @@ fn a_finding_in_each_format() {
     assert_eq!((output.status.code(), &log["version"]), (Some(1), &"2.1.0".into()));
     assert_eq!((&result["ruleId"], &result["level"]), (&"cxx-abi-mismatch".into(), &"error".into()));
     assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "main.o");
+
+    // GitHub's code scanning asks for these, and takes a description of at most 1,024 characters.
+    assert!(log["$schema"].as_str().unwrap().contains("sarif-2.1.0"));
+    for rule in log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        let [short, full, help] =
+            ["shortDescription", "fullDescription", "help"].map(|key| rule[key]["text"].as_str().unwrap());
+        assert!(!short.is_empty() && (1..=1024).contains(&full.len()) && help.len() > full.len(), "{rule}");
+    }
 }
 
 #[test]
