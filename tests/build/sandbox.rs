@@ -107,12 +107,10 @@ fn blocked_user_namespaces_are_explained() {
     let home = Home::new();
     home.recipe("plain", "[build]\nscript = ''");
     // The limit belongs to the new namespace, so the machine's own is untouched.
-    home.shell(
-        "unshare -Ur sh -ec 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$ABISMITH\" build plain -p x86_64-linux-gnu'",
-    )
-    .exits(1)
-    .says("needs user namespaces")
-    .says("sysctl -w user.max_user_namespaces=");
+    let blocked = "unshare -Ur sh -ec 'echo 0 > /proc/sys/user/max_user_namespaces; exec \"$ABISMITH\" build plain -p x86_64-linux-gnu'";
+    home.shell(blocked).exits(1).says("needs user namespaces").says("sysctl -w user.max_user_namespaces=");
+    let in_container = home.shell(&format!("container=podman {blocked}")).exits(1);
+    in_container.says("this is a container").says("not in the container").never_says("sudo");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Finds out whether a sandbox can be made here, and if not, why.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use abismith_common::{Error, Result};
@@ -23,7 +23,7 @@ impl Sandbox {
             first_complaint.get_or_insert(complaint);
         }
         let setting = |name: &str| fs_err::read_to_string(format!("/proc/sys/{}", name.replace('.', "/"))).ok();
-        Err(explain_refusal(&first_complaint.unwrap_or_default(), setting))
+        Err(explain_refusal(&first_complaint.unwrap_or_default(), is_in_container(), setting))
     }
 }
 
@@ -34,17 +34,28 @@ const BLOCKING_SETTINGS: [(&str, &str, &str); 3] = [
     ("user.max_user_namespaces", "0", "15000"),
 ];
 
-fn explain_refusal(complaint: &str, setting: impl Fn(&str) -> Option<String>) -> Error {
+const CONTAINER_OPTIONS: &str = "start it with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined \
+    --security-opt systempaths=unconfined`, or with `--privileged`";
+
+/// By the signs that Docker, Podman, systemd-nspawn and Kubernetes leave.
+fn is_in_container() -> bool {
+    ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists())
+        || ["container", "KUBERNETES_SERVICE_HOST"].iter().any(|name| std::env::var_os(name).is_some())
+}
+
+fn explain_refusal(complaint: &str, is_in_container: bool, setting: impl Fn(&str) -> Option<String>) -> Error {
     let error = Error::failed(format!("cannot make a sandbox, which needs user namespaces: {complaint}"));
     let blocking =
         BLOCKING_SETTINGS.iter().find(|(name, value, _)| setting(name).is_some_and(|now| now.trim() == *value));
-    match blocking {
-        Some((name, value, allowing)) => error
+    match (is_in_container, blocking) {
+        (false, None) => error.help(format!("a container usually blocks them: {CONTAINER_OPTIONS}")),
+        (false, Some((name, value, allowing))) => error
             .help(format!("this system blocks them, as {name} is {value}"))
             .help(format!("allow them with `sudo sysctl -w {name}={allowing}`, and keep that in /etc/sysctl.d")),
-        None => error.help(
-            "a container usually blocks them: start it with `--security-opt seccomp=unconfined \
-             --security-opt apparmor=unconfined --security-opt systempaths=unconfined`, or with `--privileged`",
+        (true, None) => error.help(format!("this is a container: {CONTAINER_OPTIONS}")),
+        // A container sees its host's settings, and cannot change them.
+        (true, Some((name, _, allowing))) => error.help(format!("this is a container: {CONTAINER_OPTIONS}")).help(
+            format!("its host blocks them too: run `sysctl -w {name}={allowing}` as root there, not in the container"),
         ),
     }
 }
@@ -56,7 +67,8 @@ mod tests {
     #[test]
     fn the_advice_follows_the_setting_that_blocks() {
         let ubuntu = |name: &str| Some(if name.contains("max_user") { "63000\n" } else { "1\n" }.to_owned());
-        assert!(explain_refusal("", ubuntu).help[1].contains("kernel.apparmor_restrict_unprivileged_userns=0"));
-        assert!(explain_refusal("", |_| None).help[0].contains("container"));
+        let advice = explain_refusal("", false, ubuntu).help;
+        assert!(advice[1].contains("sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"));
+        assert!(explain_refusal("", false, |_| None).help[0].contains("container"));
     }
 }
