@@ -105,14 +105,16 @@ pub(super) fn run(arguments: &BuildArguments) -> Result<ExitCode> {
     let network = NetworkAccess::from_offline_flag(arguments.offline);
     let fetcher = settings::fetcher_with(arguments.selection.fetch_options(network), build_output)?;
     let shared = arguments.cache_arguments.open(&fetcher, network)?;
-    let written = [
+    let signing_key = arguments.cache_arguments.signing_key_path();
+    let excluded_from_sources = [
+        signing_key.as_deref(),
         Some(&*arguments.out),
         Some(fetcher.cache.root()),
         arguments.results.as_deref(),
         arguments.junit.as_deref(),
         shared.as_ref().and_then(SharedCache::folder),
     ];
-    let plans = arguments.selection.plans(&Vec::from_iter(written.into_iter().flatten()))?;
+    let plans = arguments.selection.plans(&Vec::from_iter(excluded_from_sources.into_iter().flatten()))?;
     if let Some(folder) = &arguments.results {
         fs_err::create_dir_all(folder).map_err(|error| Error::input(Error::from(error)).context("--results"))?;
     }

@@ -17,6 +17,7 @@ mod help;
 mod implib;
 mod import;
 mod inspect;
+mod keys;
 mod lint;
 mod lock;
 mod new;

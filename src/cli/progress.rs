@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
+use abismith_engine::util::environment;
 use abismith_engine::util::progress::{Progress, Transfer};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::ci::github;
 use super::output::printable;
-use super::settings;
 
 /// Whether a build's output goes to stderr, as well as to its log.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub(super) struct TerminalProgress {
 impl TerminalProgress {
     pub(super) fn new(build_output: BuildOutput) -> Self {
         // Some CI systems give a job a terminal, and then keep each frame of a bar in the log.
-        let is_ci = settings::variable("CI").is_some_and(|value| value != "false" && value != "0");
+        let is_ci = environment::variable("CI").is_some_and(|value| value != "false" && value != "0");
         let target = if is_ci { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
         Self { bars: MultiProgress::with_draw_target(target), build_output }
     }

@@ -10,6 +10,7 @@ use abismith_engine::fetch::http::NetworkAccess;
 use abismith_engine::recipe::Recipe;
 use abismith_engine::toolchain::Definitions;
 use abismith_engine::util::catalog::Catalog;
+use abismith_engine::util::environment;
 use abismith_platform::{Platform, Selector};
 
 use super::settings;
@@ -115,6 +116,8 @@ pub(super) fn options_for<'a>(
     PlanOptions {
         excluded_from_sources: excluded_from_sources
             .iter()
+            .copied()
+            .chain(environment::variable(super::ci::SIGN_KEY).as_deref().map(Path::new))
             .filter_map(|folder| fs_err::canonicalize(folder).ok())
             .collect(),
         named: named.into_iter().map(|recipe| (recipe.package().name.clone(), recipe.location.clone())).collect(),

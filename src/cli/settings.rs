@@ -1,4 +1,4 @@
-//! What comes from the user's environment and configuration file: the cache, the mirrors, the repository.
+//! What comes from the user's environment and configuration file: the cache, the mirrors, keys, the repository.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -10,19 +10,33 @@ use abismith_engine::fetch::{self, Address, Addresses, Fetcher, Mirrors, conda, 
 use abismith_engine::toolchain;
 use abismith_engine::util::catalog::{Catalog, Location};
 use abismith_engine::util::document::FormatVersion;
+use abismith_engine::util::environment::variable;
 use abismith_engine::util::files::Cache;
 use abismith_engine::util::progress::Progress;
+use abismith_engine::util::signing::TrustedKeys;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::keys;
 use super::progress::{BuildOutput, TerminalProgress};
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Config {
     #[serde(rename = "format")]
     _format: FormatVersion,
+    trusted_keys: Vec<PathBuf>,
+    shared_cache: SharedCacheConfig,
     mirrors: MirrorConfig,
+    /// The file's folder.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct SharedCacheConfig {
+    trusted_keys: Vec<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -36,16 +50,22 @@ struct MirrorConfig {
     urls: IndexMap<Address, Address>,
 }
 
-pub(super) fn variable(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
-}
-
 fn config() -> Result<Config> {
     let usual = || dirs::config_dir().map(|folder| folder.join("abismith/config.toml")).filter(|path| path.exists());
     match variable("ABISMITH_CONFIG").map(PathBuf::from).or_else(usual) {
-        Some(path) => Location::Disk(path).document()?.parse(),
+        Some(path) => Ok(Config { folder: path.with_file_name(""), ..Location::Disk(path).document()?.parse()? }),
         None => Ok(Config::default()),
     }
+}
+
+pub(super) fn package_keys() -> Result<TrustedKeys> {
+    let config = config()?;
+    keys::trusted(&config.trusted_keys, &config.folder).map_err(|error| error.context("`trusted-keys`"))
+}
+
+pub(super) fn shared_cache_keys() -> Result<TrustedKeys> {
+    let config = config()?;
+    keys::trusted(&config.shared_cache.trusted_keys, &config.folder).map_err(|error| error.context("`trusted-keys`"))
 }
 
 /// The addresses in a variable, which spaces separate, with `ending` added to each.

@@ -4,6 +4,7 @@
 mod authoring;
 mod caching;
 mod ci;
+mod credentials;
 mod dependencies;
 mod distribute;
 mod downloads;
@@ -13,6 +14,7 @@ mod graphs;
 mod guards;
 #[path = "../common/harness.rs"]
 mod harness;
+mod hosted;
 mod import;
 mod intel;
 mod msvc;

@@ -1,18 +1,39 @@
 //! A loopback HTTP server that can misbehave in ways that a real one cannot be asked to.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
 pub(crate) struct Request {
     pub(crate) path: String,
     headers: Vec<String>,
+    /// The bytes that were read along with the headers.
+    body_start: Vec<u8>,
     /// How many came before it.
     pub(crate) number: usize,
 }
 
 impl Request {
+    pub(crate) fn method(&self) -> &str {
+        self.headers.first().and_then(|line| line.split(' ').next()).unwrap_or_default()
+    }
+
+    /// Passes it on to another server with this `Authorization`, and that server's answer back.
+    pub(crate) fn forward(&self, client: &mut TcpStream, host: &str, authorization: &str) {
+        let is_replaced =
+            |line: &&String| ["authorization:", "connection:"].iter().any(|it| line.to_lowercase().starts_with(it));
+        let kept: String =
+            self.headers.iter().filter(|line| !is_replaced(line)).map(|line| format!("{line}\r\n")).collect();
+        let mut server = TcpStream::connect(host).unwrap();
+        write!(server, "{kept}Authorization: {authorization}\r\nConnection: close\r\n\r\n").unwrap();
+        server.write_all(&self.body_start).unwrap();
+        let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+        let _ = std::io::copy(&mut server, client);
+        let _ = client.shutdown(Shutdown::Both);
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers
             .iter()
@@ -50,14 +71,13 @@ impl Server {
             for mut stream in listener.incoming().flatten() {
                 let (requests, answer) = (requests.clone(), answer.clone());
                 std::thread::spawn(move || {
-                    let headers: Vec<String> = BufReader::new(&stream)
-                        .lines()
-                        .map_while(Result::ok)
-                        .take_while(|line| !line.is_empty())
-                        .collect();
+                    let mut reader = BufReader::new(&stream);
+                    let lines = (&mut reader).lines().map_while(Result::ok);
+                    let headers: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+                    let body_start = reader.buffer().to_vec();
                     let path = headers.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default().to_owned();
                     let mut seen = requests.lock().unwrap();
-                    let request = Request { path, headers, number: seen.len() };
+                    let request = Request { path, headers, body_start, number: seen.len() };
                     seen.push(request.clone());
                     drop(seen);
                     answer(&request, &mut stream);
@@ -70,7 +90,8 @@ impl Server {
     /// Serves a folder, with `index.html` for a path that ends in `/`.
     pub(crate) fn of_folder(folder: std::path::PathBuf) -> Self {
         Self::new(move |request| {
-            let path = request.path.split('?').next().unwrap();
+            let path =
+                percent_encoding::percent_decode_str(request.path.split('?').next().unwrap()).decode_utf8_lossy();
             let name = if path.ends_with('/') { "index.html" } else { "" };
             match fs_err::read(folder.join(format!("{}{name}", &path[1..]))) {
                 Ok(bytes) => reply(200, "", &bytes),

@@ -135,6 +135,12 @@ pub(crate) fn aim_s3_at(home: &mut Home, endpoint: &str) {
     for name in ["ENDPOINT_URL_S3", "ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN", "REGION", "DEFAULT_REGION"] {
         home.set(&format!("AWS_{name}"), "");
     }
+    for name in ["PROFILE", "DEFAULT_PROFILE", "ROLE_ARN", "WEB_IDENTITY_TOKEN_FILE"] {
+        home.set(&format!("AWS_{name}"), "");
+    }
+    home.set("ABISMITH_AWS_INSTANCE_ROLE", "");
+    home.set("AWS_CONFIG_FILE", home.path("aws/config").display());
+    home.set("AWS_SHARED_CREDENTIALS_FILE", home.path("aws/credentials").display());
     home.set("AWS_ENDPOINT_URL", endpoint);
 }
 

@@ -10,11 +10,12 @@ use abismith_common::Error;
 use abismith_engine::build::{BuildOutcome, Plan};
 use abismith_engine::ci::summary;
 use abismith_engine::util::catalog::Location;
+use abismith_engine::util::environment;
 
-use crate::cli::{findings, output, settings};
+use crate::cli::{findings, output};
 
 pub(in crate::cli) fn is_running() -> bool {
-    settings::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+    environment::variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 /// The runner executes workflow commands in a step's output, so they are turned off around lines that contain one.
@@ -37,7 +38,7 @@ fn annotate(level: &str, properties: &[(&str, String)], message: &str) {
 
 /// GitHub expects a path that is relative to the root of the checkout.
 fn in_checkout(path: &Path) -> Option<(&'static str, String)> {
-    let top = fs_err::canonicalize(settings::variable("GITHUB_WORKSPACE").unwrap_or(".".into())).ok()?;
+    let top = fs_err::canonicalize(environment::variable("GITHUB_WORKSPACE").unwrap_or(".".into())).ok()?;
     Some(("file", fs_err::canonicalize(path).ok()?.strip_prefix(top).ok()?.display().to_string()))
 }
 
@@ -60,7 +61,7 @@ pub(in crate::cli) fn annotate_finding(plan: &Plan, finding: &Finding) {
 }
 
 pub(in crate::cli) fn summarise(results: &[(&Plan, &BuildOutcome)]) {
-    let Some(path) = settings::variable("GITHUB_STEP_SUMMARY").filter(|_| is_running()) else { return };
+    let Some(path) = environment::variable("GITHUB_STEP_SUMMARY").filter(|_| is_running()) else { return };
     let file = fs_err::OpenOptions::new().create(true).append(true).open(path);
     if let Err(error) = file.and_then(|mut file| file.write_all(summary::markdown(results).as_bytes())) {
         output::warning(&Error::from(error).context("cannot write the summary"));

@@ -77,9 +77,9 @@ impl MatrixArguments {
     }
 
     /// The flags to pass to each `build`. The shared cache's address is left out, because it may contain a password.
-    fn build_flags(&self) -> Vec<String> {
+    fn build_flags(&self) -> Result<Vec<String>> {
         let read_only = self.cache_arguments.shared_cache_read_only.then(|| "--shared-cache-read-only".to_owned());
-        self.sdks.flags().chain(read_only).collect()
+        Ok(self.sdks.flags().chain(read_only).chain(self.cache_arguments.trust_flags()?).collect())
     }
 }
 
@@ -92,8 +92,9 @@ pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
         );
     }
     let written = [Path::new(settings::DEFAULT_OUT), Path::new(batches::RESULTS), fetcher.cache.root()];
-    let excluded_from_sources: Vec<_> =
-        written.into_iter().chain(shared.as_ref().and_then(SharedCache::folder)).collect();
+    let signing_key = arguments.cache_arguments.signing_key_path();
+    let others = [shared.as_ref().and_then(SharedCache::folder), signing_key.as_deref()];
+    let excluded_from_sources: Vec<_> = written.into_iter().chain(others.into_iter().flatten()).collect();
     let options = arguments.sdks.added_to(selection::options_for([], &excluded_from_sources));
     let here = std::env::current_dir()?;
     let request = MatrixRequest::new(&here, &arguments.recipes, options, settings::cores())?;
@@ -107,7 +108,7 @@ pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
         graph = request.missing_from(graph, &cache)?;
         fetcher.progress.note(&format!("the shared cache has {} of {all} jobs", all - graph.count()));
     }
-    let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags());
+    let (batches, flags) = (|| batches::pack(&graph, arguments.limits()), arguments.build_flags()?);
     match arguments.format {
         MatrixFormat::Json => output::json(&graph),
         MatrixFormat::Github => output::json(&pipelines::github(&batches(), &flags)),

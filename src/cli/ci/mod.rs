@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use abismith_common::Result;
 use clap::Subcommand;
 
-pub(super) use shared_cache::SharedCacheArguments;
+pub(super) use shared_cache::{SIGN_KEY, SharedCacheArguments};
 
 #[derive(Subcommand)]
 pub(super) enum CiCommand {

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::distribute::Repository;
 use abismith_engine::distribute::julia::{ArtifactHandling, Exporter, Naming, TARBALLS};
+use abismith_engine::distribute::{Purpose, Repository};
 use url::Url;
 
+use crate::cli::keys::TrustArguments;
 use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
@@ -43,6 +44,9 @@ struct JuliaArguments {
     /// A build's output folder, or a location that packages were published to
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
+
+    #[command(flatten)]
+    trust: TrustArguments,
 
     /// A triple, or a selector such as `windows` [default: all]
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
@@ -88,7 +92,7 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
     });
     let (fetcher, platforms) = (settings::fetcher(Default::default())?, super::selector(&arguments.platforms)?);
     let exporter = Exporter {
-        repository: &Repository::open(&arguments.from, &fetcher)?,
+        repository: &Repository::open(&arguments.from, Purpose::Read(&arguments.trust.keys()?), &fetcher)?,
         platforms: platforms.as_ref(),
         out: &arguments.out,
         url: &url(arguments)?,

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use abismith_common::{Error, Result};
-use abismith_engine::distribute::Repository;
 use abismith_engine::distribute::install::{Installer, Runtimes};
+use abismith_engine::distribute::{Purpose, Repository};
 use abismith_engine::fetch;
 use abismith_engine::toolchain::{Definitions, quoted};
 
+use crate::cli::keys::TrustArguments;
 use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
@@ -29,6 +30,9 @@ pub(in crate::cli) struct InstallArguments {
     /// A build's output folder, or a folder, s3://, https:// or oci:// address that was published to
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
+
+    #[command(flatten)]
+    trust: TrustArguments,
 
     /// The triple to install for [default: the prefix's platform, or else this machine's]
     #[arg(short, long, value_name = "PLATFORM")]
@@ -70,7 +74,7 @@ pub(super) fn run(arguments: &InstallArguments) -> Result<ExitCode> {
     let options = fetch::FetchOptions { offline: arguments.offline, sources_dir: arguments.sources_dir.clone() };
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let installer = Installer {
-        repository: &Repository::open(&arguments.from, &fetcher)?,
+        repository: &Repository::open(&arguments.from, Purpose::Read(&arguments.trust.keys()?), &fetcher)?,
         fetcher: &fetcher,
         catalog: &catalog,
         definitions: &Definitions::load(&catalog)?,

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use abismith_common::Result;
 use abismith_engine::build::package::AcceptedChanges;
 use abismith_engine::distribute::publish::{PublishOutcome, PublishStatus, Publisher};
-use abismith_engine::distribute::{Identity, Repository};
+use abismith_engine::distribute::{Identity, Purpose, Repository};
 use abismith_engine::util::digest::Sha256;
 use serde::Serialize;
 use url::Url;
 
+use crate::cli::keys::{self, TrustArguments};
 use crate::cli::output::{self, OutputFormat};
 use crate::cli::settings;
 
@@ -35,6 +36,13 @@ pub(in crate::cli) struct PublishArguments {
     /// A triple, or a selector such as `windows` [default: all]
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
     platforms: Vec<String>,
+
+    /// Sign each build with this minisign secret key [its password: ABISMITH_SIGN_KEY_PASSWORD]
+    #[arg(long, value_name = "FILE")]
+    sign_key: Option<PathBuf>,
+
+    #[command(flatten)]
+    trust: TrustArguments,
 
     /// Who ran the builds, for their provenance, such as the address of a CI workflow
     #[arg(long, value_name = "URI", default_value = "urn:abismith:builder:unknown")]
@@ -74,12 +82,16 @@ fn row(PublishOutcome { identity, sha256, result }: &PublishOutcome) -> PublishR
 pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(Default::default())?;
     let accepted = arguments.accept.as_deref().map(AcceptedChanges::read).transpose()?.unwrap_or_default();
+    let signing_key = arguments.sign_key.as_deref().map(keys::signing).transpose()?;
     let publisher = Publisher {
+        // A folder most often holds the user's own builds, which the keys of the configuration have not signed.
         from: &match arguments.from.to_str().filter(|from| from.contains("://")) {
-            Some(address) => Repository::open(address, &fetcher)?,
-            None => Repository::of_folder(&arguments.from, &fetcher)?,
+            Some(address) => Repository::open(address, Purpose::Read(&arguments.trust.keys()?), &fetcher)?,
+            None => Repository::of_folder(&arguments.from, Purpose::Read(&arguments.trust.named_keys()?), &fetcher)?,
         },
-        to: &Repository::open(&arguments.to, &fetcher)?,
+        to: &Repository::open(&arguments.to, Purpose::Publish, &fetcher)?,
+        signing_key: signing_key.as_ref(),
+        signs_unchecked: arguments.trust.ignore_signatures,
         builder: &arguments.builder_id,
         accepted_breaks: arguments.check_abi.then_some(&accepted),
         is_dry_run: arguments.dry_run,

@@ -12,6 +12,7 @@ use abismith_engine::fetch;
 use abismith_engine::recipe::Recipe;
 use serde::Serialize;
 
+use crate::cli::keys::TrustArguments;
 use crate::cli::output::{self, OutputFormat};
 use crate::cli::selection::{Sdks, options_for};
 use crate::cli::{findings, settings};
@@ -29,6 +30,9 @@ pub(in crate::cli) struct VerifyArguments {
     /// Where to look for named packages: a build's output folder, or a location that they were published to
     #[arg(long, value_name = "PLACE", default_value = settings::DEFAULT_OUT)]
     from: String,
+
+    #[command(flatten)]
+    trust: TrustArguments,
 
     /// Which builds of a named package to verify: a triple, or a selector such as `windows` [default: all]
     #[arg(short, long = "platform", value_name = "PLATFORM", value_delimiter = ',')]
@@ -76,7 +80,8 @@ pub(super) fn run(arguments: &VerifyArguments) -> Result<ExitCode> {
     let (fetcher, catalog) = (settings::fetcher(options)?, settings::catalog()?);
     let _in_use = fetcher.cache.lock_against_pruning();
     let platforms = super::selector(&arguments.platforms)?;
-    let candidates = verify::candidates(&arguments.packages, &arguments.from, platforms.as_ref(), &fetcher)?;
+    let keys = arguments.trust.keys()?;
+    let candidates = verify::candidates(&arguments.packages, &arguments.from, platforms.as_ref(), &keys, &fetcher)?;
     let named: Vec<Recipe> = arguments.recipes.iter().map(|it| Recipe::find(&catalog, it)).collect::<Result<_>>()?;
     let out = arguments.out.as_deref();
     if out.is_some_and(|out| candidates.iter().any(|candidate| candidate.is_in(out))) {

@@ -203,3 +203,49 @@ fn a_dead_store_is_one_warning_and_no_credential_shows_anywhere() {
         assert_eq!(left(&home), "base[] top[base]");
     }
 }
+
+#[test]
+fn with_a_trusted_key_only_signed_records_are_taken() {
+    let store = Home::new();
+    store.keys("ours theirs");
+    let build = |flags: &str| {
+        let mut home = machine(&store);
+        home.set("KEYS", store.path("").display());
+        home.abismith(&format!("build base -p {LINUX} --format json {flags}"))
+    };
+    let (trusting, signing) = ("--trusted-key \"$KEYS/ours.pub\"", "--sign-key \"$KEYS/ours.key\"");
+    assert_eq!(origins(&build("")), ["built"]);
+    let unsigned = files(&store, "shared");
+    assert_eq!(origins(&build(trusting).says("signed by no trusted key")), ["built"]);
+    assert_eq!(files(&store, "shared"), unsigned);
+    // A signer takes nothing unsigned, or it would vouch for that.
+    assert_eq!(origins(&build("--sign-key \"$KEYS/theirs.key\"")), ["built"]);
+    assert_eq!(origins(&build(trusting)), ["built"]);
+    assert_eq!(origins(&build(signing)), ["built"]);
+    assert_eq!([origins(&build(trusting).never_says("warning")), origins(&build(""))], [["shared"]; 2]);
+    let check = "for record in shared/cache-v1/{builds,jobs}/*; do
+        for signature in shared/cache-v1/signatures/$(sha256sum < $record | cut -c-64).*; do
+            minisign -Vq -p ours.pub -m $record -x $signature && echo valid || true
+        done
+    done";
+    assert_eq!(store.shell(check).succeeds().stdout, "valid\nvalid\n");
+    store.shell("cd shared/cache-v1/signatures; for file in *; do minisign -S -s ../../../ours.key -m /dev/null -x $file; done").succeeds();
+    assert_eq!(origins(&build(trusting)), ["built"]);
+}
+
+#[test]
+fn a_signing_key_among_the_sources_stays_out_of_the_sandbox() {
+    let mut home = Home::new();
+    home.recipe("own", "[[source]]\npath = '.'\n[build]\nscript = 'ls > $prefix/seen; env >> $prefix/seen'");
+    home.keys("recipes/own/ours recipes/own/other").shell("mv recipes/own/ours.key recipes/own/ours-secret").succeeds();
+    home.set("ABISMITH_SHARED_CACHE", "shared");
+    home.set("ABISMITH_SHARED_CACHE_SIGN_KEY", "recipes/own/ours-secret");
+    home.set("ABISMITH_SIGN_KEY_PASSWORD", "hush");
+    let seen = home.packed_file(&home.build("own", LINUX).built(), "seen");
+    assert!(
+        seen.contains("ours.pub") && ["ours-secret", "other.key", "hush"].iter().all(|it| !seen.contains(it)),
+        "{seen}"
+    );
+    assert_eq!(left(&home), "");
+    home.abismith(&format!("build own -p {LINUX} --sign-key /usr/bin/env")).exits(2).says("tests could read");
+}

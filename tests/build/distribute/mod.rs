@@ -5,9 +5,10 @@ mod install;
 mod jll;
 mod julia;
 mod publish;
-mod registry;
+pub(crate) mod registry;
 mod releases;
 mod republish;
+mod signatures;
 mod verify;
 
 use serde_json::Value;

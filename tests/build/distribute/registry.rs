@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 
 use crate::harness::Home;
 
-pub(super) const PASSWORD: &str = "test-secret";
+pub(crate) const PASSWORD: &str = "test-secret";
 /// With the bcrypt hash of that.
 const ACCOUNT: &str = "tester:$2b$04$jPeMTsITqiaUoUrZdhFPa.TQ7J.bJglz2ep94xGvxdU3pdr0Lf9Bm";
 
-pub(super) struct Registry {
-    pub(super) host: String,
+pub(crate) struct Registry {
+    pub(crate) host: String,
     server: Child,
-    pub(super) data: tempfile::TempDir,
+    pub(crate) data: tempfile::TempDir,
 }
 
 impl Registry {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let data = tempfile::tempdir().unwrap();
         let settings = serde_json::json!({
@@ -41,14 +41,29 @@ impl Registry {
     }
 
     /// Lets a home's commands use it, and gives the address to publish to.
-    pub(super) fn admit(&self, home: &mut Home) -> String {
+    pub(crate) fn admit(&self, home: &mut Home) -> String {
         home.set("ABISMITH_OCI_USERNAME", "tester");
         home.set("ABISMITH_OCI_PASSWORD", PASSWORD);
         format!("oci+http://{}/team", self.host)
     }
 
+    /// Writes a manifest under a tag, as anyone with the account could.
+    pub(crate) fn put(&self, home: &Home, path: &str, manifest: &serde_json::Value) {
+        let kind = manifest["mediaType"].as_str().unwrap();
+        self.send(
+            home.write("sent.json", manifest.to_string()),
+            &format!("-X PUT -H 'Content-Type: {kind}' -d @sent.json"),
+            path,
+        );
+    }
+
+    pub(crate) fn send(&self, home: &Home, options: &str, path: &str) {
+        home.shell(&format!("curl -qsSf -u tester:{PASSWORD} {options} 'http://{}/v2/team/{path}'", self.host))
+            .succeeds();
+    }
+
     /// A document, as curl reads it.
-    pub(super) fn get(&self, home: &Home, path: &str) -> serde_json::Value {
+    pub(crate) fn get(&self, home: &Home, path: &str) -> serde_json::Value {
         let accepted = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json";
         let curl =
             format!("curl -qsf -u tester:{PASSWORD} -H 'Accept: {accepted}' http://{}/v2/team/{path}", self.host);

@@ -92,6 +92,8 @@ fn is_own_output(path: &Path) -> bool {
         Some("xml") => r#"<testsuite name="abismith""#,
         Some("html") => r#"<meta name="generator" content="abismith">"#,
         Some("toml" | "jl" | "md") => "# Written by `abismith export julia`.",
+        // The key that `publish` signs with must not reach a build.
+        Some("key" | "sec") => "untrusted comment: minisign encrypted secret key",
         // A licence's text has no room for a signature.
         None if name_of(path) == "LICENSE" => return is_own_output(&path.with_file_name("Project.toml")),
         _ => return RESULT_OR_LOG.is_match(name_of(path)),

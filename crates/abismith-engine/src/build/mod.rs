@@ -58,7 +58,7 @@ pub use schedule::{Budget, Concurrency};
 pub use shell::{ShellOptions, shell};
 pub use systems::absent_from_binarybuilder_mode;
 pub(crate) use systems::cargo_builds_for;
-pub use testing::host_programs;
+pub use testing::{host_programs, is_visible_to_tests};
 pub use worker::Worker;
 
 /// The plans and all the recipes that they need. Each appears once, after its dependencies.

@@ -8,10 +8,11 @@ mod package;
 pub mod publish;
 mod repository;
 mod request;
+mod signatures;
 pub mod verify;
 
 pub use package::{Identity, Outputs, Package};
-pub use repository::Repository;
+pub use repository::{Purpose, Repository};
 pub use request::PackageRequest;
 
 use abismith_common::{Error, Result};

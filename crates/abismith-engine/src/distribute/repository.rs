@@ -13,14 +13,17 @@ use super::oci::Registry;
 use super::package::{MANIFEST, PROVENANCE, Package, SBOM, Tarball, read_record};
 use crate::build::package::recorded::{RecordedDependency, from_json};
 use crate::fetch::Fetcher;
-use crate::fetch::remote::{Download, RemoteStore, StoreAddress};
+use crate::fetch::remote::{Download, OnRefusal, RemoteStore, StoreAddress};
 use crate::util::catalog::Location;
 use crate::util::digest::Sha256;
 use crate::util::files::{Cache, CacheBucket};
 use crate::util::names::Name;
+use crate::util::signing::TrustedKeys;
 
 pub struct Repository {
     pub(super) place: RepositoryBackend,
+    /// If there are any, each package that is read must be signed by one.
+    pub(super) trusted: TrustedKeys,
     cache: Cache,
     /// An output folder is listed once and each manifest is read once, as there may be tens of thousands.
     listing: OnceCell<Vec<String>>,
@@ -30,6 +33,12 @@ pub struct Repository {
 pub(super) enum RepositoryBackend {
     Store(RemoteStore),
     Registry(Box<Registry>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Read(&'a TrustedKeys),
+    Publish,
 }
 
 /// A file that has the hash that was asked for. A download is removed when this is dropped.
@@ -46,25 +55,46 @@ impl VerifiedFile {
 
 impl Repository {
     /// Makes no request.
-    pub fn open(address: &str, fetcher: &Fetcher) -> Result<Self> {
-        match Registry::open(address)? {
-            Some(registry) => Ok(Self::at(RepositoryBackend::Registry(Box::new(registry)), fetcher)),
-            None => {
-                Self::of_store(&address.parse().map_err(|it: Error| it.help("a registry is oci://HOST/PATH"))?, fetcher)
-            }
+    pub fn open(address: &str, purpose: Purpose<'_>, fetcher: &Fetcher) -> Result<Self> {
+        if let Some(registry) = Registry::open(address)? {
+            return Ok(Self::at(RepositoryBackend::Registry(Box::new(registry)), purpose, fetcher));
         }
+        let address = address.parse().map_err(|it: Error| it.help("a registry is oci://HOST/PATH"))?;
+        Self::of_store(&address, purpose, fetcher)
     }
 
-    pub fn of_folder(folder: &Path, fetcher: &Fetcher) -> Result<Self> {
-        Self::of_store(&StoreAddress::Folder(folder.to_owned()), fetcher)
+    pub fn of_folder(folder: &Path, purpose: Purpose<'_>, fetcher: &Fetcher) -> Result<Self> {
+        Self::of_store(&StoreAddress::Folder(folder.to_owned()), purpose, fetcher)
     }
 
-    fn of_store(address: &StoreAddress, fetcher: &Fetcher) -> Result<Self> {
-        Ok(Self::at(RepositoryBackend::Store(RemoteStore::open(address, fetcher.progress.clone())?), fetcher))
+    fn of_store(address: &StoreAddress, purpose: Purpose<'_>, fetcher: &Fetcher) -> Result<Self> {
+        // A publisher must know for sure what is there already.
+        let on_refusal = if matches!(purpose, Purpose::Publish) { OnRefusal::Fail } else { OnRefusal::TakeAsMissing };
+        let store = RemoteStore::open(address, on_refusal, fetcher.progress.clone())?;
+        Ok(Self::at(RepositoryBackend::Store(store), purpose, fetcher))
     }
 
-    fn at(place: RepositoryBackend, fetcher: &Fetcher) -> Self {
-        Self { place, cache: fetcher.cache.clone(), listing: OnceCell::new(), unindexed: RefCell::default() }
+    fn at(place: RepositoryBackend, purpose: Purpose<'_>, fetcher: &Fetcher) -> Self {
+        let trusted = if let Purpose::Read(keys) = purpose { keys.clone() } else { TrustedKeys::default() };
+        Self { place, trusted, cache: fetcher.cache.clone(), listing: OnceCell::new(), unindexed: RefCell::default() }
+    }
+
+    /// A file's key in a folder or a bucket.
+    pub(super) fn key(&self, name: &Name, file: &str) -> String {
+        if self.output_folder(name).is_some() { file.to_owned() } else { format!("{name}/{file}") }
+    }
+
+    /// The first refusal that was taken to mean that a file is missing.
+    pub(super) fn refusal(&self) -> Option<&Error> {
+        if let RepositoryBackend::Store(store) = &self.place { store.refusal() } else { None }
+    }
+
+    /// Adds that what seems to be missing may only be out of reach, if a read was refused.
+    fn unless_refused(&self, missing: Error) -> Error {
+        match self.refusal() {
+            Some(refusal) => refusal.clone().context(format!("{missing}, or will not show it")),
+            None => missing,
+        }
     }
 
     pub fn is_in(&self, folder: &Path) -> bool {
@@ -88,7 +118,7 @@ impl Repository {
     }
 
     /// The folder, if it holds the package's files as a build leaves them: side by side, with no index.
-    fn output_folder(&self, name: &Name) -> Option<&Path> {
+    pub(super) fn output_folder(&self, name: &Name) -> Option<&Path> {
         self.folder().filter(|root| !root.join(index::key(name)).is_file())
     }
 
@@ -142,7 +172,7 @@ impl Repository {
     pub(super) fn missing_package_error(&self, name: &Name) -> Error {
         let error = Error::input(format!("{self} has no package named `{name}`"));
         if self.folder().is_none() {
-            return error;
+            return self.unless_refused(error);
         }
         let names: BTreeSet<&str> = self.listing().iter().filter_map(|file| file.split(".v").next()).collect();
         error.help(match suggest::closest(name, names).filter(|near| *near != &**name) {
@@ -160,6 +190,7 @@ impl Repository {
                 "{file} of {self} is not the manifest of the build that the index lists"
             )));
         }
+        self.require_signature(&package)?;
         Ok(package)
     }
 
@@ -182,8 +213,9 @@ impl Repository {
     }
 
     fn read(&self, name: &Name, file: &str, sha256: Sha256) -> Result<(Download, VerifiedFile)> {
-        Ok(if let Some(root) = self.folder() {
-            let path = self.output_folder(name).map_or_else(|| root.join(&**name), Path::to_owned).join(file);
+        // A signed file is copied as it is hashed, or a writer of the folder could swap it before it is used.
+        Ok(if let Some(root) = self.folder().filter(|_| self.trusted.is_empty()) {
+            let path = root.join(self.key(name, file));
             let found = path.is_file().then(|| Sha256::of_file(&path)).transpose()?;
             let outcome =
                 found.map_or(Download::Missing, |it| if it == sha256 { Download::Done } else { Download::Damaged });
@@ -192,7 +224,7 @@ impl Repository {
             let scratch = self.scratch()?;
             let path = scratch.path().join("download");
             let outcome = match &self.place {
-                RepositoryBackend::Store(store) => store.download(&format!("{name}/{file}"), sha256, &path)?,
+                RepositoryBackend::Store(store) => store.download(&self.key(name, file), sha256, &path)?,
                 RepositoryBackend::Registry(registry) => registry.download(name, sha256, &path)?,
             };
             (outcome, VerifiedFile { path, _download: Some(scratch) })
@@ -203,7 +235,7 @@ impl Repository {
         let (outcome, verified) = self.read(name, file, sha256)?;
         match outcome {
             Download::Done => Ok(verified),
-            Download::Missing => Err(Error::failed(format!("{self} does not have {file}"))),
+            Download::Missing => Err(self.unless_refused(Error::failed(format!("{self} does not have {file}")))),
             Download::Damaged => Err(Error::failed(format!("{file} of {self} does not have the SHA-256 {sha256}"))
                 .help("it was damaged or replaced: do not trust this copy")),
         }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::Address;
 use crate::util::catalog::Location;
+use crate::util::environment::variable;
 
 const SPARSE: &str = "sparse+";
 const DEFAULT_SOURCE: &str = "crates-io";
@@ -62,10 +63,6 @@ fn configurations() -> Result<Vec<CargoConfig>> {
     let folders = current.ancestors().map(|folder| folder.join(".cargo")).chain(home);
     let files = folders.flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)));
     files.filter(|file| file.is_file()).map(|file| Location::Disk(file).document()?.parse()).collect()
-}
-
-fn variable(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ use url::Url;
 use crate::util::progress::Progress;
 use crate::util::string_types::string_type;
 
+pub const USER_AGENT: &str = concat!("abismith/", env!("CARGO_PKG_VERSION"));
 const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -25,6 +26,15 @@ pub fn idle_timeout() -> Duration {
     IDLE_TIMEOUT.get().copied().unwrap_or(Duration::from_secs(60))
 }
 
+/// `None` for a URL that can have no path.
+pub fn url_below(folder: &Url, path: &str) -> Option<Url> {
+    let mut url = folder.clone();
+    url.path_segments_mut().ok()?.pop_if_empty().extend(path.split('/'));
+    // S3 reads a `+` in a path as a space. Every server reads `%2B` as `+`.
+    url.set_path(&url.path().replace('+', "%2B"));
+    Some(url)
+}
+
 /// An HTTP or HTTPS URL. It prints without its user name and password.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Address(Url);
@@ -32,12 +42,7 @@ pub struct Address(Url);
 impl Address {
     /// `path` below this address.
     pub fn join(&self, path: &str) -> Result<Self> {
-        let mut url = self.0.clone();
-        url.path_segments_mut()
-            .map_err(|()| Error::input(format!("{self} cannot have a path")))?
-            .pop_if_empty()
-            .extend(path.split('/'));
-        Ok(Self(url))
+        url_below(&self.0, path).map(Self).ok_or_else(|| Error::input(format!("{self} cannot have a path")))
     }
 
     /// Where a link on the page at this address leads. Credentials go along only to the same server.
@@ -103,6 +108,25 @@ impl fmt::Debug for Address {
 }
 
 string_type!(Address);
+
+#[must_use]
+pub enum ObjectPresence {
+    Found,
+    Missing,
+    /// The server answered 403. S3 does that for a missing object too, unless the caller may list the bucket.
+    Forbidden(Error),
+}
+
+impl ObjectPresence {
+    /// A refusal is an error.
+    pub fn strictly(self) -> Result<bool> {
+        match self {
+            Self::Found => Ok(true),
+            Self::Missing => Ok(false),
+            Self::Forbidden(error) => Err(error),
+        }
+    }
+}
 
 /// Why an attempt did not succeed.
 pub(super) enum AttemptError {
@@ -210,18 +234,24 @@ impl Client {
         unreachable!("the last attempt returns")
     }
 
-    /// Passes a file to `consume`, from the start again after each interruption. Returns false if the file is missing.
+    /// Passes a file to `consume`, from the start again after each interruption.
     pub fn read_if_there(
         &self,
         address: &Address,
         consume: &mut dyn FnMut(&mut dyn Read) -> std::io::Result<()>,
-    ) -> Result<bool> {
+    ) -> Result<ObjectPresence> {
         self.retrying(address, || {
             let response = self.request(address, |request| request)?;
-            if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE) {
-                return Ok(false);
+            match response.status() {
+                StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(ObjectPresence::Missing),
+                status @ StatusCode::FORBIDDEN => {
+                    return Ok(ObjectPresence::Forbidden(Error::failed(format!(
+                        "{address}: the server answered {status}"
+                    ))));
+                }
+                _ => {}
             }
-            consume(&mut check_status(response)?).map(|()| true).map_err(|error| match error.kind() {
+            consume(&mut check_status(response)?).map(|()| ObjectPresence::Found).map_err(|error| match error.kind() {
                 std::io::ErrorKind::FileTooLarge | std::io::ErrorKind::StorageFull => error.into(),
                 _ => AttemptError::interrupted(&error),
             })
@@ -272,7 +302,7 @@ pub fn choose_cryptography() {
 fn connect() -> Result<reqwest::blocking::Client> {
     choose_cryptography();
     reqwest::blocking::Client::builder()
-        .user_agent(concat!("abismith/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .timeout(idle_timeout())
         .build()
         .map_err(|error| Error::failed(with_causes(&error)).context("cannot set up HTTPS"))

@@ -110,6 +110,11 @@ impl Location {
         Document::new(&self.to_string(), &self.read(LARGEST_DOCUMENT)?)
     }
 
+    /// Like [`Self::document`], but an error shows none of the text.
+    pub fn secret_document(&self) -> Result<Document> {
+        self.document().map_err(|mut error| if error.excerpt.take().is_some() { error.context(self) } else { error })
+    }
+
     /// All that is in a folder. Built-in files have no execute bit.
     pub fn tree(&self, skip: &dyn Fn(&Path) -> bool) -> Result<Tree> {
         match self {

@@ -14,7 +14,7 @@ use crate::toolchain::sandbox::{BuildLog, Sandbox, SandboxJob, SandboxView};
 use crate::util::files::CacheBucket;
 
 /// What a distribution's qemu needs to start.
-const HOST_PATHS: [&str; 4] = ["/usr", "/bin", "/lib", "/lib64"];
+pub(super) const HOST_PATHS: [&str; 4] = ["/usr", "/bin", "/lib", "/lib64"];
 
 pub(super) enum Linux {
     /// The CPU and the kernel run the programs without emulation.

@@ -215,6 +215,12 @@ impl TestRunner<'_> {
     }
 }
 
+/// Whether a file of the host is in the system's folders, which a test under qemu or wine can read.
+pub fn is_visible_to_tests(file: &Path) -> bool {
+    let mut folders = linux::HOST_PATHS.iter().chain(&wine::HOST_PATHS).filter_map(|it| fs_err::canonicalize(it).ok());
+    fs_err::canonicalize(file).is_ok_and(|file| folders.any(|folder| file.starts_with(folder)))
+}
+
 /// Whether a build machine with qemu and wine can run the platform's programs.
 pub(super) fn can_run_somewhere(platform: &Platform) -> bool {
     platform.system().is_linux() || platform.system().is_windows() && platform.arch() == Host::ARCH

@@ -104,6 +104,9 @@ impl Installer<'_> {
     fn requested(&self, request: &PackageRequest, platform: &Platform) -> Result<(Installed, ChosenContent)> {
         let name = &request.name;
         if !versions::files(self.catalog, name).is_empty() && self.repository.builds(name)?.is_empty() {
+            if let Some(refusal) = self.repository.refusal() {
+                self.fetcher.progress.note(&format!("{name} is taken from the artifact of that name, as {refusal}"));
+            }
             return Ok(Self::of_artifact(self.artifact(name, &request.constraint, platform)?, platform));
         }
         let build = request.best(self.repository, platform, self.definitions)?;

@@ -278,10 +278,9 @@ impl Exporter<'_> {
     }
 
     fn pack(&self, tree: &Tree, file: &str) -> Result<ArtifactDownload> {
-        let (tarball, mut url) = (self.out.join(TARBALLS).join(file), self.url.clone());
-        url.path_segments_mut().map_err(|()| Error::input("--url cannot have a path"))?.pop_if_empty().push(file);
-        // S3 reads a `+` as a space.
-        url.set_path(&url.path().replace('+', "%2B"));
+        let tarball = self.out.join(TARBALLS).join(file);
+        let url =
+            crate::fetch::http::url_below(self.url, file).ok_or_else(|| Error::input("--url cannot have a path"))?;
         let (sha256, git_tree_sha1) = (pack_gzip(tree, &tarball)?.sha256, tree_hash::compute(tree)?);
         Ok(ArtifactDownload { tarball, sha256, git_tree_sha1, url: url.into() })
     }

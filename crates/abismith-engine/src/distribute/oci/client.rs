@@ -1,6 +1,7 @@
 //! Blocking requests to a registry, with retries after transient failures.
 
-use std::collections::BTreeSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -13,12 +14,13 @@ use oci_client::client::{BlobResponse, ClientConfig, ClientProtocol};
 use oci_client::errors::{OciDistributionError as Failure, OciErrorCode as Code};
 use oci_client::manifest::{OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
 use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, Reference};
+use oci_client::{Client, Reference, RegistryOperation};
 use regex::Regex;
 use reqwest::header::HeaderValue;
 use tokio::runtime::Runtime;
 
-use crate::fetch::http::{self, idle_timeout};
+use super::login::{self, Login};
+use crate::fetch::http::{self, USER_AGENT, idle_timeout};
 use crate::fetch::remote::Download;
 use crate::util::digest::Sha256;
 use crate::util::names::Name;
@@ -26,7 +28,6 @@ use crate::util::names::Name;
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LARGEST_BLOB: u64 = 16 << 30;
-const CREDENTIALS: [&str; 2] = ["ABISMITH_OCI_USERNAME", "ABISMITH_OCI_PASSWORD"];
 
 /// A part of a repository's name, by the distribution specification.
 static PART: LazyLock<Regex> =
@@ -37,10 +38,17 @@ pub(in crate::distribute) struct Registry {
     host: String,
     /// Empty, or with a `/` at its end.
     path: String,
-    auth: RegistryAuth,
+    login: Login,
     client: Client,
+    /// For a public package, if Docker's login is refused.
+    anonymous: Option<Client>,
+    is_anonymous: Cell<bool>,
     /// This client has no read timeout, because a server sends nothing while a blob is uploaded.
     uploader: Client,
+    /// For lists of tags, with the last token for each repository. A registry may use no tokens.
+    pub(super) http: reqwest::Client,
+    pub(super) tokens: RefCell<HashMap<String, Option<String>>>,
+    asked_to_push: RefCell<HashSet<Name>>,
     runtime: Runtime,
 }
 
@@ -55,36 +63,63 @@ impl Registry {
             return Err(Error::input(
                 "a registry's address is oci://HOST/PATH, in lower case, with no tag or password",
             )
-            .help(format!("credentials go in {}", CREDENTIALS.join(" and "))));
+            .help(format!("credentials go in {}", login::VARIABLES.join(" and "))));
         }
-        let auth = match CREDENTIALS.map(|name| std::env::var(name).ok().filter(|value| !value.is_empty())) {
-            [Some(user), Some(password)] => RegistryAuth::Basic(user, password),
-            [None, None] => RegistryAuth::Anonymous,
-            _ => return Err(Error::input(format!("set both of {}, or neither", CREDENTIALS.join(" and ")))),
-        };
+        let reference = Reference::with_tag(host.to_owned(), String::new(), String::new());
+        let login = Login::find(host, reference.resolve_registry())?;
         http::choose_cryptography();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let connect = |read_timeout| -> Result<Client> {
+        let connect = |read_timeout, auth: &RegistryAuth| -> Result<Client> {
             let config = ClientConfig {
                 protocol: if scheme == "oci" { ClientProtocol::Https } else { ClientProtocol::Http },
                 use_monolithic_push: true,
                 read_timeout,
                 connect_timeout: Some(idle_timeout()),
-                user_agent: concat!("abismith/", env!("CARGO_PKG_VERSION")),
+                user_agent: USER_AGENT,
                 ..ClientConfig::default()
             };
             let client = Client::try_from(config).map_err(|error| Error::failed(with_causes(&error)))?;
-            let reference = Reference::with_tag(host.to_owned(), String::new(), String::new());
-            runtime.block_on(client.store_auth_if_needed(reference.resolve_registry(), &auth));
+            runtime.block_on(client.store_auth_if_needed(reference.resolve_registry(), auth));
             Ok(client)
         };
-        let (client, uploader) = (connect(Some(idle_timeout()))?, connect(None)?);
+        let (client, uploader) = (connect(Some(idle_timeout()), &login.auth)?, connect(None, &login.auth)?);
+        let anonymous =
+            login.is_dockers.then(|| connect(Some(idle_timeout()), &RegistryAuth::Anonymous)).transpose()?;
         let path = parts.map(|part| format!("{part}/")).collect();
-        Ok(Some(Self { scheme: scheme.to_owned(), host: host.to_owned(), path, auth, client, uploader, runtime }))
+        let http = reqwest::Client::builder().user_agent(USER_AGENT).timeout(idle_timeout()).build();
+        let http = http.map_err(|error| Error::failed(with_causes(&error)))?;
+        let (scheme, host, (tokens, asked_to_push, is_anonymous)) =
+            (scheme.to_owned(), host.to_owned(), Default::default());
+        Ok(Some(Self {
+            scheme,
+            host,
+            path,
+            login,
+            client,
+            anonymous,
+            is_anonymous,
+            uploader,
+            http,
+            tokens,
+            asked_to_push,
+            runtime,
+        }))
+    }
+
+    pub(super) fn client(&self) -> &Client {
+        self.anonymous.as_ref().filter(|_| self.is_anonymous.get()).unwrap_or(&self.client)
+    }
+
+    pub(super) fn auth(&self) -> &RegistryAuth {
+        if self.is_anonymous.get() { &RegistryAuth::Anonymous } else { &self.login.auth }
+    }
+
+    pub(super) fn protocol(&self) -> &'static str {
+        if self.scheme == "oci" { "https" } else { "http" }
     }
 
     /// A name that OCI does not allow, such as `SDL2`, gets a hash to distinguish it from `sdl2`.
-    fn reference(&self, name: &Name, tag: &str) -> Reference {
+    pub(super) fn reference(&self, name: &Name, tag: &str) -> Reference {
         let mut part = name.to_string();
         if !PART.is_match(name) {
             part.retain(|c| c.is_ascii_alphanumeric());
@@ -94,7 +129,7 @@ impl Registry {
     }
 
     /// Returns `None` if the registry answers that the object does not exist.
-    fn request<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<Option<T>> {
+    pub(super) fn request<T>(&self, attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<Option<T>> {
         let mut pauses = (0..ATTEMPTS - 1).map(|number| FIRST_PAUSE * 2u32.pow(number));
         loop {
             let failure = match self.runtime.block_on(attempt()) {
@@ -104,8 +139,13 @@ impl Registry {
             let error = match status_of(&failure) {
                 Some(404) => return Ok(None),
                 Some(401 | 403) => {
+                    self.is_anonymous.set(self.anonymous.is_some() && !self.is_anonymous.get());
+                    if self.is_anonymous.get() {
+                        continue;
+                    }
                     return Err(Error::failed(format!("{self} refuses access"))
-                        .help(format!("set {} to an account that has it", CREDENTIALS.join(" and "))));
+                        .help(&self.login.advice)
+                        .help("some registries answer so for a package that was never published"));
                 }
                 _ => Error::failed(match failure {
                     // The address of an upload or a redirect may hold a token.
@@ -130,30 +170,24 @@ impl Registry {
         self.request(attempt)?.map(drop).ok_or_else(missing)
     }
 
-    pub(super) fn tags(&self, name: &Name) -> Result<BTreeSet<String>> {
-        let (reference, mut all, mut last) = (self.reference(name, "latest"), BTreeSet::new(), None::<String>);
-        loop {
-            let page =
-                self.request(async || self.client.list_tags(&reference, &self.auth, None, last.as_deref()).await)?;
-            let (page, known) = (page.map(|page| page.tags).unwrap_or_default(), all.len());
-            last = page.last().cloned();
-            all.extend(page);
-            // Some registries ignore the pagination parameter and send every tag.
-            if all.len() == known {
-                return Ok(all);
-            }
+    /// Quay makes a repository when a token asks to push to it, and refuses every read until then.
+    pub(in crate::distribute) fn ask_to_push(&self, name: &Name) {
+        if self.asked_to_push.borrow_mut().insert(name.clone()) {
+            let reference = self.reference(name, "latest");
+            // If this fails, so does the next request, which says why.
+            let _ = self.runtime.block_on(self.client().auth(&reference, self.auth(), RegistryOperation::Push));
         }
     }
 
     pub(super) fn manifest(&self, name: &Name, tag: &str) -> Result<Option<Vec<u8>>> {
         let (reference, kinds) = (self.reference(name, tag), [OCI_IMAGE_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE]);
-        self.request(async || Ok(self.client.pull_manifest_raw(&reference, &self.auth, &kinds).await?.0.to_vec()))
+        self.request(async || Ok(self.client().pull_manifest_raw(&reference, self.auth(), &kinds).await?.0.to_vec()))
     }
 
     pub(super) fn put_manifest(&self, name: &Name, tag: &str, bytes: &[u8], kind: &'static str) -> Result<()> {
         let reference = self.reference(name, tag);
         self.write(async || {
-            self.client.push_manifest_raw(&reference, bytes.to_vec(), HeaderValue::from_static(kind)).await
+            self.client().push_manifest_raw(&reference, bytes.to_vec(), HeaderValue::from_static(kind)).await
         })
     }
 
@@ -162,7 +196,7 @@ impl Registry {
         let (digest, size) = (format!("sha256:{}", Sha256::of_file(path)?), fs_err::metadata(path)?.len());
         let reference = self.reference(name, "latest");
         self.write(async || {
-            if self.client.blob_exists(&reference, &digest).await? {
+            if self.client().blob_exists(&reference, &digest).await? {
                 return Ok(());
             }
             let mut file = fs_err::File::open(path)?;
@@ -184,7 +218,7 @@ impl Registry {
             let (mut file, mut size) = (fs_err::File::create(to)?, 0);
             // This call does not check the hash, so we can tell wrong bytes from a broken connection.
             let (BlobResponse::Full(mut blob) | BlobResponse::Partial(mut blob)) =
-                self.client.pull_blob_stream_partial(&reference, &*digest, 0, None).await?;
+                self.client().pull_blob_stream_partial(&reference, &*digest, 0, None).await?;
             while let Some(piece) = blob.try_next().await?.filter(|_| size < LARGEST_BLOB) {
                 file.write_all(&piece)?;
                 size += piece.len() as u64;

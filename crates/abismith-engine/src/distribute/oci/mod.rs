@@ -1,6 +1,9 @@
 //! Packages in an OCI registry: a repository for each name, an artifact for each build, and an image index of those.
 
 mod client;
+mod login;
+mod signatures;
+mod tags;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +26,7 @@ pub(super) use client::Registry;
 const ARTIFACT_TYPE: &str = "application/vnd.abismith.package.v1";
 /// The annotation that holds a [`PublishedBuild`], as JSON.
 const BUILD_ANNOTATION: &str = "abismith.offer.v1";
+const TITLE: &str = "org.opencontainers.image.title";
 const INDEX: &str = "index";
 const LONGEST_TAG: usize = 128;
 const ROUNDS: u32 = 20;
@@ -39,6 +43,7 @@ pub(super) struct OciLayer<'a> {
 #[serde(default)]
 struct OciDocument {
     manifests: Vec<Descriptor>,
+    layers: Vec<Descriptor>,
     annotations: BTreeMap<String, String>,
 }
 
@@ -136,7 +141,12 @@ impl Registry {
     /// claim for different bytes. If two publishers race, at least one sees the other's claim.
     pub(super) fn add(&self, package: &Package, layers: &[OciLayer<'_>], scratch: &Path) -> Result<bool> {
         let (name, tag) = (&package.identity.name, tag_of(&package.identity));
-        let artifact = self.upload(package, layers, scratch)?;
+        let annotations = json!({
+            "org.opencontainers.image.version": package.identity.release(),
+            "org.opencontainers.image.licenses": package.manifest.license,
+            BUILD_ANNOTATION: serde_json::to_string(&PublishedBuild::of(package)).map_err(Error::failed)?,
+        });
+        let artifact = self.upload(name, ARTIFACT_TYPE, layers, annotations, scratch)?;
         let start = format!("claim-{}-", Sha256::of_bytes(tag.as_bytes()).short());
         let claim = format!("{start}{}", package.bytes_key().short());
         self.put_manifest(name, &claim, &artifact, OCI_IMAGE_MEDIA_TYPE)?;
@@ -156,29 +166,33 @@ impl Registry {
             .help(format!("raise `revision` in its recipe, or remove the tags that start with {start}")))
     }
 
-    fn upload(&self, package: &Package, layers: &[OciLayer<'_>], scratch: &Path) -> Result<Vec<u8>> {
+    /// Uploads the layers, and returns the manifest of their artifact.
+    fn upload(
+        &self,
+        name: &Name,
+        kind: &str,
+        layers: &[OciLayer<'_>],
+        annotations: Value,
+        scratch: &Path,
+    ) -> Result<Vec<u8>> {
         let blob = |media_type: &str, path: &Path| -> Result<Value> {
-            let (digest, size) = self.put_blob(&package.identity.name, path)?;
+            let (digest, size) = self.put_blob(name, path)?;
             Ok(json!({ "mediaType": media_type, "digest": digest, "size": size }))
         };
         let mut described = Vec::new();
         for layer in layers {
             let mut descriptor = blob(layer.media_type, layer.path)?;
-            descriptor["annotations"] = json!({ "org.opencontainers.image.title": layer.name });
+            descriptor["annotations"] = json!({ TITLE: layer.name });
             described.push(descriptor);
         }
         fs_err::write(scratch.join("config"), "{}")?;
         to_json(&json!({
             "schemaVersion": 2,
             "mediaType": OCI_IMAGE_MEDIA_TYPE,
-            "artifactType": ARTIFACT_TYPE,
+            "artifactType": kind,
             "config": blob("application/vnd.oci.empty.v1+json", &scratch.join("config"))?,
             "layers": described,
-            "annotations": {
-                "org.opencontainers.image.version": package.identity.release(),
-                "org.opencontainers.image.licenses": package.manifest.license,
-                BUILD_ANNOTATION: serde_json::to_string(&PublishedBuild::of(package)).map_err(Error::failed)?,
-            },
+            "annotations": annotations,
         }))
     }
 }

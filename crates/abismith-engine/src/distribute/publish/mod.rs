@@ -5,6 +5,7 @@ mod materials;
 mod provenance;
 mod restore;
 mod sbom;
+mod sign;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -21,7 +22,9 @@ use super::{Identity, Package, PackageRequest, Repository, to_json};
 use crate::build::package::AcceptedChanges;
 use crate::fetch::remote::{RemoteStore, StoreAddress};
 use crate::util::digest::Sha256;
+use crate::util::names::Name;
 use crate::util::progress::Progress;
+use crate::util::signing::SigningKey;
 
 pub struct Publisher<'a> {
     pub from: &'a Repository,
@@ -31,6 +34,9 @@ pub struct Publisher<'a> {
     pub is_dry_run: bool,
     /// If given, a break of the ABI is refused unless it is one of these.
     pub accepted_breaks: Option<&'a AcceptedChanges>,
+    pub signing_key: Option<&'a SigningKey>,
+    /// Whether to sign a build from a place that others may write to, though no key vouches for it.
+    pub signs_unchecked: bool,
     pub progress: &'a dyn Progress,
 }
 
@@ -63,7 +69,9 @@ impl Publisher<'_> {
         if !self.builder.username().is_empty() || self.builder.password().is_some() {
             return Err(Error::input("--builder-id has credentials, which would be published"));
         }
-        if self.to.folder().is_some_and(|folder| self.from.is_in(folder)) {
+        let is_published = |request: &PackageRequest| self.to.published(&request.name).is_ok_and(|it| !it.is_empty());
+        let signs_in_place = || self.signing_key.is_some() && !requests.is_empty() && requests.iter().all(is_published);
+        if self.to.folder().is_some_and(|folder| self.from.is_in(folder)) && !signs_in_place() {
             return Err(Error::input(format!("{} is the folder that the builds are in", self.to))
                 .help("publish to a different folder, as an index there would hide later builds"));
         }
@@ -79,11 +87,16 @@ impl Publisher<'_> {
             return Err(Error::input(format!("{} has no build to publish", self.from))
                 .help("run `abismith build` first, or name its output folder with --from"));
         }
+        let is_unchecked = self.signing_key.is_some() && self.from.trusted.is_empty() && !self.signs_unchecked;
+        if is_unchecked && builds.iter().any(|build| self.from.output_folder(&build.identity.name).is_none()) {
+            return Err(Error::input(format!("whoever can write to {} would choose what is signed", self.from))
+                .help("name the key that signed its builds with --trusted-key, or pass --ignore-signatures"));
+        }
         let (mut seen, mut reached, mut outcomes) = (Seen::new(), HashSet::new(), Vec::new());
         for build in &builds {
             // Fail early: an unreachable repository would otherwise fail each build in turn, and slowly.
             if reached.insert(&build.identity.name) {
-                self.to.published(&build.identity.name)?;
+                self.published(&build.identity.name)?;
             }
             self.visit(build, &mut seen, &mut outcomes);
         }
@@ -117,9 +130,17 @@ impl Publisher<'_> {
         is_published
     }
 
+    /// The builds that the place has of a package that is about to be published.
+    fn published(&self, name: &Name) -> Result<Vec<PublishedBuild>> {
+        if let (RepositoryBackend::Registry(registry), false) = (&self.to.place, self.is_dry_run) {
+            registry.ask_to_push(name);
+        }
+        self.to.published(name)
+    }
+
     /// The index's entry for the build.
     fn listed(&self, package: &Package) -> Result<Option<PublishedBuild>> {
-        Ok(self.to.published(&package.identity.name)?.into_iter().find(|build| build.identity == package.identity))
+        Ok(self.published(&package.identity.name)?.into_iter().find(|build| build.identity == package.identity))
     }
 
     /// Users choose and install packages by these fields, so like the bytes they cannot change after publishing.
@@ -212,6 +233,7 @@ impl Publisher<'_> {
         for (file, _, text) in self.attachments(&first)? {
             store.update(&key(&file), |old| Ok((is_first || old.is_none()).then(|| text.clone())))?;
         }
+        self.sign(package, &first, tarballs)?;
         store.update(&index::key(name), |old| {
             let mut index = self.to.index(name, old)?;
             index.add(PublishedBuild::of(&first)).then(|| to_json(&index)).transpose()
@@ -230,11 +252,17 @@ impl Publisher<'_> {
         let media_type = "application/vnd.oci.image.layer.v1.tar+zstd";
         let layers = tarballs.iter().map(|(tarball, name)| OciLayer { name, media_type, path: tarball.path() });
         let texts = texts.iter().map(|(name, media_type, path)| OciLayer { name, media_type, path });
+        // The signatures go first, so that no reader sees the build without them.
+        self.sign(package, package, tarballs)?;
         if registry.add(package, &layers.chain(texts).collect::<Vec<_>>(), scratch.path())? {
             return Ok(true);
         }
         match self.listed(package)? {
-            Some(build) => self.require_same(package, &self.to.package(&build)?).map(|()| false),
+            Some(build) => {
+                let first = self.to.package(&build)?;
+                self.require_same(package, &first)?;
+                self.sign(package, &first, tarballs)
+            }
             None => Err(Error::failed(format!("its tag in {} holds something else", self.to))),
         }
     }

@@ -13,7 +13,7 @@ use crate::fetch::remote::Download;
 use crate::util::digest::Sha256;
 
 impl Publisher<'_> {
-    /// `build` is the index's entry for `ours`. Returns whether a file was restored, or would be in a dry run.
+    /// `build` is the index's entry for `ours`. Returns whether a file was restored or signed, or would be.
     pub(super) fn restore(
         &self,
         ours: &Package,
@@ -39,7 +39,8 @@ impl Publisher<'_> {
         for (tarball, (verified, file)) in ours.tarballs().iter().zip(tarballs) {
             is_restored |= self.restore_file(ours, file, tarball.sha256, verified.path())?;
         }
-        Ok(self.restore_attachments(published)? || is_restored)
+        is_restored |= self.restore_attachments(published)?;
+        Ok(self.sign(ours, published, tarballs)? || is_restored)
     }
 
     fn restore_file(&self, package: &Package, file: &str, sha256: Sha256, copy: &Path) -> Result<bool> {

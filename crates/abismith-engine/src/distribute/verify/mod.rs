@@ -10,11 +10,12 @@ use abismith_abi::diagnose::Finding;
 use abismith_common::{Error, Result, string_enum};
 use abismith_platform::Selector;
 
-use super::{Package, Repository};
+use super::{Package, Purpose, Repository};
 use crate::build::{self, BuildCache, BuildFailure, BuildOutcome, Builder, InputChange, Plan, PlanOptions, Planner};
 use crate::fetch::Fetcher;
 use crate::recipe::Recipe;
 use crate::util::catalog::Catalog;
+use crate::util::signing::TrustedKeys;
 
 pub use compare::TarballComparison;
 
@@ -55,6 +56,7 @@ pub fn candidates(
     arguments: &[PathBuf],
     from: &str,
     platforms: Option<&Selector>,
+    keys: &TrustedKeys,
     fetcher: &Fetcher,
 ) -> Result<Vec<Candidate>> {
     let mut found = Vec::new();
@@ -63,10 +65,13 @@ pub fn candidates(
         let (packages, repository) = match text.strip_suffix(".tar.zst").or(text.strip_suffix(".json")) {
             Some(stem) => {
                 let package = package_of_file(argument, stem)?;
-                (vec![package], Repository::of_folder(&std::path::absolute(argument)?.with_file_name(""), fetcher)?)
+                let folder = std::path::absolute(argument)?.with_file_name("");
+                let repository = Repository::of_folder(&folder, Purpose::Read(keys), fetcher)?;
+                repository.require_signature(&package)?;
+                (vec![package], repository)
             }
             None => {
-                let repository = Repository::open(from, fetcher)?;
+                let repository = Repository::open(from, Purpose::Read(keys), fetcher)?;
                 let builds =
                     super::request::newest(text.parse::<super::PackageRequest>()?.builds(&repository, platforms)?);
                 (builds.iter().map(|build| repository.package(build)).collect::<Result<_>>()?, repository)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, Once};
 
 use abismith_common::{Error, Result};
 use serde::Serialize;
@@ -11,9 +11,11 @@ use serde::de::DeserializeOwned;
 
 use super::{Download, RemoteStore, StoreAddress};
 use crate::util::digest::Sha256;
+use crate::util::signing::{KeyId, SIGNATURE_ENDING, SignatureCheck, SigningKey, TrustedKeys};
 
 /// A change to the layout or to a record's form needs a new number.
 const FOLDER: &str = "cache-v1";
+const PROBE: &str = "probe";
 
 pub struct SharedCache {
     store: RemoteStore,
@@ -22,7 +24,22 @@ pub struct SharedCache {
     is_writable: AtomicBool,
     /// These keys count as missing, so that they are written again.
     damaged: Mutex<HashSet<String>>,
+    keys: CacheKeys,
+    /// Done when the server first refuses a read.
+    refusal_check: Once,
     warn: fn(&Error),
+}
+
+/// Records name tarballs by their hashes, so only the records are signed.
+#[derive(Default)]
+pub struct CacheKeys {
+    pub signing: Option<SigningKey>,
+    pub trusted: TrustedKeys,
+}
+
+/// A signature is named by its record's bytes, so that writers who race cannot part a record from its signature.
+fn signature_key(record: &[u8], id: &KeyId) -> String {
+    store_key(&format!("signatures/{}.{id}{SIGNATURE_ENDING}", Sha256::of_bytes(record)))
 }
 
 /// A record's first line: a checksum of its key and body, so a record stored under the wrong key is corrupt too.
@@ -41,9 +58,14 @@ pub enum CacheAccess {
 }
 
 impl SharedCache {
-    pub fn new(store: RemoteStore, access: CacheAccess, warn: fn(&Error)) -> Self {
-        let is_writable = (access == CacheAccess::ReadWrite && !matches!(store.address, StoreAddress::Web(_))).into();
-        Self { store, is_readable: true.into(), is_writable, damaged: Mutex::default(), warn }
+    pub fn new(store: RemoteStore, access: CacheAccess, mut keys: CacheKeys, warn: fn(&Error)) -> Self {
+        // What is written must be fit to trust: a record is signed if any must be, and made only from signed ones.
+        keys.trusted.extend(keys.signing.as_ref().map(SigningKey::public).unwrap_or_default());
+        let is_writable = access == CacheAccess::ReadWrite
+            && !matches!(store.address, StoreAddress::Web(_))
+            && (keys.signing.is_some() || keys.trusted.is_empty());
+        let (damaged, refusal_check) = (Mutex::default(), Once::new());
+        Self { store, is_readable: true.into(), is_writable: is_writable.into(), damaged, keys, refusal_check, warn }
     }
 
     pub fn address(&self) -> &StoreAddress {
@@ -61,8 +83,21 @@ impl SharedCache {
     /// Tries a read, and a write if it may write.
     pub fn probe(&self) -> Result<()> {
         self.require_folder()?;
-        self.store.read(&store_key("probe"))?;
-        if self.is_writable() { self.store.write(&store_key("probe"), b"") } else { Ok(()) }
+        if self.is_writable() {
+            self.store.write(&store_key(PROBE), b"")?;
+        }
+        self.require_access()
+    }
+
+    /// A refusal means that an object is missing only if some other object can be read.
+    fn require_access(&self) -> Result<()> {
+        match (self.store.read(&store_key(PROBE))?, self.store.refusal()) {
+            (None, Some(refusal)) => Err(refusal.clone().help(
+                "a bucket that may not be listed answers so for a missing object too: \
+                 run `abismith doctor` once with the right to write, which leaves an object to tell by",
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// A writer creates the folder. A reader needs it to exist, or an unmounted share would look like an empty cache.
@@ -81,7 +116,15 @@ impl SharedCache {
     }
 
     fn reading<T>(&self, request: impl FnOnce() -> Result<T>) -> Option<T> {
-        self.attempt(&self.is_readable, "read", || self.require_folder().and_then(|()| request()))
+        let found = self.attempt(&self.is_readable, "read", || self.require_folder().and_then(|()| request()));
+        if self.store.refusal().is_some() {
+            self.refusal_check.call_once(|| {
+                if let Err(error) = self.require_access() {
+                    (self.warn)(&error.context("cannot read the shared cache, unless it only hides what it lacks"));
+                }
+            });
+        }
+        found
     }
 
     fn writing(&self, key: &str, request: impl FnOnce() -> Result<()>) -> Option<()> {
@@ -112,14 +155,33 @@ impl SharedCache {
             self.reject(key, "damaged in");
             return None;
         }
+        if !self.keys.trusted.is_empty() && !self.reading(|| self.is_signed(&bytes))? {
+            self.reject(key, "signed by no trusted key in");
+            return None;
+        }
         // A newer abismith may have written what this one cannot read.
         serde_json::from_slice(body).ok()
+    }
+
+    /// The record's first line binds it to its key.
+    fn is_signed(&self, record: &[u8]) -> Result<bool> {
+        for id in self.keys.trusted.ids() {
+            let signature = self.store.read(&signature_key(record, &id))?;
+            if signature.is_some_and(|it| self.keys.trusted.check_bytes(&it, record) == SignatureCheck::Valid) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn write(&self, key: &str, record: &impl Serialize) -> Option<()> {
         self.writing(key, || {
             let body = serde_json::to_vec(record).map_err(Error::failed)?;
-            self.store.write(&store_key(key), &[checksum_line(key, &body).as_bytes(), &body].concat())
+            let bytes = [checksum_line(key, &body).as_bytes(), &body].concat();
+            if let Some(signer) = &self.keys.signing {
+                self.store.write(&signature_key(&bytes, &signer.id()), &signer.sign(&*bytes, "abismith cache")?)?;
+            }
+            self.store.write(&store_key(key), &bytes)
         })
     }
 

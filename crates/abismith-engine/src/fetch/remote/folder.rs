@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use abismith_common::{Error, Result};
 
 use super::{Consume, StoreBackend, UpdateObject, read_record};
+use crate::fetch::http::ObjectPresence;
 use crate::util::files;
 
 pub(super) struct FolderStore(pub(super) PathBuf);
@@ -18,14 +19,15 @@ fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 impl StoreBackend for FolderStore {
-    fn exists(&self, key: &str) -> Result<bool> {
-        Ok(if_there(fs_err::metadata(self.0.join(key)))?.is_some_and(|found| found.is_file()))
+    fn exists(&self, key: &str) -> Result<ObjectPresence> {
+        let is_file = if_there(fs_err::metadata(self.0.join(key)))?.is_some_and(|found| found.is_file());
+        Ok(if is_file { ObjectPresence::Found } else { ObjectPresence::Missing })
     }
 
-    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool> {
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<ObjectPresence> {
         let path = self.0.join(key);
-        let Some(mut file) = if_there(fs_err::File::open(&path))? else { return Ok(false) };
-        consume(&mut file).map(|()| true).map_err(|error| Error::from(error).context(path.display()))
+        let Some(mut file) = if_there(fs_err::File::open(&path))? else { return Ok(ObjectPresence::Missing) };
+        consume(&mut file).map(|()| ObjectPresence::Found).map_err(|error| Error::from(error).context(path.display()))
     }
 
     fn put(&self, key: &str, content: &mut dyn Read) -> Result<()> {
@@ -37,7 +39,7 @@ impl StoreBackend for FolderStore {
         let lock = fs_err::OpenOptions::new().create(true).append(true).open(self.0.join(".abismith-lock"))?;
         lock.file().lock().map_err(|error| Error::from(error).context(format!("cannot lock {}", self.0.display())))?;
         let mut old = None;
-        self.get(key, &mut |from| read_record(from).map(|bytes| old = Some(bytes)))?;
+        self.get(key, &mut |from| read_record(from).map(|bytes| old = Some(bytes)))?.strictly()?;
         let Some(new) = change(old.as_deref())? else { return Ok(false) };
         self.put(key, &mut new.as_slice()).map(|()| true)
     }

@@ -1,6 +1,7 @@
 //! Stores that several machines share: a folder, an S3 bucket, or a web server that serves either.
 
 mod address;
+mod aws;
 mod cache;
 mod folder;
 mod s3;
@@ -8,16 +9,17 @@ mod web;
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use abismith_common::{Error, Result};
 
+use super::http::ObjectPresence;
 use crate::util::digest::Sha256;
 use crate::util::files::{self, FileMode};
 use crate::util::progress::Progress;
 
 pub use address::StoreAddress;
-pub use cache::{CacheAccess, SharedCache};
+pub use cache::{CacheAccess, CacheKeys, SharedCache};
 
 /// The size limit for an object that is read into memory.
 const LARGEST_RECORD: u64 = 64 << 20;
@@ -29,8 +31,8 @@ type Consume<'a> = &'a mut dyn FnMut(&mut dyn Read) -> io::Result<()>;
 type UpdateObject<'a> = &'a mut dyn FnMut(Option<&[u8]>) -> Result<Option<Vec<u8>>>;
 
 trait StoreBackend: Send + Sync {
-    fn exists(&self, key: &str) -> Result<bool>;
-    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool>;
+    fn exists(&self, key: &str) -> Result<ObjectPresence>;
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<ObjectPresence>;
     fn put(&self, key: &str, content: &mut dyn Read) -> Result<()>;
     fn update(&self, key: &str, change: UpdateObject<'_>) -> Result<bool>;
 }
@@ -39,11 +41,22 @@ trait StoreBackend: Send + Sync {
 pub struct RemoteStore {
     pub address: StoreAddress,
     backend: Box<dyn StoreBackend>,
+    on_refusal: OnRefusal,
+    /// The first refusal that was taken to mean that an object is missing.
+    refusal: OnceLock<Error>,
+}
+
+/// What to make of a server that answers a read with 403.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnRefusal {
+    Fail,
+    /// A public bucket answers so for every object that it lacks.
+    TakeAsMissing,
 }
 
 impl RemoteStore {
-    /// Makes no request. S3 takes its endpoint, region and credentials from the `AWS_*` variables.
-    pub fn open(address: &StoreAddress, progress: Arc<dyn Progress>) -> Result<Self> {
+    /// Makes no request.
+    pub fn open(address: &StoreAddress, on_refusal: OnRefusal, progress: Arc<dyn Progress>) -> Result<Self> {
         let backend: Box<dyn StoreBackend> = match address {
             StoreAddress::Folder(root) => Box::new(folder::FolderStore(root.clone())),
             StoreAddress::S3 { bucket, prefix } => {
@@ -51,17 +64,33 @@ impl RemoteStore {
             }
             StoreAddress::Web(root) => Box::new(web::Site::new(root, progress)),
         };
-        Ok(Self { address: address.clone(), backend })
+        Ok(Self { address: address.clone(), backend, on_refusal, refusal: OnceLock::new() })
+    }
+
+    fn is_found(&self, presence: ObjectPresence) -> Result<bool> {
+        match presence {
+            ObjectPresence::Forbidden(error) if self.on_refusal == OnRefusal::TakeAsMissing => {
+                self.refusal.get_or_init(|| error);
+                Ok(false)
+            }
+            other => other.strictly(),
+        }
+    }
+
+    /// If there is one, an object that seemed to be missing may only be out of reach.
+    pub fn refusal(&self) -> Option<&Error> {
+        self.refusal.get()
     }
 
     pub fn exists(&self, key: &str) -> Result<bool> {
-        self.backend.exists(checked_key(key)?)
+        self.is_found(self.backend.exists(checked_key(key)?)?)
     }
 
     /// A small object, such as an index.
     pub fn read(&self, key: &str) -> Result<Option<Vec<u8>>> {
         let mut found = None;
-        self.backend.get(checked_key(key)?, &mut |from| read_record(from).map(|bytes| found = Some(bytes)))?;
+        let mut keep = |from: &mut dyn Read| read_record(from).map(|bytes| found = Some(bytes));
+        self.is_found(self.backend.get(checked_key(key)?, &mut keep)?)?;
         Ok(found)
     }
 
@@ -70,11 +99,11 @@ impl RemoteStore {
         let folder = to.parent().unwrap_or(Path::new("."));
         fs_err::create_dir_all(folder)?;
         let mut arrived = None;
-        self.backend.get(checked_key(key)?, &mut |from| {
+        self.is_found(self.backend.get(checked_key(key)?, &mut |from| {
             let mut partial = tempfile::Builder::new().prefix(".abismith-").tempfile_in(folder)?;
             arrived = Some((Sha256::of_copy(from.take(LARGEST_FILE), &mut partial)?, partial));
             Ok(())
-        })?;
+        })?)?;
         match arrived {
             None => Ok(Download::Missing),
             Some((found, _)) if found != sha256 => Ok(Download::Damaged),
@@ -139,6 +168,8 @@ mod tests {
         RemoteStore {
             address: StoreAddress::Folder(root.to_owned()),
             backend: Box::new(folder::FolderStore(root.to_owned())),
+            on_refusal: OnRefusal::Fail,
+            refusal: OnceLock::new(),
         }
     }
 

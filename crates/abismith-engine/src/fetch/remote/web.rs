@@ -6,7 +6,7 @@ use std::sync::Arc;
 use abismith_common::{Error, Result};
 
 use super::{Consume, StoreBackend, UpdateObject};
-use crate::fetch::http::{Address, Client, NetworkAccess};
+use crate::fetch::http::{Address, Client, NetworkAccess, ObjectPresence};
 use crate::util::progress::Progress;
 
 pub(super) struct Site {
@@ -25,11 +25,11 @@ impl Site {
 }
 
 impl StoreBackend for Site {
-    fn exists(&self, key: &str) -> Result<bool> {
+    fn exists(&self, key: &str) -> Result<ObjectPresence> {
         self.get(key, &mut |_| Ok(()))
     }
 
-    fn get(&self, key: &str, consume: Consume<'_>) -> Result<bool> {
+    fn get(&self, key: &str, consume: Consume<'_>) -> Result<ObjectPresence> {
         self.http.read_if_there(&self.root.join(key)?, consume)
     }
 

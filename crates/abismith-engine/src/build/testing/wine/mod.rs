@@ -29,7 +29,7 @@ const DISABLED: &str = "winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d";
 const ATTEMPTS: usize = 3;
 /// The wine debug channels that say why it cannot start a process.
 const START_ERRORS: &str = "-all,err+virtual,err+server";
-const HOST_PATHS: [&str; 8] =
+pub(super) const HOST_PATHS: [&str; 8] =
     ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache"];
 
 pub(super) struct Wine {
