@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ("Build", &["build", "plan", "fetch", "shell", "pack", "platform"]),
     ("Diagnose binaries", &["check", "explain", "audit", "diff", "inspect", "implib"]),
     ("Run in CI", &["ci", "matrix", "report"]),
-    ("Distribute packages", &["publish", "install", "verify", "export"]),
+    ("Distribute packages", &["publish", "install", "uninstall", "list", "verify", "export"]),
     ("Set up this machine", &["doctor", "cache", "completions"]),
 ];
 

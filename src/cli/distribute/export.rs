@@ -108,7 +108,7 @@ pub(super) fn run(ExportArguments { target: Ecosystem::Julia(arguments) }: &Expo
         repacked: Default::default(),
     };
     let _in_use = fetcher.cache.lock_against_pruning();
-    let packages = exporter.run(&super::requests(&arguments.names)?)?;
+    let packages = exporter.run(&super::parsed(&arguments.names)?)?;
     for jll in &packages {
         for left_out in &jll.left_out {
             output::warning(&Error::failed(format!(

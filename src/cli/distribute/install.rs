@@ -78,7 +78,7 @@ pub(super) fn run(arguments: &InstallArguments) -> Result<ExitCode> {
         fetcher: &fetcher,
         catalog: &catalog,
         definitions: &Definitions::load(&catalog)?,
-        prefix: &std::path::absolute(&arguments.prefix)?.components().collect::<PathBuf>(),
+        prefix: &super::absolute_prefix(&arguments.prefix)?,
         platform: arguments.platform.as_deref().map(str::parse).transpose()?,
         outputs: arguments.outputs.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
         runtimes: arguments.runtimes,
@@ -86,7 +86,7 @@ pub(super) fn run(arguments: &InstallArguments) -> Result<ExitCode> {
         overwrite: arguments.overwrite,
     };
     let _in_use = fetcher.cache.lock_against_pruning();
-    let report = installer.run(&super::requests(&arguments.names)?)?;
+    let report = installer.run(&super::parsed(&arguments.names)?)?;
     report.warnings.iter().for_each(output::warning);
     if arguments.format == OutputFormat::Json {
         return output::json(&report).map(|()| ExitCode::SUCCESS);

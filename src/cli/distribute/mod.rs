@@ -2,19 +2,24 @@
 
 mod export;
 mod install;
+mod list;
 mod publish;
+mod uninstall;
 mod verify;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::str::FromStr;
 
-use abismith_common::Result;
-use abismith_engine::distribute::PackageRequest;
+use abismith_common::{Error, Result};
 use abismith_platform::Selector;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub(super) enum DistributeCommand {
     Install(install::InstallArguments),
+    Uninstall(uninstall::UninstallArguments),
+    List(list::ListArguments),
     Publish(publish::PublishArguments),
     Verify(verify::VerifyArguments),
     Export(export::ExportArguments),
@@ -23,14 +28,20 @@ pub(super) enum DistributeCommand {
 pub(super) fn run(command: DistributeCommand) -> Result<ExitCode> {
     match command {
         DistributeCommand::Install(arguments) => install::run(&arguments),
+        DistributeCommand::Uninstall(arguments) => uninstall::run(&arguments),
+        DistributeCommand::List(arguments) => list::run(&arguments),
         DistributeCommand::Publish(arguments) => publish::run(&arguments),
         DistributeCommand::Verify(arguments) => verify::run(&arguments),
         DistributeCommand::Export(arguments) => export::run(&arguments),
     }
 }
 
-fn requests(names: &[String]) -> Result<Vec<PackageRequest>> {
+fn parsed<T: FromStr<Err = Error>>(names: &[String]) -> Result<Vec<T>> {
     names.iter().map(|name| name.parse()).collect()
+}
+
+fn absolute_prefix(prefix: &Path) -> Result<PathBuf> {
+    Ok(std::path::absolute(prefix)?.components().collect())
 }
 
 /// One selector that matches every platform that any of the arguments matches.

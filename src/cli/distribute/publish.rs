@@ -98,8 +98,7 @@ pub(super) fn run(arguments: &PublishArguments) -> Result<ExitCode> {
         progress: &*fetcher.progress,
     };
     let _in_use = fetcher.cache.lock_against_pruning();
-    let outcomes =
-        publisher.run(&super::requests(&arguments.names)?, super::selector(&arguments.platforms)?.as_ref())?;
+    let outcomes = publisher.run(&super::parsed(&arguments.names)?, super::selector(&arguments.platforms)?.as_ref())?;
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(output::error);
     let rows: Vec<_> = outcomes.iter().map(row).collect();
     match arguments.format {

@@ -9,6 +9,7 @@ pub(crate) mod registry;
 mod releases;
 mod republish;
 mod signatures;
+mod uninstall;
 mod verify;
 
 use serde_json::Value;

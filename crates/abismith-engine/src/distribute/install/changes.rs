@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result};
 
-use super::receipt::OWN_FOLDER;
+use super::receipt::{InstallReceipt, OWN_FOLDER};
 use crate::build::package::PackedFile;
 use crate::distribute::abbreviated_list;
 use crate::util::digest::Sha256;
@@ -35,7 +35,7 @@ fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
 }
 
-fn is_in_place(prefix: &Path, file: &PackedFile) -> bool {
+pub(super) fn is_in_place(prefix: &Path, file: &PackedFile) -> bool {
     let place = prefix.join(file.path());
     match file {
         PackedFile::Link { link, .. } => fs_err::read_link(place).is_ok_and(|found| found.as_os_str() == &**link),
@@ -50,23 +50,32 @@ pub(super) fn are_in_place(prefix: &Path, files: &[PackedFile]) -> bool {
     files.iter().all(|file| is_in_place(prefix, file))
 }
 
-/// `before` are the files of the last install. If two packages conflict and overwriting is allowed, the earlier wins.
+/// If two packages conflict and overwriting is allowed, the earlier wins. Returns the new receipt's adopted paths.
 pub(super) fn apply(
     prefix: &Path,
     parts: &mut [PackageFiles],
-    before: &[&PackedFile],
+    old: Option<&InstallReceipt>,
     on_conflict: OnConflict,
     warnings: &mut Vec<Error>,
-) -> Result<()> {
+) -> Result<BTreeSet<String>> {
     resolve_conflicts(parts, on_conflict, warnings)?;
     let wanted: FilesToInstall<'_> =
         parts.iter().rev().flat_map(|part| part.files.iter().map(move |file| (file.path(), (part, file)))).collect();
     check_path_conflicts(&wanted)?;
 
-    let before: BTreeMap<&str, &PackedFile> = before.iter().map(|file| (file.path(), *file)).collect();
+    let before: BTreeMap<&str, &PackedFile> =
+        old.into_iter().flat_map(InstallReceipt::files).map(|file| (file.path(), file)).collect();
+    let was_adopted = |path: &str| old.is_some_and(|old| old.adopted.contains(path));
+    let is_adopted = |(path, (_, file)): &(&&str, &(&PackageFiles, &PackedFile))| {
+        was_adopted(path) || !before.contains_key(**path) && is_in_place(prefix, file)
+    };
+    let adopted = wanted.iter().filter(is_adopted).map(|(path, _)| (*path).to_owned()).collect();
     let is_inside = |path: &str| files::resolve_inside(prefix, prefix.join(path).parent().unwrap_or(prefix)).is_ok();
     let exists = |path: &str| prefix.join(path).symlink_metadata().is_ok();
-    let unwanted = before.keys().copied().filter(|path| !wanted.contains_key(path) && exists(path) && is_inside(path));
+    let unwanted = before
+        .keys()
+        .copied()
+        .filter(|path| !wanted.contains_key(path) && !was_adopted(path) && exists(path) && is_inside(path));
     let (stale, edited): (BTreeSet<&str>, BTreeSet<&str>) =
         unwanted.partition(|path| is_in_place(prefix, before[path]));
 
@@ -134,7 +143,7 @@ pub(super) fn apply(
             abbreviated_list(edited)
         )));
     }
-    Ok(())
+    Ok(adopted)
 }
 
 /// Falls back to copying, because a folder of the prefix may be on a separate file system.

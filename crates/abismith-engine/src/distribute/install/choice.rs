@@ -70,7 +70,9 @@ impl Installer<'_> {
         }
         let is_named = |name: &Name| requests.iter().any(|request| request.name == *name);
         let mut chosen: Vec<(Installed, ChosenContent)> = Vec::new();
-        while let Some((installed, content)) = pending.pop_front() {
+        while let Some((mut installed, content)) = pending.pop_front() {
+            let was_named = existing.iter().any(|other| other.name == installed.name && !other.is_dependency);
+            installed.is_dependency = !was_named && !is_named(&installed.name);
             if let ChosenContent::Package(dependent) = &content {
                 let drivers = dependent.manifest.drivers.iter().filter(|_| self.with_drivers);
                 for dependency in dependent.manifest.runtime_dependencies.iter().chain(drivers) {
@@ -149,6 +151,8 @@ impl Installer<'_> {
             key: outputs.key(&package),
             outputs: outputs.clone(),
             needs: manifest.runtime_dependencies.iter().map(installed_dependency).collect::<Result<_>>()?,
+            drivers: manifest.drivers.iter().map(|driver| driver.name.clone()).collect(),
+            is_dependency: false,
             glibc: manifest.abi.glibc.clone(),
             crt: Some(manifest.abi.c_library.clone()).filter(|crt| *crt == CLibrary::Msvcrt),
             compiler_runtimes: manifest.compiler_runtimes.clone(),
@@ -171,6 +175,8 @@ impl Installer<'_> {
             key: artifact.key(),
             outputs: Outputs::default(),
             needs: Vec::new(),
+            drivers: Vec::new(),
+            is_dependency: false,
             glibc: artifact.glibc.clone(),
             crt: None,
             compiler_runtimes: Vec::new(),

@@ -3,8 +3,10 @@
 mod activation;
 mod changes;
 mod choice;
+mod list;
 mod receipt;
 mod runtimes;
+mod uninstall;
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +27,9 @@ use choice::ChosenContent;
 use receipt::{InstallReceipt, Installed, OWN_FOLDER};
 
 pub(super) use activation::{PREFIX_VARIABLE, split_at_prefix};
+pub use list::{FileCheck, ListedPackage, Listing, list};
 pub use runtimes::Runtimes;
+pub use uninstall::{UninstallReport, Uninstaller};
 
 pub struct Installer<'a> {
     pub repository: &'a Repository,
@@ -66,6 +70,7 @@ string_enum! {
     pub enum InstallStatus {
         Installed = "installed",
         Unchanged = "unchanged",
+        Removed = "removed",
     }
 }
 
@@ -82,11 +87,7 @@ impl Installer<'_> {
             platform = self.platform(old.as_ref())?;
             chosen = self.choose(requests, &platform, old.as_ref())?;
         }
-        let staging = self.prefix.join(OWN_FOLDER).join("staging");
-        files::recreate_folder(&staging)?;
-        let report = self.install_chosen(chosen, platform, old.as_ref(), &staging);
-        files::remove_folder(&staging)?;
-        report
+        with_staging(self.prefix, |staging| self.install_chosen(chosen, platform, old.as_ref(), staging))
     }
 
     fn platform(&self, old: Option<&InstallReceipt>) -> Result<Platform> {
@@ -130,12 +131,7 @@ impl Installer<'_> {
                 }
                 None => (InstallStatus::Installed, self.stage(&package, &content, staging)?),
             };
-            rows.push(InstallRow {
-                name: package.name.clone(),
-                version: package.release(),
-                license: package.license.clone(),
-                status,
-            });
+            rows.push(package.row(status));
             packages.push(package);
             parts.push(part);
         }
@@ -151,14 +147,10 @@ impl Installer<'_> {
         let paths: Vec<&str> = paths.chain(generated.0.keys().map(String::as_str)).collect();
         let (script, text) = activation::script(self.prefix, &platform, &packages, &paths, &mut warnings);
         generated.add_file(script, text.into_bytes(), FileMode::Plain);
-        // No package name starts with a dot.
-        let folder = staging.join(".generated");
-        generated.write_to(&folder)?;
-        parts.push(PackageFiles::staged("abismith", folder)?);
+        parts.push(PackageFiles::generated(&generated, staging)?);
 
-        let before: Vec<_> = old.iter().flat_map(|receipt| receipt.files()).collect();
         let on_conflict = if self.overwrite { OnConflict::Overwrite } else { OnConflict::Fail };
-        changes::apply(self.prefix, &mut parts, &before, on_conflict, &mut warnings)?;
+        let adopted = changes::apply(self.prefix, &mut parts, old, on_conflict, &mut warnings)?;
         let mut parts = parts.into_iter();
         for (package, part) in packages.iter_mut().zip(&mut parts) {
             package.files = part.files;
@@ -166,7 +158,7 @@ impl Installer<'_> {
         }
         packages.sort_by(|a, b| a.name.cmp(&b.name));
         let prefix_platform = old.map_or(&platform, |receipt| &receipt.platform).clone();
-        InstallReceipt::new(prefix_platform, policy, packages, parts.flat_map(|part| part.files).collect())
+        InstallReceipt::new(prefix_platform, policy, packages, parts.flat_map(|part| part.files).collect(), adopted)
             .write(self.prefix)?;
         Ok(InstallReport { platform, packages: rows, runtimes, activate: self.prefix.join(script), warnings })
     }
@@ -188,7 +180,24 @@ impl Installer<'_> {
     }
 }
 
+/// The folder is in the prefix, so that files can be moved from it. The caller must hold the lock.
+fn with_staging<T>(prefix: &Path, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let staging = prefix.join(OWN_FOLDER).join("staging");
+    files::recreate_folder(&staging)?;
+    let result = work(&staging);
+    files::remove_folder(&staging)?;
+    result
+}
+
 impl PackageFiles {
+    /// The files that abismith itself adds to a prefix.
+    fn generated(tree: &Tree, staging: &Path) -> Result<Self> {
+        // No package name starts with a dot.
+        let folder = staging.join(".generated");
+        tree.write_to(&folder)?;
+        Self::staged("abismith", folder)
+    }
+
     fn staged(owner: &str, folder: PathBuf) -> Result<Self> {
         let files = PackedFile::list(&Tree::scan_all(&folder)?)?;
         Ok(Self { owner: owner.to_owned(), files, lost: Vec::new(), staged: Some(folder) })
@@ -196,6 +205,10 @@ impl PackageFiles {
 }
 
 impl Installed {
+    fn row(&self, status: InstallStatus) -> InstallRow {
+        InstallRow { name: self.name.clone(), version: self.release(), license: self.license.clone(), status }
+    }
+
     fn part(&self) -> PackageFiles {
         PackageFiles { owner: self.name.to_string(), files: self.files.clone(), lost: Vec::new(), staged: None }
     }

@@ -1,10 +1,10 @@
 //! The record of a prefix's packages, and the lock that lets one command at a time change the prefix.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use abismith_abi::diagnose::CLibrary;
-use abismith_common::{Error, Result};
+use abismith_common::{Error, Result, suggest};
 use abismith_platform::{DottedVersion, Platform};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,10 @@ pub(super) struct InstallReceipt {
     pub(super) runtimes: Runtimes,
     pub(super) packages: Vec<Installed>,
     /// The compiler's libraries and the activation script.
-    generated: Vec<PackedFile>,
+    pub(super) generated: Vec<PackedFile>,
+    /// The packages' paths at which the user had the same file already. They are never removed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) adopted: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,12 @@ pub(super) struct Installed {
     pub(super) key: Sha256,
     pub(super) outputs: Outputs,
     pub(super) needs: Vec<InstalledDependency>,
+    /// The drivers that its tests ran on.
+    #[serde(default)]
+    pub(super) drivers: Vec<Name>,
+    /// Whether it came only because another package needs it. A receipt that does not say keeps every package.
+    #[serde(default)]
+    pub(super) is_dependency: bool,
     pub(super) glibc: Option<DottedVersion>,
     /// On MinGW, the compiler's libraries are built for one CRT.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -67,6 +76,10 @@ pub(super) struct InstalledDependency {
 }
 
 impl Installed {
+    pub(super) fn needs(&self, name: &Name) -> bool {
+        self.needs.iter().any(|need| need.name == *name)
+    }
+
     pub(super) fn release(&self) -> String {
         release(&self.version, self.revision)
     }
@@ -82,8 +95,9 @@ impl InstallReceipt {
         runtimes: Runtimes,
         packages: Vec<Installed>,
         generated: Vec<PackedFile>,
+        adopted: BTreeSet<String>,
     ) -> Self {
-        Self { schema: SCHEMA, platform, runtimes, packages, generated }
+        Self { schema: SCHEMA, platform, runtimes, packages, generated, adopted }
     }
 
     pub(super) fn read(prefix: &Path) -> Result<Option<Self>> {
@@ -97,6 +111,25 @@ impl InstallReceipt {
             return Err(Error::input(format!("{}: the path `{file}` leads outside its folder", path.display())));
         }
         Ok(Some(receipt))
+    }
+
+    /// The receipt of a prefix that must have one.
+    pub(super) fn require(prefix: &Path) -> Result<Self> {
+        Self::read(prefix)?.ok_or_else(|| {
+            Error::input(format!("abismith has installed nothing in {}", prefix.display()))
+                .help("--prefix is the folder that was given to `abismith install`")
+        })
+    }
+
+    pub(super) fn package(&self, name: &Name, prefix: &Path) -> Result<&Installed> {
+        self.packages.iter().find(|package| package.name == *name).ok_or_else(|| {
+            Error::input(format!("{} has no package named `{name}`", prefix.display()))
+                .help(suggest::advice(name, self.packages.iter().map(|package| &*package.name)))
+        })
+    }
+
+    pub(super) fn remove(prefix: &Path) -> Result<()> {
+        Ok(fs_err::remove_file(path_in(prefix))?)
     }
 
     pub(super) fn write(&self, prefix: &Path) -> Result<()> {
