@@ -76,6 +76,7 @@ pub(super) fn run(arguments: &DoctorArguments) -> Result<ExitCode> {
         checks.extend(
             shared.map(|shared| check("shared", CheckStatus::Failed, shared.and_then(|it| usable_shared_cache(&it)))),
         );
+        checks.push(check("debian", CheckStatus::Missing, debian_mirror()));
         let _in_use = fetcher.cache.lock_against_pruning();
         checks.push(check(
             "sandbox",
@@ -100,6 +101,13 @@ pub(super) fn run(arguments: &DoctorArguments) -> Result<ExitCode> {
 fn usable_shared_cache(cache: &SharedCache) -> Result<String> {
     cache.probe()?;
     Ok(format!("{} can be read{}", cache.address(), if cache.is_writable() { " and written" } else { "" }))
+}
+
+fn debian_mirror() -> Result<String> {
+    let lacking = "no mirror is known, so some Linux tests will not run, and GCC 12 and some recipes cannot be fetched";
+    let mirrors = settings::debian_mirrors()?;
+    let first = mirrors.first().ok_or_else(|| Error::failed(lacking).help(fetch::NAME_A_MIRROR))?;
+    Ok(format!("the mirror is {first}"))
 }
 
 fn writable_cache(fetcher: &Fetcher) -> Result<String> {

@@ -35,11 +35,12 @@ pub(super) fn run(arguments: &LintArguments) -> Result<ExitCode> {
     let cache = settings::cache_folder()?;
     let options = selection::options_for(recipes.iter().flatten(), &[settings::DEFAULT_OUT.as_ref(), &cache]);
     let (mut rows, mut status, mut planners) = (Vec::new(), 0, Planners::new(&options));
+    let has_debian_mirror = !settings::debian_mirrors().is_ok_and(|mirrors| mirrors.is_empty());
     for (argument, recipe) in arguments.recipes.iter().zip(&recipes) {
         let (name, (problems, builds)) = match recipe {
             Ok(recipe) => {
                 let planner = planners.for_catalog(&selection::catalog_of(recipe, &catalog))?;
-                (recipe.location.to_string(), author::lint(recipe, planner))
+                (recipe.location.to_string(), author::lint(recipe, planner, has_debian_mirror))
             }
             Err(error) => {
                 status = 2;
@@ -47,11 +48,12 @@ pub(super) fn run(arguments: &LintArguments) -> Result<ExitCode> {
                 (argument.display().to_string(), (vec![problem], 0))
             }
         };
-        let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
-        status = status.max(u8::from(errors > 0 || arguments.strict && !problems.is_empty()));
+        let count = |severity| problems.iter().filter(|problem| problem.severity == severity).count();
+        let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+        status = status.max(u8::from(errors > 0 || arguments.strict && warnings > 0));
         if arguments.format == OutputFormat::Text {
             problems.iter().for_each(|problem| show(&name, problem));
-            output::line(format!("{name}: builds {builds}, errors {errors}, warnings {}", problems.len() - errors))?;
+            output::line(format!("{name}: builds {builds}, errors {errors}, warnings {warnings}"))?;
         }
         rows.push(
             json!({ "recipe": name, "builds": builds, "problems": problems.iter().map(row).collect::<Vec<_>>() }),
@@ -68,7 +70,11 @@ fn show(recipe: &str, Problem { severity, error, platforms }: &Problem) {
     let error: Error =
         error.clone().maybe_help((!listed.is_empty()).then(|| format!("this applies to {}", listed.join(", "))));
     let error = if error.excerpt.is_some() { error } else { error.context(recipe) };
-    if *severity == Severity::Error { output::error(&error) } else { output::warning(&error) }
+    match severity {
+        Severity::Error => output::error(&error),
+        Severity::Warning => output::warning(&error),
+        Severity::Note => output::note(&error),
+    }
 }
 
 fn row(Problem { severity, error, platforms }: &Problem) -> serde_json::Value {

@@ -32,6 +32,10 @@ pub(super) struct LockArguments {
     #[arg(long, conflicts_with = "update")]
     check: bool,
 
+    /// With --check, also ask whether each pinned file is still offered. Nothing is downloaded
+    #[arg(long, requires = "check")]
+    online: bool,
+
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }
@@ -41,6 +45,7 @@ pub(super) fn run(arguments: &LockArguments) -> Result<ExitCode> {
     let fetcher = settings::fetcher(fetch::FetchOptions::default())?;
     let _in_use = (!arguments.check).then(|| fetcher.cache.lock_against_pruning());
     let mode = match arguments {
+        LockArguments { online: true, .. } => LockMode::CheckOnline,
         LockArguments { check: true, .. } => LockMode::Check,
         LockArguments { update: true, .. } => LockMode::Update,
         _ => LockMode::Missing,
@@ -55,7 +60,11 @@ pub(super) fn run(arguments: &LockArguments) -> Result<ExitCode> {
     }
     match arguments.format {
         OutputFormat::Json => output::json(&serde_json::json!({ "locks": rows }))?,
-        OutputFormat::Text => rows.iter().try_for_each(|row| output::line(format!("{:7} {}", row.status, row.path)))?,
+        OutputFormat::Text => rows.iter().try_for_each(|row| {
+            output::line(format!("{:7} {}", row.status, row.path))?;
+            row.problems.iter().flat_map(|it| it.lines()).try_for_each(|line| output::line(format!("  {line}")))
+        })?,
     }
-    Ok(if rows.iter().any(|row| row.status == LockStatus::Stale) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    let is_fine = rows.iter().all(|row| matches!(row.status, LockStatus::Current | LockStatus::Locked));
+    Ok(if is_fine { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

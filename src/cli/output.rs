@@ -89,10 +89,16 @@ pub(super) fn stderr_line(text: &str) {
 
 pub(super) fn error(error: &Error) {
     diagnostic("error", Level::ERROR, error);
+    github::annotate_error("error", error);
 }
 
 pub(super) fn warning(warning: &Error) {
     diagnostic("warning", Level::WARNING, warning);
+    github::annotate_error("warning", warning);
+}
+
+pub(super) fn note(note: &Error) {
+    diagnostic("note", Level::NOTE, note);
 }
 
 fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
@@ -120,5 +126,4 @@ fn diagnostic(label: &str, level: Level<'static>, error: &Error) {
     };
     // A failure to write to stderr cannot be reported anywhere.
     let _ = writeln!(anstream::stderr(), "{}", github::fenced(&text));
-    github::annotate_error(label, error);
 }

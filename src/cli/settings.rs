@@ -90,6 +90,14 @@ fn users_go_proxies() -> Result<Option<Vec<Address>>> {
     setting.map(|setting| go_modules::proxies(&setting).map_err(|error| error.context("GOPROXY"))).transpose()
 }
 
+fn named_debian_mirrors(configured: Addresses) -> Result<Option<Vec<Address>>> {
+    Ok(first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.0]))
+}
+
+pub(super) fn debian_mirrors() -> Result<Vec<Address>> {
+    Ok(named_debian_mirrors(config()?.mirrors.debian)?.unwrap_or_else(fetch::apt_mirrors))
+}
+
 pub(super) const DEFAULT_OUT: &str = "dist";
 
 pub(super) fn cores() -> usize {
@@ -130,7 +138,7 @@ pub(super) fn fetcher_with(options: fetch::FetchOptions, build_output: BuildOutp
     ];
     let conda = first_given(conda).unwrap_or_else(|| vec![conda::default_address()]);
     let pypi = first_given([addresses_in("ABISMITH_PYPI_MIRROR", "")?, configured.pypi.0]);
-    let debian = first_given([addresses_in("ABISMITH_DEBIAN_MIRROR", "")?, configured.debian.0]);
+    let debian = named_debian_mirrors(configured.debian)?;
     let cargo = first_given([addresses_in("ABISMITH_CARGO_MIRROR", "")?, configured.cargo.0]);
     let go = first_given([addresses_in("ABISMITH_GO_MIRROR", "")?, configured.go.0]);
 

@@ -75,7 +75,7 @@ fn the_doctor_tells_what_stops_builds_from_what_stops_tests() {
         checks.map(|check| format!("{} {}", check["status"], check["name"]).replace('"', "")).collect::<Vec<_>>()
     };
     assert_eq!(unwell("", 0), [""; 0]);
-    assert_eq!(unwell("PATH=/none", 0), ["missing wine", "missing qemu", "missing git"]);
+    assert_eq!(unwell("PATH=/none", 0), ["missing debian", "missing wine", "missing qemu", "missing git"]);
     assert_eq!(unwell("echo [mirror] > bad.toml; ABISMITH_CONFIG=bad.toml", 1), ["failed settings"]);
     assert_eq!(unwell("ABISMITH_CACHE=bad.toml/cache", 1), ["failed cache", "failed sandbox"]);
 }

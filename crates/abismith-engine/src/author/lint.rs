@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use abismith_abi::diagnose::Severity;
 use abismith_common::Error;
@@ -10,7 +11,8 @@ use abismith_platform::Platform;
 use indexmap::IndexMap;
 
 use super::UNKNOWN_LICENSE;
-use crate::build::{Plan, Planner, absent_from_binarybuilder_mode};
+use crate::build::{Plan, Planner, PoolNeeds, absent_from_binarybuilder_mode};
+use crate::fetch::NAME_A_MIRROR;
 use crate::recipe::{BuildMethod, Recipe, ResolvedRecipe, ScriptTool};
 
 pub struct Problem {
@@ -28,7 +30,7 @@ enum ProblemKey {
 }
 
 /// Returns the problems and the number of builds checked. An error that many platforms share is reported once.
-pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize) {
+pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>, has_debian_mirror: bool) -> (Vec<Problem>, usize) {
     let general = |severity, error| Problem { severity, error, platforms: Vec::new() };
     let variants = planner.definitions.platforms().map(|platform| recipe.variants(platform, &planner.definitions));
     let mut platforms = match variants.collect::<Result<Vec<_>, _>>() {
@@ -41,7 +43,11 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
     let (mut problems, mut scripts) = (IndexMap::<ProblemKey, Problem>::new(), IndexMap::new());
     for platform in &platforms {
         let found = match planner.plan(recipe, platform) {
-            Ok(plan) => check_plan(&plan, &mut scripts),
+            Ok(plan) => {
+                let note =
+                    (!has_debian_mirror).then(|| mirror_note(&plan)).flatten().map(|note| (Severity::Note, note));
+                check_plan(&plan, &mut scripts).into_iter().chain(note).collect()
+            }
             Err(error) => vec![(Severity::Error, error)],
         };
         for (severity, error) in found {
@@ -68,10 +74,24 @@ pub fn lint(recipe: &Recipe, planner: &mut Planner<'_>) -> (Vec<Problem>, usize)
     (problems, platforms.len())
 }
 
+fn mirror_note(plan: &Arc<Plan>) -> Option<Error> {
+    let consequence = match plan.pool_needs_with_dependencies() {
+        PoolNeeds::Nothing => return None,
+        PoolNeeds::Tests => "its tests will not run",
+        PoolNeeds::Build => "it cannot be built",
+    };
+    Some(Error::input(format!("this machine has no Debian mirror, so {consequence} here")).help(NAME_A_MIRROR))
+}
+
+/// The recipe's `script`, if it has one in place of a build system.
+fn own_script(recipe: &ResolvedRecipe) -> Option<&String> {
+    if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None }
+}
+
 /// `scripts` caches each script's syntax error, because most scripts are the same on every platform.
 fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Vec<(Severity, Error)> {
     let (recipe, mut errors) = (&plan.recipe, plan.missing_from_local_sources());
-    let own = if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None };
+    let own = own_script(recipe);
     for (key, script) in [("before", recipe.before.as_ref()), ("script", own), ("after", recipe.after.as_ref())] {
         let complaint = script.and_then(|it| scripts.entry(it.clone()).or_insert_with(|| syntax_error(it)).as_ref());
         errors.extend(complaint.map(|complaint| Error::input(format!("bash cannot read `{key}`: {complaint}"))));
@@ -99,7 +119,7 @@ fn check_plan(plan: &Plan, scripts: &mut IndexMap<String, Option<String>>) -> Ve
 fn style_warnings(recipe: &ResolvedRecipe) -> Vec<(String, &'static str)> {
     let (package, products) = (&recipe.package, &recipe.products);
     let has_products = !(products.libraries.is_empty() && products.executables.is_empty() && products.files.is_empty());
-    let own = if let BuildMethod::Script { script } = &recipe.method { Some(script) } else { None };
+    let own = own_script(recipe);
     let installs_license = recipe.before.iter().chain(own).chain(&recipe.after).any(|it| it.contains("share/licenses"));
     let simple = [
         (

@@ -1,6 +1,6 @@
 //! Pins what recipes, artifacts and toolchain packages download.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use abismith_common::{Error, Result, string_enum, suggest};
@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::jll;
 use crate::build::{self, CatalogMatch};
 use crate::fetch::artifact::{self, Artifact, Relock, versions};
-use crate::fetch::{Fetcher, conda};
+use crate::fetch::{Availability, Fetcher, Pin, conda};
 use crate::recipe::{self, Recipe, Repin};
 use crate::toolchain::{Definitions, PACKAGES_FOLDER};
 use crate::util::catalog::{Catalog, Location};
@@ -20,6 +20,8 @@ use crate::util::names::Name;
 pub enum LockMode {
     /// Changes nothing.
     Check,
+    /// Also asks whether each pinned file is still offered.
+    CheckOnline,
     /// Locks what is not locked yet.
     Missing,
     /// Resolves everything again.
@@ -32,6 +34,10 @@ string_enum! {
         Locked = "locked",
         /// The file is not locked, and was not or could not be changed.
         Stale = "stale",
+        /// No address has one of its pinned files any more.
+        Gone = "gone",
+        /// No address gave an answer about one of its pinned files.
+        Unknown = "unknown",
     }
 }
 
@@ -39,6 +45,37 @@ string_enum! {
 pub struct LockResult {
     pub path: String,
     pub status: LockStatus,
+    /// What is wrong with each pinned file that is not offered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+}
+
+impl LockResult {
+    fn new(path: String, status: LockStatus) -> Self {
+        Self { path, status, problems: Vec::new() }
+    }
+
+    fn check_online(&mut self, mut pins: Vec<Pin>, fetcher: &Fetcher) -> Result<()> {
+        let mut seen = HashSet::new();
+        pins.retain(|pin| seen.insert(pin.origin.clone()));
+        for (pin, availability) in pins.iter().zip(fetcher.availabilities(&pins)?) {
+            let name = pin.origin.file_name();
+            match availability {
+                Availability::Offered => {}
+                Availability::Gone => {
+                    self.status = LockStatus::Gone;
+                    self.problems.push(format!("{name} is gone from all its addresses"));
+                }
+                Availability::Unknown(why) => {
+                    if self.status == LockStatus::Current {
+                        self.status = LockStatus::Unknown;
+                    }
+                    self.problems.push(why.context(format!("cannot tell whether {name} is offered")).with_help_lines());
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Locks the named files and the recipes' dependencies. With no names, it locks all of the user's own files.
@@ -52,22 +89,29 @@ pub fn lock(catalog: &Catalog, names: &[PathBuf], mode: LockMode, fetcher: &Fetc
     }
     let mut locker = Locker { catalog, mode, fetcher, resolver: conda::Resolver::default() };
     let mut results: Vec<LockResult> = Vec::new();
+    let is_online = mode == LockMode::CheckOnline;
     while let Some(found) = pending.pop_front() {
         let (CatalogMatch::Recipe(location) | CatalogMatch::Artifact(location)) = &found;
         let path = location.to_string();
         if results.iter().any(|result| result.path == path) {
             continue;
         }
-        let status = match &found {
-            CatalogMatch::Artifact(location) => locker.artifact(location)?,
+        let (status, pins_to_check) = match &found {
+            CatalogMatch::Artifact(location) => {
+                (locker.artifact(location)?, is_online.then(|| artifact::all_pins(location)).transpose()?)
+            }
             CatalogMatch::Recipe(location) => {
                 let recipe = Recipe::load(location.clone())?;
                 let catalog = catalog.around(&recipe.location);
                 pending.extend(recipe.dependency_names().flat_map(|name| files_of(&catalog, name)));
-                locker.recipe(&recipe)?
+                (locker.recipe(&recipe)?, is_online.then(|| recipe.pins().collect()))
             }
         };
-        results.push(LockResult { path, status });
+        let mut result = LockResult::new(path, status);
+        if let Some(pins) = pins_to_check {
+            result.check_online(pins, fetcher)?;
+        }
+        results.push(result);
     }
     Ok(results)
 }
@@ -96,7 +140,7 @@ pub fn lock_jlls(catalog: &Catalog, sources: &[String], fetcher: &Fetcher) -> Re
                 .progress
                 .note(&format!("the recipe {} is used in place of this JLL wherever its version will do", pinned.name));
         }
-        results.push(LockResult { path: path.display().to_string(), status: write_if_changed(&path, &pinned.text)? });
+        results.push(LockResult::new(path.display().to_string(), write_if_changed(&path, &pinned.text)?));
         needed.extend(pinned.dependencies.into_iter().map(|name| (pinned.name.clone(), name)));
     }
     let catalog = catalog.clone().preferring(&root);
@@ -128,7 +172,7 @@ impl Locker<'_> {
     /// The file's path, if it may be changed. A built-in file may not.
     fn writable<'l>(&self, location: &'l Location) -> Option<&'l Path> {
         match location {
-            Location::Disk(path) if self.mode != LockMode::Check => Some(path),
+            Location::Disk(path) if matches!(self.mode, LockMode::Missing | LockMode::Update) => Some(path),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The checks around a build: the preflight of its dependencies, and the audit of its tarball.
 
-use abismith_abi::diagnose::Finding;
+use abismith_abi::diagnose::{Code, Finding, Severity};
 use abismith_common::Result;
 
 use super::plan::Plan;
@@ -9,6 +9,7 @@ use crate::build::Reuse;
 use crate::build::audit::{self, AuditContext, AuditReport, Rules};
 use crate::fetch::artifact;
 use crate::recipe::DependencyRole;
+use crate::toolchain::TestLibc;
 use crate::util::digest::Sha256;
 use crate::util::files::{self, Cache, CacheBucket};
 
@@ -47,9 +48,29 @@ pub(super) fn audit(worker: &Worker<'_>, plan: &Plan, built: &Built, reuse: Reus
     files::recreate_folder(&folder)?;
     built.unpack(&folder)?;
     let libraries = plan.toolchain.library_mounts(worker.runtime_maker()?, std::slice::from_ref(&folder))?;
-    let report = audit::audit(&folder, &rules, &context.with_toolchain(&plan.toolchain, libraries, fetcher)?);
+    let (context, stubs_note) = add_libc(worker, plan, context.with_toolchain(&plan.toolchain, libraries, fetcher)?)?;
+    let report = audit::audit(&folder, &rules, &context);
     files::remove_folder(&folder)?;
-    let report = report?;
-    files::write_atomically(&saved, |file| Ok(serde_json::to_writer(file, &report)?))?;
+    let mut report = report?;
+    match stubs_note {
+        // The report is not saved, so that the next run tries the real library again.
+        Some(note) => report.findings.push(note),
+        None => files::write_atomically(&saved, |file| Ok(serde_json::to_writer(file, &report)?))?,
+    }
     Ok(report)
+}
+
+/// Adds the C library that tests run on. If that cannot be had, it adds the stubs, and returns a note that says so.
+fn add_libc(worker: &Worker<'_>, plan: &Plan, context: AuditContext) -> Result<(AuditContext, Option<Finding>)> {
+    let Some(TestLibc { package, stubs }) = &plan.toolchain.test_libc else { return Ok((context, None)) };
+    let Err(why) = artifact::install(worker.fetcher, &[package], &[]) else {
+        return Ok((context.with_system((package.unpacked(worker.fetcher)?, package.mount_point.clone()), None), None));
+    };
+    let Some(runtime) = plan.toolchain.runtime_mount(stubs, worker.runtime_maker()?)? else { return Err(why) };
+    let message = format!("the audit of {} uses the toolchain's stubs in place of the C library: {why}", plan.title());
+    worker.fetcher.progress.note(&message);
+    let mut note =
+        why.help.into_iter().fold(Finding::build_error(Code::NotInspected, &package.name, message), Finding::help);
+    note.severity = Severity::Note;
+    Ok((context.with_system(runtime, Some(stubs)), Some(note)))
 }

@@ -20,6 +20,7 @@ mod patches;
 mod plan;
 mod plan_cache;
 mod planner;
+mod pool_needs;
 mod prefix;
 mod preview;
 mod rebuild;
@@ -52,6 +53,7 @@ pub use outcome::{BuildOutcome, BuildStatus};
 pub use package::manifest::TestResult;
 pub use plan::Plan;
 pub use planner::{CatalogMatch, PlanOptions, Planner, Planners, find};
+pub use pool_needs::PoolNeeds;
 pub use preview::Preview;
 pub(crate) use rebuild::{RebuiltTarball, rebuild};
 pub use schedule::{Budget, Concurrency};
@@ -84,7 +86,7 @@ pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
         .flatten();
     let caches = plans.iter().map(|plan| compiler_cache::package_for(plan)).collect::<Result<Vec<_>>>()?;
     let toolchains = plans.iter().flat_map(|plan| plan.test_toolchains.values().chain([&plan.toolchain]));
-    let artifacts: Vec<_> = needed
+    let mut artifacts: Vec<_> = needed
         .chain(toolchains.flat_map(|it| it.all_packages()))
         .chain(caches.iter().flatten())
         .chain([&bubblewrap])
@@ -92,6 +94,15 @@ pub fn fetch(fetcher: &Fetcher, plans: &[Arc<Plan>]) -> Result<usize> {
         .collect();
     let downloads: Vec<_> = plans.iter().flat_map(|plan| plan.downloads()).collect();
     artifact::fetch(fetcher, &artifacts, &downloads)?;
+    for libc in plans.iter().flat_map(|plan| plan.test_libcs()) {
+        match artifact::fetch(fetcher, &[libc], &[]) {
+            Ok(()) => artifacts.push(libc),
+            Err(why) if fetcher.is_first_mention(libc.key().to_string()) => {
+                fetcher.progress.note(&why.context("some tests will not run").with_help_lines());
+            }
+            Err(_) => {}
+        }
+    }
     let pins = artifacts.iter().flat_map(|artifact| &artifact.pins).chain(downloads);
     Ok(pins.map(|pin| pin.sha256).collect::<HashSet<_>>().len()
         + sources::fetch_commits_and_locked_files(fetcher, plans)?)

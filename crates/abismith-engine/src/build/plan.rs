@@ -125,6 +125,11 @@ impl Plan {
         toolchains.chain(tools).chain(providers.filter_map(Provider::artifact)).collect()
     }
 
+    /// The C libraries that only its audit and its tests use. It can be built without them.
+    pub(super) fn test_libcs(&self) -> Vec<&Artifact> {
+        self.test_toolchains.values().chain([&self.toolchain]).filter_map(|it| it.test_libc_package()).collect()
+    }
+
     pub(super) fn downloads(&self) -> Vec<&Pin> {
         let pins = self.sources.iter().filter_map(|(source, _)| match source {
             PlannedSource::Download(pin) => Some(pin),

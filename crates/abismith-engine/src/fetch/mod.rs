@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod artifact;
+mod availability;
 mod cargo_index;
 pub mod conda;
 pub mod crates;
@@ -29,6 +30,7 @@ use crate::util::digest::Sha256;
 use crate::util::files::{Cache, FileContent, Node, Tree};
 use crate::util::progress::Progress;
 
+pub use availability::Availability;
 pub use cargo_index::cargo_index;
 pub use debian::apt_mirrors;
 pub use http::Address;
@@ -37,6 +39,10 @@ pub use origins::Provenance;
 pub use pin::{Addresses, Origin, Pin};
 
 const PARALLEL_DOWNLOADS: usize = 6;
+pub const NAME_A_MIRROR: &str =
+    "set ABISMITH_DEBIAN_MIRROR to the address of any Debian mirror: the folder that has pool/";
+const POOL_CHANGES: &str = "Debian removes a file when it updates the package: \
+    add a mirror of an earlier date to ABISMITH_DEBIAN_MIRROR, or supply the file with --sources-dir";
 
 #[derive(Default, Clone)]
 pub struct FetchOptions {
@@ -126,7 +132,9 @@ impl Fetcher {
                     candidates
                         .extend(self.mirrors.with_replacements(named).into_iter().map(|it| (it, named.to_string())));
                 }
-                return first_success(&candidates, |(address, named)| Ok((attempt(address)?, Some(named.clone()))));
+                let advice = (origin.is_only_in_pool() && !candidates.is_empty()).then(|| POOL_CHANGES.to_owned());
+                return first_success(&candidates, |(address, named)| Ok((attempt(address)?, Some(named.clone()))))
+                    .map_err(|error| error.maybe_help(advice));
             }
         };
         Ok((value?, None))
@@ -168,8 +176,7 @@ fn first_success<A, T>(addresses: &[A], attempt: impl Fn(&A) -> Result<T>) -> Re
         }
     }
     Err(failures.unwrap_or_else(|| {
-        Error::failed("this machine has no Debian mirror, and no `url` is given")
-            .help("set ABISMITH_DEBIAN_MIRROR to the address of any Debian mirror: the folder that has pool/")
+        Error::failed("this machine has no Debian mirror, and no `url` is given").help(NAME_A_MIRROR)
     }))
 }
 

@@ -57,6 +57,10 @@ impl Origin {
         debian.iter().map(ToString::to_string).chain(url.0.iter().map(ToString::to_string)).collect()
     }
 
+    pub fn is_only_in_pool(&self) -> bool {
+        matches!(self, Self::Upstream { url, debian: Some(_) } if url.0.is_empty())
+    }
+
     pub fn file_name(&self) -> String {
         match self {
             Self::Conda { file } | Self::Pypi { file, .. } | Self::Upstream { debian: Some(file), .. } => {

@@ -63,9 +63,14 @@ impl Recipe {
         downloads.filter(needs_pinning).filter_map(|source| Some((source, self.origin(source)?)))
     }
 
+    /// The downloads of every platform that have a hash.
+    pub fn pins(&self) -> impl Iterator<Item = Pin> {
+        self.all_sources().filter_map(|source| self.pin(source))
+    }
+
     /// Checks the addresses of each stored download that has no record, so that [`Self::is_pinned`] is accurate.
     pub fn trace_downloads(&self, fetcher: &Fetcher) {
-        for pin in self.all_sources().filter_map(|source| self.pin(source)) {
+        for pin in self.pins() {
             if fetcher.has(&pin) && matches!(fetcher.provenance(&pin), Provenance::Unknown) {
                 // A mismatch is recorded now, and `pin_sources` reports it.
                 let _ = fetcher.fetch(&pin);

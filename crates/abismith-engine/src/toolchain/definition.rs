@@ -58,6 +58,8 @@ pub struct ToolchainDefinition {
     pub glibc: BTreeMap<DottedVersion, Name>,
     /// The package to mount there when the C library is not glibc.
     pub(super) sysroot: Option<Name>,
+    /// A runtime's folder with stubs of the C library. With it, only the audit and the tests use the sysroot.
+    pub(super) stubs: Option<String>,
     /// The newest `GLIBCXX_` version that a package may need, unless its triple has a tag for that.
     pub libstdcxx: Option<DottedVersion>,
     /// The oldest release of the system that a package must run on, unless its triple has one.

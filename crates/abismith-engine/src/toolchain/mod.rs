@@ -66,6 +66,7 @@ pub struct Toolchain {
     /// Whether Microsoft's SDK is replaced by our runtime, in which only some standard types have Microsoft's layout.
     pub has_stand_in_sdk: bool,
     pub packages: Vec<Artifact>,
+    pub test_libc: Option<TestLibc>,
     pub runtime_path: Vec<String>,
     /// The folder that has the platform's own headers and libraries under `usr`.
     pub system_root: Option<String>,
@@ -80,6 +81,13 @@ pub struct Toolchain {
     wrappers: Tree,
     links: BTreeMap<String, String>,
     runtimes: Vec<Arc<RuntimeBuild>>,
+}
+
+/// The real C library of a toolchain that links against stubs. Only the audit and the tests use it.
+pub struct TestLibc {
+    pub package: Artifact,
+    /// The folder of the stubs, which the audit can use in its place.
+    pub stubs: String,
 }
 
 impl Definitions {
@@ -100,18 +108,20 @@ impl Definitions {
             None => definition.sysroot.as_ref(),
         };
         let mut packages = vec![available.get("tools")?];
-        packages.extend(sysroot.map(|name| available.for_target_at(name, platform, SYSROOT)).transpose()?);
+        let mut sysroot = sysroot.map(|name| available.for_target_at(name, platform, SYSROOT)).transpose()?;
+        let test_libc = definition.stubs.take().and_then(|stubs| Some(TestLibc { package: sysroot.take()?, stubs }));
+        packages.extend(sysroot);
         // A native build runs its own programs, which need the C library that they were linked against.
         if !Host::runs_natively(platform) || glibc.is_none() {
             packages.push(available.mounted_at(Host::SYSROOT_PACKAGE, HOST_SYSROOT)?);
         }
 
         let msvc_sdk = sdk::use_msvc(&mut definition, choices.msvc_sdk, available)?;
-        // The runtime is planned before the tags and Apple's SDK are applied, so that all variants share one runtime.
         if choices.features.is_some_and(|features| features.rust_std) {
             self.add_rust_std(platform, &mut definition)?;
         }
         let has_stand_in_sdk = platform.system() == System::WindowsMsvc && definition.runtime.is_some();
+        // The runtime is planned before the tags and Apple's SDK are applied, so that all variants share one runtime.
         let planner = RuntimePlanner { available, folder, platform: base, glibc: glibc.as_ref(), basics: &packages };
         let runtimes = planner.plan(&mut definition)?;
         let macos_sdk = sdk::use_macos(&mut definition, choices.macos_sdk, available)?;
@@ -126,7 +136,7 @@ impl Definitions {
             sycl::add_driver(&mut wrappers);
         }
         let key = Sha256::of_inputs(&(
-            packages.iter().map(Artifact::key).collect::<Vec<_>>(),
+            packages.iter().chain(test_libc.iter().map(|it| &it.package)).map(Artifact::key).collect::<Vec<_>>(),
             wrappers.digest()?,
             runtimes.iter().map(|runtime| runtime.key).collect::<Vec<_>>(),
             [&msvc_sdk, &macos_sdk].map(|sdk| sdk.as_ref().map(|(_, digest)| digest)),
@@ -142,6 +152,7 @@ impl Definitions {
             os_version: definition.os_version,
             has_stand_in_sdk,
             packages,
+            test_libc,
             system_root: (definition.cmake.iter().find(|(name, _)| &***name == "CMAKE_FIND_ROOT_PATH"))
                 .and_then(|(_, folders)| folders.split(';').next().map(str::to_owned)),
             runtime_path: definition.runtime_path,
@@ -165,6 +176,10 @@ impl Definitions {
 }
 
 impl Toolchain {
+    pub fn test_libc_package(&self) -> Option<&Artifact> {
+        self.test_libc.as_ref().map(|libc| &libc.package)
+    }
+
     pub fn has_tool(&self, name: &str) -> bool {
         self.tool_names.iter().any(|tool| &**tool == name)
     }

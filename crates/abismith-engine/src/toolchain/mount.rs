@@ -60,6 +60,12 @@ impl Toolchain {
         Ok(mounts)
     }
 
+    /// The folder and the mount point of the runtime that holds a path of the sandbox.
+    pub fn runtime_mount(&self, path: &str, maker: RuntimeMaker<'_>) -> Result<Option<(PathBuf, String)>> {
+        let holder = self.runtimes.iter().find(|runtime| Path::new(path).starts_with(runtime.mount_point()));
+        holder.map(|runtime| Ok((maker.get(runtime)?, runtime.mount_point()))).transpose()
+    }
+
     /// Every package that a build may come to need, with those of the parts that are made on demand.
     pub fn all_packages(&self) -> impl Iterator<Item = &Artifact> {
         self.packages.iter().chain(self.runtimes.iter().flat_map(|runtime| &runtime.packages))
@@ -77,9 +83,9 @@ impl Toolchain {
         shell_view(&self.packages, &BTreeMap::new(), fetcher)
     }
 
-    /// The packages alone, for running what was built.
+    /// The packages and the real C library, for running what was built.
     pub fn packages_view(&self, fetcher: &Fetcher) -> Result<SandboxView> {
-        packages_view(&self.packages, fetcher)
+        packages_view(self.packages.iter().chain(self.test_libc_package()), fetcher)
     }
 }
 
@@ -92,7 +98,7 @@ pub fn view_with_package(name: &str, fetcher: &Fetcher) -> Result<SandboxView> {
     shell_view(&packages, &BTreeMap::new(), fetcher)
 }
 
-fn packages_view(packages: &[Artifact], fetcher: &Fetcher) -> Result<SandboxView> {
+fn packages_view<'a>(packages: impl IntoIterator<Item = &'a Artifact>, fetcher: &Fetcher) -> Result<SandboxView> {
     let mut view = SandboxView::default();
     for package in packages {
         view.mount(&package.unpacked(fetcher)?, &package.mount_point);

@@ -52,6 +52,13 @@ impl AuditContext {
         Ok(self)
     }
 
+    /// Adds a folder and its mount point. `libraries` is a path in it to search, besides those of a sysroot.
+    pub fn with_system(mut self, mount: (PathBuf, String), libraries: Option<&str>) -> Self {
+        self.toolchain.push(mount);
+        self.runtime_folders.extend(libraries.map(PathBuf::from));
+        self
+    }
+
     pub(super) fn runtime_dependencies(&self) -> impl Iterator<Item = &AuditedDependency> {
         self.dependencies.iter().filter(|dependency| dependency.is_runtime)
     }

@@ -52,7 +52,7 @@ pub use search_path::{origin_token, resolve_search_entry};
 pub use stored::{DeclaredSettings, audit_stored};
 
 /// Raise this when a change gives different findings for the same package, as reports are cached.
-pub const VERSION: u32 = 9;
+pub const VERSION: u32 = 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct AuditReport {

@@ -21,7 +21,7 @@ impl BuildCache<'_> {
             .chain(compiler_cache::package_for(plan).unwrap_or_default())
             .for_each(|artifact| artifact.mark_used(fetcher));
         let mut artifacts = [DependencyRole::Build, DependencyRole::Test].map(|role| plan.artifacts(role)).concat();
-        artifacts.extend(plan.toolchain.all_packages());
+        artifacts.extend(plan.toolchain.all_packages().chain(plan.test_libcs()));
         artifacts.retain(|artifact| self.marked.lock().expect("no holder of this lock panics").insert(artifact.key()));
         artifacts.iter().for_each(|artifact| artifact.mark_used(fetcher));
         plan.test_toolchains.values().chain([&plan.toolchain]).for_each(|it| it.mark_runtime_used(fetcher));

@@ -234,7 +234,12 @@ impl<'a> From<&'a Toolchain> for ManifestTools<'a> {
             key: toolchain.key,
             macos_sdk_sha256: toolchain.macos_sdk.as_ref().map(|(_, digest)| *digest),
             msvc_sdk_sha256: toolchain.msvc_sdk.as_ref().map(|(_, digest)| *digest),
-            packages: toolchain.packages.iter().map(ManifestDependency::from).collect(),
+            packages: toolchain
+                .packages
+                .iter()
+                .chain(toolchain.test_libc_package())
+                .map(ManifestDependency::from)
+                .collect(),
         }
     }
 }

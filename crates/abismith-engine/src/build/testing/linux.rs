@@ -33,7 +33,7 @@ pub(super) fn find_qemu(arch: Arch) -> Result<PathBuf> {
 impl Linux {
     /// The inner error says why neither way works here.
     pub(super) fn choose(toolchain: &Toolchain, fetcher: &Fetcher, sandbox: &Sandbox) -> Result<Result<Self>> {
-        if toolchain.packages.iter().all(|package| package.mount_point != SYSROOT) {
+        if toolchain.test_libc.is_none() && toolchain.packages.iter().all(|package| package.mount_point != SYSROOT) {
             return Ok(Err(Error::failed(format!(
                 "the toolchain of {} has no C library to run on",
                 toolchain.platform
@@ -51,6 +51,9 @@ impl Linux {
         match self {
             Self::Direct => {
                 let mut view = toolchain.shell_view(fetcher)?;
+                if let Some(libc) = toolchain.test_libc_package() {
+                    view.mount(&libc.unpacked(fetcher)?, SYSROOT);
+                }
                 // No loaders clash: each C library's has its own name in /lib, and the tools' loader is in /lib64.
                 view.link(&format!("{SYSROOT}/lib"), "/lib");
                 view.set("LD_LIBRARY_PATH", library_path);

@@ -125,6 +125,8 @@ impl TestRunner<'_> {
         let platform = &plan.recipe.platform;
         Ok(if let Err(why) = machine::require_features(&plan.toolchain) {
             Err(why)
+        } else if let Err(why) = artifact::install(self.worker.fetcher, &plan.test_libcs(), &[]) {
+            Err(why.context("they need a C library to run on"))
         } else if Host::runs_natively(platform) {
             Ok(Executor::Native)
         } else if platform.system().is_linux() {

@@ -108,3 +108,10 @@ pub struct TestSetup {
     /// Keys of the Windows registry, each with its DWORD values.
     pub registry: IndexMap<String, IndexMap<String, u32>>,
 }
+
+impl ArtifactTarget {
+    /// The files that it pins itself, with no lock.
+    pub(super) fn own_pins(&self) -> impl Iterator<Item = Pin> {
+        self.file.iter().map(PinnedFile::pin).chain(self.crates.iter().map(PinnedCrate::pin))
+    }
+}

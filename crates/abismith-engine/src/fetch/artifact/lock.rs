@@ -67,6 +67,17 @@ pub(super) fn pins(
     )
 }
 
+/// The files of every platform, as far as they are locked.
+pub fn all_pins(location: &Location) -> Result<Vec<Pin>> {
+    let (definition, lock): (ArtifactFile, _) = (location.document()?.parse()?, ArtifactLock::read_for(location)?);
+    let mut pins = Vec::new();
+    for (selector, target) in &definition.target {
+        pins.extend(lock.entry_for(selector, target).into_iter().flat_map(|locked| locked.package.clone()));
+        pins.extend(target.own_pins());
+    }
+    Ok(pins)
+}
+
 pub fn lock_is_current(location: &Location) -> Result<bool> {
     let (definition, lock): (ArtifactFile, _) = (location.document()?.parse()?, ArtifactLock::read_for(location)?);
     Ok(definition

@@ -21,7 +21,7 @@ use definition::ArtifactFile;
 use layout::Layout;
 
 pub use definition::{ExistingJll, TestSetup};
-pub use lock::{Relock, lock, lock_is_current};
+pub use lock::{Relock, all_pins, lock, lock_is_current};
 pub use placement::Placement;
 
 /// An artifact as it is for one platform.
@@ -58,8 +58,7 @@ impl Artifact {
                 .help(format!("{location} has: {offered}")));
         };
         let mut pins = lock::pins(location, name, &selector, &target)?;
-        pins.extend(target.file.iter().map(definition::PinnedFile::pin));
-        pins.extend(target.crates.iter().map(definition::PinnedCrate::pin));
+        pins.extend(target.own_pins());
         Ok(Self {
             name: name.clone(),
             version: about.version,
