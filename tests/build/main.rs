@@ -18,6 +18,7 @@ mod hosted;
 mod import;
 mod intel;
 mod msvc;
+mod no_mirror;
 mod oneapi;
 mod oneapi_jl;
 mod onemkl;

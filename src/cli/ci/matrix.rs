@@ -58,6 +58,10 @@ pub(in crate::cli) struct MatrixArguments {
     #[arg(long, value_name = "N")]
     max_jobs: Option<NonZeroUsize>,
 
+    /// For GitLab: give each job the file .abismith/bin/abismith of this job of the pipeline $PARENT_PIPELINE_ID
+    #[arg(long, value_name = "JOB")]
+    binary_from: Option<String>,
+
     #[command(flatten)]
     sdks: selection::Sdks,
 
@@ -72,7 +76,10 @@ impl MatrixArguments {
             MatrixFormat::Github => {
                 Limits { stages, per_stage: MAX_GITHUB_MATRIX_JOBS, total: most.unwrap_or(usize::MAX) }
             }
-            _ => Limits { stages, per_stage: usize::MAX, total: most.unwrap_or(DEFAULT_MAX_PIPELINE_JOBS) },
+            _ => {
+                let total = most.unwrap_or(DEFAULT_MAX_PIPELINE_JOBS) - usize::from(self.binary_from.is_some());
+                Limits { stages, per_stage: usize::MAX, total: total.max(1) }
+            }
         }
     }
 
@@ -84,6 +91,9 @@ impl MatrixArguments {
 }
 
 pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
+    if arguments.binary_from.is_some() && arguments.format != MatrixFormat::Gitlab {
+        return Err(Error::input("--binary-from is only for --format gitlab"));
+    }
     let fetcher = settings::fetcher(fetch::FetchOptions { offline: true, sources_dir: None })?;
     let shared = arguments.cache_arguments.open(&fetcher, NetworkAccess::Online)?;
     if arguments.skip_cached && shared.is_none() {
@@ -112,7 +122,7 @@ pub(super) fn run(arguments: &MatrixArguments) -> Result<()> {
     match arguments.format {
         MatrixFormat::Json => output::json(&graph),
         MatrixFormat::Github => output::json(&pipelines::github(&batches(), &flags)),
-        MatrixFormat::Gitlab => output::line(pipelines::gitlab(&batches(), &flags)?),
+        MatrixFormat::Gitlab => output::line(pipelines::gitlab(&batches(), &flags, arguments.binary_from.as_deref())?),
         MatrixFormat::Buildkite => output::line(pipelines::buildkite(&batches(), &flags)?),
     }
 }

@@ -1,5 +1,6 @@
 //! Building a repository of recipes on many machines.
 
+mod hosts;
 mod matrix;
 mod output;
 mod pipelines;

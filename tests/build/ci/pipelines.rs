@@ -7,7 +7,7 @@ use crate::harness::{Home, LINUX, MINGW};
 use crate::services;
 
 /// As PyYAML reads it.
-fn parsed(home: &Home, path: &str) -> Value {
+pub(super) fn parsed(home: &Home, path: &str) -> Value {
     let program = "import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin), sys.stdout)";
     serde_json::from_str(&home.shell(&format!("/usr/bin/python3 -c '{program}' < {path}")).succeeds().stdout).unwrap()
 }
@@ -179,7 +179,7 @@ fn init_keeps_a_command_as_text_and_replaces_no_edit() {
     assert_eq!((&*home.read(".gitlab-ci.yml"), home.list(".gitlab").len()), ("mine: 1", 0));
     init("gitlab", &["--force"]).succeeds();
     init("gitlab", &[]).succeeds();
-    assert_eq!(list(&parsed(&home, ".gitlab/abismith.yml")["default"]["before_script"]).last().unwrap(), install);
+    assert_eq!(parsed(&home, ".gitlab-ci.yml")["matrix"]["before_script"][0], install);
     home.shell("git init -q; cd .gitlab; \"$ABISMITH\" ci init").exits(2).says("top of the checkout");
 }
 

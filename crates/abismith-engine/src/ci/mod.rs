@@ -8,6 +8,7 @@ pub mod init;
 pub mod junit;
 mod parallel;
 pub mod pipelines;
+mod pool_needs;
 pub mod report;
 mod request;
 pub mod summary;

@@ -1,5 +1,6 @@
 # Written by `abismith ci init`. A pull request builds what it changes, and a push all that the shared cache lacks.
 # The agents need abismith on their path, and the shared cache's variables in their environment.
+@ENV@
 steps:
   - label: List the jobs
     command: |

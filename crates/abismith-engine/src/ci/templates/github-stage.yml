@@ -23,7 +23,13 @@
           NAME: ${{ matrix.name }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+          SIGN_KEY: ${{ github.event_name != 'pull_request' && secrets.ABISMITH_SIGN_KEY || '' }}
+          ABISMITH_SIGN_KEY_PASSWORD: ${{ github.event_name != 'pull_request' && secrets.ABISMITH_SIGN_KEY_PASSWORD || '' }}
         run: |
+          if [[ ${SIGN_KEY:-} ]]; then
+            export ABISMITH_SHARED_CACHE_SIGN_KEY=$RUNNER_TEMP/sign.key
+            printenv SIGN_KEY > "$ABISMITH_SHARED_CACHE_SIGN_KEY"
+          fi
           chmod +x "$RUNNER_TEMP/abismith/abismith"
           command=$(jq -er '.stages[].include[] | select(.name == env.NAME).command' "$RUNNER_TEMP/abismith/matrix.json")
           PATH=$RUNNER_TEMP/abismith:$PATH sh -c "$command"

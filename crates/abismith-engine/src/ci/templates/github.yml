@@ -15,11 +15,8 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
-  ABISMITH_DEBIAN_MIRROR: ${{ vars.ABISMITH_DEBIAN_MIRROR }}
-  ABISMITH_SHARED_CACHE: ${{ vars.ABISMITH_SHARED_CACHE }}
+@VARIABLES@
   ABISMITH_SHARED_CACHE_READ_ONLY: ${{ github.event_name == 'pull_request' }}
-  AWS_ENDPOINT_URL: ${{ vars.AWS_ENDPOINT_URL }}
-  AWS_REGION: ${{ vars.AWS_REGION }}
 
 jobs:
   matrix:

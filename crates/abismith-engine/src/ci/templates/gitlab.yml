@@ -11,16 +11,22 @@ matrix:
   stage: build
   variables:
     GIT_DEPTH: "0"
+  # Only this job installs abismith. The others get its binary.
+  before_script:
+    - @INSTALL@
   script:
     - >-
-      abismith matrix --format gitlab ${ABISMITH_SHARED_CACHE:+--skip-cached}
+      abismith matrix --format gitlab --binary-from matrix ${ABISMITH_SHARED_CACHE:+--skip-cached}
       ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--changed-since=$CI_MERGE_REQUEST_DIFF_BASE_SHA} > abismith-jobs.yml
+    - install -D "$(command -v abismith)" .abismith/bin/abismith
   artifacts:
-    paths: [abismith-jobs.yml]
+    paths: [abismith-jobs.yml, .abismith/bin]
 
 build:
   stage: test
   needs: [matrix]
+  variables:
+    PARENT_PIPELINE_ID: $CI_PIPELINE_ID
   trigger:
     include:
       - local: .gitlab/abismith.yml
