@@ -50,6 +50,20 @@ fn a_probe_waits_only_if_it_takes_something_from_the_part() {
 }
 
 #[test]
+fn a_link_that_fails_without_a_part_of_every_link_runs_again_with_it() {
+    let home = Home::new();
+    add_toolchain(&home, &key_of(&home), MAKE_ANSWER);
+    home.edit("platforms/mine.toml", "arguments = ['-lanswer']", "in-every-link = true");
+    for (name, body, rest) in [("main", "0", ""), ("main", "broken", "-c || true"), ("conftest", "broken", "|| true")] {
+        write_user(&home, name, body, rest);
+        home.build("it", MINE).succeeds().never_says("Preparing");
+    }
+    // The first link is not to blame for a later failure.
+    write_user(&home, "main", "answer() != 42", "&& ./a.out && exit 7");
+    home.build("it", MINE).exits(1).says("the runtime `answer`").says("status 7").never_says("missing-symbol");
+}
+
+#[test]
 fn a_part_that_cannot_be_made_fails_a_build_that_would_go_on() {
     let home = Home::new();
     add_toolchain(&home, &key_of(&home), "echo no such luck; exit 3");
@@ -84,6 +98,13 @@ fn a_second_machine_takes_a_runtime_from_the_shared_cache() {
     build("fourth", "").says("damaged").says("Preparing");
 }
 
+/// Gives the C++ library of a built-in platform file a key under which no other test makes it.
+fn forget_cxx_library(home: &Home, file: &str) {
+    home.shell(&format!("mkdir platforms; cp '{}/platforms/{file}' platforms", env!("CARGO_MANIFEST_DIR"))).succeeds();
+    let key = format!("env.KEY = '{}'\non-demand.placeholders", key_of(home));
+    home.edit(&format!("platforms/{file}"), "on-demand.placeholders", &key);
+}
+
 #[test]
 fn a_c_project_does_not_wait_for_the_cxx_library() {
     let script = "cd /tmp; echo 'int one(void) { return 1; }' > one.c
@@ -91,13 +112,24 @@ fn a_c_project_does_not_wait_for_the_cxx_library() {
         cmake -S . -B build -DCMAKE_TOOLCHAIN_FILE=$CMAKE_TARGET_TOOLCHAIN; cmake --build build";
     for (file, platform) in [("zig.toml", ZIG_LINUX), ("windows-msvc.toml", MSVC)] {
         let home = home_with_script(script, "");
-        home.shell(&format!("mkdir platforms; cp '{}/platforms/{file}' platforms", env!("CARGO_MANIFEST_DIR")))
-            .succeeds();
-        home.edit(
-            &format!("platforms/{file}"),
-            "on-demand.placeholders",
-            "env.NEVER_MADE = 'yes'\non-demand.placeholders",
-        );
+        forget_cxx_library(&home, file);
         home.build("it", platform).succeeds().never_says("`libcxx`");
     }
+}
+
+#[test]
+fn a_rust_library_for_msvc_links_without_the_cxx_library() {
+    let home = Home::new();
+    forget_cxx_library(&home, "windows-msvc.toml");
+    assert_eq!(home.build("checksum", MSVC).never_says("`libcxx`").built()["tests"], "passed");
+}
+
+#[test]
+#[ignore = "compiles libc++ again"]
+fn a_prebuilt_cxx_object_for_msvc_gets_the_cxx_library() {
+    let home = home_with_script("$CC -shared one.obj -o /tmp/one.dll", "[[source]]\npath = 'src'");
+    forget_cxx_library(&home, "windows-msvc.toml");
+    home.write("recipes/it/src/one.cpp", "extern \"C\" __declspec(dllexport) int *one() { return new int(1); }");
+    home.shell(&format!("cd recipes/it/src; clang++-19 --target={MSVC} -c one.cpp -o one.obj")).succeeds();
+    home.build("it", MSVC).succeeds().says("`libcxx`");
 }

@@ -201,6 +201,8 @@ pub(super) struct Demand {
     pub(super) symbol_prefixes: Vec<String>,
     /// Its archives. Empty ones stand in until it is made, so that a probe of the compiler need not wait.
     pub(super) placeholders: Vec<InnerPath>,
+    /// Every link names its archives, so one that fails on the placeholders is run again with the part.
+    pub(super) in_every_link: bool,
 }
 
 /// What takes the runtime's place when the user gives an SDK, which is mounted at `/opt/msvc-sdk`.

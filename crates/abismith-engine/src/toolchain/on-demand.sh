@@ -1,11 +1,9 @@
 # shellcheck shell=bash
 # Read by a compiler's or a linker's wrapper while a part of the runtime is missing. $tool is the wrapper's name.
 
-# Usage: uses_part TOOLS PATTERNS HAS-PLACEHOLDERS ARGUMENT...
-uses_part() {
-    local tools=$1 has_placeholders=$3 patterns pattern argument listed words=() is_used=''
-    read -ra patterns <<<"$2"
-    shift 3
+# Sets $words to the arguments, with those in response files.
+read_words() {
+    local argument listed
     for argument; do
         words+=("$argument")
         if [[ $argument == @* && -f ${argument#@} ]]; then
@@ -13,6 +11,12 @@ uses_part() {
             words+=("${listed[@]//\"/}")
         fi
     done
+}
+
+# Usage: uses_part TOOLS PATTERNS HAS-PLACEHOLDERS
+uses_part() {
+    local tools=$1 has_placeholders=$3 patterns pattern argument is_used=''
+    read -ra patterns <<<"$2"
     for argument in "${words[@]}"; do
         # A part with placeholders has only libraries.
         [[ $has_placeholders && $argument =~ ^-(E|M|MM|fsyntax-only)$ ]] && return 1
@@ -26,20 +30,36 @@ uses_part() {
     [[ $is_used ]]
 }
 
-# Build systems try the C++ compiler even in a C project. If such a probe passes on the placeholders, it has taken
-# nothing from them, and the wrapper is done.
-try_probe() {
-    local output
-    [[ " $* " != *' - '* ]] || return
+is_link() {
+    local argument has_input=''
+    for argument in "${words[@]}"; do
+        case $argument in
+            [-/]c | [-/]E | [-/]EP | [-/]P | [-/]Zs | -S | -M | -MM | -fsyntax-only) return 1 ;;
+        esac
+        [[ -f $argument ]] && has_input=1
+    done
+    [[ $has_input ]]
+}
+
+is_probe() {
     case "$PWD/ $*" in
         *conftest* | */CMakeScratch/* | */CMakeTmp/* | */meson-private/*) ;;
-        # These use no library, and some are meant to fail.
-        */CompilerId* | */CMakeFiles/ShowIncludes/*) ABISMITH_PROBING=1 exec "$0" "$@" ;;
-        *) return ;;
+        *) identifies_compiler "$@" ;;
     esac
-    [[ " $* " != *' '[-/]'c '* ]] || ABISMITH_PROBING=1 exec "$0" "$@"
+}
+
+identifies_compiler() {
+    [[ "$PWD/ $*" == */CompilerId* || "$PWD/ $*" == */CMakeFiles/ShowIncludes/* ]]
+}
+
+# A command that passes on the placeholders has taken nothing from them, and the wrapper is done. A failure leaves no
+# trace, as the command will run again.
+try_on_placeholders() {
+    local output
+    # Standard input can be read only once.
+    [[ " $* " != *' - '* ]] || return
     output=$(/bin/mktemp -d -p /tmp)
-    if ABISMITH_PROBING=1 "$0" "$@" >"$output/out" 2>"$output/err"; then
+    if ABISMITH_PROBING=1 ABISMITH_LINKS='' "$0" "$@" >"$output/out" 2>"$output/err"; then
         /bin/cat "$output/out"
         /bin/cat "$output/err" >&2
         /bin/rm -r "$output"
@@ -48,16 +68,32 @@ try_probe() {
     /bin/rm -r "$output"
 }
 
-# Usage: wait_if_used FOLDER TOOLS PATTERNS HAS-PLACEHOLDERS ARGUMENT...
-wait_if_used() {
-    uses_part "${@:2}" || return 0
-    if [[ $4 ]]; then
-        [[ -z ${ABISMITH_PROBING:-} ]] || return 0
-        try_probe "${@:5}"
+# Build systems try the C++ compiler even in a C project.
+try_probe() {
+    # These use no library, and some are meant to fail.
+    if identifies_compiler "$@" || [[ " $* " == *' '[-/]'c '* ]]; then
+        ABISMITH_PROBING=1 exec "$0" "$@"
     fi
-    : >"/opt/part-requests/${1##*/}" || exit 1
-    until [[ -e $1/.ready ]]; do
-        [[ ! -e $1/.failed ]] || exit 1
+    try_on_placeholders "$@"
+}
+
+# Usage: wait_if_used FOLDER TOOLS PATTERNS HAS-PLACEHOLDERS IS-IN-EVERY-LINK ARGUMENT...
+wait_if_used() {
+    local folder=$1 tools=$2 signs=$3 has_placeholders=$4 is_in_every_link=$5 words=()
+    shift 5
+    [[ $has_placeholders && ${ABISMITH_PROBING:-} ]] && return 0
+    read_words "$@"
+    if uses_part "$tools" "$signs" "$has_placeholders"; then
+        [[ $has_placeholders ]] && is_probe "$@" && try_probe "$@"
+    elif [[ $is_in_every_link ]] && is_link && ! is_probe "$@"; then
+        # No argument shows that a prebuilt object needs the part. Probes are left out, as many are meant to fail.
+        [[ $has_placeholders ]] && try_on_placeholders "$@"
+    else
+        return 0
+    fi
+    : >"/opt/part-requests/${folder##*/}" || exit 1
+    until [[ -e $folder/.ready ]]; do
+        [[ ! -e $folder/.failed ]] || exit 1
         /bin/sleep 0.1
     done
 }

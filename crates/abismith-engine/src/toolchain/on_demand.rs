@@ -26,10 +26,12 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// What each compiler and linker runs first, with its own name in `$tool`.
 pub(super) fn hook<'a>(runtimes: impl Iterator<Item = &'a RuntimeBuild>) -> String {
     let line = |runtime: &RuntimeBuild| {
-        let Demand { tools, arguments, placeholders, .. } = runtime.demand.as_ref()?;
+        let Demand { tools, arguments, placeholders, in_every_link, .. } = runtime.demand.as_ref()?;
         let tools = tools.iter().map(|tool| &**tool).collect::<Vec<_>>().join(" ");
-        let (part, has_placeholders) = (runtime.mount_point(), if placeholders.is_empty() { "" } else { "1" });
-        let settings = quoted([&part, &tools, &arguments.join(" "), has_placeholders]);
+        let [has_placeholders, in_every_link] =
+            [!placeholders.is_empty(), *in_every_link].map(|is_set| if is_set { "1" } else { "" });
+        let part = runtime.mount_point();
+        let settings = quoted([&part, &tools, &arguments.join(" "), has_placeholders, in_every_link]);
         Some(format!(
             "[[ -e {part}/{READY} ]] || {{ source {TOOLCHAIN}/on-demand.sh; wait_if_used {settings} \"$@\"; }}\n"
         ))
