@@ -6,6 +6,7 @@ use crate::harness::{Home, LINUX, MINGW, fixture, sha256};
 use crate::server::Server;
 
 #[test]
+#[ignore = "it compiles for half a minute; run tests/run --all"]
 fn expat_goes_from_its_archive_to_a_tarball_with_no_editing() {
     let home = Home::new();
     let written = home.run(&["new", "pool/main/e/expat/expat_2.5.0.orig.tar.gz"]).succeeds();

@@ -90,6 +90,7 @@ fn symbol_lists_agree_with_llvm_and_every_name_parses() {
 
 /// Which functions are in both libraries is settled by LLVM's two demanglers, with none of our code.
 #[test]
+#[ignore = "it explains thousands of symbols twice; run tests/run --all"]
 fn functions_are_paired_across_the_abis_from_mangled_and_demangled_names() {
     let home = home_with_libraries();
     let itanium = lines(&home, "llvm-nm-19 -Dj --defined-only libsycl.so.8 | grep ^_Z | tee itanium.txt");

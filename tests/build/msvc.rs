@@ -129,6 +129,7 @@ fn the_static_and_debug_runtimes_fail_to_link() {
 }
 
 #[test]
+#[ignore = "it compiles for half a minute; run tests/run --all"]
 fn third_party_code_written_for_msvc_builds() {
     let home = Home::new();
     home.write("recipes/lz4/test.c", "#include <lz4.h>\nint main(void) { char in[999] = {0}, out[99]; return LZ4_compress_default(in, out, 999, 99) < 1; }");

@@ -88,7 +88,9 @@ fn cxx_that_throws_builds_and_runs_with_the_same_bytes_each_time() {
 fn std_expected_compiles_on_libcxx() {
     let script = "echo '#include <exception>\n#include <expected>
         std::expected<int, int> fail() { return std::unexpected{1}; }' | $CXX -std=c++23 -xc++ -c - -o a.o; $NM a.o";
-    assert!(output_of(script, "aarch64-linux-musl").contains("T _Z4failv"));
+    for platform in platforms("musl") {
+        assert!(output_of(script, &platform).contains("T _Z4failv"), "{platform}");
+    }
 }
 
 #[test]
@@ -148,6 +150,7 @@ fn the_usual_tools_work_under_their_usual_names() {
 }
 
 #[test]
+#[ignore = "it compiles a static musl; run tests/run --all"]
 fn a_static_program_runs_on_musl() {
     let script = "echo '#include <math.h>\n#include <stdio.h>\n#include <string.h>
         int main(int count, char **words) { char text[9]; sprintf(text, \"%.3f\", sin(count)); return strcmp(text, \"0.841\"); }' > /tmp/a.c

@@ -157,6 +157,7 @@ fn gnu_ld_agrees_on_200_links() {
 }
 
 #[test]
+#[ignore = "it repeats the links of GNU ld; run tests/run --all"]
 fn lld_agrees_on_200_links() {
     agrees_with("-fuse-ld=lld -B/usr/lib/llvm-19/bin");
 }

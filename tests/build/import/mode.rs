@@ -64,7 +64,9 @@ fn an_old_era_compiles_old_code() {
         echo 'int shared; int g(x) int x; { return x; }' > b.c
         echo 'int h() throw(int) { register int x = 1; return x; }' > c.cpp
         cc -shared -fPIC a.c b.c -o old && test -f old && c++ -c c.cpp";
-    in_mode(&home, "old", "gcc-era = 4", script).build("old", &format!("{LINUX},{MINGW},{MUSL}")).succeeds();
+    // Other tests use this platform's libc++, which takes a minute to make.
+    let platforms = format!("{LINUX},{MINGW},armv7l-linux-musleabihf");
+    in_mode(&home, "old", "gcc-era = 4", script).build("old", &platforms).succeeds();
     in_mode(&home, "new", "gcc-era = 14", script).build("new", LINUX).exits(1).says("implicit");
 }
 
